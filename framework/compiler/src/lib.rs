@@ -1,0 +1,1 @@
+//! An extensible optimising compiler back end: LLVM IR in, x86-64 out.

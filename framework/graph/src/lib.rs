@@ -1,0 +1,1 @@
+//! Heddle's graph algorithms, shared by the IR and the machine layer.

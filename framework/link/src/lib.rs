@@ -1,0 +1,1 @@
+//! Turns Heddle's compiled functions into ELF objects and JIT memory.

@@ -1,0 +1,1 @@
+//! Heddle's reader and writer for LLVM IR text.

@@ -1,0 +1,1 @@
+//! The SDK for Heddle passes and back ends.

@@ -1,0 +1,1 @@
+//! Heddle's passes as a loadable plugin.

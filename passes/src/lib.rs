@@ -1,0 +1,1 @@
+//! Heddle's analyses and transformations.

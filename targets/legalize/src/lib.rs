@@ -1,0 +1,1 @@
+//! Rewrites Heddle IR into the types and operations that a target has.

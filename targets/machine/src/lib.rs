@@ -1,0 +1,1 @@
+//! Heddle's target-neutral machine layer: register allocation, frames and the code buffer.
