@@ -1,1 +1,3 @@
 //! Heddle's graph algorithms, shared by the IR and the machine layer.
+
+pub mod liveness;
