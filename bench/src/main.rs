@@ -1,1 +1,78 @@
-fn main() {}
+//! The checks and measurements that need more than Rust and gcc. They drive the `heddle` binary by its command line.
+
+mod check;
+mod corpus;
+mod csmith;
+mod install;
+mod instructions;
+mod measure;
+mod process;
+mod scaling;
+mod shared;
+mod table;
+mod torture;
+mod trial;
+mod workspace;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use workspace::Workspace;
+
+/// Heddle's corpus, outside test suites and comparisons with peers
+#[derive(Parser)]
+struct Cli {
+    #[command(flatten)]
+    workspace: workspace::Options,
+    #[command(subcommand)]
+    task: Task,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Fetch the corpus programs and turn each into LLVM modules
+    Prepare(corpus::Selection),
+    /// Check that the corpus runs correctly by every route out of the compiler
+    Check(check::Options),
+    /// Compare compile time, peak memory, run time and code size with LLVM's
+    Measure(measure::Options),
+    /// Run GCC's torture tests
+    Torture(torture::Options),
+    /// Run random Csmith programs, and compare their output with clang's
+    Csmith(csmith::Options),
+    /// Check that ten times the input costs at most fifteen times as much
+    Scaling(scaling::Options),
+    /// Check that passes and back ends loaded as `.so` files write the same bytes
+    Shared(shared::Options),
+    /// Compare the instructions that compiling Lua takes with the recorded figure
+    Instructions(instructions::Options),
+    /// Check that Heddle installs from git and from its packages
+    Install,
+}
+
+fn run(cli: Cli) -> Result<()> {
+    let workspace = &Workspace::new(cli.workspace)?;
+    match &cli.task {
+        Task::Prepare(selection) => corpus::prepare(workspace, selection).map(drop),
+        Task::Check(options) => check::run(workspace, options),
+        Task::Measure(options) => measure::run(workspace, options),
+        Task::Torture(options) => torture::run(workspace, options),
+        Task::Csmith(options) => csmith::run(workspace, options),
+        Task::Scaling(options) => scaling::run(workspace, options),
+        Task::Shared(options) => shared::run(workspace, options),
+        Task::Instructions(options) => instructions::run(workspace, options),
+        Task::Install => install::run(workspace),
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

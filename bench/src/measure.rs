@@ -1,0 +1,278 @@
+//! Compile time, peak memory, run time and code size on the raw corpus, against LLVM.
+//!
+//! Timings on a shared machine vary a great deal. So the compilers take turns within each round, each figure is the
+//! minimum over the rounds, and programs are combined by geometric mean. Every timed run has its output checked.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, bail};
+use clap::ValueEnum;
+use object::{Object, ObjectSection, SectionKind};
+
+use crate::corpus;
+use crate::process::{Cost, Run, command};
+use crate::table::{Table, figure, geometric_mean};
+use crate::trial::{Form, Subject};
+use crate::workspace::{CLANG, Heddle, LLC, Workspace, read_text};
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    selection: corpus::Selection,
+    /// Only these compilers
+    #[arg(short, long, value_delimiter = ',', ignore_case = true)]
+    compilers: Vec<Compiler>,
+    /// How many times each program is compiled
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// How many times each program is run
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
+    /// Take LLVM's objects and compile figures from the last run. Quick for tuning, but not interleaved
+    #[arg(long)]
+    reuse_peers: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Debug, ValueEnum)]
+enum Compiler {
+    HeddleO2,
+    HeddleO1,
+    HeddleO0,
+    ClangO2,
+    ClangO1,
+    LlcO0,
+}
+
+impl Compiler {
+    fn program_and_level(self) -> (&'static str, u8) {
+        match self {
+            Compiler::HeddleO2 => ("heddle", 2),
+            Compiler::HeddleO1 => ("heddle", 1),
+            Compiler::HeddleO0 => ("heddle", 0),
+            Compiler::ClangO2 => ("clang", 2),
+            Compiler::ClangO1 => ("clang", 1),
+            Compiler::LlcO0 => ("llc", 0),
+        }
+    }
+
+    fn is_peer(self) -> bool {
+        self.program_and_level().0 != "heddle"
+    }
+
+    fn label(self) -> String {
+        let (program, level) = self.program_and_level();
+        format!("{program} -O{level}")
+    }
+
+    fn command(self, heddle: &Heddle, module: &Path, object: &Path) -> Command {
+        match self.program_and_level() {
+            ("heddle", level) => heddle.compile(module, level, 1, object),
+            ("clang", level) => command!(CLANG, format!("-O{level}"), "-c", module, "-o", object),
+            _ => command!(LLC, "-O0", "-relocation-model=pic", "-filetype=obj", module, "-o", object),
+        }
+    }
+}
+
+/// One program from one compiler.
+struct Build {
+    compiler: Compiler,
+    executable: PathBuf,
+    compiling: Cost,
+    running: Cost,
+    code_bytes: u64,
+}
+
+struct Metric {
+    title: &'static str,
+    unit: &'static str,
+    of: fn(&Build) -> f64,
+    /// The ratio is the peer's figure over ours, as in "30 times faster".
+    inverted: bool,
+}
+
+const METRICS: [Metric; 4] = [
+    Metric {
+        title: "Compiles faster by",
+        unit: "Compile time, CPU seconds",
+        of: |b| b.compiling.cpu_seconds,
+        inverted: true,
+    },
+    Metric { title: "Peak memory", unit: "Peak memory, MiB", of: |b| b.compiling.peak_mib, inverted: false },
+    Metric { title: "Run time", unit: "Run time, CPU seconds", of: |b| b.running.cpu_seconds, inverted: false },
+    Metric { title: "Code size", unit: "Code size, KiB", of: |b| b.code_bytes as f64 / 1024.0, inverted: false },
+];
+
+pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
+    let heddle = workspace.heddle()?;
+    let wanted = |compiler: &Compiler| options.compilers.is_empty() || options.compilers.contains(compiler);
+    let compilers: Vec<Compiler> = Compiler::value_variants().iter().copied().filter(wanted).collect();
+    let session = Session { heddle, options, compilers, folder: workspace.folder("measure")? };
+
+    let mut results = Vec::new();
+    let mut threads = None;
+    for program in corpus::prepare(workspace, &options.selection)? {
+        eprintln!("measuring {}", program.name);
+        let subject = program.subject(Form::Raw)?;
+        results.push((program.name, session.measure(&subject)?));
+        if program.name == "sqlite" && wanted(&Compiler::HeddleO2) {
+            threads = Some(session.wall_seconds_by_threads(&subject)?);
+        }
+    }
+
+    println!("{}; minima of {} compilations and {} runs.\n", machine()?, options.rounds, options.runs);
+    if options.reuse_peers {
+        println!("LLVM's compile figures may be from an earlier run.\n");
+    }
+    Report { compilers: &session.compilers, results: &results }.print();
+    if let Some([one, two]) = threads {
+        let [one, two, gain] = [one, two, one / two].map(figure);
+        println!("SQLite at -O2, wall time: {one} s at -j 1 and {two} s at -j 2, which is {gain} times faster.");
+    }
+    Ok(())
+}
+
+struct Session<'a> {
+    heddle: Heddle,
+    options: &'a Options,
+    compilers: Vec<Compiler>,
+    folder: PathBuf,
+}
+
+impl Session<'_> {
+    fn measure(&self, subject: &Subject) -> Result<Vec<Build>> {
+        let mut builds: Vec<Build> = (self.compilers.iter())
+            .map(|&compiler| Build {
+                compiler,
+                executable: self.folder.join(format!("{}-{compiler:?}.exe", subject.name)),
+                compiling: Cost::UNMEASURED,
+                running: Cost::UNMEASURED,
+                code_bytes: 0,
+            })
+            .collect();
+        let mut fresh: Vec<&mut Build> = builds.iter_mut().collect();
+        fresh.retain_mut(|build| !(self.options.reuse_peers && build.compiler.is_peer() && build.restore().is_ok()));
+        for _ in 0..self.options.rounds {
+            for build in &mut fresh {
+                let mut compile = build.compiler.command(&self.heddle, &subject.module, &build.object());
+                build.compiling.keep_least(compile.succeed()?.cost);
+            }
+        }
+        fresh.iter().try_for_each(|build| build.save())?;
+
+        for build in &mut builds {
+            command!("gcc", build.object(), "-o", build.executable).args(&subject.libs).succeed()?;
+            build.code_bytes = code_bytes(&build.object())?;
+        }
+        for _ in 0..self.options.runs {
+            for build in &mut builds {
+                let run = command!(build.executable).attempt(subject.cpu_seconds)?;
+                if let Some(fault) = subject.fault(&run) {
+                    bail!("{} from {}: {fault}", subject.name, build.compiler.label());
+                }
+                build.running.keep_least(run.cost);
+            }
+        }
+        Ok(builds)
+    }
+
+    fn wall_seconds_by_threads(&self, subject: &Subject) -> Result<[f64; 2]> {
+        let mut costs = [Cost::UNMEASURED; 2];
+        for _ in 0..self.options.runs {
+            for (threads, cost) in (1..).zip(&mut costs) {
+                let mut compile = self.heddle.compile(&subject.module, 2, threads, &self.folder.join("threads.o"));
+                cost.keep_least(compile.succeed()?.cost);
+            }
+        }
+        Ok(costs.map(|cost| cost.wall_seconds))
+    }
+}
+
+impl Build {
+    fn object(&self) -> PathBuf {
+        self.executable.with_extension("o")
+    }
+
+    fn save(&self) -> Result<()> {
+        let Cost { cpu_seconds, wall_seconds, peak_mib } = self.compiling;
+        let figures = serde_json::to_string(&[cpu_seconds, wall_seconds, peak_mib])?;
+        Ok(fs::write(self.executable.with_extension("json"), figures)?)
+    }
+
+    fn restore(&mut self) -> Result<()> {
+        let [cpu_seconds, wall_seconds, peak_mib] =
+            serde_json::from_str(&read_text(&self.executable.with_extension("json"))?)?;
+        self.compiling = Cost { cpu_seconds, wall_seconds, peak_mib };
+        Ok(())
+    }
+}
+
+fn code_bytes(object: &Path) -> Result<u64> {
+    let bytes = fs::read(object)?;
+    let file = object::File::parse(&*bytes)?;
+    Ok(file.sections().filter(|section| section.kind() == SectionKind::Text).map(|section| section.size()).sum())
+}
+
+fn machine() -> Result<String> {
+    let cpus = read_text("/proc/cpuinfo".as_ref())?;
+    let model = cpus.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
+    let cores = std::thread::available_parallelism()?;
+    let version = command!(CLANG, "-dumpversion").succeed()?.stdout;
+    Ok(format!("{}, {cores} cores; LLVM {}", model.map_or("Unknown CPU", |(_, model)| model), version.trim()))
+}
+
+struct Report<'a> {
+    compilers: &'a [Compiler],
+    /// For each program, its builds in the order of `compilers`.
+    results: &'a [(&'a str, Vec<Build>)],
+}
+
+impl Report<'_> {
+    fn print(&self) {
+        for metric in &METRICS {
+            let rows = (0..self.compilers.len()).map(|row| (self.compilers[row].label(), self.figures(metric, row)));
+            println!("{}", self.by_program(metric.unit, rows));
+        }
+        let peers: Vec<usize> = (0..self.compilers.len()).filter(|&index| self.compilers[index].is_peer()).collect();
+        for &peer in &peers {
+            let against = self.compilers[peer].label();
+            for row in (0..self.compilers.len()).filter(|&row| self.is_headline(row, peer)) {
+                let rows = METRICS.iter().map(|metric| (metric.title.to_owned(), self.ratios(metric, row, peer)));
+                println!("{}", self.by_program(&format!("{} against {against}", self.compilers[row].label()), rows));
+            }
+        }
+        for &peer in &peers {
+            let corner = format!("Geometric mean against {}", self.compilers[peer].label());
+            let mut table = Table::new(std::iter::once(&*corner).chain(METRICS.iter().map(|metric| metric.title)));
+            for (row, compiler) in self.compilers.iter().enumerate().filter(|&(row, _)| row != peer) {
+                let means = METRICS.iter().map(|metric| figure(geometric_mean(&self.ratios(metric, row, peer))));
+                table.row(&compiler.label(), means);
+            }
+            println!("{table}");
+        }
+    }
+
+    /// Each of Heddle's levels is shown program by program against the peer at the same level.
+    fn is_headline(&self, row: usize, peer: usize) -> bool {
+        row != peer && self.compilers[row].program_and_level().1 == self.compilers[peer].program_and_level().1
+    }
+
+    fn figures(&self, metric: &Metric, compiler: usize) -> Vec<f64> {
+        self.results.iter().map(|(_, builds)| (metric.of)(&builds[compiler])).collect()
+    }
+
+    fn ratios(&self, metric: &Metric, compiler: usize, peer: usize) -> Vec<f64> {
+        let pairs = self.figures(metric, compiler).into_iter().zip(self.figures(metric, peer));
+        pairs.map(|(ours, theirs)| if metric.inverted { theirs / ours } else { ours / theirs }).collect()
+    }
+
+    fn by_program(&self, corner: &str, rows: impl Iterator<Item = (String, Vec<f64>)>) -> Table {
+        let programs = self.results.iter().map(|&(name, _)| name);
+        let mut table = Table::new([corner].into_iter().chain(programs).chain(["Geometric mean"]));
+        for (label, values) in rows {
+            table.row(&label, values.iter().copied().chain([geometric_mean(&values)]).map(figure));
+        }
+        table
+    }
+}

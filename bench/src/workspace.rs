@@ -1,0 +1,169 @@
+//! What every task shares: the compiler under test, the work folder and the worker threads.
+
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use crate::process::{Run, command};
+
+pub const CLANG: &str = "clang-22";
+pub const LLC: &str = "llc-22";
+pub const LLVM_LINK: &str = "llvm-link-22";
+/// Makes clang write its front end's output: nothing is optimised, yet everything may be.
+pub const RAW_IR: [&str; 4] = ["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm"];
+
+#[derive(clap::Args)]
+#[group(id = "workspace")]
+#[command(next_help_heading = "Common options")]
+pub struct Options {
+    /// The compiler to test [default: built from this checkout]
+    #[arg(long, global = true, value_name = "PATH")]
+    heddle: Option<PathBuf>,
+    /// The cargo profile that Heddle is built with
+    #[arg(long, global = true, default_value = "release")]
+    profile: String,
+    /// Where downloads and prepared programs are kept [default: target/bench]
+    #[arg(long, global = true, value_name = "DIR")]
+    work: Option<PathBuf>,
+    /// Checks to run at once; measurements always run alone [default: one per core]
+    #[arg(short, long, global = true, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+pub struct Workspace {
+    heddle: OnceLock<PathBuf>,
+    profile: String,
+    work: PathBuf,
+    jobs: usize,
+}
+
+/// The checkout that this program was built from.
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("`bench` is a folder of the repository")
+}
+
+fn target_folder() -> PathBuf {
+    repository().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+impl Workspace {
+    pub fn new(options: Options) -> Result<Self> {
+        let heddle = options.heddle.map(path::absolute).transpose()?;
+        Ok(Workspace {
+            heddle: heddle.map_or_else(OnceLock::new, OnceLock::from),
+            profile: options.profile,
+            work: path::absolute(options.work.unwrap_or_else(|| target_folder().join("bench")))?,
+            jobs: options.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
+        })
+    }
+
+    /// The compiler under test, built on first use.
+    pub fn heddle(&self) -> Result<Heddle> {
+        if self.heddle.get().is_none() {
+            let built = self.build(&["-p", "heddle-compiler"])?.join("heddle");
+            self.heddle.get_or_init(|| built);
+        }
+        Ok(Heddle(self.heddle.wait().clone()))
+    }
+
+    pub fn profile(&self) -> &str {
+        &self.profile
+    }
+
+    /// Runs `cargo build` on the checkout, and returns the folder that holds what it made.
+    pub fn build(&self, arguments: &[&str]) -> Result<PathBuf> {
+        let mut cargo = command!("cargo", "build", "--locked", "--profile", self.profile);
+        ensure!(cargo.args(arguments).current_dir(repository()).status()?.success(), "`{}` failed", cargo.line());
+        Ok(target_folder().join(if self.profile == "dev" { "debug" } else { &self.profile }))
+    }
+
+    /// A folder that is kept between runs.
+    pub fn folder(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
+        let folder = self.work.join(name);
+        fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        Ok(folder)
+    }
+
+    /// An empty folder that is removed when dropped.
+    pub fn scratch(&self) -> Result<TempDir> {
+        Ok(tempfile::tempdir_in(self.folder("scratch")?)?)
+    }
+
+    /// The files of a published crate. The C sources of many well-known programs are pinned this way.
+    pub fn fetch_crate(&self, name: &str, version: &str) -> Result<PathBuf> {
+        let folder = self.folder("sources")?.join(format!("{name}-{version}"));
+        if !folder.exists() {
+            let scratch = self.scratch()?;
+            let manifest = format!(
+                "[package]\nname = \"fetch\"\nedition = \"2021\"\n[lib]\npath = \"lib.rs\"\n[workspace]\n\
+                 [dependencies.{name}]\nversion = \"={version}\"\ndefault-features = false\n"
+            );
+            fs::write(scratch.path().join("Cargo.toml"), manifest)?;
+            command!("cargo", "vendor", "--quiet", "--respect-source-config").current_dir(&scratch).succeed()?;
+            fs::rename(scratch.path().join("vendor").join(name), &folder)?;
+        }
+        Ok(folder)
+    }
+
+    /// Maps `items` on the worker threads. The first error stops the work that has not begun.
+    pub fn parallel<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
+        let next = AtomicUsize::new(0);
+        let worker = || {
+            let mut done = Vec::new();
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some(item) = items.get(index) else { return done };
+                done.push((index, work(item).inspect_err(|_| next.store(items.len(), Ordering::Relaxed))));
+            }
+        };
+        let mut done: Vec<_> = std::thread::scope(|scope| {
+            let workers: Vec<_> = (0..self.jobs).map(|_| scope.spawn(worker)).collect();
+            workers.into_iter().flat_map(|worker| worker.join().expect("a worker panicked")).collect()
+        });
+        done.sort_by_key(|&(index, _)| index);
+        done.into_iter().map(|(_, result)| result).collect()
+    }
+}
+
+/// The path of a `heddle` binary.
+pub struct Heddle(pub PathBuf);
+
+impl Heddle {
+    /// A subcommand, shielded from the settings in the caller's environment.
+    pub fn command(&self, subcommand: &str) -> Command {
+        let mut command = command!(self.0, subcommand);
+        command.env_remove("HEDDLE_CACHE").env_remove("HEDDLE_FLAGS");
+        command
+    }
+
+    pub fn compile(&self, module: &Path, level: u8, threads: usize, output: &Path) -> Command {
+        let mut command = self.command("compile");
+        command.arg(module).arg(format!("-O{level}")).args(["-j", &threads.to_string(), "-o"]).arg(output);
+        command
+    }
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+pub fn same_bytes(left: &Path, right: &Path) -> Result<bool> {
+    Ok(fs::read(left)? == fs::read(right)?)
+}
+
+/// The names in `folder` that end in `suffix`, sorted.
+pub fn names_ending(folder: &Path, suffix: &str) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))? {
+        names.extend(entry?.file_name().into_string().ok().filter(|name| name.ends_with(suffix)));
+    }
+    names.sort();
+    Ok(names)
+}
