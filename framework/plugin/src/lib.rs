@@ -1,1 +1,57 @@
 //! The SDK for Heddle passes and back ends.
+//!
+//! A plugin declares [`Pass`]es and [`export!`]s them. Each pass gets one [`Function`] at a time: a control-flow graph
+//! in SSA form with LLVM's semantics. [`Opcode`] lists the operations. Heddle's own passes and back ends use nothing
+//! but this crate, so a plugin can do all that they can.
+
+#![warn(missing_docs)]
+
+#[macro_use]
+mod macros;
+
+#[doc(hidden)]
+pub mod abi;
+pub mod analysis;
+mod builder;
+pub mod code;
+mod component;
+mod edit;
+mod entry;
+mod function;
+mod ids;
+mod inst;
+mod location;
+mod module;
+mod opcode;
+mod pass;
+mod predicate;
+mod record;
+mod report;
+mod signature;
+mod symbol;
+mod types;
+
+#[doc(hidden)]
+pub use abi_stable;
+pub use builder::Builder;
+pub use bumpalo::{self, Bump};
+pub use bytemuck::{self, Pod, Zeroable};
+pub use code::MachineCode;
+pub use component::Component;
+#[doc(hidden)]
+pub use edit::scalar_constant;
+#[doc(hidden)]
+pub use entry::{panic_message, register};
+pub use function::{Function, List, Walk};
+pub use ids::{Block, BlockMap, Id, SideTable, Symbol, Use, Value, ValueMap};
+pub use inst::{Access, AtomicOp, AtomicOrdering, Flags, Inst, Tail};
+pub use location::{Location, LocationId, Scope, ScopeInfo};
+pub use module::Callee;
+pub use opcode::{Effects, Math, Opcode};
+pub use pass::{Outcome, Pass, Stage};
+pub use predicate::{FloatPredicate, IntPredicate};
+pub use record::{AliasTag, InlineAsm};
+pub use report::{Error, Result};
+pub use signature::{Attributes, Convention, Param, ParamFlags, Signature, SignatureParts};
+pub use symbol::{Linkage, Pointer, SymbolFlags, SymbolInfo, SymbolKind, ThreadLocalModel, Variable, Visibility};
+pub use types::{Type, TypeKind};

@@ -1,0 +1,450 @@
+//! The binary interface between the host and a plugin. Plugin authors never need it.
+//!
+//! A plugin reads columns straight from a [`View`], and edits through the [`Host`] table. Everything here is plain C
+//! data. It grows only in three ways, none of which changes a layout that `abi_stable` checks: new constants of the
+//! integer newtypes, new [`Property`] keys, and new tables chained from [`Host::next`].
+
+#![allow(missing_docs)]
+
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+use abi_stable::StableAbi;
+use abi_stable::library::RootModule;
+use abi_stable::sabi_types::VersionStrings;
+use bytemuck::{Pod, Zeroable};
+
+use crate::code::{LabelOffset, Line, Reloc, Unwind};
+pub use crate::opcode::OPCODE_EFFECTS;
+pub use crate::record::Record;
+use crate::{
+    Attributes, Block, Effects, Inst, Location, LocationId, Pointer, Signature, Symbol, SymbolInfo, Type, Value,
+};
+
+/// Counts additions to the interface. A host refuses a plugin built against a later revision than its own.
+pub const REVISION: u32 = 1;
+
+/// A borrowed slice whose lifetime the function that takes or returns it states.
+#[derive(StableAbi)]
+#[repr(C)]
+pub struct Slice<T> {
+    pub start: *const T,
+    pub len: usize,
+}
+
+impl<T> Clone for Slice<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Slice<T> {}
+
+impl<T> Default for Slice<T> {
+    fn default() -> Self {
+        Self::new(&[])
+    }
+}
+
+impl<T> Slice<T> {
+    #[inline]
+    pub const fn new(slice: &[T]) -> Self {
+        Self { start: slice.as_ptr(), len: slice.len() }
+    }
+
+    /// # Safety
+    /// `start` is not null, and the items are alive and unchanged for `'a`.
+    #[inline]
+    pub unsafe fn as_slice<'a>(self) -> &'a [T] {
+        // SAFETY: the caller's promise.
+        unsafe { std::slice::from_raw_parts(self.start, self.len) }
+    }
+}
+
+/// Borrowed UTF-8.
+#[derive(Clone, Copy, Default, StableAbi)]
+#[repr(transparent)]
+pub struct Str(pub Slice<u8>);
+
+impl Str {
+    #[inline]
+    pub const fn new(text: &str) -> Self {
+        Self(Slice::new(text.as_bytes()))
+    }
+
+    /// # Safety
+    /// As for [`Slice::as_slice`], and the bytes are UTF-8.
+    #[inline]
+    pub unsafe fn as_str<'a>(self) -> &'a str {
+        // SAFETY: the caller's promise.
+        unsafe { std::str::from_utf8_unchecked(self.0.as_slice()) }
+    }
+}
+
+/// A run of items in one of the flat pools.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default, Pod, Zeroable, StableAbi)]
+#[repr(C)]
+pub struct Span {
+    pub start: u32,
+    pub len: u32,
+}
+
+impl Span {
+    #[inline]
+    pub const fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+/// The value component that says what is computed, and from what.
+#[derive(Clone, Copy, Debug, Pod, Zeroable, StableAbi)]
+#[repr(C)]
+pub struct Node {
+    pub inst: Inst,
+    pub operands: Span,
+}
+
+/// The value component that threads an instruction into its block.
+#[derive(Clone, Copy, Debug, Pod, Zeroable, StableAbi)]
+#[repr(C)]
+pub struct Place {
+    pub block: Block,
+    pub previous: Value,
+    pub next: Value,
+}
+
+/// Ends a use list.
+pub const NO_USE: u32 = u32::MAX;
+
+/// The value component that heads its use list. Constants have none.
+#[derive(Clone, Copy, Debug, Pod, Zeroable, StableAbi)]
+#[repr(C)]
+pub struct UseList {
+    pub first: u32,
+    pub len: u32,
+}
+
+/// The use-list links of the operand at the same position in the operand pool.
+#[derive(Clone, Copy, Debug, Pod, Zeroable, StableAbi)]
+#[repr(C)]
+pub struct UseLink {
+    pub user: Value,
+    pub previous: u32,
+    pub next: u32,
+}
+
+/// The cold component of values and blocks.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable, StableAbi)]
+#[repr(C)]
+pub struct Source {
+    pub location: LocationId,
+    /// The byte offset in the IR text, for diagnostics; 0 if there is none.
+    pub origin: u32,
+    /// One more than an index into the name table; 0 if there is no name.
+    pub name: u32,
+}
+
+/// The block component that holds its instructions and edges.
+#[derive(Clone, Copy, Debug, Pod, Zeroable, StableAbi)]
+#[repr(C)]
+pub struct BlockNode {
+    pub first: Value,
+    pub last: Value,
+    pub predecessors: Span,
+    pub successors: Span,
+    /// Not 0 if the block's address is taken.
+    pub label: u32,
+    /// Not 0 once the block is removed.
+    pub removed: u32,
+}
+
+/// The function's columns. The host keeps it current across every call, and its address is the function's handle.
+#[derive(StableAbi)]
+#[repr(C)]
+pub struct View {
+    pub nodes: Slice<Node>,
+    pub places: Slice<Place>,
+    pub use_lists: Slice<UseList>,
+    pub sources: Slice<Source>,
+    pub blocks: Slice<BlockNode>,
+    pub operands: Slice<Value>,
+    pub use_links: Slice<UseLink>,
+    /// The block at the far end of each edge.
+    pub edges: Slice<Block>,
+    /// The same edge's index in the far block's opposite list.
+    pub edge_twins: Slice<u32>,
+    pub arguments: Slice<Value>,
+    pub locations: Slice<Location>,
+    pub effects: Slice<Effects>,
+    pub symbol: Symbol,
+    pub signature: Signature,
+    pub personality: Symbol,
+    /// The instructions in blocks.
+    pub instruction_count: u32,
+    pub opt_level: u32,
+    pub verifying: u32,
+    /// Not 0 once the host has refused an edit. The pass must then stop.
+    pub fault: u32,
+    pub spare: u32,
+    pub reserved: [usize; 8],
+}
+
+/// A callee as the host knows it.
+#[derive(Clone, Copy, StableAbi)]
+#[repr(C)]
+pub struct CalleeRecord {
+    /// Empty if its body is not available for inlining.
+    pub nodes: Slice<Node>,
+    pub operands: Slice<Value>,
+    pub block_count: u32,
+    pub instruction_count: u32,
+    pub mentions: u32,
+    pub personality: Symbol,
+    pub inferred: Attributes,
+    pub recursive: u32,
+    pub reserved: [usize; 4],
+}
+
+#[derive(StableAbi)]
+#[repr(C)]
+pub struct NewSymbol {
+    pub name: Str,
+    pub section: Str,
+    pub info: SymbolInfo,
+    pub bytes: Slice<u8>,
+    pub pointers: Slice<Pointer>,
+}
+
+#[derive(StableAbi)]
+#[repr(C)]
+pub struct CodePart {
+    pub bytes: Slice<u8>,
+    pub relocs: Slice<Reloc>,
+    pub align: u32,
+}
+
+#[derive(StableAbi)]
+#[repr(C)]
+pub struct Code {
+    pub parts: [CodePart; 3],
+    pub labels: Slice<LabelOffset>,
+    pub unwind: Slice<Unwind>,
+    pub lines: Slice<Line>,
+}
+
+open_enum! {
+    /// Which text [`Host::text`] returns.
+    TextKind(u32) {
+        ValueName = 0 "value name",
+        BlockName = 1 "block name",
+        SymbolName = 2 "symbol name",
+        SymbolSection = 3 "symbol section",
+        /// Joined by newlines.
+        SymbolAnnotations = 4 "symbol annotations",
+        DataLayout = 5 "data layout",
+        Triple = 6 "triple",
+        SourceFile = 7 "source file",
+    }
+}
+
+open_enum! {
+    /// What [`Host::report`] is told.
+    ReportKind(u32) {
+        /// The pass has failed; the id is the value to point at.
+        Error = 0 "error",
+        Warning = 1 "warning",
+        Note = 2 "note",
+        Panic = 3 "panic",
+        /// Text to print beside a value.
+        ValueAnnotation = 4 "value annotation",
+        BlockAnnotation = 5 "block annotation",
+        /// A text target's output.
+        Output = 6 "output",
+        /// The id is added to the counter of that name.
+        Count = 7 "count",
+        ZoneBegin = 8 "zone begin",
+        ZoneEnd = 9 "zone end",
+        ValueName = 10 "value name",
+        BlockName = 11 "block name",
+    }
+}
+
+/// The host's functions. Slices passed in are read during the call only; those returned last until the next edit.
+#[derive(StableAbi)]
+#[repr(C)]
+pub struct Host {
+    /// The table of the next revision, if the host has one.
+    pub next: *const (),
+
+    pub intern: unsafe extern "C" fn(Slice<Type>, Slice<u32>) -> Record,
+    pub record: unsafe extern "C" fn(Record) -> Slice<u32>,
+
+    pub constant: unsafe extern "C" fn(*mut View, Inst, Slice<Value>) -> Value,
+    /// Inserts before the value or, if that is `NONE`, at the end of the block.
+    pub insert: unsafe extern "C" fn(*mut View, Inst, Slice<Value>, Block, Value) -> Value,
+    pub set_inst: unsafe extern "C" fn(*mut View, Value, Inst),
+    pub set_operands: unsafe extern "C" fn(*mut View, Value, Slice<Value>),
+    pub set_operand: unsafe extern "C" fn(*mut View, Value, u32, Value),
+    pub replace_uses: unsafe extern "C" fn(*mut View, Value, Value),
+    pub remove: unsafe extern "C" fn(*mut View, Value),
+    pub move_to: unsafe extern "C" fn(*mut View, Value, Block, Value),
+    pub copy_source: unsafe extern "C" fn(*mut View, Value, Value),
+
+    pub add_block: unsafe extern "C" fn(*mut View) -> Block,
+    pub remove_block: unsafe extern "C" fn(*mut View, Block),
+    pub set_terminator: unsafe extern "C" fn(*mut View, Block, Inst, Slice<Value>, Slice<Block>) -> Value,
+    pub set_successor: unsafe extern "C" fn(*mut View, Block, u32, Block),
+    pub split_block: unsafe extern "C" fn(*mut View, Value) -> Block,
+    pub split_edge: unsafe extern "C" fn(*mut View, Block, u32) -> Block,
+    pub merge_into_predecessor: unsafe extern "C" fn(*mut View, Block),
+    pub set_signature: unsafe extern "C" fn(*mut View, Signature),
+    pub set_personality: unsafe extern "C" fn(*mut View, Symbol),
+
+    /// Takes the name and the item size.
+    pub component: unsafe extern "C" fn(*mut View, Str, usize) -> Slice<u8>,
+    /// Takes the name, the item size and, for a list, the length. Zeroes the items.
+    pub reset_component: unsafe extern "C" fn(*mut View, Str, usize, usize) -> Slice<u8>,
+
+    /// Symbols, and all that is returned about them, last as long as the pass runs.
+    pub symbol: unsafe extern "C" fn(*mut View, Symbol) -> *const SymbolInfo,
+    pub find_symbol: unsafe extern "C" fn(*mut View, Str) -> Symbol,
+    pub add_symbol: unsafe extern "C" fn(*mut View, &NewSymbol) -> Symbol,
+    /// Takes the function, the priority and whether it is a destructor.
+    pub add_constructor: unsafe extern "C" fn(*mut View, Symbol, u32, bool),
+    pub load_constant: unsafe extern "C" fn(*mut View, Symbol, u64, Type) -> Value,
+    /// Fills the buffer from an offset, if the symbol has constant bytes there.
+    pub read_constant: unsafe extern "C" fn(*mut View, Symbol, u64, *mut u8, usize) -> bool,
+    pub callee: unsafe extern "C" fn(*mut View, Symbol, &mut CalleeRecord) -> bool,
+    pub splice: unsafe extern "C" fn(*mut View, Symbol, Slice<Value>, Value) -> Block,
+    pub infer: unsafe extern "C" fn(*mut View, Attributes),
+
+    pub text: unsafe extern "C" fn(*mut View, TextKind, u32) -> Str,
+    pub option: unsafe extern "C" fn(*mut View, Str) -> Str,
+    pub report: unsafe extern "C" fn(*mut View, ReportKind, u32, Str),
+    pub emit_code: unsafe extern "C" fn(*mut View, &Code),
+}
+
+// SAFETY: the table is immutable.
+unsafe impl Sync for Host {}
+
+static HOST: AtomicPtr<Host> = AtomicPtr::new(std::ptr::null_mut());
+
+/// Tells this copy of the SDK where its host is.
+pub fn connect(host: &'static Host) {
+    HOST.store(std::ptr::from_ref(host).cast_mut(), Ordering::Release);
+}
+
+#[inline]
+pub(crate) fn host() -> &'static Host {
+    // SAFETY: `connect` only stores a `&'static Host`.
+    unsafe { HOST.load(Ordering::Acquire).as_ref() }.expect("no Heddle module or compiler exists yet")
+}
+
+open_enum! {
+    /// One thing that a pass declares about itself.
+    PropertyKey(u32) {
+        Help = 0 "help",
+        Requires = 1 "requires",
+        Preserves = 2 "preserves",
+        /// The number is the stage. The next three keys refine the latest `Stage`.
+        Stage = 3 "stage",
+        FromLevel = 4 "from level",
+        After = 5 "after",
+        Before = 6 "before",
+        ForTarget = 7 "for target",
+        /// The analysis outlives edits that leave the edges alone.
+        ControlFlowOnly = 8 "control flow only",
+        /// For the three kinds of component, the number is the item size.
+        ValueComponent = 9 "value component",
+        BlockComponent = 10 "block component",
+        ListComponent = 11 "list component",
+        /// The number is its `OptionKind`. The next two keys refine the latest `Option`.
+        Option = 12 "option",
+        OptionDefault = 13 "option default",
+        OptionChoice = 14 "option choice",
+        OptionHelp = 15 "option help",
+        /// The result depends on nothing but the IR, the options and the input files.
+        Cacheable = 16 "cacheable",
+        /// The option of that name holds the path of a file that the pass reads.
+        InputFile = 17 "input file",
+        /// A prefix of the triples that a target takes.
+        Triple = 18 "triple",
+    }
+}
+
+open_enum! {
+    OptionKind(u64) {
+        Text = 0 "text",
+        Flag = 1 "flag",
+        Integer = 2 "integer",
+        Choice = 3 "choice",
+    }
+}
+
+#[derive(Clone, Copy, StableAbi)]
+#[repr(C)]
+pub struct Property {
+    pub key: PropertyKey,
+    pub text: Str,
+    pub number: u64,
+}
+
+open_enum! {
+    PassKind(u32) {
+        Function = 0 "pass",
+        Analysis = 1 "analysis",
+        Module = 2 "module pass",
+        CodeTarget = 3 "target",
+        TextTarget = 4 "text target",
+    }
+}
+
+open_enum! {
+    /// What the host asks of a pass.
+    Request(u32) {
+        Run = 0 "run",
+        /// An analysis annotates the IR with its result.
+        Print = 1 "print",
+        /// A text target writes what precedes the functions.
+        Prologue = 2 "prologue",
+        /// A text target writes what follows the functions.
+        Epilogue = 3 "epilogue",
+    }
+}
+
+#[derive(StableAbi)]
+#[repr(C)]
+pub struct PassRecord {
+    pub name: Str,
+    pub kind: PassKind,
+    pub properties: Slice<Property>,
+    /// Called on many threads at once, with `data`.
+    pub run: unsafe extern "C" fn(*const (), Request, *mut View),
+    pub data: *const (),
+}
+
+/// Where a plugin declares its passes. The host copies each record.
+#[derive(StableAbi)]
+#[repr(C)]
+pub struct Registry {
+    pub host: &'static Host,
+    pub state: *mut (),
+    pub declare: unsafe extern "C" fn(*mut (), &PassRecord),
+}
+
+/// What a plugin's `.so` exports.
+#[derive(StableAbi)]
+#[repr(C)]
+#[sabi(kind(Prefix(prefix_ref = RootRef)), missing_field(option))]
+pub struct Root {
+    pub revision: u32,
+    /// Returns false if the plugin panicked.
+    #[sabi(last_prefix_field)]
+    pub register: extern "C" fn(&Registry) -> bool,
+}
+
+impl RootModule for RootRef {
+    abi_stable::declare_root_module_statics! {RootRef}
+    const BASE_NAME: &'static str = "heddle_plugin";
+    const NAME: &'static str = "heddle_plugin";
+    const VERSION_STRINGS: VersionStrings = VersionStrings::new("1.0.0");
+}

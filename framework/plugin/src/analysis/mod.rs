@@ -1,0 +1,10 @@
+//! Readers for the results of Heddle's own analyses.
+//!
+//! A pass [requires](crate::Pass::requires) the analysis by the reader's `NAME`. A reader is a snapshot in scratch
+//! memory: it can be held across edits, and goes on describing the function as it was.
+
+mod dominators;
+mod loops;
+
+pub use dominators::{DominatorNode, Dominators};
+pub use loops::{Loop, LoopId, LoopNode, Loops};

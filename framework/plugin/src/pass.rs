@@ -1,0 +1,196 @@
+//! Declaring passes, analyses and targets.
+
+use bytemuck::Pod;
+
+use crate::abi::{OptionKind, PassKind, Property, PropertyKey, Request, Str};
+use crate::{Component, Function, Result};
+
+open_enum! {
+    /// A stretch of the pipeline. Within one, passes run in the order that their constraints, then their names, give.
+    Stage(u32) {
+        /// The IR as the front end wrote it.
+        Start = 0 "start",
+        /// Locals become SSA values, and the first clean-up.
+        Early = 1 "early",
+        Inline = 2 "inline",
+        /// The main optimisations. Callers inline what comes out of this stage.
+        Scalar = 3 "scalar",
+        /// After inlining is over, on the functions that are still needed.
+        Late = 4 "late",
+        /// Lowering for the target.
+        Codegen = 5 "codegen",
+    }
+}
+
+/// What a pass may return: nothing, or a [`Result`].
+pub trait Outcome {
+    /// As a result.
+    fn into_result(self) -> Result;
+}
+
+impl Outcome for () {
+    fn into_result(self) -> Result {
+        Ok(())
+    }
+}
+
+impl Outcome for Result {
+    fn into_result(self) -> Result {
+        self
+    }
+}
+
+pub(crate) type Action = Box<dyn Fn(&mut Function<'_>) -> Result + Send + Sync>;
+
+fn action<O: Outcome>(run: impl Fn(&mut Function<'_>) -> O + Send + Sync + 'static) -> Action {
+    Box::new(move |function| run(function).into_result())
+}
+
+/// A transformation, an analysis or a back end, and all that the host needs to know to schedule it.
+///
+/// It runs on many functions at once, on different threads.
+pub struct Pass {
+    pub(crate) name: &'static str,
+    pub(crate) kind: PassKind,
+    pub(crate) properties: Vec<Property>,
+    pub(crate) actions: Vec<(Request, Action)>,
+}
+
+impl Pass {
+    fn of_kind(kind: PassKind, name: &'static str, run: Action) -> Self {
+        Self { name, kind, properties: Vec::new(), actions: vec![(Request::Run, run)] }
+    }
+
+    fn with(mut self, key: PropertyKey, text: &'static str, number: u64) -> Self {
+        self.properties.push(Property { key, text: Str::new(text), number });
+        self
+    }
+
+    /// A pass over one function. Without a [stage](Self::stage) it runs only when `--passes` names it.
+    pub fn new<O: Outcome>(name: &'static str, run: impl Fn(&mut Function<'_>) -> O + Send + Sync + 'static) -> Self {
+        Self::of_kind(PassKind::Function, name, action(run))
+    }
+
+    /// An analysis. It runs when a pass [requires](Self::requires) it and an edit has outdated its last result.
+    pub fn analysis<O: Outcome>(
+        name: &'static str,
+        run: impl Fn(&mut Function<'_>) -> O + Send + Sync + 'static,
+    ) -> Self {
+        Self::of_kind(PassKind::Analysis, name, action(run))
+    }
+
+    /// A back end that calls [`Function::emit_code`] for each function. `--target` chooses it by name.
+    pub fn target<O: Outcome>(
+        name: &'static str,
+        run: impl Fn(&mut Function<'_>) -> O + Send + Sync + 'static,
+    ) -> Self {
+        Self::of_kind(PassKind::CodeTarget, name, action(run))
+    }
+
+    /// A back end that calls [`Function::emit_text`]. The output is each function's text, in module order.
+    pub fn text_target<O: Outcome>(
+        name: &'static str,
+        run: impl Fn(&mut Function<'_>) -> O + Send + Sync + 'static,
+    ) -> Self {
+        Self::of_kind(PassKind::TextTarget, name, action(run))
+    }
+
+    /// One line for `heddle passes`.
+    pub fn help(self, help: &'static str) -> Self {
+        self.with(PropertyKey::Help, help, 0)
+    }
+
+    /// Runs in this stage, at every level and on `optnone` functions too. A pass may name several stages;
+    /// [`from_level`](Self::from_level), [`after`](Self::after) and [`before`](Self::before) refine the one named last.
+    pub fn stage(self, stage: Stage) -> Self {
+        self.with(PropertyKey::Stage, "", stage.0.into())
+    }
+
+    /// In that stage, runs only from this optimisation level up. Above 0, that leaves out `optnone` functions.
+    pub fn from_level(self, level: u32) -> Self {
+        self.with(PropertyKey::FromLevel, "", level.into())
+    }
+
+    /// In that stage, runs after another pass, if that one is there.
+    pub fn after(self, pass: &'static str) -> Self {
+        self.with(PropertyKey::After, pass, 0)
+    }
+
+    /// In that stage, runs before another pass, if that one is there.
+    pub fn before(self, pass: &'static str) -> Self {
+        self.with(PropertyKey::Before, pass, 0)
+    }
+
+    /// Joins the pipeline only when compiling for this target, or for another that it also names.
+    pub fn for_target(self, target: &'static str) -> Self {
+        self.with(PropertyKey::ForTarget, target, 0)
+    }
+
+    /// A target takes modules whose triple starts so, and those with none. If it names no triple, it takes all.
+    pub fn triple(self, prefix: &'static str) -> Self {
+        self.with(PropertyKey::Triple, prefix, 0)
+    }
+
+    /// Needs an analysis to be current when it starts.
+    pub fn requires(self, analysis: &'static str) -> Self {
+        self.with(PropertyKey::Requires, analysis, 0)
+    }
+
+    /// Its edits leave this analysis right. The host sees for itself when a pass changes nothing, or no edge.
+    pub fn preserves(self, analysis: &'static str) -> Self {
+        self.with(PropertyKey::Preserves, analysis, 0)
+    }
+
+    /// The analysis keeps its result in this component.
+    pub fn provides<T: Pod>(self, component: &Component<T>) -> Self {
+        self.with(component.kind, component.name, size_of::<T>() as u64)
+    }
+
+    /// The analysis looks at blocks and edges only, so other edits do not outdate it.
+    pub fn control_flow_only(self) -> Self {
+        self.with(PropertyKey::ControlFlowOnly, "", 0)
+    }
+
+    /// How `--print` shows the analysis: by [`Function::annotate_value`] and [`Function::annotate_block`].
+    pub fn printer(mut self, print: impl Fn(&mut Function<'_>) + Send + Sync + 'static) -> Self {
+        self.actions.push((Request::Print, action(print)));
+        self
+    }
+
+    /// Its result depends only on the IR, its options and its [input files](Self::file_option), and it has no effect
+    /// outside the module. So a cache may stand in for it.
+    pub fn cacheable(self) -> Self {
+        self.with(PropertyKey::Cacheable, "", 0)
+    }
+
+    fn option(self, kind: OptionKind, name: &'static str, default: &'static str, help: &'static str) -> Self {
+        let declared = self.with(PropertyKey::Option, name, kind.to_raw());
+        declared.with(PropertyKey::OptionDefault, default, 0).with(PropertyKey::OptionHelp, help, 0)
+    }
+
+    /// Takes `--set PASS.NAME=true|false`. [`Function::option`] reads it, as it does the other kinds.
+    pub fn flag_option(self, name: &'static str, default: bool, help: &'static str) -> Self {
+        self.option(OptionKind::Flag, name, if default { "true" } else { "false" }, help)
+    }
+
+    /// Takes `--set PASS.NAME=N`, for a `u64`.
+    pub fn integer_option(self, name: &'static str, default: u64, help: &'static str) -> Self {
+        self.option(OptionKind::Integer, name, default.to_string().leak(), help)
+    }
+
+    /// Takes `--set PASS.NAME=TEXT`.
+    pub fn text_option(self, name: &'static str, default: &'static str, help: &'static str) -> Self {
+        self.option(OptionKind::Text, name, default, help)
+    }
+
+    /// Takes `--set PASS.NAME=CHOICE`. The first choice is the default.
+    pub fn choice_option(self, name: &'static str, choices: &[&'static str], help: &'static str) -> Self {
+        let declared = self.option(OptionKind::Choice, name, choices[0], help);
+        choices.iter().fold(declared, |pass, choice| pass.with(PropertyKey::OptionChoice, choice, 0))
+    }
+
+    /// Takes `--set PASS.NAME=PATH`, empty by default, and reads that file. A cache notices when the file changes.
+    pub fn file_option(self, name: &'static str, help: &'static str) -> Self {
+        self.text_option(name, "", help).with(PropertyKey::InputFile, name, 0)
+    }
+}

@@ -1,0 +1,122 @@
+//! Immutable records that the host interns: aggregate types, signatures, wide constants, scopes and alias tags.
+//!
+//! Equal content has an equal id, so comparing two is comparing integers. The number itself may differ between runs.
+//! A record is `[n, n types.., data..]`; the types stand first so that an archive can restate them by content without
+//! knowing what the record means.
+
+use crate::Type;
+use crate::abi::{Slice, host};
+
+newtype! {
+    /// The id of an interned record. Zero is the empty record.
+    #[derive(Debug)]
+    Record(u32)
+}
+
+impl Record {
+    /// The record with no types and no data.
+    pub const EMPTY: Self = Self(0);
+
+    /// Interns a record.
+    pub fn new(types: &[Type], data: &[u32]) -> Self {
+        // SAFETY: the host reads both slices during the call only.
+        unsafe { (host().intern)(Slice::new(types), Slice::new(data)) }
+    }
+
+    /// The record's types and data.
+    #[inline]
+    pub fn contents(self) -> (&'static [Type], &'static [u32]) {
+        // SAFETY: the host never frees or changes a record, and answers an unknown id with the empty one.
+        let words = unsafe { (host().record)(self).as_slice() };
+        let (types, data) = words[1..].split_at(words[0] as usize);
+        (bytemuck::cast_slice(types), data)
+    }
+
+    /// The record's data.
+    #[inline]
+    pub fn data(self) -> &'static [u32] {
+        self.contents().1
+    }
+}
+
+/// Appends a length and then the bytes, padded to a whole word.
+pub(crate) fn push_text(words: &mut Vec<u32>, text: &str) {
+    words.push(text.len() as u32);
+    let start = words.len();
+    words.resize(start + text.len().div_ceil(4), 0);
+    bytemuck::cast_slice_mut(&mut words[start..])[..text.len()].copy_from_slice(text.as_bytes());
+}
+
+/// Takes what [`push_text`] wrote off the front of `words`.
+pub(crate) fn take_text(words: &mut &'static [u32]) -> &'static str {
+    let len = words[0] as usize;
+    let (text, rest) = words[1..].split_at(len.div_ceil(4));
+    *words = rest;
+    std::str::from_utf8(&bytemuck::cast_slice(text)[..len]).unwrap_or_default()
+}
+
+pub(crate) fn split_u64(number: u64) -> [u32; 2] {
+    [number as u32, (number >> 32) as u32]
+}
+
+pub(crate) fn join_u64(words: &[u32]) -> u64 {
+    u64::from(words[0]) | u64::from(words[1]) << 32
+}
+
+/// The callee of a call to inline assembly.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct InlineAsm<'a> {
+    /// The assembly text, with LLVM's `$0` placeholders.
+    pub template: &'a str,
+    /// LLVM's constraint string.
+    pub constraints: &'a str,
+    /// The keywords before the text, as written: `sideeffect`, `alignstack`, `inteldialect`, `unwind`.
+    pub keywords: &'a str,
+}
+
+impl InlineAsm<'_> {
+    pub(crate) fn intern(self) -> Record {
+        let mut words = Vec::new();
+        for text in [self.template, self.constraints, self.keywords] {
+            push_text(&mut words, text);
+        }
+        Record::new(&[], &words)
+    }
+
+    pub(crate) fn from_record(record: Record) -> InlineAsm<'static> {
+        let words = &mut record.data();
+        InlineAsm { template: take_text(words), constraints: take_text(words), keywords: take_text(words) }
+    }
+}
+
+newtype! {
+    /// The source-language type of a memory access, for type-based alias analysis.
+    #[derive(Debug, Default)]
+    AliasTag(u32)
+}
+
+impl AliasTag {
+    /// May alias anything.
+    pub const NONE: Self = Self(0);
+
+    /// Interns an access path: `(type, offset in it)` from the outermost object, through the accessed scalar and its
+    /// ancestors, to the root. A type is a hash of its description.
+    pub fn new(path: &[(u64, u64)]) -> Self {
+        let words: Vec<u32> =
+            path.iter().flat_map(|&(ty, offset)| [split_u64(ty), split_u64(offset)]).flatten().collect();
+        Self(Record::new(&[], &words).0)
+    }
+
+    /// Whether accesses with these tags may touch the same memory.
+    pub fn may_alias(self, other: Self) -> bool {
+        if self == other || self == Self::NONE || other == Self::NONE {
+            return true;
+        }
+        let (ours, theirs) = (Record(self.0).data().as_chunks::<4>().0, Record(other.0).data().as_chunks::<4>().0);
+        // If one access lies within the other's outermost type, they overlap exactly when the offsets there agree.
+        let within = |path: &[[u32; 4]], outer: &[u32; 4]| {
+            path.iter().find(|step| step[..2] == outer[..2]).map(|step| step == outer)
+        };
+        within(ours, &theirs[0]).or_else(|| within(theirs, &ours[0])).unwrap_or_else(|| ours.last() != theirs.last())
+    }
+}

@@ -1,0 +1,110 @@
+//! What a pass hears from, and says to, the user: options, diagnostics, counters, zones and output.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::abi::{ReportKind, Str, host};
+use crate::edit::host_call;
+use crate::{Block, Function, MachineCode, Value};
+
+/// Why a pass cannot go on. The host adds the place in the input, the function and the pass.
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub(crate) at: Value,
+    pub(crate) message: String,
+}
+
+impl Error {
+    /// An error about the function as a whole.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self::at(Value::NONE, message)
+    }
+
+    /// An error about one instruction.
+    pub fn at(instruction: Value, message: impl Into<String>) -> Self {
+        Self { at: instruction, message: message.into() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// The result of a pass that can fail.
+pub type Result<T = ()> = std::result::Result<T, Error>;
+
+impl<'s> Function<'s> {
+    pub(crate) fn report(&mut self, kind: ReportKind, id: u32, text: &str) {
+        // SAFETY: the host reads the text during the call only.
+        unsafe { (host().report)(self.handle(), kind, id, Str::new(text)) }
+    }
+
+    /// The value of one of the running pass's options.
+    ///
+    /// # Panics
+    /// If the pass declares no such option, or declares it with a type that does not parse as `T`.
+    pub fn option<T: FromStr>(&self, name: &str) -> T {
+        self.option_text(name)
+            .parse()
+            .unwrap_or_else(|_| panic!("option `{name}` is not a {}", std::any::type_name::<T>()))
+    }
+
+    /// The value of one of the running pass's options, as the user wrote it.
+    pub fn option_text(&self, name: &str) -> &'s str {
+        // SAFETY: options last as long as the pass runs.
+        let text = unsafe { (host().option)(self.handle(), Str::new(name)).as_str() };
+        self.stop_on_fault();
+        text
+    }
+
+    /// Warns the user, about an instruction or about the function. Diagnostics appear in module order.
+    pub fn warn(&mut self, at: Option<Value>, message: &str) {
+        self.report(ReportKind::Warning, at.unwrap_or(Value::NONE).to_raw(), message);
+    }
+
+    /// Tells the user something, about an instruction or about the function.
+    pub fn note(&mut self, at: Option<Value>, message: &str) {
+        self.report(ReportKind::Note, at.unwrap_or(Value::NONE).to_raw(), message);
+    }
+
+    /// Adds to one of the running pass's counters, which `--stats` shows.
+    #[inline]
+    pub fn count(&mut self, counter: &str, amount: usize) {
+        if amount != 0 {
+            self.report(ReportKind::Count, amount as u32, counter);
+        }
+    }
+
+    /// Runs `work` in a profiler zone of its own.
+    pub fn zone<T>(&mut self, name: &str, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.report(ReportKind::ZoneBegin, 0, name);
+        let result = work(self);
+        self.report(ReportKind::ZoneEnd, 0, "");
+        result
+    }
+
+    /// In an analysis's [printer](crate::Pass::printer), shows text beside a value.
+    pub fn annotate_value(&mut self, value: Value, text: &str) {
+        self.report(ReportKind::ValueAnnotation, value.to_raw(), text);
+    }
+
+    /// In an analysis's [printer](crate::Pass::printer), shows text beside a block.
+    pub fn annotate_block(&mut self, block: Block, text: &str) {
+        self.report(ReportKind::BlockAnnotation, block.to_raw(), text);
+    }
+
+    /// In a [text target](crate::Pass::text_target), appends to the output.
+    pub fn emit_text(&mut self, text: &str) {
+        self.report(ReportKind::Output, 0, text);
+    }
+
+    /// In a [target](crate::Pass::target), hands over the compiled function.
+    pub fn emit_code(&mut self, code: &MachineCode) {
+        let code = code.to_abi();
+        host_call!(self.emit_code(&code))
+    }
+}

@@ -1,0 +1,258 @@
+//! Signatures of functions and calls: types, how each value is passed, and attributes.
+
+use std::fmt;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::Type;
+use crate::record::{Record, push_text, take_text};
+
+bit_set! {
+    /// What is known of a function or a call, and how it wants to be compiled.
+    Attributes(u32) {
+        NO_UNWIND = 0,
+        NO_RETURN = 1,
+        /// Returns or unwinds; never loops for ever or exits.
+        WILL_RETURN = 2,
+        RETURNS_TWICE = 3,
+        CONVERGENT = 4,
+        /// Reads no memory that its caller can see.
+        NO_READ = 5,
+        /// Writes no memory that its caller can see, and has no other side effect.
+        NO_WRITE = 6,
+        /// Accesses only memory that its pointer arguments point into.
+        ARGUMENT_MEMORY_ONLY = 7,
+        SPECULATABLE = 8,
+        MUST_PROGRESS = 9,
+        COLD = 10,
+        HOT = 11,
+        NO_INLINE = 12,
+        ALWAYS_INLINE = 13,
+        INLINE_HINT = 14,
+        OPT_NONE = 15,
+        OPT_SIZE = 16,
+        /// Not to be taken for the library function of the same name.
+        NO_BUILTIN = 17,
+        NO_DUPLICATE = 18,
+        NAKED = 19,
+        STRICT_FP = 20,
+        NO_RED_ZONE = 21,
+        NULL_IS_VALID = 22,
+    }
+}
+
+bit_set! {
+    /// How a parameter or result is passed, and what is known of it.
+    ParamFlags(u32) {
+        ZERO_EXTEND = 0,
+        SIGN_EXTEND = 1,
+        /// The pointer stands for a copy of [`Param::size`] bytes.
+        BY_VALUE = 2,
+        STRUCT_RETURN = 3,
+        IN_REGISTER = 4,
+        NEST = 5,
+        NO_ALIAS = 6,
+        NO_CAPTURE = 7,
+        NON_NULL = 8,
+        READ_ONLY = 9,
+        /// An indirect operand of inline assembly, of [`Param::size`] bytes.
+        ELEMENT_TYPE = 10,
+        /// This and the next parameter are the low and high half of one integer that a target has split.
+        PAIR = 11,
+    }
+}
+
+open_enum! {
+    /// A calling convention, numbered as in LLVM.
+    Convention(u32) {
+        C = 0 "ccc",
+        Fast = 8 "fastcc",
+        Cold = 9 "coldcc",
+        PreserveMost = 14 "preserve_mostcc",
+        PreserveAll = 15 "preserve_allcc",
+        Tail = 18 "tailcc",
+        PreserveNone = 21 "preserve_nonecc",
+        SpirFunction = 75 "spir_func",
+        SpirKernel = 76 "spir_kernel",
+        SystemV = 78 "x86_64_sysvcc",
+        Win64 = 79 "win64cc",
+    }
+}
+
+/// A parameter or a result.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Param {
+    /// Its type.
+    pub ty: Type,
+    /// How it is passed.
+    pub flags: ParamFlags,
+    /// The bytes pointed to, with `BY_VALUE`, `STRUCT_RETURN` or `ELEMENT_TYPE`.
+    pub size: u32,
+    /// Their alignment, or 0.
+    pub align: u32,
+}
+
+impl From<Type> for Param {
+    fn from(ty: Type) -> Self {
+        Self { ty, ..Self::zeroed() }
+    }
+}
+
+/// A [`Signature`] taken apart, to be changed and [interned](Self::intern) again.
+#[derive(Clone, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub struct SignatureParts<'a> {
+    /// The result.
+    pub result: Param,
+    /// The parameters; for a call, one per argument.
+    pub params: Vec<Param>,
+    /// For a variadic function, how many parameters stand before the `...`.
+    pub variadic_after: Option<usize>,
+    /// The calling convention.
+    pub convention: Convention,
+    /// The attributes that Heddle understands.
+    pub attributes: Attributes,
+    /// The others: `"key"="value"` (the value may be empty), or a keyword such as `uwtable(sync)` with no value.
+    pub named: Vec<(&'a str, Option<&'a str>)>,
+}
+
+// A signature's record data: these three words, three per type, then the named attributes.
+const VARIADIC_AFTER: usize = 0;
+const CONVENTION: usize = 1;
+const ATTRIBUTES: usize = 2;
+const PARAMS: usize = 3;
+
+impl SignatureParts<'_> {
+    /// A C function with these types and no attributes.
+    pub fn new(result: Type, params: &[Type]) -> Self {
+        Self {
+            result: result.into(),
+            params: params.iter().map(|&ty| ty.into()).collect(),
+            variadic_after: None,
+            convention: Convention::C,
+            attributes: Attributes::NONE,
+            named: Vec::new(),
+        }
+    }
+
+    /// Interns the signature.
+    pub fn intern(&self) -> Signature {
+        let slots = || std::iter::once(&self.result).chain(&self.params);
+        let types: Vec<Type> = slots().map(|slot| slot.ty).collect();
+        let mut data = Vec::with_capacity(PARAMS + 3 * types.len());
+        data.extend([self.variadic_after.map_or(u32::MAX, |fixed| fixed as u32), self.convention.0, self.attributes.0]);
+        data.extend(slots().flat_map(|slot| [slot.flags.0, slot.size, slot.align]));
+        for &(key, value) in &self.named {
+            data.push(value.is_some().into());
+            push_text(&mut data, key);
+            push_text(&mut data, value.unwrap_or_default());
+        }
+        Signature(Record::new(&types, &data).to_raw())
+    }
+}
+
+newtype! {
+    /// An interned signature.
+    Signature(u32)
+}
+
+impl Signature {
+    /// A C function with these types and no attributes.
+    pub fn new(result: Type, params: &[Type]) -> Self {
+        SignatureParts::new(result, params).intern()
+    }
+
+    #[inline]
+    fn contents(self) -> (&'static [Type], &'static [u32]) {
+        Record::from_raw(self.0).contents()
+    }
+
+    #[inline]
+    fn slots(self) -> impl ExactSizeIterator<Item = Param> + Clone {
+        let (types, data) = self.contents();
+        types.iter().zip(data[PARAMS..].as_chunks().0).map(|(&ty, &[flags, size, align])| Param {
+            ty,
+            flags: ParamFlags(flags),
+            size,
+            align,
+        })
+    }
+
+    /// The result.
+    #[inline]
+    pub fn result(self) -> Param {
+        self.slots().next().expect("a signature has a result")
+    }
+
+    /// The parameters; for a call, one per argument.
+    #[inline]
+    pub fn params(self) -> impl ExactSizeIterator<Item = Param> + Clone {
+        self.slots().skip(1)
+    }
+
+    /// One parameter.
+    #[inline]
+    pub fn param(self, index: usize) -> Param {
+        let (types, data) = self.contents();
+        let [flags, size, align] = data[PARAMS..].as_chunks().0[index + 1];
+        Param { ty: types[index + 1], flags: ParamFlags(flags), size, align }
+    }
+
+    /// The parameters' types.
+    #[inline]
+    pub fn param_types(self) -> &'static [Type] {
+        &self.contents().0[1..]
+    }
+
+    /// For a variadic function, how many parameters stand before the `...`.
+    #[inline]
+    pub fn variadic_after(self) -> Option<usize> {
+        Some(self.contents().1[VARIADIC_AFTER]).filter(|&fixed| fixed != u32::MAX).map(|fixed| fixed as usize)
+    }
+
+    /// The calling convention.
+    pub fn convention(self) -> Convention {
+        Convention(self.contents().1[CONVENTION])
+    }
+
+    /// The attributes that Heddle understands.
+    #[inline]
+    pub fn attributes(self) -> Attributes {
+        Attributes(self.contents().1[ATTRIBUTES])
+    }
+
+    /// The other attributes: see [`SignatureParts::named`].
+    pub fn named_attributes(self) -> impl Iterator<Item = (&'static str, Option<&'static str>)> {
+        let (types, data) = self.contents();
+        let mut rest = &data[PARAMS + 3 * types.len()..];
+        std::iter::from_fn(move || {
+            let has_value = *rest.split_off_first()? != 0;
+            let (key, value) = (take_text(&mut rest), take_text(&mut rest));
+            Some((key, has_value.then_some(value)))
+        })
+    }
+
+    /// The value of a named attribute, such as `"target-features"`; empty if it is present without one.
+    pub fn attribute(self, key: &str) -> Option<&'static str> {
+        self.named_attributes().find(|&(name, _)| name == key).map(|(_, value)| value.unwrap_or_default())
+    }
+
+    /// Takes the signature apart.
+    pub fn parts(self) -> SignatureParts<'static> {
+        SignatureParts {
+            result: self.result(),
+            params: self.params().collect(),
+            variadic_after: self.variadic_after(),
+            convention: self.convention(),
+            attributes: self.attributes(),
+            named: self.named_attributes().collect(),
+        }
+    }
+}
+
+impl fmt::Debug for Signature {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.parts().fmt(out)
+    }
+}
