@@ -1,1 +1,26 @@
-//! Rewrites Heddle IR into the types and operations that a target has.
+//! Rewrites a function into the types and operations that a target has.
+//!
+//! # What a back end is left with
+//!
+//! Every value has a *register type*:
+//!
+//! - `i1`, `i8`, `i16`, `i32`, `i64`, a pointer, `float` or `double`;
+//! - `<16 x i8>`, `<8 x i16>`, `<4 x i32>`, `<2 x i64>`, `<4 x float>` or `<2 x double>`;
+//! - `x86_fp80`, if the target holds it.
+//!
+//! `half`, `bfloat` and `fp128` are gone: they are passed as `float`, `float` and `<2 x i64>`. A 128-bit integer is
+//! passed as two `i64`, the first marked `PAIR`. There are three exceptions to the rule:
+//!
+//! - A call, an overflow operation, a `CmpXchg` or a `LandingPad` may give a struct of register types. Only
+//!   `ExtractValue` uses it, or the `Ret` after a `musttail` call. A call's struct fits the result registers.
+//! - A `Ret` may take such a struct, from a chain of `InsertValue` that starts at poison and stands just before it.
+//! - A vector comparison gives `<N x i1>`. The next instruction is its only user: a `SExt` to lanes as wide as those
+//!   compared or, after `icmp sgt <16 x i8> zeroinitializer, x`, a `Bitcast` to `i16`.
+//!
+//! Of the operations on those types, the target says which it selects. It must take control flow, `Phi`, `Freeze`,
+//! calls, `Load` and `Store` at every register type; `Select`, bitwise operations, comparisons and casts on scalars;
+//! plain arithmetic and shifts on `i32`, `i64`, `float` and `double`; `MulHiU` on `i64`; signed conversions between
+//! those; `CmpXchg` on integers; the memory, stack and `va_list` intrinsics other than `VaArg`; and, on vectors,
+//! `Bitcast` and lane access at a constant index. It may decline anything else. `Resume` becomes a call.
+
+#![forbid(unsafe_code)]
