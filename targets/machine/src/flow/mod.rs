@@ -1,0 +1,205 @@
+//! The machine's control-flow graph, with its loops and estimated frequencies.
+//!
+//! Blocks are renumbered so that every later phase can work on ranges: unreachable blocks are gone, a block follows
+//! its dominators, the blocks of a loop are contiguous with the header first, and only an edge to a loop header goes
+//! backwards. There is at most one edge between two blocks.
+
+mod frequency;
+mod order;
+
+use crate::{NONE, Run, refill};
+
+/// The graph that a [`Flow`] is built from. Block 0 is the entry and has no predecessors.
+pub trait Source {
+    fn block_count(&self) -> usize;
+    /// Calls `visit(successor, weight)` for each edge. Weights are positive, and relative to each other.
+    fn successors(&self, block: u32, visit: impl FnMut(u32, f32));
+    /// Whether the program itself gave the weights, so that no guess should change them.
+    fn has_stated_weights(&self, block: u32) -> bool;
+    /// Whether the block is expected never to run.
+    fn is_cold(&self, block: u32) -> bool;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Block {
+    /// Its number in the [`Source`].
+    pub source: u32,
+    /// Its outgoing edges, in the order in which the source first named them.
+    pub edges: Run,
+    incoming: Run,
+    /// The innermost loop around it.
+    pub region: u32,
+    /// How often it runs for each call of the function.
+    pub frequency: f32,
+    /// Whether every path from here meets a cold block.
+    pub cold: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Edge {
+    pub from: u32,
+    pub to: u32,
+    pub frequency: f32,
+}
+
+/// A loop. Region 0 is the whole function, and a region's number is above its parent's.
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    /// Its blocks, those of inner loops included. The first is the header.
+    pub blocks: Run,
+    pub parent: u32,
+    pub depth: u32,
+    /// The source of the only edge into the loop, or [`NONE`] if there are several.
+    pub entered_from: u32,
+    /// How often it is entered.
+    pub entry_frequency: f32,
+}
+
+impl Region {
+    #[inline]
+    pub fn contains(&self, block: u32) -> bool {
+        (self.blocks.start..self.blocks.end).contains(&block)
+    }
+}
+
+#[derive(Default)]
+pub struct Flow {
+    pub blocks: Vec<Block>,
+    pub edges: Vec<Edge>,
+    pub regions: Vec<Region>,
+    incoming: Vec<u32>,
+    index_of: Vec<u32>,
+    search: order::Search,
+    estimate: frequency::Estimate,
+}
+
+impl Flow {
+    /// Replaces the graph by that of `source`.
+    pub fn build(&mut self, source: &impl Source) {
+        self.search.run(source);
+        self.search.number_blocks(&mut self.blocks, &mut self.regions);
+        refill(&mut self.index_of, source.block_count(), NONE);
+        for (index, block) in self.blocks.iter().enumerate() {
+            self.index_of[block.source as usize] = index as u32;
+        }
+        self.link_edges();
+        self.estimate_frequencies(source);
+    }
+
+    /// The block made from the source's block, unless that cannot be reached.
+    #[inline]
+    pub fn block_of(&self, source: u32) -> Option<u32> {
+        Some(self.index_of[source as usize]).filter(|&index| index != NONE)
+    }
+
+    /// The numbers of the edges into `block`, ordered by where they come from.
+    #[inline]
+    pub fn incoming(&self, block: u32) -> &[u32] {
+        &self.incoming[self.blocks[block as usize].incoming.range()]
+    }
+
+    #[inline]
+    pub fn outgoing(&self, block: u32) -> &[Edge] {
+        &self.edges[self.blocks[block as usize].edges.range()]
+    }
+
+    #[inline]
+    pub fn frequency(&self, block: u32) -> f32 {
+        self.blocks[block as usize].frequency
+    }
+
+    #[inline]
+    pub fn region_of(&self, block: u32) -> &Region {
+        &self.regions[self.blocks[block as usize].region as usize]
+    }
+
+    #[inline]
+    pub fn is_loop_header(&self, block: u32) -> bool {
+        block != 0 && self.region_of(block).blocks.start == block
+    }
+
+    /// Leaves each edge's weight in its frequency.
+    fn link_edges(&mut self) {
+        self.edges.clear();
+        for from in 0..self.blocks.len() {
+            let start = self.edges.len();
+            for &(target, weight) in self.search.successors(self.blocks[from].source) {
+                let to = self.index_of[target as usize];
+                self.edges.push(Edge { from: from as u32, to, frequency: weight });
+                self.blocks[to as usize].incoming.end += 1;
+            }
+            self.blocks[from].edges = Run::new(start, self.edges.len());
+        }
+        let mut start = 0;
+        for block in &mut self.blocks {
+            let count = block.incoming.len();
+            block.incoming = Run::new(start, start);
+            start += count;
+        }
+        refill(&mut self.incoming, start, 0);
+        for (index, edge) in self.edges.iter().enumerate() {
+            let incoming = &mut self.blocks[edge.to as usize].incoming;
+            self.incoming[incoming.end as usize] = index as u32;
+            incoming.end += 1;
+        }
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use super::*;
+
+    /// Each block's successors.
+    pub struct Graph(pub Vec<Vec<u32>>);
+
+    impl Graph {
+        pub fn random(rng: &mut fastrand::Rng) -> Self {
+            let count = rng.u32(2..16);
+            Self(
+                (0..count)
+                    .map(|_| (0..[0, 1, 1, 2, 2, 2, 3][rng.usize(..7)]).map(|_| rng.u32(1..count)).collect())
+                    .collect(),
+            )
+        }
+    }
+
+    impl Source for Graph {
+        fn block_count(&self) -> usize {
+            self.0.len()
+        }
+        fn successors(&self, block: u32, mut visit: impl FnMut(u32, f32)) {
+            self.0[block as usize].iter().for_each(|&to| visit(to, 1.0));
+        }
+        fn has_stated_weights(&self, _: u32) -> bool {
+            false
+        }
+        fn is_cold(&self, _: u32) -> bool {
+            false
+        }
+    }
+
+    #[test]
+    fn only_edges_to_an_enclosing_header_go_backwards() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let mut flow = Flow::default();
+        for _ in 0..2000 {
+            flow.build(&Graph::random(&mut rng));
+            for edge in flow.edges.iter().filter(|edge| edge.to <= edge.from) {
+                assert!(flow.is_loop_header(edge.to) && flow.region_of(edge.to).contains(edge.from));
+            }
+            for block in 1..flow.blocks.len() as u32 {
+                assert!(flow.edges[flow.incoming(block)[0] as usize].from < block);
+                assert!(flow.frequency(block) > 0.0 && flow.frequency(block).is_finite());
+            }
+        }
+    }
+
+    #[test]
+    fn nested_loops_multiply_and_the_exit_runs_once() {
+        let mut flow = Flow::default();
+        flow.build(&Graph(vec![vec![1], vec![2], vec![2, 3], vec![1, 4], vec![]]));
+        let frequency = |source| flow.frequency(flow.block_of(source).unwrap());
+        assert!(frequency(1) > 4.0 && frequency(2) > 4.0 * frequency(1));
+        assert!((frequency(4) - 1.0).abs() < 0.01);
+    }
+}
