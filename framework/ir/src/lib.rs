@@ -1,1 +1,23 @@
-//! Heddle's IR: modules, function bodies in bevy_ecs, archives and the verifier.
+//! Heddle's IR as the host holds it.
+//!
+//! A [`Module`] is symbols and data. A function's code is in one of two forms: an [`Archive`] at rest, or a [`Body`],
+//! whose values and blocks are rows of bevy tables, while it is worked on. Passes see a body through `heddle-plugin`,
+//! and [`host`] is the far side of that boundary.
+//!
+//! This crate is internal to Heddle, and may change in any release.
+
+pub mod archive;
+pub mod body;
+mod data;
+mod diagnostic;
+pub mod host;
+mod module;
+mod records;
+mod verify;
+
+pub use archive::Archive;
+pub use body::Body;
+pub use data::{Data, DataReloc, Target};
+pub use diagnostic::{Diagnostic, Severity};
+pub use module::{Comdat, ComdatKind, Compiled, Definition, Initializer, Module, SymbolData};
+pub use verify::Verifier;

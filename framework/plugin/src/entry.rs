@@ -27,7 +27,9 @@ macro_rules! export {
     ($passes:expr) => {
         const _: () = {
             use $crate::abi::{REVISION, Registry, Root, RootRef};
-            use $crate::abi_stable::library::{__call_root_module_loader, CheckTypeLayout, LibHeader, RootModuleResult};
+            use $crate::abi_stable::library::{
+                __call_root_module_loader, CheckTypeLayout, LibHeader, RootModuleResult,
+            };
             use $crate::abi_stable::prefix_type::PrefixTypeTrait;
 
             extern "C" fn register(registry: &Registry) -> bool {

@@ -1,0 +1,162 @@
+//! A function at rest: its columns, compacted, as one rkyv archive.
+//!
+//! The bytes mention no number of the module's or the process's. They count symbols and records in order of first use,
+//! and the [`Bindings`] beside them say what those are. So the same bytes serve in memory, in a cache and in a saved
+//! module, and are read in place from all three.
+
+mod pack;
+mod splice;
+
+use std::ops::{Deref, Range};
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use heddle_plugin::abi::{Node, Record};
+use heddle_plugin::{Inst, Opcode, Signature, Symbol, Type, Value};
+use rkyv::rancor::BoxedError;
+use rkyv::vec::ArchivedVec;
+
+pub use pack::Packer;
+
+const _: () = assert!(cfg!(target_endian = "little"), "archives are read in place, and are little-endian");
+
+/// Values are the arguments, then the constants, then the instructions block by block. Reachable blocks come first, in
+/// reverse postorder. Each vector is a column of plain records, stored as words so that validating it takes no time.
+#[derive(rkyv::Archive, rkyv::Serialize, Default)]
+struct Columns {
+    signature: u32,
+    personality: u32,
+    argument_count: u32,
+    first_instruction: u32,
+    /// [`Node`]s.
+    nodes: Vec<u64>,
+    operands: Vec<u32>,
+    /// [`StoredBlock`]s.
+    blocks: Vec<u32>,
+    /// Each block's predecessors and then its successors.
+    edges: Vec<u32>,
+    edge_twins: Vec<u32>,
+    /// [`Location`](heddle_plugin::Location)s, and one id per instruction. Both are empty without debug information.
+    locations: Vec<u32>,
+    location_ids: Vec<u32>,
+    /// Where in `names` the name of each value, and then of each block, ends. Empty unless names are kept.
+    name_ends: Vec<u32>,
+    names: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct StoredBlock {
+    instructions: u32,
+    predecessors: u32,
+    successors: u32,
+    label: u32,
+}
+
+/// What an archive's own numbers stand for.
+#[derive(Clone, PartialEq, Eq, Debug, Default)]
+pub struct Bindings {
+    pub symbols: Vec<Symbol>,
+    /// The first is the empty record.
+    pub records: Vec<Record>,
+    /// Where in the input each instruction, and then each block, stands. Empty if that is not known.
+    pub origins: Vec<u32>,
+}
+
+/// Memory that holds archives, such as a mapped file. It must be aligned to [`Archive::ALIGN`] and must never change.
+pub type Storage = Arc<dyn Deref<Target = [u8]> + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Archive {
+    storage: Storage,
+    range: Range<usize>,
+    pub bindings: Bindings,
+}
+
+impl Archive {
+    pub const ALIGN: usize = 16;
+
+    /// Reads stored bytes in place. Their shape is checked here; wrong numbers inside make loading panic.
+    pub fn open(storage: Storage, range: Range<usize>, bindings: Bindings) -> Result<Self, String> {
+        let bytes = storage.get(range.clone()).ok_or("the archive lies outside its file")?;
+        rkyv::access::<ArchivedColumns, BoxedError>(bytes).map_err(|error| error.to_string())?;
+        Ok(Self { storage, range, bindings })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.storage[self.range.clone()]
+    }
+
+    fn columns(&self) -> &ArchivedColumns {
+        // SAFETY: the bytes were either serialised from `Columns` or validated by `open`.
+        unsafe { rkyv::access_unchecked(self.bytes()) }
+    }
+
+    /// The values, in the archive's own numbers.
+    pub fn nodes(&self) -> &[Node] {
+        items(&self.columns().nodes)
+    }
+
+    pub fn operands(&self) -> &[Value] {
+        items(&self.columns().operands)
+    }
+
+    pub fn signature(&self) -> Signature {
+        Signature::from_raw(self.bindings.records[self.columns().signature.to_native() as usize].to_raw())
+    }
+
+    pub fn personality(&self) -> Symbol {
+        let local = Symbol::from_raw(self.columns().personality.to_native());
+        local.some().map_or(Symbol::NONE, |local| self.bindings.symbols[local.index()])
+    }
+
+    fn blocks(&self) -> &[StoredBlock] {
+        items(&self.columns().blocks)
+    }
+}
+
+/// A stored column as the records that it holds.
+fn items<Word, Item: Pod>(words: &ArchivedVec<Word>) -> &[Item] {
+    // SAFETY: `Word` is an integer, which has no padding.
+    bytemuck::cast_slice(unsafe {
+        std::slice::from_raw_parts(words.as_ptr().cast::<u8>(), size_of_val(words.as_slice()))
+    })
+}
+
+/// A mapping from one numbering of symbols and records to another.
+pub trait Renumber {
+    fn symbol(&mut self, symbol: Symbol) -> Symbol;
+    fn record(&mut self, record: Record) -> Record;
+
+    #[inline]
+    fn ty(&mut self, ty: Type) -> Type {
+        if ty.is_aggregate() { ty.with_record(self.record(ty.record())) } else { ty }
+    }
+
+    /// The one place that knows which immediates hold a symbol or a record.
+    #[inline]
+    fn inst(&mut self, inst: Inst) -> Inst {
+        let [mut low, mut high] = [inst.imm as u32, (inst.imm >> 32) as u32];
+        match inst.opcode {
+            Opcode::Address | Opcode::BlockAddress => low = self.symbol(Symbol::from_raw(low)).to_raw(),
+            Opcode::WideConst | Opcode::InlineAsm | Opcode::Call | Opcode::Invoke | Opcode::CallBranch => {
+                low = self.record(Record::from_raw(low)).to_raw();
+            }
+            opcode if opcode.has_access() => high = self.record(Record::from_raw(high)).to_raw(),
+            _ => {}
+        }
+        Inst { ty: self.ty(inst.ty), imm: u64::from(low) | u64::from(high) << 32, ..inst }
+    }
+}
+
+impl Renumber for &Bindings {
+    #[inline]
+    fn symbol(&mut self, symbol: Symbol) -> Symbol {
+        self.symbols[symbol.index()]
+    }
+
+    #[inline]
+    fn record(&mut self, record: Record) -> Record {
+        self.records[record.to_raw() as usize]
+    }
+}

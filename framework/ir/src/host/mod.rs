@@ -1,0 +1,76 @@
+//! The host's side of the plugin boundary.
+//!
+//! [`Body::lend`] hands a pass the function. What the pass then asks about anything else goes to an [`Environment`].
+
+mod symbols;
+mod table;
+
+use std::ptr::NonNull;
+
+use heddle_plugin::abi::{ReportKind, View};
+use heddle_plugin::{Attributes, Symbol};
+pub use table::TABLE;
+
+use crate::{Archive, Body, Compiled, Initializer, Module};
+
+/// What callers may know of a function that has been optimised.
+#[derive(Clone, Copy)]
+pub struct Callee<'a> {
+    /// Its body, if that may be inlined.
+    pub body: Option<&'a Archive>,
+    pub instruction_count: u32,
+    pub block_count: u32,
+    pub mentions: u32,
+    pub personality: Symbol,
+    pub inferred: Attributes,
+    pub is_recursive: bool,
+}
+
+/// All that a pass can learn of, or do to, the compilation around its function.
+///
+/// What is returned must last as long as the pass runs.
+pub trait Environment {
+    fn callee(&self, function: Symbol) -> Option<Callee<'_>>;
+    /// The pass has copied a callee's body into its function.
+    fn spliced(&mut self, callee: Symbol);
+    fn infer(&mut self, attributes: Attributes);
+    /// The pass has looked for a symbol by name, or has added one.
+    fn looked_up(&mut self, name: &str, found: Symbol);
+    /// The pass has found `symbol` in the contents of `variable`.
+    fn loaded_address(&mut self, variable: Symbol, symbol: Symbol);
+    fn add_initializer(&mut self, initializer: Initializer, is_destructor: bool);
+    fn option(&self, name: &str) -> Option<&str>;
+    fn report(&mut self, body: &Body, kind: ReportKind, id: u32, text: &str);
+    fn emit_code(&mut self, compiled: Compiled);
+}
+
+/// The borrows that [`Body::lend`] holds while a pass runs.
+#[derive(Clone, Copy)]
+pub(crate) struct Loan {
+    module: NonNull<Module>,
+    environment: NonNull<dyn Environment>,
+}
+
+/// Lets this copy of the SDK intern types and signatures.
+pub fn connect() {
+    heddle_plugin::abi::connect(&TABLE);
+}
+
+impl Body {
+    /// Calls `pass` with the function's handle. Fails if the pass asked the host for something impossible.
+    pub fn lend<T>(
+        &mut self,
+        module: &Module,
+        environment: &mut dyn Environment,
+        pass: impl FnOnce(NonNull<View>) -> T,
+    ) -> Result<T, String> {
+        // SAFETY: this only erases the lifetime, and the loan ends before the borrow does.
+        let environment = unsafe {
+            std::mem::transmute::<NonNull<dyn Environment + '_>, NonNull<dyn Environment>>(environment.into())
+        };
+        self.loan = Some(Loan { module: module.into(), environment });
+        let result = pass(NonNull::from(&mut *self).cast());
+        (self.loan, self.view.fault) = (None, 0);
+        self.fault.take().map_or(Ok(result), Err)
+    }
+}

@@ -1,0 +1,230 @@
+//! The functions that plugins call.
+//!
+//! Every one takes the handle that [`Body::lend`] gave out, and slices that are valid during the call. None unwinds: a
+//! panic becomes the body's fault, at which the SDK stops the pass.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use heddle_plugin::abi::{
+    CalleeRecord, Code, CodePart, Host, NewSymbol, Record, ReportKind, Slice, Str, TextKind, View,
+};
+use heddle_plugin::code::Part;
+use heddle_plugin::{
+    Attributes, Block, Inst, MachineCode, Opcode, Signature, Symbol, SymbolInfo, Type, Value, panic_message,
+};
+
+use super::{Environment, Loan, symbols};
+use crate::{Body, Compiled, Initializer, Module, records};
+
+/// What a function returns after a fault.
+trait Fallback {
+    const FALLBACK: Self;
+}
+
+macro_rules! fallbacks {
+    ($($ty:ty = $value:expr),*) => {$(impl Fallback for $ty { const FALLBACK: Self = $value; })*};
+}
+fallbacks!(() = (), bool = false, Value = Value::NONE, Block = Block::NONE, Symbol = Symbol::NONE);
+fallbacks!(Str = Str::new(""), Slice<u8> = Slice::new(&[]), *const SymbolInfo = std::ptr::null());
+
+#[inline]
+fn guarded<T: Fallback>(view: *mut View, work: impl FnOnce(&mut Body) -> T) -> T {
+    // SAFETY: the handle is the address of the body that is on loan.
+    let body = unsafe { &mut *view.cast::<Body>() };
+    catch_unwind(AssertUnwindSafe(|| work(body))).unwrap_or_else(|panic| {
+        body.fault.get_or_insert_with(|| panic_message(&*panic).to_owned());
+        body.view.fault = 1;
+        T::FALLBACK
+    })
+}
+
+impl Body {
+    #[inline]
+    fn current_loan(&self) -> Loan {
+        self.loan.expect("only a pass can ask about the module")
+    }
+
+    #[inline]
+    fn module<'pass>(&self) -> &'pass Module {
+        // SAFETY: the module outlives the loan.
+        unsafe { self.current_loan().module.as_ref() }
+    }
+
+    #[inline]
+    fn environment<'pass>(&self) -> &'pass mut dyn Environment {
+        // SAFETY: the environment outlives the loan, and each host function borrows it for one call.
+        unsafe { self.current_loan().environment.as_mut() }
+    }
+}
+
+/// Defines the table's functions, each of which works on the body under [`guarded`].
+macro_rules! host_functions {
+    ($body:ident; $(fn $name:ident($($argument:ident: $ty:ty),*) $(-> $result:ty)? $work:block)*) => {
+        pub static TABLE: Host = Host { next: std::ptr::null(), intern, record, text, $($name),* };
+
+        $(unsafe extern "C" fn $name(view: *mut View, $($argument: $ty),*) $(-> $result)? {
+            guarded(view, |$body| $work)
+        })*
+    };
+}
+
+/// The items of a slice that a plugin has passed.
+#[inline]
+fn items<'call, T>(slice: Slice<T>) -> &'call [T] {
+    // SAFETY: only called on arguments, which the interface says are valid during the call.
+    unsafe { slice.as_slice() }
+}
+
+/// A plugin in C may pass any bytes as text.
+#[inline]
+fn text_of<'call>(text: Str) -> &'call str {
+    std::str::from_utf8(items(text.0)).expect("text that is not UTF-8")
+}
+
+unsafe extern "C" fn intern(types: Slice<Type>, data: Slice<u32>) -> Record {
+    records::intern(items(types), items(data))
+}
+
+unsafe extern "C" fn record(record: Record) -> Slice<u32> {
+    Slice::new(records::words(record))
+}
+
+/// The one function that is also called on a body that is only being [read](Body::read).
+unsafe extern "C" fn text(view: *mut View, kind: TextKind, id: u32) -> Str {
+    // SAFETY: the handle is a body's address.
+    let body = unsafe { &*view.cast::<Body>() };
+    let module = body.loan.map(|_| body.module());
+    let symbol = || module?.get(Symbol::from_raw(id));
+    let text = match kind {
+        TextKind::ValueName => Some(body.value_name(Value::from_raw(id))),
+        TextKind::BlockName => Some(body.block_name(Block::from_raw(id))),
+        TextKind::SymbolName => symbol().map(|symbol| &*symbol.name),
+        TextKind::SymbolSection => symbol().map(|symbol| &*symbol.section),
+        TextKind::SymbolAnnotations => symbol().map(|symbol| &*symbol.annotations),
+        TextKind::DataLayout => module.map(|module| &*module.data_layout),
+        TextKind::Triple => module.map(|module| &*module.triple),
+        TextKind::SourceFile => module.map(|module| &*module.source_file),
+        _ => None,
+    };
+    Str::new(text.unwrap_or_default())
+}
+
+host_functions! {
+    body;
+
+    fn constant(inst: Inst, members: Slice<Value>) -> Value { body.constant(inst, items(members)) }
+    fn insert(inst: Inst, operands: Slice<Value>, block: Block, before: Value) -> Value {
+        body.insert(inst, items(operands), block, before)
+    }
+    fn set_inst(value: Value, inst: Inst) { body.set_inst(value, inst) }
+    fn set_operands(value: Value, operands: Slice<Value>) { body.set_operands(value, items(operands)) }
+    fn set_operand(value: Value, index: u32, operand: Value) { body.set_operand(value, index as usize, operand) }
+    fn replace_uses(old: Value, new: Value) { body.replace_uses(old, new) }
+    fn remove(value: Value) { body.remove(value) }
+    fn move_to(value: Value, block: Block, before: Value) { body.move_to(value, block, before) }
+    fn copy_source(value: Value, from: Value) { body.copy_source(value, from) }
+
+    fn add_block() -> Block { body.add_block() }
+    fn remove_block(block: Block) { body.remove_block(block) }
+    fn set_terminator(block: Block, inst: Inst, operands: Slice<Value>, successors: Slice<Block>) -> Value {
+        body.set_terminator(block, inst, items(operands), items(successors))
+    }
+    fn set_successor(block: Block, index: u32, target: Block) { body.set_successor(block, index as usize, target) }
+    fn split_block(at: Value) -> Block { body.split_block(at) }
+    fn split_edge(block: Block, index: u32) -> Block { body.split_edge(block, index as usize) }
+    fn merge_into_predecessor(block: Block) { body.merge_into_predecessor(block) }
+    fn set_signature(signature: Signature) { body.set_signature(signature) }
+    fn set_personality(personality: Symbol) { body.set_personality(personality) }
+
+    fn component(name: Str, item_size: usize) -> Slice<u8> { body.component(items(name.0), item_size) }
+    fn reset_component(name: Str, item_size: usize, len: usize) -> Slice<u8> {
+        body.reset_component(items(name.0), item_size, len)
+    }
+
+    fn symbol(symbol: Symbol) -> *const SymbolInfo {
+        body.module().get(symbol).map_or(std::ptr::null(), |symbol| &raw const symbol.info)
+    }
+    fn find_symbol(name: Str) -> Symbol {
+        let found = body.module().find(items(name.0)).unwrap_or(Symbol::NONE);
+        body.environment().looked_up(text_of(name), found);
+        found
+    }
+    fn add_symbol(new: &NewSymbol) -> Symbol {
+        let (name, section) = (text_of(new.name), text_of(new.section));
+        let symbol = symbols::add(body.module(), name, section, new.info, items(new.bytes), items(new.pointers));
+        body.environment().looked_up(name, symbol);
+        symbol
+    }
+    fn add_constructor(function: Symbol, priority: u32, is_destructor: bool) {
+        assert!(body.module().get(function).is_some(), "no such symbol");
+        body.environment().add_initializer(Initializer { function, priority, associated: None }, is_destructor);
+    }
+    fn load_constant(variable: Symbol, offset: u64, ty: Type) -> Value {
+        let Some(inst) = symbols::load_constant(body.module(), variable, offset, ty) else { return Value::NONE };
+        if inst.opcode == Opcode::Address {
+            body.environment().loaded_address(variable, inst.address().0);
+        }
+        body.constant(inst, &[])
+    }
+    fn read_constant(variable: Symbol, offset: u64, start: *mut u8, len: usize) -> bool {
+        // SAFETY: the interface says that the buffer is writable during the call.
+        symbols::read_constant(body.module(), variable, offset, unsafe { std::slice::from_raw_parts_mut(start, len) })
+    }
+    fn callee(function: Symbol, record: &mut CalleeRecord) -> bool {
+        let Some(callee) = body.environment().callee(function) else { return false };
+        *record = CalleeRecord {
+            nodes: callee.body.map_or_else(Slice::default, |archive| Slice::new(archive.nodes())),
+            operands: callee.body.map_or_else(Slice::default, |archive| Slice::new(archive.operands())),
+            block_count: callee.block_count,
+            instruction_count: callee.instruction_count,
+            mentions: callee.mentions,
+            personality: callee.personality,
+            inferred: callee.inferred,
+            recursive: callee.is_recursive.into(),
+            reserved: [0; 4],
+        };
+        true
+    }
+    fn splice(function: Symbol, arguments: Slice<Value>, call: Value) -> Block {
+        let archive = body.environment().callee(function).and_then(|callee| callee.body);
+        let entry = body.splice(archive.expect("the callee's body is not available"), items(arguments), call);
+        body.environment().spliced(function);
+        entry
+    }
+    fn infer(attributes: Attributes) { body.environment().infer(attributes) }
+
+    fn option(name: Str) -> Str {
+        let name = text_of(name);
+        Str::new(body.environment().option(name).unwrap_or_else(|| panic!("the pass declares no option `{name}`")))
+    }
+    fn report(kind: ReportKind, id: u32, text: Str) {
+        match kind {
+            ReportKind::ValueName => body.set_value_name(Value::from_raw(id), text_of(text)),
+            ReportKind::BlockName => body.set_block_name(Block::from_raw(id), text_of(text)),
+            _ => body.environment().report(body, kind, id, text_of(text)),
+        }
+    }
+    fn emit_code(code: &Code) {
+        let code = own_code(code, body.module());
+        let has_lines = !code.lines.is_empty() && body.locations.len() > 1;
+        let locations = if has_lines { body.locations.clone() } else { Vec::new() };
+        body.environment().emit_code(Compiled { code, locations });
+    }
+}
+
+fn own_code(code: &Code, module: &Module) -> MachineCode {
+    let own_part = |part: &CodePart| {
+        let relocs = items(part.relocs);
+        assert!(
+            relocs.iter().filter_map(|reloc| reloc.symbol.some()).all(|symbol| module.get(symbol).is_some()),
+            "no such symbol"
+        );
+        Part { bytes: items(part.bytes).to_vec(), align: part.align, relocs: relocs.to_vec() }
+    };
+    let mut own = MachineCode::default();
+    [own.code, own.read_only, own.exception_table] = code.parts.each_ref().map(own_part);
+    own.labels = items(code.labels).to_vec();
+    own.unwind = items(code.unwind).to_vec();
+    own.lines = items(code.lines).to_vec();
+    own
+}

@@ -1,0 +1,232 @@
+//! A module: its symbols, their data, and what it says about itself. Function bodies are kept elsewhere.
+
+use std::hash::BuildHasher;
+use std::ops::{Index, IndexMut};
+use std::sync::{Mutex, PoisonError};
+
+use hashbrown::HashTable;
+use heddle_plugin::{Location, MachineCode, Symbol, SymbolInfo};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::Data;
+
+/// What a symbol stands for.
+#[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
+pub enum Definition {
+    /// Another module defines it.
+    #[default]
+    Declared,
+    /// A function with a body.
+    Body,
+    /// A variable of `info.size` bytes.
+    Data(Data),
+    /// Another name for a place in `target`. For an indirect function, `target` is the resolver.
+    Alias { target: Symbol, offset: i64 },
+}
+
+/// All that is known of a symbol, apart from a function's code.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct SymbolData {
+    /// The name in the IR. One that starts with `\x01` is, without that byte, the name for the linker.
+    pub name: String,
+    pub info: SymbolInfo,
+    pub definition: Definition,
+    /// Empty unless it asks for a section.
+    pub section: String,
+    /// An index into [`Module::comdats`].
+    pub comdat: Option<u32>,
+    /// The strings of its `annotate` attributes, joined by newlines.
+    pub annotations: String,
+    /// For a function, each mention of a symbol in its definition, in order and with repeats, its personality included.
+    pub references: Vec<Symbol>,
+    /// Where the input defines or declares it; 0 if it does not.
+    pub origin: u32,
+}
+
+impl SymbolData {
+    /// A declaration.
+    pub fn new(name: impl Into<String>, info: SymbolInfo) -> Self {
+        let (definition, section, comdat, annotations, references, origin) = Default::default();
+        Self { name: name.into(), info, definition, section, comdat, annotations, references, origin }
+    }
+
+    /// Whether it is a function with a body.
+    pub fn has_body(&self) -> bool {
+        matches!(self.definition, Definition::Body)
+    }
+
+    /// A variable's contents.
+    pub fn data(&self) -> Option<&Data> {
+        match &self.definition {
+            Definition::Data(data) => Some(data),
+            _ => None,
+        }
+    }
+
+    /// Each mention of a symbol in its code, its data or its aliasee.
+    pub fn mentions(&self) -> impl Iterator<Item = Symbol> {
+        let aliasee = match self.definition {
+            Definition::Alias { target, .. } => Some(target),
+            _ => None,
+        };
+        self.references.iter().copied().chain(self.data().into_iter().flat_map(Data::symbols)).chain(aliasee)
+    }
+}
+
+/// How the linker chooses among groups of one name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum ComdatKind {
+    Any,
+    /// It keeps them all.
+    NoDeduplicate,
+}
+
+/// A group of symbols that the linker keeps or drops together.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Comdat {
+    pub name: String,
+    pub kind: ComdatKind,
+}
+
+/// A function that runs before `main`, or at exit.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Initializer {
+    pub function: Symbol,
+    pub priority: u32,
+    /// It runs only if the linker keeps this module's definition of that symbol.
+    pub associated: Option<Symbol>,
+}
+
+/// A function that a back end has compiled.
+#[derive(Clone, PartialEq, Eq, Debug, Default)]
+pub struct Compiled {
+    pub code: MachineCode,
+    /// What the ids in `code.lines` index. Empty without debug information.
+    pub locations: Vec<Location>,
+}
+
+/// A translation unit.
+///
+/// The input's symbols are numbered from 0 in the order in which they are [added](Self::add). Passes on any thread
+/// [append](Self::add_shared) more, so the numbers of those depend on timing, and output orders them by name.
+pub struct Module {
+    pub source_file: String,
+    pub triple: String,
+    pub data_layout: String,
+    /// `module asm`, each line with its newline.
+    pub assembly: String,
+    /// The module flags that hold a number, such as `PIC Level` and `Dwarf Version`: behaviour, key and value.
+    pub flags: Vec<(u32, String, u64)>,
+    pub comdats: Vec<Comdat>,
+    pub constructors: Vec<Initializer>,
+    pub destructors: Vec<Initializer>,
+    symbols: Vec<SymbolData>,
+    by_name: HashTable<Symbol>,
+    shared: boxcar::Vec<SymbolData>,
+    shared_by_name: Mutex<FxHashMap<String, Symbol>>,
+}
+
+impl Default for Module {
+    fn default() -> Self {
+        crate::host::connect();
+        let (source_file, triple, data_layout, assembly, flags, comdats, constructors, destructors) =
+            Default::default();
+        let (symbols, by_name, shared, shared_by_name) = Default::default();
+        Self {
+            source_file,
+            triple,
+            data_layout,
+            assembly,
+            flags,
+            comdats,
+            constructors,
+            destructors,
+            symbols,
+            by_name,
+            shared,
+            shared_by_name,
+        }
+    }
+}
+
+impl Module {
+    /// An empty module. Types and signatures can be interned once one has been made.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The value of a module flag.
+    pub fn flag(&self, key: &str) -> Option<u64> {
+        self.flags.iter().find(|(_, name, _)| name == key).map(|&(_, _, value)| value)
+    }
+
+    /// How many symbols there are, with those that passes have added.
+    pub fn symbol_count(&self) -> usize {
+        self.symbols.len() + self.shared.count()
+    }
+
+    /// The symbols of the input, in order.
+    pub fn symbols(&self) -> impl ExactSizeIterator<Item = (Symbol, &SymbolData)> + Clone {
+        self.symbols.iter().enumerate().map(|(index, data)| (Symbol::new(index), data))
+    }
+
+    /// A symbol, if there is one of that number.
+    #[inline]
+    pub fn get(&self, symbol: Symbol) -> Option<&SymbolData> {
+        match symbol.index().checked_sub(self.symbols.len()) {
+            None => Some(&self.symbols[symbol.index()]),
+            Some(index) => self.shared.get(index),
+        }
+    }
+
+    /// The input's symbol of that name.
+    #[inline]
+    pub fn find(&self, name: &[u8]) -> Option<Symbol> {
+        let is_named = |symbol: &Symbol| self.symbols[symbol.index()].name.as_bytes() == name;
+        self.by_name.find(FxBuildHasher.hash_one(name), is_named).copied()
+    }
+
+    /// Adds a symbol to the input. Its name must be new, and must not change afterwards.
+    pub fn add(&mut self, data: SymbolData) -> Symbol {
+        debug_assert!(self.shared.is_empty() && self.find(data.name.as_bytes()).is_none());
+        let symbol = Symbol::new(self.symbols.len());
+        self.symbols.push(data);
+        let hash = |symbol: &Symbol| FxBuildHasher.hash_one(self.symbols[symbol.index()].name.as_bytes());
+        self.by_name.insert_unique(hash(&symbol), symbol, hash);
+        symbol
+    }
+
+    /// The symbol with the name of `data`, which is added if there is none. Callers check that an old one suits them.
+    pub fn add_shared(&self, data: SymbolData) -> Symbol {
+        self.find(data.name.as_bytes()).unwrap_or_else(|| {
+            let mut by_name = self.shared_by_name.lock().unwrap_or_else(PoisonError::into_inner);
+            *by_name
+                .entry(data.name.clone())
+                .or_insert_with(|| Symbol::new(self.symbols.len() + self.shared.push(data)))
+        })
+    }
+
+    /// Makes the symbols that passes have added part of the input, and returns them in order of name.
+    pub fn adopt_shared(&mut self) -> Vec<Symbol> {
+        self.shared_by_name = Mutex::default();
+        let mut adopted: Vec<Symbol> =
+            std::mem::take(&mut self.shared).into_iter().map(|data| self.add(data)).collect();
+        adopted.sort_unstable_by_key(|&symbol| &self[symbol].name);
+        adopted
+    }
+}
+
+impl Index<Symbol> for Module {
+    type Output = SymbolData;
+
+    #[inline]
+    fn index(&self, symbol: Symbol) -> &SymbolData {
+        self.get(symbol).expect("no such symbol")
+    }
+}
+
+impl IndexMut<Symbol> for Module {
+    fn index_mut(&mut self, symbol: Symbol) -> &mut SymbolData {
+        &mut self.symbols[symbol.index()]
+    }
+}
