@@ -103,6 +103,7 @@ pub struct Compiled {
     pub code: MachineCode,
     /// What the ids in `code.lines` index. Empty without debug information.
     pub locations: Vec<Location>,
+    pub personality: Option<Symbol>,
 }
 
 /// A translation unit.

@@ -208,7 +208,7 @@ host_functions! {
         let code = own_code(code, body.module());
         let has_lines = !code.lines.is_empty() && body.locations.len() > 1;
         let locations = if has_lines { body.locations.clone() } else { Vec::new() };
-        body.environment().emit_code(Compiled { code, locations });
+        body.environment().emit_code(Compiled { code, locations, personality: body.view.personality.some() });
     }
 }
 
