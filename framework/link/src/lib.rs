@@ -1,1 +1,74 @@
-//! Turns Heddle's compiled functions into ELF objects and JIT memory.
+//! Turns a compiled module into an x86-64 ELF [`object`] or into an [`Image`] in this process's memory.
+//!
+//! Both start from the same sections, symbols and relocations, so a program behaves alike either way.
+//!
+//! This crate is internal to Heddle, and may change in any release.
+
+mod build;
+mod debug;
+mod dwarf;
+mod elf;
+mod jit;
+mod layout;
+mod unwind;
+
+use std::fmt;
+
+use heddle_ir::{Compiled, Module};
+use heddle_plugin::Symbol;
+
+pub use jit::{Image, Imports};
+use layout::{Section, SectionKind};
+
+/// A module with the code of its functions.
+#[derive(Clone, Copy)]
+pub struct Program<'a> {
+    pub module: &'a Module,
+    /// What to define, in output order. Declarations among them are ignored; all else that they mention is imported.
+    pub symbols: &'a [Symbol],
+    /// Answers for each function of `symbols` that has a body.
+    pub code: &'a dyn Fn(Symbol) -> Option<&'a Compiled>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Gives each function a section of its own, for the linker's `--gc-sections`.
+    pub function_sections: bool,
+    /// The same for variables.
+    pub data_sections: bool,
+    /// Registers an image with gdb.
+    pub debugger: bool,
+    /// Lists an image's functions in `/tmp/perf-PID.map`.
+    pub perf_map: bool,
+}
+
+/// Writes a relocatable ELF file.
+pub fn object(program: &Program<'_>, options: &Options) -> Result<Vec<u8>, Error> {
+    let mut layout = build::layout(program, options, true)?;
+    let mut comment = Section::new(".comment", SectionKind::DebugStrings);
+    comment.append(PRODUCER.as_bytes(), PRODUCER.len() as u64 + 1, 1);
+    layout.add_section(comment);
+    // Without this section, a linker makes the stack executable.
+    layout.add_section(Section::new(".note.GNU-stack", SectionKind::Debug));
+    elf::write(&layout, &[])
+}
+
+const PRODUCER: &str = concat!("Heddle ", env!("CARGO_PKG_VERSION"));
+
+/// Why a module cannot be written or loaded.
+#[derive(Clone, Debug)]
+pub struct Error(String);
+
+impl Error {
+    fn new(message: impl ToString) -> Self {
+        Self(message.to_string())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,107 @@
+//! Writes DWARF for the functions that have source locations: one unit for the module.
+
+mod lines;
+mod scopes;
+
+use gimli::write::{AttributeValue, DwarfUnit, Range, RangeList, Sections, UnitEntryId};
+use gimli::{DwAt, Encoding, Format};
+use heddle_ir::Module;
+use heddle_plugin::Scope;
+
+use crate::build::PlacedFunction;
+use crate::dwarf::{self, Writer};
+use crate::layout::{Layout, Place, Section, SectionId, SectionKind};
+use crate::{Error, PRODUCER};
+
+/// Every debugger, profiler and linker in use reads version 4, and later ones add nothing that is written here.
+const ENCODING: Encoding = Encoding { address_size: 8, format: Format::Dwarf32, version: 4 };
+
+struct Unit<'a> {
+    module: &'a Module,
+    dwarf: DwarfUnit,
+    files: lines::Files,
+    origins: scopes::Origins,
+}
+
+pub fn describe(module: &Module, functions: &[PlacedFunction<'_>], layout: &mut Layout<'_>) -> Result<(), Error> {
+    let described: Vec<_> =
+        functions.iter().filter_map(|function| Some((function, scopes::own_scope(function)?))).collect();
+    let Some(&(_, first_scope)) = described.first() else { return Ok(()) };
+    let mut unit = Unit::new(module, first_scope);
+    for &(function, scope) in &described {
+        unit.add_lines(function, scope);
+        unit.add_function(function, scope);
+    }
+    let code = described.iter().map(|(function, _)| (function.start, function.compiled.code.code.bytes.len() as u64));
+    unit.set_code(unit.dwarf.unit.root(), &code.collect::<Vec<_>>());
+    unit.finish(layout)
+}
+
+impl<'a> Unit<'a> {
+    fn new(module: &'a Module, first_scope: Scope) -> Self {
+        let directory = first_scope.info().directory;
+        let mut dwarf = DwarfUnit::new(ENCODING);
+        dwarf.unit.line_program = lines::program(directory, &module.source_file);
+        let root = dwarf.unit.root();
+        let mut unit = Unit { module, dwarf, files: Default::default(), origins: Default::default() };
+        unit.set_text(root, gimli::DW_AT_producer, PRODUCER);
+        unit.set_text(root, gimli::DW_AT_name, &module.source_file);
+        unit.set_text(root, gimli::DW_AT_comp_dir, directory);
+        unit.set(root, gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C11));
+        // The base that range lists count from.
+        unit.set(root, gimli::DW_AT_low_pc, AttributeValue::Address(gimli::write::Address::Constant(0)));
+        unit
+    }
+
+    fn set(&mut self, entry: UnitEntryId, name: DwAt, value: AttributeValue) {
+        self.dwarf.unit.get_mut(entry).set(name, value);
+    }
+
+    fn set_number(&mut self, entry: UnitEntryId, name: DwAt, number: impl Into<u64>) {
+        self.set(entry, name, AttributeValue::Udata(number.into()));
+    }
+
+    /// Sets nothing if the text is empty.
+    fn set_text(&mut self, entry: UnitEntryId, name: DwAt, text: &str) {
+        if !text.is_empty() {
+            let text = self.dwarf.strings.add(without_zeros(text));
+            self.set(entry, name, AttributeValue::StringRef(text));
+        }
+    }
+
+    /// Says which code an entry covers, as starts and lengths.
+    fn set_code(&mut self, entry: UnitEntryId, ranges: &[(Place, u64)]) {
+        if let [(start, length)] = *ranges {
+            self.set(entry, gimli::DW_AT_low_pc, AttributeValue::Address(dwarf::address(start)));
+            return self.set_number(entry, gimli::DW_AT_high_pc, length);
+        }
+        let ranges = ranges.iter().map(|&(start, length)| Range::StartLength { begin: dwarf::address(start), length });
+        let list = self.dwarf.unit.ranges.add(RangeList(ranges.collect()));
+        self.set(entry, gimli::DW_AT_ranges, AttributeValue::RangeListRef(list));
+    }
+
+    fn finish(mut self, layout: &mut Layout<'_>) -> Result<(), Error> {
+        let mut sections = Sections::new(Writer::new());
+        self.dwarf.write(&mut sections).map_err(|error| Error::new(format!("bad debug information: {error}")))?;
+        let mut written: Vec<(gimli::SectionId, SectionId)> = Vec::new();
+        sections.for_each(|id, writer| {
+            if !writer.is_empty() {
+                let kind =
+                    if id == gimli::SectionId::DebugStr { SectionKind::DebugStrings } else { SectionKind::Debug };
+                written.push((id, layout.add_section(Section::new(id.name(), kind))));
+            }
+            Ok::<(), Error>(())
+        })?;
+        let section_for =
+            |id| written.iter().find(|&&(known, _)| known == id).expect("a reference to an empty section").1;
+        for &(id, section) in &written {
+            sections.get_mut(id).expect("it was just listed").finish(&mut layout[section], 1, section_for);
+        }
+        Ok(())
+    }
+}
+
+/// DWARF's strings end at a zero byte.
+fn without_zeros(text: &str) -> Vec<u8> {
+    text.bytes().filter(|&byte| byte != 0).collect()
+}

@@ -1,0 +1,58 @@
+//! The pages of an image. They are writable while it is linked and executable afterwards, never both at once.
+
+use std::io;
+use std::ops::Range;
+
+use memmap2::{MmapMut, MmapOptions};
+
+use crate::Error;
+
+pub const PAGE: usize = 4096;
+
+pub struct Memory {
+    map: MmapMut,
+    /// Where the aligned part begins.
+    start: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Access {
+    Execute,
+    Read,
+}
+
+impl Memory {
+    /// Writable zeros. Pages that are never touched cost nothing.
+    pub fn new(size: usize, align: usize) -> Result<Self, Error> {
+        let map = MmapOptions::new().len(size.max(1) + align.saturating_sub(PAGE)).no_reserve_swap().map_anon();
+        let map = map.map_err(|error| Error::new(format!("cannot map {size} bytes for the program: {error}")))?;
+        let start = map.as_ptr().align_offset(align);
+        Ok(Memory { map, start })
+    }
+
+    pub fn address(&self) -> usize {
+        self.map.as_ptr().expose_provenance() + self.start
+    }
+
+    /// The contents. A write to pages that have been sealed stops the process.
+    pub fn bytes(&mut self) -> &mut [u8] {
+        &mut self.map[self.start..]
+    }
+
+    /// Makes the pages of `range` unwritable. The range starts on a page.
+    pub fn seal(&mut self, range: Range<usize>, access: Access) -> Result<(), Error> {
+        let protection = match access {
+            Access::Execute => libc::PROT_READ | libc::PROT_EXEC,
+            Access::Read => libc::PROT_READ,
+        };
+        if range.is_empty() {
+            return Ok(());
+        }
+        let start = self.bytes()[range.start..].as_mut_ptr();
+        // SAFETY: the pages belong to this mapping, and `&mut self` shows that nothing borrows them.
+        match unsafe { libc::mprotect(start.cast(), range.len(), protection) } {
+            0 => Ok(()),
+            _ => Err(Error::new(format!("cannot protect the program's memory: {}", io::Error::last_os_error()))),
+        }
+    }
+}
