@@ -22,7 +22,7 @@ pub struct Options {
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let (heddle, settings) = (&workspace.heddle()?, &options.settings);
     let mut subjects = Vec::new();
-    for program in corpus::prepare(workspace, &options.selection)? {
+    for program in corpus::prepare(workspace, &options.selection, &corpus::RECIPES)? {
         for &form in &options.forms {
             let usual: &[Route] = match form {
                 Form::Raw => &[Route::Object, Route::Jit, Route::Llvm, Route::Threads],

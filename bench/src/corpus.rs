@@ -36,7 +36,10 @@ pub const LUA: Recipe = Recipe {
     libs: "-lm",
 };
 
-const RECIPES: [Recipe; 6] = [
+/// The first of the recipes are those that figures are quoted for. The others only test correctness.
+pub const MEASURED: usize = 6;
+
+pub const RECIPES: [Recipe; 9] = [
     Recipe {
         name: "lz4",
         package: ("lz4-sys", "1.11.1"),
@@ -83,6 +86,33 @@ const RECIPES: [Recipe; 6] = [
         flags: "-DSQLITE_THREADSAFE=0 -DSQLITE_OMIT_LOAD_EXTENSION -DSQLITE_TEMP_STORE=3",
         libs: "-lm",
     },
+    Recipe {
+        name: "pcre2",
+        package: ("pcre2-sys", "0.2.10"),
+        root: "upstream",
+        folders: &["src"],
+        except: &["jit_match", "jit_misc", "ucptables"],
+        flags: "-Iinclude -DHAVE_CONFIG_H -DHAVE_MEMMOVE -DPCRE2_CODE_UNIT_WIDTH=8 -DPCRE2_STATIC -DSUPPORT_UNICODE",
+        libs: "",
+    },
+    Recipe {
+        name: "zstd",
+        package: ("zstd-sys", "2.2.1"),
+        root: "zstd/lib",
+        folders: &["common", "compress", "decompress"],
+        except: &[],
+        flags: "-DZSTD_NO_INTRINSICS -DZSTD_DISABLE_ASM -DDYNAMIC_BMI2=0 -DZSTD_TRACE=0",
+        libs: "",
+    },
+    Recipe {
+        name: "quickjs",
+        package: ("rquickjs-sys", "0.15.0"),
+        root: "quickjs",
+        folders: &[""],
+        except: &["test", "fuzz", "qjs", "-libc", "_gen"],
+        flags: "-D_GNU_SOURCE",
+        libs: "-lm",
+    },
 ];
 
 #[derive(clap::Args)]
@@ -122,10 +152,13 @@ impl Program {
     }
 }
 
-/// The selected programs, built first where they are missing or out of date.
-pub fn prepare(workspace: &Workspace, selection: &Selection) -> Result<Vec<Program>> {
-    let wanted = |name| selection.programs.is_empty() || selection.programs.iter().any(|wanted| wanted == name);
-    RECIPES.iter().filter(|recipe| wanted(recipe.name)).map(|r| r.prepare(workspace, &selection.location)).collect()
+/// The selected programs, or else the `usual` ones, built first where they are missing or out of date.
+pub fn prepare(workspace: &Workspace, selection: &Selection, usual: &[Recipe]) -> Result<Vec<Program>> {
+    let wanted = RECIPES.iter().filter(|recipe| match &selection.programs[..] {
+        [] => usual.iter().any(|usual| usual.name == recipe.name),
+        names => names.iter().any(|name| name == recipe.name),
+    });
+    wanted.map(|recipe| recipe.prepare(workspace, &selection.location)).collect()
 }
 
 impl Recipe {

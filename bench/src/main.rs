@@ -55,7 +55,7 @@ enum Task {
 fn run(cli: Cli) -> Result<()> {
     let workspace = &Workspace::new(cli.workspace)?;
     match &cli.task {
-        Task::Prepare(selection) => corpus::prepare(workspace, selection).map(drop),
+        Task::Prepare(selection) => corpus::prepare(workspace, selection, &corpus::RECIPES).map(drop),
         Task::Check(options) => check::run(workspace, options),
         Task::Measure(options) => measure::run(workspace, options),
         Task::Torture(options) => torture::run(workspace, options),

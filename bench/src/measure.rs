@@ -112,7 +112,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
 
     let mut results = Vec::new();
     let mut threads = None;
-    for program in corpus::prepare(workspace, &options.selection)? {
+    for program in corpus::prepare(workspace, &options.selection, &corpus::RECIPES[..corpus::MEASURED])? {
         eprintln!("measuring {}", program.name);
         let subject = program.subject(Form::Raw)?;
         results.push((program.name, session.measure(&subject)?));

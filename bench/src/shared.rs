@@ -37,7 +37,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     };
 
     let (expected, actual) = (scratch.path().join("builtin.o"), scratch.path().join("loaded.o"));
-    for program in corpus::prepare(workspace, &options.selection)? {
+    for program in corpus::prepare(workspace, &options.selection, &corpus::RECIPES[..corpus::MEASURED])? {
         let module = program.subject(Form::Raw)?.module;
         let unaided = bare.compile(&module, 0, 1, &actual).attempt(60)?;
         ensure!(!unaided.status.success(), "the host built without default features still has a back end");
