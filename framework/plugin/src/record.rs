@@ -75,7 +75,8 @@ pub struct InlineAsm<'a> {
 }
 
 impl InlineAsm<'_> {
-    pub(crate) fn intern(self) -> Record {
+    #[doc(hidden)]
+    pub fn intern(self) -> Record {
         let mut words = Vec::new();
         for text in [self.template, self.constraints, self.keywords] {
             push_text(&mut words, text);

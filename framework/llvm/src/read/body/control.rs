@@ -1,0 +1,118 @@
+//! Terminators, phis and landing pads.
+
+use heddle_plugin::{Flags, Inst, Opcode, Type, Value};
+
+use super::{BodyReader, Incoming, Mention};
+use crate::read::error::{Result, refuse};
+
+impl BodyReader<'_, '_> {
+    /// Consumes `label %name`, the current block's next successor.
+    #[inline(always)]
+    pub(super) fn successor(&mut self) -> Result {
+        self.parser.input.expect_word("label")?;
+        let target = self.block_name()?;
+        self.work.edges.push((self.block, target));
+        Ok(())
+    }
+
+    /// A bracketed list of successors.
+    pub(super) fn successors(&mut self) -> Result {
+        self.parser.input.expect(b'[')?;
+        let mut is_first = true;
+        while !self.parser.input.ends_list(b']', std::mem::take(&mut is_first))? {
+            self.successor()?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn block_name(&mut self) -> Result<Mention> {
+        if self.parser.input.peek() == b'%' {
+            self.mention()
+        } else {
+            Err(self.parser.input.expected("a block's name"))
+        }
+    }
+
+    pub(super) fn branch(&mut self) -> Result<Value> {
+        if self.parser.input.peek() == b'l' {
+            self.successor()?;
+            return Ok(self.emit(Inst::new(Opcode::Jump, Type::VOID), &[]));
+        }
+        let (_, condition) = self.typed_value()?;
+        for _ in 0..2 {
+            self.parser.input.expect(b',')?;
+            self.successor()?;
+        }
+        let mut inst = Inst::new(Opcode::Branch, Type::VOID);
+        if let Some(weights) = self.attachments()?.weights {
+            inst = inst.with_probability(self.parser.probability(weights)?);
+        }
+        Ok(self.emit(inst, &[condition]))
+    }
+
+    pub(super) fn ret(&mut self) -> Result<Value> {
+        let result = if self.parser.input.eat_word("void") { None } else { Some(self.operand()?) };
+        Ok(self.emit_plain(Opcode::Ret, Type::VOID, result.as_slice()))
+    }
+
+    pub(super) fn switch(&mut self) -> Result<Value> {
+        let selector = self.operand()?;
+        self.work.operands.clear();
+        self.work.operands.push(selector);
+        self.parser.input.expect(b',')?;
+        self.successor()?;
+        self.parser.input.expect(b'[')?;
+        while !self.parser.input.eat(b']') {
+            let case = self.operand()?;
+            self.work.operands.push(case);
+            self.parser.input.expect(b',')?;
+            self.successor()?;
+        }
+        Ok(self.emit_gathered(Inst::new(Opcode::Switch, Type::VOID)))
+    }
+
+    pub(super) fn indirect_jump(&mut self) -> Result<Value> {
+        let address = self.operand()?;
+        self.parser.input.expect(b',')?;
+        self.successors()?;
+        Ok(self.emit_plain(Opcode::IndirectJump, Type::VOID, &[address]))
+    }
+
+    pub(super) fn phi(&mut self) -> Result<Value> {
+        if self.entry_end.is_none() {
+            refuse!(self.origin, "the entry block cannot have a phi");
+        }
+        let (flags, ty) = (self.parser.input.flags() & Flags::FAST_MATH, self.parser.value_type()?);
+        self.hoist_before = self.entry_end;
+        let mut has_more = self.parser.input.peek() == b'[';
+        while has_more {
+            self.parser.input.expect(b'[')?;
+            let is_named = self.parser.input.peek() == b'%';
+            let value = if is_named { Incoming::Named(self.mention()?) } else { Incoming::Constant(self.value(ty)?) };
+            self.parser.input.expect(b',')?;
+            let from = self.block_name()?;
+            self.parser.input.expect(b']')?;
+            self.work.incoming.push((value, from));
+            has_more = self.parser.input.eat_operand_comma();
+        }
+        self.hoist_before = None;
+        let phi = self.emit_rare(Inst::new(Opcode::Phi, ty).with_flags(flags), &[]);
+        self.work.phis.push((phi, self.block, self.work.incoming.len()));
+        Ok(phi)
+    }
+
+    pub(super) fn landing_pad(&mut self) -> Result<Value> {
+        let ty = self.parser.value_type()?;
+        let is_cleanup = self.parser.input.eat_word("cleanup");
+        self.work.operands.clear();
+        while self.parser.input.eat_word("catch") || self.parser.input.eat_word("filter") {
+            let (at, clause) = (self.parser.input.at, self.operand()?);
+            if !self.body.inst(clause).opcode.is_constant() {
+                refuse!(at, "a landing pad's clause names type information, or is null");
+            }
+            self.work.operands.push(clause);
+        }
+        Ok(self.emit_gathered(Inst::new(Opcode::LandingPad, ty).with_imm(is_cleanup.into())))
+    }
+}

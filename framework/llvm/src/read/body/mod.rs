@@ -1,0 +1,343 @@
+//! Function bodies, read in one pass straight into a [`Body`].
+//!
+//! A block is made where the text defines it, so block ids keep the text's order. Edges and the operands of phis name
+//! blocks that may come later, so they are only noted, and [added](finish) at the end. Any other value that is used
+//! before its definition has a reserved value as a stand-in until then.
+//!
+//! This checks only what the text states twice, such as an operand's type. The rest is the verifier's job.
+
+mod call;
+mod control;
+mod finish;
+mod instruction;
+mod intrinsic;
+mod locals;
+mod memory;
+mod value;
+
+use heddle_ir::{Body, Module};
+use heddle_plugin::{AliasTag, Block, Inst, Location, LocationId, Opcode, Symbol, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use self::locals::{Local, Locals, Meaning};
+use super::attributes::Draft;
+use super::cursor::Cursor;
+use super::error::{Result, refuse};
+use super::metadata::Node;
+use super::parser::{Labels, Nesting, Parser};
+use super::{BodyState, FunctionSource, Reader};
+
+/// A name, with the place where it is used.
+#[derive(Clone, Copy)]
+struct Mention {
+    local: Local,
+    at: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Incoming {
+    Constant(Value),
+    Named(Mention),
+}
+
+/// The lists that reading one body needs.
+#[derive(Default)]
+pub struct Workspace {
+    locals: Locals,
+    /// Each edge's source and target.
+    edges: Vec<(Block, Mention)>,
+    /// Each phi with its block, and where its part of `incoming` ends.
+    phis: Vec<(Value, Block, usize)>,
+    incoming: Vec<(Incoming, Mention)>,
+    /// The first use of each name that was not yet defined.
+    early_uses: Vec<Mention>,
+    /// The instructions that the current one of the text has become.
+    emitted: Vec<Value>,
+    operands: Vec<Value>,
+    locations: FxHashMap<Node, LocationId>,
+    /// By block: the latest phi that listed it, and with what value.
+    listed: Vec<(Value, Value)>,
+}
+
+/// What an instruction's metadata says, apart from its location.
+#[derive(Default)]
+struct Attachments {
+    alias: AliasTag,
+    weights: Option<Node>,
+}
+
+struct BodyReader<'a, 't> {
+    parser: Parser<'a, 't>,
+    module: &'a Module,
+    labels: &'a Labels<'t>,
+    body: &'a mut Body,
+    work: &'a mut Workspace,
+    block: Block,
+    /// Where the current instruction starts.
+    origin: usize,
+    location: LocationId,
+    /// The entry block's terminator, once it has been read.
+    entry_end: Option<Value>,
+    /// While a phi is read, the instructions that its constants need go before this.
+    hoist_before: Option<Value>,
+}
+
+impl<'a, 't> Nesting<'a, 't> for BodyReader<'a, 't> {
+    fn parser(&mut self) -> &mut Parser<'a, 't> {
+        &mut self.parser
+    }
+}
+
+pub(super) fn read(
+    reader: &Reader<'_>,
+    module: &Module,
+    symbol: Symbol,
+    source: &FunctionSource,
+    body: &mut Body,
+    BodyState { caches, work, .. }: &mut BodyState,
+) -> Result {
+    work.locals.reset(source.body.end - source.params);
+    work.edges.clear();
+    work.phis.clear();
+    work.incoming.clear();
+    work.early_uses.clear();
+    if !work.locations.is_empty() {
+        work.locations = FxHashMap::default();
+    }
+    if let Some(personality) = source.personality {
+        body.set_personality(personality);
+    }
+    let mut reader = BodyReader {
+        parser: Parser::new(Cursor::new(reader.text, source.params), &reader.tables, caches),
+        module,
+        labels: &reader.labels,
+        body,
+        work,
+        block: Block::ENTRY,
+        origin: source.params,
+        location: LocationId::NONE,
+        entry_end: None,
+        hoist_before: None,
+    };
+    reader.arguments()?;
+    reader.parser.input.seek(source.body.start + 1);
+    reader.blocks(source.body.end)?;
+    reader.finish(symbol)
+}
+
+impl BodyReader<'_, '_> {
+    fn arguments(&mut self) -> Result {
+        let (locals, body, mut position) = (&mut self.work.locals, &mut *self.body, 0);
+        self.parser.params(&mut Draft::default(), |name, at| {
+            let local = match &name {
+                Some(name) => locals.find(name),
+                None => locals.implicit(),
+            };
+            let Some(&argument) = body.arguments().get(position) else { refuse!(at, "the signature has changed") };
+            position += 1;
+            if let Some(text) = locals.text(local).filter(|_| body.keeps_names()) {
+                body.set_value_name(argument, &String::from_utf8_lossy(text));
+            }
+            match locals.set(local, Meaning::Value(argument)) {
+                Meaning::Unknown => Ok(()),
+                _ => refuse!(at, "two parameters have this name"),
+            }
+        })
+    }
+
+    fn blocks(&mut self, end: usize) -> Result {
+        loop {
+            self.label()?;
+            let terminator = loop {
+                if let Some(terminator) = self.line()? {
+                    break terminator;
+                }
+            };
+            self.entry_end.get_or_insert(terminator);
+            if self.parser.input.at == end || self.parser.input.is_at("uselistorder") && self.only_orders_uses(end)? {
+                return Ok(());
+            }
+            if self.parser.input.at > end {
+                refuse!(self.origin, "this instruction runs past the end of its function");
+            }
+            self.block = self.body.add_block();
+        }
+    }
+
+    /// Skips the directives that may end a body, unless `uselistorder` is a block's name.
+    #[cold]
+    fn only_orders_uses(&mut self, end: usize) -> Result<bool> {
+        let mut input = self.parser.input;
+        while input.eat_word("uselistorder") && input.peek() != b':' {
+            while input.peek() != b'{' {
+                input.skip_token()?;
+            }
+            input.skip_brackets()?;
+        }
+        Ok(input.at == end)
+    }
+
+    /// Names the current block, by its label if it has one.
+    fn label(&mut self) -> Result {
+        let (mut after, at) = (self.parser.input, self.parser.input.at);
+        let written = if matches!(after.peek(), b'%' | b'#' | b'}') { None } else { after.name_at(at).ok() };
+        let local = match written {
+            Some(name) if after.eat(b':') => {
+                self.parser.input = after;
+                self.work.locals.find(&name)
+            }
+            _ => self.work.locals.implicit(),
+        };
+        match self.work.locals.set(local, Meaning::Block(self.block)) {
+            Meaning::Unknown => {}
+            Meaning::Expected(_) => refuse!(at, "this block's name is used as a value"),
+            _ => refuse!(at, "this name is defined twice"),
+        }
+        self.body.set_block_origin(self.block, at as u32);
+        if self.body.keeps_names()
+            && let Some(text) = self.work.locals.text(local)
+        {
+            self.body.set_block_name(self.block, &String::from_utf8_lossy(text));
+        }
+        Ok(())
+    }
+
+    /// Reads an instruction, and returns it if it is a terminator.
+    #[inline(always)]
+    fn line(&mut self) -> Result<Option<Value>> {
+        let input = &mut self.parser.input;
+        (self.origin, self.location) = (input.at, LocationId::NONE);
+        self.work.emitted.clear();
+        let mut name = None;
+        if input.peek() == b'%' {
+            name = Some(self.work.locals.read(input, input.at + 1)?);
+            input.expect(b'=')?;
+        }
+        let result = self.instruction()?;
+        if self.parser.input.peek() == b',' {
+            self.attachments()?;
+        }
+        let inst = result.some().map(|value| self.body.inst(value));
+        match (name, inst.is_some_and(|inst| !inst.ty.is_void())) {
+            (Some(name), true) => self.bind(name, result)?,
+            (Some(_), false) => refuse!(self.origin, "this instruction has no result to name"),
+            (None, true) => {
+                let name = self.work.locals.implicit();
+                self.bind(name, result)?;
+            }
+            (None, false) => {}
+        }
+        if self.location != LocationId::NONE {
+            self.work.emitted.iter().for_each(|&value| self.body.set_location(value, self.location));
+        }
+        let ends_block =
+            inst.is_some_and(|inst| inst.opcode.is_terminator()) && self.work.emitted.last() == Some(&result);
+        Ok(ends_block.then_some(result))
+    }
+
+    /// Gives the current instruction's result its name. That may be an older value, when there was nothing to compute.
+    #[inline(always)]
+    fn bind(&mut self, name: Local, mut value: Value) -> Result {
+        let is_new = self.work.emitted.last() == Some(&value);
+        if !is_new && self.body.inst(value).opcode == Opcode::Removed {
+            // A stand-in will be replaced, so nothing else may go by it.
+            value = self.emit_plain(Opcode::Freeze, self.body.ty(value), &[value]);
+        }
+        if self.body.keeps_names()
+            && is_new
+            && let Some(text) = self.work.locals.text(name)
+        {
+            self.body.set_value_name(value, &String::from_utf8_lossy(text));
+        }
+        match self.work.locals.set(name, Meaning::Value(value)) {
+            Meaning::Unknown => Ok(()),
+            Meaning::Expected(stand_in) => self.replace_stand_in(stand_in, value),
+            _ => refuse!(self.origin, "this name is defined twice"),
+        }
+    }
+
+    #[inline(always)]
+    fn emit(&mut self, inst: Inst, operands: &[Value]) -> Value {
+        let value = match self.hoist_before {
+            None => self.body.append(self.block, inst, operands),
+            Some(before) => self.hoist(inst, operands, before),
+        };
+        self.body.set_origin(value, self.origin as u32);
+        self.work.emitted.push(value);
+        value
+    }
+
+    #[cold]
+    fn hoist(&mut self, inst: Inst, operands: &[Value], before: Value) -> Value {
+        self.body.insert(inst, operands, Block::ENTRY, before)
+    }
+
+    /// [`Self::emit`], out of line, for all but the commonest instructions.
+    fn emit_rare(&mut self, inst: Inst, operands: &[Value]) -> Value {
+        self.emit(inst, operands)
+    }
+
+    fn emit_plain(&mut self, opcode: Opcode, ty: heddle_plugin::Type, operands: &[Value]) -> Value {
+        self.emit_rare(Inst::new(opcode, ty), operands)
+    }
+
+    /// Emits an instruction whose operands have been gathered in the workspace.
+    fn emit_gathered(&mut self, inst: Inst) -> Value {
+        let operands = std::mem::take(&mut self.work.operands);
+        let value = self.emit_rare(inst, &operands);
+        self.work.operands = operands;
+        value
+    }
+
+    /// Consumes each `, !kind !7` that ends an instruction.
+    #[inline(always)]
+    fn attachments(&mut self) -> Result<Attachments> {
+        let mut found = Attachments::default();
+        while self.parser.input.eat(b',') {
+            if self.parser.input.eat_word("!tbaa") {
+                let tag = self.parser.node()?;
+                found.alias = self.parser.alias_tag(tag)?;
+            } else {
+                self.other_attachment(&mut found)?;
+            }
+        }
+        Ok(found)
+    }
+
+    fn other_attachment(&mut self, found: &mut Attachments) -> Result {
+        if self.parser.input.peek() != b'!' {
+            return Err(self.parser.input.expected("metadata"));
+        }
+        let (kind, node) = (self.parser.attachment_kind(), self.parser.node()?);
+        match kind {
+            b"dbg" => self.location = self.source_location(node)?,
+            b"prof" => found.weights = Some(node),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn source_location(&mut self, innermost: Node) -> Result<LocationId> {
+        let mut missing = SmallVec::<[(Node, Location); 4]>::new();
+        let (mut upcoming, mut caller) = (Some(innermost), LocationId::NONE);
+        while let Some(node) = upcoming {
+            if let Some(&known) = self.work.locations.get(&node) {
+                caller = known;
+                break;
+            }
+            let found = self.parser.debug_node(node)?;
+            let Some(scope) = found.scope else { break };
+            let scope = self.parser.scope(scope)?;
+            missing
+                .push((node, Location { line: found.line, column: found.column, scope, inlined_at: LocationId::NONE }));
+            self.parser.check_chain(missing.len(), innermost)?;
+            upcoming = found.inlined_at;
+        }
+        for (node, location) in missing.into_iter().rev() {
+            caller = self.body.add_location(Location { inlined_at: caller, ..location });
+            self.work.locations.insert(node, caller);
+        }
+        Ok(caller)
+    }
+}

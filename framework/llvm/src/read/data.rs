@@ -1,0 +1,270 @@
+//! The contents of global variables, which become bytes and relocations as they are read.
+
+use heddle_ir::{Data, DataReloc, Target};
+use heddle_plugin::{Opcode, Symbol, Type};
+
+use super::error::{Result, refuse};
+use super::expression::Step;
+use super::literal::Words;
+use super::parser::{Labels, Nesting, Parser};
+use crate::limits::MAX_INITIALIZED_SIZE;
+
+const BEYOND_LINKER: &str =
+    "a linker cannot compute this: data holds an address, or the difference of two, plus a number";
+
+/// `plus - minus + number`, which is all that a linker can compute.
+#[derive(Clone, Copy, Default)]
+struct Sum {
+    plus: Option<Target>,
+    minus: Option<Target>,
+    number: i64,
+}
+
+impl Sum {
+    fn as_number(self) -> Option<i64> {
+        (self.plus == self.minus).then_some(self.number)
+    }
+
+    fn negated(self) -> Self {
+        Self { plus: self.minus, minus: self.plus, number: self.number.wrapping_neg() }
+    }
+
+    fn add(self, other: Self) -> Option<Self> {
+        let either =
+            |ours: Option<Target>, theirs: Option<Target>| (ours.and(theirs).is_none()).then(|| ours.or(theirs));
+        let (plus, minus) = (either(self.plus, other.plus)?, either(self.minus, other.minus)?);
+        let number = self.number.wrapping_add(other.number);
+        Some(if plus == minus { number.into() } else { Self { plus, minus, number } })
+    }
+}
+
+impl From<i64> for Sum {
+    fn from(number: i64) -> Self {
+        Self { number, ..Self::default() }
+    }
+}
+
+pub struct DataReader<'p, 'a, 't> {
+    parser: &'p mut Parser<'a, 't>,
+    labels: &'p mut Labels<'t>,
+    data: Data,
+}
+
+impl<'a, 't> Nesting<'a, 't> for DataReader<'_, 'a, 't> {
+    fn parser(&mut self) -> &mut Parser<'a, 't> {
+        self.parser
+    }
+}
+
+impl<'p, 'a, 't> DataReader<'p, 'a, 't> {
+    pub fn new(parser: &'p mut Parser<'a, 't>, labels: &'p mut Labels<'t>) -> Self {
+        Self { parser, labels, data: Data::default() }
+    }
+
+    /// A constant of a type whose size has been checked.
+    pub fn contents(mut self, ty: Type) -> Result<Data> {
+        self.constant(ty, 0)?;
+        Ok(self.data)
+    }
+
+    /// The symbol, offset and address space that an alias stands for.
+    pub fn aliasee(mut self) -> Result<(Symbol, i64, u16)> {
+        let at = self.parser.input.at;
+        // An expression may stand here without its type.
+        let ty = if self.parser.input.is_at("ptr") { self.parser.ty()? } else { Type::PTR };
+        match self.sum(ty)? {
+            Sum { plus: Some(Target { symbol, label: 0 }), minus: None, number } => {
+                Ok((symbol, number, ty.address_space()))
+            }
+            _ => refuse!(at, "an alias stands for the address of a symbol"),
+        }
+    }
+
+    fn constant(&mut self, ty: Type, offset: u64) -> Result {
+        let at = self.parser.input.at;
+        if ty.is_scalar() {
+            return self.scalar(ty, offset);
+        }
+        if self.eat_blank() {
+            return Ok(());
+        }
+        if let Some(bytes) = self.parser.input.byte_string(ty)? {
+            return append(&mut self.data, offset, &bytes, at);
+        }
+        if ty.is_vector() && (!ty.bits().is_multiple_of(8) || self.parser.input.is_at("splat")) {
+            return self.packed_vector(ty, offset);
+        }
+        let close = self.parser.input.open_constant(ty)?;
+        for index in 0..ty.member_count() {
+            let member = self.parser.before_member(ty, index)?;
+            let start =
+                if ty.is_vector() { index * member.store_size() } else { self.parser.tables.layout.offset(ty, index) };
+            self.nested(|reader| reader.constant(member, offset + start))?;
+        }
+        self.parser.input.expect_all(close)
+    }
+
+    /// Consumes a constant that needs nothing written, if one is next.
+    fn eat_blank(&mut self) -> bool {
+        ["zeroinitializer", "undef", "poison"].into_iter().any(|word| self.parser.input.eat_word(word))
+    }
+
+    fn scalar(&mut self, ty: Type, offset: u64) -> Result {
+        let at = self.parser.input.at;
+        if self.parser.input.is_at_literal() {
+            let words = self.parser.input.literal(ty)?;
+            return self.put(ty, &words, offset, at);
+        }
+        if self.eat_blank() {
+            return Ok(());
+        }
+        match self.sum(ty)? {
+            sum if let Some(number) = sum.as_number() => self.put(ty, &[number as u64], offset, at),
+            Sum { plus: Some(target), minus, number } if matches!(ty.bits(), 8 | 16 | 32 | 64) => {
+                check_extent(offset, at)?;
+                self.data.relocs.push(DataReloc {
+                    offset,
+                    width: ty.store_size() as u8,
+                    target,
+                    minus,
+                    addend: number,
+                });
+                Ok(())
+            }
+            _ => refuse!(at, "{BEYOND_LINKER}"),
+        }
+    }
+
+    fn put(&mut self, ty: Type, words: &[u64], offset: u64, at: usize) -> Result {
+        let mut left = ty.bits();
+        for (word, start) in words.iter().take(left.div_ceil(64) as usize).zip((offset..).step_by(8)) {
+            let part = Type::int(left.min(64));
+            append(&mut self.data, start, &(word & part.mask()).to_le_bytes()[..part.store_size() as usize], at)?;
+            left -= part.bits();
+        }
+        Ok(())
+    }
+
+    /// A vector of numbers, laid out bit by bit.
+    fn packed_vector(&mut self, ty: Type, offset: u64) -> Result {
+        let at = self.parser.input.at;
+        let is_splat = self.parser.input.eat_word("splat");
+        let close = if is_splat {
+            self.parser.input.expect(b'(').map(|()| &b")"[..])
+        } else {
+            self.parser.input.open_constant(ty)
+        }?;
+        let (mut bytes, mut words, bits) = (vec![0; ty.store_size() as usize], Words::new(), ty.bits() as usize);
+        for lane in 0..ty.lanes() as usize {
+            if lane == 0 || !is_splat {
+                let member = self.parser.before_member(ty, lane as u64)?;
+                let is_blank = self.eat_blank() || self.parser.input.eat_word("null");
+                words = if is_blank { Words::new() } else { self.parser.input.literal(member)? };
+            }
+            for bit in (0..bits.min(64 * words.len())).filter(|bit| words[bit / 64] >> (bit % 64) & 1 != 0) {
+                bytes[(lane * bits + bit) / 8] |= 1 << ((lane * bits + bit) % 8);
+            }
+        }
+        self.parser.input.expect_all(close)?;
+        append(&mut self.data, offset, &bytes, at)
+    }
+
+    /// An integer or a pointer of at most 64 bits. Bits above its width may hold anything.
+    fn sum(&mut self, ty: Type) -> Result<Sum> {
+        let (at, input) = (self.parser.input.at, &mut self.parser.input);
+        if !ty.is_scalar() || ty.bits() > 64 {
+            return Err(input.expected(format_args!("a literal of type `{}`", super::expression::brief(ty))));
+        }
+        if input.is_at_literal() {
+            return Ok((input.literal(ty)?[0] as i64).into());
+        }
+        if ty.is_ptr() {
+            if input.peek() == b'@' || input.eat_word("dso_local_equivalent") || input.eat_word("no_cfi") {
+                return Ok(Sum { plus: Some(self.parser.symbol()?.into()), ..Sum::default() });
+            } else if input.eat_word("null") {
+                return Ok(0.into());
+            } else if input.eat_word("getelementptr") {
+                return self.nested(Self::element_address);
+            } else if input.eat_word("blockaddress") {
+                let (symbol, block) = self.parser.block_address()?;
+                let label = self.labels.add(symbol, block, at);
+                return Ok(Sum { plus: Some(Target { symbol, label }), ..Sum::default() });
+            }
+        }
+        match input.operator() {
+            Some(opcode) => self.nested(|reader| reader.operation(opcode, ty))?,
+            None => self.eat_blank().then(|| Some(0.into())).ok_or_else(|| self.parser.input.expected_value(ty))?,
+        }
+        .ok_or_else(|| super::error::Error::new(at, BEYOND_LINKER))
+    }
+
+    fn operation(&mut self, opcode: Opcode, ty: Type) -> Result<Option<Sum>> {
+        use Opcode as O;
+        self.parser.input.flags();
+        self.parser.input.expect(b'(')?;
+        let result = if opcode.is_cast() {
+            let from = self.parser.ty()?;
+            let operand = self.sum(from)?;
+            self.parser.input.expect_word("to")?;
+            self.parser.expect_type(ty)?;
+            match opcode {
+                O::SExt => operand.as_number().map(|number| from.sign_extend(number as u64).into()),
+                O::ZExt | O::IntToPtr if from.bits() < 64 => {
+                    operand.as_number().map(|number| (number & from.mask() as i64).into())
+                }
+                O::Trunc | O::PtrToInt | O::IntToPtr | O::Bitcast | O::AddrSpaceCast => Some(operand),
+                _ => None,
+            }
+        } else {
+            self.parser.expect_type(ty)?;
+            let left = self.sum(ty)?;
+            self.parser.input.expect(b',')?;
+            self.parser.expect_type(ty)?;
+            let right = self.sum(ty)?;
+            match (opcode, left.as_number().zip(right.as_number())) {
+                (O::Add, _) => left.add(right),
+                (O::Sub, _) => left.add(right.negated()),
+                (O::Mul, Some((left, right))) => Some(left.wrapping_mul(right).into()),
+                (O::Xor, Some((left, right))) => Some((left ^ right).into()),
+                _ => None,
+            }
+        };
+        self.parser.input.expect(b')')?;
+        Ok(result)
+    }
+
+    fn element_address(&mut self) -> Result<Sum> {
+        self.parser.input.flags();
+        self.parser.input.skip_in_range()?;
+        self.parser.input.expect(b'(')?;
+        let mut ty = self.parser.ty()?;
+        self.parser.input.expect(b',')?;
+        let pointer = self.parser.ty()?;
+        let (mut address, mut is_first) = (self.sum(pointer)?, true);
+        while self.parser.input.eat(b',') {
+            self.parser.input.skip_in_range()?;
+            let (at, index_type) = (self.parser.input.at, self.parser.ty()?);
+            let index = self.sum(index_type)?.as_number().map(|index| index_type.sign_extend(index as u64));
+            match self.parser.step(&mut ty, std::mem::take(&mut is_first), index, at)? {
+                Step::Bytes(bytes) => address.number = address.number.wrapping_add(bytes),
+                Step::Scaled(_) => refuse!(at, "{BEYOND_LINKER}"),
+            }
+        }
+        self.parser.input.expect(b')').map(|()| address)
+    }
+}
+
+fn append(data: &mut Data, offset: u64, bytes: &[u8], at: usize) -> Result {
+    if offset > MAX_INITIALIZED_SIZE && bytes.iter().any(|&byte| byte != 0) {
+        check_extent(offset, at)?;
+    }
+    data.append(offset, bytes);
+    Ok(())
+}
+
+fn check_extent(offset: u64, at: usize) -> Result {
+    if offset > MAX_INITIALIZED_SIZE {
+        refuse!(at, "only the first {} GiB of a variable may hold anything but zeros", MAX_INITIALIZED_SIZE >> 30);
+    }
+    Ok(())
+}

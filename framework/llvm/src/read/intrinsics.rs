@@ -1,0 +1,173 @@
+//! What each `llvm.*` function becomes.
+
+use heddle_plugin::{Math, Opcode};
+
+use super::cursor::Name;
+use crate::spelling::REDUCTIONS;
+
+/// How calls of an intrinsic are read.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Intrinsic {
+    /// An opcode whose operands are the call's arguments, of which there are this many.
+    Plain(Opcode, u8),
+    /// An opcode that takes some arguments as flags or as its immediate.
+    Special(Opcode),
+    Math(Math),
+    Reduce(Opcode),
+    /// Only informs an optimiser or a debugger. A result is null.
+    Dropped,
+    /// Gives its first argument.
+    Identity,
+    /// Gives true.
+    True,
+    Canonicalize,
+    CountTrailingLanes,
+    LoadRelative,
+    PointerMask,
+    /// `minimumnum` or `maximumnum`: the opcode with the same order of zeros, and that with the same rule for NaN.
+    NumberExtreme(Opcode, Opcode),
+    /// Stays a call of a declared function, for a target to deal with.
+    Opaque,
+    Unknown,
+}
+
+/// Prefixes of families that LLVM has, and of other targets' intrinsics.
+const OPAQUE_FAMILIES: &str = "x86 nvvm amdgcn spv aarch64 arm riscv wasm masked vp vector matrix coro \
+    experimental.constrained experimental.vector experimental.gc eh.sjlj instrprof objc convert xray";
+
+const OPAQUE: &str = "addressofreturnaddress clear_cache clmul eh.dwarf.cfa eh.return eh.unwind.init \
+    experimental.memset.pattern experimental.patchpoint experimental.stackmap flt.rounds get.active.lane.mask \
+    get.dynamic.area.offset get.fpenv get.fpmode get.rounding init.trampoline adjust.trampoline localaddress \
+    public.type.test read_register read_volatile_register readcyclecounter readsteadycounter reset.fpenv reset.fpmode \
+    sdiv.fix sdiv.fix.sat set.fpenv set.fpmode set.rounding sincospi smul.fix smul.fix.sat sponentry stackaddress \
+    stackguard stackprotector stepvector thread.pointer type.checked.load type.test udiv.fix udiv.fix.sat umul.fix \
+    umul.fix.sat write_register";
+
+impl Name<'_> {
+    /// What a global name that starts with `llvm.` means if it is a function's.
+    pub fn intrinsic(&self) -> Option<Intrinsic> {
+        let Self::Text(name) = self else { return None };
+        Some(str::from_utf8(name.strip_prefix(b"llvm.")?).map_or(Intrinsic::Unknown, Intrinsic::named))
+    }
+}
+
+impl Intrinsic {
+    /// `name` is what follows `llvm.`.
+    fn named(name: &str) -> Self {
+        use Opcode as O;
+        let name = without_types(name);
+        if let Some(math) = Math::from_name(name) {
+            return Self::Math(math);
+        }
+        let reduction = name.strip_prefix("vector.reduce.");
+        if let Some(&(_, opcode)) = REDUCTIONS.iter().find(|(suffix, _)| reduction == Some(suffix)) {
+            return Self::Reduce(opcode);
+        }
+        match name {
+            "assume"
+            | "codeview.annotation"
+            | "dbg.addr"
+            | "dbg.assign"
+            | "dbg.declare"
+            | "dbg.label"
+            | "dbg.value"
+            | "donothing"
+            | "experimental.noalias.scope.decl"
+            | "fake.use"
+            | "invariant.end"
+            | "invariant.start"
+            | "pseudoprobe"
+            | "sideeffect"
+            | "var.annotation" => Self::Dropped,
+            // Reading a thread-local's name has already asked for this thread's copy.
+            "threadlocal.address" => Self::Identity,
+            "annotation" | "launder.invariant.group" | "ptr.annotation" | "ssa.copy" | "strip.invariant.group" => {
+                Self::Identity
+            }
+            "allow.runtime.check" | "allow.ubsan.check" => Self::True,
+            "arithmetic.fence" => Self::Plain(O::Freeze, 1),
+            "canonicalize" => Self::Canonicalize,
+            "experimental.cttz.elts" => Self::CountTrailingLanes,
+            "load.relative" => Self::LoadRelative,
+            "ptrmask" => Self::PointerMask,
+            "minimumnum" => Self::NumberExtreme(O::Minimum, O::MinNum),
+            "maximumnum" => Self::NumberExtreme(O::Maximum, O::MaxNum),
+            "expect.with.probability" => Self::Special(O::Expect),
+            "memcpy.inline" => Self::Special(O::MemCpy),
+            "memset.inline" => Self::Special(O::MemSet),
+            "ubsantrap" => Self::Special(O::Trap),
+            _ => Opcode::from_name(name).and_then(Self::for_opcode).unwrap_or_else(|| {
+                let in_family = |family| name.strip_prefix(family).is_some_and(|rest: &str| rest.starts_with('.'));
+                let exists = OPAQUE_FAMILIES.split(' ').any(in_family) || OPAQUE.split(' ').any(|known| known == name);
+                if exists { Self::Opaque } else { Self::Unknown }
+            }),
+        }
+    }
+
+    /// The intrinsic that has an opcode's name, if LLVM has one.
+    fn for_opcode(opcode: Opcode) -> Option<Self> {
+        use Opcode as O;
+        let arguments = match opcode {
+            O::Abs
+            | O::Ctlz
+            | O::Cttz
+            | O::IsFpClass
+            | O::MemCpy
+            | O::MemMove
+            | O::MemSet
+            | O::LifetimeStart
+            | O::LifetimeEnd
+            | O::Prefetch
+            | O::FrameAddress
+            | O::ReturnAddress
+            | O::ObjectSize => {
+                return Some(Self::Special(opcode));
+            }
+            O::StackSave | O::Trap | O::DebugTrap => 0,
+            O::Ctpop
+            | O::ByteSwap
+            | O::BitReverse
+            | O::FAbs
+            | O::Sqrt
+            | O::FpToUiSat
+            | O::FpToSiSat
+            | O::StackRestore
+            | O::VaStart
+            | O::VaEnd
+            | O::EhTypeId
+            | O::IsConstant => 1,
+            O::SMin
+            | O::SMax
+            | O::UMin
+            | O::UMax
+            | O::SAddSat
+            | O::UAddSat
+            | O::SSubSat
+            | O::USubSat
+            | O::SShlSat
+            | O::UShlSat
+            | O::SCmp
+            | O::UCmp
+            | O::CopySign
+            | O::MinNum
+            | O::MaxNum
+            | O::Minimum
+            | O::Maximum
+            | O::VaCopy
+            | O::Expect => 2,
+            _ if opcode.is_overflowing() => 2,
+            O::FunnelShl | O::FunnelShr | O::Fma | O::FMulAdd => 3,
+            _ => return None,
+        };
+        Some(Self::Plain(opcode, arguments))
+    }
+}
+
+/// The name up to its first mangled type, such as `.i32`, `.p0` or `.v4f32`.
+fn without_types(name: &str) -> &str {
+    let is_type = |rest: &str| {
+        let numbered = |prefix| rest.strip_prefix(prefix).is_some_and(|n: &str| n.starts_with(char::is_numeric));
+        ["i", "f", "p", "v", "a", "bf"].into_iter().any(numbered) || rest.starts_with("s_") || rest.starts_with("sl_")
+    };
+    name.match_indices('.').find(|&(dot, _)| is_type(&name[dot + 1..])).map_or(name, |(dot, _)| &name[..dot])
+}

@@ -1,0 +1,73 @@
+//! LLVM's words for the things that both the reader and the writer name.
+
+use heddle_plugin::{Attributes, Flags, Opcode};
+
+/// The function attributes that are one flag each.
+pub const FUNCTION_ATTRIBUTES: [(&str, Attributes); 20] = [
+    ("alwaysinline", Attributes::ALWAYS_INLINE),
+    ("cold", Attributes::COLD),
+    ("convergent", Attributes::CONVERGENT),
+    ("hot", Attributes::HOT),
+    ("inlinehint", Attributes::INLINE_HINT),
+    ("mustprogress", Attributes::MUST_PROGRESS),
+    ("naked", Attributes::NAKED),
+    ("nobuiltin", Attributes::NO_BUILTIN),
+    ("noduplicate", Attributes::NO_DUPLICATE),
+    ("noinline", Attributes::NO_INLINE),
+    ("noredzone", Attributes::NO_RED_ZONE),
+    ("noreturn", Attributes::NO_RETURN),
+    ("nounwind", Attributes::NO_UNWIND),
+    ("null_pointer_is_valid", Attributes::NULL_IS_VALID),
+    ("optnone", Attributes::OPT_NONE),
+    ("optsize", Attributes::OPT_SIZE),
+    ("returns_twice", Attributes::RETURNS_TWICE),
+    ("speculatable", Attributes::SPECULATABLE),
+    ("strictfp", Attributes::STRICT_FP),
+    ("willreturn", Attributes::WILL_RETURN),
+];
+
+/// What follows `llvm.vector.reduce.`, and the operation that combines the lanes.
+pub const REDUCTIONS: [(&str, Opcode); 15] = [
+    ("add", Opcode::Add),
+    ("mul", Opcode::Mul),
+    ("and", Opcode::And),
+    ("or", Opcode::Or),
+    ("xor", Opcode::Xor),
+    ("smin", Opcode::SMin),
+    ("smax", Opcode::SMax),
+    ("umin", Opcode::UMin),
+    ("umax", Opcode::UMax),
+    ("fadd", Opcode::FAdd),
+    ("fmul", Opcode::FMul),
+    ("fmin", Opcode::MinNum),
+    ("fmax", Opcode::MaxNum),
+    ("fminimum", Opcode::Minimum),
+    ("fmaximum", Opcode::Maximum),
+];
+
+/// Whether LLVM has this as an instruction of the form `add i32 %a, %b`.
+pub fn is_binary_instruction(opcode: Opcode) -> bool {
+    let within = |first: Opcode, last: Opcode| (first.to_raw()..=last.to_raw()).contains(&opcode.to_raw());
+    within(Opcode::Add, Opcode::Xor) || within(Opcode::FAdd, Opcode::FRem)
+}
+
+/// Whether LLVM has this as an instruction of the form `zext i8 %a to i32`.
+pub fn is_cast_instruction(opcode: Opcode) -> bool {
+    opcode.is_cast() && !matches!(opcode, Opcode::FpToUiSat | Opcode::FpToSiSat)
+}
+
+/// The flags that may follow an operation's keyword. Fast-math flags also need floats to apply to.
+#[inline]
+pub fn flags_of(opcode: Opcode) -> Flags {
+    use Opcode as O;
+    match opcode {
+        O::Add | O::Sub | O::Mul | O::Shl | O::Trunc => Flags::NSW | Flags::NUW,
+        O::UDiv | O::SDiv | O::LShr | O::AShr => Flags::EXACT,
+        O::Or => Flags::DISJOINT,
+        O::ZExt | O::UiToFp => Flags::NON_NEGATIVE,
+        O::PtrAdd => Flags::IN_BOUNDS,
+        O::Phi | O::Select | O::Call | O::FCmp | O::FpTrunc | O::FpExt => Flags::FAST_MATH,
+        _ if (O::FAdd.to_raw()..=O::Reduce.to_raw()).contains(&opcode.to_raw()) => Flags::FAST_MATH,
+        _ => Flags::NONE,
+    }
+}

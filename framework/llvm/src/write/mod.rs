@@ -1,0 +1,16 @@
+//! The writer. Each function becomes a [`template`] on its own; [`module`] joins them and numbers what they share.
+
+mod alias;
+mod data;
+mod debug;
+mod function;
+mod instruction;
+mod intrinsic;
+mod module;
+mod names;
+mod symbol;
+mod syntax;
+mod template;
+
+pub use function::{Annotations, FunctionText, write_function};
+pub use module::write_module;

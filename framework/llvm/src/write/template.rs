@@ -1,0 +1,74 @@
+//! Text with holes for what only the whole module decides, such as the numbers of metadata nodes.
+
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+
+/// Stands on both sides of a hole's index. Names and strings are escaped, so it appears nowhere else.
+const MARK: char = '\u{1}';
+
+/// What is to fill a hole. Equal holes get equal text, except `UniqueNode`s of different templates.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum Hole {
+    /// The number of the group with these attributes.
+    Attributes(String),
+    /// The number of the metadata node with this text, which may mention earlier holes.
+    Node(String),
+    UniqueNode(String),
+    /// The number of the module's debug information unit.
+    Unit,
+    /// The number of the `!tbaa` tag for this access path.
+    AliasTag(Vec<(u64, u64)>),
+    /// The address of the block with a label in the function of that name.
+    BlockAddress(String, u32),
+}
+
+/// Prints as the mention of a hole.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Mention(usize);
+
+impl fmt::Display for Mention {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{MARK}{}{MARK}", self.0)
+    }
+}
+
+/// The holes of one text, in order of first mention.
+#[derive(Default)]
+pub struct Holes(FxHashMap<Hole, usize>);
+
+impl Holes {
+    pub fn add(&mut self, hole: Hole) -> Mention {
+        let next = self.0.len();
+        Mention(*self.0.entry(hole).or_insert(next))
+    }
+
+    pub fn node(&mut self, text: impl fmt::Display) -> Mention {
+        self.add(Hole::Node(text.to_string()))
+    }
+
+    /// A space and the group that holds these attributes; nothing if there are none.
+    pub fn attributes(&mut self, attributes: String) -> String {
+        if attributes.is_empty() { attributes } else { format!(" {}", self.add(Hole::Attributes(attributes))) }
+    }
+
+    pub fn around(self, text: String) -> Template {
+        let mut holes: Vec<_> = self.0.into_iter().collect();
+        holes.sort_unstable_by_key(|&(_, index)| index);
+        Template { text, holes: holes.into_iter().map(|(hole, _)| hole).collect() }
+    }
+}
+
+#[derive(Clone, Default, Debug)]
+pub struct Template {
+    pub text: String,
+    pub holes: Vec<Hole>,
+}
+
+/// Appends `text` with each mention replaced by its filling.
+pub fn fill(out: &mut String, text: &str, fillings: &[String]) {
+    for (position, piece) in text.split(MARK).enumerate() {
+        let is_mention = position % 2 == 1;
+        out.push_str(if is_mention { &fillings[piece.parse::<usize>().expect("a hole's index")] } else { piece });
+    }
+}
