@@ -1,6 +1,44 @@
-//! Heddle's analyses and transformations.
+//! Heddle's analyses and transformations. `pipeline.rs` says which of them run when.
+
+#![forbid(unsafe_code)]
+
+// Analyses.
+mod dominators;
+mod liveness;
+mod loops;
+
+// Transformations.
+mod attributes;
+mod gcm;
+mod gvn;
+mod inline;
+mod licm;
+mod rotate;
+mod sroa;
+
+// What they share.
+mod alias;
+mod chains;
+mod duplicate;
+mod edges;
+mod frequency;
+mod loop_writes;
+mod pipeline;
 
 /// Everything that this plugin declares.
 pub fn passes() -> Vec<heddle_plugin::Pass> {
-    Vec::new()
+    let all = [
+        dominators::pass(),
+        liveness::pass(),
+        loops::pass(),
+        attributes::pass(),
+        gcm::pass(),
+        gvn::pass(),
+        inline::pass(),
+        inline::mandatory_pass(),
+        licm::pass(),
+        rotate::pass(),
+        sroa::pass(),
+    ];
+    all.into_iter().map(pipeline::place).collect()
 }

@@ -95,6 +95,11 @@ impl Pass {
         Self::of_kind(PassKind::TextTarget, name, action(run))
     }
 
+    /// The name by which users and other passes know it.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
     /// One line for `heddle passes`.
     pub fn help(self, help: &'static str) -> Self {
         self.with(PropertyKey::Help, help, 0)

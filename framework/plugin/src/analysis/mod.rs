@@ -4,7 +4,9 @@
 //! memory: it can be held across edits, and goes on describing the function as it was.
 
 mod dominators;
+mod liveness;
 mod loops;
 
 pub use dominators::{DominatorNode, Dominators};
+pub use liveness::{LiveSets, Liveness};
 pub use loops::{Loop, LoopId, LoopNode, Loops};

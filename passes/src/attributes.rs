@@ -1,0 +1,111 @@
+//! Finds what a function leaves undone, so that its callers can keep values in registers across it, or drop the call.
+
+use heddle_plugin::{Attributes, Block, Effects, Flags, Function, Linkage, Opcode, Pass, Tail, Value};
+
+use crate::alias::{Footprint, Object, object_of};
+
+const MEMORY: Attributes = Attributes::NO_READ.with(Attributes::NO_WRITE).with(Attributes::ARGUMENT_MEMORY_ONLY);
+const CONTROL: Attributes = Attributes::NO_UNWIND.with(Attributes::NO_RETURN).with(Attributes::WILL_RETURN);
+
+pub fn pass() -> Pass {
+    Pass::new("infer-attributes", run)
+        .help("Tells callers what memory a function touches, whether it returns, and whether it can be inlined")
+        .cacheable()
+}
+
+fn run(function: &mut Function<'_>) {
+    let declared = function.signature().attributes();
+    if function.opt_level() == 0 && !declared.contains(Attributes::ALWAYS_INLINE) {
+        return;
+    }
+    // Another module's copy of the same source may be less optimised, and do what this one no longer does.
+    let linkage = function.symbol_info(function.symbol()).linkage;
+    let is_exact = (linkage.is_local() || linkage == Linkage::External) && !declared.contains(Attributes::NAKED);
+    let mut found = if is_exact { MEMORY | CONTROL } else { Attributes::NONE };
+    let mut is_inlinable = true;
+    for block in function.blocks() {
+        for value in function.instructions(block) {
+            is_inlinable &= !needs_own_frame(function, value);
+            found = found.without(refuted_by(function, value, found));
+        }
+    }
+    if found.contains(Attributes::WILL_RETURN) && has_cycle(function) {
+        found = found.without(Attributes::WILL_RETURN);
+    }
+    // Running for ever without an effect is undefined where progress is promised.
+    if declared.contains(Attributes::MUST_PROGRESS) && found.contains(Attributes::NO_WRITE) {
+        found |= Attributes::WILL_RETURN;
+    }
+    function.infer(if is_inlinable { found } else { found | Attributes::NO_INLINE });
+}
+
+/// Whether the instruction would mean something else in a caller's frame.
+fn needs_own_frame(function: &Function<'_>, value: Value) -> bool {
+    let inst = function.inst(value);
+    match inst.opcode {
+        Opcode::VaStart | Opcode::IndirectJump | Opcode::CallBranch => true,
+        Opcode::Call | Opcode::Invoke => {
+            inst.tail() == Tail::Must || function.call_attributes(value).contains(Attributes::RETURNS_TWICE)
+        }
+        _ => false,
+    }
+}
+
+/// The attributes, of those still `assumed`, that a function with this instruction cannot have.
+fn refuted_by(function: &Function<'_>, value: Value, assumed: Attributes) -> Attributes {
+    let inst = function.inst(value);
+    let mut refuted = match inst.opcode {
+        Opcode::Ret => return Attributes::NO_RETURN,
+        Opcode::Resume => return Attributes::NO_UNWIND,
+        Opcode::LandingPad => Attributes::NO_UNWIND,
+        opcode if opcode.is_call() => {
+            (Attributes::NO_UNWIND | Attributes::WILL_RETURN).without(function.call_attributes(value))
+        }
+        _ if inst.flags.contains(Flags::VOLATILE) => return MEMORY | Attributes::WILL_RETURN,
+        _ => match function.effects(value) {
+            Effects::NONE => return Attributes::NONE,
+            effects if effects.contains(Effects::DIVERGES) => Attributes::WILL_RETURN,
+            _ => Attributes::NONE,
+        },
+    };
+    if assumed.intersects(MEMORY) {
+        refuted |= refuted_by_footprint(function, Footprint::read_by(function, value), Attributes::NO_READ);
+        refuted |= refuted_by_footprint(function, Footprint::written_by(function, value), Attributes::NO_WRITE);
+    }
+    refuted
+}
+
+fn refuted_by_footprint(function: &Function<'_>, footprint: Footprint, absence: Attributes) -> Attributes {
+    let of_object = |object| match object {
+        Object::Slot(_) | Object::Constant(_) => Attributes::NONE,
+        Object::Argument => absence,
+        Object::Unique(root) if function.opcode(root) == Opcode::Argument => absence,
+        _ => absence | Attributes::ARGUMENT_MEMORY_ONLY,
+    };
+    match footprint {
+        Footprint::Nothing | Footprint::Lifetime(_) => Attributes::NONE,
+        Footprint::At(location) => of_object(location.object),
+        Footprint::Arguments(call) => {
+            let pointers = function.operands(call)[1..].iter().filter(|&&operand| function.ty(operand).lane().is_ptr());
+            pointers.fold(Attributes::NONE, |refuted, &pointer| refuted | of_object(object_of(function, pointer)))
+        }
+        Footprint::Shared => of_object(Object::Unknown),
+    }
+}
+
+/// Peels off blocks whose predecessors are all gone; a cycle is what remains.
+fn has_cycle(function: &Function<'_>) -> bool {
+    let mut arrived = function.block_map(0);
+    let mut ready = function.collect([Block::ENTRY]);
+    let mut peeled = 0;
+    while let Some(block) = ready.pop() {
+        peeled += 1;
+        for &successor in function.successors(block) {
+            arrived[successor] += 1;
+            if arrived[successor] == function.predecessors(successor).len() {
+                ready.push(successor);
+            }
+        }
+    }
+    peeled < function.blocks().count()
+}

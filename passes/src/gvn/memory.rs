@@ -1,0 +1,370 @@
+//! Forwards stored and loaded values to later loads, and removes stores that nothing can see.
+//!
+//! Each block keeps a log of its accesses. A load searches the logs backwards, through predecessors, until every path
+//! has met an access that holds its value, or one path meets a write that may have changed it. Only a search that
+//! succeeds goes on to build phis. A loop that does not write the location is stepped over, so the search never
+//! follows a back edge, and a budget bounds both its time and its depth.
+
+use heddle_plugin::analysis::{Dominators, Loops};
+use heddle_plugin::{Block, BlockMap, Effects, Flags, Function, List, Opcode, Type, Value, ValueMap};
+
+use crate::alias::{Aliases, Footprint, Location, Object, Reach};
+use crate::loop_writes::LoopWrites;
+use crate::sroa::{is_plain_bytes, reinterpret, repeat_byte};
+
+/// How many writes and blocks one load looks at.
+const LOAD_BUDGET: u32 = 100;
+/// How many accesses one store looks back over.
+const STORE_WINDOW: usize = 24;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Load,
+    Store,
+    Fill,
+    /// Any other access, or an instruction after which the next might not run.
+    Other,
+}
+
+#[derive(Clone, Copy)]
+struct Event {
+    instruction: Value,
+    kind: Kind,
+    /// What a load reads, or what anything else writes.
+    footprint: Footprint,
+}
+
+/// What the current search found at the end of a block.
+#[derive(Clone, Copy)]
+enum Source {
+    /// This event holds the value, from this offset on.
+    Event {
+        instruction: Value,
+        offset: u64,
+    },
+    Predecessors,
+    Value(Value),
+}
+
+#[derive(Clone, Copy)]
+struct BlockState {
+    first_event: u32,
+    /// `u32::MAX` until the walk has left the block.
+    end_event: u32,
+    /// The load whose search set `source`, and the base of the address that it looked for.
+    searched_for: (Value, Value),
+    source: Source,
+}
+
+struct Search {
+    load: Value,
+    ty: Type,
+    budget: u32,
+}
+
+pub struct Memory<'s> {
+    dominators: Dominators<'s>,
+    loops: Loops<'s>,
+    loop_writes: Option<LoopWrites<'s>>,
+    aliases: Aliases<'s>,
+    events: List<'s, Event>,
+    blocks: BlockMap<'s, BlockState>,
+    /// For each base address, a bit for each group of offsets that was accessed. Most loads are the first of theirs.
+    accessed: ValueMap<'s, u32>,
+    /// Whether anything reads each slot directly.
+    is_read: ValueMap<'s, bool>,
+    reads_unknown: bool,
+    pub dead_stores: usize,
+}
+
+/// The bits of [`Memory::accessed`] for a location.
+fn offset_groups(location: &Location) -> u32 {
+    let count = (location.size.min(128) as u32 + (location.offset & 3) as u32).div_ceil(4);
+    u32::MAX.unbounded_shr(32u32.saturating_sub(count)).rotate_left((location.offset >> 2) as u32)
+}
+
+impl<'s> Memory<'s> {
+    pub fn new(function: &Function<'s>, dominators: Dominators<'s>) -> Self {
+        let unvisited = BlockState {
+            first_event: 0,
+            end_event: u32::MAX,
+            searched_for: (Value::NONE, Value::NONE),
+            source: Source::Predecessors,
+        };
+        Self {
+            dominators,
+            loops: Loops::of(function),
+            loop_writes: None,
+            aliases: Aliases::new(function),
+            events: List::with_capacity_in(function.instruction_count() / 2, function.scratch()),
+            blocks: function.block_map(unvisited),
+            accessed: function.value_map(0),
+            is_read: function.value_map(false),
+            reads_unknown: false,
+            dead_stores: 0,
+        }
+    }
+
+    pub fn enter(&mut self, block: Block) {
+        self.blocks[block].first_event = self.events.len() as u32;
+    }
+
+    pub fn leave(&mut self, block: Block) {
+        self.blocks[block].end_event = self.events.len() as u32;
+    }
+
+    fn log(&mut self, instruction: Value, kind: Kind, location: Location) {
+        if let Some(base) = location.base.some() {
+            self.accessed[base] |= offset_groups(&location);
+        }
+        self.events.push(Event { instruction, kind, footprint: Footprint::At(location) });
+    }
+
+    fn was_accessed(&self, location: &Location) -> bool {
+        location.base.some().is_none_or(|base| self.accessed[base] & offset_groups(location) != 0)
+    }
+
+    fn note_read(&mut self, object: Object) {
+        match object {
+            Object::Slot(slot) => self.is_read[slot] = true,
+            Object::Unknown => self.reads_unknown = true,
+            _ => {}
+        }
+    }
+
+    /// Visits a load, and returns the value that it would read if that is at hand.
+    pub fn load(&mut self, function: &mut Function<'s>, load: Value, block: Block) -> Option<Value> {
+        if !function.inst(load).is_plain_access() {
+            self.other(function, load, block);
+            return None;
+        }
+        let location = Location::of_access(function, load);
+        let mut search = Search { load, ty: function.ty(load), budget: LOAD_BUDGET };
+        let is_merged = location.base != Value::NONE && function.opcode(location.base) == Opcode::Phi;
+        if (is_merged || self.was_accessed(&location)) && self.find(function, &mut search, block, location).is_some() {
+            let value = self.build(function, &search, block);
+            // A value that no event of this block holds is logged, so that the next load need not merge it again.
+            if function.opcode(value) == Opcode::Phi && function.ty(value) == search.ty {
+                self.log(value, Kind::Load, location);
+            }
+            return Some(value);
+        }
+        self.note_read(location.object);
+        self.log(load, Kind::Load, location);
+        None
+    }
+
+    /// Finds where the value comes from at the end of a block, or so far in the current one.
+    fn find(&mut self, function: &Function<'s>, search: &mut Search, block: Block, location: Location) -> Option<()> {
+        let state = self.blocks[block];
+        if state.searched_for.0 == search.load {
+            return (state.searched_for.1 == location.base && state.end_event != u32::MAX).then_some(());
+        }
+        search.budget = search.budget.checked_sub(1)?;
+        self.blocks[block].searched_for = (search.load, location.base);
+        for index in (state.first_event..state.end_event.min(self.events.len() as u32)).rev() {
+            let event = &self.events[index as usize];
+            if let Some(offset) = holds(function, event, &location, search.ty) {
+                self.blocks[block].source = Source::Event { instruction: event.instruction, offset };
+                return Some(());
+            }
+            search.budget = search.budget.checked_sub(1)?;
+            if event.kind != Kind::Load && self.aliases.touches(function, &event.footprint, &location) {
+                return None;
+            }
+        }
+        self.blocks[block].source = Source::Predecessors;
+
+        let is_base_here = location.base != Value::NONE && function.block_of(location.base) == Some(block);
+        if block == Block::ENTRY || (is_base_here && function.opcode(location.base) != Opcode::Phi) {
+            return None;
+        }
+        if self.loops.is_header(block) && (is_base_here || self.loop_may_write(function, block, &location)) {
+            return None;
+        }
+        for (edge, &source) in function.predecessors(block).iter().enumerate() {
+            if !self.is_way_in(source, block) {
+                continue;
+            }
+            let mut there = location;
+            if is_base_here {
+                // Another offset from the same base would be another search, so only bare pointers are followed.
+                there = Location::new(function, function.operand(location.base, edge), location.size, location.tag);
+                if there.offset != 0 || there.base == Value::NONE {
+                    return None;
+                }
+                there.offset = location.offset;
+            }
+            if self.blocks[source].end_event == u32::MAX || !self.was_accessed(&there) {
+                return None;
+            }
+            self.find(function, search, source, there)?;
+        }
+        Some(())
+    }
+
+    /// Whether the edge can be taken, and is not the back edge of a loop.
+    fn is_way_in(&self, source: Block, block: Block) -> bool {
+        self.dominators.is_reachable(source) && !self.dominators.dominates(block, source)
+    }
+
+    fn loop_may_write(&mut self, function: &Function<'s>, header: Block, location: &Location) -> bool {
+        let id = self.loops.innermost(header);
+        let writes = self.loop_writes.get_or_insert_with(|| LoopWrites::new(function, self.loops));
+        self.loops.get(id).irreducible != 0 || writes.touch(function, &mut self.aliases, id, location)
+    }
+
+    /// Makes the value that [`Self::find`] found.
+    fn build(&mut self, function: &mut Function<'s>, search: &Search, block: Block) -> Value {
+        let value = match self.blocks[block].source {
+            Source::Value(value) => value,
+            Source::Event { instruction, offset } => match function.opcode(instruction) {
+                Opcode::MemSet => {
+                    let byte = function.operand(instruction, 1);
+                    repeat_byte(&mut function.before(instruction), byte, search.ty)
+                }
+                opcode => {
+                    let held = if opcode == Opcode::Store { function.operand(instruction, 1) } else { instruction };
+                    let is_current = self.blocks[block].end_event == u32::MAX;
+                    let place = if is_current { search.load } else { function.terminator(block) };
+                    reinterpret(&mut function.before(place), held, offset, search.ty)
+                }
+            },
+            Source::Predecessors => {
+                let mut incoming = function.list();
+                for edge in 0..function.predecessors(block).len() {
+                    let source = function.predecessors(block)[edge];
+                    incoming.push(self.is_way_in(source, block).then(|| self.build(function, search, source)));
+                }
+                let first = incoming.iter().flatten().copied().next().expect("a reachable block has a way in");
+                if incoming.iter().flatten().all(|&value| value == first) {
+                    first
+                } else {
+                    let phi = function.add_phi(block, search.ty, &[]);
+                    let operands = function.collect(incoming.iter().map(|value| value.unwrap_or(phi)));
+                    function.set_operands(phi, &operands);
+                    function.copy_source(phi, search.load);
+                    phi
+                }
+            }
+        };
+        self.blocks[block].source = Source::Value(value);
+        value
+    }
+
+    /// Visits an instruction with effects, other than a plain load. A store that changes nothing is removed.
+    pub fn other(&mut self, function: &mut Function<'s>, instruction: Value, block: Block) {
+        let (inst, written) = (function.inst(instruction), Footprint::written_by(function, instruction));
+        match (inst.opcode, written) {
+            (Opcode::Store | Opcode::MemSet, Footprint::At(location)) if inst.is_plain_access() => {
+                if self.was_accessed(&location) {
+                    if inst.opcode == Opcode::Store && self.stores_what_is_there(function, instruction, block, location)
+                    {
+                        self.dead_stores += 1;
+                        return function.remove(instruction);
+                    }
+                    self.remove_stores(function, block, |earlier| location.offset_of(earlier).is_some());
+                }
+                return self.log(
+                    instruction,
+                    if inst.opcode == Opcode::Store { Kind::Store } else { Kind::Fill },
+                    location,
+                );
+            }
+            (Opcode::LifetimeEnd, Footprint::Lifetime(slot)) => {
+                self.remove_stores(function, block, |earlier| earlier.object == Object::Slot(slot));
+            }
+            (Opcode::Ret, _) => {
+                self.remove_stores(function, block, |earlier| matches!(earlier.object, Object::Slot(_)))
+            }
+            _ => {}
+        }
+        if let Footprint::At(read) = Footprint::read_by(function, instruction) {
+            self.note_read(read.object);
+        }
+        self.events.push(Event { instruction, kind: Kind::Other, footprint: written });
+    }
+
+    fn stores_what_is_there(
+        &mut self,
+        function: &Function<'s>,
+        store: Value,
+        block: Block,
+        location: Location,
+    ) -> bool {
+        let stored = function.operand(store, 1);
+        for event in self.events[self.blocks[block].first_event as usize..].iter().rev().take(STORE_WINDOW) {
+            if holds(function, event, &location, function.ty(stored)) == Some(0) {
+                let is_store = event.kind == Kind::Store;
+                return stored == if is_store { function.operand(event.instruction, 1) } else { event.instruction };
+            }
+            if event.kind != Kind::Load && self.aliases.touches(function, &event.footprint, &location) {
+                break;
+            }
+        }
+        false
+    }
+
+    /// Removes the block's latest stores to locations that are about to be lost, if nothing since can have read them.
+    fn remove_stores(&mut self, function: &mut Function<'s>, block: Block, is_lost: impl Fn(&Location) -> bool) {
+        let window = (self.blocks[block].first_event as usize..self.events.len()).rev().take(STORE_WINDOW);
+        for index in window {
+            let Event { instruction, kind: Kind::Store | Kind::Fill, footprint: Footprint::At(location) } =
+                self.events[index]
+            else {
+                continue;
+            };
+            let mut may_see = |later: &Event| match later.kind {
+                Kind::Store | Kind::Fill => false,
+                Kind::Load => self.aliases.touches(function, &later.footprint, &location),
+                Kind::Other if function.block_of(later.instruction).is_none() => false,
+                Kind::Other => {
+                    let may_leave = function.effects(later.instruction).contains(Effects::DIVERGES);
+                    let read =
+                        if may_leave { Footprint::Shared } else { Footprint::read_by(function, later.instruction) };
+                    self.aliases.touches(function, &read, &location)
+                        || (may_leave && !matches!(location.object, Object::Slot(_)))
+                }
+            };
+            if is_lost(&location) && !self.events[index + 1..].iter().any(&mut may_see) {
+                function.remove(instruction);
+                self.events[index] = Event { instruction, kind: Kind::Other, footprint: Footprint::At(location) };
+                self.dead_stores += 1;
+            }
+        }
+    }
+
+    /// Removes the writes to slots that nothing reads any more.
+    pub fn remove_unread_slots(&mut self, function: &mut Function<'s>) {
+        for event in self.events.iter().filter(|event| event.kind != Kind::Load && !self.reads_unknown) {
+            if let Footprint::At(Location { object: object @ Object::Slot(slot), .. }) = event.footprint
+                && !self.is_read[slot]
+                && function.block_of(event.instruction).is_some()
+                && !function.flags(event.instruction).contains(Flags::VOLATILE)
+                && self.aliases.reach(function, object) == Reach::Private
+            {
+                function.remove(event.instruction);
+                self.dead_stores += 1;
+            }
+        }
+    }
+}
+
+/// Where a value of type `ty` at `location` starts in what the event loaded or stored, if it is cheap to take out.
+#[inline]
+fn holds(function: &Function<'_>, event: &Event, location: &Location, ty: Type) -> Option<u64> {
+    let Footprint::At(accessed) = &event.footprint else { return None };
+    let offset = accessed.offset_of(location)?;
+    let held = match event.kind {
+        Kind::Load => function.ty(event.instruction),
+        Kind::Store => function.ty(function.operand(event.instruction, 1)),
+        Kind::Fill => {
+            let byte = function.const_bits(function.operand(event.instruction, 1))?;
+            return (is_plain_bytes(ty) && (byte == 0 || !ty.is_ptr())).then_some(offset);
+        }
+        Kind::Other => return None,
+    };
+    // A second, narrower load costs no more than picking its bytes out of the first.
+    let is_convertible = is_plain_bytes(held) && is_plain_bytes(ty) && held.total_bits() <= 64;
+    (held == ty || (is_convertible && event.kind == Kind::Store)).then_some(offset)
+}

@@ -1,0 +1,142 @@
+//! Decides whether a call is worth inlining.
+//!
+//! A callee costs about one for each machine instruction that it would add, less what the call itself costs. What
+//! depends only on constant arguments is free, as are accesses to the caller's slots, which `sroa` will remove.
+
+use heddle_plugin::analysis::Loops;
+use heddle_plugin::{Attributes, Block, Function, List, Opcode};
+
+use super::Site;
+
+/// A call's cost, without its arguments: the call, the return, and the registers saved around it.
+const CALL: i64 = 5;
+/// The saving expected of a branch whose condition becomes constant, for the code that it cuts off.
+const FOLDED_BRANCH: i64 = 4;
+/// The saving expected of an indirect call that becomes direct.
+const REVEALED_CALL: i64 = 20;
+/// Blocks that run less often than this, for one call of their function, are cold.
+const COLD: f32 = 1.0 / 50.0;
+/// How much larger a callee may be if this is its only call, so that no code is added.
+const SOLE_CALL_FACTOR: i64 = 12;
+/// A function that has grown to this many instructions takes only callees that shrink it.
+const MAX_CALLER: usize = 30_000;
+/// The most stack that one callee may add to its caller, which may be recursive.
+const MAX_FRAME: u64 = 1024;
+
+/// How much a call's place in its caller speaks for inlining.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Cold,
+    Ordinary,
+    InLoop,
+}
+
+impl Place {
+    pub fn new(function: &Function<'_>, loops: Loops<'_>, block: Block, frequency: f32) -> Self {
+        if function.opcode(function.terminator(block)) == Opcode::Unreachable {
+            Self::Cold
+        } else if loops.depth(block) > 0 && frequency > COLD {
+            Self::InLoop
+        } else if loops.depth(block) > 0 || frequency > COLD {
+            Self::Ordinary
+        } else {
+            Self::Cold
+        }
+    }
+}
+
+/// What a value of the callee would be in the caller.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Known {
+    Nothing,
+    /// It is constant in the callee already.
+    Literal,
+    Constant,
+    SlotAddress,
+}
+
+pub struct Policy<'s> {
+    threshold: i64,
+    known: List<'s, Known>,
+}
+
+impl<'s> Policy<'s> {
+    pub fn new(function: &Function<'s>) -> Self {
+        let threshold = i64::from(function.option::<u64>("threshold").min(u32::MAX.into()) as u32);
+        let is_small = function.signature().attributes().intersects(Attributes::OPT_SIZE | Attributes::COLD);
+        let divisor = if is_small { 4 } else { 3 - i64::from(function.opt_level().clamp(1, 2)) };
+        Self { threshold: threshold / divisor, known: function.list() }
+    }
+
+    pub fn wants(&mut self, function: &Function<'s>, site: &Site<'s>, place: Place) -> bool {
+        let limit = self.limit(function, site, place);
+        // Folding seldom removes more than this, and it bounds the time spent on each call.
+        site.callee.instruction_count() as i64 <= 3 * (limit + CALL) + 16
+            && self.cost(function, site).is_some_and(|cost| cost <= limit)
+    }
+
+    fn limit(&self, function: &Function<'s>, site: &Site<'s>, place: Place) -> i64 {
+        if function.instruction_count() > MAX_CALLER
+            || site.attributes.intersects(Attributes::COLD | Attributes::NO_RETURN)
+        {
+            return 0;
+        }
+        let is_sole_call = site.callee.mentions() == 1 && function.symbol_info(site.symbol).linkage.is_local();
+        let is_hinted = site.attributes.intersects(Attributes::INLINE_HINT | Attributes::HOT);
+        let threshold = match (is_sole_call, is_hinted) {
+            (true, _) => self.threshold * SOLE_CALL_FACTOR,
+            (false, true) => self.threshold * 2,
+            (false, false) => self.threshold,
+        };
+        match place {
+            Place::Cold => threshold / 8,
+            Place::Ordinary => threshold,
+            Place::InLoop => threshold * 2,
+        }
+    }
+
+    /// `None` if the callee needs too much stack, or its own frame.
+    fn cost(&mut self, function: &Function<'s>, site: &Site<'s>) -> Option<i64> {
+        let arguments = &function.operands(site.call)[1..];
+        let mut cost = -CALL - arguments.len() as i64;
+        let mut frame = 0;
+        self.known.clear();
+        for (inst, operands) in site.callee.values() {
+            let known = |index: usize| self.known.get(operands[index].index()).copied().unwrap_or(Known::Nothing);
+            let all = || (0..operands.len()).map(known);
+            let folds = || all().all(|k| matches!(k, Known::Literal | Known::Constant)) && !operands.is_empty();
+            let (result, price) = match inst.opcode {
+                Opcode::Argument => match arguments.get(inst.imm as usize) {
+                    Some(&argument) if function.is_constant(argument) => (Known::Constant, 0),
+                    Some(&argument) if function.is_static_slot(argument) => (Known::SlotAddress, 0),
+                    _ => (Known::Nothing, 0),
+                },
+                opcode if opcode.is_constant() => (Known::Literal, 0),
+                Opcode::Alloca if operands.is_empty() => {
+                    frame += inst.slot().0.min(MAX_FRAME + 1);
+                    (Known::Nothing, 0)
+                }
+                Opcode::Alloca | Opcode::FrameAddress | Opcode::ReturnAddress => return None,
+                Opcode::Jump | Opcode::Ret | Opcode::Unreachable | Opcode::Phi => (Known::Nothing, 0),
+                Opcode::LifetimeStart | Opcode::LifetimeEnd => (Known::Nothing, 0),
+                Opcode::Branch if known(0) == Known::Constant => (Known::Nothing, -FOLDED_BRANCH),
+                Opcode::Switch if known(0) == Known::Constant => {
+                    (Known::Nothing, -FOLDED_BRANCH * (operands.len() as i64 - 1))
+                }
+                Opcode::Switch => (Known::Nothing, operands.len() as i64 + 1),
+                Opcode::Call | Opcode::Invoke if known(0) == Known::Constant => (Known::Nothing, -REVEALED_CALL),
+                Opcode::Call | Opcode::Invoke => (Known::Nothing, CALL + operands.len() as i64 - 1),
+                Opcode::Load | Opcode::Store => (Known::Nothing, (known(0) != Known::SlotAddress).into()),
+                Opcode::MemCpy | Opcode::MemMove | Opcode::MemSet => (Known::Nothing, CALL),
+                _ if folds() => (Known::Constant, 0),
+                Opcode::PtrAdd if matches!(known(1), Known::Literal | Known::Constant) => (known(0), 0),
+                Opcode::Trunc | Opcode::PtrToInt | Opcode::IntToPtr | Opcode::Bitcast => (Known::Nothing, 0),
+                Opcode::ExtractValue | Opcode::InsertValue | Opcode::Freeze => (Known::Nothing, 0),
+                _ => (Known::Nothing, 1),
+            };
+            self.known.push(result);
+            cost += price;
+        }
+        (frame <= MAX_FRAME).then_some(cost)
+    }
+}

@@ -1,0 +1,137 @@
+//! Replaces calls by the bodies of their callees.
+//!
+//! The host compiles callees first, so each body arrives optimised and with its own calls already inlined. A call is
+//! therefore weighed once, by the [cost] of what is left of the callee, and the copy is not searched again, except for
+//! calls through a pointer that has now become known. The host drops the functions that are no longer named.
+
+mod cost;
+mod expand;
+
+use heddle_plugin::analysis::{LoopId, Loops};
+use heddle_plugin::{Attributes, Block, Callee, Function, List, Opcode, Pass, Signature, Symbol, Tail, Value};
+
+use crate::frequency;
+
+/// How often calls that inlining has made direct are inlined in turn.
+const MAX_GENERATIONS: u32 = 4;
+
+pub fn pass() -> Pass {
+    Pass::new("inline", run)
+        .help("Inlines the calls that cost more than their callee's body")
+        .requires(Loops::NAME)
+        .integer_option("threshold", 30, "The cost, about one an instruction, up to which a callee is inlined")
+        .cacheable()
+}
+
+pub fn mandatory_pass() -> Pass {
+    Pass::new("always-inline", run_mandatory).help("Inlines the callees that are marked `alwaysinline`").cacheable()
+}
+
+/// A call whose callee's body is at hand.
+#[derive(Clone, Copy)]
+struct Site<'s> {
+    call: Value,
+    symbol: Symbol,
+    callee: Callee<'s>,
+    /// Those of the call and of the callee.
+    attributes: Attributes,
+}
+
+impl<'s> Site<'s> {
+    fn at(function: &Function<'s>, call: Value) -> Option<Self> {
+        let symbol = direct_callee(function, call)?;
+        let callee = function.callee(symbol).filter(|callee| callee.has_body() && !callee.is_recursive())?;
+        let attributes = function.call_attributes(call);
+        let is_refused = attributes.intersects(Attributes::NO_INLINE | Attributes::NAKED | Attributes::RETURNS_TWICE);
+        (!is_refused && function.inst(call).tail() != Tail::Must).then_some(Self { call, symbol, callee, attributes })
+    }
+
+    fn is_mandatory(&self) -> bool {
+        self.attributes.contains(Attributes::ALWAYS_INLINE)
+    }
+
+    /// Whether the callee's code means the same in the caller.
+    fn is_sound(&self, function: &Function<'_>) -> bool {
+        let (caller, call) = (function.signature(), function.inst(self.call).signature());
+        let callee = function.symbol_info(self.symbol).signature;
+        let fixed_types = &call.param_types()[..call.variadic_after().unwrap_or(call.param_types().len())];
+        let modes = (Attributes::STRICT_FP | Attributes::NULL_IS_VALID).without(caller.attributes());
+        fixed_types == callee.param_types()
+            && call.result().ty == callee.result().ty
+            && !callee.attributes().intersects(modes)
+            && function.personality().zip(self.callee.personality()).is_none_or(|(ours, theirs)| ours == theirs)
+            && has_features_of(caller, callee)
+    }
+}
+
+fn direct_callee(function: &Function<'_>, value: Value) -> Option<Symbol> {
+    matches!(function.opcode(value), Opcode::Call | Opcode::Invoke).then(|| function.direct_callee(value))?
+}
+
+fn has_features_of(caller: Signature, callee: Signature) -> bool {
+    let [ours, theirs] = [caller, callee].map(|signature| signature.attribute("target-features").unwrap_or_default());
+    let is_ours = |feature| ours.split(',').any(|own| own == feature);
+    ours == theirs || theirs.split(',').filter(|feature| feature.starts_with('+')).all(is_ours)
+}
+
+fn run_mandatory(function: &mut Function<'_>) {
+    let mut sites = function.list();
+    for value in function.blocks().flat_map(|block| function.instructions(block)) {
+        let Some(symbol) = direct_callee(function, value) else { continue };
+        let declared = function.symbol_info(symbol);
+        if declared.is_defined() && function.call_attributes(value).contains(Attributes::ALWAYS_INLINE) {
+            sites.extend(Site::at(function, value).map(|site| (site, ())));
+        }
+    }
+    inline_sites(function, sites, |_, site, ()| site.is_mandatory());
+}
+
+fn run(function: &mut Function<'_>) {
+    let loops = Loops::of(function);
+    let mut frequencies = None;
+    let mut sites = function.list();
+    for &block in loops.blocks(LoopId::ROOT) {
+        for site in function.instructions(block).filter_map(|value| Site::at(function, value)) {
+            let frequency = frequencies.get_or_insert_with(|| frequency::estimate(function, loops))[block];
+            sites.push((site, cost::Place::new(function, loops, block, frequency)));
+        }
+    }
+    if !sites.is_empty() {
+        let mut policy = cost::Policy::new(function);
+        inline_sites(function, sites, |function, site, place| {
+            site.is_mandatory() || policy.wants(function, site, place)
+        });
+    }
+}
+
+/// Inlines the wanted sites. They are in program order, and are taken from the last so that each split of a block
+/// moves only the instructions up to the previous split.
+fn inline_sites<'s, P: Copy>(
+    function: &mut Function<'s>,
+    mut sites: List<'s, (Site<'s>, P)>,
+    mut is_wanted: impl FnMut(&Function<'s>, &Site<'s>, P) -> bool,
+) {
+    for _ in 0..MAX_GENERATIONS {
+        let mut revealed = function.list();
+        let mut inlined = 0;
+        while let Some((site, place)) = sites.pop() {
+            if !is_wanted(function, &site, place) || !site.is_sound(function) {
+                continue;
+            }
+            let arguments = &function.operands(site.call)[1..];
+            let addresses =
+                function.collect(arguments.iter().copied().filter(|&a| function.opcode(a) == Opcode::Address));
+            let entry = expand::copy_body(function, &site);
+            let copy = (entry.index()..function.block_limit()).map(Block::new);
+            for value in copy.filter(|_| !addresses.is_empty()).flat_map(|block| function.instructions(block)) {
+                if function.opcode(value).is_call() && addresses.contains(&function.operand(value, 0)) {
+                    revealed.push((value, place));
+                }
+            }
+            expand::connect(function, &site, entry);
+            inlined += 1;
+        }
+        function.count("inlined", inlined);
+        sites.extend(revealed.iter().filter_map(|&(call, place)| Some((Site::at(function, call)?, place))));
+    }
+}

@@ -1,0 +1,169 @@
+//! Takes out of loops the work that is the same on every trip.
+//!
+//! Outer loops go first, so an instruction moves once, as far as it can. Pure instructions are hoisted freely, because
+//! later loop passes want them out of the way; `gcm` puts back those that are not worth a register. A load also needs
+//! that the loop does not write its location, and that it cannot fault where the program would not have. Locations that
+//! the loop does write are [promoted](promote).
+
+mod promote;
+
+use heddle_plugin::analysis::{LoopId, Loops};
+use heddle_plugin::{Block, BlockMap, Effects, Flags, Function, List, Opcode, Pass, Value};
+
+use crate::alias::{Aliases, Footprint, Location};
+use crate::edges::preheader;
+use crate::loop_writes::LoopWrites;
+
+/// Each level of nesting costs a walk over the blocks inside it, so deeper loops are left alone unless innermost.
+const MAX_DEPTH: u32 = 8;
+/// How many instructions before a loop are searched for accesses that prove memory to exist.
+const LOOK_BACK: usize = 48;
+
+pub fn pass() -> Pass {
+    Pass::new("licm", run)
+        .help("Hoists invariant loads out of loops, and keeps in a variable the memory that a loop updates")
+        .requires(Loops::NAME)
+        .cacheable()
+}
+
+fn run(function: &mut Function<'_>) {
+    let loops = Loops::of(function);
+    if loops.ids().len() == 0 {
+        return;
+    }
+    let writes = LoopWrites::new(function, loops);
+    let mut motion = Motion {
+        loops,
+        writes: &writes,
+        aliases: Aliases::new(function),
+        first_new: Value::new(function.value_limit()),
+        sure_in: function.block_map(LoopId::ROOT),
+        proofs: function.list(),
+        id: LoopId::ROOT,
+        preheader: Block::NONE,
+        function,
+    };
+    for id in loops.ids().filter(|&id| loops.get(id).depth <= MAX_DEPTH || loops.get(id).size == 1) {
+        if writes.of(id).is_some()
+            && let Some(preheader) = preheader(motion.function, loops, id)
+        {
+            (motion.id, motion.preheader) = (id, preheader);
+            motion.find_what_is_sure();
+            motion.hoist();
+            motion.promote();
+        }
+    }
+}
+
+struct Motion<'f, 's> {
+    function: &'f mut Function<'s>,
+    loops: Loops<'s>,
+    writes: &'f LoopWrites<'s>,
+    aliases: Aliases<'s>,
+    /// Values from here on are this pass's own, and `writes` does not know them.
+    first_new: Value,
+    /// The latest loop whose first trip is sure to run the whole block.
+    sure_in: BlockMap<'s, LoopId>,
+    /// Accesses that are sure to happen along with the loop. All from their base to their end is one object.
+    proofs: List<'s, Location>,
+    id: LoopId,
+    preheader: Block,
+}
+
+impl Motion<'_, '_> {
+    fn is_invariant(&self, value: Value) -> bool {
+        self.function.block_of(value).is_none_or(|block| !self.loops.contains(self.id, block))
+    }
+
+    /// A block is sure to run if every edge out of the blocks before it has arrived by then: none left the loop, went
+    /// round again or jumped past it.
+    fn find_what_is_sure(&mut self) {
+        let (function, loops) = (&*self.function, self.loops);
+        self.proofs.clear();
+        let mut under_way = 0;
+        for (position, &block) in loops.blocks(self.id).iter().enumerate() {
+            if position > 0 {
+                under_way -= function.predecessors(block).len() as isize;
+            }
+            let may_stop = |value| function.effects(value).contains(Effects::DIVERGES);
+            if loops.innermost(block) != self.id || function.instructions(block).any(may_stop) {
+                break;
+            }
+            if under_way == 0 {
+                self.sure_in[block] = self.id;
+                self.proofs.extend(function.instructions(block).filter_map(|value| proof(function, value)));
+            }
+            under_way += function.successors(block).len() as isize;
+        }
+        let only_predecessor = |&block: &Block| match *function.predecessors(block) {
+            [only] => Some(only),
+            _ => None,
+        };
+        let chain = std::iter::successors(Some(self.preheader), only_predecessor);
+        let earlier = chain.flat_map(|block| function.instructions_reversed(block)).take(LOOK_BACK);
+        let cannot_free = |&value: &Value| {
+            !matches!(Footprint::written_by(function, value), Footprint::Shared | Footprint::Arguments(_))
+        };
+        self.proofs.truncate(LOOK_BACK);
+        self.proofs.extend(earlier.take_while(cannot_free).filter_map(|value| proof(function, value)));
+    }
+
+    fn is_sure(&self, value: Value) -> bool {
+        self.function.block_of(value).is_some_and(|block| self.sure_in[block] == self.id)
+    }
+
+    /// Whether a scalar at this location can be loaded in the preheader, even if the loop would not get to it.
+    fn exists(&self, location: &Location) -> bool {
+        let end = |location: &Location| location.offset.saturating_add_unsigned(location.size);
+        let proves = |proof: &Location| proof.has_base_of(location) && end(location) <= end(proof);
+        location.size <= 8
+            && (location.always_exists(self.function) || (location.offset >= 0 && self.proofs.iter().any(proves)))
+    }
+
+    fn hoist(&mut self) {
+        let mut loads = 0;
+        let blocks = self.loops.blocks(self.id);
+        for &block in blocks {
+            // The header is sure to run up to the first instruction that may stop it.
+            let mut is_sure = block == blocks[0] || self.sure_in[block] == self.id;
+            let mut walk = self.function.walk(block);
+            while let Some(value) = walk.next(self.function) {
+                let effects = self.function.effects(value);
+                is_sure &= !effects.contains(Effects::DIVERGES);
+                if !effects.intersects(Effects::WRITES | Effects::DIVERGES | Effects::PINNED)
+                    && self.function.operands(value).iter().all(|&operand| self.is_invariant(operand))
+                    && self.can_hoist(value, effects, is_sure)
+                {
+                    self.function.move_before(value, self.function.terminator(self.preheader));
+                    loads += usize::from(effects.contains(Effects::READS));
+                }
+            }
+        }
+        self.function.count("hoisted loads", loads);
+    }
+
+    fn can_hoist(&mut self, value: Value, effects: Effects, is_sure: bool) -> bool {
+        if !effects.contains(Effects::READS) {
+            return is_sure || !effects.contains(Effects::TRAPS);
+        }
+        if self.function.opcode(value) != Opcode::Load {
+            return is_sure && self.writes.of(self.id).is_some_and(<[_]>::is_empty);
+        }
+        let location = Location::of_access(self.function, value);
+        self.function.operand(value, 0) < self.first_new
+            && (is_sure || self.exists(&location))
+            && !self.writes.touch(self.function, &mut self.aliases, self.id, &location)
+    }
+}
+
+/// The location of an access whose address stays within the object that its base points into.
+fn proof(function: &Function<'_>, value: Value) -> Option<Location> {
+    if !matches!(function.opcode(value), Opcode::Load | Opcode::Store) {
+        return None;
+    }
+    let (address, location) = (function.operand(value, 0), Location::of_access(function, value));
+    let is_field = function.opcode(address) == Opcode::PtrAdd
+        && function.flags(address).contains(Flags::IN_BOUNDS)
+        && function.operand(address, 0) == location.base;
+    (is_field || address == location.base).then_some(location)
+}

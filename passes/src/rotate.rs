@@ -1,0 +1,78 @@
+//! Gives each loop a preheader, and moves a test at its top to its bottom.
+//!
+//! `while (c) body` becomes `if (c) do body while (c)`: a copy of the header guards the loop, and the header itself
+//! becomes the latch. A trip then takes one branch, and the body is sure to run, which lets its loads be hoisted.
+
+use heddle_plugin::analysis::{Dominators, LoopId, Loops};
+use heddle_plugin::{Block, Function, Opcode, Pass};
+
+use crate::duplicate::{self, BackEdges, Copier};
+use crate::edges::{funnel, has_plain_edges, preheader};
+
+/// The largest header that is copied.
+const MAX_HEADER: usize = 16;
+
+pub fn pass() -> Pass {
+    Pass::new("rotate", run)
+        .help("Moves the test of a loop to its bottom, and gives it a preheader")
+        .requires(Dominators::NAME)
+        .requires(Loops::NAME)
+        .cacheable()
+}
+
+fn run(function: &mut Function<'_>) {
+    let loops = Loops::of(function);
+    if loops.ids().len() == 0 {
+        return;
+    }
+    let dominators = Dominators::of(function);
+    let chosen = function.collect(loops.ids().map(|id| is_worth_rotating(function, loops, id)));
+    for (id, _) in loops.ids().zip(&chosen).filter(|(_, is_chosen)| **is_chosen) {
+        let header = loops.get(id).header;
+        duplicate::close(function, dominators, &[header], |block| block == header);
+    }
+    let mut copier = Copier::new(function);
+    let mut rotated = 0;
+    for (id, is_chosen) in loops.ids().zip(chosen) {
+        if let Some(preheader) = preheader(function, loops, id).filter(|_| is_chosen) {
+            rotate(function, &mut copier, loops, id, preheader);
+            rotated += 1;
+        }
+    }
+    function.count("rotated", rotated);
+}
+
+fn is_worth_rotating(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> bool {
+    let header = loops.get(id).header;
+    // A test whose failure ends the program is not the loop's own.
+    let is_exit = |&target: &Block| {
+        !loops.contains(id, target) && function.opcode(function.terminator(target)) != Opcode::Unreachable
+    };
+    let exits = |block| function.successors(block).iter().any(is_exit);
+    let mut latches = function.predecessors(header).iter().filter(|&&source| loops.contains(id, source));
+    let tests_at_bottom = latches.next().is_some_and(|&latch| exits(latch)) && latches.next().is_none();
+    loops.get(id).irreducible == 0
+        && function.opcode(function.terminator(header)) == Opcode::Branch
+        && exits(header)
+        && !tests_at_bottom
+        && duplicate::size(function, &[header]).is_some_and(|size| size <= MAX_HEADER)
+}
+
+fn rotate<'s>(function: &mut Function<'s>, copier: &mut Copier<'s>, loops: Loops<'_>, id: LoopId, preheader: Block) {
+    let test = loops.get(id).header;
+    let inward = usize::from(!loops.contains(id, function.successors(test)[0]));
+    copier.copy(function, &[test], (preheader, 0), BackEdges::ToOriginal);
+    let (guard, body) = (copier.block(test), function.successors(test)[inward]);
+    // If the body starts with an inner loop, the two must not share a header.
+    if function.predecessors(body).len() > 2 {
+        funnel(function, body, |source| source == test || source == guard);
+    }
+    function.split_edge(guard, inward);
+    function.merge_into_predecessor(guard);
+    if let &[latch] = function.predecessors(test)
+        && function.successors(latch).len() == 1
+        && has_plain_edges(function, latch)
+    {
+        function.merge_into_predecessor(test);
+    }
+}
