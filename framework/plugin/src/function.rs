@@ -57,6 +57,12 @@ impl<'s> Function<'s> {
         unsafe { (host().text)(self.handle(), kind, id).as_str() }
     }
 
+    /// A handle to the same function for as long as this one is borrowed, for a structure to own.
+    #[inline]
+    pub fn reborrow(&mut self) -> Function<'_> {
+        Function { view: self.view, scratch: self.scratch }
+    }
+
     /// Memory that is freed at once when the pass returns.
     #[inline]
     pub fn scratch(&self) -> &'s Bump {

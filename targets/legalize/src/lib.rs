@@ -6,7 +6,7 @@
 //!
 //! - `i1`, `i8`, `i16`, `i32`, `i64`, a pointer, `float` or `double`;
 //! - `<16 x i8>`, `<8 x i16>`, `<4 x i32>`, `<2 x i64>`, `<4 x float>` or `<2 x double>`;
-//! - `x86_fp80`, if the target holds it.
+//! - `x86_fp80`, which only a module for x86 has.
 //!
 //! `half`, `bfloat` and `fp128` are gone: they are passed as `float`, `float` and `<2 x i64>`. A 128-bit integer is
 //! passed as two `i64`, the first marked `PAIR`. There are three exceptions to the rule:
@@ -22,5 +22,41 @@
 //! plain arithmetic and shifts on `i32`, `i64`, `float` and `double`; `MulHiU` on `i64`; signed conversions between
 //! those; `CmpXchg` on integers; the memory, stack and `va_list` intrinsics other than `VaArg`; and, on vectors,
 //! `Bitcast` and lane access at a constant index. It may decline anything else. `Resume` becomes a call.
+//!
+//! # Method
+//!
+//! An instruction that may not stay is stated again in simpler operations, and each of those is legalised as it is
+//! made, so a rule may use any type and any operation that does not lead back to itself. A value of another type than
+//! a register's never reaches the IR: it is a `Term` that holds its parts, whose `Form` its type decides.
 
 #![forbid(unsafe_code)]
+
+mod bitcasts;
+mod calls;
+mod conversions;
+mod emit;
+mod floats;
+mod fold;
+mod form;
+mod integers;
+mod memory;
+mod term;
+mod vectors;
+mod walk;
+mod wide;
+
+use heddle_plugin::{Builder, Function, Inst, Type, Value};
+pub use walk::legalize;
+
+/// What the legaliser asks of a back end.
+pub trait Target {
+    /// Whether the selector takes this operation. The answer counts only if the types are those that it may be left.
+    fn selects(&self, function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool;
+
+    /// Whether a function can return values of these register types all at once.
+    fn returns_in_registers(&self, types: &[Type]) -> bool;
+
+    /// Steps a `va_list` past an argument of type `ty`, with operations that the selector takes, and gives the
+    /// argument's address. `None` refuses the type.
+    fn next_variadic(&self, builder: &mut Builder<'_, '_>, list: Value, ty: Type) -> Option<Value>;
+}

@@ -1,0 +1,218 @@
+//! Loads and stores of any type, atomic operations, and `va_arg`.
+//!
+//! An access touches exactly the bytes of its type, piece by piece. An atomic one may not be split, so it becomes one
+//! of an integer: a loop round `CmpXchg` if the target lacks the operation, or a call to libatomic at 128 bits.
+
+use heddle_plugin::{Access, AtomicOp, AtomicOrdering, Flags, Inst, IntPredicate, Opcode, Type};
+
+use crate::emit::Legalizer;
+use crate::form::{CHUNK_BITS, Form, part_types};
+use crate::term::Term;
+
+/// C's `memory_order_seq_cst`, which is strong enough for any call to libatomic.
+const SEQUENTIALLY_CONSISTENT: i64 = 5;
+
+impl<'l> Term<'l> {
+    pub fn load(self, ty: Type, access: Access) -> Self {
+        Place { address: self, access, flags: Flags::NONE }.load(0, ty)
+    }
+
+    pub fn store(self, value: Self, access: Access) {
+        Place { address: self, access, flags: Flags::NONE }.store(0, value);
+    }
+}
+
+/// What is accessed, and how.
+#[derive(Clone, Copy)]
+struct Place<'l> {
+    address: Term<'l>,
+    access: Access,
+    flags: Flags,
+}
+
+/// The offset and type of each access that covers `bytes` bytes from `start`, widest first.
+fn pieces(start: u64, bytes: u64) -> impl Iterator<Item = (u64, Type)> {
+    let sizes = [8, 4, 2, 1].into_iter().filter(move |size| bytes & size != 0);
+    sizes.map(move |size| (start + (bytes & !(2 * size - 1)), Type::int(8 * size as u32)))
+}
+
+/// The scalar that covers what chunk `index` holds of a vector, unless it is full. As a float it goes straight between
+/// memory and a vector register.
+fn partial_chunk(ty: Type, index: u64) -> Option<Type> {
+    match ty.total_bits() - CHUNK_BITS * index as u32 {
+        CHUNK_BITS.. => None,
+        64 => Some(Type::F64),
+        32 => Some(Type::F32),
+        bits => Some(Type::int(bits)),
+    }
+}
+
+impl<'l> Place<'l> {
+    fn operation(self, opcode: Opcode, ty: Type, offset: u64) -> Inst {
+        Inst::new(opcode, ty).with_flags(self.flags).with_access(self.access.at_offset(offset))
+    }
+
+    fn load(self, offset: u64, ty: Type) -> Term<'l> {
+        self.address.legalizer.emit(self.operation(Opcode::Load, ty, offset), &[self.address.offset(offset)])
+    }
+
+    fn store(self, offset: u64, value: Term<'l>) {
+        let inst = self.operation(Opcode::Store, Type::VOID, offset);
+        self.address.legalizer.emit(inst, &[self.address.offset(offset), value]);
+    }
+
+    fn load_parts(self, ty: Type) -> Term<'l> {
+        let legalizer = self.address.legalizer;
+        let each = |load: &dyn Fn(Type, u64) -> Term<'l>| {
+            legalizer.whole(ty, part_types(ty).zip(0..).map(|(part, index)| load(part, index)))
+        };
+        match Form::of(ty) {
+            Form::Members => each(&|part, index| self.load(ty.member_offset(index), part)),
+            Form::Promoted(container) => {
+                let word = if container.bits() > 64 { Type::I64 } else { container };
+                let words = (0..ty.store_size()).step_by(8).map(|start| {
+                    pieces(start, (ty.store_size() - start).min(8)).fold(legalizer.int(word, 0), |low, (at, piece)| {
+                        low | self.load(at, piece).unsigned(word) << (8 * (at - start))
+                    })
+                });
+                let loaded = legalizer.whole(container, words);
+                if ty.bits().is_multiple_of(8) { legalizer.whole(ty, [loaded]) } else { loaded.unsigned(ty) }
+            }
+            Form::Chunks(_) => each(&|chunk, index| match partial_chunk(ty, index) {
+                Some(scalar) => self.load(index * chunk.size(), scalar).into_chunk(chunk),
+                None => self.load(index * chunk.size(), chunk),
+            }),
+            // Lanes are packed bit to bit.
+            Form::Mask | Form::Lanes if !ty.bits().is_multiple_of(8) => {
+                legalizer.packed_type(ty).map_or_else(|refused| refused, |packed| self.load(0, packed).bitcast(ty))
+            }
+            _ => each(&|part, index| self.load(index * part.store_size(), part)),
+        }
+    }
+
+    fn store_parts(self, value: Term<'l>) {
+        let (legalizer, ty) = (value.legalizer, value.ty);
+        let parts = || value.parts().iter().copied().zip(0..);
+        match Form::of(ty) {
+            _ if value.is_undefined() => {}
+            Form::Members if value.opcode() == Some(Opcode::Zero) => {
+                let operands = [self.address, legalizer.int(Type::I8, 0), legalizer.int(Type::I64, ty.size() as i64)];
+                legalizer.emit(self.operation(Opcode::MemSet, Type::VOID, 0), &operands);
+            }
+            Form::Members => parts().for_each(|(part, index)| self.store(ty.member_offset(index), part)),
+            Form::Promoted(_) => {
+                for (&word, start) in value.parts()[0].parts().iter().zip((0..).step_by(8)) {
+                    for (at, piece) in pieces(start, (ty.store_size() - start).min(8)) {
+                        self.store(at, (word >> (8 * (at - start))).unsigned(piece));
+                    }
+                }
+            }
+            Form::Chunks(chunk) => parts().for_each(|(part, index)| {
+                self.store(index * chunk.size(), partial_chunk(ty, index).map_or(part, |scalar| part.low_part(scalar)));
+            }),
+            Form::Mask | Form::Lanes if !ty.bits().is_multiple_of(8) => {
+                if let Ok(packed) = legalizer.packed_type(ty) {
+                    self.store(0, value.bitcast(packed));
+                }
+            }
+            _ => parts().for_each(|(part, index)| self.store(index * part.ty.store_size(), part)),
+        }
+    }
+
+    /// The old value, and whether it was `expected` and so has been replaced.
+    fn compare_exchange(self, expected: Term<'l>, new: Term<'l>) -> (Term<'l>, Term<'l>) {
+        let inst = self.operation(Opcode::CmpXchg, Type::structure(&[new.ty, Type::I1], false), 0);
+        let result = self.address.legalizer.emit(inst, &[self.address, expected, new]).parts();
+        (result[0], result[1])
+    }
+}
+
+/// What an `AtomicRmw` leaves in memory.
+fn updated<'l>(op: AtomicOp, old: Term<'l>, value: Term<'l>) -> Term<'l> {
+    let opcode = match op {
+        AtomicOp::Add => Opcode::Add,
+        AtomicOp::Sub => Opcode::Sub,
+        AtomicOp::And => Opcode::And,
+        AtomicOp::Or => Opcode::Or,
+        AtomicOp::Xor => Opcode::Xor,
+        AtomicOp::Max => Opcode::SMax,
+        AtomicOp::Min => Opcode::SMin,
+        AtomicOp::UMax => Opcode::UMax,
+        AtomicOp::UMin => Opcode::UMin,
+        AtomicOp::FAdd => Opcode::FAdd,
+        AtomicOp::FSub => Opcode::FSub,
+        AtomicOp::FMax => Opcode::MaxNum,
+        AtomicOp::FMin => Opcode::MinNum,
+        AtomicOp::Xchg => return value,
+        AtomicOp::Nand => return !(old & value),
+        AtomicOp::UIncWrap => return old.icmp(IntPredicate::Ult, value).select(old + 1, 0),
+        AtomicOp::UDecWrap => return (old - 1).binary(Opcode::UMin, value),
+        _ => return old.legalizer.refuse(old.ty, format_args!("`atomicrmw {}` is not supported", op.name())),
+    };
+    old.binary(opcode, value)
+}
+
+impl<'l> Legalizer<'l> {
+    pub fn lower_memory(&'l self, inst: Inst, operands: &[Term<'l>]) -> Term<'l> {
+        if inst.opcode == Opcode::VaArg {
+            return self.lower_va_arg(operands[0], inst.ty);
+        }
+        let place = Place { address: operands[0], access: inst.access(), flags: inst.flags };
+        match inst.opcode {
+            _ if place.access.ordering != AtomicOrdering::NotAtomic => self.lower_atomic(inst, place, &operands[1..]),
+            Opcode::Load => place.load_parts(inst.ty),
+            _ => {
+                place.store_parts(operands[1]);
+                self.nothing()
+            }
+        }
+    }
+
+    fn lower_va_arg(&'l self, list: Term<'l>, ty: Type) -> Term<'l> {
+        match self.edit(|function| self.target.next_variadic(&mut function.before(self.point.get()), list.value, ty)) {
+            Some(address) => self.term(address).load(ty, Access::aligned(8)),
+            None => self.refuse(ty, format_args!("`va_arg` of `{ty}` is not supported for this target")),
+        }
+    }
+
+    fn lower_atomic(&'l self, inst: Inst, place: Place<'l>, values: &[Term<'l>]) -> Term<'l> {
+        let ty = values.first().map_or(inst.ty, |value| value.ty);
+        if !matches!(ty.total_bits(), 8 | 16 | 32 | 64 | 128) {
+            return self.refuse(inst.ty, format_args!("an atomic `{}` of `{ty}` is not supported", inst.opcode.name()));
+        }
+        let (integer, address) = (Type::int(ty.total_bits()), place.address);
+        let pack = |value: Term<'l>| value.to_int().bitcast(integer);
+        let unpack = |bits: Term<'l>| bits.bitcast(ty.with_lane(Type::int(ty.bits()))).reinterpret(ty);
+        let order = self.int(Type::I32, SEQUENTIALLY_CONSISTENT);
+        match (inst.opcode, values) {
+            (Opcode::AtomicRmw, &[value]) if ty.is_int() || place.access.op != AtomicOp::Xchg => {
+                // The first guess may be torn: the exchange checks it.
+                let [old] = self.repeat([address.load(integer, Access::aligned(place.access.align()))], |[guess]| {
+                    let new = pack(updated(place.access.op, unpack(guess), value));
+                    let (old, replaced) = place.compare_exchange(guess, new);
+                    ([old], !replaced)
+                });
+                unpack(old)
+            }
+            (Opcode::CmpXchg, &[expected, new]) if !ty.is_int() => {
+                let (old, replaced) = place.compare_exchange(pack(expected), pack(new));
+                self.whole(inst.ty, [unpack(old), replaced])
+            }
+            (Opcode::Store, &[value]) if !ty.is_int() => self.emit(inst, &[address, pack(value)]),
+            _ if !ty.is_int() => {
+                let operands = self.collect([address].into_iter().chain(values.iter().copied().map(pack)));
+                unpack(self.emit(Inst { ty: integer, ..inst }, operands))
+            }
+            _ if ty != Type::I128 => self.unsupported(inst, values),
+            (Opcode::CmpXchg, &[expected, new]) => {
+                let (old, access) = (self.temporary(ty), Access::aligned(ty.align()));
+                old.store(expected, access);
+                let arguments = [address, old, new, order, order];
+                let replaced = self.call_library("__atomic_compare_exchange_16", Type::I1, &arguments);
+                self.whole(inst.ty, [old.load(ty, access), replaced])
+            }
+            (_, &[value]) => self.call_library("__atomic_store_16", Type::VOID, &[address, value, order]),
+            _ => self.call_library("__atomic_load_16", ty, &[address, order]),
+        }
+    }
+}
