@@ -9,6 +9,7 @@
 pub mod archive;
 pub mod body;
 mod data;
+pub mod debug;
 mod diagnostic;
 pub mod host;
 mod module;

@@ -9,6 +9,7 @@ use heddle_plugin::{Location, MachineCode, Symbol, SymbolInfo};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Data;
+use crate::debug::DebugInfo;
 
 /// What a symbol stands for.
 #[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
@@ -121,6 +122,7 @@ pub struct Module {
     pub comdats: Vec<Comdat>,
     pub constructors: Vec<Initializer>,
     pub destructors: Vec<Initializer>,
+    pub debug: DebugInfo,
     symbols: Vec<SymbolData>,
     by_name: HashTable<Symbol>,
     shared: boxcar::Vec<SymbolData>,
@@ -132,7 +134,7 @@ impl Default for Module {
         crate::host::connect();
         let (source_file, triple, data_layout, assembly, flags, comdats, constructors, destructors) =
             Default::default();
-        let (symbols, by_name, shared, shared_by_name) = Default::default();
+        let (debug, symbols, by_name, shared, shared_by_name) = Default::default();
         Self {
             source_file,
             triple,
@@ -142,6 +144,7 @@ impl Default for Module {
             comdats,
             constructors,
             destructors,
+            debug,
             symbols,
             by_name,
             shared,

@@ -13,7 +13,7 @@ use abi_stable::library::RootModule;
 use abi_stable::sabi_types::VersionStrings;
 use bytemuck::{Pod, Zeroable};
 
-use crate::code::{LabelOffset, Line, Reloc, Unwind};
+use crate::code::{LabelOffset, Line, Reloc, Unwind, VariableSlot};
 pub use crate::opcode::OPCODE_EFFECTS;
 pub use crate::record::Record;
 use crate::{
@@ -229,6 +229,7 @@ pub struct Code {
     pub labels: Slice<LabelOffset>,
     pub unwind: Slice<Unwind>,
     pub lines: Slice<Line>,
+    pub variables: Slice<VariableSlot>,
 }
 
 open_enum! {

@@ -115,6 +115,18 @@ pub struct Line {
     pub location: LocationId,
 }
 
+/// Where an `Alloca` that has a location lies, from the end of the prologue on. It is a variable of the source.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, StableAbi)]
+#[repr(C)]
+pub struct VariableSlot {
+    /// The `Alloca`'s location.
+    pub location: LocationId,
+    /// Added to `register`.
+    pub offset: i32,
+    /// The DWARF number of a register.
+    pub register: u16,
+}
+
 /// A compiled function. Records are in order of offset.
 #[derive(Clone, PartialEq, Eq, Debug, Default)]
 #[non_exhaustive]
@@ -131,6 +143,8 @@ pub struct MachineCode {
     pub unwind: Vec<Unwind>,
     /// Where each instruction came from.
     pub lines: Vec<Line>,
+    /// Where the variables are. Only at level 0, since optimised code does not keep their slots up to date.
+    pub variables: Vec<VariableSlot>,
 }
 
 impl MachineCode {
@@ -153,6 +167,7 @@ impl MachineCode {
         self.labels.clear();
         self.unwind.clear();
         self.lines.clear();
+        self.variables.clear();
     }
 
     pub(crate) fn to_abi(&self) -> abi::Code {
@@ -165,6 +180,7 @@ impl MachineCode {
             labels: Slice::new(&self.labels),
             unwind: Slice::new(&self.unwind),
             lines: Slice::new(&self.lines),
+            variables: Slice::new(&self.variables),
         }
     }
 }

@@ -28,6 +28,8 @@ pub struct Location {
     pub scope: Scope,
     /// The call that this code was inlined into.
     pub inlined_at: LocationId,
+    /// For debuggers: the lexical block of that function, or the variable that an `Alloca` holds; 0 for neither.
+    pub local: u32,
 }
 
 newtype! {

@@ -180,7 +180,7 @@ impl Packer {
             let location = body.locations[id as usize];
             let scope = Scope::from_raw(self.tables.records.number(location.scope.to_raw()));
             let inlined_at = LocationId::from_raw(self.locations.number(location.inlined_at.to_raw()));
-            self.columns.locations.extend(bytemuck::cast::<_, [u32; 4]>(Location { scope, inlined_at, ..location }));
+            self.columns.locations.extend(bytemuck::cast::<_, [u32; 5]>(Location { scope, inlined_at, ..location }));
             written += 1;
         }
     }

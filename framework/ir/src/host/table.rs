@@ -226,5 +226,6 @@ fn own_code(code: &Code, module: &Module) -> MachineCode {
     own.labels = items(code.labels).to_vec();
     own.unwind = items(code.unwind).to_vec();
     own.lines = items(code.lines).to_vec();
+    own.variables = items(code.variables).to_vec();
     own
 }

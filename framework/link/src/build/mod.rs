@@ -73,10 +73,12 @@ pub fn layout<'a>(program: &Program<'a>, options: &Options, with_debug_info: boo
     builder.function_list(&module.constructors, ".init_array", SectionKind::Constructors);
     builder.function_list(&module.destructors, ".fini_array", SectionKind::Destructors);
 
+    let globals = module.debug.globals.iter().filter_map(|&(symbol, entry)| Some((entry, builder.place_of(symbol)?)));
+    let globals: Vec<_> = globals.collect();
     let mut layout = builder.layout;
     frames.finish(&mut layout)?;
     if with_debug_info {
-        debug::describe(module, &functions, &mut layout)?;
+        debug::describe(module, &functions, &globals, &mut layout)?;
     }
     Ok(layout)
 }

@@ -1,12 +1,15 @@
 //! Writes DWARF for the functions that have source locations: one unit for the module.
 
+mod entries;
 mod lines;
 mod scopes;
 
 use gimli::write::{AttributeValue, DwarfUnit, Range, RangeList, Sections, UnitEntryId};
 use gimli::{DwAt, Encoding, Format};
 use heddle_ir::Module;
+use heddle_ir::debug::EntryId;
 use heddle_plugin::Scope;
+use rustc_hash::FxHashMap;
 
 use crate::build::PlacedFunction;
 use crate::dwarf::{self, Writer};
@@ -20,34 +23,56 @@ struct Unit<'a> {
     module: &'a Module,
     dwarf: DwarfUnit,
     files: lines::Files,
-    origins: scopes::Origins,
+    /// The entry that describes each source function, wherever it is inlined.
+    origins: FxHashMap<Scope, UnitEntryId>,
+    copies: entries::Copies,
 }
 
-pub fn describe(module: &Module, functions: &[PlacedFunction<'_>], layout: &mut Layout<'_>) -> Result<(), Error> {
+/// `globals` says where those of the source's global variables lie that the module defines.
+pub fn describe(
+    module: &Module,
+    functions: &[PlacedFunction<'_>],
+    globals: &[(EntryId, Place)],
+    layout: &mut Layout<'_>,
+) -> Result<(), Error> {
     let described: Vec<_> =
         functions.iter().filter_map(|function| Some((function, scopes::own_scope(function)?))).collect();
-    let Some(&(_, first_scope)) = described.first() else { return Ok(()) };
-    let mut unit = Unit::new(module, first_scope);
+    let directory = match (&*module.debug.directory, described.first()) {
+        (_, None) if globals.is_empty() => return Ok(()),
+        ("", Some((_, scope))) => scope.info().directory,
+        (directory, _) => directory,
+    };
+    let mut unit = Unit::new(module, directory);
     for &(function, scope) in &described {
         unit.add_lines(function, scope);
         unit.add_function(function, scope);
     }
+    for &(variable, place) in globals {
+        unit.add_global(variable, place, &layout[place.section]);
+    }
+    unit.finish_copies();
     let code = described.iter().map(|(function, _)| (function.start, function.compiled.code.code.bytes.len() as u64));
     unit.set_code(unit.dwarf.unit.root(), &code.collect::<Vec<_>>());
     unit.finish(layout)
 }
 
 impl<'a> Unit<'a> {
-    fn new(module: &'a Module, first_scope: Scope) -> Self {
-        let directory = first_scope.info().directory;
+    fn new(module: &'a Module, directory: &str) -> Self {
         let mut dwarf = DwarfUnit::new(ENCODING);
         dwarf.unit.line_program = lines::program(directory, &module.source_file);
         let root = dwarf.unit.root();
-        let mut unit = Unit { module, dwarf, files: Default::default(), origins: Default::default() };
+        let mut unit = Unit {
+            module,
+            dwarf,
+            files: Default::default(),
+            origins: Default::default(),
+            copies: entries::Copies::new(module),
+        };
         unit.set_text(root, gimli::DW_AT_producer, PRODUCER);
         unit.set_text(root, gimli::DW_AT_name, &module.source_file);
         unit.set_text(root, gimli::DW_AT_comp_dir, directory);
-        unit.set(root, gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C11));
+        let language = Some(gimli::DwLang(module.debug.language)).filter(|language| language.0 != 0);
+        unit.set(root, gimli::DW_AT_language, AttributeValue::Language(language.unwrap_or(gimli::DW_LANG_C11)));
         // The base that range lists count from.
         unit.set(root, gimli::DW_AT_low_pc, AttributeValue::Address(gimli::write::Address::Constant(0)));
         unit
@@ -64,14 +89,20 @@ impl<'a> Unit<'a> {
     /// Sets nothing if the text is empty.
     fn set_text(&mut self, entry: UnitEntryId, name: DwAt, text: &str) {
         if !text.is_empty() {
-            let text = self.dwarf.strings.add(without_zeros(text));
-            self.set(entry, name, AttributeValue::StringRef(text));
+            let text = self.text(text);
+            self.set(entry, name, text);
         }
+    }
+
+    fn text(&mut self, text: &str) -> AttributeValue {
+        AttributeValue::StringRef(self.dwarf.strings.add(without_zeros(text)))
     }
 
     /// Says which code an entry covers, as starts and lengths.
     fn set_code(&mut self, entry: UnitEntryId, ranges: &[(Place, u64)]) {
-        if let [(start, length)] = *ranges {
+        if let [(start, length)] = *ranges
+            && entry != self.dwarf.unit.root()
+        {
             self.set(entry, gimli::DW_AT_low_pc, AttributeValue::Address(dwarf::address(start)));
             return self.set_number(entry, gimli::DW_AT_high_pc, length);
         }
