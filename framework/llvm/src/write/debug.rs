@@ -34,7 +34,7 @@ impl Locations {
             missing.push((id, location));
             id = location.inlined_at;
         }
-        for (id, Location { line, column, scope, inlined_at }) in missing.into_iter().rev() {
+        for (id, Location { line, column, scope, inlined_at, .. }) in missing.into_iter().rev() {
             let caller = self.nodes.get(&inlined_at).map(|caller| format!(", inlinedAt: {caller}"));
             let scope = self.scope(holes, scope, caller.is_some());
             // LLVM has sixteen bits for a column.

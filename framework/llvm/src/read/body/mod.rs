@@ -329,8 +329,7 @@ impl BodyReader<'_, '_> {
             let found = self.parser.debug_node(node)?;
             let Some(scope) = found.scope else { break };
             let scope = self.parser.scope(scope)?;
-            missing
-                .push((node, Location { line: found.line, column: found.column, scope, inlined_at: LocationId::NONE }));
+            missing.push((node, Location { line: found.line, column: found.column, scope, ..Location::default() }));
             self.parser.check_chain(missing.len(), innermost)?;
             upcoming = found.inlined_at;
         }
