@@ -15,10 +15,14 @@ mod inline;
 mod licm;
 mod rotate;
 mod sroa;
+mod tail_calls;
+mod unroll;
+mod vectorize;
 
 // What they share.
 mod alias;
 mod chains;
+mod counted;
 mod duplicate;
 mod edges;
 mod frequency;
@@ -39,6 +43,10 @@ pub fn passes() -> Vec<heddle_plugin::Pass> {
         licm::pass(),
         rotate::pass(),
         sroa::pass(),
+        tail_calls::pass(),
+        tail_calls::recursion_pass(),
+        unroll::pass(),
+        vectorize::pass(),
     ];
     all.into_iter().map(pipeline::place).collect()
 }

@@ -8,8 +8,19 @@ use heddle_plugin::{Pass, Stage};
 const PIPELINE: &[(Stage, &[(&str, u32)])] = &[
     (Stage::Early, &[("always-inline", 0), ("sroa", 1), ("simplify", 1)]),
     (Stage::Inline, &[("inline", 1), ("sroa", 1), ("sccp", 2), ("gvn", 1), ("simplify", 1)]),
-    (Stage::Scalar, &[("rotate", 1), ("licm", 1), ("sroa", 1), ("infer-attributes", 0)]),
-    (Stage::Late, &[("simplify-late", 1), ("gcm", 1)]),
+    (
+        Stage::Scalar,
+        &[
+            ("tail-recursion", 2),
+            ("rotate", 1),
+            ("licm", 1),
+            ("unroll", 2),
+            ("simplify", 2),
+            ("sroa", 1),
+            ("infer-attributes", 0),
+        ],
+    ),
+    (Stage::Late, &[("gvn", 2), ("vectorize", 2), ("simplify-late", 1), ("tail-calls", 1), ("gcm", 1)]),
 ];
 
 /// Declares each place that the pass has in the pipeline.

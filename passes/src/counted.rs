@@ -1,0 +1,129 @@
+//! Recognises loops whose number of trips is known when they are entered.
+
+use heddle_plugin::analysis::{LoopId, Loops};
+use heddle_plugin::{Block, Builder, Flags, Function, IntPredicate, Opcode, Type, Value};
+
+/// A header phi that changes by the same constant on each trip.
+#[derive(Clone, Copy)]
+pub struct Induction {
+    pub phi: Value,
+    pub next: Value,
+    pub step: i64,
+}
+
+/// A loop with one way in and one way round, whose latch compares an induction with a fixed bound.
+///
+/// Other blocks may leave the loop sooner.
+#[derive(Clone, Copy)]
+pub struct Counted {
+    pub header: Block,
+    pub latch: Block,
+    /// Which of the latch's two edges goes round again.
+    pub back_edge: usize,
+    pub counter: Induction,
+    /// Whether the test reads the counter after its step.
+    tests_next: bool,
+    /// The loop goes on while this holds of the counter and the bound.
+    predicate: IntPredicate,
+    bound: Value,
+}
+
+impl Counted {
+    pub fn of(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> Option<Self> {
+        let header = Some(loops.get(id)).filter(|found| found.irreducible == 0)?.header;
+        let &[first, second] = function.predecessors(header) else { return None };
+        let latch = if loops.contains(id, first) { first } else { second };
+        let branch = Some(function.terminator(latch)).filter(|&last| function.opcode(last) == Opcode::Branch)?;
+        let back_edge = usize::from(function.successors(latch)[0] != header);
+        let test = function.operand(branch, 0);
+        if function.opcode(test) != Opcode::ICmp || loops.contains(id, function.successors(latch)[1 - back_edge]) {
+            return None;
+        }
+
+        let is_invariant = |value| function.block_of(value).is_none_or(|block| !loops.contains(id, block));
+        let (stated, [left, right]) = (function.inst(test).int_predicate(), function.operand_array(test));
+        let stated = if back_edge == 0 { stated } else { stated.inverse() };
+        let (tested, predicate, bound) =
+            if is_invariant(right) { (left, stated, right) } else { (right, stated.swapped(), left) };
+        let tests_next = function.opcode(tested) != Opcode::Phi;
+        let phi = if tests_next { *function.operands(tested).first()? } else { tested };
+        let counter = induction(function, phi, header, function.predecessor_index(latch, back_edge))?;
+        let found = Self { header, latch, back_edge, counter, tests_next, predicate, bound };
+        (is_invariant(bound) && (!tests_next || tested == counter.next) && found.reaches_bound(function))
+            .then_some(found)
+    }
+
+    /// Whether the counter moves towards the bound, and cannot jump over it by wrapping round.
+    fn reaches_bound(&self, function: &Function<'_>) -> bool {
+        let Induction { next, step, .. } = self.counter;
+        let (predicate, flags) = (self.predicate, function.flags(next));
+        let is_towards = predicate.holds_for(0.cmp(&step)) && predicate != IntPredicate::Eq;
+        let no_wrap = match predicate {
+            IntPredicate::Ne => Flags::NSW | Flags::IN_BOUNDS,
+            _ if predicate.is_signed() => Flags::NSW,
+            _ if step > 0 => Flags::NUW | Flags::IN_BOUNDS,
+            _ => Flags::IN_BOUNDS,
+        };
+        let no_wrap = if predicate == IntPredicate::Ne && step > 0 { no_wrap | Flags::NUW } else { no_wrap };
+        is_towards && ((step.abs() == 1 && self.is_strict()) || flags.intersects(no_wrap))
+    }
+
+    fn is_strict(&self) -> bool {
+        !self.predicate.holds_for(std::cmp::Ordering::Equal)
+    }
+
+    /// Which operand of the header's phis comes from outside.
+    pub fn entering_operand(&self, function: &Function<'_>) -> usize {
+        1 - function.predecessor_index(self.latch, self.back_edge)
+    }
+
+    /// A header phi, if it is an induction.
+    pub fn induction(&self, function: &Function<'_>, phi: Value) -> Option<Induction> {
+        induction(function, phi, self.header, 1 - self.entering_operand(function))
+    }
+
+    /// The number of trips, if it is a constant no greater than `limit`.
+    pub fn constant_trips(&self, function: &Function<'_>, limit: usize) -> Option<usize> {
+        let (ty, step) = (function.ty(self.bound), self.counter.step);
+        let start = function.const_bits(function.operand(self.counter.phi, self.entering_operand(function)))?;
+        let bound = function.const_bits(self.bound)?;
+        (1..=limit).find(|&trip| {
+            let steps = (trip - usize::from(!self.tests_next)) as i64;
+            !self.predicate.evaluate(ty, start.wrapping_add_signed(step.wrapping_mul(steps)) & ty.mask(), bound)
+        })
+    }
+
+    /// Computes the number of trips as an `i64`. It wraps to zero only if there are 2<sup>64</sup>.
+    pub fn build_trips(&self, builder: &mut Builder<'_, '_>) -> Value {
+        let Induction { phi, step, .. } = self.counter;
+        let start = builder.operand(phi, self.entering_operand(builder));
+        let ty = Type::int(builder.ty(phi).bits());
+        let [start, bound] = [start, self.bound].map(|value| builder.cast(Opcode::PtrToInt, value, ty));
+        let first = if self.tests_next { builder.binary_int(Opcode::Add, start, step) } else { start };
+        let (low, high) = if step > 0 { (first, bound) } else { (bound, first) };
+        let mut repeats = builder.binary(Opcode::Sub, high, low);
+        if step.abs() != 1 || !self.is_strict() {
+            let short = builder.binary_int(Opcode::Sub, repeats, self.is_strict().into());
+            let whole_steps = builder.binary_int(Opcode::UDiv, short, step.abs());
+            repeats = builder.binary_int(Opcode::Add, whole_steps, 1);
+        }
+        if step.abs() != 1 || self.predicate != IntPredicate::Ne {
+            let (goes_on, none) = (builder.icmp(self.predicate, first, bound), builder.zero(ty));
+            repeats = builder.select(goes_on, repeats, none);
+        }
+        let repeats = builder.cast(Opcode::ZExt, repeats, Type::I64);
+        builder.binary_int(Opcode::Add, repeats, 1)
+    }
+}
+
+fn induction(function: &Function<'_>, phi: Value, header: Block, back_operand: usize) -> Option<Induction> {
+    if function.opcode(phi) != Opcode::Phi || function.block_of(phi) != Some(header) {
+        return None;
+    }
+    let next = function.operand(phi, back_operand);
+    let (Opcode::Add | Opcode::PtrAdd, &[stepped, step]) = (function.opcode(next), function.operands(next)) else {
+        return None;
+    };
+    let step = function.const_signed(step).filter(|&step| step != 0 && i32::try_from(step).is_ok())?;
+    (stepped == phi).then_some(Induction { phi, next, step })
+}

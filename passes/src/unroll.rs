@@ -1,0 +1,57 @@
+//! Replaces a short innermost loop by its trips, one after another.
+//!
+//! The counter is then a constant in each, so indices fold, tables are read at compile time and arrays become scalars.
+
+use heddle_plugin::analysis::{Dominators, LoopId, Loops};
+use heddle_plugin::{Attributes, Function, Pass};
+
+use crate::counted::Counted;
+use crate::duplicate::{self, BackEdges, Copier};
+use crate::edges::preheader;
+
+const MAX_TRIPS: usize = 32;
+/// The step, the test and the branch, which disappear.
+const OVERHEAD: usize = 3;
+
+pub fn pass() -> Pass {
+    Pass::new("unroll", run)
+        .help("Replaces a loop with few trips by copies of its body")
+        .requires(Dominators::NAME)
+        .requires(Loops::NAME)
+        .integer_option("threshold", 120, "The most instructions that an unrolled loop may have")
+        .cacheable()
+}
+
+fn run(function: &mut Function<'_>) {
+    let loops = Loops::of(function);
+    let chosen = function.collect(loops.ids().filter_map(|id| choose(function, loops, id)));
+    if chosen.is_empty() {
+        return;
+    }
+    let dominators = Dominators::of(function);
+    for &(id, ..) in &chosen {
+        duplicate::close(function, dominators, loops.blocks(id), |block| loops.contains(id, block));
+    }
+    let mut copier = Copier::new(function);
+    for &(id, counted, trips) in &chosen {
+        let Some(preheader) = preheader(function, loops, id) else { continue };
+        let mut entering = (preheader, 0);
+        for _ in 1..trips {
+            copier.copy(function, loops.blocks(id), entering, BackEdges::ToOriginal);
+            entering = (copier.block(counted.latch), 0);
+            function.set_jump(entering.0, counted.header);
+        }
+        function.set_jump(counted.latch, function.successors(counted.latch)[1 - counted.back_edge]);
+    }
+    function.count("unrolled", chosen.len());
+}
+
+fn choose(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> Option<(LoopId, Counted, usize)> {
+    let counted = Counted::of(function, loops, id).filter(|_| loops.get(id).size == 1)?;
+    let trips = counted.constant_trips(function, MAX_TRIPS)?;
+    let size = duplicate::size(function, loops.blocks(id))?;
+    let is_small = function.signature().attributes().contains(Attributes::OPT_SIZE);
+    let limit = if is_small { size } else { function.option("threshold") };
+    let fits = size.saturating_sub(OVERHEAD) * trips <= limit || trips == 1;
+    fits.then_some((id, counted, trips))
+}

@@ -1,0 +1,361 @@
+//! Builds the vector loop for a [`Plan`].
+//!
+//! ```text
+//! preheader -> setup -> body (repeats) -> finish -> exit
+//!     |                                     |         ^
+//!     +-------------> remainder <-----------+         |
+//!                         +-----> the original loop --+
+//! ```
+
+use heddle_plugin::{Block, Builder, Flags, Function, Inst, IntPredicate, Opcode, Type, Value, ValueMap};
+
+use super::plan::{Facts, Plan, Reduction, Stream};
+use crate::counted::Induction;
+
+/// The forms in which a value of the original loop is needed.
+#[derive(Clone, Copy)]
+struct Forms {
+    /// The loop that the rest belongs to.
+    owner: Block,
+    /// On the first trip of all.
+    initial: Value,
+    /// In the first lane.
+    scalar: Value,
+    vector: Value,
+}
+
+const NO_FORMS: Forms = Forms { owner: Block::NONE, initial: Value::NONE, scalar: Value::NONE, vector: Value::NONE };
+
+/// What has been built for each value.
+pub struct Emitted<'s>(ValueMap<'s, Forms>);
+
+impl<'s> Emitted<'s> {
+    pub fn new(function: &Function<'s>) -> Self {
+        Self(function.value_map(NO_FORMS))
+    }
+}
+
+struct Emitter<'a, 's> {
+    function: &'a mut Function<'s>,
+    plan: &'a Plan<'s>,
+    facts: &'a ValueMap<'s, Facts>,
+    forms: &'a mut ValueMap<'s, Forms>,
+    preheader: Block,
+    setup: Block,
+    body: Block,
+}
+
+/// Puts the vector loop in front of the original, which is closed.
+pub fn vector_loop<'s>(
+    function: &mut Function<'s>,
+    plan: &Plan<'s>,
+    facts: &ValueMap<'s, Facts>,
+    emitted: &mut Emitted<'s>,
+    preheader: Block,
+) {
+    let header = plan.counted.header;
+    let trips = plan.counted.build_trips(&mut function.at_end(preheader));
+    let remainder = function.split_edge(preheader, 0);
+    let [setup, body, finish] = std::array::from_fn(|_| function.add_block());
+    let mut emitter = Emitter { function, plan, facts, forms: &mut emitted.0, preheader, setup, body };
+
+    let mut builder = emitter.function.at_end(preheader);
+    let (covered, zero) = (builder.binary_int(Opcode::And, trips, -i64::from(plan.lanes)), builder.zero(Type::I64));
+    let mut may_enter = builder.icmp(IntPredicate::Ne, covered, zero);
+    for &(earlier, later) in &plan.checks {
+        let apart = emitter.are_apart(earlier, later, covered);
+        may_enter = emitter.function.at_end(preheader).binary(Opcode::And, may_enter, apart);
+    }
+    emitter.function.set_branch(preheader, may_enter, setup, remainder);
+    emitter.function.set_jump(setup, body);
+    let undecided = emitter.function.poison(Type::I1);
+    let latch = emitter.function.set_branch(body, undecided, body, finish);
+
+    // What each phi of the original holds once the vector loop is done, and what its last trip would have passed on.
+    let mut results = emitter.function.list();
+    let mut steps = emitter.function.list();
+    for &induction in &plan.inductions {
+        let start = emitter.initial(induction.phi);
+        let phi = emitter.function.add_phi(body, emitter.function.ty(start), &[start, start]);
+        emitter.forms_of(induction.phi).scalar = phi;
+        steps.push((induction, phi));
+        results.push((
+            induction.phi,
+            induction.next,
+            advance(&mut emitter.function.at_end(setup), start, covered, induction.step),
+        ));
+    }
+    for reduction in &plan.reductions {
+        emitter.start_reduction(reduction);
+    }
+    let mut walk = emitter.function.walk(header);
+    while let Some(value) = walk.next(emitter.function) {
+        emitter.widen(value);
+    }
+    for (index, &(Induction { phi: original, step, .. }, phi)) in steps.iter().enumerate() {
+        let mut builder = emitter.function.at_end(body);
+        let next = advance_by(&mut builder, phi, step * i64::from(plan.lanes));
+        builder.set_operand(phi, 1, next);
+        if original == plan.counted.counter.phi {
+            let goes_on = builder.icmp(IntPredicate::Ne, next, results[index].2);
+            builder.set_operand(latch, 0, goes_on);
+        }
+    }
+    for reduction in &plan.reductions {
+        results.push((reduction.phi, reduction.next, emitter.finish_reduction(reduction, finish)));
+    }
+
+    let is_done = function.at_end(finish).icmp(IntPredicate::Eq, covered, trips);
+    leave(function, plan, &results, finish, is_done, remainder);
+}
+
+/// Ends `finish`, which goes to the loop's exit if no trips are left, and else to the original loop.
+fn leave(
+    function: &mut Function<'_>,
+    plan: &Plan<'_>,
+    results: &[(Value, Value, Value)],
+    finish: Block,
+    is_done: Value,
+    remainder: Block,
+) {
+    let (header, exit_edge) = (plan.counted.header, 1 - plan.counted.back_edge);
+    let exit = function.successors(header)[exit_edge];
+    function.set_branch(finish, is_done, exit, remainder);
+    for phi in function.collect(function.phis(exit)) {
+        let original = function.operand(phi, function.predecessor_index(header, exit_edge));
+        let result_of = |next| results.iter().find(|result| result.1 == next).map(|result| result.2);
+        let value = match plan.inductions.iter().find(|induction| induction.phi == original) {
+            Some(induction) if let Some(end) = result_of(induction.next) => {
+                advance_by(&mut function.at_end(finish), end, -induction.step)
+            }
+            _ => result_of(original).unwrap_or(original),
+        };
+        function.set_operand(phi, function.predecessor_index(finish, 0), value);
+    }
+    let entering = plan.counted.entering_operand(function);
+    for &(phi, _, result) in results {
+        let resumed = function.add_phi(remainder, function.ty(phi), &[function.operand(phi, entering), result]);
+        function.set_operand(phi, entering, resumed);
+    }
+}
+
+/// `start + count * step`, for an integer or a pointer.
+fn advance(builder: &mut Builder<'_, '_>, start: Value, count: Value, step: i64) -> Value {
+    let (ty, distance) = (builder.ty(start), builder.binary_int(Opcode::Mul, count, step));
+    if ty.is_ptr() {
+        return builder.index(start, distance, 1);
+    }
+    let distance = builder.cast(Opcode::Trunc, distance, ty);
+    builder.binary(Opcode::Add, start, distance)
+}
+
+fn advance_by(builder: &mut Builder<'_, '_>, start: Value, distance: i64) -> Value {
+    if builder.ty(start).is_ptr() {
+        builder.offset(start, distance)
+    } else {
+        builder.binary_int(Opcode::Add, start, distance)
+    }
+}
+
+/// A constant vector with `lane(index)` in each lane.
+fn sequence(function: &mut Function<'_>, ty: Type, lane: impl Fn(i64) -> i64) -> Value {
+    let mut lanes = function.list();
+    lanes.extend((0..ty.lanes()).map(|index| function.int(ty.lane(), lane(index.into()))));
+    function.composite(ty, &lanes)
+}
+
+fn shuffle(builder: &mut Builder<'_, '_>, vector: Value, source_lane: impl Fn(i64) -> i64) -> Value {
+    let ty = builder.ty(vector);
+    let (unused, picks) = (builder.poison(ty), sequence(builder, ty.with_lane(Type::I32), source_lane));
+    builder.insert(Inst::new(Opcode::Shuffle, ty), &[vector, unused, picks])
+}
+
+impl Emitter<'_, '_> {
+    fn forms_of(&mut self, value: Value) -> &mut Forms {
+        let forms = &mut self.forms[value];
+        if forms.owner != self.body {
+            *forms = Forms { owner: self.body, ..NO_FORMS };
+        }
+        forms
+    }
+
+    fn is_invariant(&self, value: Value) -> bool {
+        self.function.block_of(value) != Some(self.plan.counted.header)
+    }
+
+    /// Copies an instruction to the end of a block, with each operand in another form. The loop's size bounds the depth.
+    fn restate(&mut self, value: Value, inst: Inst, block: Block, form: fn(&mut Self, Value) -> Value) -> Value {
+        let operands = self.function.scratch().alloc_slice_copy(self.function.operands(value));
+        operands.iter_mut().for_each(|operand| *operand = form(self, *operand));
+        let copy = self.function.at_end(block).insert(inst, operands);
+        self.function.copy_source(copy, value);
+        copy
+    }
+
+    /// A phi, or a value with a stride, on the first trip.
+    fn initial(&mut self, value: Value) -> Value {
+        if self.is_invariant(value) {
+            return value;
+        }
+        if self.function.opcode(value) == Opcode::Phi {
+            return self.function.operand(value, self.plan.counted.entering_operand(self.function));
+        }
+        if self.forms_of(value).initial == Value::NONE {
+            self.forms_of(value).initial =
+                self.restate(value, self.function.inst(value), self.preheader, Self::initial);
+        }
+        self.forms_of(value).initial
+    }
+
+    /// A value with a stride, in the first lane.
+    fn scalar(&mut self, value: Value) -> Value {
+        if self.is_invariant(value) {
+            return value;
+        }
+        if self.forms_of(value).scalar == Value::NONE {
+            self.forms_of(value).scalar = self.restate(value, self.function.inst(value), self.body, Self::scalar);
+        }
+        self.forms_of(value).scalar
+    }
+
+    /// A value that has been widened already, or an invariant one.
+    fn vector(&mut self, value: Value) -> Value {
+        if self.forms_of(value).vector == Value::NONE {
+            self.forms_of(value).vector = self.splat(value);
+        }
+        self.forms_of(value).vector
+    }
+
+    fn splat(&mut self, scalar: Value) -> Value {
+        let ty = self.function.ty(scalar).vector(self.plan.lanes);
+        if self.function.const_bits(scalar).is_some() {
+            let lanes = self.function.scratch().alloc_slice_fill_copy(self.plan.lanes as usize, scalar);
+            return self.function.composite(ty, lanes);
+        }
+        let mut builder = self.function.at_end(self.setup);
+        let empty = builder.poison(ty);
+        let first = builder.insert_member(empty, 0, scalar);
+        shuffle(&mut builder, first, |_| 0)
+    }
+
+    /// Whether two streams keep out of each other's way for `covered` trips.
+    fn are_apart(&mut self, earlier: Stream, later: Stream, covered: Value) -> Value {
+        let starts = [earlier, later].map(|stream| self.initial(stream.address));
+        let mut builder = self.function.at_end(self.preheader);
+        let starts = starts.map(|start| builder.cast(Opcode::PtrToInt, start, Type::I64));
+        if earlier.step == later.step {
+            // Only a later access that runs ahead of the earlier one, by less than a vector, would be overtaken.
+            let [behind, ahead] = if earlier.step > 0 { starts } else { [starts[1], starts[0]] };
+            let lead = builder.binary(Opcode::Sub, ahead, behind);
+            let lead = builder.binary_int(Opcode::Sub, lead, 1);
+            let least = builder.int(Type::I64, i64::from(self.plan.lanes) * earlier.size - 1);
+            return builder.icmp(IntPredicate::Uge, lead, least);
+        }
+        let [(first_low, first_high), (second_low, second_high)] =
+            [(earlier, starts[0]), (later, starts[1])].map(|(stream, start)| {
+                let end = advance(&mut builder, start, covered, stream.step);
+                match stream.step {
+                    1.. => (start, end),
+                    _ => (end, builder.binary_int(Opcode::Add, start, stream.size)),
+                }
+            });
+        let is_below = builder.icmp(IntPredicate::Ule, first_high, second_low);
+        let is_above = builder.icmp(IntPredicate::Ule, second_high, first_low);
+        builder.binary(Opcode::Or, is_below, is_above)
+    }
+
+    /// Emits an instruction of the original for all lanes, if it is needed so.
+    fn widen(&mut self, value: Value) {
+        let (inst, facts, lanes) = (self.function.inst(value), self.facts[value], self.plan.lanes);
+        if inst.opcode == Opcode::Store || (inst.opcode == Opcode::Load && facts.is_vector) {
+            return self.widen_access(value);
+        }
+        if !facts.is_vector || inst.opcode.is_terminator() {
+            return;
+        }
+        let ty = inst.ty.vector(lanes);
+        self.forms_of(value).vector = match facts.stride {
+            Some(stride) => {
+                let first = self.initial(value);
+                let (first, offsets) = (self.splat(first), sequence(self.function, ty, |lane| lane * stride.step));
+                let start = self.function.at_end(self.setup).binary(Opcode::Add, first, offsets);
+                let phi = self.function.add_phi(self.body, ty, &[start, start]);
+                let next = self.function.at_end(self.body).binary_int(Opcode::Add, phi, stride.step * i64::from(lanes));
+                self.function.set_operand(phi, 1, next);
+                phi
+            }
+            None if inst.opcode == Opcode::Phi => return,
+            None => {
+                // A lane's partial result may overflow where the whole did not.
+                let flags = if facts.reduction.is_some() { inst.flags & Flags::FAST_MATH } else { inst.flags };
+                self.restate(value, Inst { ty, flags, ..inst }, self.body, Self::vector)
+            }
+        };
+    }
+
+    fn widen_access(&mut self, value: Value) {
+        let (inst, address) = (self.function.inst(value), self.function.operand(value, 0));
+        let step =
+            if self.is_invariant(address) { 0 } else { self.facts[address].stride.map_or(0, |stride| stride.step) };
+        if step == 0 {
+            let once = self.restate(value, inst, self.setup, Self::initial);
+            return self.forms_of(value).vector = self.splat(once);
+        }
+        let last = i64::from(self.plan.lanes) - 1;
+        let stored = (inst.opcode == Opcode::Store).then(|| self.vector(self.function.operand(value, 1)));
+        let first = self.scalar(address);
+        let mut builder = self.function.at_end(self.body);
+        let lowest = builder.offset(first, step.min(0) * last);
+        let access = inst.access().with_align(inst.access().align() | step.unsigned_abs());
+        let in_order = |builder: &mut Builder<'_, '_>, vector| {
+            if step < 0 { shuffle(builder, vector, |lane| last - lane) } else { vector }
+        };
+        if let Some(stored) = stored {
+            let stored = in_order(&mut builder, stored);
+            let store = builder.store(lowest, stored, access);
+            builder.copy_source(store, value);
+        } else {
+            let load = builder.load(inst.ty.vector(self.plan.lanes), lowest, access);
+            builder.copy_source(load, value);
+            let loaded = in_order(&mut builder, load);
+            self.forms_of(value).vector = loaded;
+        }
+    }
+
+    fn start_reduction(&mut self, reduction: &Reduction) {
+        let start = self.initial(reduction.phi);
+        let start = match neutral(self.function, reduction) {
+            Some(neutral) => self.splat(neutral),
+            None => self.splat(start),
+        };
+        self.forms_of(reduction.phi).vector =
+            self.function.add_phi(self.body, self.function.ty(start), &[start, start]);
+    }
+
+    fn finish_reduction(&mut self, reduction: &Reduction, finish: Block) -> Value {
+        let (phi, partial, start) =
+            (self.vector(reduction.phi), self.vector(reduction.next), self.initial(reduction.phi));
+        self.function.set_operand(phi, 1, partial);
+        let mut builder = self.function.at_end(finish);
+        let reduce = Inst::new(Opcode::Reduce, builder.ty(start)).with_imm(reduction.operation.to_raw().into());
+        if reduce.ty.is_float() {
+            return builder.insert(reduce.with_flags(Flags::REASSOCIATE), &[start, partial]);
+        }
+        let total = builder.insert(reduce, &[partial]);
+        builder.binary(reduction.operation, start, total)
+    }
+}
+
+/// The value that changes nothing. An operation that has none here does not mind seeing its start in every lane.
+fn neutral(function: &mut Function<'_>, reduction: &Reduction) -> Option<Value> {
+    let ty = function.ty(reduction.phi);
+    let bits = match reduction.operation {
+        Opcode::Add | Opcode::Xor => 0,
+        Opcode::Mul => 1,
+        Opcode::FAdd => 1 << (ty.bits() - 1),
+        Opcode::FMul if ty == Type::F32 => 1f32.to_bits().into(),
+        Opcode::FMul => 1f64.to_bits(),
+        _ => return None,
+    };
+    Some(function.bits(ty, bits))
+}

@@ -1,0 +1,258 @@
+//! Decides whether a loop can be vectorised, with how many lanes, and what must be checked at run time.
+
+use heddle_plugin::analysis::{LoopId, Loops};
+use heddle_plugin::{Block, Effects, Flags, Function, List, Opcode, Type, Value, ValueMap};
+
+use super::cost::{self, REGISTER_BITS};
+use super::stride::Stride;
+use crate::alias::{Aliases, Location};
+use crate::counted::{Counted, Induction};
+
+const MAX_INSTRUCTIONS: usize = 120;
+const MAX_ACCESSES: usize = 24;
+const MAX_CHECKS: usize = 8;
+const MAX_LANES: u32 = 16;
+
+/// What is known of one of the loop's values.
+#[derive(Clone, Copy)]
+pub struct Facts {
+    pub stride: Option<Stride>,
+    /// The index of the reduction whose partial result it is.
+    pub reduction: Option<u8>,
+    /// Whether the vector loop needs it for every lane, rather than for the first or not at all.
+    pub is_vector: bool,
+}
+
+const NO_FACTS: Facts = Facts { stride: None, reduction: None, is_vector: false };
+
+/// A phi that only accumulates, with an operation whose order does not matter.
+#[derive(Clone, Copy)]
+pub struct Reduction {
+    pub phi: Value,
+    pub next: Value,
+    pub operation: Opcode,
+}
+
+/// A load or a store that moves by its own size on each trip, or a load that does not move.
+#[derive(Clone, Copy)]
+pub struct Stream {
+    pub instruction: Value,
+    pub address: Value,
+    pub size: i64,
+    pub step: i64,
+}
+
+pub struct Plan<'s> {
+    pub counted: Counted,
+    pub lanes: u32,
+    pub inductions: List<'s, Induction>,
+    pub reductions: List<'s, Reduction>,
+    /// Pairs, in program order, that must not overlap.
+    pub checks: List<'s, (Stream, Stream)>,
+}
+
+pub struct Planner<'s> {
+    loops: Loops<'s>,
+    aliases: Aliases<'s>,
+    pub facts: ValueMap<'s, Facts>,
+}
+
+impl<'s> Planner<'s> {
+    pub fn new(function: &Function<'s>, loops: Loops<'s>) -> Self {
+        Self { loops, aliases: Aliases::new(function), facts: ValueMap::new(function.scratch(), 0, NO_FACTS) }
+    }
+
+    pub fn plan(&mut self, function: &Function<'s>, id: LoopId) -> Option<Plan<'s>> {
+        let &[block] = self.loops.blocks(id) else { return None };
+        let counted = Counted::of(function, self.loops, id)?;
+        if function.instructions(block).nth(MAX_INSTRUCTIONS).is_some() {
+            return None;
+        }
+        let (inductions, reductions, checks) = (function.list(), function.list(), function.list());
+        let mut plan = Plan { counted, lanes: 0, inductions, reductions, checks };
+        let streams = self.classify(function, &mut plan)?;
+        plan.lanes = self.choose_lanes(function, &plan, &streams)?;
+        self.find_checks(function, &mut plan, &streams)?;
+        self.pays(function, &plan)?.then_some(plan)
+    }
+
+    fn stride(&self, function: &Function<'s>, block: Block, value: Value) -> Option<Stride> {
+        if function.block_of(value) == Some(block) { self.facts[value].stride } else { Some(Stride::INVARIANT) }
+    }
+
+    /// Finds the inductions, the reductions and the streams. `None` if the loop does anything else.
+    fn classify(&mut self, function: &Function<'s>, plan: &mut Plan<'s>) -> Option<List<'s, Stream>> {
+        let (block, back) = (plan.counted.header, 1 - plan.counted.entering_operand(function));
+        let mut streams = function.list();
+        for value in function.instructions(block).filter(|&value| value != function.terminator(block)) {
+            let (inst, operands) = (function.inst(value), function.operands(value));
+            let mut facts = NO_FACTS;
+            if inst.opcode != Opcode::Phi {
+                facts.reduction = self.continue_reduction(function, plan, value)?;
+            }
+            match inst.opcode {
+                Opcode::Phi if let Some(induction) = plan.counted.induction(function, value) => {
+                    plan.inductions.push(induction);
+                    facts.stride = Some(Stride::of_induction(function, induction));
+                }
+                Opcode::Phi => {
+                    facts.reduction = Some(plan.reductions.len() as u8);
+                    plan.reductions.push(Reduction { phi: value, next: operands[back], operation: Opcode::Phi });
+                }
+                Opcode::Load | Opcode::Store => {
+                    let ty = operands.get(1).map_or(inst.ty, |&stored| function.ty(stored));
+                    let (size, step) = (ty.store_size() as i64, self.stride(function, block, operands[0])?.step);
+                    let is_regular = step.abs() == size || (step == 0 && inst.opcode == Opcode::Load);
+                    if !is_regular || !inst.is_plain_access() || !cost::is_lane(ty) || ty == Type::I1 {
+                        return None;
+                    }
+                    streams.push(Stream { instruction: value, address: operands[0], size, step });
+                }
+                _ if function.effects(value).without(Effects::TRAPS) != Effects::NONE
+                    && inst.opcode != Opcode::Freeze =>
+                {
+                    return None;
+                }
+                _ => facts.stride = Stride::of(function, value, |operand| self.stride(function, block, operand)),
+            }
+            self.facts[value] = facts;
+        }
+
+        let is_closed = |(index, reduction): (usize, &Reduction)| {
+            reduction.operation != Opcode::Phi
+                && function.block_of(reduction.next) == Some(block)
+                && self.facts[reduction.next].reduction == Some(index as u8)
+        };
+        let may_leave = |value| {
+            plan.reductions.iter().any(|reduction| reduction.next == value)
+                || plan.inductions.iter().any(|induction| induction.next == value || induction.phi == value)
+        };
+        let stays = |value| function.users(value).all(|user| function.block_of(user) == Some(block));
+        let test = function.operand(function.terminator(block), 0);
+        (plan.reductions.iter().enumerate().all(is_closed)
+            && function.instructions(block).all(|value| stays(value) || may_leave(value))
+            && self.facts[test].reduction.is_none()
+            && streams.len() <= MAX_ACCESSES)
+            .then_some(streams)
+    }
+
+    /// The reduction that an instruction carries on, if any. `None` if it looks at a partial result in another way.
+    fn continue_reduction(&self, function: &Function<'s>, plan: &mut Plan<'s>, value: Value) -> Option<Option<u8>> {
+        let (inst, operands) = (function.inst(value), function.operands(value));
+        let partial = |index: usize| {
+            let operand = *operands.get(index)?;
+            self.facts[operand].reduction.filter(|_| function.block_of(operand) == Some(plan.counted.header))
+        };
+        if (0..operands.len()).all(|index| partial(index).is_none()) {
+            return Some(None);
+        }
+        let is_reordered = inst.flags.contains(Flags::REASSOCIATE);
+        let (index, operation) = match (inst.opcode, partial(0), partial(1), partial(2)) {
+            (Opcode::Select, None, Some(index), Some(same)) if index == same => return Some(Some(index)),
+            (Opcode::Sub, Some(index), None, _) => (index, Opcode::Add),
+            (Opcode::FSub, Some(index), None, _) | (Opcode::FMulAdd, None, None, Some(index)) if is_reordered => {
+                (index, Opcode::FAdd)
+            }
+            (opcode, Some(index), None, _) | (opcode, None, Some(index), _) => match opcode {
+                Opcode::Add | Opcode::Mul | Opcode::And | Opcode::Or | Opcode::Xor => (index, opcode),
+                Opcode::SMin | Opcode::SMax | Opcode::UMin | Opcode::UMax => (index, opcode),
+                Opcode::FAdd | Opcode::FMul if is_reordered => (index, opcode),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let earlier = std::mem::replace(&mut plan.reductions[usize::from(index)].operation, operation);
+        ((earlier == Opcode::Phi || earlier == operation) && inst.ty != Type::I1).then_some(Some(index))
+    }
+
+    /// Marks the values that are needed as vectors. The lanes fill one register with the narrowest element in memory
+    /// and at least two with the widest value, so that two chains of work are under way.
+    fn choose_lanes(&mut self, function: &Function<'s>, plan: &Plan<'s>, streams: &[Stream]) -> Option<u32> {
+        let block = plan.counted.header;
+        plan.reductions.iter().for_each(|reduction| self.facts[reduction.next].is_vector = true);
+        let mut widest = 0;
+        for value in function.instructions_reversed(block).skip(1) {
+            let (inst, facts) = (function.inst(value), self.facts[value]);
+            let inputs = match inst.opcode {
+                Opcode::Store => &function.operands(value)[1..],
+                _ if !facts.is_vector => continue,
+                _ if facts.stride.is_some() && !inst.ty.is_int() => return None,
+                Opcode::Load | Opcode::Phi => &[],
+                _ if facts.stride.is_some() => &[],
+                _ => function.operands(value),
+            };
+            for &input in inputs {
+                widest = widest.max(function.ty(input).bits());
+                self.facts[input].is_vector |= function.block_of(input) == Some(block);
+            }
+            widest = widest.max(inst.ty.bits());
+        }
+        let narrowest = streams.iter().map(|stream| 8 * stream.size as u32).min().unwrap_or(widest);
+        if !matches!(widest, 8 | 16 | 32 | 64) {
+            return None;
+        }
+        let lanes =
+            (REGISTER_BITS / narrowest).clamp(2 * REGISTER_BITS / widest, 4 * REGISTER_BITS / widest).min(MAX_LANES);
+        match plan.counted.constant_trips(function, lanes as usize) {
+            Some(trips) => Some(1 << trips.ilog2()).filter(|&lanes| lanes >= 4),
+            None => Some(lanes),
+        }
+    }
+
+    /// A vector does an access for all its trips before the next access for any, which must not change their order.
+    fn find_checks(&mut self, function: &Function<'s>, plan: &mut Plan<'s>, streams: &[Stream]) -> Option<()> {
+        let is_store = |stream: &Stream| function.opcode(stream.instruction) == Opcode::Store;
+        for (index, later) in streams.iter().enumerate() {
+            for earlier in streams[..index].iter().filter(|&earlier| is_store(earlier) || is_store(later)) {
+                let [first, second] = [earlier, later].map(|stream| Location::of_access(function, stream.instruction));
+                if first.has_base_of(&second) {
+                    let ahead = second.offset.wrapping_sub(first.offset).wrapping_mul(earlier.step.signum());
+                    // Reading ahead of the stores is safe. Reading just behind them is too, but stalls.
+                    let is_apart = ahead.unsigned_abs() >= u64::from(plan.lanes) * earlier.size as u64;
+                    if earlier.size != later.size || !(ahead == 0 || is_apart || (ahead < 0 && !is_store(earlier))) {
+                        return None;
+                    }
+                } else if self.aliases.may_be_same(function, first.object, second.object)
+                    && first.tag.may_alias(second.tag)
+                {
+                    let is_same =
+                        |(a, b): &(Stream, Stream)| (a.address, b.address) == (earlier.address, later.address);
+                    if earlier.size != later.size
+                        || !plan.checks.iter().any(|pair| is_same(pair) && pair.0.size == pair.1.size)
+                    {
+                        plan.checks.push((*earlier, *later));
+                    }
+                }
+            }
+        }
+        (plan.checks.len() <= MAX_CHECKS).then_some(())
+    }
+
+    /// Whether a trip of the vector loop clearly beats as many of the original.
+    fn pays(&self, function: &Function<'s>, plan: &Plan<'s>) -> Option<bool> {
+        let block = plan.counted.header;
+        let is_invariant = |value| function.block_of(value) != Some(block);
+        let (mut scalar, mut vector) = (2, 2);
+        for value in function.instructions(block) {
+            let (inst, facts) = (function.inst(value), self.facts[value]);
+            vector += match inst.opcode {
+                Opcode::Load | Opcode::Store if facts.is_vector || inst.opcode == Opcode::Store => {
+                    let ty = function.operands(value).get(1).map_or(inst.ty, |&stored| function.ty(stored));
+                    let step = self.stride(function, block, function.operand(value, 0))?.step;
+                    let each = if step < 0 { 1 + (32 / ty.bits()).max(1).pow(2) } else { step.signum() as u32 };
+                    each * cost::registers(ty, plan.lanes)
+                }
+                _ if !facts.is_vector => continue,
+                _ if facts.stride.is_some() => cost::registers(inst.ty, plan.lanes),
+                Opcode::Phi => continue,
+                _ => cost::of(function, value, plan.lanes, is_invariant)?,
+            };
+            scalar += match inst.opcode {
+                Opcode::Trunc | Opcode::ZExt | Opcode::SExt => 0,
+                Opcode::FMulAdd | Opcode::Abs | Opcode::SMin | Opcode::SMax | Opcode::UMin | Opcode::UMax => 2,
+                _ => 1,
+            };
+        }
+        Some(5 * vector <= 4 * scalar * plan.lanes)
+    }
+}
