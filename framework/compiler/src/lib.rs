@@ -1,1 +1,39 @@
-//! An extensible optimising compiler back end: LLVM IR in, x86-64 out.
+//! Heddle is an optimising compiler back end that anyone can extend.
+//!
+//! A [`Compiler`] takes a [`Module`] to an object file, to LLVM IR text, or into memory.
+//!
+//! ```
+//! use heddle::{Compiler, Imports, Module};
+//!
+//! let module = Module::from_bytes("double.ll", "define i32 @double(i32 %x) { %y = add i32 %x, %x  ret i32 %y }")?;
+//! let jit = Compiler::default().jit(module, &Imports::new())?;
+//! // SAFETY: that is the function's type, and `jit` outlives the call.
+//! let double = unsafe { jit.function::<extern "C" fn(i32) -> i32>("double") }.unwrap();
+//! assert_eq!(double(21), 42);
+//! # Ok::<(), heddle::Error>(())
+//! ```
+
+mod compiler;
+mod driver;
+mod error;
+mod input;
+mod jit;
+mod options;
+mod output;
+#[doc(hidden)]
+pub mod pipeline;
+#[doc(hidden)]
+pub mod plugins;
+mod statistics;
+
+pub use compiler::{Compiler, HOST_TARGET};
+pub use error::{Error, Result};
+/// The SDK, for passes that are part of the program: see [`Compiler::add_passes`].
+pub use heddle_plugin as plugin;
+pub use input::Module;
+pub use jit::{Imports, Jit};
+pub use options::Options;
+#[doc(hidden)]
+pub use output::write_output;
+#[doc(hidden)]
+pub use statistics::Statistics;

@@ -107,6 +107,14 @@ pub struct Compiled {
     pub personality: Option<Symbol>,
 }
 
+impl Compiled {
+    /// Each mention of a symbol by a relocation, and the personality.
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol> {
+        let relocs = self.code.parts().into_iter().flat_map(|(_, part)| &part.relocs);
+        relocs.filter_map(|reloc| reloc.symbol.some()).chain(self.personality)
+    }
+}
+
 /// A translation unit.
 ///
 /// The input's symbols are numbered from 0 in the order in which they are [added](Self::add). Passes on any thread

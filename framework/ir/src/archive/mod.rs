@@ -110,6 +110,19 @@ impl Archive {
         local.some().map_or(Symbol::NONE, |local| self.bindings.symbols[local.index()])
     }
 
+    pub fn instruction_count(&self) -> u32 {
+        self.nodes().len() as u32 - self.columns().first_instruction.to_native()
+    }
+
+    pub fn block_count(&self) -> u32 {
+        self.blocks().len() as u32
+    }
+
+    /// Whether the address of one of its blocks is taken.
+    pub fn has_labels(&self) -> bool {
+        self.blocks().iter().any(|block| block.label != 0)
+    }
+
     fn blocks(&self) -> &[StoredBlock] {
         items(&self.columns().blocks)
     }

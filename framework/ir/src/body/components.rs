@@ -78,6 +78,12 @@ impl Body {
         self.component_bytes(self.find_component(name, item_size))
     }
 
+    /// The same, as bytes of the caller's own.
+    pub fn component_copy(&mut self, spec: &ComponentSpec) -> Vec<u8> {
+        // SAFETY: the bytes are copied before anything can move them.
+        unsafe { self.component(spec.name.as_bytes(), spec.item_size).as_slice() }.to_vec()
+    }
+
     /// Makes a component all zero, with `len` items if it is a list, and returns its bytes for writing.
     pub(crate) fn reset_component(&mut self, name: &[u8], item_size: usize, len: usize) -> Slice<u8> {
         let index = self.find_component(name, item_size);

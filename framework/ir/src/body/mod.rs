@@ -24,7 +24,7 @@ use bytemuck::{Pod, Zeroable};
 use hashbrown::HashTable;
 use heddle_graph::dominators::Graph;
 use heddle_plugin::abi::{BlockNode, Node, OPCODE_EFFECTS, Place, Slice, Source, Span, UseLink, UseList, View};
-use heddle_plugin::{Block, Function, Location, LocationId, Signature, Symbol, Value};
+use heddle_plugin::{Block, Function, Location, LocationId, Opcode, Signature, Symbol, Value};
 
 use components::PluginComponent;
 pub use components::{ComponentKind, ComponentSpec};
@@ -80,10 +80,13 @@ pub struct Body {
 
     change: Change,
     /// Zero for each block between uses.
-    block_marks: Vec<u32>,
+    pub(crate) block_marks: Vec<u32>,
     pub(crate) loan: Option<Loan>,
     pub(crate) fault: Option<String>,
 }
+
+// SAFETY: the pointers lead into the body's own world and pools, and a loan ends within the call that makes it.
+unsafe impl Send for Body {}
 
 macro_rules! columns {
     ($($read:ident $write:ident: $item:ty = $($field:ident).+;)*) => {$(
@@ -252,6 +255,26 @@ impl Body {
 
     pub fn instruction_count(&self) -> usize {
         self.view.instruction_count as usize
+    }
+
+    /// Each mention of a symbol by an instruction, and the personality.
+    pub fn mentions(&self) -> Vec<Symbol> {
+        let mut mentions = Vec::from_iter(self.view.personality.some());
+        let mut composites = Vec::new();
+        let instructions = self.nodes().iter().zip(self.places()).filter(|(_, place)| place.block != Block::NONE);
+        let mut operand_lists = instructions.map(|(node, _)| node.operands);
+        while let Some(span) = composites.pop().or_else(|| operand_lists.next()) {
+            for Node { inst, operands } in
+                self.operands[span.range()].iter().map(|operand| &self.nodes()[operand.index()])
+            {
+                match inst.opcode {
+                    Opcode::Address | Opcode::BlockAddress => mentions.push(inst.address().0),
+                    Opcode::Composite => composites.push(*operands),
+                    _ => {}
+                }
+            }
+        }
+        mentions
     }
 
     pub fn set_personality(&mut self, personality: Symbol) {

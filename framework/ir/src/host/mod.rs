@@ -18,12 +18,8 @@ use crate::{Archive, Body, Compiled, Initializer, Module};
 pub struct Callee<'a> {
     /// Its body, if that may be inlined.
     pub body: Option<&'a Archive>,
-    pub instruction_count: u32,
-    pub block_count: u32,
     pub mentions: u32,
-    pub personality: Symbol,
     pub inferred: Attributes,
-    pub is_recursive: bool,
 }
 
 /// All that a pass can learn of, or do to, the compilation around its function.
@@ -36,8 +32,8 @@ pub trait Environment {
     fn infer(&mut self, attributes: Attributes);
     /// The pass has looked for a symbol by name, or has added one.
     fn looked_up(&mut self, name: &str, found: Symbol);
-    /// The pass has found `symbol` in the contents of `variable`.
-    fn loaded_address(&mut self, variable: Symbol, symbol: Symbol);
+    /// The pass has found `symbol` in the contents of a variable.
+    fn loaded_address(&mut self, symbol: Symbol);
     fn add_initializer(&mut self, initializer: Initializer, is_destructor: bool);
     fn option(&self, name: &str) -> Option<&str>;
     fn report(&mut self, body: &Body, kind: ReportKind, id: u32, text: &str);

@@ -34,6 +34,7 @@ fn guarded<T: Fallback>(view: *mut View, work: impl FnOnce(&mut Body) -> T) -> T
     catch_unwind(AssertUnwindSafe(|| work(body))).unwrap_or_else(|panic| {
         body.fault.get_or_insert_with(|| panic_message(&*panic).to_owned());
         body.view.fault = 1;
+        body.block_marks.fill(0);
         T::FALLBACK
     })
 }
@@ -162,7 +163,7 @@ host_functions! {
     fn load_constant(variable: Symbol, offset: u64, ty: Type) -> Value {
         let Some(inst) = symbols::load_constant(body.module(), variable, offset, ty) else { return Value::NONE };
         if inst.opcode == Opcode::Address {
-            body.environment().loaded_address(variable, inst.address().0);
+            body.environment().loaded_address(inst.address().0);
         }
         body.constant(inst, &[])
     }
@@ -172,17 +173,13 @@ host_functions! {
     }
     fn callee(function: Symbol, record: &mut CalleeRecord) -> bool {
         let Some(callee) = body.environment().callee(function) else { return false };
-        *record = CalleeRecord {
-            nodes: callee.body.map_or_else(Slice::default, |archive| Slice::new(archive.nodes())),
-            operands: callee.body.map_or_else(Slice::default, |archive| Slice::new(archive.operands())),
-            block_count: callee.block_count,
-            instruction_count: callee.instruction_count,
-            mentions: callee.mentions,
-            personality: callee.personality,
-            inferred: callee.inferred,
-            recursive: callee.is_recursive.into(),
-            reserved: [0; 4],
-        };
+        record.inferred = callee.inferred;
+        if let Some(archive) = callee.body {
+            (record.nodes, record.operands) = (Slice::new(archive.nodes()), Slice::new(archive.operands()));
+            (record.block_count, record.instruction_count) = (archive.block_count(), archive.instruction_count());
+            (record.mentions, record.personality) = (callee.mentions, archive.personality());
+            record.recursive = archive.bindings.symbols.contains(&function).into();
+        }
         true
     }
     fn splice(function: Symbol, arguments: Slice<Value>, call: Value) -> Block {

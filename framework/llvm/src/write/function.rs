@@ -207,3 +207,10 @@ fn comments<K: Copy + Eq + std::hash::Hash>(annotations: &[(K, String)]) -> FxHa
     }
     joined
 }
+
+/// The function without a module around it, for people to read.
+impl std::fmt::Display for FunctionText {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.template.fmt(out)
+    }
+}

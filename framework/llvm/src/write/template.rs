@@ -72,3 +72,17 @@ pub fn fill(out: &mut String, text: &str, fillings: &[String]) {
         out.push_str(if is_mention { &fillings[piece.parse::<usize>().expect("a hole's index")] } else { piece });
     }
 }
+
+/// The text on its own, for people to read: metadata, which has no numbers yet, shows as `!_`.
+impl fmt::Display for Template {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let stand_in = |hole: &Hole| match hole {
+            Hole::Attributes(attributes) => attributes.clone(),
+            Hole::BlockAddress(function, label) => format!("blockaddress(@{function}, {label})"),
+            _ => "!_".to_owned(),
+        };
+        let mut text = String::new();
+        fill(&mut text, &self.text, &self.holes.iter().map(stand_in).collect::<Vec<_>>());
+        out.write_str(&text)
+    }
+}

@@ -1,1 +1,112 @@
-fn main() {}
+//! The `heddle` command.
+
+mod arguments;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use arguments::{CompileArguments, open_input};
+use clap::Parser;
+use heddle::{HOST_TARGET, Imports, Result, write_output};
+
+/// An optimising compiler back end that anyone can extend
+#[derive(Parser)]
+#[command(name = "heddle", version)]
+enum Command {
+    /// Compile in memory, call main, and exit with its status
+    Run {
+        /// LLVM IR text, saved IR, or - for standard input
+        file: PathBuf,
+        /// Take symbols from this shared library too
+        #[arg(short = 'l', value_name = "LIB")]
+        libraries: Vec<String>,
+        /// The program's arguments
+        #[arg(last = true, value_name = "ARGS")]
+        program_arguments: Vec<OsString>,
+        #[command(flatten)]
+        arguments: CompileArguments,
+    },
+    /// Compile to an object file, or for another target
+    Compile {
+        /// LLVM IR text, saved IR, or - for standard input
+        file: PathBuf,
+        /// The file to write, or - for standard output
+        #[arg(short, value_name = "OUT")]
+        output: PathBuf,
+        /// x86_64, llvm, or a plugin's target
+        #[arg(long, default_value = HOST_TARGET)]
+        target: String,
+        #[command(flatten)]
+        arguments: CompileArguments,
+    },
+    /// Write IR with its names kept. With neither a level nor --passes, only convert
+    Opt {
+        /// LLVM IR text, saved IR, or - for standard input
+        file: PathBuf,
+        /// The file to write: saved IR if it ends in .hdl, or else LLVM IR text
+        #[arg(short, value_name = "OUT", default_value = "-")]
+        output: PathBuf,
+        /// Write only this function
+        #[arg(long, value_name = "NAME")]
+        function: Option<String>,
+        #[command(flatten)]
+        arguments: CompileArguments,
+    },
+}
+
+fn main() -> ExitCode {
+    match Command::parse().execute() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error}");
+            error.exit_status().into()
+        }
+    }
+}
+
+impl Command {
+    fn execute(self) -> Result {
+        match self {
+            Self::Run { file, libraries, program_arguments, arguments } => {
+                run(file, &libraries, program_arguments, &arguments)
+            }
+            Self::Compile { file, output, target, arguments } => {
+                let bytes =
+                    arguments.compile(arguments.options(), |compiler| compiler.compile(open_input(&file)?, &target))?;
+                write_output(&output, &bytes)
+            }
+            Self::Opt { file, output, function, arguments } => {
+                let mut options = arguments.options();
+                options.function = function;
+                if arguments.level.is_none() {
+                    options.passes.get_or_insert_default();
+                }
+                let bytes = arguments.compile(options, |compiler| compiler.compile(open_input(&file)?, "llvm"))?;
+                write_output(&output, &bytes)
+            }
+        }
+    }
+}
+
+fn run(
+    file: PathBuf,
+    libraries: &[String],
+    mut program_arguments: Vec<OsString>,
+    arguments: &CompileArguments,
+) -> Result {
+    let mut imports = Imports::new();
+    for library in libraries {
+        // SAFETY: the user asked for this library.
+        unsafe { imports.open_library(library) }?;
+    }
+    let mut jit = arguments.compile(arguments.options(), |compiler| compiler.jit(open_input(&file)?, &imports))?;
+    program_arguments.insert(0, file.into());
+    // SAFETY: the user asked for this program, which expects the signal that Rust's runtime ignores.
+    let status = unsafe {
+        libc::signal(libc::SIGPIPE, libc::SIG_DFL);
+        jit.run_main(&program_arguments)
+    }?;
+    // The code must stay in memory for the program's exit handlers.
+    std::process::exit(status)
+}

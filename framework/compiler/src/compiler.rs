@@ -1,0 +1,195 @@
+//! The compiler as its users see it.
+
+use std::path::Path;
+use std::time::Instant;
+
+use heddle_ir::Diagnostic;
+use heddle_link::{Image, Program};
+use heddle_plugin::abi::PassKind;
+use heddle_plugin::{Pass, Symbol};
+
+use crate::driver::{Driver, Form, Source, Unit};
+use crate::input::Contents;
+use crate::pipeline::{Goal, History, Pipeline};
+use crate::plugins::{Plugin, Plugins};
+use crate::{Error, Imports, Jit, Module, Options, Result, Statistics};
+
+/// The back end that makes code for the machine that Heddle runs on.
+pub const HOST_TARGET: &str = "x86_64";
+
+/// Compiles modules. Keep one for many modules: all but the first then start warm.
+pub struct Compiler {
+    options: Options,
+    plugins: Plugins,
+    /// One for each pipeline that has been used.
+    drivers: Vec<Driver>,
+    messages: Vec<String>,
+    statistics: Statistics,
+}
+
+impl Default for Compiler {
+    fn default() -> Self {
+        Self::new(Options::default())
+    }
+}
+
+impl Compiler {
+    /// A compiler with the built-in passes and back ends. Wrong options are reported when it compiles.
+    pub fn new(options: Options) -> Self {
+        heddle_ir::host::connect();
+        let (drivers, messages, statistics) = Default::default();
+        Self { options, plugins: Plugins::built_in(), drivers, messages, statistics }
+    }
+
+    /// Loads a plugin, whose passes join the pipeline where they declare.
+    ///
+    /// # Safety
+    /// A plugin is native code, and can do anything.
+    pub unsafe fn load_plugin(&mut self, path: impl AsRef<Path>) -> Result {
+        self.drivers.clear();
+        // SAFETY: the caller's promise.
+        unsafe { self.plugins.load(path.as_ref()) }
+    }
+
+    /// Adds passes that are part of this program, as if a plugin had declared them.
+    pub fn add_passes(&mut self, passes: impl IntoIterator<Item = Pass>) -> Result {
+        self.drivers.clear();
+        let registered =
+            self.plugins.register(Plugin::Program, |registry| heddle_plugin::register(registry, || passes));
+        registered.map_err(|cause| Error::new(format_args!("cannot add the passes: {cause}")))
+    }
+
+    /// Compiles for a target: `x86_64` gives an ELF object, `llvm` optimised LLVM IR text, and a plugin's what it says.
+    pub fn compile(&mut self, module: Module, target: &str) -> Result<Vec<u8>> {
+        let goal = if target == "llvm" { Goal::Llvm } else { Goal::Target(target.to_owned()) };
+        self.run(module, goal, false, |driver, unit, symbols| match driver.pipeline.target() {
+            None => Ok(write_llvm(unit, symbols)),
+            Some(target) if driver.pipeline.pass(target).kind == PassKind::TextTarget => Ok(join_text(unit, symbols)),
+            Some(_) => {
+                Ok(with_program(unit, symbols, |program| heddle_link::object(program, &driver.pipeline.options.link))?)
+            }
+        })
+    }
+
+    /// Compiles into this process's memory. What the module only declares comes from `imports` or from the process.
+    pub fn jit(&mut self, module: Module, imports: &Imports) -> Result<Jit> {
+        if !cfg!(target_arch = "x86_64") {
+            return Err(Error::new("code can only be run on an x86-64 machine"));
+        }
+        self.run(module, Goal::Target(HOST_TARGET.to_owned()), true, |driver, unit, symbols| {
+            let options = &driver.pipeline.options.link;
+            Ok(Jit(with_program(unit, symbols, |program| Image::new(program, &imports.0, options))?))
+        })
+    }
+
+    /// The warnings and notes of the last compilation, laid out for a terminal.
+    pub fn messages(&self) -> &[String] {
+        &self.messages
+    }
+
+    /// Those of the last compilation, if [`Options::statistics`] is set.
+    #[doc(hidden)]
+    pub fn statistics(&self) -> &Statistics {
+        &self.statistics
+    }
+
+    /// The pipeline for a target, as `heddle passes` shows it.
+    #[doc(hidden)]
+    pub fn pipeline(&self, target: &str) -> Result<Pipeline> {
+        let goal = if target == "llvm" { Goal::Llvm } else { Goal::Target(target.to_owned()) };
+        Pipeline::resolve(&self.plugins, &self.options, goal, &History::default())
+    }
+
+    fn run<T>(
+        &mut self,
+        module: Module,
+        goal: Goal,
+        is_for_memory: bool,
+        finish: impl FnOnce(&mut Driver, &Unit<'_>, &[Symbol]) -> Result<T>,
+    ) -> Result<T> {
+        let start = Instant::now();
+        (self.messages, self.statistics) = Default::default();
+        let Module { name, contents } = module;
+        let storage = if let Contents::Bytes(bytes) = &contents { Some(bytes.clone()) } else { None };
+        let text: &[u8] = storage.as_ref().map_or(&[], |bytes| bytes);
+        let fail = |diagnostic: Diagnostic| Error::rendered(diagnostic.render(&name, text));
+
+        let mut unit = open(contents, text).map_err(fail)?;
+        if is_for_memory {
+            Image::adapt(&mut unit.module);
+        }
+        self.record("[read module]", start);
+        let driver = self.driver(goal, &unit.history)?;
+        check_triple(&self.drivers[driver].pipeline, &unit).map_err(fail)?;
+        let symbols = self.drivers[driver].run(&mut unit);
+        self.messages.extend(unit.diagnostics.iter().map(|diagnostic| diagnostic.render(&name, text)));
+        self.drivers[driver].take_statistics().for_each(|statistics| self.statistics.merge(statistics));
+
+        let output_start = Instant::now();
+        let output = finish(&mut self.drivers[driver], &unit, &symbols.map_err(fail)?);
+        self.record("[output]", output_start);
+        self.statistics.wall_time = start.elapsed();
+        output
+    }
+
+    fn record(&mut self, job: &str, start: Instant) {
+        if self.options.statistics {
+            self.statistics.record(job, start, 0, 0);
+        }
+    }
+
+    fn driver(&mut self, goal: Goal, history: &History) -> Result<usize> {
+        let suits = |driver: &Driver| driver.pipeline.goal == goal && driver.pipeline.before == *history;
+        if let Some(known) = self.drivers.iter().position(suits) {
+            return Ok(known);
+        }
+        self.drivers.push(Driver::new(Pipeline::resolve(&self.plugins, &self.options, goal, history)?));
+        Ok(self.drivers.len() - 1)
+    }
+}
+
+fn open(contents: Contents, text: &[u8]) -> std::result::Result<Unit<'_>, Diagnostic> {
+    match contents {
+        Contents::Bytes(_) => {
+            let (reader, module) = heddle_llvm::Reader::new(text)?;
+            Ok(Unit::new(module, Source::Text(Box::new(reader)), History::default()))
+        }
+        Contents::Built(module, archives) => {
+            let mut unit = Unit::new(*module, Source::Built, History::default());
+            unit.forms = archives.into_iter().map(|archive| archive.map_or(Form::Unread, Form::Archived)).collect();
+            Ok(unit)
+        }
+    }
+}
+
+fn check_triple(pipeline: &Pipeline, unit: &Unit<'_>) -> std::result::Result<(), Diagnostic> {
+    let (Some(target), triple) = (pipeline.target().map(|target| pipeline.pass(target)), &unit.module.triple) else {
+        return Ok(());
+    };
+    let takes = |pass: &crate::plugins::Pass| pass.triples.iter().any(|prefix| triple.starts_with(prefix));
+    if triple.is_empty() || target.triples.is_empty() || takes(target) {
+        return Ok(());
+    }
+    let remedy = match pipeline.plugins.passes.iter().find(|pass| pass.is_target() && takes(pass)) {
+        Some(other) => format!("use --target {}", other.name),
+        None => format!("have the front end compile for {}", target.triples.join(" or ")),
+    };
+    Err(Diagnostic::new(format!("the target `{}` does not take the triple `{triple}`; {remedy}", target.name)))
+}
+
+fn with_program<T>(unit: &Unit<'_>, symbols: &[Symbol], link: impl FnOnce(&Program<'_>) -> T) -> T {
+    let code =
+        |symbol: Symbol| if let Form::Code(code) = unit.forms.get(symbol.index())? { Some(&**code) } else { None };
+    link(&Program { module: &unit.module, symbols, code: &code })
+}
+
+fn write_llvm(unit: &Unit<'_>, symbols: &[Symbol]) -> Vec<u8> {
+    let text =
+        |symbol: Symbol| if let Form::Llvm(text) = unit.forms.get(symbol.index())? { Some(&**text) } else { None };
+    heddle_llvm::write_module(&unit.module, symbols, &text).into_bytes()
+}
+
+fn join_text(unit: &Unit<'_>, symbols: &[Symbol]) -> Vec<u8> {
+    let text = |symbol: &Symbol| if let Form::Text(text) = &unit.forms[symbol.index()] { text.as_str() } else { "" };
+    symbols.iter().map(text).collect::<String>().into_bytes()
+}

@@ -1,0 +1,166 @@
+//! What a pass can reach beyond its function, and the record of what it did there.
+
+use std::sync::OnceLock;
+
+use heddle_ir::host::{Callee, Environment};
+use heddle_ir::{Body, Compiled, Diagnostic, Initializer, Severity};
+use heddle_llvm::Annotations;
+use heddle_plugin::abi::ReportKind;
+use heddle_plugin::{Attributes, Block, Symbol, Value};
+
+use super::unit::{Effects, Summary, Unit};
+use crate::Statistics;
+use crate::pipeline::Pipeline;
+use crate::plugins::PassId;
+
+/// What all the workers of one phase share.
+#[derive(Clone, Copy)]
+pub struct Shared<'a> {
+    pub pipeline: &'a Pipeline,
+    pub unit: &'a Unit<'a>,
+    /// By symbol.
+    pub summaries: &'a [OnceLock<Summary>],
+    pub mentions: &'a [u32],
+    /// Whether the summaries are from an earlier phase, and so all visible.
+    pub is_late: bool,
+}
+
+/// A set of symbols that is cheap to clear.
+#[derive(Default)]
+pub struct SymbolSet {
+    contains: Vec<bool>,
+    pub members: Vec<Symbol>,
+}
+
+impl SymbolSet {
+    #[inline]
+    pub fn contains(&self, symbol: Symbol) -> bool {
+        self.contains.get(symbol.index()) == Some(&true)
+    }
+
+    pub fn insert(&mut self, symbol: Symbol) {
+        if symbol.index() >= self.contains.len() {
+            self.contains.resize(symbol.index() + 1, false);
+        }
+        if !std::mem::replace(&mut self.contains[symbol.index()], true) {
+            self.members.push(symbol);
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.members.drain(..).for_each(|symbol| self.contains[symbol.index()] = false);
+    }
+}
+
+/// What passes have said about one function in one phase.
+#[derive(Default)]
+pub struct Notes {
+    pub effects: Effects,
+    pub inferred: Attributes,
+    pub annotations: Annotations,
+    pub code: Option<Compiled>,
+    pub text: String,
+    /// Why the running pass failed, and where.
+    pub failure: Option<(ReportKind, Option<usize>, String)>,
+    /// The symbols that passes have come by other than through the function's own text.
+    pub discovered: Vec<Symbol>,
+    /// The names that they have looked for.
+    pub sought: Vec<String>,
+}
+
+pub struct Surroundings<'a> {
+    pub shared: Shared<'a>,
+    /// The functions whose summaries are sure to be ready.
+    pub visible: &'a mut SymbolSet,
+    pub statistics: Option<&'a mut Statistics>,
+    pub running: PassId,
+    pub notes: Notes,
+}
+
+impl<'a> Surroundings<'a> {
+    fn summary(&self, function: Symbol) -> Option<&'a Summary> {
+        let Shared { summaries, is_late, .. } = self.shared;
+        (is_late || self.visible.contains(function)).then(|| summaries.get(function.index())?.get()).flatten()
+    }
+
+    /// The instruction's place in the input, or else the function's.
+    pub fn place(&self, body: &Body, value: Value) -> Option<usize> {
+        let own = self.shared.unit.module.get(body.symbol()).map_or(0, |function| function.origin);
+        [body.origin(value), own].into_iter().find(|&origin| origin != 0).map(|origin| origin as usize)
+    }
+}
+
+impl Environment for Surroundings<'_> {
+    #[inline]
+    fn callee(&self, function: Symbol) -> Option<Callee<'_>> {
+        let summary = self.summary(function)?;
+        Some(Callee {
+            body: summary.body.as_ref(),
+            mentions: self.shared.mentions[function.index()],
+            inferred: summary.inferred,
+        })
+    }
+
+    fn spliced(&mut self, callee: Symbol) {
+        let Some(Summary { body: Some(body), visible, .. }) = self.summary(callee) else { return };
+        visible.iter().for_each(|&function| self.visible.insert(function));
+        self.notes.discovered.extend(&body.bindings.symbols);
+    }
+
+    fn infer(&mut self, attributes: Attributes) {
+        self.notes.inferred |= attributes;
+    }
+
+    fn looked_up(&mut self, name: &str, found: Symbol) {
+        match found.some() {
+            Some(found) => self.notes.discovered.push(found),
+            None => self.notes.sought.push(name.to_owned()),
+        }
+    }
+
+    fn loaded_address(&mut self, symbol: Symbol) {
+        self.notes.discovered.push(symbol);
+    }
+
+    fn add_initializer(&mut self, initializer: Initializer, is_destructor: bool) {
+        self.notes.effects.initializers.push((initializer, is_destructor));
+    }
+
+    fn option(&self, name: &str) -> Option<&str> {
+        let pipeline = self.shared.pipeline;
+        let index = pipeline.pass(self.running).options.iter().position(|option| option.name == name)?;
+        Some(&pipeline.settings[self.running][index])
+    }
+
+    fn report(&mut self, body: &Body, kind: ReportKind, id: u32, text: &str) {
+        let pass = &self.shared.pipeline.pass(self.running).name;
+        match kind {
+            ReportKind::Count => {
+                if let Some(statistics) = &mut self.statistics {
+                    statistics.pass(pass).count(text, id.into());
+                }
+            }
+            ReportKind::Error | ReportKind::Panic => {
+                let place = self.place(body, Value::from_raw(id));
+                self.notes.failure.get_or_insert((kind, place, text.to_owned()));
+            }
+            ReportKind::Warning | ReportKind::Note => {
+                let severity = if kind == ReportKind::Warning { Severity::Warning } else { Severity::Note };
+                let offset = self.place(body, Value::from_raw(id));
+                self.notes.effects.diagnostics.push(Diagnostic {
+                    severity,
+                    message: format!("{text} [{pass}]"),
+                    offset,
+                });
+            }
+            ReportKind::ValueAnnotation => self.notes.annotations.values.push((Value::from_raw(id), text.to_owned())),
+            ReportKind::BlockAnnotation => self.notes.annotations.blocks.push((Block::from_raw(id), text.to_owned())),
+            ReportKind::Output => self.notes.text.push_str(text),
+            _ => {}
+        }
+    }
+
+    fn emit_code(&mut self, compiled: Compiled) {
+        self.notes.code = Some(compiled);
+    }
+}

@@ -1,0 +1,218 @@
+//! Takes a module through the phases of a pipeline, on as many threads as there are workers.
+
+mod environment;
+mod job;
+mod queue;
+mod schedule;
+mod unit;
+mod worker;
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use environment::Shared;
+use heddle_ir::{Body, Diagnostic};
+use heddle_plugin::{Attributes, Symbol, panic_message};
+use queue::{Queue, Tasks};
+pub use unit::{Form, Source, Unit};
+use unit::{Outcome, Summary};
+use worker::{Task, Worker};
+
+use crate::Statistics;
+use crate::pipeline::{Goal, Phase, Pipeline};
+
+/// A thread costs about as much to start as this much [weight](Unit::weight) does to compile.
+const LEAST_WEIGHT_PER_THREAD: u64 = 64;
+const WORKER_STACK_BYTES: usize = 8 << 20;
+
+/// A pipeline with the workers that run it, which stay warm from one module to the next.
+pub struct Driver {
+    pub pipeline: Pipeline,
+    workers: Vec<Worker>,
+}
+
+/// What one compilation carries from phase to phase.
+#[derive(Default)]
+struct Progress {
+    summaries: Vec<OnceLock<Summary>>,
+    optional_runs: AtomicU64,
+}
+
+impl Driver {
+    pub fn new(pipeline: Pipeline) -> Self {
+        Self { pipeline, workers: Vec::new() }
+    }
+
+    /// Runs every phase. Returns the symbols that the output needs, in order.
+    pub fn run(&mut self, unit: &mut Unit<'_>) -> Result<Vec<Symbol>, Diagnostic> {
+        let only = self.only_function(unit)?;
+        let is_for_back_end = self.pipeline.target().is_some();
+        let spared = self.spared(unit);
+        let needed = |unit: &Unit<'_>| match only {
+            Some(function) => vec![function],
+            None => unit.reachable(&[&unit.roots(), &spared[..]].concat(), is_for_back_end),
+        };
+        let mut progress = Progress::default();
+        for phase in self.pipeline.phases.clone() {
+            match phase {
+                Phase::BottomUp(steps) => {
+                    let candidates = match only {
+                        Some(function) if steps.is_empty() => vec![function],
+                        Some(function) => unit.reachable(&[function], false),
+                        None => unit.order.clone(),
+                    };
+                    progress.summaries = vec![OnceLock::new(); unit.order.len()];
+                    let tasks = Tasks::bottom_up(unit, &unfinished(unit, candidates));
+                    self.run_phase(unit, &tasks, steps, &progress, false);
+                    unit.check(&[])?;
+                }
+                Phase::Late(steps) => {
+                    progress.summaries.iter_mut().filter_map(OnceLock::get_mut).for_each(|summary| summary.body = None);
+                    // A late pass may call a function that nothing needed before, such as the module's own `memcpy`.
+                    let mut is_done = Vec::new();
+                    loop {
+                        is_done.resize(unit.order.len(), false);
+                        let mut functions = unfinished(unit, needed(unit));
+                        functions.retain(|function| !std::mem::replace(&mut is_done[function.index()], true));
+                        if functions.is_empty() {
+                            break;
+                        }
+                        self.run_phase(unit, &Tasks::independent(unit, functions), steps.clone(), &progress, true);
+                    }
+                }
+                Phase::Module(_) => return Err(Diagnostic::new("module passes are not supported")),
+            }
+        }
+        if self.pipeline.options.bisect.is_some() {
+            eprintln!("bisect: there are {} runs of optional passes", progress.optional_runs.load(Ordering::Relaxed));
+        }
+        let needed = needed(unit);
+        unit.check(&needed)?;
+        Ok(only.map_or(needed, |function| unit.isolate(function)))
+    }
+
+    /// What the workers have measured since this was last called.
+    pub fn take_statistics(&mut self) -> impl Iterator<Item = Statistics> {
+        self.workers.iter_mut().filter_map(|worker| worker.statistics.as_mut().map(std::mem::take))
+    }
+
+    fn only_function(&self, unit: &Unit<'_>) -> Result<Option<Symbol>, Diagnostic> {
+        let Some(name) = &self.pipeline.options.function else { return Ok(None) };
+        let find = |name: &str| unit.module.find(name.as_bytes()).filter(|&symbol| unit.module[symbol].has_body());
+        let found = find(name).or_else(|| find(name.strip_prefix('@')?));
+        found.map(Some).ok_or_else(|| Diagnostic::new(format!("no function named `{name}` is defined")))
+    }
+
+    /// What was unused from the start is dropped only when optimising. What passes make unused always is.
+    fn spared(&self, unit: &Unit<'_>) -> Vec<Symbol> {
+        if self.pipeline.optimizes() {
+            return Vec::new();
+        }
+        let mut is_used = vec![false; unit.order.len()];
+        unit.reachable(&unit.roots(), false).iter().for_each(|symbol| is_used[symbol.index()] = true);
+        let is_spared = |&symbol: &Symbol| {
+            !is_used[symbol.index()]
+                && (self.pipeline.target().is_none()
+                    || unit.module[symbol].info.is_defined() && !must_inline(unit, symbol))
+        };
+        unit.order.iter().copied().filter(is_spared).collect()
+    }
+
+    fn run_phase(
+        &mut self,
+        unit: &mut Unit<'_>,
+        tasks: &Tasks,
+        steps: Range<usize>,
+        progress: &Progress,
+        is_late: bool,
+    ) {
+        let pipeline = &self.pipeline;
+        let weight: u64 = tasks.functions.iter().map(|&function| unit.weight(function)).sum();
+        let useful_threads = tasks.functions.len().min((weight / LEAST_WEIGHT_PER_THREAD) as usize);
+        let threads = if useful_threads <= 1 { 1 } else { pipeline.options.thread_count().min(useful_threads) };
+        while self.workers.len() < threads {
+            self.workers.push(Worker::new(pipeline));
+        }
+
+        let mentions = unit.mentions();
+        let shared = Shared { pipeline, unit, summaries: &progress.summaries, mentions: &mentions, is_late };
+        let process = |worker: &mut Worker, rank: usize| {
+            let function = tasks.functions[rank];
+            let end = if !is_late && goes_straight_on(shared, function) { pipeline.steps.len() } else { steps.end };
+            let (callees, optional_runs) = (&tasks.callees[rank], &progress.optional_runs);
+            (function, worker.process(shared, &Task { function, steps: steps.start..end, callees, optional_runs }))
+        };
+        let finished: Vec<(Symbol, Outcome)> = if threads == 1 {
+            (0..tasks.functions.len()).map(|rank| process(&mut self.workers[0], rank)).collect()
+        } else {
+            in_parallel(&mut self.workers[..threads], &Queue::new(unit, tasks), process)
+        };
+        let mut outcomes = vec![None; unit.order.len()];
+        finished.into_iter().for_each(|(function, outcome)| outcomes[function.index()] = Some(outcome));
+        unit.absorb(outcomes);
+    }
+}
+
+fn unfinished(unit: &Unit<'_>, mut symbols: Vec<Symbol>) -> Vec<Symbol> {
+    symbols.retain(|&symbol| {
+        unit.module[symbol].has_body() && matches!(unit.forms[symbol.index()], Form::Unread | Form::Archived(_))
+    });
+    symbols
+}
+
+fn must_inline(unit: &Unit<'_>, symbol: Symbol) -> bool {
+    let data = &unit.module[symbol];
+    data.has_body() && data.info.signature.attributes().contains(Attributes::ALWAYS_INLINE)
+}
+
+/// Whether a function skips its rest between the two phases, because no caller will inline it or make it unused.
+fn goes_straight_on(shared: Shared<'_>, function: Symbol) -> bool {
+    let Shared { pipeline, unit, .. } = shared;
+    let [Phase::BottomUp(early), Phase::Late(_)] = &pipeline.phases[..] else { return false };
+    let is_unoptimized = pipeline.options.passes.is_none() && pipeline.options.level == 0;
+    let is_ours = pipeline.options.function.is_none() || early.is_empty();
+    pipeline.goal != Goal::Saved && is_ours && (early.is_empty() || is_unoptimized && !must_inline(unit, function))
+}
+
+/// The calling thread is the first worker.
+fn in_parallel<T: Send>(
+    workers: &mut [Worker],
+    queue: &Queue,
+    process: impl Fn(&mut Worker, usize) -> T + Sync,
+) -> Vec<T> {
+    let drain = |worker: &mut Worker| {
+        let (mut results, mut rank) = (Vec::new(), None);
+        while let Some(next) = queue.next(rank) {
+            results.push(process(worker, next));
+            rank = Some(next);
+        }
+        results
+    };
+    let (own, others) = workers.split_first_mut().expect("there is a worker");
+    std::thread::scope(|scope| {
+        let spawn = |(index, worker)| {
+            let thread =
+                std::thread::Builder::new().name(format!("heddle worker {index}")).stack_size(WORKER_STACK_BYTES);
+            // If the system has no more threads, those that there are do the work.
+            thread.spawn_scoped(scope, || drain(worker)).ok()
+        };
+        let threads: Vec<_> = (1..).zip(others).filter_map(spawn).collect();
+        let mut results = drain(own);
+        for thread in threads {
+            results.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
+    })
+}
+
+/// Turns a panic in the host into an error.
+fn contain_panics<T>(body: &mut Body, work: impl FnOnce(&mut Body) -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
+    let outcome = catch_unwind(AssertUnwindSafe(|| work(body)));
+    outcome.unwrap_or_else(|panic| Err(Diagnostic::new(internal_error(panic_message(&*panic)))))
+}
+
+fn internal_error(message: &str) -> String {
+    format!("internal error: {message}\nThis is a bug in Heddle. `heddle reduce` can shrink the input for a report.")
+}

@@ -1,0 +1,117 @@
+//! The order in which workers take functions.
+//!
+//! A depth-first search of the call graph ranks the functions, callees first. A function waits for those that it names
+//! and that rank below it, and sees no others. So each cycle is cut at the same edge however the threads run.
+
+use std::collections::BinaryHeap;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+use heddle_plugin::Symbol;
+
+use super::unit::Unit;
+
+const UNRANKED: u32 = u32::MAX;
+
+/// The functions of one phase.
+pub struct Tasks {
+    /// By rank.
+    pub functions: Vec<Symbol>,
+    /// By rank, the functions to wait for, each once.
+    pub callees: Vec<Vec<Symbol>>,
+    /// By symbol.
+    ranks: Vec<u32>,
+}
+
+impl Tasks {
+    pub fn independent(unit: &Unit<'_>, functions: Vec<Symbol>) -> Self {
+        let mut ranks = vec![UNRANKED; unit.order.len()];
+        (0..).zip(&functions).for_each(|(rank, function)| ranks[function.index()] = rank);
+        Self { callees: vec![Vec::new(); functions.len()], functions, ranks }
+    }
+
+    pub fn bottom_up(unit: &Unit<'_>, functions: &[Symbol]) -> Self {
+        let mut is_waiting = vec![false; unit.order.len()];
+        functions.iter().for_each(|function| is_waiting[function.index()] = true);
+        let mut tasks = Self::independent(unit, Vec::new());
+        let mut last_caller = vec![Symbol::NONE; unit.order.len()];
+        // The bottom of the stack stands for a caller of everything.
+        let mut stack = vec![(Symbol::NONE, functions.iter())];
+        while let Some((function, named)) = stack.last_mut() {
+            if let Some(&next) = named.find(|named| std::mem::take(&mut is_waiting[named.index()])) {
+                stack.push((next, unit.module[next].references.iter()));
+                continue;
+            }
+            if let Some(function) = function.some() {
+                let is_new_callee = |callee: &Symbol| {
+                    tasks.ranks[callee.index()] != UNRANKED
+                        && std::mem::replace(&mut last_caller[callee.index()], function) != function
+                };
+                tasks.callees.push(unit.module[function].references.iter().copied().filter(is_new_callee).collect());
+                tasks.ranks[function.index()] = tasks.functions.len() as u32;
+                tasks.functions.push(function);
+            }
+            stack.pop();
+        }
+        tasks
+    }
+}
+
+/// Hands out the ranks of functions whose callees are done, first those on which the most work hangs.
+pub struct Queue {
+    callers: Vec<Vec<usize>>,
+    urgency: Vec<u64>,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+struct State {
+    ready: BinaryHeap<(u64, usize)>,
+    unfinished_callees: Vec<usize>,
+    not_started: usize,
+    sleepers: usize,
+}
+
+impl Queue {
+    pub fn new(unit: &Unit<'_>, tasks: &Tasks) -> Self {
+        let count = tasks.functions.len();
+        let (mut callers, mut urgency) = (vec![Vec::new(); count], vec![0; count]);
+        for rank in (0..count).rev() {
+            urgency[rank] += unit.weight(tasks.functions[rank]);
+            for callee in tasks.callees[rank].iter().map(|callee| tasks.ranks[callee.index()] as usize) {
+                callers[callee].push(rank);
+                urgency[callee] = urgency[callee].max(urgency[rank]);
+            }
+        }
+        let ready =
+            (0..count).filter(|&rank| tasks.callees[rank].is_empty()).map(|rank| (urgency[rank], rank)).collect();
+        let unfinished_callees = tasks.callees.iter().map(Vec::len).collect();
+        let state = Mutex::new(State { ready, unfinished_callees, not_started: count, sleepers: 0 });
+        Self { callers, urgency, state, changed: Condvar::new() }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Reports the task that this worker has finished, and waits for its next. `None` once all have been handed out.
+    pub fn next(&self, finished: Option<usize>) -> Option<usize> {
+        let mut state = self.lock();
+        for &caller in finished.map_or(&[][..], |rank| &self.callers[rank]) {
+            state.unfinished_callees[caller] -= 1;
+            if state.unfinished_callees[caller] == 0 {
+                state.ready.push((self.urgency[caller], caller));
+            }
+        }
+        while state.ready.is_empty() && state.not_started != 0 {
+            state.sleepers += 1;
+            state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+            state.sleepers -= 1;
+        }
+        let (_, rank) = state.ready.pop()?;
+        state.not_started -= 1;
+        if state.sleepers != 0 && (!state.ready.is_empty() || state.not_started == 0) {
+            self.changed.notify_all();
+        }
+        Some(rank)
+    }
+}

@@ -1,0 +1,177 @@
+//! A module on its way through the pipeline.
+
+use heddle_ir::{Archive, Compiled, Diagnostic, Initializer, Module};
+use heddle_llvm::{FunctionText, Reader};
+use heddle_plugin::{Attributes, Linkage, Symbol, SymbolFlags};
+
+use crate::pipeline::History;
+
+/// The form in which a function waits between phases.
+#[derive(Clone, Default)]
+pub enum Form {
+    /// Still in the input, if it has a body at all.
+    #[default]
+    Unread,
+    Archived(Archive),
+    Code(Box<Compiled>),
+    /// A text target's output.
+    Text(String),
+    Llvm(Box<FunctionText>),
+    Failed(Box<Failure>),
+}
+
+#[derive(Clone)]
+pub struct Failure {
+    pub diagnostic: Diagnostic,
+    /// The input itself is wrong, which matters even if the function is never needed.
+    pub is_bad_input: bool,
+}
+
+/// What callers know of a function that has been through a phase before them.
+#[derive(Clone, Default)]
+pub struct Summary {
+    /// Its body, if that may be inlined.
+    pub body: Option<Archive>,
+    pub inferred: Attributes,
+    /// The functions that `body` names and whose summaries it could see.
+    pub visible: Vec<Symbol>,
+}
+
+/// What passes have done to a function's surroundings.
+#[derive(Clone, Default)]
+pub struct Effects {
+    pub diagnostics: Vec<Diagnostic>,
+    /// Each with whether it is a destructor.
+    pub initializers: Vec<(Initializer, bool)>,
+}
+
+/// What a phase makes of a function.
+#[derive(Clone, Default)]
+pub struct Outcome {
+    pub form: Form,
+    /// Each mention of a symbol that is left, unless it failed.
+    pub references: Vec<Symbol>,
+    pub effects: Effects,
+}
+
+/// Where the bodies that have not been read are.
+pub enum Source<'t> {
+    Text(Box<Reader<'t>>),
+    /// There are none.
+    Built,
+}
+
+pub struct Unit<'t> {
+    pub module: Module,
+    pub source: Source<'t>,
+    pub history: History,
+    /// Every symbol, in the order of the output. Numbers past the input's depend on timing, and this does not.
+    pub order: Vec<Symbol>,
+    /// By symbol.
+    pub forms: Vec<Form>,
+    /// Warnings and notes.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl<'t> Unit<'t> {
+    pub fn new(module: Module, source: Source<'t>, history: History) -> Self {
+        let order: Vec<Symbol> = module.symbols().map(|(symbol, _)| symbol).collect();
+        Self { forms: vec![Form::Unread; order.len()], module, source, history, order, diagnostics: Vec::new() }
+    }
+
+    /// Takes in what a phase has made, in an order that does not depend on the threads.
+    pub fn absorb(&mut self, mut outcomes: Vec<Option<Outcome>>) {
+        self.order.extend(self.module.adopt_shared());
+        self.forms.resize(self.order.len(), Form::Unread);
+        for index in 0..self.order.len() {
+            let symbol = self.order[index];
+            let Some(Outcome { form, references, effects }) = outcomes.get_mut(symbol.index()).and_then(Option::take)
+            else {
+                continue;
+            };
+            if !matches!(form, Form::Failed(_)) {
+                self.module[symbol].references = references;
+            }
+            self.forms[symbol.index()] = form;
+            self.apply(effects);
+        }
+    }
+
+    pub fn apply(&mut self, effects: Effects) {
+        self.diagnostics.extend(effects.diagnostics);
+        for (initializer, is_destructor) in effects.initializers {
+            let list = if is_destructor { &mut self.module.destructors } else { &mut self.module.constructors };
+            if !list.contains(&initializer) {
+                list.push(initializer);
+            }
+        }
+    }
+
+    /// By symbol, how often the module names it.
+    pub fn mentions(&self) -> Vec<u32> {
+        let mut mentions = vec![0; self.order.len()];
+        let named = self.module.symbols().flat_map(|(_, data)| data.mentions());
+        named.chain(self.initializers()).for_each(|symbol| mentions[symbol.index()] += 1);
+        mentions
+    }
+
+    fn initializers(&self) -> impl Iterator<Item = Symbol> {
+        let initializers = self.module.constructors.iter().chain(&self.module.destructors);
+        initializers.flat_map(|initializer| [Some(initializer.function), initializer.associated]).flatten()
+    }
+
+    /// The symbols that the output must have, whether anything names them or not.
+    pub fn roots(&self) -> Vec<Symbol> {
+        let is_root = |&symbol: &Symbol| {
+            let info = &self.module[symbol].info;
+            info.flags.contains(SymbolFlags::USED) || info.is_defined() && !info.linkage.is_discardable()
+        };
+        self.order.iter().copied().filter(is_root).chain(self.initializers()).collect()
+    }
+
+    /// The symbols that `roots` lead to, in order. For a back end, bodies that are only there to be inlined lead nowhere.
+    pub fn reachable(&self, roots: &[Symbol], is_for_back_end: bool) -> Vec<Symbol> {
+        let mut groups = vec![Vec::new(); self.module.comdats.len()];
+        for (symbol, data) in self.module.symbols() {
+            data.comdat.into_iter().for_each(|comdat| groups[comdat as usize].push(symbol));
+        }
+        let (mut is_reached, mut pending) = (vec![false; self.order.len()], roots.to_vec());
+        while let Some(symbol) = pending.pop() {
+            let data = &self.module[symbol];
+            let is_elsewhere = is_for_back_end && data.info.linkage == Linkage::AvailableExternally;
+            if !is_elsewhere && !std::mem::replace(&mut is_reached[symbol.index()], true) {
+                pending.extend(data.mentions().filter(|named| !is_reached[named.index()]));
+                data.comdat.into_iter().for_each(|comdat| pending.append(&mut groups[comdat as usize]));
+            }
+        }
+        self.order.iter().copied().filter(|symbol| is_reached[symbol.index()]).collect()
+    }
+
+    /// Leaves every other function a declaration. Returns the symbols that then make a whole module.
+    pub fn isolate(&mut self, function: Symbol) -> Vec<Symbol> {
+        for &other in self.order.iter().filter(|&&other| other != function) {
+            self.forms[other.index()] = Form::Unread;
+            self.module[other].references.clear();
+        }
+        self.module.constructors.clear();
+        self.module.destructors.clear();
+        self.reachable(&[function], false)
+    }
+
+    /// The first failure that is the input's fault, or that is in one of these symbols.
+    pub fn check(&self, needed: &[Symbol]) -> Result<(), Diagnostic> {
+        let failure = |symbol: &Symbol| {
+            if let Form::Failed(failure) = &self.forms[symbol.index()] { Some(failure) } else { None }
+        };
+        let bad_input = self.order.iter().filter_map(failure).find(|failure| failure.is_bad_input);
+        bad_input.or_else(|| needed.iter().find_map(failure)).map_or(Ok(()), |failure| Err(failure.diagnostic.clone()))
+    }
+
+    /// About how long a function will take, in no particular unit.
+    pub fn weight(&self, function: Symbol) -> u64 {
+        match &self.forms[function.index()] {
+            Form::Archived(archive) => archive.nodes().len() as u64,
+            _ => 16 * (1 + self.module[function].references.len() as u64),
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! One thread's state, and its work on one function: read it, run the schedule, put it to rest.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::time::Instant;
+
+use heddle_ir::archive::Packer;
+use heddle_ir::{Archive, Body, Diagnostic, Verifier};
+use heddle_llvm::BodyState;
+use heddle_plugin::abi::PassKind;
+use heddle_plugin::{Attributes, Linkage, Symbol};
+
+use super::environment::{Notes, Shared, Surroundings, SymbolSet};
+use super::job::Job;
+use super::schedule::Systems;
+use super::unit::{Failure, Form, Outcome, Source, Summary};
+use crate::Statistics;
+use crate::pipeline::Pipeline;
+
+/// A larger function is offered for inlining only if it insists, or has one caller. Callers need not be compiled again
+/// when a function that is not offered changes.
+const LARGEST_INLINING_CANDIDATE: usize = 600;
+
+/// What to do with one function in one phase.
+pub struct Task<'a> {
+    pub function: Symbol,
+    pub steps: Range<usize>,
+    /// The functions that it has waited for.
+    pub callees: &'a [Symbol],
+    pub optional_runs: &'a AtomicU64,
+}
+
+pub struct Worker {
+    systems: Systems,
+    pub body: Body,
+    pub reading: BodyState,
+    pub verifier: Verifier,
+    pub packer: Packer,
+    pub visible: SymbolSet,
+    pub is_current: Vec<bool>,
+    pub statistics: Option<Statistics>,
+}
+
+impl Worker {
+    pub fn new(pipeline: &Pipeline) -> Self {
+        let mut body = Body::new(&pipeline.components);
+        body.set_keeps_names(pipeline.keeps_names());
+        Self {
+            systems: Systems::new(pipeline, &mut body),
+            body,
+            reading: BodyState::default(),
+            verifier: Verifier::default(),
+            packer: Packer::default(),
+            visible: SymbolSet::default(),
+            is_current: vec![false; pipeline.plugins.passes.len()],
+            statistics: pipeline.options.statistics.then(Statistics::default),
+        }
+    }
+
+    /// Leaves the function's summary in `shared`, unless the phase is late.
+    pub fn process(&mut self, shared: Shared<'_>, task: &Task<'_>) -> Outcome {
+        let start = self.statistics.is_some().then(Instant::now);
+        let outcome = match self.compile(shared, task) {
+            Ok((outcome, summary)) => {
+                if !shared.is_late && !shared.unit.module[task.function].info.linkage.is_replaceable() {
+                    shared.summaries[task.function.index()].get_or_init(|| summary);
+                }
+                outcome
+            }
+            Err(failure) => Outcome { form: Form::Failed(Box::new(failure)), ..Outcome::default() },
+        };
+        if let (Some(statistics), Some(start)) = (&mut self.statistics, start) {
+            statistics.function(&shared.unit.module[task.function].name).time += start.elapsed();
+        }
+        outcome
+    }
+
+    fn compile(&mut self, shared: Shared<'_>, task: &Task<'_>) -> Result<(Outcome, Summary), Failure> {
+        let Shared { pipeline, unit, .. } = shared;
+        self.read(shared, task.function).map_err(|diagnostic| Failure { diagnostic, is_bad_input: true })?;
+        let attributes = unit.module[task.function].info.signature.attributes();
+        let is_exempt = attributes.contains(Attributes::OPT_NONE) && pipeline.options.passes.is_none();
+        let level = if is_exempt { 0 } else { pipeline.options.level };
+        self.body.set_mode(level, pipeline.options.verify_each);
+        self.body.take_change();
+        self.is_current.fill(false);
+        self.visible.clear();
+        task.callees.iter().for_each(|&callee| self.visible.insert(callee));
+
+        let (visible, statistics) = (&mut self.visible, self.statistics.as_mut());
+        let mut job = Job {
+            surroundings: Surroundings { shared, visible, statistics, running: 0, notes: Notes::default() },
+            verifier: &mut self.verifier,
+            is_current: &mut self.is_current,
+            optional_runs: task.optional_runs,
+            steps: task.steps.clone(),
+            level,
+            written: None,
+            failure: None,
+        };
+        self.systems.run(&mut job, &mut self.body);
+        let target = pipeline.target().filter(|_| task.steps.end == pipeline.steps.len());
+        if let Some(target) = target.filter(|&target| pipeline.pass(target).kind == PassKind::CodeTarget)
+            && job.surroundings.notes.code.is_none()
+            && job.failure.is_none()
+        {
+            job.failure = Some(job.blame(&self.body, target, None, "emitted no code"));
+        }
+        let Job { surroundings: Surroundings { notes, .. }, written, failure, .. } = job;
+        if let Some(diagnostic) = failure {
+            return Err(Failure { diagnostic, is_bad_input: false });
+        }
+
+        let (references, form) = match (target.and(notes.code), written) {
+            (Some(compiled), _) => (compiled.symbols().collect(), Form::Code(Box::new(compiled))),
+            (None, Some(text)) => (self.body.mentions(), Form::Llvm(Box::new(text))),
+            (None, None) if target.is_some() => (self.body.mentions(), Form::Text(notes.text)),
+            (None, None) => (self.body.mentions(), Form::Archived(self.pack())),
+        };
+        let summary = self.summarize(shared, task.function, &form, notes.inferred);
+        Ok((Outcome { form, references, effects: notes.effects }, summary))
+    }
+
+    /// Makes the function the body. What comes from outside the process is verified.
+    pub fn read(&mut self, shared: Shared<'_>, function: Symbol) -> Result<(), Diagnostic> {
+        let (unit, start) = (shared.unit, self.statistics.is_some().then(Instant::now));
+        let job = super::contain_panics(&mut self.body, |body| match (&unit.forms[function.index()], &unit.source) {
+            (Form::Archived(archive), _) => {
+                body.load(function, archive);
+                Ok("[load]")
+            }
+            (Form::Unread, Source::Text(reader)) => {
+                body.begin(function, unit.module[function].info.signature);
+                reader.read_body(&unit.module, function, body, &mut self.reading)?;
+                self.verifier.verify(body, &unit.module).map(|()| "[read and verify]")
+            }
+            _ => unreachable!("a function has a body until it is finished"),
+        })?;
+        if let (Some(statistics), Some(start)) = (&mut self.statistics, start) {
+            statistics.record(job, start, 0, self.body.instruction_count());
+        }
+        Ok(())
+    }
+
+    pub fn pack(&mut self) -> Archive {
+        let start = self.statistics.is_some().then(Instant::now);
+        let archive = self.packer.pack(&self.body);
+        if let (Some(statistics), Some(start)) = (&mut self.statistics, start) {
+            statistics.record("[archive]", start, self.body.instruction_count(), self.body.instruction_count());
+        }
+        archive
+    }
+
+    fn summarize(&self, shared: Shared<'_>, function: Symbol, form: &Form, inferred: Attributes) -> Summary {
+        let info = &shared.unit.module[function].info;
+        let attributes = info.signature.attributes();
+        let is_worth_offering = self.body.instruction_count() <= LARGEST_INLINING_CANDIDATE
+            || info.linkage.is_discardable() && shared.mentions[function.index()] == 1;
+        let is_offered = attributes.contains(Attributes::ALWAYS_INLINE)
+            || is_worth_offering && !attributes.intersects(Attributes::NO_INLINE | Attributes::OPT_NONE);
+        let body = match form {
+            Form::Archived(archive) if is_offered && !shared.is_late && !archive.has_labels() => Some(archive.clone()),
+            _ => None,
+        };
+        let named = body.iter().flat_map(|body| &body.bindings.symbols).copied();
+        // Another module's copy of the same source may have been optimised less, and do more.
+        let is_the_only_copy = info.linkage.is_local() || info.linkage == Linkage::External;
+        Summary {
+            visible: named.filter(|&symbol| self.visible.contains(symbol)).collect(),
+            inferred: if is_the_only_copy { inferred } else { Attributes::NONE },
+            body,
+        }
+    }
+}

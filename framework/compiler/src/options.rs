@@ -1,0 +1,75 @@
+//! How to compile.
+
+use std::path::PathBuf;
+
+/// How a [`Compiler`](crate::Compiler) works. Start from [`Options::default`], and set what should differ.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The optimisation level, 0 to 2. The default is 2.
+    pub level: u32,
+    /// Exactly these passes in place of the default pipeline, on `optnone` functions too.
+    pub passes: Option<Vec<String>>,
+    /// Passes to leave out.
+    pub disabled: Vec<String>,
+    /// Options that passes declare, each as `PASS.OPTION=VALUE`.
+    pub settings: Vec<String>,
+    /// How many threads to compile on. The default, 0, is one per core. The output does not depend on it.
+    pub threads: usize,
+    /// Verifies the IR after every pass, and has passes check their own work.
+    pub verify_each: bool,
+    /// A folder in which to keep compiled functions for later runs.
+    pub cache: Option<PathBuf>,
+    /// Analyses to show beside the IR.
+    #[doc(hidden)]
+    pub print: Vec<String>,
+    /// Passes after which the IR goes to standard error.
+    #[doc(hidden)]
+    pub print_after: Vec<String>,
+    /// How many runs of optional passes are allowed.
+    #[doc(hidden)]
+    pub bisect: Option<u64>,
+    /// Collects [`Statistics`](crate::Statistics).
+    #[doc(hidden)]
+    pub statistics: bool,
+    /// The only function to write.
+    #[doc(hidden)]
+    pub function: Option<String>,
+    #[doc(hidden)]
+    pub link: heddle_link::Options,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            level: 2,
+            passes: None,
+            disabled: Vec::new(),
+            settings: Vec::new(),
+            threads: 0,
+            verify_each: false,
+            cache: None,
+            print: Vec::new(),
+            print_after: Vec::new(),
+            bisect: None,
+            statistics: false,
+            function: None,
+            link: heddle_link::Options::default(),
+        }
+    }
+}
+
+impl Options {
+    /// Whether the user is watching passes run, so that they must run one at a time and in a fixed order.
+    pub(crate) fn is_watched(&self) -> bool {
+        self.bisect.is_some() || !self.print_after.is_empty() || !self.print.is_empty()
+    }
+
+    pub(crate) fn thread_count(&self) -> usize {
+        match self.threads {
+            _ if self.is_watched() => 1,
+            0 => std::thread::available_parallelism().map_or(1, usize::from),
+            threads => threads,
+        }
+    }
+}

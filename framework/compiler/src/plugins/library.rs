@@ -1,0 +1,91 @@
+//! Opens a plugin's shared library, and checks that it suits this host before any of its passes can run.
+
+use std::error::Error;
+use std::path::Path;
+
+use abi_stable::StableAbi;
+use abi_stable::abi_stability::abi_checking::check_layout_compatibility;
+use abi_stable::library::{AbiHeaderRef, ROOT_MODULE_LOADER_NAME_WITH_NUL};
+use heddle_plugin::abi::{REVISION, Registry, RootRef};
+use libloading::Library;
+use object::read::elf::{FileHeader, ProgramHeader};
+use object::{LittleEndian, elf};
+
+type Register = extern "C" fn(&Registry) -> bool;
+
+pub struct Opened {
+    pub register: Register,
+    pub is_first_party: bool,
+}
+
+/// # Safety
+/// The library's code runs.
+pub unsafe fn open(path: &Path) -> Result<Opened, String> {
+    check_file(path)?;
+    // A path without a slash would be searched for.
+    let path = std::path::absolute(path).map_err(|error| error.to_string())?;
+    // SAFETY: the caller's promise.
+    let library = unsafe { Library::new(&path) }.map_err(|error| error.source().unwrap_or(&error).to_string())?;
+    // Its passes, and their thread-local destructors, live as long as the process.
+    let library: &Library = Box::leak(Box::new(library));
+
+    // SAFETY: each of these names is reserved for a symbol of the type that it is read as.
+    let (header, c_revision, c_register, release) = unsafe {
+        (
+            library.get::<AbiHeaderRef>(ROOT_MODULE_LOADER_NAME_WITH_NUL.as_bytes()).map(|header| *header),
+            library.get::<*const u32>(b"heddle_plugin_revision\0").map(|revision| **revision),
+            library.get::<Register>(b"heddle_plugin_register\0").map(|register| *register),
+            library.get::<*const &str>(b"heddle_first_party_release\0").map(|release| **release),
+        )
+    };
+    let (revision, register) = match (header, c_revision, c_register) {
+        (Ok(header), ..) => rust_entry(header)?,
+        (_, Ok(revision), Ok(register)) => (revision, register),
+        _ => return Err("it is a library, but not a Heddle plugin".to_owned()),
+    };
+    if revision > REVISION {
+        return Err(format!("it needs a newer Heddle: its ABI revision is {revision}, and this one's is {REVISION}"));
+    }
+    Ok(Opened { register, is_first_party: release.is_ok_and(|release| release == env!("CARGO_PKG_VERSION")) })
+}
+
+/// The system's loader would crash on a truncated library.
+fn check_file(path: &Path) -> Result<(), String> {
+    let bytes = crate::input::read_file(path).map_err(|error| error.to_string())?;
+    let bytes: &[u8] = &bytes;
+    if !bytes.starts_with(&elf::ELFMAG) {
+        return Err("it is not a shared library".to_owned());
+    }
+    let is_whole = || {
+        let header = elf::FileHeader64::<LittleEndian>::parse(bytes).ok()?;
+        header.section_headers(LittleEndian, bytes).ok()?;
+        let segments = header.program_headers(LittleEndian, bytes).ok()?;
+        segments.iter().all(|segment| segment.data(LittleEndian, bytes).is_ok()).then_some(())
+    };
+    is_whole().ok_or_else(|| "the library is truncated or damaged".to_owned())
+}
+
+fn rust_entry(header: AbiHeaderRef) -> Result<(u32, Register), String> {
+    let incompatible =
+        |cause: &dyn std::fmt::Display| format!("its ABI is incompatible: {}", summarise(&cause.to_string()));
+    let header = header.upgrade().map_err(|error| incompatible(&error))?;
+    let layout = header.layout().ok_or("it was built without the layout by which its ABI is checked")?;
+    // A check fails if its second layout is a prefix of its first, so an older plugin passes only the reverse one.
+    if let Err(error) = check_layout_compatibility(RootRef::LAYOUT, layout) {
+        check_layout_compatibility(layout, RootRef::LAYOUT).map_err(|_| incompatible(&error))?;
+    }
+    // SAFETY: the layout has just been checked.
+    let root = unsafe { header.init_root_module_with_unchecked_layout::<RootRef>() };
+    let root = root.map_err(|error| incompatible(&error))?;
+    Ok((root.revision(), root.register()))
+}
+
+/// A layout error can run to thousands of lines.
+fn summarise(error: &str) -> String {
+    let mut causes: Vec<&str> =
+        error.lines().filter_map(|line| line.trim().strip_prefix("Error:")).map(str::trim).collect();
+    causes.sort_unstable();
+    causes.dedup();
+    let first_line = || error.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().trim().to_owned();
+    if causes.is_empty() { first_line() } else { causes.join(", ") }
+}

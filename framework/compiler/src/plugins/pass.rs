@@ -1,0 +1,165 @@
+//! A pass as the host knows it: an owned copy of all that it declared.
+
+use std::ptr::NonNull;
+
+use heddle_ir::body::{ComponentKind, ComponentSpec};
+use heddle_plugin::Stage;
+use heddle_plugin::abi::{OptionKind, PassKind, PassRecord, Property, PropertyKey, Request, Str, View};
+
+use super::PluginId;
+
+/// One of the places that a pass asks for in the pipeline.
+#[derive(Clone, Debug)]
+pub struct Placement {
+    pub stage: Stage,
+    pub from_level: u32,
+    pub after: Vec<String>,
+    pub before: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PassOption {
+    pub name: String,
+    pub kind: OptionKind,
+    pub default: String,
+    pub choices: Vec<String>,
+    pub help: String,
+    /// The value is the path of a file that the pass reads.
+    pub is_input_file: bool,
+}
+
+impl PassOption {
+    /// What the option takes, if `value` is not that.
+    pub fn refuses(&self, value: &str) -> Option<String> {
+        match self.kind {
+            OptionKind::Flag if value.parse::<bool>().is_err() => Some("`true` or `false`".to_owned()),
+            OptionKind::Integer if value.parse::<u64>().is_err() => Some("a whole number".to_owned()),
+            OptionKind::Choice if !self.choices.iter().any(|choice| choice == value) => {
+                Some(format!("one of {}", self.choices.join(", ")))
+            }
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Pass {
+    pub name: String,
+    pub kind: PassKind,
+    pub plugin: PluginId,
+    pub help: String,
+    pub requires: Vec<String>,
+    pub preserves: Vec<String>,
+    pub placements: Vec<Placement>,
+    /// The targets in whose pipeline it belongs; all, if empty.
+    pub targets: Vec<String>,
+    pub triples: Vec<String>,
+    pub components: Vec<ComponentSpec>,
+    pub options: Vec<PassOption>,
+    pub is_control_flow_only: bool,
+    pub is_cacheable: bool,
+    entry: Entry,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    run: unsafe extern "C" fn(*const (), Request, *mut View),
+    data: *const (),
+}
+
+// SAFETY: the interface says that a pass is called on many threads at once.
+unsafe impl Send for Entry {}
+// SAFETY: as above.
+unsafe impl Sync for Entry {}
+
+/// The largest item of a component.
+const LARGEST_ITEM: u64 = 1 << 16;
+
+impl Pass {
+    /// # Safety
+    /// The record's slices are valid.
+    pub(super) unsafe fn from_record(record: &PassRecord, plugin: PluginId) -> Result<Self, String> {
+        // SAFETY: the caller's promise.
+        let own = |text: Str| String::from_utf8_lossy(unsafe { text.0.as_slice() }).into_owned();
+        let name = own(record.name);
+        let is_allowed = |letter: char| letter.is_alphanumeric() || "-_.+".contains(letter);
+        if name.is_empty() || !name.chars().all(is_allowed) {
+            return Err(format!("`{name}` is not a name for a pass: use letters, digits, `-` and `_`"));
+        }
+        if !PassKind::ALL.contains(&record.kind) {
+            return Err(format!("`{name}` is a kind of pass that this Heddle does not know"));
+        }
+        let (help, requires, preserves, placements, targets, triples, components, options) = Default::default();
+        let mut pass = Self {
+            name,
+            kind: record.kind,
+            plugin,
+            help,
+            requires,
+            preserves,
+            placements,
+            targets,
+            triples,
+            components,
+            options,
+            is_control_flow_only: false,
+            is_cacheable: false,
+            entry: Entry { run: record.run, data: record.data },
+        };
+        // SAFETY: the caller's promise.
+        for &Property { key, text, number } in unsafe { record.properties.as_slice() } {
+            pass.declare(key, own(text), number).map_err(|problem| format!("the pass `{}` {problem}", pass.name))?;
+        }
+        Ok(pass)
+    }
+
+    fn declare(&mut self, key: PropertyKey, text: String, number: u64) -> Result<(), &'static str> {
+        let placement = self.placements.last_mut().ok_or("must name a stage before its level or its neighbours");
+        let option = self.options.last_mut().ok_or("describes an option that it has not declared");
+        let mut provide = |kind, name| {
+            let is_sane = (1..=LARGEST_ITEM).contains(&number);
+            let spec = ComponentSpec { name, kind, item_size: number as usize };
+            is_sane.then(|| self.components.push(spec)).ok_or("has a component whose items are empty or huge")
+        };
+        match key {
+            PropertyKey::Help => self.help = text,
+            PropertyKey::Requires => self.requires.push(text),
+            PropertyKey::Preserves => self.preserves.push(text),
+            PropertyKey::Stage => {
+                let stage = *Stage::ALL.get(number as usize).ok_or("names a stage that this Heddle does not know")?;
+                self.placements.push(Placement { stage, from_level: 0, after: Vec::new(), before: Vec::new() });
+            }
+            PropertyKey::FromLevel => placement?.from_level = number as u32,
+            PropertyKey::After => placement?.after.push(text),
+            PropertyKey::Before => placement?.before.push(text),
+            PropertyKey::ForTarget => self.targets.push(text),
+            PropertyKey::Triple => self.triples.push(text),
+            PropertyKey::ControlFlowOnly => self.is_control_flow_only = true,
+            PropertyKey::Cacheable => self.is_cacheable = true,
+            PropertyKey::ValueComponent => provide(ComponentKind::Value, text)?,
+            PropertyKey::BlockComponent => provide(ComponentKind::Block, text)?,
+            PropertyKey::ListComponent => provide(ComponentKind::List, text)?,
+            PropertyKey::Option => {
+                let (kind, (default, choices, help)) = (OptionKind::from_raw(number), Default::default());
+                self.options.push(PassOption { name: text, kind, default, choices, help, is_input_file: false });
+            }
+            PropertyKey::OptionDefault => option?.default = text,
+            PropertyKey::OptionChoice => option?.choices.push(text),
+            PropertyKey::OptionHelp => option?.help = text,
+            PropertyKey::InputFile => option?.is_input_file = true,
+            _ => return Err("declares something that this Heddle does not know"),
+        }
+        Ok(())
+    }
+
+    pub fn is_target(&self) -> bool {
+        matches!(self.kind, PassKind::CodeTarget | PassKind::TextTarget)
+    }
+
+    /// Calls into the plugin with a handle from [`Body::lend`](heddle_ir::Body::lend).
+    #[inline]
+    pub(crate) fn call(&self, request: Request, view: NonNull<View>) {
+        // SAFETY: plugins are trusted, and never unloaded.
+        unsafe { (self.entry.run)(self.entry.data, request, view.as_ptr()) }
+    }
+}

@@ -1,0 +1,4 @@
+//! Tests that use Heddle as its users do, and run what it compiles.
+
+mod command_line;
+mod support;
