@@ -37,7 +37,7 @@ impl<'l> Legalizer<'l> {
             Some(chunk) => self.whole(ty, lanes.chunks(chunk.lanes() as usize).map(|lanes| self.chunk(chunk, lanes))),
             None if Form::of(ty) == Form::Mask => {
                 let held = standard_mask(ty);
-                self.whole(ty, [self.vector(held, lanes.iter().map(|lane| lane.signed(held)))])
+                self.whole(ty, [self.vector(held, lanes.iter().map(|lane| lane.signed(held)).collect::<Vec<_>>())])
             }
             None => self.whole(ty, lanes.iter().copied()),
         }
