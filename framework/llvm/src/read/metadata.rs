@@ -15,7 +15,7 @@ use crate::limits::MAX_NESTING;
 
 /// Where a node's `!{` or `!Kind(` stands.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Node(u32);
+pub struct Node(pub u32);
 
 /// One operand of a tuple.
 #[derive(Clone, Copy)]
@@ -58,8 +58,11 @@ impl<'t> Parser<'_, 't> {
 
     /// Consumes `!kind !7`.
     pub fn skip_attachment(&mut self) -> Result {
-        self.attachment_kind();
-        self.node().map(drop)
+        let (kind, node) = (self.attachment_kind(), self.node()?);
+        if kind == b"dbg" {
+            self.described_by = Some(node);
+        }
+        Ok(())
     }
 
     /// A tuple's operands; none for a node of another kind.
@@ -230,7 +233,7 @@ impl<'t> Parser<'_, 't> {
 }
 
 #[inline(always)]
-fn node(input: &mut Cursor<'_>, nodes: &[u32]) -> Result<Node> {
+pub fn node(input: &mut Cursor<'_>, nodes: &[u32]) -> Result<Node> {
     let Some((number, end)) = input.digits_at(input.at + 1).filter(|_| input.peek() == b'!') else {
         return node_in_place(input);
     };
@@ -253,7 +256,7 @@ fn node_in_place(input: &mut Cursor<'_>) -> Result<Node> {
 }
 
 /// Skips to the comma or bracket that ends an operand.
-fn skip_operand(input: &mut Cursor<'_>) -> Result {
+pub fn skip_operand(input: &mut Cursor<'_>) -> Result {
     let mut open_vectors = 0usize;
     while open_vectors > 0 || !matches!(input.peek(), b',' | b')' | b'}') {
         match input.peek() {

@@ -6,6 +6,7 @@ mod attributes;
 mod body;
 mod cursor;
 mod data;
+mod debug;
 mod encoding;
 mod error;
 mod expression;

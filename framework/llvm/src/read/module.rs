@@ -31,10 +31,10 @@ impl<'t> Reader<'t> {
         }
         self.definitions.resize_with(module.symbol_count(), || None);
 
-        let (mut caches, mut specials) = (Caches::default(), Vec::new());
+        let (mut caches, mut specials, mut described) = (Caches::default(), Vec::new(), Vec::new());
         let mut parser = Parser::new(Cursor::new(self.text, 0), &self.tables, &mut caches);
         for (item, role) in items.iter().zip(roles) {
-            parser.input.at = item.text.start;
+            (parser.input.at, parser.described_by) = (item.text.start, None);
             match (item.kind, role) {
                 (ItemKind::Type, _) => {
                     let named = &self.tables.types[&parser.input.name(b'%')?];
@@ -42,7 +42,8 @@ impl<'t> Reader<'t> {
                 }
                 (ItemKind::NamedMetadata, _) => parser.named_metadata(&mut module)?,
                 (ItemKind::Global, Some(Role::Symbol(symbol))) => {
-                    parser.variable(&mut module[symbol], &mut self.labels)?
+                    parser.variable(&mut module[symbol], &mut self.labels)?;
+                    described.extend(parser.described_by.map(|node| (symbol, node)));
                 }
                 (ItemKind::Global, Some(Role::Special(special))) => {
                     specials.push(parser.special(special, &mut self.labels)?);
@@ -64,6 +65,7 @@ impl<'t> Reader<'t> {
             }
             parser.expect_end(item)?;
         }
+        (module.debug, self.tables.local_numbers) = parser.debug_info(&described)?;
         for special in specials {
             special.apply(&mut module)?;
         }

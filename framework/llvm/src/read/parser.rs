@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::Group;
 use super::cursor::{Cursor, Name};
+use super::debug::LocalNumbers;
 use super::error::{Result, refuse};
 use super::intrinsics::Intrinsic;
 use super::layout::DataLayout;
@@ -32,6 +33,7 @@ pub struct Tables<'t> {
     pub comdats: FxHashMap<Name<'t>, u32>,
     /// Where each numbered metadata node's contents start; zero if there is no such node.
     pub nodes: Vec<u32>,
+    pub local_numbers: LocalNumbers,
 }
 
 /// For each function, the blocks that a `blockaddress` names, with their labels and where they are first named.
@@ -73,11 +75,13 @@ pub struct Parser<'a, 't> {
     pub deepest: u32,
     /// Where each of the named types that are being defined starts.
     pub open_types: Vec<usize>,
+    /// The latest `!dbg` attachment of a symbol.
+    pub described_by: Option<Node>,
 }
 
 impl<'a, 't> Parser<'a, 't> {
     pub fn new(input: Cursor<'t>, tables: &'a Tables<'t>, caches: &'a mut Caches) -> Self {
-        Self { input, tables, caches, depth: 0, deepest: 0, open_types: Vec::new() }
+        Self { input, tables, caches, depth: 0, deepest: 0, open_types: Vec::new(), described_by: None }
     }
 
     /// Consumes a name that starts with `@`.

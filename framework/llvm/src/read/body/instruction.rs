@@ -69,6 +69,9 @@ impl BodyReader<'_, '_> {
             b"shufflevector" => O::Shuffle,
             [] if before.text[before.at..].starts_with(b"#dbg_") => {
                 self.parser.input.skip_token()?;
+                if before.is_at("#dbg_declare") {
+                    self.declare_variable();
+                }
                 return self.parser.input.skip_brackets().map(|()| Value::NONE);
             }
             _ => {

@@ -18,6 +18,9 @@ impl<'t> BodyReader<'_, 't> {
         flags: Flags,
         draft: &mut Draft<'t>,
     ) -> Result<Value> {
+        if intrinsic == Intrinsic::Dropped && self.parser.input.text[at..].starts_with(b"@llvm.dbg.declare") {
+            self.declare_variable();
+        }
         self.work.operands.clear();
         match intrinsic {
             Intrinsic::Unknown | Intrinsic::Opaque => {

@@ -14,6 +14,7 @@ mod intrinsic;
 mod locals;
 mod memory;
 mod value;
+mod variables;
 
 use heddle_ir::{Body, Module};
 use heddle_plugin::{AliasTag, Block, Inst, Location, LocationId, Opcode, Symbol, Value};
@@ -328,8 +329,9 @@ impl BodyReader<'_, '_> {
             }
             let found = self.parser.debug_node(node)?;
             let Some(scope) = found.scope else { break };
-            let scope = self.parser.scope(scope)?;
-            missing.push((node, Location { line: found.line, column: found.column, scope, ..Location::default() }));
+            let local = self.parser.tables.local_numbers.get(&scope).copied().unwrap_or(0);
+            let (line, column, scope) = (found.line, found.column, self.parser.scope(scope)?);
+            missing.push((node, Location { line, column, scope, local, inlined_at: LocationId::NONE }));
             self.parser.check_chain(missing.len(), innermost)?;
             upcoming = found.inlined_at;
         }

@@ -1,0 +1,310 @@
+//! Restates the source's functions, variables and types, which `-g` writes as metadata, as DWARF entries.
+//!
+//! All that functions and global variables lead to is read once, before any body. A node of a kind that has no use
+//! here is left out, and so is a field in a form that is not understood: neither bears on what the program means.
+
+use gimli::{DwAt, DwAte, DwLang, DwTag, constants as dw};
+use heddle_ir::debug::{Attribute, DebugInfo, Entry, EntryId, SourceFunction};
+use heddle_plugin::Symbol;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::cursor::Cursor;
+use super::error::Result;
+use super::metadata::{Node, Operand, node, skip_operand};
+use super::parser::Parser;
+
+/// The number of each lexical block and variable within its function, from 1.
+pub type LocalNumbers = FxHashMap<Node, u32>;
+
+/// A node of the form `!Kind(key: value, ..)`.
+struct Fields<'a, 't> {
+    kind: &'t [u8],
+    values: SmallVec<[(&'t [u8], Cursor<'t>); 16]>,
+    nodes: &'a [u32],
+}
+
+impl<'t> Fields<'_, 't> {
+    fn get(&self, key: &str) -> Option<Cursor<'t>> {
+        self.values.iter().find(|(known, _)| *known == key.as_bytes()).map(|&(_, value)| value)
+    }
+
+    fn node(&self, key: &str) -> Option<Node> {
+        node(&mut self.get(key)?, self.nodes).ok()
+    }
+
+    fn unsigned(&self, key: &str) -> Option<u64> {
+        self.get(key)?.number().ok()
+    }
+
+    fn text(&self, key: &str) -> Option<Box<str>> {
+        Some(String::from_utf8_lossy(&self.get(key)?.string().ok()?).into())
+    }
+
+    /// A number of either sign, perhaps after its type.
+    fn constant(&self, key: &str) -> Option<Attribute> {
+        let mut value = self.get(key)?;
+        if value.peek() == b'i' {
+            value.word();
+        }
+        value.number().ok().map(Attribute::Unsigned).or_else(|| value.small_integer().map(Attribute::Signed))
+    }
+
+    /// Whether the value is that word, or a list of flags that has it.
+    fn has(&self, key: &str, word: &str) -> bool {
+        self.get(key).is_some_and(|mut value| {
+            while !value.is_at(word) {
+                value.word();
+                if !value.eat(b'|') {
+                    return false;
+                }
+            }
+            true
+        })
+    }
+
+    /// The number of one of DWARF's constants, given how they are spelled.
+    fn named(&self, key: &str, spelling: impl Fn(u8) -> Option<&'static str>) -> Option<u8> {
+        let word = self.get(key)?.peek_word();
+        (0..=u8::MAX).find(|&number| spelling(number).is_some_and(|known| known.as_bytes() == word))
+    }
+
+    fn tag(&self) -> Option<DwTag> {
+        let stated = self.named("tag", |number| DwTag(number.into()).static_string()).map(|tag| DwTag(tag.into()));
+        Some(match self.kind {
+            b"DIBasicType" => stated.unwrap_or(dw::DW_TAG_base_type),
+            // Where a virtual base lies is not a constant.
+            b"DIDerivedType" if self.has("flags", "DIFlagVirtual") => return None,
+            b"DIDerivedType" | b"DICompositeType" => stated?,
+            b"DISubroutineType" => dw::DW_TAG_subroutine_type,
+            b"DISubrange" => dw::DW_TAG_subrange_type,
+            b"DIEnumerator" => dw::DW_TAG_enumerator,
+            b"DINamespace" => dw::DW_TAG_namespace,
+            b"DISubprogram" if self.get("unit").is_some() => dw::DW_TAG_subprogram,
+            b"DILexicalBlock" | b"DILexicalBlockFile" => dw::DW_TAG_lexical_block,
+            b"DILocalVariable" if self.get("arg").is_some() => dw::DW_TAG_formal_parameter,
+            b"DILocalVariable" | b"DIGlobalVariable" => dw::DW_TAG_variable,
+            _ => return None,
+        })
+    }
+}
+
+impl<'a, 't> Parser<'a, 't> {
+    fn fields(&self, Node(at): Node) -> Result<Fields<'a, 't>> {
+        let mut input = Cursor::new(self.input.text, at as usize + 1);
+        let mut fields = Fields { kind: input.word(), values: SmallVec::new(), nodes: &self.tables.nodes };
+        if fields.kind != b"DIExpression" && input.eat(b'(') {
+            while !input.ends_list(b')', fields.values.is_empty())? {
+                let key = input.word();
+                input.expect(b':')?;
+                fields.values.push((key, input));
+                skip_operand(&mut input)?;
+            }
+        }
+        Ok(fields)
+    }
+
+    /// `globals` has the `!dbg` of each variable that has one.
+    pub fn debug_info(&mut self, globals: &[(Symbol, Node)]) -> Result<(DebugInfo, LocalNumbers)> {
+        let (text, nodes) = (self.input.text, &self.tables.nodes);
+        let (info, ids, blank) = Default::default();
+        let mut describer = Describer { parser: self, info, ids, blank };
+        let mut roots = Vec::new();
+        for &at in nodes.iter().filter(|&&at| at != 0) {
+            match Cursor::new(text, at as usize + 1).peek_word() {
+                b"DICompileUnit" if describer.info.language == 0 => describer.unit(Node(at))?,
+                b"DISubprogram" | b"DILexicalBlock" | b"DILexicalBlockFile" | b"DILocalVariable" => {
+                    roots.extend(describer.entry(Some(Node(at)))?.map(|id| (Node(at), id)));
+                }
+                _ => {}
+            }
+        }
+        for &(symbol, expression) in globals {
+            let fields = describer.parser.fields(expression)?;
+            let is_whole = fields.get("expr").is_some_and(|value| text[value.at..].starts_with(b"!DIExpression()"));
+            let variable = describer.entry(fields.node("var").filter(|_| is_whole))?;
+            describer.info.globals.extend(variable.map(|variable| (symbol, variable)));
+        }
+        while let Some((id, node)) = describer.blank.pop() {
+            describer.fill(id, node)?;
+        }
+        let numbers = describer.number_locals(&roots)?;
+        Ok((describer.info, numbers))
+    }
+}
+
+struct Describer<'p, 'a, 't> {
+    parser: &'p mut Parser<'a, 't>,
+    info: DebugInfo,
+    ids: FxHashMap<Node, Option<EntryId>>,
+    /// The entries that have only their tag so far.
+    blank: Vec<(EntryId, Node)>,
+}
+
+impl Describer<'_, '_, '_> {
+    fn unit(&mut self, unit: Node) -> Result {
+        let fields = self.parser.fields(unit)?;
+        self.info.language =
+            fields.named("language", |number| DwLang(number.into()).static_string()).unwrap_or(0).into();
+        if let Some(file) = fields.node("file") {
+            self.info.directory = self.parser.fields(file)?.text("directory").unwrap_or_default().into();
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, tag: DwTag) -> EntryId {
+        self.info.entries.push(Entry { tag: tag.0, ..Entry::default() });
+        self.info.entries.len() as EntryId - 1
+    }
+
+    fn entry(&mut self, node: Option<Node>) -> Result<Option<EntryId>> {
+        let Some(node) = node else { return Ok(None) };
+        if let Some(&known) = self.ids.get(&node) {
+            return Ok(known);
+        }
+        let id = self.parser.fields(node)?.tag().map(|tag| self.add(tag));
+        self.blank.extend(id.map(|id| (id, node)));
+        self.ids.insert(node, id);
+        Ok(id)
+    }
+
+    fn set(&mut self, id: EntryId, name: DwAt, value: Option<Attribute>) {
+        self.info.entries[id as usize].attributes.extend(value.map(|value| (name.0, value)));
+    }
+
+    fn set_flag(&mut self, id: EntryId, name: DwAt, is_set: bool) {
+        self.set(id, name, is_set.then_some(Attribute::Flag));
+    }
+
+    fn set_reference(&mut self, id: EntryId, name: DwAt, node: Option<Node>) -> Result {
+        let other = self.entry(node)?;
+        self.set(id, name, other.map(Attribute::Entry));
+        Ok(())
+    }
+
+    fn add_member(&mut self, id: EntryId, member: EntryId) {
+        self.info.entries[id as usize].members.push(member);
+    }
+
+    /// A tuple's nodes, with `None` for each `null`.
+    fn list(&self, tuple: Option<Node>) -> Result<Vec<Option<Node>>> {
+        let operands = tuple.map(|tuple| self.parser.tuple(tuple)).transpose()?.unwrap_or_default();
+        Ok(operands.iter().map(|operand| if let Operand::Node(node) = *operand { Some(node) } else { None }).collect())
+    }
+
+    fn fill(&mut self, id: EntryId, node: Node) -> Result {
+        let (tag, fields) = (DwTag(self.info[id].tag), &self.parser.fields(node)?);
+        self.info.entries[id as usize].parent = self.entry(fields.node("scope"))?;
+        self.set_flag(id, dw::DW_AT_artificial, fields.has("flags", "DIFlagArtificial"));
+        match tag {
+            dw::DW_TAG_subprogram => return self.function(id, fields),
+            dw::DW_TAG_subroutine_type => return self.function_type(id, fields),
+            dw::DW_TAG_subrange_type => {
+                self.set(id, dw::DW_AT_count, fields.unsigned("count").map(Attribute::Unsigned))
+            }
+            dw::DW_TAG_enumerator => self.set(id, dw::DW_AT_const_value, fields.constant("value")),
+            dw::DW_TAG_namespace => self.set_flag(id, dw::DW_AT_export_symbols, fields.has("exportSymbols", "true")),
+            _ if fields.has("flags", "DIFlagStaticMember") => self.set_flag(id, dw::DW_AT_declaration, true),
+            dw::DW_TAG_member | dw::DW_TAG_inheritance => self.member_position(id, fields),
+            dw::DW_TAG_variable => {
+                self.set_flag(id, dw::DW_AT_external, fields.has("isLocal", "false"));
+                self.set(id, dw::DW_AT_linkage_name, fields.text("linkageName").map(Attribute::Text));
+            }
+            dw::DW_TAG_formal_parameter | dw::DW_TAG_lexical_block => {}
+            _ => self.data_type(id, fields)?,
+        }
+        self.set(id, dw::DW_AT_name, fields.text("name").map(Attribute::Text));
+        self.set_reference(id, dw::DW_AT_type, fields.node("baseType").or_else(|| fields.node("type")))
+    }
+
+    /// Its name and place are those of its scope. Its parameters are found later.
+    fn function(&mut self, id: EntryId, fields: &Fields<'_, '_>) -> Result {
+        self.set_flag(id, dw::DW_AT_external, !fields.has("spFlags", "DISPFlagLocalToUnit"));
+        self.set_flag(id, dw::DW_AT_prototyped, fields.has("flags", "DIFlagPrototyped"));
+        let ty = fields.node("type").map(|ty| self.parser.fields(ty)).transpose()?;
+        let types = self.list(ty.and_then(|ty| ty.node("types")))?;
+        self.set_reference(id, dw::DW_AT_type, types.first().copied().flatten())
+    }
+
+    fn function_type(&mut self, id: EntryId, fields: &Fields<'_, '_>) -> Result {
+        let mut types = self.list(fields.node("types"))?.into_iter();
+        self.set_flag(id, dw::DW_AT_prototyped, true);
+        self.set_reference(id, dw::DW_AT_type, types.next().flatten())?;
+        for ty in types {
+            let parameter = self.add(ty.map_or(dw::DW_TAG_unspecified_parameters, |_| dw::DW_TAG_formal_parameter));
+            self.set_reference(parameter, dw::DW_AT_type, ty)?;
+            self.add_member(id, parameter);
+        }
+        Ok(())
+    }
+
+    fn member_position(&mut self, id: EntryId, fields: &Fields<'_, '_>) {
+        let bits = fields.unsigned("offset").unwrap_or(0);
+        if fields.has("flags", "DIFlagBitField") {
+            self.set(id, dw::DW_AT_data_bit_offset, Some(Attribute::Unsigned(bits)));
+            self.set(id, dw::DW_AT_bit_size, fields.constant("size"));
+        } else {
+            self.set(id, dw::DW_AT_data_member_location, Some(Attribute::Unsigned(bits / 8)));
+        }
+    }
+
+    fn data_type(&mut self, id: EntryId, fields: &Fields<'_, '_>) -> Result {
+        let (tag, is_declared) = (DwTag(self.info[id].tag), fields.has("flags", "DIFlagFwdDecl"));
+        let bits = fields.unsigned("size").or(fields.get("elements").map(|_| 0));
+        let bits = bits.filter(|_| !is_declared && !matches!(tag, dw::DW_TAG_array_type | dw::DW_TAG_variant_part));
+        let encoding = fields.named("encoding", |number| DwAte(number).static_string());
+        self.set(id, dw::DW_AT_byte_size, bits.map(|bits| Attribute::Unsigned(bits.div_ceil(8))));
+        self.set(id, dw::DW_AT_encoding, encoding.map(|encoding| Attribute::Unsigned(encoding.into())));
+        self.set_flag(id, dw::DW_AT_declaration, is_declared);
+        self.set_flag(id, dw::DW_AT_enum_class, fields.has("flags", "DIFlagEnumClass"));
+        self.set_flag(id, dw::DW_AT_GNU_vector, fields.has("flags", "DIFlagVector"));
+        if tag == dw::DW_TAG_ptr_to_member_type {
+            self.set_reference(id, dw::DW_AT_containing_type, fields.node("extraData"))?;
+        }
+        if let Some(discriminator) = self.entry(fields.node("discriminator"))? {
+            self.set(id, dw::DW_AT_discr, Some(Attribute::Entry(discriminator)));
+            self.add_member(id, discriminator);
+        }
+        for element in self.list(fields.node("elements"))?.into_iter().flatten() {
+            let Some(mut member) = self.entry(Some(element))? else { continue };
+            if tag == dw::DW_TAG_variant_part {
+                let variant = self.add(dw::DW_TAG_variant);
+                self.set(variant, dw::DW_AT_discr_value, self.parser.fields(element)?.constant("extraData"));
+                self.add_member(variant, std::mem::replace(&mut member, variant));
+            }
+            self.add_member(id, member);
+        }
+        Ok(())
+    }
+
+    /// Lists the functions, and gives each its blocks, variables and parameters.
+    fn number_locals(&mut self, roots: &[(Node, EntryId)]) -> Result<LocalNumbers> {
+        let mut function_of: Vec<Option<u32>> = vec![None; self.info.entries.len()];
+        for &(node, entry) in roots {
+            if DwTag(self.info[entry].tag) == dw::DW_TAG_subprogram {
+                function_of[entry as usize] = Some(self.info.functions.len() as u32);
+                self.info.functions.push(SourceFunction { scope: self.parser.scope(node)?, entry, locals: Vec::new() });
+            }
+        }
+        let (mut numbers, mut parameters) = (LocalNumbers::default(), Vec::new());
+        for &(node, id) in roots {
+            let Some(index) = self.info.ancestry(Some(id)).find_map(|id| function_of[id as usize]) else { continue };
+            function_of[id as usize] = Some(index);
+            let (tag, function) = (DwTag(self.info[id].tag), &mut self.info.functions[index as usize]);
+            if tag != dw::DW_TAG_subprogram {
+                function.locals.push(id);
+                numbers.insert(node, function.locals.len() as u32);
+            }
+            match tag {
+                dw::DW_TAG_variable => {}
+                dw::DW_TAG_formal_parameter => {
+                    parameters.push((function.entry, self.parser.fields(node)?.unsigned("arg"), id))
+                }
+                _ => _ = self.info.scopes.entry(self.parser.scope(node)?).or_insert(index),
+            }
+        }
+        parameters.sort_unstable();
+        parameters.into_iter().for_each(|(function, _, parameter)| self.add_member(function, parameter));
+        Ok(numbers)
+    }
+}
