@@ -28,6 +28,7 @@ mod statistics;
 
 pub use compiler::{Compiler, HOST_TARGET};
 pub use error::{Error, Result};
+pub use heddle_link::Options as LinkOptions;
 /// The SDK, for passes that are part of the program: see [`Compiler::add_passes`].
 pub use heddle_plugin as plugin;
 pub use input::Module;

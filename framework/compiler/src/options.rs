@@ -35,8 +35,8 @@ pub struct Options {
     /// The only function to write.
     #[doc(hidden)]
     pub function: Option<String>,
-    #[doc(hidden)]
-    pub link: heddle_link::Options,
+    /// How objects and JIT memory are laid out, and which tools are told of them.
+    pub link: crate::LinkOptions,
 }
 
 impl Default for Options {
@@ -54,7 +54,7 @@ impl Default for Options {
             bisect: None,
             statistics: false,
             function: None,
-            link: heddle_link::Options::default(),
+            link: crate::LinkOptions::default(),
         }
     }
 }

@@ -30,15 +30,17 @@ pub struct Program<'a> {
     pub code: &'a dyn Fn(Symbol) -> Option<&'a Compiled>,
 }
 
+/// How objects and JIT memory are made. Everything is off by default.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// Gives each function a section of its own, for the linker's `--gc-sections`.
     pub function_sections: bool,
     /// The same for variables.
     pub data_sections: bool,
-    /// Registers an image with gdb.
+    /// Registers JIT code with gdb.
     pub debugger: bool,
-    /// Lists an image's functions in `/tmp/perf-PID.map`.
+    /// Lists JIT functions in `/tmp/perf-PID.map`.
     pub perf_map: bool,
 }
 

@@ -67,11 +67,15 @@ impl CompileArguments {
         options
     }
 
+    pub fn plugin_paths(&self) -> Result<Vec<PathBuf>> {
+        let folders = self.plugin_dir.iter().map(|folder| libraries_in(folder)).collect::<Result<Vec<_>>>()?;
+        Ok([self.plugin.clone(), folders.concat()].concat())
+    }
+
     /// A compiler with the plugins loaded.
     pub fn compiler(&self, options: Options) -> Result<Compiler> {
         let mut compiler = Compiler::new(options);
-        let folders = self.plugin_dir.iter().map(|folder| libraries_in(folder)).collect::<Result<Vec<_>>>()?;
-        for path in self.plugin.iter().chain(folders.iter().flatten()) {
+        for path in self.plugin_paths()? {
             // SAFETY: the user asked for this plugin.
             unsafe { compiler.load_plugin(path) }?;
         }

@@ -1,6 +1,7 @@
 //! The `heddle` command.
 
 mod arguments;
+mod cc;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -21,6 +22,9 @@ enum Command {
         /// Take symbols from this shared library too
         #[arg(short = 'l', value_name = "LIB")]
         libraries: Vec<String>,
+        /// List the compiled functions in /tmp/perf-PID.map, for perf
+        #[arg(long)]
+        perf_map: bool,
         /// The program's arguments
         #[arg(last = true, value_name = "ARGS")]
         program_arguments: Vec<OsString>,
@@ -53,6 +57,11 @@ enum Command {
         #[command(flatten)]
         arguments: CompileArguments,
     },
+    /// Stand in for a C compiler: clang parses, and Heddle does the rest
+    Cc(cc::Arguments),
+    /// Stand in for a C++ compiler
+    #[command(name = "c++")]
+    Cxx(cc::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -68,8 +77,8 @@ fn main() -> ExitCode {
 impl Command {
     fn execute(self) -> Result {
         match self {
-            Self::Run { file, libraries, program_arguments, arguments } => {
-                run(file, &libraries, program_arguments, &arguments)
+            Self::Run { file, libraries, perf_map, program_arguments, arguments } => {
+                run(file, &libraries, perf_map, program_arguments, &arguments)
             }
             Self::Compile { file, output, target, arguments } => {
                 let bytes =
@@ -85,6 +94,8 @@ impl Command {
                 let bytes = arguments.compile(options, |compiler| compiler.compile(open_input(&file)?, "llvm"))?;
                 write_output(&output, &bytes)
             }
+            Self::Cc(arguments) => cc::main(cc::Language::C, arguments),
+            Self::Cxx(arguments) => cc::main(cc::Language::Cxx, arguments),
         }
     }
 }
@@ -92,6 +103,7 @@ impl Command {
 fn run(
     file: PathBuf,
     libraries: &[String],
+    perf_map: bool,
     mut program_arguments: Vec<OsString>,
     arguments: &CompileArguments,
 ) -> Result {
@@ -100,7 +112,9 @@ fn run(
         // SAFETY: the user asked for this library.
         unsafe { imports.open_library(library) }?;
     }
-    let mut jit = arguments.compile(arguments.options(), |compiler| compiler.jit(open_input(&file)?, &imports))?;
+    let mut options = arguments.options();
+    (options.link.debugger, options.link.perf_map) = (true, perf_map);
+    let mut jit = arguments.compile(options, |compiler| compiler.jit(open_input(&file)?, &imports))?;
     program_arguments.insert(0, file.into());
     // SAFETY: the user asked for this program, which expects the signal that Rust's runtime ignores.
     let status = unsafe {
