@@ -11,6 +11,25 @@ pub fn case(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(name)
 }
 
+/// Declares a test for each of these files in a folder of `tests/cases`, and one that finds any file left out.
+macro_rules! cases {
+    ($check:ident in $folder:literal: $($name:ident)*) => {
+        $(#[test]
+        fn $name() {
+            $check(&$crate::support::case($folder).join(stringify!($name).replace('_', "-")).with_extension("ll"));
+        })*
+
+        #[test]
+        fn every_case_is_listed() {
+            for path in std::fs::read_dir($crate::support::case($folder)).unwrap().map(|entry| entry.unwrap().path()) {
+                let name = path.file_stem().unwrap().to_string_lossy().replace('-', "_");
+                assert!([$(stringify!($name)),*].contains(&&*name), "{path:?} has no test");
+            }
+        }
+    };
+}
+pub(crate) use cases;
+
 /// The `heddle` under test, with no cache and no flags from the environment.
 pub fn heddle<A: AsRef<OsStr>>(arguments: impl IntoIterator<Item = A>) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_heddle"));
@@ -83,7 +102,10 @@ impl Scratch {
     pub fn build(&self, module: &Path, flags: &[&str]) -> Command {
         let (object, program) = (self.path("module.o"), self.path("program"));
         heddle(["compile", "--verify-each", "-o"]).arg(&object).arg(module).args(flags).succeed();
-        assert_eq!(Command::new("gcc").arg(object).args(["-lm", "-o"]).arg(&program).exit_with(0).stderr, "");
+        assert_eq!(
+            Command::new("gcc").arg(object).args(["-lm", "-lstdc++", "-o"]).arg(&program).exit_with(0).stderr,
+            ""
+        );
         Command::new(program)
     }
 }
@@ -92,4 +114,13 @@ impl Scratch {
 #[track_caller]
 pub fn run(module: &Path, flags: &[&str]) -> String {
     heddle(["run", "--verify-each"]).arg(module).args(flags).succeed()
+}
+
+/// A module must exit with 0 at every level, as an object and in memory.
+#[track_caller]
+pub fn passes_everywhere(module: &Path) {
+    for level in LEVELS {
+        Scratch::new().build(module, &[level]).succeed();
+        run(module, &[level]);
+    }
 }

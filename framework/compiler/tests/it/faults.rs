@@ -1,0 +1,21 @@
+//! Kinds of fault that other compilers have shipped. Each file's first line says what must hold.
+
+use crate::support::{cases, passes_everywhere};
+
+cases! {
+    passes_everywhere in "faults":
+    abi_i128_last_register
+    abi_vararg_mixed_structs
+    ext_forwarded_store
+    fold_unreached_division
+    frame_large_probed
+    i128_shift_boundaries
+    irreducible_conditional_store
+    motion_guarded_division
+    narrow_bit_counts
+    phi_lost_copy
+    select_nan_extremes
+    setjmp_separate_slots
+    switch_wide_selector
+    vector_phi_repeated_edges
+}
