@@ -97,7 +97,7 @@ pub const RECIPES: [Recipe; 9] = [
     },
     Recipe {
         name: "zstd",
-        package: ("zstd-sys", "2.2.1"),
+        package: ("zstd-sys", "2.0.13"),
         root: "zstd/lib",
         folders: &["common", "compress", "decompress"],
         except: &[],

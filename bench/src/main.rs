@@ -1,15 +1,20 @@
 //! The checks and measurements that need more than Rust and gcc. They drive the `heddle` binary by its command line.
 
+mod abi;
+mod builds;
 mod check;
 mod corpus;
 mod csmith;
+mod debugger;
 mod install;
 mod instructions;
+mod languages;
 mod measure;
 mod process;
 mod scaling;
 mod shared;
 mod table;
+mod toolchain;
 mod torture;
 mod trial;
 mod workspace;
@@ -42,6 +47,14 @@ enum Task {
     Torture(torture::Options),
     /// Run random Csmith programs, and compare their output with clang's
     Csmith(csmith::Options),
+    /// Run a C++ and a Rust program, with exceptions, panics and threads
+    Languages(languages::Options),
+    /// Check that Heddle's code and gcc's call each other, over random signatures
+    Abi(abi::Options),
+    /// Build projects with `heddle cc` under make, CMake, configure, ccache and distcc
+    Builds(builds::Options),
+    /// Check what gdb and perf see, in objects and in the JIT
+    Debugger,
     /// Check that ten times the input costs at most fifteen times as much
     Scaling(scaling::Options),
     /// Check that passes and back ends loaded as `.so` files write the same bytes
@@ -60,6 +73,10 @@ fn run(cli: Cli) -> Result<()> {
         Task::Measure(options) => measure::run(workspace, options),
         Task::Torture(options) => torture::run(workspace, options),
         Task::Csmith(options) => csmith::run(workspace, options),
+        Task::Languages(options) => languages::run(workspace, options),
+        Task::Abi(options) => abi::run(workspace, options),
+        Task::Builds(options) => builds::run(workspace, options),
+        Task::Debugger => debugger::run(workspace),
         Task::Scaling(options) => scaling::run(workspace, options),
         Task::Shared(options) => shared::run(workspace, options),
         Task::Instructions(options) => instructions::run(workspace, options),

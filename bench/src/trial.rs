@@ -16,7 +16,7 @@ const COMPILE_SECONDS: u32 = 600;
 pub struct Subject {
     pub name: String,
     pub module: PathBuf,
-    /// Link flags, each of the form `-lNAME`.
+    /// Libraries, each as `-lNAME` or as the path of a shared one.
     pub libs: Vec<String>,
     /// What it must print, if that matters.
     pub expected: Option<String>,
@@ -145,7 +145,8 @@ impl Trial<'_> {
         let Subject { module, libs, .. } = self.subject;
         let mut command = if self.route == Route::Jit {
             let mut run = self.heddle.command("run");
-            run.arg(module).arg(format!("-O{}", self.level)).args(["-j", &threads.to_string()]).args(libs);
+            run.arg(module).arg(format!("-O{}", self.level)).args(["-j", &threads.to_string()]);
+            run.args(libs.iter().flat_map(|library| ["-l", library.strip_prefix("-l").unwrap_or(library)]));
             run
         } else {
             self.heddle.compile(module, self.level, threads, output)
@@ -190,6 +191,8 @@ impl Trial<'_> {
 
     fn link_and_run(&self, mut linker: Command, scratch: &Path) -> Result<Option<String>> {
         let program = scratch.join("program");
+        let shared = self.subject.libs.iter().map(Path::new).filter(|library| library.is_absolute());
+        linker.args(shared.filter_map(Path::parent).map(|folder| format!("-Wl,-rpath,{}", folder.display())));
         let link = linker.args(&self.subject.libs).arg("-o").arg(&program).attempt(COMPILE_SECONDS)?;
         // The C library attaches warnings to functions such as `gets`; those are the program's doing.
         if !link.status.success() || !(link.stderr.is_empty() || link.stderr.contains("is dangerous")) {

@@ -154,6 +154,10 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
+pub fn contains_text(path: &Path, text: &str) -> Result<bool> {
+    Ok(read_text(path)?.contains(text))
+}
+
 pub fn same_bytes(left: &Path, right: &Path) -> Result<bool> {
     Ok(fs::read(left)? == fs::read(right)?)
 }

@@ -1,0 +1,196 @@
+//! Checks that Heddle's code and gcc's call each other correctly, over random signatures.
+//!
+//! Each seed gives two C files. The callers fill arguments and check results, and the callees do the reverse. One
+//! compiler builds each file, both ways round.
+
+use std::fmt::Write;
+use std::fs;
+
+use anyhow::{Result, ensure};
+use fastrand::Rng;
+
+use crate::process::{Run, command};
+use crate::toolchain::Toolchain;
+use crate::workspace::Workspace;
+
+const SIGNATURES_PER_SEED: usize = 50;
+const PRELUDE: &str = r#"
+#include <stdarg.h>
+#include <stdio.h>
+typedef void *pointer;
+typedef float floats __attribute__((vector_size(16)));
+typedef double doubles __attribute__((vector_size(16)));
+typedef short shorts __attribute__((vector_size(16)));
+typedef int ints __attribute__((vector_size(8)));
+extern int failures;
+#define CHECK(ok) if (!(ok)) failures++, printf("%s: %s\n", __func__, #ok)
+"#;
+
+/// Those that survive the default promotions, and so may be variadic arguments, come first.
+const SCALARS: [&str; 13] = [
+    "int",
+    "unsigned",
+    "long",
+    "pointer",
+    "double",
+    "long double",
+    "__int128",
+    "float",
+    "signed char",
+    "unsigned char",
+    "short",
+    "unsigned short",
+    "_Bool",
+];
+const PROMOTED: usize = 7;
+/// Name, lane and lane count.
+const VECTORS: [(&str, &str, usize); 4] =
+    [("floats", "float", 4), ("doubles", "double", 2), ("shorts", "short", 8), ("ints", "int", 2)];
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The first seed
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// How many seeds to try, each with 50 signatures
+    #[arg(long, default_value_t = 10)]
+    count: u64,
+}
+
+pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
+    let toolchain = Toolchain::install(workspace)?;
+    let seeds: Vec<u64> = (options.seed..options.seed + options.count).collect();
+    workspace.parallel(&seeds, |&seed| {
+        let folder = workspace.folder(format!("abi/{seed}"))?;
+        let [callers, callees] = generate(seed);
+        fs::write(folder.join("callers.c"), callers)?;
+        fs::write(folder.join("callees.c"), callees)?;
+        for (ours, theirs) in [("callers.c", "callees.c"), ("callees.c", "callers.c")] {
+            command!("gcc", "-w", "-Wno-psabi", "-c", theirs, "-o", "gcc.o").current_dir(&folder).succeed()?;
+            for level in ["-O0", "-O2"] {
+                toolchain.command("heddle-cc", &folder).args(["-w", level, ours, "gcc.o"]).succeed()?;
+                let run = command!(folder.join("a.out")).attempt(10)?;
+                let place = folder.join(ours);
+                ensure!(run.status.success(), "{} at {level}: {}\n{}", place.display(), run.status, run.stdout);
+            }
+        }
+        Ok(fs::remove_dir_all(folder)?)
+    })?;
+    println!("ok: {} signatures, each way at -O0 and -O2", seeds.len() * SIGNATURES_PER_SEED);
+    Ok(())
+}
+
+/// A C type, and one value of it.
+struct Sample {
+    ty: String,
+    /// The path to each scalar that has a value, with that value.
+    leaves: Vec<(String, String)>,
+}
+
+impl Sample {
+    fn fill(&self, name: &str) -> String {
+        let leaves = self.leaves.iter().map(|(path, value)| format!(" {name}{path} = {value};"));
+        format!("    {} {name};{}\n", self.ty, leaves.collect::<String>())
+    }
+
+    fn check(&self, name: &str) -> String {
+        self.leaves.iter().map(|(path, value)| format!("    CHECK({name}{path} == {value});\n")).collect()
+    }
+}
+
+struct Generator {
+    random: Rng,
+    definitions: Vec<String>,
+}
+
+impl Generator {
+    fn literal(&mut self, ty: &str) -> String {
+        let (high, low) = (self.random.i64(..), self.random.u64(..));
+        match ty {
+            "__int128" => format!("({high} * ((__int128)1 << 64) + {low}u)"),
+            "long double" => format!("{high}.0L / 8"),
+            "float" | "double" => format!("({ty}){high} / 8"),
+            "_Bool" => (low & 1).to_string(),
+            _ => format!("({ty}){low}u"),
+        }
+    }
+
+    /// Aggregates nest at most `depth` deep.
+    fn sample(&mut self, depth: u32, scalars: &[&str]) -> Sample {
+        match self.random.u32(..if depth > 0 { 10 } else { 6 }) {
+            0..5 => {
+                let ty = scalars[self.random.usize(..scalars.len())];
+                Sample { ty: ty.into(), leaves: vec![(String::new(), self.literal(ty))] }
+            }
+            5 => {
+                let (ty, lane, lanes) = VECTORS[self.random.usize(..VECTORS.len())];
+                Sample {
+                    ty: ty.into(),
+                    leaves: (0..lanes).map(|index| (format!("[{index}]"), self.literal(lane))).collect(),
+                }
+            }
+            6..9 => self.aggregate("struct", depth - 1),
+            _ => self.aggregate("union", depth - 1),
+        }
+    }
+
+    fn aggregate(&mut self, keyword: &str, depth: u32) -> Sample {
+        let count = self.random.usize(1..=3);
+        let active = self.random.usize(..count);
+        let (mut members, mut leaves) = (String::new(), Vec::new());
+        for index in 0..count {
+            let member = self.sample(depth, &SCALARS);
+            let elements = if self.random.u32(..6) == 0 { vec!["[0]", "[1]", "[2]"] } else { vec![""] };
+            let _ = write!(members, " {} m{index}{};", member.ty, if elements.len() > 1 { "[3]" } else { "" });
+            for element in elements.iter().filter(|_| keyword == "struct" || index == active) {
+                leaves.extend(
+                    member.leaves.iter().map(|(path, value)| (format!(".m{index}{element}{path}"), value.clone())),
+                );
+            }
+        }
+        let ty = format!("{keyword} t{}", self.definitions.len());
+        self.definitions.push(format!("{ty} {{{members} }};\n"));
+        Sample { ty, leaves }
+    }
+
+    /// A caller, and the function that it calls.
+    fn pair(&mut self, number: usize) -> [String; 2] {
+        let result = self.sample(2, &SCALARS);
+        let fixed = self.random.usize(1..=12);
+        let variadic = if self.random.u32(..3) == 0 { self.random.usize(1..=10) } else { 0 };
+        // `va_start` may not follow an argument that promotion would change.
+        let scalars = |index| if variadic > 0 && index + 1 >= fixed { &SCALARS[..PROMOTED] } else { &SCALARS[..] };
+        let arguments: Vec<_> =
+            (0..fixed + variadic).map(|index| (format!("a{index}"), self.sample(2, scalars(index)))).collect();
+
+        let parameters = arguments[..fixed].iter().map(|(name, sample)| format!("{} {name}", sample.ty));
+        let parameters: Vec<String> = parameters.chain((variadic > 0).then(|| "...".into())).collect();
+        let head = format!("{} callee{number}({})", result.ty, parameters.join(", "));
+        let (mut caller, mut callee) = (format!("{head};\nvoid caller{number}(void) {{\n"), format!("{head} {{\n"));
+        if variadic > 0 {
+            let _ = writeln!(callee, "    va_list list;\n    va_start(list, a{});", fixed - 1);
+        }
+        for (index, (name, sample)) in arguments.iter().enumerate() {
+            caller += &sample.fill(name);
+            if index >= fixed {
+                let _ = writeln!(callee, "    {0} {name} = va_arg(list, {0});", sample.ty);
+            }
+            callee += &sample.check(name);
+        }
+        let names: Vec<&str> = arguments.iter().map(|(name, _)| &**name).collect();
+        let _ = writeln!(caller, "    {} result = callee{number}({});", result.ty, names.join(", "));
+        [caller + &result.check("result") + "}\n", callee + &result.fill("result") + "    return result;\n}\n"]
+    }
+}
+
+fn generate(seed: u64) -> [String; 2] {
+    let mut generator = Generator { random: Rng::with_seed(seed), definitions: Vec::new() };
+    let pairs: Vec<[String; 2]> = (0..SIGNATURES_PER_SEED).map(|number| generator.pair(number)).collect();
+    let [callers, callees] = [0, 1].map(|side| {
+        PRELUDE.to_owned()
+            + &generator.definitions.concat()
+            + &pairs.iter().map(|pair| &*pair[side]).collect::<String>()
+    });
+    let calls: String = (0..SIGNATURES_PER_SEED).map(|number| format!("    caller{number}();\n")).collect();
+    [format!("{callers}int failures;\nint main(void) {{\n{calls}    return failures != 0;\n}}\n"), callees]
+}
