@@ -97,6 +97,11 @@ impl Operand {
         Self { fixed, ..self }
     }
 
+    #[inline]
+    pub const fn late(self) -> Self {
+        Self { role: if self.is_use() { Role::LateUse } else { self.role }, ..self }
+    }
+
     /// Lets the allocator leave this use in memory. It does so for one operand of an instruction at most.
     #[inline]
     pub const fn foldable(self) -> Self {

@@ -1,8 +1,10 @@
 //! The objects in a stack frame, and where they go.
 
-/// An object in the frame.
+use std::num::NonZeroU32;
+
+/// An object in the frame, numbered from 1.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Object(u32);
+pub struct Object(NonZeroU32);
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -34,7 +36,7 @@ impl Frame {
     pub fn add(&mut self, size: u64, align: u64) -> Object {
         // Distinct objects have distinct addresses.
         self.objects.push(Entry { size: size.max(1), align, offset: 0 });
-        Object(self.objects.len() as u32 - 1)
+        Object(NonZeroU32::MIN.saturating_add(self.objects.len() as u32 - 1))
     }
 
     /// Sizes saturate, so that the target can refuse a frame that is too large.
@@ -55,6 +57,6 @@ impl Frame {
 
     #[inline]
     pub fn offset(&self, object: Object) -> u64 {
-        self.objects[object.0 as usize].offset
+        self.objects[object.0.get() as usize - 1].offset
     }
 }

@@ -15,12 +15,14 @@ pub mod frame;
 pub mod layout;
 pub mod reg;
 pub mod regalloc;
+pub mod wrap;
 
 pub use buffer::Buffer;
 pub use code::Code;
 pub use flow::Flow;
 pub use layout::Layout;
 pub use regalloc::Allocator;
+pub use wrap::Wrap;
 
 /// Stands for "none" in a table of indices.
 pub const NONE: u32 = u32::MAX;

@@ -1,6 +1,109 @@
-//! Heddle's x86-64 back end.
+//! Heddle's x86-64 back end, for System V and processors with SSE2.
+//!
+//! A function goes through [`survey`], [`select`], the register allocator and [`emit`], which writes through
+//! [`encode`]. [`steps`] is the form that it has on the way.
+
+#![forbid(unsafe_code)]
+
+mod abi;
+mod emit;
+mod encode;
+mod registers;
+mod select;
+mod steps;
+mod survey;
+
+use std::cell::Cell;
+
+use heddle_machine::regalloc::Options;
+use heddle_machine::{Allocator, Code, Flow, Layout, Wrap};
+use heddle_plugin::{Error, Function, MachineCode, Pass, Result, Symbol};
+
+use crate::emit::{Allocated, Output, Plan, Shape, Wrapped};
+use crate::steps::{Library, Program};
+use crate::survey::Survey;
 
 /// Everything that this plugin declares.
-pub fn passes() -> Vec<heddle_plugin::Pass> {
-    Vec::new()
+pub fn passes() -> Vec<Pass> {
+    let target = Pass::target("x86_64", compile).help("Select, allocate and encode x86-64 instructions");
+    vec![target.triple("x86_64").cacheable()]
+}
+
+/// One thread's buffers, kept from function to function.
+#[derive(Default)]
+struct Backend {
+    flow: Flow,
+    code: Code,
+    program: Program,
+    allocator: Allocator,
+    wrap: Wrap,
+    layout: Layout,
+    output: Output,
+    result: MachineCode,
+}
+
+fn compile(function: &mut Function<'_>) -> Result {
+    thread_local!(static BACKEND: Cell<Option<Box<Backend>>> = const { Cell::new(None) });
+    // A panic drops the buffers, in whatever state it leaves them.
+    let mut backend = BACKEND.take().unwrap_or_default();
+    let outcome = backend.compile(function);
+    BACKEND.set(Some(backend));
+    outcome
+}
+
+impl Backend {
+    fn compile(&mut self, function: &mut Function<'_>) -> Result {
+        let optimize = function.opt_level() > 0;
+        let survey = Survey::new(function, optimize);
+        self.flow.build(&survey);
+        select::select(function, &survey, &self.flow, &mut self.code, &mut self.program, optimize)?;
+        self.allocate(function, optimize)?;
+        self.emit(function, optimize)?;
+        function.emit_code(&self.result);
+        Ok(())
+    }
+
+    fn allocate(&mut self, function: &Function<'_>, optimize: bool) -> Result {
+        let needs = &mut self.program.needs;
+        needs.frame_pointer |= needs.outgoing_align > 16
+            || match function.signature().attribute("frame-pointer") {
+                Some("all") => true,
+                Some("non-leaf") => needs.calls,
+                _ => false,
+            };
+        let registers = registers::register_file(needs.frame_pointer);
+        self.allocator.run(
+            &self.flow,
+            &mut self.code,
+            &registers,
+            Options { optimize, share_slots: !needs.returns_twice },
+        );
+        if function.verifying() {
+            let checked = self.allocator.check(&self.flow, &self.code, &registers);
+            checked.map_err(|fault| Error::new(format!("the register allocation is wrong: {fault}")))?;
+        }
+        let allocation = &self.allocator.allocation;
+        self.program.frame.lay_out(allocation.spill_bytes, allocation.spill_align);
+        Ok(())
+    }
+
+    fn emit(&mut self, function: &mut Function<'_>, optimize: bool) -> Result {
+        let mut exceptions = std::mem::take(&mut self.program.exceptions);
+        let Self { flow, code, program, allocator, wrap, layout, output, result } = self;
+        let input = Allocated { flow, code, program, allocation: &allocator.allocation };
+        let shape = Shape::new(function, program, input.allocation)?;
+        if optimize && shape.can_be_deferred() {
+            wrap.compute(flow, &input);
+        } else {
+            wrap.reset();
+        }
+        layout.compute(flow, &Wrapped(input, wrap), optimize);
+        let is_needed = |library: Library| program.needs.libraries[library as usize];
+        let libraries = Library::ALL.map(|it| if is_needed(it) { it.declare(function) } else { Symbol::NONE });
+        result.clear();
+        output.emit(function, Plan { input, shape, wrap, layout, libraries, optimize }, result);
+        output.write_exception_table(input, layout, &mut exceptions, result);
+        program.exceptions = exceptions;
+        Ok(())
+    }
 }

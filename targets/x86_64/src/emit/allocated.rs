@@ -1,0 +1,126 @@
+//! What the machine layer asks about the allocated code, to place the prologue and order the blocks.
+
+use heddle_machine::code::{Inst, VReg};
+use heddle_machine::layout::Contents;
+use heddle_machine::regalloc::{Allocation, Move, Place};
+use heddle_machine::wrap::{Crossing, Demands};
+use heddle_machine::{Code, Flow, Wrap};
+
+use crate::steps::{Goal, Program, Recipe, Step};
+
+/// The most instructions in a way out that is copied to keep a path free of the prologue.
+const MAX_EXIT_WEIGHT: usize = 8;
+
+#[derive(Clone, Copy)]
+pub struct Allocated<'a> {
+    pub flow: &'a Flow,
+    pub code: &'a Code,
+    pub program: &'a Program,
+    pub allocation: &'a Allocation,
+}
+
+impl<'a> Allocated<'a> {
+    #[inline]
+    pub fn recipe(&self, constant: VReg) -> Recipe {
+        self.program.recipes[self.code.info(constant).recipe as usize]
+    }
+
+    /// The step that ends a block.
+    #[inline]
+    pub fn last_step(&self, block: u32) -> Option<&'a Step> {
+        self.program.steps_of(self.code.insts_of(block).last()?).last()
+    }
+
+    /// Whether the block has no more than about `limit` instructions.
+    pub fn weighs_at_most(&self, block: u32, limit: usize) -> bool {
+        let insts = self.code.bodies[block as usize].insts;
+        let steps = || self.code.insts_of(block).iter().map(|inst| self.program.steps_of(inst).len()).sum::<usize>();
+        insts.len() <= limit && steps() + self.allocation.moves_in(insts).len() <= limit
+    }
+
+    fn takes_code(&self, step: &Move) -> bool {
+        !matches!(step.from, Place::Constant(constant) if matches!(self.recipe(constant), Recipe::Undefined))
+    }
+
+    fn place_needs_frame(&self, place: Place) -> bool {
+        match place {
+            Place::Reg(reg) => self.allocation.saved.contains(reg),
+            Place::Slot(_) => true,
+            Place::Constant(constant) => matches!(self.recipe(constant), Recipe::AddressOf(it) if it.is_in_frame()),
+        }
+    }
+
+    fn moves_need_frame(&self, moves: &[Move]) -> bool {
+        moves.iter().any(|step| self.place_needs_frame(step.to) || self.place_needs_frame(step.from))
+    }
+
+    fn inst_needs_frame(&self, inst: &Inst) -> bool {
+        let mut places = self.code.operands_of(inst).iter().map(|operand| {
+            if operand.reg.is_some() { Place::Reg(operand.reg) } else { self.allocation.memory_of(operand.vreg) }
+        });
+        inst.is_call
+            || self.program.sequences[inst.payload as usize].uses_frame
+            || !(inst.clobbers & self.allocation.saved).is_empty()
+            || places.any(|place| self.place_needs_frame(place))
+    }
+}
+
+impl Demands for Allocated<'_> {
+    fn block_needs_frame(&self, block: u32) -> bool {
+        self.moves_need_frame(self.allocation.moves_in(self.code.bodies[block as usize].insts))
+            || self.code.insts_of(block).iter().any(|inst| self.inst_needs_frame(inst))
+    }
+
+    fn edge_needs_frame(&self, edge: u32) -> bool {
+        self.moves_need_frame(self.allocation.moves_on(edge))
+    }
+
+    fn can_copy(&self, block: u32) -> bool {
+        let last = self.code.insts_of(block).last().map(|last| self.program.steps_of(last));
+        let ends_plainly = self.flow.outgoing(block).is_empty() || matches!(last, Some([Step::Jump(_)]));
+        ends_plainly && self.weighs_at_most(block, MAX_EXIT_WEIGHT)
+    }
+}
+
+/// The allocated code, once the prologue has its place.
+pub struct Wrapped<'a>(pub Allocated<'a>, pub &'a Wrap);
+
+impl Contents for Wrapped<'_> {
+    #[inline]
+    fn only_jumps(&self, block: u32) -> bool {
+        let Allocated { code, program, allocation, .. } = self.0;
+        matches!(code.insts_of(block), [only] if matches!(program.steps_of(only), [Step::Jump(_)]))
+            && allocation.moves_in(code.bodies[block as usize].insts).is_empty()
+    }
+
+    #[inline]
+    fn edge_has_code(&self, edge: u32) -> bool {
+        let Allocated { flow, program, allocation, .. } = self.0;
+        allocation.moves_on(edge).iter().any(|step| self.0.takes_code(step))
+            || self.1.crossing(edge) != Crossing::Nothing
+            || program.exception.is_some() && program.actions[flow.edges[edge as usize].to as usize].is_some()
+    }
+
+    fn edges_agree(&self, first: u32, second: u32) -> bool {
+        let meaning = |step: &Move| match step.from {
+            Place::Constant(constant) => (step.to, Err(self.0.recipe(constant))),
+            from => (step.to, Ok((from, step.value))),
+        };
+        let moves = |edge| self.0.allocation.moves_on(edge).iter().map(meaning);
+        self.1.crossing(first) == self.1.crossing(second) && moves(first).eq(moves(second))
+    }
+
+    #[inline]
+    fn edge_returns(&self, edge: u32) -> bool {
+        self.1.crossing(edge) == Crossing::Returns
+    }
+
+    #[inline]
+    fn can_fall_through(&self, edge: u32) -> bool {
+        match self.0.last_step(self.0.flow.edges[edge as usize].from) {
+            Some(&Step::Jump(goal)) => goal == Goal::Edge(edge),
+            Some(&Step::Branch { if_true, if_false, .. }) => edge == if_true || edge == if_false,
+            _ => false,
+        }
+    }
+}

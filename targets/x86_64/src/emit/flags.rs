@@ -1,0 +1,70 @@
+//! Leaves out a comparison whose answer is in the flags already.
+//!
+//! The flags are described in terms of SSA values, which never change, so moves cannot make a description wrong.
+
+use heddle_machine::code::VReg;
+
+use super::Emitter;
+use crate::encode::Size;
+use crate::steps::{Arg, Step};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Compared {
+    Value(VReg),
+    Number(i32),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flags {
+    Unknown,
+    /// The zero and sign flags are those of this value.
+    SignOf(Size, VReg),
+    Comparison(Size, VReg, Compared),
+}
+
+impl Emitter<'_> {
+    /// The value that an argument reads. Results and temporaries change from step to step, and are none.
+    #[inline]
+    fn value_read_by(&self, arg: Arg) -> Option<VReg> {
+        let Arg::Operand(position) = arg else { return None };
+        Some(self.operand(position)).filter(|operand| operand.is_use()).map(|operand| operand.vreg)
+    }
+
+    /// Notes what a `Compare` or `TestSign` leaves in the flags, and returns whether that is news.
+    #[inline]
+    pub(super) fn changes_flags(&mut self, step: &Step) -> bool {
+        let after = match *step {
+            Step::TestSign { size, value } => self.value_read_by(value).map(|value| Flags::SignOf(size, value)),
+            Step::Compare { size, left, right } => {
+                let right = if let Arg::Imm(number) = right {
+                    Some(Compared::Number(number))
+                } else {
+                    self.value_read_by(right).map(Compared::Value)
+                };
+                self.value_read_by(left).zip(right).map(|(left, right)| Flags::Comparison(size, left, right))
+            }
+            _ => None,
+        };
+        match (self.flags, after) {
+            (before, Some(after)) if before == after => false,
+            (Flags::Comparison(size, value, Compared::Number(0)), Some(after))
+                if after == Flags::SignOf(size, value) =>
+            {
+                false
+            }
+            _ => {
+                self.flags = after.unwrap_or(Flags::Unknown);
+                true
+            }
+        }
+    }
+
+    /// Notes that an arithmetic instruction has just written `result`.
+    #[inline]
+    pub(super) fn note_result(&mut self, size: Size, result: Arg, is_final: bool) {
+        self.flags = match result {
+            Arg::Operand(position) if is_final => Flags::SignOf(size, self.operand(position).vreg),
+            _ => Flags::Unknown,
+        };
+    }
+}

@@ -1,0 +1,140 @@
+//! Where operands are once registers and slots are known, and the moves that the allocator added.
+
+use heddle_machine::buffer::Label;
+use heddle_machine::code::{Operand, VReg};
+use heddle_machine::reg::{Class, Reg};
+use heddle_machine::regalloc::{Move, Place};
+use heddle_plugin::code::RelocKind;
+
+use super::Emitter;
+use super::flags::Flags;
+use crate::encode::{Loc, Memory, Op, Size, Target};
+use crate::registers::{RSP, is_xmm};
+use crate::steps::{Address, Arg, Base, Position, Recipe};
+
+impl Emitter<'_> {
+    #[inline]
+    pub(super) fn operand(&self, Position(position): Position) -> &Operand {
+        &self.operands[usize::from(position)]
+    }
+
+    #[inline]
+    pub(super) fn loc(&self, arg: Arg) -> Loc {
+        match arg {
+            Arg::Operand(position) => match *self.operand(position) {
+                Operand { reg: Reg::NONE, vreg, .. } => self.memory_of(vreg),
+                Operand { reg, .. } => Loc::Reg(reg),
+            },
+            Arg::Reg(reg) => Loc::Reg(reg),
+            Arg::Imm(number) => Loc::Imm(number),
+            Arg::Memory(index) => self.address(&self.input.program.addresses[index as usize]),
+        }
+    }
+
+    /// The register of an argument that cannot be anything else.
+    #[inline]
+    pub(super) fn reg(&self, arg: Arg) -> Reg {
+        match arg {
+            Arg::Operand(position) => self.operand(position).reg,
+            Arg::Reg(reg) => reg,
+            Arg::Imm(_) | Arg::Memory(_) => unreachable!("{arg:?} is not a register"),
+        }
+    }
+
+    fn memory_of(&self, vreg: VReg) -> Loc {
+        match self.input.allocation.memory_of(vreg) {
+            Place::Constant(constant) => match self.input.recipe(constant) {
+                Recipe::Load(_, address) => self.address(&address),
+                recipe => unreachable!("{recipe:?} is not in memory"),
+            },
+            place => self.place(place),
+        }
+    }
+
+    #[inline]
+    fn place(&self, place: Place) -> Loc {
+        let (base, start) = self.shape.objects;
+        match place {
+            Place::Reg(reg) => Loc::Reg(reg),
+            Place::Slot(offset) => Loc::at(base, start + self.input.program.frame.spill_offset as i32 + offset as i32),
+            Place::Constant(_) => unreachable!("a constant is in no place"),
+        }
+    }
+
+    pub(super) fn address(&self, &Address { base, index, shift, displacement }: &Address<Position>) -> Loc {
+        let (frame, shape) = (&self.input.program.frame, &self.shape);
+        let (base, start) = match base {
+            Base::None => (Reg::NONE, 0),
+            Base::Reg(position) => (self.operand(position).reg, 0),
+            Base::Object(object) => (shape.objects.0, shape.objects.1 + frame.offset(object) as i32),
+            Base::Incoming if self.is_framed => shape.incoming,
+            Base::Incoming => (RSP, 8),
+            Base::Outgoing => shape.outgoing,
+            Base::Dynamic => (RSP, frame.outgoing.next_multiple_of(16) as i32),
+            Base::Pool => return Loc::Relative(Target::ReadOnly, displacement),
+            Base::Symbol(symbol, kind) => return Loc::Relative(Target::Symbol(symbol, kind), displacement),
+            Base::Label(label) => return Loc::Relative(Target::Label(self.addressed(label)), displacement),
+        };
+        let index = index.map_or(Reg::NONE, |position| self.operand(position).reg);
+        Loc::Memory(Memory { base, index, shift, displacement: displacement.wrapping_add(start) })
+    }
+
+    /// Where the address of the block with that label points. A block that cannot be reached is at the start.
+    pub(super) fn addressed(&self, label: u32) -> Label {
+        let labels = &self.out.labels;
+        labels.binary_search_by_key(&label, |entry| entry.0).map_or(Label(0), |found| labels[found].1)
+    }
+
+    #[inline]
+    pub(super) fn moves(&mut self, moves: &[Move]) {
+        moves.iter().for_each(|&step| self.emit_move(step));
+    }
+
+    fn emit_move(&mut self, Move { to, from, value }: Move) {
+        let info = self.input.code.info(value);
+        let size = match (info.class, to) {
+            (Class::Int, Place::Reg(_)) if info.narrow => Size::Dword,
+            _ => Size::of_bits(8 * u32::from(info.bytes)),
+        };
+        match from {
+            Place::Constant(constant) => self.make(self.place(to), self.input.recipe(constant)),
+            _ => {
+                let (to, from) = (self.place(to), self.place(from));
+                self.out.assembler.copy(size, to, from);
+            }
+        }
+    }
+
+    fn make(&mut self, to: Loc, recipe: Recipe) {
+        let reg = match (to, recipe) {
+            (Loc::Reg(reg), _) => reg,
+            (_, Recipe::Number(number)) => return self.out.assembler.copy(Size::Qword, to, Loc::Imm(number as i32)),
+            _ => return,
+        };
+        match recipe {
+            Recipe::Undefined => {}
+            Recipe::Number(0) => {
+                self.out.assembler.clear(reg);
+                self.flags = if is_xmm(reg) { self.flags } else { Flags::Unknown };
+            }
+            Recipe::Number(number) => self.out.assembler.load_number(reg, number),
+            Recipe::AllOnes => self.out.assembler.op(Op::PCMPEQD, reg, to),
+            Recipe::AddressOf(address) => {
+                let address = self.address(&address);
+                self.out.assembler.op(Op::LEA.wide(), reg, address);
+            }
+            Recipe::Load(size, address) => {
+                let from = self.address(&address);
+                self.out.assembler.copy(size, to, from);
+            }
+            Recipe::Symbol { symbol, through_got, offset } => {
+                let (op, kind) =
+                    if through_got { (Op::LOAD, RelocKind::GotLoad32) } else { (Op::LEA, RelocKind::Relative32) };
+                self.out.assembler.op(op.wide(), reg, Loc::Relative(Target::Symbol(symbol, kind), 0));
+                if offset != 0 {
+                    self.out.assembler.op(Op::LEA.wide(), reg, Loc::at(reg, offset));
+                }
+            }
+        }
+    }
+}

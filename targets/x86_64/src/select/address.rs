@@ -1,0 +1,172 @@
+//! Addressing modes.
+//!
+//! Folding an address computation into its users saves an instruction, but keeps its operands alive instead of its
+//! result. That pays when no user needs the result itself and, if there are two operands, the users are close by.
+
+use heddle_machine::code::VReg;
+use heddle_plugin::{Flags, Opcode, Type, Use, Value};
+
+use super::Selector;
+use super::constants::MAX_SYMBOL_OFFSET;
+use crate::encode::{Alu, Op, Size};
+use crate::steps::{Address, Arg, Base, Step};
+
+/// How many pointer additions one address may absorb.
+const MAX_DEPTH: usize = 6;
+/// The largest offset that one of them may add: all together leave room for an offset in the frame.
+const MAX_OFFSET: u32 = 1 << 26;
+/// Address spaces from here up stand for segment registers.
+const FIRST_SEGMENT_SPACE: u16 = 256;
+
+fn small(offset: i64) -> Option<i32> {
+    i32::try_from(offset).ok().filter(|offset| offset.unsigned_abs() < MAX_OFFSET)
+}
+
+impl Selector<'_, '_> {
+    /// The memory that a pointer points to.
+    #[inline]
+    pub(super) fn memory_at(&mut self, pointer: Value) -> Arg {
+        let address = self.address_of(pointer);
+        self.memory(address)
+    }
+
+    pub(super) fn address_of(&mut self, pointer: Value) -> Address<VReg> {
+        let ty = self.function.ty(pointer);
+        if ty != Type::PTR && ty.address_space() >= FIRST_SEGMENT_SPACE {
+            self.refuse(format_args!("access through `{ty}`"));
+        }
+        self.match_address(pointer, false)
+    }
+
+    /// With `is_root`, `pointer` is the addition being selected.
+    fn match_address(&mut self, mut pointer: Value, mut is_root: bool) -> Address<VReg> {
+        let function = self.function;
+        let mut address = Address::new(Base::None, 0);
+        for _ in 0..MAX_DEPTH {
+            if function.opcode(pointer) != Opcode::PtrAdd || !is_root && !self.should_fold(pointer) {
+                break;
+            }
+            let [base, index] = function.operand_array(pointer);
+            match self.constant_offset(pointer) {
+                Some(offset) => address.displacement += offset,
+                None if address.index.is_none() => self.match_index(&mut address, index, function.inst(pointer).imm),
+                None => break,
+            }
+            (pointer, is_root) = (base, false);
+        }
+        let fixed = self.fixed_address(pointer, function.inst(pointer)).filter(|fixed| {
+            !matches!(fixed.base, Base::Symbol(..))
+                || address.index.is_none() && address.displacement.unsigned_abs() < MAX_SYMBOL_OFFSET
+        });
+        match fixed {
+            Some(fixed) => Address { base: fixed.base, ..address.offset(fixed.displacement) },
+            None => Address { base: Base::Reg(self.vreg(pointer)), ..address },
+        }
+    }
+
+    /// The bytes that a `PtrAdd` adds, if that is a modest constant.
+    #[inline]
+    pub(super) fn constant_offset(&self, pointer: Value) -> Option<i32> {
+        let index = self.function.const_signed(self.function.operand(pointer, 1))?;
+        small(index.wrapping_mul(self.function.inst(pointer).imm as i64))
+    }
+
+    fn match_index(&mut self, address: &mut Address<VReg>, mut index: Value, mut scale: u64) {
+        let function = self.function;
+        if let Some((rest, addend)) = self.sum_with_constant(index)
+            && let Some(offset) = small(i64::from(addend).wrapping_mul(scale as i64))
+        {
+            (index, address.displacement) = (rest, address.displacement + offset);
+        }
+        if self.is_sole(index, Opcode::Shl)
+            && let Some(count @ 0..=3) = function.const_bits(function.operand(index, 1))
+        {
+            (index, scale) = (function.operand(index, 0), scale << count);
+        }
+        address.shift = scale.trailing_zeros().min(3) as u8;
+        address.index = Some(match scale as i64 >> address.shift {
+            1 => self.vreg(index),
+            factor => self.beforehand(Type::I64, |this, scaled| this.multiply_by(scaled, index, Size::Qword, factor)),
+        });
+    }
+
+    /// `(x, c)` if `value` is `x + c` and has no other user.
+    #[inline]
+    pub(super) fn sum_with_constant(&self, value: Value) -> Option<(Value, i32)> {
+        let [left, right] = self.sole_sum(value)?;
+        Some((left, self.immediate(right)?))
+    }
+
+    #[inline]
+    pub(super) fn sole_sum(&self, value: Value) -> Option<[Value; 2]> {
+        let is_sum = self.is_sole(value, Opcode::Add)
+            || self.is_sole(value, Opcode::Or) && self.function.flags(value).contains(Flags::DISJOINT);
+        is_sum.then(|| self.function.operand_array(value))
+    }
+
+    fn should_fold(&mut self, pointer: Value) -> bool {
+        let function = self.function;
+        let has_index = self.constant_offset(pointer).is_none();
+        if function.use_count(pointer) == 1 {
+            return !has_index || self.is_in_this_loop(pointer) && self.stays_near(pointer);
+        }
+        if let Some(folds) = self.known[pointer.index()].folds {
+            return folds;
+        }
+        let folds = if has_index {
+            matches!(function.inst(pointer).imm, 1 | 2 | 4 | 8)
+                && self.stays_near(pointer)
+                && function.uses(pointer).all(|used| self.is_address_use(used))
+        } else {
+            // A phi and its next value should not be alive together; any other base may well outlive this anyway.
+            let base = function.operand(pointer, 0);
+            function.opcode(base) == Opcode::Alloca
+                || function.uses(pointer).all(|used| self.is_address_use(used))
+                || function.users(pointer).all(|user| function.opcode(user) != Opcode::Phi)
+                    && function.use_count(base) > 2
+        };
+        self.known[pointer.index()].folds = Some(folds);
+        folds
+    }
+
+    /// Whether the pointer, and the fields reached through it, are used only in the block that computes it.
+    fn stays_near(&self, pointer: Value) -> bool {
+        let function = self.function;
+        let is_near = |user: Value| function.block_of(user) == function.block_of(pointer);
+        function.users(pointer).all(|user| match function.opcode(user) {
+            Opcode::PtrAdd => function.use_count(user) <= 4 && function.users(user).all(is_near),
+            _ => function.use_count(pointer) == 1 || is_near(user),
+        })
+    }
+
+    fn is_address_use(&self, Use { user, index }: Use) -> bool {
+        match self.function.opcode(user) {
+            Opcode::Load | Opcode::Store | Opcode::Prefetch => index == 0,
+            Opcode::PtrAdd => self.constant_offset(user).is_some(),
+            _ => false,
+        }
+    }
+
+    pub(super) fn select_pointer_add(&mut self, value: Value) {
+        let address = self.match_address(value, true);
+        let result = self.vreg(value);
+        self.define_address(result, address, Size::Qword);
+    }
+
+    /// `result = address`, by `add` where that will do.
+    pub(super) fn define_address(&mut self, result: VReg, address: Address<VReg>, size: Size) {
+        let (left, right) = match address {
+            Address { base: Base::Reg(base), index: None, displacement, .. } => (base, Arg::Imm(displacement)),
+            Address { base: Base::Reg(base), index: Some(index), shift: 0, displacement: 0 } => {
+                let index = self.read_any(index);
+                (base, self.tie(index))
+            }
+            _ => {
+                let (memory, to) = (self.memory(address), self.write(result));
+                return self.encode(Op::LEA.sized(size), to, memory);
+            }
+        };
+        let (left, to) = (self.read_tied(left), self.write(result));
+        self.step(Step::Arithmetic { alu: Alu::Add, size, to, left, right });
+    }
+}

@@ -1,0 +1,79 @@
+//! Atomic operations. Ordinary loads and stores already acquire and release; only sequential consistency costs more.
+
+use heddle_machine::reg::Class;
+use heddle_plugin::{AtomicOp, AtomicOrdering, Inst, Opcode, Value};
+
+use super::Selector;
+use super::build::size_of;
+use crate::abi::class_of;
+use crate::encode::{Alu, Cond, Op};
+use crate::registers::RAX;
+use crate::steps::Arg;
+
+pub(super) const MFENCE: &[u8] = &[0x0f, 0xae, 0xf0];
+const LOCK: &[u8] = &[0xf0];
+
+impl Selector<'_, '_> {
+    pub(super) fn select_atomic(&mut self, value: Value, inst: Inst) {
+        let access = inst.access();
+        match *self.function.operands(value) {
+            [] if access.ordering == AtomicOrdering::SeqCst && !access.is_single_threaded() => self.bytes(MFENCE),
+            [] => {}
+            [_, operand, ..] if class_of(self.function.ty(operand)) != Class::Int => self.refuse_operation(inst),
+            [pointer, expected, new] if inst.opcode == Opcode::CmpXchg => {
+                let (size, old) = (size_of(self.function.ty(new)), self.member(value, 0));
+                let (memory, new) = (self.memory_at(pointer), self.read(new));
+                self.read_at(expected, RAX);
+                self.write_at(old, RAX);
+                self.encode(Op::CMPXCHG.sized(size).locked(), new, memory);
+                if let Some(succeeded) = self.demanded_member(value, 1) {
+                    let to = self.write(succeeded);
+                    self.encode(Op::set_if(Cond::EQUAL), Arg::NONE, to);
+                }
+            }
+            [pointer, operand] => self.read_modify_write(value, inst, pointer, operand),
+            _ => self.refuse_operation(inst),
+        }
+    }
+
+    fn read_modify_write(&mut self, value: Value, inst: Inst, pointer: Value, operand: Value) {
+        let (op, size) = (inst.access().op, size_of(inst.ty));
+        let memory = self.memory_at(pointer);
+        let alu = match op {
+            AtomicOp::Add => Some(Alu::Add),
+            AtomicOp::Sub => Some(Alu::Sub),
+            AtomicOp::And => Some(Alu::And),
+            AtomicOp::Or => Some(Alu::Or),
+            AtomicOp::Xor => Some(Alu::Xor),
+            _ => None,
+        };
+        if let Some(alu) = alu.filter(|_| !self.is_demanded(value)) {
+            let operand = self.immediate(operand).map_or_else(|| self.read(operand), Arg::Imm);
+            self.bytes(LOCK);
+            return self.update(alu, size, memory, operand);
+        }
+        let exchange = match op {
+            AtomicOp::Xchg => Op::XCHG,
+            AtomicOp::Add | AtomicOp::Sub => Op::XADD.locked(),
+            _ => return self.refuse(format_args!("`atomicrmw {}`", op.name())),
+        };
+        let (memory, operand, to) = (self.late(memory), self.read_tied(operand), self.write(value));
+        self.copy(size, to, operand);
+        if op == AtomicOp::Sub {
+            self.encode(Op::NEG.sized(size.full()), Arg::NONE, to);
+        }
+        self.encode(exchange.sized(size), to, memory);
+    }
+
+    /// A sequentially consistent store.
+    pub(super) fn store_in_order(&mut self, pointer: Value, value: Value) {
+        let size = size_of(self.function.ty(value));
+        let (memory, value, old) = (self.memory_at(pointer), self.read(value), self.temporary(Class::Int));
+        if size.bits() > 64 {
+            self.copy(size, memory, value);
+            return self.bytes(MFENCE);
+        }
+        self.copy(size, old, value);
+        self.encode(Op::XCHG.sized(size), old, memory);
+    }
+}

@@ -1,0 +1,218 @@
+//! Operations on `float` and `double`.
+
+use heddle_machine::code::VReg;
+use heddle_machine::reg::Class;
+use heddle_plugin::{FloatPredicate, Inst, Math, Opcode, Type, Value};
+
+use super::Selector;
+use super::build::size_of;
+use crate::encode::{Alu, Cond, Imm, Op, Size};
+use crate::steps::{Arg, Step};
+
+// The opcodes that the scalar and the packed instructions share.
+pub(super) const SQRT: u8 = 0x51;
+pub(super) const ADD: u8 = 0x58;
+pub(super) const MUL: u8 = 0x59;
+pub(super) const SUB: u8 = 0x5c;
+pub(super) const MIN: u8 = 0x5d;
+pub(super) const DIV: u8 = 0x5e;
+pub(super) const MAX: u8 = 0x5f;
+pub(super) const COMPARE: u8 = 0xc2;
+const FROM_INT: u8 = 0x2a;
+const TRUNCATE_TO_INT: u8 = 0x2c;
+const ROUND_TO_INT: u8 = 0x2d;
+const CONVERT: u8 = 0x5a;
+
+/// The immediate of `cmpss` and its kin, and whether to swap the operands. Four predicates have none.
+pub(super) fn mask_predicate(predicate: FloatPredicate) -> Option<(u8, bool)> {
+    use FloatPredicate as P;
+    let direct = |predicate| {
+        [P::Oeq, P::Olt, P::Ole, P::Uno, P::Une, P::Uge, P::Ugt, P::Ord].iter().position(|&p| p == predicate)
+    };
+    direct(predicate).map(|code| (code as u8, false)).or(direct(predicate.swapped()).map(|code| (code as u8, true)))
+}
+
+fn is_sse_scalar(ty: Type) -> bool {
+    ty == Type::F32 || ty == Type::F64
+}
+
+impl Selector<'_, '_> {
+    pub(super) fn select_float(&mut self, value: Value, inst: Inst) {
+        let (function, size) = (self.function, size_of(inst.ty));
+        let first = function.operand(value, 0);
+        let (from_size, sign) = (size_of(function.ty(first)), 1u128 << (size.bits() - 1));
+        match inst.opcode {
+            Opcode::FAdd => self.float_binary(ADD, value, size, true),
+            Opcode::FMul => self.float_binary(MUL, value, size, true),
+            Opcode::FSub => self.float_binary(SUB, value, size, false),
+            Opcode::FDiv => self.float_binary(DIV, value, size, false),
+            Opcode::FMulAdd => {
+                let [left, right, addend] = function.operand_array(value);
+                let factors = if self.foldable_load(left).is_some() { [right, left] } else { [left, right] };
+                let product = self.beforehand(inst.ty, |this, product| this.scalar(MUL, size, true, product, factors));
+                let (left, right, to) = (self.read(product), self.source(addend), self.write(value));
+                self.binary(Op::scalar(ADD, size), size, true, to, left, right);
+            }
+            Opcode::FNeg | Opcode::FAbs => {
+                let (op, mask) = if inst.opcode == Opcode::FNeg { (Op::XORPS, sign) } else { (Op::ANDPS, sign - 1) };
+                let result = self.vreg(value);
+                self.apply_mask(op, result, first, mask);
+            }
+            Opcode::CopySign => {
+                let [magnitude, sign] = [(first, sign - 1), (function.operand(value, 1), sign)].map(|(from, mask)| {
+                    self.beforehand(inst.ty, |this, part| this.apply_mask(Op::ANDPS, part, from, mask))
+                });
+                let (magnitude, sign, to) = (self.read(magnitude), self.read(sign), self.write(value));
+                self.binary(Op::ORPS, size, true, to, magnitude, sign);
+            }
+            Opcode::Sqrt | Opcode::FpExt | Opcode::FpTrunc => {
+                // These keep the upper part of their destination, so in place they wait for nothing else.
+                let (from, to) = (self.source(first), self.write(value));
+                self.tie(from);
+                self.copy(from_size, to, from);
+                self.encode(Op::scalar(if inst.opcode == Opcode::Sqrt { SQRT } else { CONVERT }, from_size), to, to);
+            }
+            Opcode::SiToFp | Opcode::UiToFp if inst.opcode == Opcode::SiToFp || from_size < Size::Qword => {
+                let is_signed = inst.opcode == Opcode::SiToFp;
+                let wide = if is_signed || from_size < Size::Dword { from_size.full() } else { Size::Qword };
+                let from = if wide == from_size {
+                    self.source(first)
+                } else {
+                    let extended = self.extended(first, wide, is_signed);
+                    self.read_any(extended)
+                };
+                let to = self.write(value);
+                self.step(Step::Clear(to));
+                self.encode(Op::scalar(FROM_INT, size).sized(wide), to, from);
+            }
+            Opcode::FpToSi => self.float_to_integer(TRUNCATE_TO_INT, value, size.full()),
+            Opcode::FpToUi if size < Size::Qword => self.float_to_integer(TRUNCATE_TO_INT, value, Size::Qword),
+            Opcode::Math if matches!(inst.math(), Math::LRint | Math::LLRint) => {
+                self.float_to_integer(ROUND_TO_INT, value, size.full());
+            }
+            Opcode::Bitcast => {
+                let (from, to) = (self.source(first), self.write(value));
+                self.copy(size, to, from);
+            }
+            Opcode::FCmp => self.select_float_comparison(value, inst),
+            _ => self.refuse_operation(inst),
+        }
+    }
+
+    fn float_binary(&mut self, byte: u8, value: Value, size: Size, commutes: bool) {
+        let operands = if commutes { self.commuted(value) } else { self.function.operand_array(value) };
+        let result = self.vreg(value);
+        self.scalar(byte, size, commutes, result, operands);
+    }
+
+    fn scalar(&mut self, byte: u8, size: Size, commutes: bool, result: VReg, [left, right]: [Value; 2]) {
+        let (left, right, to) = (self.read(left), self.source(right), self.write(result));
+        self.binary(Op::scalar(byte, size), size, commutes, to, left, right);
+    }
+
+    fn apply_mask(&mut self, op: Op, result: VReg, value: Value, mask: u128) {
+        let mask = self.vector_constant(mask);
+        let (value, mask, to) = (self.read(value), self.read_any(mask), self.write(result));
+        self.binary(op, Size::Xmm, true, to, value, mask);
+    }
+
+    fn float_to_integer(&mut self, byte: u8, value: Value, size: Size) {
+        let float = self.function.operand(value, 0);
+        let (from, to) = (self.source(float), self.write(value));
+        self.encode(Op::scalar(byte, size_of(self.function.ty(float))).sized(size), to, from);
+        if self.function.ty(value) == Type::I1 {
+            self.update(Alu::And, Size::Dword, to, Arg::Imm(1));
+        }
+    }
+
+    /// Sets the flags for an `FCmp`, unless no one condition will do.
+    pub(super) fn compare_floats(&mut self, comparison: Value, is_for_jump: bool) -> Option<Cond> {
+        use FloatPredicate as P;
+        let [left, right] = self.function.operand_array(comparison);
+        let (ty, predicate) = (self.function.ty(left), self.function.inst(comparison).float_predicate());
+        // "Unordered" sets the flags of both "below" and "equal".
+        let is_swapped = matches!(predicate, P::Olt | P::Ole | P::Ugt | P::Uge);
+        let (left, right, predicate) =
+            if is_swapped { (right, left, predicate.swapped()) } else { (left, right, predicate) };
+        let cond = match predicate {
+            _ if !is_sse_scalar(ty) => return None,
+            P::Ogt => Cond::ABOVE,
+            P::Oge => Cond::ABOVE_EQUAL,
+            P::Ult => Cond::BELOW,
+            P::Ule => Cond::BELOW_EQUAL,
+            P::Ueq => Cond::EQUAL,
+            P::One => Cond::NOT_EQUAL,
+            P::Uno => Cond::PARITY,
+            P::Ord => Cond::PARITY.inverse(),
+            P::Oeq if is_for_jump => Cond::FLOAT_EQUAL,
+            P::Une if is_for_jump => Cond::FLOAT_NOT_EQUAL,
+            _ => return None,
+        };
+        let is_sole = self.function.use_count(comparison) == 1;
+        let (left, right) = (self.read(left), if is_sole { self.source(right) } else { self.read_any(right) });
+        self.encode(Op::sse(if ty == Type::F64 { 0x66 } else { 0 }, 0x2e), left, right);
+        Some(cond)
+    }
+
+    fn select_float_comparison(&mut self, value: Value, inst: Inst) {
+        if let Some(cond) = self.compare_floats(value, false) {
+            let to = self.write(value);
+            self.encode(Op::set_if(cond), Arg::NONE, to);
+        } else if let Some(mask) = self.comparison_mask(value) {
+            let (mask, to) = (self.read(mask), self.write(value));
+            self.copy(Size::Dword, to, mask);
+            self.update(Alu::And, Size::Dword, to, Arg::Imm(1));
+        } else {
+            self.define_number(value, (inst.float_predicate() == FloatPredicate::True).into());
+        }
+    }
+
+    /// An `FCmp` as a float that is all ones or all zeros.
+    fn comparison_mask(&mut self, comparison: Value) -> Option<VReg> {
+        let (code, is_swapped) = mask_predicate(self.function.inst(comparison).float_predicate())?;
+        let [left, right] = self.function.operand_array(comparison);
+        let (ty, [left, right]) = (self.function.ty(left), if is_swapped { [right, left] } else { [left, right] });
+        Some(self.beforehand(ty, |this, mask| {
+            let (left, right, to) = (this.read_tied(left), this.read_any(right), this.write(mask));
+            let (op, rm) = (Op::scalar(COMPARE, size_of(ty)), this.late(right));
+            this.copy(size_of(ty), to, left);
+            this.step(Step::Encode { op, reg: to, rm, imm: Imm::Byte(code) });
+        }))
+    }
+
+    /// Selects, without a branch, a choice between floats that depends on a comparison of such floats.
+    pub(super) fn choose_floats(&mut self, value: Value, inst: Inst) -> bool {
+        let (function, size) = (self.function, size_of(inst.ty));
+        let [condition, if_true, if_false] = function.operand_array(value);
+        if !is_sse_scalar(inst.ty)
+            || function.opcode(condition) != Opcode::FCmp
+            || self.operand_type(condition, 0) != inst.ty
+        {
+            return false;
+        }
+        // `minss a, b` is exactly `a < b ? a : b`, NaNs and zeros included.
+        let (compared, predicate) = (function.operand_array(condition), function.inst(condition).float_predicate());
+        for (arms, predicate) in [([if_true, if_false], predicate), ([if_false, if_true], predicate.inverse())] {
+            let byte = match predicate {
+                FloatPredicate::Olt if compared == arms => MIN,
+                FloatPredicate::Ogt if compared == arms => MAX,
+                FloatPredicate::Olt if compared == [arms[1], arms[0]] => MAX,
+                FloatPredicate::Ogt if compared == [arms[1], arms[0]] => MIN,
+                _ => continue,
+            };
+            let result = self.vreg(value);
+            self.scalar(byte, size, false, result, arms);
+            return true;
+        }
+        let Some(mask) = self.comparison_mask(condition) else { return false };
+        let (mask, if_true, if_false) = (self.read_tied(mask), self.read(if_true), self.read(if_false));
+        let (to, kept) = (self.write(value), self.temporary(Class::Float));
+        self.late(if_false);
+        self.copy(size, kept, if_true);
+        self.encode(Op::ANDPS, kept, mask);
+        self.copy(size, to, mask);
+        self.encode(Op::ANDNPS, to, if_false);
+        self.encode(Op::ORPS, to, kept);
+        true
+    }
+}

@@ -1,0 +1,370 @@
+//! What instruction selection hands to emission.
+//!
+//! To the register allocator a machine instruction is a list of operands. To us it is a short [`Sequence`] of
+//! [`Step`]s that name those operands by position. Whatever must stay together is one sequence: a comparison and the
+//! jump that reads its flags, or a whole `switch`. Most steps are one x86 instruction; some pick their form once the
+//! registers are known.
+
+use heddle_machine::exceptions::{Action, ExceptionTable};
+use heddle_machine::frame::{Frame, Object};
+use heddle_machine::reg::Reg;
+use heddle_machine::{Run, refill};
+use heddle_plugin::code::RelocKind;
+use heddle_plugin::{Function, LocationId, Signature, Symbol, Type};
+
+use crate::encode::{Alu, Cond, Imm, Op, Shift, Size};
+
+/// A position in the machine instruction's list of operands.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Position(pub u16);
+
+/// An operand of a step.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Arg {
+    /// A register or, if the operand is foldable, perhaps memory.
+    Operand(Position),
+    Reg(Reg),
+    Imm(i32),
+    /// An index into [`Program::addresses`].
+    Memory(u32),
+}
+
+impl Arg {
+    /// The register field of an instruction that has a digit there.
+    pub const NONE: Self = Self::Reg(Reg::NONE);
+
+    #[inline]
+    pub fn is_memory(self) -> bool {
+        matches!(self, Self::Memory(_))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Base<R> {
+    None,
+    Reg(R),
+    Object(Object),
+    /// The first argument on the stack, just above the return address.
+    Incoming,
+    /// Where calls find their first argument on the stack.
+    Outgoing,
+    /// The newest dynamic allocation, just above the outgoing arguments.
+    Dynamic,
+    /// This and those below are relative to the instruction, and so take no index.
+    Pool,
+    Symbol(Symbol, RelocKind),
+    /// The block with that [label](heddle_plugin::Function::label).
+    Label(u32),
+}
+
+/// `base + index << shift + displacement`, in virtual registers or in positions.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Address<R> {
+    pub base: Base<R>,
+    pub index: Option<R>,
+    pub shift: u8,
+    pub displacement: i32,
+}
+
+impl<R> Address<R> {
+    #[inline]
+    pub fn new(base: Base<R>, displacement: i32) -> Self {
+        Self { base, index: None, shift: 0, displacement }
+    }
+
+    #[inline]
+    pub fn offset(self, bytes: i32) -> Self {
+        Self { displacement: self.displacement + bytes, ..self }
+    }
+
+    #[inline]
+    pub fn map<T>(self, mut convert: impl FnMut(R) -> T) -> Address<T> {
+        let base = match self.base {
+            Base::None => Base::None,
+            Base::Reg(reg) => Base::Reg(convert(reg)),
+            Base::Object(object) => Base::Object(object),
+            Base::Incoming => Base::Incoming,
+            Base::Outgoing => Base::Outgoing,
+            Base::Dynamic => Base::Dynamic,
+            Base::Pool => Base::Pool,
+            Base::Symbol(symbol, kind) => Base::Symbol(symbol, kind),
+            Base::Label(label) => Base::Label(label),
+        };
+        Address { base, index: self.index.map(convert), shift: self.shift, displacement: self.displacement }
+    }
+
+    pub fn is_in_frame(&self) -> bool {
+        matches!(self.base, Base::Object(_) | Base::Outgoing | Base::Dynamic)
+    }
+}
+
+/// Where a jump goes.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Goal {
+    /// An edge of the flow graph.
+    Edge(u32),
+    /// A [`Step::Bind`] in the same sequence.
+    Local(u32),
+}
+
+/// The functions that selection itself calls.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Library {
+    Memcpy,
+    Memmove,
+    Memset,
+    TlsGetAddr,
+}
+
+impl Library {
+    pub const ALL: [Self; 4] = [Self::Memcpy, Self::Memmove, Self::Memset, Self::TlsGetAddr];
+
+    pub fn declare(self, function: &mut Function<'_>) -> Symbol {
+        let (name, params): (_, &[Type]) = match self {
+            Self::Memcpy => ("memcpy", &[Type::PTR, Type::PTR, Type::I64]),
+            Self::Memmove => ("memmove", &[Type::PTR, Type::PTR, Type::I64]),
+            Self::Memset => ("memset", &[Type::PTR, Type::I32, Type::I64]),
+            Self::TlsGetAddr => ("__tls_get_addr", &[Type::PTR]),
+        };
+        function.declare(name, Signature::new(Type::PTR, params))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Callee {
+    Symbol(Symbol),
+    Library(Library),
+    Indirect(Arg),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Step {
+    /// See [`Assembler::copy`](crate::encode::Assembler::copy).
+    Copy {
+        size: Size,
+        to: Arg,
+        from: Arg,
+    },
+    LoadNumber {
+        to: Arg,
+        number: u64,
+    },
+    /// Zeroes a register, and overwrites the flags.
+    Clear(Arg),
+    /// Exactly this instruction.
+    Encode {
+        op: Op,
+        reg: Arg,
+        rm: Arg,
+        imm: Imm,
+    },
+    /// `to = left op right`, by an instruction that overwrites its first operand. `size` is that of a copy. Unless the
+    /// operation commutes, `right` must be read late.
+    Binary {
+        op: Op,
+        size: Size,
+        to: Arg,
+        left: Arg,
+        right: Arg,
+        imm: Option<u8>,
+    },
+    /// Likewise; but it may become a `lea`, and so says nothing of the flags.
+    Arithmetic {
+        alu: Alu,
+        size: Size,
+        to: Arg,
+        left: Arg,
+        right: Arg,
+    },
+    /// `to = to op from`.
+    Update {
+        alu: Alu,
+        size: Size,
+        to: Arg,
+        from: Arg,
+    },
+    /// `to = value shifted by count`, or by `cl`.
+    Shift {
+        shift: Shift,
+        size: Size,
+        to: Arg,
+        value: Arg,
+        count: Option<u8>,
+    },
+    ByteSwap {
+        size: Size,
+        reg: Arg,
+    },
+    Compare {
+        size: Size,
+        left: Arg,
+        right: Arg,
+    },
+    Test {
+        size: Size,
+        left: Arg,
+        right: Arg,
+    },
+    /// Sets the zero and sign flags from a value, and promises nothing of the others.
+    TestSign {
+        size: Size,
+        value: Arg,
+    },
+    /// `to = if cond { if_true } else { if_false }`, in either class of register.
+    Select {
+        cond: Cond,
+        size: Size,
+        to: Arg,
+        if_true: Arg,
+        if_false: Arg,
+    },
+    Bytes(&'static [u8]),
+    Bind(u32),
+    Jump(Goal),
+    JumpIf(Cond, Goal),
+    /// A jump to one of two edges.
+    Branch {
+        cond: Cond,
+        if_true: u32,
+        if_false: u32,
+    },
+    /// A jump to a block's address. Where several such jumps lead to one block, it needs a `spare` register.
+    IndirectJump {
+        address: Arg,
+        spare: Arg,
+    },
+    /// `unwind` is the edge that an exception takes.
+    Call {
+        callee: Callee,
+        unwind: Option<u32>,
+    },
+    /// Leaves the frame and jumps.
+    TailCall(Callee),
+    Return,
+    /// The general-dynamic sequence, which leaves the address of a thread-local variable in `rax`.
+    FindThreadLocal(Symbol),
+    /// Adds a thread-local variable's fixed offset to a register.
+    AddThreadOffset {
+        to: Arg,
+        variable: Symbol,
+    },
+    /// Lowers the stack pointer by a multiple of 16 bytes, and overwrites the register that says how many.
+    GrowStack(Arg),
+}
+
+/// A machine instruction's payload.
+#[derive(Clone, Copy)]
+pub struct Sequence {
+    pub steps: Run,
+    pub location: LocationId,
+    /// Whether any of its addresses lies in the frame.
+    pub uses_frame: bool,
+}
+
+/// How to make a constant. Its addresses hold no registers.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Recipe {
+    /// Any bits will do.
+    Undefined,
+    Number(u64),
+    /// A vector register of ones.
+    AllOnes,
+    AddressOf(Address<Position>),
+    Load(Size, Address<Position>),
+    /// A symbol's address, from the global offset table if `through_got`, and then an offset added to it.
+    Symbol {
+        symbol: Symbol,
+        through_got: bool,
+        offset: i32,
+    },
+}
+
+/// A table in the pool. Each entry is the distance from the table to the start of an edge.
+pub struct JumpTable {
+    pub offset: u32,
+    /// A run of [`Program::table_edges`].
+    pub edges: Run,
+}
+
+/// All that selection knows and the register allocator does not.
+#[derive(Default)]
+pub struct Program {
+    pub sequences: Vec<Sequence>,
+    pub steps: Vec<Step>,
+    pub addresses: Vec<Address<Position>>,
+    pub recipes: Vec<Recipe>,
+    /// The function's read-only data.
+    pub pool: Vec<u8>,
+    pub pool_align: u32,
+    pub tables: Vec<JumpTable>,
+    pub table_edges: Vec<u32>,
+    pub frame: Frame,
+    /// The slots that a debugger is told of.
+    pub variables: Vec<(LocationId, Object)>,
+    pub needs: Needs,
+    pub exceptions: ExceptionTable,
+    /// By block: what a landing pad catches.
+    pub actions: Vec<Option<Action>>,
+    /// Where the edges into landing pads leave the exception and its selector.
+    pub exception: Option<Object>,
+}
+
+/// What the instructions ask of the function around them.
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
+    pub calls: bool,
+    pub frame_pointer: bool,
+    /// The stack pointer moves after the prologue.
+    pub dynamic_stack: bool,
+    /// The strictest alignment of an outgoing argument.
+    pub outgoing_align: u32,
+    pub returns_twice: bool,
+    /// Indexed by [`Library`].
+    pub libraries: [bool; Library::ALL.len()],
+}
+
+impl Program {
+    pub fn start(&mut self, blocks: usize) {
+        self.sequences.clear();
+        self.steps.clear();
+        self.addresses.clear();
+        self.recipes.clear();
+        self.pool.clear();
+        self.pool_align = 1;
+        self.tables.clear();
+        self.table_edges.clear();
+        self.frame.start();
+        self.variables.clear();
+        self.needs = Needs::default();
+        self.exceptions.start();
+        refill(&mut self.actions, blocks, None);
+        self.exception = None;
+    }
+
+    #[inline]
+    pub fn steps_of(&self, inst: &heddle_machine::code::Inst) -> &[Step] {
+        &self.steps[self.sequences[inst.payload as usize].steps.range()]
+    }
+
+    /// Reserves zeroed room in the pool, and returns its offset.
+    pub fn reserve(&mut self, size: usize, align: usize) -> usize {
+        let offset = self.pool.len().next_multiple_of(align);
+        self.pool.resize(offset + size, 0);
+        self.pool_align = self.pool_align.max(align as u32);
+        offset
+    }
+
+    /// The offset in the pool of these 4, 8 or 16 bytes, naturally aligned.
+    pub fn intern(&mut self, bytes: &[u8]) -> i32 {
+        /// How far back to look for a copy.
+        const SEARCHED: usize = 64;
+        let size = bytes.len();
+        let after_tables = self.tables.last().map_or(0, |table| table.offset as usize + 4 * table.edges.len());
+        let mut candidates = (after_tables.div_ceil(size)..self.pool.len() / size).rev().take(SEARCHED);
+        let found = candidates.find(|index| self.pool[index * size..][..size] == *bytes);
+        self.pool_align = self.pool_align.max(size as u32);
+        let offset = found.map_or_else(|| self.reserve(size, size), |index| index * size);
+        self.pool[offset..][..size].copy_from_slice(bytes);
+        offset as i32
+    }
+}

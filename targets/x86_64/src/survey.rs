@@ -1,0 +1,209 @@
+//! The control flow as the machine will have it: which calls become jumps, and which ways are likely.
+
+use heddle_machine::flow::Source;
+use heddle_plugin::{
+    Attributes, Block, BlockMap, FloatPredicate, Function, IntPredicate, Opcode, ParamFlags, Tail, Type, Value,
+};
+
+use crate::abi::{Arguments, results};
+
+/// How often a test goes the way that such tests seldom go. The figure is LLVM's, after Ball and Larus.
+const SELDOM: f32 = 0.375;
+const UNEXPECTED: f32 = 1.0 / 2000.0;
+
+#[derive(Clone, Copy)]
+struct Facts {
+    tail_call: Value,
+    is_cold: bool,
+}
+
+pub struct Survey<'a, 's> {
+    function: &'a Function<'s>,
+    blocks: BlockMap<'s, Facts>,
+    pub indirect_jumps: usize,
+}
+
+impl<'a, 's> Survey<'a, 's> {
+    pub fn new(function: &'a Function<'s>, optimize: bool) -> Self {
+        let blocks = function.block_map(Facts { tail_call: Value::NONE, is_cold: false });
+        let mut survey = Self { function, blocks, indirect_jumps: 0 };
+        let frame_is_private = optimize && survey.scan_instructions();
+        for block in function.blocks() {
+            let terminator = function.terminator(block);
+            match function.opcode(terminator) {
+                Opcode::IndirectJump => survey.indirect_jumps += 1,
+                Opcode::Unreachable => survey.blocks[block].is_cold = true,
+                Opcode::Invoke => survey.blocks[function.successors(block)[1]].is_cold = true,
+                Opcode::Ret | Opcode::Jump => {
+                    if let Some(call) = function.previous(terminator)
+                        && function.opcode(call) == Opcode::Call
+                        && survey.is_tail_call(call, block, frame_is_private)
+                    {
+                        survey.blocks[block].tail_call = call;
+                    }
+                }
+                _ => {}
+            }
+        }
+        survey
+    }
+
+    /// The call that ends the block in place of its terminator.
+    #[inline]
+    pub fn tail_call(&self, block: Block) -> Option<Value> {
+        self.blocks[block].tail_call.some()
+    }
+
+    /// Finds the calls of cold functions, and returns whether no callee can have a use for this function's frame.
+    fn scan_instructions(&mut self) -> bool {
+        let function = self.function;
+        let mut is_private = !function.signature().params().any(|param| param.flags.contains(ParamFlags::BY_VALUE));
+        for block in function.blocks() {
+            for value in function.instructions(block) {
+                let inst = function.inst(value);
+                match inst.opcode {
+                    Opcode::Alloca | Opcode::VaStart | Opcode::FrameAddress => is_private = false,
+                    Opcode::Call | Opcode::Invoke => {
+                        let attributes = declared_attributes(function, value);
+                        is_private &= !attributes.contains(Attributes::RETURNS_TWICE);
+                        self.blocks[block].is_cold |= attributes.contains(Attributes::COLD);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        is_private
+    }
+
+    fn is_tail_call(&self, call: Value, block: Block, frame_is_private: bool) -> bool {
+        let function = self.function;
+        let inst = function.inst(call);
+        let is_allowed = match inst.tail() {
+            Tail::Must => return self.returned_from(block).is_some(),
+            Tail::May => function.opt_level() > 0,
+            Tail::None => frame_is_private,
+            _ => false,
+        };
+        if !is_allowed || !matches!(self.returned_from(block), Some(value) if value == call || value == Value::NONE) {
+            return false;
+        }
+        let (own, theirs) = (function.signature(), inst.signature());
+        let extension = own.result().flags & (ParamFlags::ZERO_EXTEND | ParamFlags::SIGN_EXTEND);
+        function.opcode(function.operand(call, 0)) != Opcode::InlineAsm
+            && theirs.result().flags.contains(extension)
+            && !own.params().any(|param| param.flags.contains(ParamFlags::STRUCT_RETURN))
+            && results(inst.ty).all(|(ty, _)| ty != Type::F80)
+            && Arguments::of(theirs).stack_bytes == 0
+            && !declared_attributes(function, call).contains(Attributes::RETURNS_TWICE)
+            && own.attribute("disable-tail-calls") != Some("true")
+    }
+
+    /// What the function returns, or `Value::NONE` for nothing, if that is all that happens after `block`.
+    fn returned_from(&self, mut block: Block) -> Option<Value> {
+        const MAX_HOPS: usize = 4;
+        let function = self.function;
+        let mut edges = [(Block::NONE, 0); MAX_HOPS];
+        for hop in 0..MAX_HOPS {
+            let terminator = function.terminator(block);
+            if function.opcode(terminator) == Opcode::Ret {
+                let Some(&result) = function.operands(terminator).first() else { return Some(Value::NONE) };
+                return Some(edges[..hop].iter().rev().fold(result, |value, &(target, index)| {
+                    let is_phi_there =
+                        function.opcode(value) == Opcode::Phi && function.block_of(value) == Some(target);
+                    if is_phi_there { function.operand(value, index) } else { value }
+                }));
+            }
+            if function.opcode(terminator) != Opcode::Jump {
+                return None;
+            }
+            edges[hop] = (function.successors(block)[0], function.predecessor_index(block, 0));
+            block = edges[hop].0;
+            let before_end = function.previous(function.terminator(block));
+            if before_end.is_some_and(|value| function.opcode(value) != Opcode::Phi) {
+                return None;
+            }
+        }
+        None
+    }
+
+    /// How likely a branch is to be taken, if the program says.
+    fn stated_probability(&self, branch: Value) -> Option<f32> {
+        let function = self.function;
+        function.inst(branch).probability().or_else(|| {
+            let condition = function.operand(branch, 0);
+            let (tested, unless, predicate) = match function.opcode(condition) {
+                Opcode::ICmp => {
+                    let [left, right] = function.operand_array(condition);
+                    (left, function.const_bits(right)?, function.inst(condition).int_predicate())
+                }
+                _ => (condition, 0, IntPredicate::Ne),
+            };
+            let likely = (function.opcode(tested) == Opcode::Expect).then(|| function.operand(tested, 1))?;
+            let holds = predicate.evaluate(function.ty(tested), function.const_bits(likely)?, unless);
+            Some(if holds { 1.0 - UNEXPECTED } else { UNEXPECTED })
+        })
+    }
+
+    /// Things are seldom equal, and seldom negative.
+    fn guessed_probability(&self, condition: Value) -> f32 {
+        let function = self.function;
+        let inst = function.inst(condition);
+        match inst.opcode {
+            Opcode::ICmp => {
+                let [left, right] = function.operand_array(condition);
+                let is_flag_test = function.opcode(left) == Opcode::And;
+                match (inst.int_predicate(), function.const_signed(right)) {
+                    (IntPredicate::Eq | IntPredicate::Ne, Some(0)) if is_flag_test => 0.5,
+                    (IntPredicate::Eq, _) | (IntPredicate::Slt, Some(0 | 1)) | (IntPredicate::Sle, Some(0)) => SELDOM,
+                    (IntPredicate::Ne, _) | (IntPredicate::Sgt, Some(-1 | 0)) | (IntPredicate::Sge, Some(0)) => {
+                        1.0 - SELDOM
+                    }
+                    _ => 0.5,
+                }
+            }
+            Opcode::FCmp => match inst.float_predicate() {
+                FloatPredicate::Oeq | FloatPredicate::Uno => SELDOM,
+                FloatPredicate::Une | FloatPredicate::Ord => 1.0 - SELDOM,
+                _ => 0.5,
+            },
+            _ => 0.5,
+        }
+    }
+}
+
+/// The attributes written on a call and on its callee.
+pub fn declared_attributes(function: &Function<'_>, call: Value) -> Attributes {
+    let callee = function.direct_callee(call).map(|symbol| function.symbol_info(symbol));
+    let callee = callee.filter(|info| info.kind == heddle_plugin::SymbolKind::Function);
+    function.inst(call).signature().attributes() | callee.map_or(Attributes::NONE, |info| info.signature.attributes())
+}
+
+impl Source for Survey<'_, '_> {
+    fn block_count(&self) -> usize {
+        self.function.block_limit()
+    }
+
+    fn successors(&self, block: u32, mut visit: impl FnMut(u32, f32)) {
+        let (function, block) = (self.function, Block::from_raw(block));
+        let terminator = function.terminator(block);
+        match *function.successors(block) {
+            _ if self.tail_call(block).is_some() => {}
+            [if_true, if_false] if function.opcode(terminator) == Opcode::Branch => {
+                let guess = || self.guessed_probability(function.operand(terminator, 0));
+                let probability = self.stated_probability(terminator).unwrap_or_else(guess);
+                visit(if_true.to_raw(), probability);
+                visit(if_false.to_raw(), 1.0 - probability);
+            }
+            ref successors => successors.iter().for_each(|successor| visit(successor.to_raw(), 1.0)),
+        }
+    }
+
+    fn has_stated_weights(&self, block: u32) -> bool {
+        let terminator = self.function.terminator(Block::from_raw(block));
+        self.function.opcode(terminator) == Opcode::Branch && self.stated_probability(terminator).is_some()
+    }
+
+    fn is_cold(&self, block: u32) -> bool {
+        self.blocks[Block::from_raw(block)].is_cold
+    }
+}
