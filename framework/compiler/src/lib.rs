@@ -13,6 +13,7 @@
 //! # Ok::<(), heddle::Error>(())
 //! ```
 
+pub mod build;
 mod compiler;
 mod driver;
 mod error;

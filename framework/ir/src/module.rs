@@ -172,6 +172,14 @@ impl Module {
         self.flags.iter().find(|(_, name, _)| name == key).map(|&(_, _, value)| value)
     }
 
+    /// Adds a constructor or a destructor, unless it is there already.
+    pub fn add_initializer(&mut self, initializer: Initializer, is_destructor: bool) {
+        let list = if is_destructor { &mut self.destructors } else { &mut self.constructors };
+        if !list.contains(&initializer) {
+            list.push(initializer);
+        }
+    }
+
     /// How many symbols there are, with those that passes have added.
     pub fn symbol_count(&self) -> usize {
         self.symbols.len() + self.shared.count()

@@ -100,10 +100,7 @@ impl<'t> Unit<'t> {
     pub fn apply(&mut self, effects: Effects) {
         self.diagnostics.extend(effects.diagnostics);
         for (initializer, is_destructor) in effects.initializers {
-            let list = if is_destructor { &mut self.module.destructors } else { &mut self.module.constructors };
-            if !list.contains(&initializer) {
-                list.push(initializer);
-            }
+            self.module.add_initializer(initializer, is_destructor);
         }
     }
 

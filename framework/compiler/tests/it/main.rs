@@ -1,5 +1,6 @@
 //! Tests that use Heddle as its users do, and run what it compiles.
 
+mod builder;
 mod command_line;
 mod faults;
 mod linking;

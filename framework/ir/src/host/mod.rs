@@ -24,20 +24,24 @@ pub struct Callee<'a> {
 
 /// All that a pass can learn of, or do to, the compilation around its function.
 ///
-/// What is returned must last as long as the pass runs.
+/// What is returned must last as long as the pass runs. The defaults are those of a function that stands alone.
 pub trait Environment {
-    fn callee(&self, function: Symbol) -> Option<Callee<'_>>;
-    /// The pass has copied a callee's body into its function.
-    fn spliced(&mut self, callee: Symbol);
-    fn infer(&mut self, attributes: Attributes);
-    /// The pass has looked for a symbol by name, or has added one.
-    fn looked_up(&mut self, name: &str, found: Symbol);
-    /// The pass has found `symbol` in the contents of a variable.
-    fn loaded_address(&mut self, symbol: Symbol);
     fn add_initializer(&mut self, initializer: Initializer, is_destructor: bool);
-    fn option(&self, name: &str) -> Option<&str>;
-    fn report(&mut self, body: &Body, kind: ReportKind, id: u32, text: &str);
-    fn emit_code(&mut self, compiled: Compiled);
+    fn callee(&self, _function: Symbol) -> Option<Callee<'_>> {
+        None
+    }
+    /// The pass has copied a callee's body into its function.
+    fn spliced(&mut self, _callee: Symbol) {}
+    fn infer(&mut self, _attributes: Attributes) {}
+    /// The pass has looked for a symbol by name, or has added one.
+    fn looked_up(&mut self, _name: &str, _found: Symbol) {}
+    /// The pass has found a symbol in the contents of a variable.
+    fn loaded_address(&mut self, _symbol: Symbol) {}
+    fn option(&self, _name: &str) -> Option<&str> {
+        None
+    }
+    fn report(&mut self, _body: &Body, _kind: ReportKind, _id: u32, _text: &str) {}
+    fn emit_code(&mut self, _compiled: Compiled) {}
 }
 
 /// The borrows that [`Body::lend`] holds while a pass runs.

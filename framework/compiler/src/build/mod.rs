@@ -1,0 +1,174 @@
+//! Building a module in memory, for the author of a language.
+//!
+//! A function is built with mutable [`Variable`]s, and SSA form is constructed for them when it is finished.
+//!
+//! ```
+//! use heddle::build::{IntPredicate, ModuleBuilder, Opcode, Signature, Type};
+//!
+//! let mut module = ModuleBuilder::new("example");
+//! let factorial = module.declare("factorial", Signature::new(Type::I64, &[Type::I64]))?;
+//! module.define(factorial, |function| {
+//!     let [count, product] = [Type::I64; 2].map(|ty| function.variable(ty));
+//!     let [step, done] = [(); 2].map(|()| function.add_block());
+//!     let (argument, one) = (function.arguments()[0], function.int(Type::I64, 1));
+//!     function.set(count, argument);
+//!     function.set(product, one);
+//!     function.jump(step);
+//!
+//!     function.switch_to(step);
+//!     let (left, so_far) = (function.get(count), function.get(product));
+//!     let grown = function.emit().binary(Opcode::Mul, so_far, left);
+//!     let fewer = function.emit().binary(Opcode::Sub, left, one);
+//!     function.set(product, grown);
+//!     function.set(count, fewer);
+//!     let goes_on = function.emit().icmp(IntPredicate::Sgt, fewer, one);
+//!     function.branch(goes_on, step, done);
+//!
+//!     function.switch_to(done);
+//!     let result = function.get(product);
+//!     function.ret(Some(result));
+//! })?;
+//!
+//! let jit = heddle::Compiler::default().jit(module.finish(), &heddle::Imports::new())?;
+//! // SAFETY: that is the function's type, and `jit` outlives the call.
+//! let factorial = unsafe { jit.function::<extern "C" fn(i64) -> i64>("factorial") }.unwrap();
+//! assert_eq!(factorial(10), 3_628_800);
+//! # Ok::<(), heddle::Error>(())
+//! ```
+
+mod function;
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use bumpalo::Bump;
+pub use function::{FunctionBuilder, Variable};
+use heddle_ir::archive::Packer;
+use heddle_ir::host::Environment;
+use heddle_ir::{Archive, Body, Definition, Initializer, SymbolData, Verifier};
+#[doc(no_inline)]
+pub use heddle_plugin::{Access, Block, FloatPredicate, IntPredicate, Opcode, Signature, Symbol, Type, Value};
+use heddle_plugin::{Function, Linkage, SymbolFlags, SymbolInfo};
+
+use crate::input::Contents;
+use crate::{Error, Module, Result};
+
+/// What building a function needs. It costs more to make than a small function does to compile.
+struct Workbench {
+    body: Body,
+    scratch: Bump,
+    verifier: Verifier,
+    packer: Packer,
+}
+
+thread_local! {
+    static IDLE: Cell<Option<Box<Workbench>>> = const { Cell::new(None) };
+}
+
+/// Builds a [`Module`], a function at a time.
+///
+/// Types that are interned, such as a [`Signature`], can be made once a builder or a compiler has been.
+pub struct ModuleBuilder {
+    name: String,
+    module: heddle_ir::Module,
+    archives: Vec<Option<Archive>>,
+}
+
+impl ModuleBuilder {
+    /// An empty module, which errors call `name`.
+    pub fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), module: heddle_ir::Module::new(), archives: Vec::new() }
+    }
+
+    /// The function of that name. Unless it is [defined](Self::define), it is imported.
+    pub fn declare(&mut self, name: &str, signature: Signature) -> Result<Symbol> {
+        match self.module.find(name.as_bytes()) {
+            _ if name.is_empty() => Err(self.error("a function needs a name")),
+            None => Ok(self.module.add(SymbolData::new(name, SymbolInfo::function(signature)))),
+            Some(known) if self.module[known].info.signature == signature => Ok(known),
+            Some(_) => Err(self.error(&format!("`{name}` is already declared as something else"))),
+        }
+    }
+
+    /// Gives a function its body, and exports it. If the body is malformed, the function stays a declaration.
+    pub fn define(&mut self, symbol: Symbol, build: impl FnOnce(&mut FunctionBuilder<'_>)) -> Result {
+        self.try_define(symbol, |function| {
+            build(function);
+            Ok(())
+        })
+    }
+
+    /// Like [`Self::define`], for a `build` that can give up with an error of its own.
+    pub fn try_define<E: From<Error>>(
+        &mut self,
+        symbol: Symbol,
+        build: impl FnOnce(&mut FunctionBuilder<'_>) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let declared = self.module.get(symbol).filter(|data| data.info == SymbolInfo::function(data.info.signature));
+        let Some(SymbolData { name, info, .. }) = declared else {
+            return Err(self.error("only a function that is declared, and not yet defined, can be defined").into());
+        };
+        let mut bench = IDLE.take().unwrap_or_else(|| {
+            let (scratch, verifier, packer) = Default::default();
+            Box::new(Workbench { body: Body::new(&[]), scratch, verifier, packer })
+        });
+        let Workbench { body, scratch, verifier, packer } = &mut *bench;
+        scratch.reset();
+        body.set_keeps_names(true);
+        body.begin(symbol, info.signature);
+        let mut initializers = Initializers::default();
+        let built = body.lend(&self.module, &mut initializers, |view| {
+            // SAFETY: the body is lent for the length of this closure.
+            let mut builder = FunctionBuilder::new(unsafe { Function::from_view(view, scratch) });
+            catch_unwind(AssertUnwindSafe(|| build(&mut builder).map(|()| builder.finish())))
+        });
+        let malformed = |fault: String| E::from(self.error(&format!("in `{name}`: {fault}")));
+        let verified = built.map_err(malformed).and_then(|built| {
+            built.unwrap_or_else(|panic| resume_unwind(panic))?;
+            verifier.verify(body, &self.module).map_err(|fault| malformed(fault.message))
+        });
+
+        self.module.adopt_shared();
+        if verified.is_ok() {
+            let data = &mut self.module[symbol];
+            data.info.flags |= SymbolFlags::DEFINED | SymbolFlags::DSO_LOCAL;
+            (data.definition, data.references) = (Definition::Body, body.mentions());
+            self.archives.resize(self.module.symbol_count(), None);
+            self.archives[symbol.index()] = Some(packer.pack(body));
+            for (initializer, is_destructor) in initializers.0 {
+                self.module.add_initializer(initializer, is_destructor);
+            }
+        }
+        IDLE.set(Some(bench));
+        verified
+    }
+
+    /// Stops exporting a function that is defined, so that it is dropped if it is inlined everywhere.
+    pub fn hide(&mut self, function: Symbol) -> Result {
+        if !self.module.get(function).is_some_and(SymbolData::has_body) {
+            return Err(self.error("only a function that is defined can be hidden"));
+        }
+        self.module[function].info.linkage = Linkage::Internal;
+        Ok(())
+    }
+
+    /// The module, ready to compile.
+    pub fn finish(mut self) -> Module {
+        self.archives.resize(self.module.symbol_count(), None);
+        Module { name: self.name, contents: Contents::Built(Box::new(self.module), self.archives) }
+    }
+
+    fn error(&self, message: &str) -> Error {
+        Error::rendered(format!("{}: error: {message}", self.name))
+    }
+}
+
+/// The surroundings of a function that is being built, in which there is nothing else to ask for.
+#[derive(Default)]
+struct Initializers(Vec<(Initializer, bool)>);
+
+impl Environment for Initializers {
+    fn add_initializer(&mut self, initializer: Initializer, is_destructor: bool) {
+        self.0.push((initializer, is_destructor));
+    }
+}
