@@ -4,4 +4,5 @@ mod builder;
 mod command_line;
 mod faults;
 mod linking;
+mod passes;
 mod support;
