@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::process::{Run, command};
-use crate::toolchain::{self, Toolchain};
+use crate::toolchain;
 use crate::trial::{self, Route, Subject, Trial};
 use crate::workspace::{CLANG, RAW_IR, Workspace, names_ending};
 
@@ -22,7 +22,7 @@ pub struct Options {
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let (heddle, settings, folder) = (&workspace.heddle()?, &options.settings, &workspace.folder("languages")?);
     let subjects = workspace.parallel(&options.languages, |language| match &**language {
-        "c++" => cxx(workspace, folder),
+        "c++" => cxx(folder),
         _ => rust(folder),
     })?;
     let mut trials = Vec::new();
@@ -34,18 +34,10 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     trial::require_all(&workspace.parallel(&trials, |trial| trial.run(workspace))?)
 }
 
-fn cxx(workspace: &Workspace, folder: &Path) -> Result<Vec<Subject>> {
+fn cxx(folder: &Path) -> Result<Vec<Subject>> {
     let (source, program) = (toolchain::program("library.cpp"), folder.join("library"));
     command!("g++", "-pthread", source, "-o", program).succeed()?;
     let expected = command!(program).succeed()?.stdout;
-
-    let driver = Toolchain::install(workspace)?;
-    driver
-        .command("heddle", folder)
-        .args(["c++", "-O2", "-g", "-pthread", "-o"])
-        .args([&program, &source])
-        .succeed()?;
-    ensure!(command!(program).succeed()?.stdout == expected, "the program from `heddle c++` printed the wrong text");
 
     let forms: [(&str, &[&str]); 3] =
         [("debug", &["-g", "-emit-llvm"]), ("raw", &RAW_IR), ("opt", &["-O2", "-emit-llvm"])];

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use crate::process::{Finished, Run, command};
-use crate::toolchain::Toolchain;
+use crate::toolchain::{self, Toolchain};
 use crate::workspace::{contains_text, read_text};
 
 const FILES: [(&str, &str); 9] = [
@@ -87,6 +87,9 @@ pub fn check(toolchain: &Toolchain, folder: &Path) -> Result<()> {
         ensure!(contains_text(&folder.join("program"), "Heddle ")?, "Heddle had no part in {commands:?}");
         shell.run_program()?;
     }
+    fs::copy(toolchain::program("library.cpp"), folder.join("library.cpp"))?;
+    shell.run("heddle c++ -O2 -g -pthread library.cpp -o program")?;
+    shell.run_program()?;
     check_side_effects(&shell)?;
     check_fallback(&shell)?;
 
