@@ -1,6 +1,6 @@
 //! Finds what a function leaves undone, so that its callers can keep values in registers across it, or drop the call.
 
-use heddle_plugin::{Attributes, Block, Effects, Flags, Function, Linkage, Opcode, Pass, Tail, Value};
+use heddle_plugin::{Attributes, Block, Effects, Flags, Function, Opcode, Pass, Tail, Value};
 
 use crate::alias::{Footprint, Object, object_of};
 
@@ -18,10 +18,7 @@ fn run(function: &mut Function<'_>) {
     if function.opt_level() == 0 && !declared.contains(Attributes::ALWAYS_INLINE) {
         return;
     }
-    // Another module's copy of the same source may be less optimised, and do what this one no longer does.
-    let linkage = function.symbol_info(function.symbol()).linkage;
-    let is_exact = (linkage.is_local() || linkage == Linkage::External) && !declared.contains(Attributes::NAKED);
-    let mut found = if is_exact { MEMORY | CONTROL } else { Attributes::NONE };
+    let mut found = if declared.contains(Attributes::NAKED) { Attributes::NONE } else { MEMORY | CONTROL };
     let mut is_inlinable = true;
     for block in function.blocks() {
         for value in function.instructions(block) {

@@ -1,49 +1,60 @@
 //! What each loop writes.
 
 use heddle_plugin::analysis::{LoopId, Loops};
-use heddle_plugin::{Function, List, Value};
+use heddle_plugin::{Function, Value};
 
 use crate::alias::{Aliases, Footprint, Location};
 
-/// A loop with more writes than this is taken to write everything, which bounds the cost of a query.
-const MAX_CONSULTED: usize = 100;
+/// A loop with more writes or more blocks than this is taken to write everything, which bounds the cost of a query.
+const MAX_WRITES: usize = 100;
+const MAX_BLOCKS: usize = 200;
 
-/// The writes of all loops. They are in the order of [`Loops::BLOCKS`], so each loop has one run of them.
+/// An instruction, which may have been removed since, and what it writes.
+pub type Write = (Value, Footprint);
+
+#[derive(Clone, Copy)]
+enum Entry<'s> {
+    NotAsked,
+    TooMany,
+    Listed(&'s [Write]),
+}
+
+/// The writes of each loop, listed when they are first asked for.
 pub struct LoopWrites<'s> {
     loops: Loops<'s>,
-    writes: List<'s, (Value, Footprint)>,
-    /// Where each block's writes start, by the block's position.
-    starts: List<'s, u32>,
+    entries: &'s mut [Entry<'s>],
 }
 
 impl<'s> LoopWrites<'s> {
     pub fn new(function: &Function<'s>, loops: Loops<'s>) -> Self {
-        let (mut writes, mut starts) = (function.list(), function.list());
-        for &block in loops.blocks(LoopId::ROOT) {
-            starts.push(writes.len() as u32);
-            if loops.depth(block) > 0 {
-                let all = function.instructions(block).map(|value| (value, Footprint::written_by(function, value)));
-                writes.extend(all.filter(|(_, footprint)| !footprint.is_nothing()));
+        Self { loops, entries: function.scratch().alloc_slice_fill_copy(loops.ids().len() + 1, Entry::NotAsked) }
+    }
+
+    /// The writes of a loop and of those inside it, unless they are too many.
+    pub fn of(&mut self, function: &Function<'s>, id: LoopId) -> Option<&'s [Write]> {
+        let entry = &mut self.entries[id.index()];
+        if let Entry::NotAsked = entry {
+            *entry = Entry::TooMany;
+            let mut writes = function.list();
+            for &block in Some(self.loops.blocks(id)).filter(|blocks| blocks.len() <= MAX_BLOCKS)? {
+                for value in function.instructions(block) {
+                    match Footprint::written_by(function, value) {
+                        Footprint::Nothing => {}
+                        _ if writes.len() == MAX_WRITES => return None,
+                        footprint => writes.push((value, footprint)),
+                    }
+                }
             }
+            *entry = Entry::Listed(writes.into_bump_slice());
         }
-        starts.push(writes.len() as u32);
-        Self { loops, writes, starts }
+        if let Entry::Listed(writes) = *entry { Some(writes) } else { None }
     }
+}
 
-    /// The writes of a loop and of those inside it, unless they are too many. Some may have been removed since.
-    pub fn of(&self, id: LoopId) -> Option<&[(Value, Footprint)]> {
-        let found = self.loops.get(id);
-        let start = |position: u32| self.starts[position as usize] as usize;
-        let run = &self.writes[start(found.first_block)..start(found.first_block + found.block_count)];
-        (run.len() <= MAX_CONSULTED).then_some(run)
-    }
-
-    /// Whether the loop may write a location whose address is the same on every trip.
-    pub fn touch(&self, function: &Function<'s>, aliases: &mut Aliases<'s>, id: LoopId, location: &Location) -> bool {
-        self.of(id).is_none_or(|run| {
-            run.iter().any(|(write, footprint)| {
-                function.block_of(*write).is_some() && aliases.touches(function, footprint, location)
-            })
-        })
-    }
+/// Whether a loop with these writes may change a location whose address is the same on every trip.
+pub fn touch<'s>(function: &Function<'s>, aliases: &mut Aliases<'s>, writes: &[Write], location: &Location) -> bool {
+    let touches = |(write, footprint): &Write| {
+        aliases.touches(function, footprint, location) && function.block_of(*write).is_some()
+    };
+    writes.iter().any(touches)
 }

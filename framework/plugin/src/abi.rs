@@ -314,6 +314,8 @@ pub struct Host {
     pub load_constant: unsafe extern "C" fn(*mut View, Symbol, u64, Type) -> Value,
     /// Fills the buffer from an offset, if the symbol has constant bytes there.
     pub read_constant: unsafe extern "C" fn(*mut View, Symbol, u64, *mut u8, usize) -> bool,
+    /// What a function declares, and what it was found to have.
+    pub attributes: unsafe extern "C" fn(*mut View, Symbol) -> Attributes,
     pub callee: unsafe extern "C" fn(*mut View, Symbol, &mut CalleeRecord) -> bool,
     pub splice: unsafe extern "C" fn(*mut View, Symbol, Slice<Value>, Value) -> Block,
     pub infer: unsafe extern "C" fn(*mut View, Attributes),

@@ -6,7 +6,7 @@
 use crate::abi::{CalleeRecord, NewSymbol, Node, Slice, Str, TextKind, host};
 use crate::edit::host_call;
 use crate::{
-    Attributes, Block, Function, Inst, Linkage, Signature, Symbol, SymbolFlags, SymbolInfo, SymbolKind, Type, Value,
+    Attributes, Block, Function, Inst, Linkage, Signature, Symbol, SymbolFlags, SymbolInfo, Type, Value,
     Variable,
 };
 
@@ -112,13 +112,10 @@ impl<'s> Function<'s> {
     }
 
     /// The attributes that a function declares or was found to have; none for other symbols.
+    #[inline]
     pub fn function_attributes(&self, function: Symbol) -> Attributes {
-        let info = self.symbol_info(function);
-        if info.kind != SymbolKind::Function {
-            return Attributes::NONE;
-        }
-        let inferred = info.is_defined().then(|| self.callee(function)).flatten();
-        info.signature.attributes() | inferred.map_or(Attributes::NONE, |callee| callee.record.inferred)
+        // SAFETY: the host only reads, and checks the symbol.
+        unsafe { (host().attributes)(self.handle(), function) }
     }
 
     /// A function that has been through the `scalar` stage before this one.

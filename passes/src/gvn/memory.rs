@@ -9,7 +9,7 @@ use heddle_plugin::analysis::{Dominators, Loops};
 use heddle_plugin::{Block, BlockMap, Effects, Flags, Function, List, Opcode, Type, Value, ValueMap};
 
 use crate::alias::{Aliases, Footprint, Location, Object, Reach};
-use crate::loop_writes::LoopWrites;
+use crate::loop_writes::{self, LoopWrites};
 use crate::sroa::{is_plain_bytes, reinterpret, repeat_byte};
 
 /// How many writes and blocks one load looks at.
@@ -65,7 +65,7 @@ struct Search {
 pub struct Memory<'s> {
     dominators: Dominators<'s>,
     loops: Loops<'s>,
-    loop_writes: Option<LoopWrites<'s>>,
+    loop_writes: LoopWrites<'s>,
     aliases: Aliases<'s>,
     events: List<'s, Event>,
     blocks: BlockMap<'s, BlockState>,
@@ -85,6 +85,7 @@ fn offset_groups(location: &Location) -> u32 {
 
 impl<'s> Memory<'s> {
     pub fn new(function: &Function<'s>, dominators: Dominators<'s>) -> Self {
+        let loops = Loops::of(function);
         let unvisited = BlockState {
             first_event: 0,
             end_event: u32::MAX,
@@ -93,8 +94,8 @@ impl<'s> Memory<'s> {
         };
         Self {
             dominators,
-            loops: Loops::of(function),
-            loop_writes: None,
+            loops,
+            loop_writes: LoopWrites::new(function, loops),
             aliases: Aliases::new(function),
             events: List::with_capacity_in(function.instruction_count() / 2, function.scratch()),
             blocks: function.block_map(unvisited),
@@ -210,8 +211,8 @@ impl<'s> Memory<'s> {
 
     fn loop_may_write(&mut self, function: &Function<'s>, header: Block, location: &Location) -> bool {
         let id = self.loops.innermost(header);
-        let writes = self.loop_writes.get_or_insert_with(|| LoopWrites::new(function, self.loops));
-        self.loops.get(id).irreducible != 0 || writes.touch(function, &mut self.aliases, id, location)
+        let writes = self.loop_writes.of(function, id).filter(|_| self.loops.get(id).irreducible == 0);
+        writes.is_none_or(|writes| loop_writes::touch(function, &mut self.aliases, writes, location))
     }
 
     /// Makes the value that [`Self::find`] found.

@@ -12,7 +12,7 @@ use heddle_plugin::{Block, BlockMap, Effects, Flags, Function, List, Opcode, Pas
 
 use crate::alias::{Aliases, Footprint, Location};
 use crate::edges::preheader;
-use crate::loop_writes::LoopWrites;
+use crate::loop_writes::{self, LoopWrites, Write};
 
 /// Each level of nesting costs a walk over the blocks inside it, so deeper loops are left alone unless innermost.
 const MAX_DEPTH: u32 = 8;
@@ -31,12 +31,11 @@ fn run(function: &mut Function<'_>) {
     if loops.ids().len() == 0 {
         return;
     }
-    let writes = LoopWrites::new(function, loops);
+    let mut all_writes = LoopWrites::new(function, loops);
     let mut motion = Motion {
         loops,
-        writes: &writes,
+        writes: &[],
         aliases: Aliases::new(function),
-        first_new: Value::new(function.value_limit()),
         sure_in: function.block_map(LoopId::ROOT),
         proofs: function.list(),
         id: LoopId::ROOT,
@@ -44,10 +43,10 @@ fn run(function: &mut Function<'_>) {
         function,
     };
     for id in loops.ids().filter(|&id| loops.get(id).depth <= MAX_DEPTH || loops.get(id).size == 1) {
-        if writes.of(id).is_some()
+        if let Some(writes) = all_writes.of(motion.function, id)
             && let Some(preheader) = preheader(motion.function, loops, id)
         {
-            (motion.id, motion.preheader) = (id, preheader);
+            (motion.id, motion.preheader, motion.writes) = (id, preheader, writes);
             motion.find_what_is_sure();
             motion.hoist();
             motion.promote();
@@ -58,16 +57,14 @@ fn run(function: &mut Function<'_>) {
 struct Motion<'f, 's> {
     function: &'f mut Function<'s>,
     loops: Loops<'s>,
-    writes: &'f LoopWrites<'s>,
     aliases: Aliases<'s>,
-    /// Values from here on are this pass's own, and `writes` does not know them.
-    first_new: Value,
     /// The latest loop whose first trip is sure to run the whole block.
     sure_in: BlockMap<'s, LoopId>,
     /// Accesses that are sure to happen along with the loop. All from their base to their end is one object.
     proofs: List<'s, Location>,
     id: LoopId,
     preheader: Block,
+    writes: &'s [Write],
 }
 
 impl Motion<'_, '_> {
@@ -147,12 +144,10 @@ impl Motion<'_, '_> {
             return is_sure || !effects.contains(Effects::TRAPS);
         }
         if self.function.opcode(value) != Opcode::Load {
-            return is_sure && self.writes.of(self.id).is_some_and(<[_]>::is_empty);
+            return is_sure && self.writes.is_empty();
         }
         let location = Location::of_access(self.function, value);
-        self.function.operand(value, 0) < self.first_new
-            && (is_sure || self.exists(&location))
-            && !self.writes.touch(self.function, &mut self.aliases, self.id, &location)
+        !loop_writes::touch(self.function, &mut self.aliases, self.writes, &location) && (is_sure || self.exists(&location))
     }
 }
 

@@ -4,7 +4,7 @@
 //! is stored on each exit if nothing in the loop can see it meanwhile, and if the loop is sure to store to it anyway, so
 //! that no other thread sees a store that the program did not make. Otherwise the stores stay where they are.
 
-use heddle_plugin::{Access, AliasTag, Attributes, Block, List, Opcode, Type, Value};
+use heddle_plugin::{Access, AliasTag, Attributes, Block, Function, List, Opcode, Type, Value};
 
 use super::Motion;
 use crate::alias::{Footprint, Location, Object, Reach};
@@ -24,9 +24,15 @@ struct Cell<'s> {
     members: List<'s, Value>,
 }
 
+/// Whether the address is a slot that is only loaded and stored, such as one that an outer loop's promotion made.
+fn is_variable(function: &Function<'_>, address: Value) -> bool {
+    let is_access = |user| matches!(function.opcode(user), Opcode::Load | Opcode::Store);
+    function.is_static_slot(address) && function.uses(address).all(|found| found.index == 0 && is_access(found.user))
+}
+
 impl<'s> Motion<'_, 's> {
     pub(super) fn promote(&mut self) {
-        let writes = self.writes.of(self.id).unwrap_or_default();
+        let writes = self.writes;
         let (mut reads, mut exits) = (None, None);
         let mut seen: List<'_, Location> = self.function.list();
         let mut promoted = 0;
@@ -34,6 +40,7 @@ impl<'s> Motion<'_, 's> {
             let Footprint::At(location) = footprint else { continue };
             if self.function.opcode(store) != Opcode::Store
                 || !self.is_invariant(self.function.operand(store, 0))
+                || is_variable(self.function, self.function.operand(store, 0))
                 || seen.iter().any(|other| other.offset_of(&location).is_some())
             {
                 continue;

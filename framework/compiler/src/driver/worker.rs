@@ -167,7 +167,7 @@ impl Worker {
         let is_the_only_copy = info.linkage.is_local() || info.linkage == Linkage::External;
         Summary {
             visible: named.filter(|&symbol| self.visible.contains(symbol)).collect(),
-            inferred: if is_the_only_copy { inferred } else { Attributes::NONE },
+            inferred: if is_the_only_copy { inferred } else { inferred & Attributes::NO_INLINE },
             body,
         }
     }

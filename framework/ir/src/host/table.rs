@@ -10,7 +10,7 @@ use heddle_plugin::abi::{
 };
 use heddle_plugin::code::Part;
 use heddle_plugin::{
-    Attributes, Block, Inst, MachineCode, Opcode, Signature, Symbol, SymbolInfo, Type, Value, panic_message,
+    Attributes, Block, Inst, MachineCode, Opcode, Signature, Symbol, SymbolInfo, SymbolKind, Type, Value, panic_message,
 };
 
 use super::{Environment, Loan, symbols};
@@ -25,6 +25,7 @@ macro_rules! fallbacks {
     ($($ty:ty = $value:expr),*) => {$(impl Fallback for $ty { const FALLBACK: Self = $value; })*};
 }
 fallbacks!(() = (), bool = false, Value = Value::NONE, Block = Block::NONE, Symbol = Symbol::NONE);
+fallbacks!(Attributes = Attributes::NONE);
 fallbacks!(Str = Str::new(""), Slice<u8> = Slice::new(&[]), *const SymbolInfo = std::ptr::null());
 
 #[inline]
@@ -170,6 +171,12 @@ host_functions! {
     fn read_constant(variable: Symbol, offset: u64, start: *mut u8, len: usize) -> bool {
         // SAFETY: the interface says that the buffer is writable during the call.
         symbols::read_constant(body.module(), variable, offset, unsafe { std::slice::from_raw_parts_mut(start, len) })
+    }
+    fn attributes(function: Symbol) -> Attributes {
+        let info = body.module().get(function).map(|symbol| &symbol.info);
+        let Some(info) = info.filter(|info| info.kind == SymbolKind::Function) else { return Attributes::NONE };
+        let inferred = info.is_defined().then(|| body.environment().callee(function)).flatten();
+        info.signature.attributes() | inferred.map_or(Attributes::NONE, |callee| callee.inferred)
     }
     fn callee(function: Symbol, record: &mut CalleeRecord) -> bool {
         let Some(callee) = body.environment().callee(function) else { return false };
