@@ -53,6 +53,11 @@ pub trait Target {
     /// Whether the selector takes this operation. The answer counts only if the types are those that it may be left.
     fn selects(&self, function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool;
 
+    /// The same for an instruction of the input, whose uses may count too.
+    fn keeps(&self, function: &Function<'_>, value: Value) -> bool {
+        self.selects(function, function.inst(value), function.operands(value))
+    }
+
     /// Whether a function can return values of these register types all at once.
     fn returns_in_registers(&self, types: &[Type]) -> bool;
 

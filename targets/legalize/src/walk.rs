@@ -53,7 +53,7 @@ fn declined_operations<'s>(function: &Function<'s>, target: &impl Target) -> Opt
         if !fits && !keeps_struct(function, target, value) {
             return None;
         }
-        if !inst.opcode.is_constant() && !target.selects(function, inst, function.operands(value)) {
+        if !inst.opcode.is_constant() && !target.keeps(function, value) {
             if !fits {
                 return None;
             }
@@ -178,9 +178,7 @@ impl<'l> Walk<'l> {
             (Opcode::Shuffle, _) => are_registers(&operands[..2]),
             _ => are_registers(operands),
         };
-        operands_fit
-            && (is_register(inst.ty) || keeps_struct(function, target, value))
-            && target.selects(function, inst, operands)
+        operands_fit && (is_register(inst.ty) || keeps_struct(function, target, value)) && target.keeps(function, value)
     }
 
     fn visit(&mut self, value: Value) -> Result {

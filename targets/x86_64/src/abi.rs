@@ -9,6 +9,7 @@ pub const INT_ARGUMENTS: [Reg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 pub const FLOAT_ARGUMENTS: u8 = 8;
 /// C has two; LLVM returns a third integer of a struct in `rcx`.
 const INT_RESULTS: [Reg; 3] = [RAX, RDX, RCX];
+const FLOAT_RESULTS: u8 = 4;
 
 #[inline]
 pub fn class_of(ty: Type) -> Class {
@@ -76,10 +77,17 @@ impl Arguments {
     }
 }
 
+/// Whether a result with members of these types can be returned in registers.
+pub fn fits_result_registers(types: &[Type]) -> bool {
+    let ints = types.iter().filter(|&&ty| class_of(ty) == Class::Int).count();
+    let on_x87 = types.iter().filter(|&&ty| ty == Type::F80).count();
+    ints <= INT_RESULTS.len() && on_x87 <= 2 && types.len() - ints - on_x87 <= FLOAT_RESULTS.into()
+}
+
 /// The type of each member of a result, with its register; `None` is the x87 stack. The legaliser has made them fit.
 pub fn results(ty: Type) -> impl Iterator<Item = (Type, Option<Reg>)> {
     let single = (!ty.is_void() && !ty.is_aggregate()).then_some(ty);
-    let (mut ints, mut floats) = (INT_RESULTS.into_iter(), (0..4).map(xmm));
+    let (mut ints, mut floats) = (INT_RESULTS.into_iter(), (0..FLOAT_RESULTS).map(xmm));
     single.into_iter().chain(ty.fields().iter().copied()).map(move |member| {
         let reg = match class_of(member) {
             _ if member == Type::F80 => return (member, None),

@@ -1,6 +1,6 @@
 //! Heddle's x86-64 back end, for System V and processors with SSE2.
 //!
-//! A function goes through [`survey`], [`select`], the register allocator and [`emit`], which writes through
+//! A function goes through [`legal`], [`survey`], [`select`], the register allocator and [`emit`], which writes through
 //! [`encode`]. [`steps`] is the form that it has on the way.
 
 #![forbid(unsafe_code)]
@@ -8,6 +8,7 @@
 mod abi;
 mod emit;
 mod encode;
+mod legal;
 mod registers;
 mod select;
 mod steps;
@@ -26,7 +27,7 @@ use crate::survey::Survey;
 /// Everything that this plugin declares.
 pub fn passes() -> Vec<Pass> {
     let target = Pass::target("x86_64", compile).help("Select, allocate and encode x86-64 instructions");
-    vec![target.triple("x86_64").cacheable()]
+    vec![legal::pass(), target.triple("x86_64").cacheable()]
 }
 
 /// One thread's buffers, kept from function to function.

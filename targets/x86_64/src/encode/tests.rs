@@ -148,6 +148,54 @@ fn vector_copies_decode_as_written() {
 }
 
 #[test]
+fn sse_instructions_decode_as_named() {
+    for &(name, op) in sse::ALL {
+        let (stem, shifts_by_immediate) = name.strip_suffix("_IMM").map_or((name, false), |stem| (stem, true));
+        let has_immediate = shifts_by_immediate || name.contains("SHUF") || matches!(name, "PINSRW" | "PEXTRW");
+        let reg = if shifts_by_immediate { Reg::NONE } else { xmm(9) };
+        let imm = if has_immediate { Imm::Byte(3) } else { Imm::None };
+        let (instructions, _) = decode(|it| it.instruction(op, reg, Loc::Reg(xmm(10)), imm));
+        let [decoded] = instructions[..] else { panic!("{instructions:?} for {name}") };
+        assert_eq!(format!("{:?}", decoded.mnemonic()).to_uppercase(), stem);
+        assert_eq!(decoded.op_register(u32::from(!shifts_by_immediate)).number(), 10, "{decoded}");
+    }
+}
+
+#[test]
+fn x87_instructions_decode_as_named() {
+    let on_memory = [
+        (x87::fld(Size::Dword), Mnemonic::Fld, 4),
+        (x87::fld(Size::Qword), Mnemonic::Fld, 8),
+        (x87::fld(Size::Xmm), Mnemonic::Fld, 10),
+        (x87::fstp(Size::Dword), Mnemonic::Fstp, 4),
+        (x87::fstp(Size::Qword), Mnemonic::Fstp, 8),
+        (x87::fstp(Size::Xmm), Mnemonic::Fstp, 10),
+        (x87::FILD, Mnemonic::Fild, 8),
+        (x87::FISTP, Mnemonic::Fistp, 8),
+        (x87::FLDCW, Mnemonic::Fldcw, 2),
+        (x87::FNSTCW, Mnemonic::Fnstcw, 2),
+    ];
+    for (op, mnemonic, bytes) in on_memory {
+        let (instructions, _) = decode(|it| it.op(op, Reg::NONE, Loc::at(RSP, 8)));
+        assert_eq!((instructions[0].mnemonic(), instructions[0].memory_size().size()), (mnemonic, bytes));
+    }
+    let on_stack = [
+        (x87::FADDP, "faddp st(1),st"),
+        (x87::FMULP, "fmulp st(1),st"),
+        (x87::FSUBP, "fsubp st(1),st"),
+        (x87::FDIVP, "fdivp st(1),st"),
+        (x87::FCHS, "fchs"),
+        (x87::FABS, "fabs"),
+        (x87::FSQRT, "fsqrt"),
+        (x87::FUCOMIP, "fucomip st,st(1)"),
+        (x87::DISCARD, "fstp st(0)"),
+    ];
+    for (bytes, text) in on_stack {
+        assert_eq!(decode(|it| it.bytes(bytes)).0[0].to_string(), text);
+    }
+}
+
+#[test]
 fn numbers_take_their_shortest_form() {
     for (number, bytes) in [(7, 5), (u64::from(u32::MAX), 5), (u64::MAX, 7), (1 << 32, 10)] {
         let (instructions, part) = decode(|it| it.load_number(RAX, number));

@@ -135,7 +135,6 @@ impl Selector<'_, '_> {
         let (left, right, predicate) =
             if is_swapped { (right, left, predicate.swapped()) } else { (left, right, predicate) };
         let cond = match predicate {
-            _ if !is_sse_scalar(ty) => return None,
             P::Ogt => Cond::ABOVE,
             P::Oge => Cond::ABOVE_EQUAL,
             P::Ult => Cond::BELOW,
@@ -149,6 +148,10 @@ impl Selector<'_, '_> {
             _ => return None,
         };
         let is_sole = self.function.use_count(comparison) == 1;
+        if ty == Type::F80 {
+            self.compare_on_x87(left, right, is_sole);
+            return Some(cond);
+        }
         let (left, right) = (self.read(left), if is_sole { self.source(right) } else { self.read_any(right) });
         self.encode(Op::sse(if ty == Type::F64 { 0x66 } else { 0 }, 0x2e), left, right);
         Some(cond)

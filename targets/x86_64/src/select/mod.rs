@@ -28,6 +28,7 @@ mod x87;
 use heddle_machine::frame::Object;
 use heddle_machine::{Code, Flow, NONE};
 use heddle_plugin::{Block, Error, Function, Inst, Opcode, Result, Type, Value};
+pub use vector::takes_vector;
 
 use crate::abi::{Arguments, Passed};
 use crate::steps::Program;

@@ -1,0 +1,123 @@
+//! What the selector takes. The legaliser states everything else in those terms.
+
+use heddle_legalize::{Target, legalize};
+use heddle_plugin::{
+    Access, AtomicOp, Builder, Function, Inst, IntPredicate, Math, Opcode as O, Pass, Stage, Type, Value,
+};
+
+use crate::abi::{self, FLOAT_ARGUMENTS, INT_ARGUMENTS};
+use crate::select;
+
+pub fn pass() -> Pass {
+    Pass::new("legalize", |function: &mut Function<'_>| legalize(function, &Baseline))
+        .help("Rewrites types and operations into those of x86-64 with SSE2")
+        .stage(Stage::Codegen)
+        .for_target("x86_64")
+        .cacheable()
+}
+
+/// The first x86-64 processors.
+struct Baseline;
+
+impl Target for Baseline {
+    #[inline]
+    fn selects(&self, function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool {
+        match inst.opcode {
+            O::Load | O::Store | O::Phi | O::Call | O::Freeze | O::Expect | O::ExtractValue | O::Bitcast => true,
+            O::VaArg | O::Resume | O::InsertValue => false,
+            O::AtomicRmw => {
+                (inst.ty.is_int() || inst.ty.is_ptr())
+                    && matches!(inst.access().op, AtomicOp::Xchg | AtomicOp::Add | AtomicOp::Sub)
+            }
+            O::Select => function.ty(operands[0]) == Type::I1,
+            _ => match operands.first().map(|&first| function.ty(first)) {
+                Some(ty) if ty.is_vector() || inst.opcode == O::Reduce => {
+                    select::takes_vector(function, inst, operands)
+                }
+                Some(ty) if ty.is_float() => takes_float(inst, ty),
+                Some(ty) if ty.is_int() => takes_integer(inst, ty, operands),
+                _ => true,
+            },
+        }
+    }
+
+    #[inline]
+    fn keeps(&self, function: &Function<'_>, value: Value) -> bool {
+        let inst = function.inst(value);
+        // These three have a locked instruction, but it does not give the old value.
+        self.selects(function, inst, function.operands(value))
+            || inst.opcode == O::AtomicRmw
+                && matches!(inst.access().op, AtomicOp::And | AtomicOp::Or | AtomicOp::Xor)
+                && function.use_count(value) == 0
+    }
+
+    fn returns_in_registers(&self, types: &[Type]) -> bool {
+        abi::fits_result_registers(types)
+    }
+
+    fn next_variadic(&self, builder: &mut Builder<'_, '_>, list: Value, ty: Type) -> Option<Value> {
+        // The fields of a `va_list`. The first two are offsets into the save area, where integers come first.
+        const INT_OFFSET: i64 = 0;
+        const FLOAT_OFFSET: i64 = 4;
+        const STACK_AREA: i64 = 8;
+        const SAVE_AREA: i64 = 16;
+        let ints_end = 8 * INT_ARGUMENTS.len() as i64;
+        let size = if ty.is_vector() { 16 } else { ty.size().next_multiple_of(8) as i64 };
+        let (field, step, end) = match ty {
+            _ if ty.is_aggregate() || ty.size() > 16 || ty.is_vector() && (ty.lanes() == 1 || ty.bits() < 8) => {
+                return None;
+            }
+            Type::F80 => (FLOAT_OFFSET, 16, 0),
+            _ if ty.is_int() || ty.is_ptr() => (INT_OFFSET, size, ints_end),
+            _ => (FLOAT_OFFSET, 16, ints_end + 16 * i64::from(FLOAT_ARGUMENTS)),
+        };
+        let access = Access::aligned(4);
+        let [offset_field, stack_field, save_field] = [field, STACK_AREA, SAVE_AREA].map(|at| builder.offset(list, at));
+        let (offset, saved) =
+            (builder.load(Type::I32, offset_field, access), builder.load(Type::PTR, save_field, access));
+        let (next_offset, end) = (builder.binary_int(O::Add, offset, step), builder.int(Type::I32, end));
+        let is_in_register = builder.icmp(IntPredicate::Ule, next_offset, end);
+        let wide_offset = builder.cast(O::ZExt, offset, Type::I64);
+        let in_register = builder.index(saved, wide_offset, 1);
+
+        let stack = builder.load(Type::I64, stack_field, access);
+        let padded = builder.binary_int(O::Add, stack, size - 1);
+        let on_stack = builder.binary_int(O::And, padded, -size);
+        let next_stack = builder.binary_int(O::Add, on_stack, size);
+        for (field, if_in_register, otherwise) in
+            [(offset_field, next_offset, offset), (stack_field, stack, next_stack)]
+        {
+            let updated = builder.select(is_in_register, if_in_register, otherwise);
+            builder.store(field, updated, access);
+        }
+        let on_stack = builder.cast(O::IntToPtr, on_stack, Type::PTR);
+        Some(builder.select(is_in_register, in_register, on_stack))
+    }
+}
+
+/// An operation whose first operand is an integer of type `ty`.
+#[inline]
+fn takes_integer(inst: Inst, ty: Type, operands: &[Value]) -> bool {
+    match inst.opcode {
+        O::And | O::Or | O::Xor => true,
+        O::SAddSat | O::UAddSat | O::SSubSat | O::USubSat | O::SShlSat | O::UShlSat => false,
+        O::SCmp | O::UCmp | O::Ctpop | O::BitReverse => false,
+        O::UiToFp => ty != Type::I64,
+        O::MulHiS | O::MulHiU => ty.bits() >= 32,
+        O::FunnelShl | O::FunnelShr => ty.bits() >= if operands[0] == operands[1] { 8 } else { 32 },
+        O::Abs | O::Ctlz | O::Cttz => ty != Type::I1,
+        opcode => ty != Type::I1 || !opcode.is_int_binary() && !opcode.is_overflowing(),
+    }
+}
+
+/// An operation whose first operand is a float of type `ty`.
+fn takes_float(inst: Inst, ty: Type) -> bool {
+    match inst.opcode {
+        O::FAdd | O::FSub | O::FMul | O::FDiv | O::FNeg | O::FAbs | O::Sqrt | O::FCmp | O::FpExt | O::FpTrunc => true,
+        O::FpToSi => inst.ty != Type::I1,
+        O::FpToUi => inst.ty != Type::I1 && inst.ty != Type::I64,
+        O::CopySign | O::FMulAdd => ty != Type::F80,
+        O::Math => ty != Type::F80 && matches!(inst.math(), Math::LRint | Math::LLRint) && inst.ty.bits() >= 32,
+        opcode => opcode.is_terminator(),
+    }
+}

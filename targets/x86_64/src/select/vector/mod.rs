@@ -1,0 +1,284 @@
+//! SSE2 operations on vectors.
+//!
+//! What takes several instructions is written as an expression: each helper at the end of this file makes one machine
+//! instruction and returns the virtual register of its result.
+
+mod lanes;
+mod shuffle;
+
+use heddle_machine::code::VReg;
+use heddle_plugin::{Function, Inst, IntPredicate, Opcode as O, Type, Value};
+
+use super::Selector;
+use super::build::Virtual;
+use super::float::{ADD, COMPARE, DIV, MUL, SQRT, SUB, mask_predicate};
+use crate::encode::sse::*;
+use crate::encode::{Imm, Op, Size};
+use crate::steps::{Arg, Step};
+
+/// The type of an intermediate result.
+const VECTOR: Type = Type::I64.vector(2);
+
+/// The immediate of a shuffle that takes these four lanes.
+const fn order([a, b, c, d]: [u8; 4]) -> u8 {
+    a | b << 2 | c << 4 | d << 6
+}
+
+/// Of the forms of an instruction from the narrowest lanes up, the one for `ty`.
+fn by_width(ty: Type, forms: &[Op]) -> Option<Op> {
+    forms.get(ty.bits().ilog2().checked_sub(3)? as usize).copied()
+}
+
+/// The `ps` or `pd` form of an instruction.
+fn on_floats(byte: u8, ty: Type) -> Op {
+    Op::sse(if ty.lane() == Type::F64 { 0x66 } else { 0 }, byte)
+}
+
+/// The one instruction that does a binary operation.
+fn binary_instruction(opcode: O, ty: Type) -> Option<Op> {
+    match (opcode, ty.bits()) {
+        (O::Add, _) => by_width(ty, &[PADDB, PADDW, PADDD, PADDQ]),
+        (O::Sub, _) => by_width(ty, &[PSUBB, PSUBW, PSUBD, PSUBQ]),
+        (O::SAddSat, _) => by_width(ty, &[PADDSB, PADDSW]),
+        (O::UAddSat, _) => by_width(ty, &[PADDUSB, PADDUSW]),
+        (O::SSubSat, _) => by_width(ty, &[PSUBSB, PSUBSW]),
+        (O::USubSat, _) => by_width(ty, &[PSUBUSB, PSUBUSW]),
+        (O::UMin, 8) => Some(PMINUB),
+        (O::UMax, 8) => Some(PMAXUB),
+        (O::SMin, 16) => Some(PMINSW),
+        (O::SMax, 16) => Some(PMAXSW),
+        (O::Mul, 16) => Some(PMULLW),
+        (O::MulHiS, 16) => Some(PMULHW),
+        (O::MulHiU, 16) => Some(PMULHUW),
+        (O::And, _) => Some(PAND),
+        (O::Or, _) => Some(POR),
+        (O::Xor, _) => Some(PXOR),
+        (O::FAdd, _) => Some(on_floats(ADD, ty)),
+        (O::FSub, _) => Some(on_floats(SUB, ty)),
+        (O::FMul, _) => Some(on_floats(MUL, ty)),
+        (O::FDiv, _) => Some(on_floats(DIV, ty)),
+        _ => None,
+    }
+}
+
+fn unary_instruction(inst: Inst, from: Type) -> Option<Op> {
+    match (inst.opcode, from.lane(), inst.ty.lane()) {
+        (O::Sqrt, ..) => Some(on_floats(SQRT, from)),
+        (O::SiToFp, Type::I32, Type::F32) => Some(CVTDQ2PS),
+        (O::FpToSi, Type::F32, Type::I32) => Some(CVTTPS2DQ),
+        _ => None,
+    }
+}
+
+/// A shift by an immediate, and by a register.
+fn shift_instructions(opcode: O, ty: Type) -> Option<(Op, Op)> {
+    Some(match (opcode, ty.bits()) {
+        (O::Shl, 16) => (PSLLW_IMM, PSLLW),
+        (O::Shl, 32) => (PSLLD_IMM, PSLLD),
+        (O::Shl, 64) => (PSLLQ_IMM, PSLLQ),
+        (O::LShr, 16) => (PSRLW_IMM, PSRLW),
+        (O::LShr, 32) => (PSRLD_IMM, PSRLD),
+        (O::LShr, 64) => (PSRLQ_IMM, PSRLQ),
+        (O::AShr, 16) => (PSRAW_IMM, PSRAW),
+        (O::AShr, 32) => (PSRAD_IMM, PSRAD),
+        _ => return None,
+    })
+}
+
+/// The constant in every lane of a vector.
+fn uniform_constant(function: &Function<'_>, vector: Value) -> Option<u64> {
+    match (function.opcode(vector), function.operands(vector)) {
+        (O::Zero, _) => Some(0),
+        (O::Composite, [first, rest @ ..]) if rest.iter().all(|lane| lane == first) => function.const_bits(*first),
+        _ => None,
+    }
+}
+
+/// The scalar that a shuffle puts in every lane that it defines.
+fn uniform_scalar(function: &Function<'_>, vector: Value) -> Option<Value> {
+    let (O::Shuffle, &[source, _, picks]) = (function.opcode(vector), function.operands(vector)) else { return None };
+    let (O::InsertElement, &[_, scalar, at]) = (function.opcode(source), function.operands(source)) else {
+        return None;
+    };
+    let is_spread = shuffle::numbers(function, picks).flatten().all(|pick| Some(pick) == function.const_bits(at));
+    is_spread.then_some(scalar)
+}
+
+/// Whether [`Selector::select_vector`] takes an operation.
+pub fn takes_vector(function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool {
+    let ty = function.ty(operands[0]);
+    match (inst.opcode, operands) {
+        (O::Shuffle, _) => inst.ty == ty,
+        (O::ExtractElement | O::InsertElement, &[.., index]) => {
+            function.const_bits(index).is_some_and(|index| index < ty.lanes().into())
+        }
+        (O::ICmp, _) => {
+            inst.int_predicate() == IntPredicate::Eq || inst.int_predicate() == IntPredicate::Sgt && ty.bits() < 64
+        }
+        (O::FCmp, _) => mask_predicate(inst.float_predicate()).is_some(),
+        (O::Shl | O::LShr | O::AShr, &[_, amount]) => match uniform_constant(function, amount) {
+            Some(63) if ty.bits() == 64 => true,
+            None if uniform_scalar(function, amount).is_none() => false,
+            _ => shift_instructions(inst.opcode, ty).is_some(),
+        },
+        (O::Mul, &[_, factor]) => {
+            ty.bits() > 8 && !uniform_constant(function, factor).is_some_and(u64::is_power_of_two)
+        }
+        (opcode, [_, _]) => binary_instruction(opcode, ty).is_some(),
+        (opcode, _) => opcode.is_terminator() || unary_instruction(inst, ty).is_some(),
+    }
+}
+
+impl Selector<'_, '_> {
+    pub(super) fn select_vector(&mut self, value: Value, inst: Inst) {
+        let function = self.function;
+        let result = match (inst.opcode, function.operands(value)) {
+            (O::ExtractElement, &[vector, index]) => return self.select_extract(value, vector, index),
+            (O::InsertElement, _) => self.insert_lanes(value),
+            (O::Shuffle, _) => self.select_shuffle(value),
+            (O::SExt, &[comparison]) => self.compare_lanes(comparison),
+            (O::Bitcast, &[signs]) => {
+                let (bytes, to) = (self.read(function.operand(signs, 1)), self.write(value));
+                return self.encode(PMOVMSKB, to, bytes);
+            }
+            (O::Shl | O::LShr | O::AShr, &[vector, amount]) => self.shift_lanes(inst, vector, amount),
+            (O::Mul, &[left, right]) if inst.ty.bits() == 32 => self.multiply_dwords(left, right),
+            (O::Mul, &[left, right]) if inst.ty.bits() == 64 => self.multiply_qwords(left, right),
+            (O::And, &[left, right]) if let Some([inverted, kept]) = self.and_not(left, right) => {
+                self.combine(PANDN, inverted, kept)
+            }
+            (opcode, &[left, right]) if let Some(op) = binary_instruction(opcode, inst.ty) => {
+                let commutes = opcode.is_commutative();
+                let is_left_better = function.is_constant(left) || self.aligned_load(left).is_some();
+                let [left, right] = if commutes && is_left_better { [right, left] } else { [left, right] };
+                let (left, right, to) = (self.read(left), self.vector_source(right), self.write(value));
+                return self.binary(op, Size::Xmm, commutes, to, left, right);
+            }
+            (_, &[operand]) if let Some(op) = unary_instruction(inst, function.ty(operand)) => {
+                let (from, to) = (self.vector_source(operand), self.write(value));
+                return self.encode(op, to, from);
+            }
+            _ => return self.refuse_operation(inst),
+        };
+        self.define_copy(value, result);
+    }
+
+    fn aligned_load(&self, vector: Value) -> Option<Value> {
+        self.foldable_load(vector).filter(|&load| self.function.inst(load).access().align() >= 16)
+    }
+
+    fn vector_source(&mut self, vector: Value) -> Arg {
+        if self.aligned_load(vector).is_some() { self.source(vector) } else { self.read_any(vector) }
+    }
+
+    /// `[x, y]` if the operands of an `And` are `!x` and `y`.
+    fn and_not(&self, left: Value, right: Value) -> Option<[Value; 2]> {
+        let function = self.function;
+        [(left, right), (right, left)].into_iter().find_map(|(not, other)| {
+            let (O::Xor, &[inverted, ones]) = (function.opcode(not), function.operands(not)) else { return None };
+            (uniform_constant(function, ones) == Some(function.ty(ones).mask())).then_some([inverted, other])
+        })
+    }
+
+    fn compare_lanes(&mut self, comparison: Value) -> VReg {
+        let (inst, [left, right]) = (self.function.inst(comparison), self.function.operand_array(comparison));
+        let ty = self.function.ty(left);
+        if inst.opcode == O::FCmp {
+            let (code, is_swapped) = mask_predicate(inst.float_predicate()).expect("a legal predicate");
+            let [left, right] = if is_swapped { [right, left] } else { [left, right] };
+            return self.combine_with(on_floats(COMPARE, ty), left, right, Some(code));
+        }
+        let is_equality = inst.int_predicate() == IntPredicate::Eq;
+        let forms = if is_equality { [PCMPEQB, PCMPEQW, Op::PCMPEQD] } else { [PCMPGTB, PCMPGTW, PCMPGTD] };
+        if let Some(op) = by_width(ty, &forms) {
+            return self.combine(op, left, right);
+        }
+        let halves = self.combine(Op::PCMPEQD, left, right);
+        let swapped = self.permute(PSHUFD, halves, order([1, 0, 3, 2]));
+        self.combine(PAND, halves, swapped)
+    }
+
+    fn shift_lanes(&mut self, inst: Inst, vector: Value, amount: Value) -> VReg {
+        let Some((by_immediate, by_register)) = shift_instructions(inst.opcode, inst.ty) else {
+            // The one arithmetic shift of 64-bit lanes that is legal spreads their signs.
+            let signs = self.shifted(PSRAD_IMM, vector, 31);
+            return self.permute(PSHUFD, signs, order([1, 1, 3, 3]));
+        };
+        if let Some(count) = uniform_constant(self.function, amount) {
+            return self.shifted(by_immediate, vector, count as u8);
+        }
+        let count = uniform_scalar(self.function, amount).expect("a legal shift is uniform");
+        let count = self.extended(count, Size::Dword, false);
+        let count = self.in_low_lane(count, Size::Dword);
+        self.combine(by_register, vector, count)
+    }
+
+    /// `pmuludq` multiplies the even lanes only.
+    fn multiply_dwords(&mut self, left: Value, right: Value) -> VReg {
+        let [odd_left, odd_right] = [left, right].map(|factor| match uniform_constant(self.function, factor) {
+            Some(_) => self.vreg(factor),
+            None => self.permute(PSHUFD, factor, order([1, 1, 3, 3])),
+        });
+        let (even, odd) = (self.combine(PMULUDQ, left, right), self.combine(PMULUDQ, odd_left, odd_right));
+        let products = self.combine_with(SHUFPS, even, odd, Some(order([0, 2, 0, 2])));
+        self.permute(PSHUFD, products, order([0, 2, 1, 3]))
+    }
+
+    fn multiply_qwords(&mut self, left: Value, right: Value) -> VReg {
+        let mut crossed = None;
+        for (high, low) in [(left, right), (right, left)] {
+            if uniform_constant(self.function, high).is_none_or(|factor| factor >> 32 != 0) {
+                let high = self.shifted(PSRLQ_IMM, high, 32);
+                let product = self.combine(PMULUDQ, high, low);
+                crossed = Some(crossed.map_or(product, |other| self.combine(PADDQ, other, product)));
+            }
+        }
+        let low = self.combine(PMULUDQ, left, right);
+        crossed.map_or(low, |crossed| {
+            let crossed = self.shifted(PSLLQ_IMM, crossed, 32);
+            self.combine(PADDQ, low, crossed)
+        })
+    }
+}
+
+/// Single instructions.
+impl Selector<'_, '_> {
+    fn combine(&mut self, op: Op, left: impl Virtual, right: impl Virtual) -> VReg {
+        self.combine_with(op, left, right, None)
+    }
+
+    fn combine_with(&mut self, op: Op, left: impl Virtual, right: impl Virtual, imm: Option<u8>) -> VReg {
+        let (left, right) = (left.vreg(self), right.vreg(self));
+        self.beforehand(VECTOR, |this, result| {
+            let (first, to) = (this.read_tied(left), this.write(result));
+            // An operand that is also the first survives the copy wherever the result goes.
+            let second = if left == right { first } else { this.read_any(right) };
+            let second = if left == right { second } else { this.late(second) };
+            this.step(Step::Binary { op, size: Size::Xmm, to, left: first, right: second, imm });
+        })
+    }
+
+    /// An instruction that rearranges one operand into another register.
+    fn permute(&mut self, op: Op, vector: impl Virtual, order: u8) -> VReg {
+        self.beforehand(VECTOR, |this, result| {
+            let (rm, reg) = (this.read_any(vector), this.write(result));
+            this.step(Step::Encode { op, reg, rm, imm: Imm::Byte(order) });
+        })
+    }
+
+    fn shifted(&mut self, op: Op, vector: impl Virtual, count: u8) -> VReg {
+        self.beforehand(VECTOR, |this, result| {
+            let (from, to) = (this.read_tied(vector), this.write(result));
+            this.copy(Size::Xmm, to, from);
+            this.step(Step::Encode { op, reg: Arg::NONE, rm: to, imm: Imm::Byte(count) });
+        })
+    }
+
+    /// An integer in a vector that is otherwise zero.
+    fn in_low_lane(&mut self, integer: VReg, size: Size) -> VReg {
+        self.beforehand(VECTOR, |this, result| {
+            let (from, to) = (this.read_any(integer), this.write(result));
+            this.copy(size, to, from);
+        })
+    }
+}
