@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use heddle_plugin::{Attributes, Convention, Param, ParamFlags, Signature, SignatureParts, Type};
 use smallvec::SmallVec;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::cursor::{Cursor, utf8};
 use super::error::{Result, excerpt, refuse};
@@ -21,6 +22,8 @@ pub struct Group<'t> {
     named: Vec<(Cow<'t, str>, Option<Cow<'t, str>>)>,
     /// A function's alignment, or 0.
     pub align: u32,
+    /// A hash of a group's text.
+    pub hash: u128,
 }
 
 /// A signature that is being read.
@@ -266,9 +269,10 @@ impl<'t> Cursor<'t> {
 
     /// `{ attribute.. }`.
     pub fn attribute_group(&mut self) -> Result<Group<'t>> {
-        let mut group = Group::default();
+        let (start, mut group) = (self.at, Group::default());
         self.expect(b'{')?;
         while self.attribute(&mut group, true)? {}
+        group.hash = xxh3_128(&self.text[start..self.at]);
         self.expect(b'}')?;
         Ok(group)
     }

@@ -20,6 +20,7 @@ struct Shape {
 
 #[derive(Default)]
 pub struct DataLayout {
+    pub description: String,
     /// Alignments by kind (`i`, `f` or `v`) and width in bits. Empty if all are the ones that [`Type`] gives.
     alignments: Vec<(u8, u32, u64)>,
     shapes: Mutex<FxHashMap<Type, Arc<Shape>>>,
@@ -61,7 +62,7 @@ impl DataLayout {
         if alignments.iter().all(is_natural) && alignments.contains(&(b'i', 128, 16)) {
             alignments.clear();
         }
-        Ok(Self { alignments, shapes: Mutex::default() })
+        Ok(Self { description: description.to_owned(), alignments, shapes: Mutex::default() })
     }
 
     #[inline]

@@ -42,6 +42,12 @@ pub struct DebugNode<'t> {
     directory: Cow<'t, [u8]>,
 }
 
+impl DebugNode<'_> {
+    pub fn is_location(&self) -> bool {
+        self.kind == b"DILocation"
+    }
+}
+
 impl<'t> Parser<'_, 't> {
     /// Consumes `!7`, or a node written in place.
     #[inline(always)]

@@ -10,6 +10,7 @@ mod debug;
 mod encoding;
 mod error;
 mod expression;
+mod fingerprint;
 mod intrinsics;
 mod layout;
 mod literal;
@@ -44,6 +45,8 @@ pub struct Reader<'t> {
 
 /// Where a function is defined.
 struct FunctionSource {
+    /// From `define` to the `@`.
+    before_name: Range<usize>,
     /// The `(` of its parameters.
     params: usize,
     personality: Option<Symbol>,
@@ -57,6 +60,7 @@ pub struct BodyState {
     reader: u64,
     caches: Caches,
     work: body::Workspace,
+    hashing: fingerprint::Workspace,
 }
 
 impl<'t> Reader<'t> {
@@ -79,6 +83,15 @@ impl<'t> Reader<'t> {
     ) -> Result<(), Diagnostic> {
         self.adopt(state);
         Ok(body::read(self, module, symbol, self.source(symbol)?, body, state)?)
+    }
+
+    /// A hash of a function's definition and of all that it uses from the text, apart from symbols.
+    ///
+    /// Two functions read alike if their fingerprints are equal, and their `references` are, one by one. The function's
+    /// own name, its place in the file, and the numbers of metadata and of attribute groups do not count.
+    pub fn fingerprint(&self, symbol: Symbol, state: &mut BodyState) -> Result<u128, Diagnostic> {
+        self.adopt(state);
+        Ok(fingerprint::hash(self, symbol, self.source(symbol)?, &mut state.caches, &mut state.hashing)?)
     }
 
     fn source(&self, symbol: Symbol) -> Result<&FunctionSource, Diagnostic> {

@@ -56,7 +56,12 @@ impl<'t> Reader<'t> {
                         function.references.reserve_exact(body.mentions.len() + 1);
                         function.references.extend(personality);
                         parser.references(&mentions[body.mentions.clone()], function, &mut self.labels)?;
-                        let source = FunctionSource { params, personality, body: body.text.clone() };
+                        let source = FunctionSource {
+                            before_name: item.text.start..item.name,
+                            params,
+                            personality,
+                            body: body.text.clone(),
+                        };
                         self.definitions[symbol.index()] = Some(source);
                     }
                     continue;
@@ -84,6 +89,7 @@ impl<'t> Reader<'t> {
                 let name = input.name(b'%')?;
                 input.expect(b'=')?;
                 input.expect_word("type")?;
+                self.tables.has_numbered_types |= matches!(name, Name::Number(_));
                 return define(&mut self.tables.types, '%', name, NamedType::new(input.at), at).map(|()| None);
             }
             ItemKind::Header => self.header(&mut input, module)?,

@@ -27,6 +27,7 @@ pub enum Global {
 pub struct Tables<'t> {
     pub layout: DataLayout,
     pub types: FxHashMap<Name<'t>, NamedType>,
+    pub has_numbered_types: bool,
     pub groups: FxHashMap<u32, Group<'t>>,
     pub globals: FxHashMap<Name<'t>, Global>,
     /// Each comdat's index in the module.

@@ -15,6 +15,27 @@ pub fn find_any<const N: usize>(text: &[u8], mut at: usize, needles: [u8; N]) ->
     (at..text.len()).find(|&at| needles.contains(&text[at])).unwrap_or(text.len())
 }
 
+/// Like [`find_any`], but also stops at a `%` that no digit follows.
+#[inline(always)]
+pub fn find_any_or_named_local<const N: usize>(text: &[u8], mut at: usize, needles: [u8; N]) -> usize {
+    while let Some([chunk @ .., after]) = text.get(at..).and_then(<[u8]>::first_chunk::<{ CHUNK + 1 }>) {
+        let before_digit = digits(chunk) >> 1 | u32::from(after.is_ascii_digit()) << (CHUNK - 1);
+        let found = matches(chunk, needles) | matches(chunk, *b"%") & !before_digit;
+        if found != 0 {
+            return at + found.trailing_zeros() as usize;
+        }
+        at += CHUNK;
+    }
+    let is_named = |at: usize| text[at] == b'%' && !text.get(at + 1).is_some_and(u8::is_ascii_digit);
+    (at..text.len()).find(|&at| needles.contains(&text[at]) || is_named(at)).unwrap_or(text.len())
+}
+
+/// A bit for each digit of `chunk`.
+#[inline(always)]
+fn digits(chunk: &[u8; CHUNK]) -> u32 {
+    matches(&chunk.map(|byte| byte.wrapping_sub(b'0').saturating_sub(9)), [0])
+}
+
 /// A bit for each byte of `chunk` that is one of `needles`.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]

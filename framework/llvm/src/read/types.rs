@@ -22,6 +22,11 @@ impl NamedType {
     pub fn new(at: usize) -> Self {
         Self { at, resolved: OnceLock::new() }
     }
+
+    /// Where it is defined, and as what. Reading the module has parsed them all.
+    pub fn definition(&self) -> (usize, Type) {
+        (self.at, self.resolved.get().map_or(Type::VOID, |&(ty, _)| ty))
+    }
 }
 
 impl Parser<'_, '_> {

@@ -44,7 +44,7 @@ impl Locations {
         }
         match self.nodes.get(&innermost) {
             Some(&node) => node,
-            None => holes.node(format_args!("!DILocation(line: 0, scope: {})", self.subprogram)),
+            None => holes.node(format_args!("!DILocation(line: 0, column: 0, scope: {})", self.subprogram)),
         }
     }
 

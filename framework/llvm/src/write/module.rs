@@ -60,7 +60,9 @@ fn with_declarations(module: &Module, symbols: &[Symbol]) -> Vec<Symbol> {
     let is_missing = |&symbol: &Symbol| !is_listed[symbol.index()] && !module[symbol].info.is_defined();
     let mut missing: Vec<Symbol> = (0..is_listed.len()).map(Symbol::new).filter(is_missing).collect();
     missing.sort_unstable_by_key(|&symbol| (module[symbol].origin.wrapping_sub(1), &module[symbol].name));
-    [symbols, &missing].concat()
+    // The strings of annotations are written afresh.
+    let kept = symbols.iter().copied().filter(|&symbol| module[symbol].section != "llvm.metadata");
+    kept.chain(missing).collect()
 }
 
 /// All that stands before the functions.
@@ -119,7 +121,9 @@ fn special_arrays(mut out: &mut String, module: &Module, symbols: &[Symbol]) {
     let (mut annotations, mut names) = (Vec::new(), (0..).map(|number| format!(".annotation.{number}")));
     for &symbol in symbols {
         for text in module[symbol].annotations.lines() {
-            let name = names.find(|name| module.find(name.as_bytes()).is_none()).unwrap_or_default();
+            let name = names
+                .find(|name| module.find(name.as_bytes()).is_none_or(|old| !is_written[old.index()]))
+                .unwrap_or_default();
             let (length, text) = (text.len() + 1, format!("{text}\0"));
             put!(out, "@{name} = private constant [{length} x i8] c{}, section \"llvm.metadata\"\n", quoted(&text));
             annotations.push(format!("{ANNOTATION} {{ {}, ptr @{name}, ptr null, i32 0, ptr null }}", pointer(symbol)));

@@ -328,7 +328,7 @@ impl BodyReader<'_, '_> {
                 break;
             }
             let found = self.parser.debug_node(node)?;
-            let Some(scope) = found.scope else { break };
+            let Some(scope) = found.scope.filter(|_| found.is_location()) else { break };
             let local = self.parser.tables.local_numbers.get(&scope).copied().unwrap_or(0);
             let (line, column, scope) = (found.line, found.column, self.parser.scope(scope)?);
             missing.push((node, Location { line, column, scope, local, inlined_at: LocationId::NONE }));

@@ -1,0 +1,9 @@
+//! The reader and the writer, tested through text.
+
+mod fingerprint;
+mod mutation;
+mod reading;
+mod refusals;
+mod round_trip;
+mod support;
+mod variants;
