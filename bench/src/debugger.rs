@@ -32,7 +32,7 @@ const QUESTIONS: [(&str, &str); 11] = [
     ("print value", "= 34"),
     ("print calls", "= 40"),
     ("up", "inner (doubled=34)"),
-    ("frame function draw", "zoom=2.5"),
+    ("up 2", "zoom=2.5"),
     ("print i", "= 7"),
     ("print grid", "= {{1, 2, 3}, {4, 5, 6}}"),
     (
