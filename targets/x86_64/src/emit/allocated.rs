@@ -25,10 +25,15 @@ impl<'a> Allocated<'a> {
         self.program.recipes[self.code.info(constant).recipe as usize]
     }
 
-    /// The step that ends a block.
+    /// The steps of a block's last instruction.
     #[inline]
-    pub fn last_step(&self, block: u32) -> Option<&'a Step> {
-        self.program.steps_of(self.code.insts_of(block).last()?).last()
+    pub fn ending(&self, block: u32) -> &'a [Step] {
+        self.program.steps_of(&self.code.insts[self.code.bodies[block as usize].insts.end as usize - 1])
+    }
+
+    #[inline]
+    fn ends_in_plain_jump(&self, block: u32) -> bool {
+        matches!(self.ending(block), [Step::Jump(_)]) && self.flow.outgoing(block).len() == 1
     }
 
     /// Whether the block has no more than about `limit` instructions.
@@ -76,9 +81,8 @@ impl Demands for Allocated<'_> {
     }
 
     fn can_copy(&self, block: u32) -> bool {
-        let last = self.code.insts_of(block).last().map(|last| self.program.steps_of(last));
-        let ends_plainly = self.flow.outgoing(block).is_empty() || matches!(last, Some([Step::Jump(_)]));
-        ends_plainly && self.weighs_at_most(block, MAX_EXIT_WEIGHT)
+        (self.flow.outgoing(block).is_empty() || self.ends_in_plain_jump(block))
+            && self.weighs_at_most(block, MAX_EXIT_WEIGHT)
     }
 }
 
@@ -88,9 +92,8 @@ pub struct Wrapped<'a>(pub Allocated<'a>, pub &'a Wrap);
 impl Contents for Wrapped<'_> {
     #[inline]
     fn only_jumps(&self, block: u32) -> bool {
-        let Allocated { code, program, allocation, .. } = self.0;
-        matches!(code.insts_of(block), [only] if matches!(program.steps_of(only), [Step::Jump(_)]))
-            && allocation.moves_in(code.bodies[block as usize].insts).is_empty()
+        let insts = self.0.code.bodies[block as usize].insts;
+        insts.len() == 1 && self.0.ends_in_plain_jump(block) && self.0.allocation.moves_in(insts).is_empty()
     }
 
     #[inline]
@@ -117,7 +120,7 @@ impl Contents for Wrapped<'_> {
 
     #[inline]
     fn can_fall_through(&self, edge: u32) -> bool {
-        match self.0.last_step(self.0.flow.edges[edge as usize].from) {
+        match self.0.ending(self.0.flow.edges[edge as usize].from).last() {
             Some(&Step::Jump(goal)) => goal == Goal::Edge(edge),
             Some(&Step::Branch { if_true, if_false, .. }) => edge == if_true || edge == if_false,
             _ => false,

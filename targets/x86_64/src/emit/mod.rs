@@ -24,7 +24,7 @@ use self::flags::Flags;
 use self::frame::Described;
 use crate::encode::{Assembler, Loc, Size};
 use crate::registers::{RAX, RDX, dwarf_number};
-use crate::steps::{Address, Base, Library, Step};
+use crate::steps::{Address, Arg, Base, Library, Step};
 
 /// The most instructions in a block that is written again: one that ends in a computed jump, one that returns (its
 /// epilogue included), and one that tests whether to go round a loop.
@@ -186,7 +186,7 @@ impl Emitter<'_> {
         for block in 0..flow.blocks.len() as u32 {
             let Some(label) = self.label_of(block) else { continue };
             let is_computed = |&&edge: &&u32| {
-                matches!(self.input.last_step(flow.edges[edge as usize].from), Some(Step::IndirectJump { .. }))
+                matches!(self.input.ending(flow.edges[edge as usize].from), [Step::IndirectJump { .. }])
             };
             let edge = flow.incoming(block).iter().find(is_computed);
             let node = edge.map_or(self.layout.start_of(block), |&edge| self.layout.target(edge));
@@ -208,16 +208,8 @@ impl Emitter<'_> {
         // The flags survive only into a block that nothing but the end of the one before it leads to.
         let carries_on = |&edge: &u32| {
             let from = flow.edges[edge as usize].from;
-            let is_plain_branch = || {
-                matches!(
-                    self.input.code.insts_of(from).last().map(|last| self.input.program.steps_of(last)),
-                    Some([_, Step::Branch { .. }])
-                )
-            };
-            previous == Some(Node(from))
-                && self.layout.target(edge) == node
-                && is_plain_branch()
-                && !self.is_copied(from)
+            let is_plain_branch = matches!(self.input.ending(from), [_, Step::Branch { .. }]);
+            previous == Some(Node(from)) && self.layout.target(edge) == node && is_plain_branch && !self.is_copied(from)
         };
         if !matches!(flow.incoming(node.0), [only] if self.flags != Flags::Unknown && carries_on(only)) {
             self.flags = Flags::Unknown;
@@ -300,9 +292,9 @@ impl Emitter<'_> {
     /// Whether a jump to the block is replaced by the block itself.
     fn is_copied(&self, block: u32) -> bool {
         let flow = self.input.flow;
-        let limit = match self.input.last_step(block) {
+        let limit = match self.input.ending(block).last() {
             _ if !self.optimize => return false,
-            Some(Step::IndirectJump { spare, .. }) if *spare == crate::steps::Arg::NONE => MAX_DISPATCH_WEIGHT,
+            Some(Step::IndirectJump { spare: Arg::NONE, .. }) => MAX_DISPATCH_WEIGHT,
             Some(Step::Return) if self.wrap.is_bare(block) => MAX_RETURN_WEIGHT,
             Some(Step::Return) => MAX_RETURN_WEIGHT.saturating_sub(self.shape.epilogue_weight()),
             Some(Step::Branch { .. }) if flow.is_loop_header(block) && flow.frequency(block) >= ALIGNED_FREQUENCY => {
