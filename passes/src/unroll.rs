@@ -1,9 +1,10 @@
 //! Replaces a short innermost loop by its trips, one after another.
 //!
 //! The counter is then a constant in each, so indices fold, tables are read at compile time and arrays become scalars.
+//! A counted loop that does nothing is cut down to one trip, however many it had, and `simplify` removes that.
 
 use heddle_plugin::analysis::{Dominators, LoopId, Loops};
-use heddle_plugin::{Attributes, Function, Pass};
+use heddle_plugin::{Attributes, Function, Opcode, Pass};
 
 use crate::counted::Counted;
 use crate::duplicate::{self, BackEdges, Copier};
@@ -48,10 +49,26 @@ fn run(function: &mut Function<'_>) {
 
 fn choose(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> Option<(LoopId, Counted, usize)> {
     let counted = Counted::of(function, loops, id).filter(|_| loops.get(id).size == 1)?;
+    if is_idle(function, loops, id, counted) {
+        return Some((id, counted, 1));
+    }
     let trips = counted.constant_trips(function, MAX_TRIPS)?;
     let size = duplicate::size(function, loops.blocks(id))?;
     let is_small = function.signature().attributes().contains(Attributes::OPT_SIZE);
     let limit = if is_small { size } else { function.option("threshold") };
     let fits = size.saturating_sub(OVERHEAD) * trips <= limit || trips == 1;
     fits.then_some((id, counted, trips))
+}
+
+/// Whether the loop has no effect, one exit and no result.
+fn is_idle(function: &Function<'_>, loops: Loops<'_>, id: LoopId, counted: Counted) -> bool {
+    let is_inside = |value| function.block_of(value).is_some_and(|block| loops.contains(id, block));
+    let is_unseen = |value| match function.opcode(value) {
+        Opcode::Jump | Opcode::Branch => true,
+        _ => !function.has_side_effects(value) && function.users(value).all(is_inside),
+    };
+    loops.blocks(id).iter().all(|&block| {
+        function.instructions(block).all(is_unseen)
+            && (block == counted.latch || function.successors(block).iter().all(|&next| loops.contains(id, next)))
+    })
 }

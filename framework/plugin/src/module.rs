@@ -6,8 +6,7 @@
 use crate::abi::{CalleeRecord, NewSymbol, Node, Slice, Str, TextKind, host};
 use crate::edit::host_call;
 use crate::{
-    Attributes, Block, Function, Inst, Linkage, Signature, Symbol, SymbolFlags, SymbolInfo, Type, Value,
-    Variable,
+    Attributes, Block, Function, Inst, Linkage, Signature, Symbol, SymbolFlags, SymbolInfo, Type, Value, Variable,
 };
 
 impl<'s> Function<'s> {

@@ -147,7 +147,8 @@ impl Motion<'_, '_> {
             return is_sure && self.writes.is_empty();
         }
         let location = Location::of_access(self.function, value);
-        !loop_writes::touch(self.function, &mut self.aliases, self.writes, &location) && (is_sure || self.exists(&location))
+        !loop_writes::touch(self.function, &mut self.aliases, self.writes, &location)
+            && (is_sure || self.exists(&location))
     }
 }
 

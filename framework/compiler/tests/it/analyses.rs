@@ -30,7 +30,8 @@ fn inspect(text: String, inspect: fn(&Function<'_>) -> usize) -> usize {
 fn random_functions() -> String {
     let (mut rng, mut text) = (fastrand::Rng::with_seed(1), String::new());
     for function in 0..150 {
-        writeln!(text, "define i32 @f{function}(i32 %x) {{ %s0 = alloca i32  %s1 = alloca i32  %s2 = alloca i32").unwrap();
+        writeln!(text, "define i32 @f{function}(i32 %x) {{ %s0 = alloca i32  %s1 = alloca i32  %s2 = alloca i32")
+            .unwrap();
         writeln!(text, "store i32 %x, ptr %s0  br label %b0").unwrap();
         let count = rng.usize(1..10);
         for b in 0..count {
@@ -42,7 +43,9 @@ fn random_functions() -> String {
             match rng.usize(0..8) {
                 0 => writeln!(text, "ret i32 %a{b}"),
                 1 => writeln!(text, "br label %b{first}"),
-                2 => writeln!(text, "switch i32 %x, label %b{first} [ i32 0, label %b{second} i32 1, label %b{third} ]"),
+                2 => {
+                    writeln!(text, "switch i32 %x, label %b{first} [ i32 0, label %b{second} i32 1, label %b{third} ]")
+                }
                 _ => writeln!(text, "br i1 %t{b}, label %b{first}, label %b{second}"),
             }
             .unwrap();
