@@ -14,6 +14,9 @@ mod gvn;
 mod inline;
 mod licm;
 mod rotate;
+mod scalarize_phis;
+mod sccp;
+mod simplify;
 mod sroa;
 mod tail_calls;
 mod unroll;
@@ -25,7 +28,9 @@ mod chains;
 mod counted;
 mod duplicate;
 mod edges;
+mod fold;
 mod frequency;
+mod interval;
 mod loop_writes;
 mod pipeline;
 
@@ -35,6 +40,7 @@ pub fn passes() -> Vec<heddle_plugin::Pass> {
         dominators::pass(),
         liveness::pass(),
         loops::pass(),
+        sccp::analysis(),
         attributes::pass(),
         gcm::pass(),
         gvn::pass(),
@@ -42,6 +48,10 @@ pub fn passes() -> Vec<heddle_plugin::Pass> {
         inline::mandatory_pass(),
         licm::pass(),
         rotate::pass(),
+        scalarize_phis::pass(),
+        sccp::pass(),
+        simplify::pass(),
+        simplify::late_pass(),
         sroa::pass(),
         tail_calls::pass(),
         tail_calls::recursion_pass(),
