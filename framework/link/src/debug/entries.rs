@@ -62,6 +62,10 @@ impl Unit<'_> {
     pub(super) fn finish_copies(&mut self) {
         while let Some((id, copy)) = self.copies.blank.pop() {
             for &member in &self.module.debug[id].members {
+                // Types share equal members, such as an array's bounds, but in DWARF an entry has one parent.
+                if self.module.debug[member].members.is_empty() {
+                    self.copies.made[member as usize] = None;
+                }
                 self.add_copy(copy, member);
             }
             self.copy_attributes(id, copy);

@@ -83,7 +83,7 @@ impl<'t> Fields<'_, 't> {
             b"DISubprogram" if self.get("unit").is_some() => dw::DW_TAG_subprogram,
             b"DILexicalBlock" | b"DILexicalBlockFile" => dw::DW_TAG_lexical_block,
             b"DILocalVariable" if self.get("arg").is_some() => dw::DW_TAG_formal_parameter,
-            b"DILocalVariable" | b"DIGlobalVariable" => dw::DW_TAG_variable,
+            b"DILocalVariable" | b"DIGlobalVariable" if self.get("name").is_some() => dw::DW_TAG_variable,
             _ => return None,
         })
     }
