@@ -1,7 +1,7 @@
 //! Tests that use Heddle as its users do, and run what it compiles.
 
-mod builder;
 mod analyses;
+mod builder;
 mod command_line;
 mod faults;
 mod linking;

@@ -70,7 +70,7 @@ impl Emitter<'_> {
             Base::Incoming if self.is_framed => shape.incoming,
             Base::Incoming => (RSP, 8),
             Base::Outgoing => shape.outgoing,
-            Base::Dynamic => (RSP, frame.outgoing.next_multiple_of(16) as i32),
+            Base::Dynamic => (RSP, frame.outgoing as i32),
             Base::Pool => return Loc::Relative(Target::ReadOnly, displacement),
             Base::Symbol(symbol, kind) => return Loc::Relative(Target::Symbol(symbol, kind), displacement),
             Base::Label(label) => return Loc::Relative(Target::Label(self.addressed(label)), displacement),

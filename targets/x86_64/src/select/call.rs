@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use super::build::size_of;
+use super::constants::STACK_ALIGN;
 use crate::abi::{Arguments, INT_ARGUMENTS, Passed, results};
 use crate::encode::{Alu, Op, Size};
 use crate::registers::{R11, RAX, VOLATILE, xmm};
@@ -157,7 +158,7 @@ impl Selector<'_, '_> {
             self.read_at(vreg, reg);
         }
         let (frame, needs) = (&mut self.program.frame, &mut self.program.needs);
-        frame.outgoing = frame.outgoing.max(arguments.stack_bytes);
+        frame.outgoing = frame.outgoing.max(arguments.stack_bytes.next_multiple_of(STACK_ALIGN));
         needs.outgoing_align = needs.outgoing_align.max(arguments.stack_align);
         arguments
     }
