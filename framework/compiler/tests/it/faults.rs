@@ -6,6 +6,7 @@ cases! {
     passes_everywhere in "faults":
     abi_i128_last_register
     abi_vararg_mixed_structs
+    assembly_without_assembler
     ext_forwarded_store
     fold_unreached_division
     frame_large_probed

@@ -4,7 +4,7 @@
 //! its text, such as `cpuid`. Those are known here by name. Any other text is refused.
 
 use heddle_machine::reg::{Class, Reg};
-use heddle_plugin::{Inst, Opcode, Value};
+use heddle_plugin::{Function, Inst, Opcode, Value};
 
 use super::Selector;
 use super::atomic::MFENCE;
@@ -50,6 +50,27 @@ fn named_register(constraint: &str) -> Option<Reg> {
     register(constraint.split_once('{')?.1.strip_suffix('}')?)
 }
 
+fn encoding(instruction: &str) -> Option<&'static [u8]> {
+    INSTRUCTIONS.iter().find(|(name, _)| *name == instruction).map(|&(_, bytes)| bytes)
+}
+
+/// The instruction behind an intrinsic without operands, such as the `llvm.x86.sse2.pause` of Rust's spin loops.
+pub fn plain_intrinsic(function: &Function<'_>, call: Value) -> Option<&'static [u8]> {
+    let name = function.symbol_name(function.direct_callee(call)?);
+    encoding(name.strip_prefix("llvm.x86.sse")?.rsplit('.').next()?)
+}
+
+/// Keeps the first of each `$(AT&T$|Intel$)` choice.
+fn in_first_dialect(template: &str) -> String {
+    let mut pieces = template.split("$(");
+    let start = pieces.next().unwrap_or_default();
+    let rest = pieces.flat_map(|piece| {
+        let (choices, after) = piece.split_once("$)").unwrap_or((piece, ""));
+        [choices.split("$|").next().unwrap_or_default(), after]
+    });
+    [start].into_iter().chain(rest).collect()
+}
+
 impl Selector<'_, '_> {
     pub(super) fn select_assembly(&mut self, call: Value, inst: Inst) {
         let asm = self.function.inst(self.function.operand(call, 0)).inline_asm();
@@ -59,7 +80,8 @@ impl Selector<'_, '_> {
         let Some(operands) = self.bind_constraints(call, inst, asm.constraints) else {
             return self.refuse(format_args!("inline assembly with the constraints `{}`", asm.constraints));
         };
-        let lines = asm.template.lines().map(|line| line.split(['#']).next().unwrap_or_default());
+        let template = in_first_dialect(asm.template);
+        let lines = template.lines().map(|line| line.split(['#']).next().unwrap_or_default());
         for statement in lines.flat_map(|line| line.split(';')) {
             if self.assemble(statement.trim(), &operands).is_none() {
                 return self.refuse(format_args!("the inline assembly `{}`", statement.trim()));
@@ -147,10 +169,7 @@ impl Selector<'_, '_> {
                     other,
                 );
             }
-            _ => {
-                let text = words.join(" ");
-                self.bytes(INSTRUCTIONS.iter().find(|(name, _)| *name == text)?.1);
-            }
+            _ => self.bytes(encoding(&words.join(" "))?),
         }
         Some(())
     }

@@ -6,6 +6,7 @@ use heddle_plugin::{Attributes, Block, Convention, Inst, Opcode, Param, ParamFla
 use smallvec::SmallVec;
 
 use super::Selector;
+use super::assembly::plain_intrinsic;
 use super::build::size_of;
 use super::constants::STACK_ALIGN;
 use crate::abi::{Arguments, INT_ARGUMENTS, Passed, results};
@@ -105,6 +106,8 @@ impl Selector<'_, '_> {
         let (source, pointer) = (self.source_block(), function.operand(call, 0));
         if function.opcode(pointer) == Opcode::InlineAsm {
             self.select_assembly(call, inst);
+        } else if let Some(bytes) = plain_intrinsic(function, call) {
+            self.bytes(bytes);
         } else {
             self.check_callee(call, inst);
             let arguments = self.pass_arguments(call, inst);

@@ -8,7 +8,7 @@
 //! or 1 in its low byte.
 
 mod address;
-mod assembly;
+pub mod assembly;
 mod atomic;
 mod build;
 mod call;
