@@ -191,5 +191,6 @@ fn write_llvm(unit: &Unit<'_>, symbols: &[Symbol]) -> Vec<u8> {
 
 fn join_text(unit: &Unit<'_>, symbols: &[Symbol]) -> Vec<u8> {
     let text = |symbol: &Symbol| if let Form::Text(text) = &unit.forms[symbol.index()] { text.as_str() } else { "" };
-    symbols.iter().map(text).collect::<String>().into_bytes()
+    let [prologue, epilogue] = &unit.frame;
+    [prologue, &symbols.iter().map(text).collect(), epilogue].map(String::as_bytes).concat()
 }

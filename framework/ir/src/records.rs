@@ -4,8 +4,8 @@ use std::hash::BuildHasher;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use hashbrown::HashTable;
-use heddle_plugin::Type;
 use heddle_plugin::abi::Record;
+use heddle_plugin::{Signature, Type};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
@@ -19,6 +19,12 @@ static BY_CONTENT: LazyLock<Mutex<HashTable<Record>>> = LazyLock::new(Mutex::def
 #[inline]
 pub fn words(record: Record) -> &'static [u32] {
     (record.to_raw() as usize).checked_sub(1).and_then(|index| RECORDS.get(index)).map_or(EMPTY, |words| words)
+}
+
+/// Whether the record has a result, and three words for itself and for each of its types.
+pub fn is_signature(signature: Signature) -> bool {
+    let (types, data) = Record::from_raw(signature.to_raw()).contents();
+    !types.is_empty() && data.len() >= 3 * (1 + types.len())
 }
 
 pub fn intern(types: &[Type], data: &[u32]) -> Record {

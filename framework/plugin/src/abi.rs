@@ -214,6 +214,26 @@ pub struct NewSymbol {
     pub pointers: Slice<Pointer>,
 }
 
+impl NewSymbol {
+    pub(crate) fn declaration(name: &str, info: SymbolInfo) -> Self {
+        Self {
+            name: Str::new(name),
+            section: Str::default(),
+            info,
+            bytes: Slice::default(),
+            pointers: Slice::default(),
+        }
+    }
+}
+
+/// What a module pass has the host call back with a function.
+#[derive(StableAbi)]
+#[repr(C)]
+pub struct Visitor {
+    pub visit: unsafe extern "C" fn(data: *mut (), view: *mut View),
+    pub data: *mut (),
+}
+
 #[derive(StableAbi)]
 #[repr(C)]
 pub struct CodePart {
@@ -269,61 +289,81 @@ open_enum! {
     }
 }
 
-/// The host's functions. Slices passed in are read during the call only; those returned last until the next edit.
+/// The host's functions. Slices passed in are read during the call only, and must not point into the view; those
+/// returned last until the next edit.
 #[derive(StableAbi)]
 #[repr(C)]
 pub struct Host {
-    /// The table of the next revision, if the host has one.
+    /// The table of the next revision, if the host has one. It starts with such a pointer too.
     pub next: *const (),
 
-    pub intern: unsafe extern "C" fn(Slice<Type>, Slice<u32>) -> Record,
-    pub record: unsafe extern "C" fn(Record) -> Slice<u32>,
+    pub intern: unsafe extern "C" fn(types: Slice<Type>, data: Slice<u32>) -> Record,
+    pub record: unsafe extern "C" fn(record: Record) -> Slice<u32>,
 
-    pub constant: unsafe extern "C" fn(*mut View, Inst, Slice<Value>) -> Value,
+    pub constant: unsafe extern "C" fn(view: *mut View, inst: Inst, members: Slice<Value>) -> Value,
     /// Inserts before the value or, if that is `NONE`, at the end of the block.
-    pub insert: unsafe extern "C" fn(*mut View, Inst, Slice<Value>, Block, Value) -> Value,
-    pub set_inst: unsafe extern "C" fn(*mut View, Value, Inst),
-    pub set_operands: unsafe extern "C" fn(*mut View, Value, Slice<Value>),
-    pub set_operand: unsafe extern "C" fn(*mut View, Value, u32, Value),
-    pub replace_uses: unsafe extern "C" fn(*mut View, Value, Value),
-    pub remove: unsafe extern "C" fn(*mut View, Value),
-    pub move_to: unsafe extern "C" fn(*mut View, Value, Block, Value),
-    pub copy_source: unsafe extern "C" fn(*mut View, Value, Value),
+    pub insert:
+        unsafe extern "C" fn(view: *mut View, inst: Inst, operands: Slice<Value>, block: Block, before: Value) -> Value,
+    pub set_inst: unsafe extern "C" fn(view: *mut View, value: Value, inst: Inst),
+    pub set_operands: unsafe extern "C" fn(view: *mut View, value: Value, operands: Slice<Value>),
+    pub set_operand: unsafe extern "C" fn(view: *mut View, value: Value, index: u32, operand: Value),
+    pub replace_uses: unsafe extern "C" fn(view: *mut View, old: Value, replacement: Value),
+    pub remove: unsafe extern "C" fn(view: *mut View, value: Value),
+    pub move_to: unsafe extern "C" fn(view: *mut View, value: Value, block: Block, before: Value),
+    pub copy_source: unsafe extern "C" fn(view: *mut View, value: Value, from: Value),
 
-    pub add_block: unsafe extern "C" fn(*mut View) -> Block,
-    pub remove_block: unsafe extern "C" fn(*mut View, Block),
-    pub set_terminator: unsafe extern "C" fn(*mut View, Block, Inst, Slice<Value>, Slice<Block>) -> Value,
-    pub set_successor: unsafe extern "C" fn(*mut View, Block, u32, Block),
-    pub split_block: unsafe extern "C" fn(*mut View, Value) -> Block,
-    pub split_edge: unsafe extern "C" fn(*mut View, Block, u32) -> Block,
-    pub merge_into_predecessor: unsafe extern "C" fn(*mut View, Block),
-    pub set_signature: unsafe extern "C" fn(*mut View, Signature),
-    pub set_personality: unsafe extern "C" fn(*mut View, Symbol),
+    pub add_block: unsafe extern "C" fn(view: *mut View) -> Block,
+    pub remove_block: unsafe extern "C" fn(view: *mut View, block: Block),
+    pub set_terminator: unsafe extern "C" fn(
+        view: *mut View,
+        block: Block,
+        inst: Inst,
+        operands: Slice<Value>,
+        successors: Slice<Block>,
+    ) -> Value,
+    pub set_successor: unsafe extern "C" fn(view: *mut View, block: Block, index: u32, target: Block),
+    pub split_block: unsafe extern "C" fn(view: *mut View, at: Value) -> Block,
+    pub split_edge: unsafe extern "C" fn(view: *mut View, block: Block, index: u32) -> Block,
+    pub merge_into_predecessor: unsafe extern "C" fn(view: *mut View, block: Block),
+    pub set_signature: unsafe extern "C" fn(view: *mut View, signature: Signature),
+    pub set_personality: unsafe extern "C" fn(view: *mut View, personality: Symbol),
 
-    /// Takes the name and the item size.
-    pub component: unsafe extern "C" fn(*mut View, Str, usize) -> Slice<u8>,
-    /// Takes the name, the item size and, for a list, the length. Zeroes the items.
-    pub reset_component: unsafe extern "C" fn(*mut View, Str, usize, usize) -> Slice<u8>,
+    pub component: unsafe extern "C" fn(view: *mut View, name: Str, item_size: usize) -> Slice<u8>,
+    /// Zeroes the items, and returns them for writing. Only a list takes its length from `len`.
+    pub reset_component: unsafe extern "C" fn(view: *mut View, name: Str, item_size: usize, len: usize) -> Slice<u8>,
 
     /// Symbols, and all that is returned about them, last as long as the pass runs.
-    pub symbol: unsafe extern "C" fn(*mut View, Symbol) -> *const SymbolInfo,
-    pub find_symbol: unsafe extern "C" fn(*mut View, Str) -> Symbol,
-    pub add_symbol: unsafe extern "C" fn(*mut View, &NewSymbol) -> Symbol,
-    /// Takes the function, the priority and whether it is a destructor.
-    pub add_constructor: unsafe extern "C" fn(*mut View, Symbol, u32, bool),
-    pub load_constant: unsafe extern "C" fn(*mut View, Symbol, u64, Type) -> Value,
+    pub symbol: unsafe extern "C" fn(view: *mut View, symbol: Symbol) -> *const SymbolInfo,
+    pub find_symbol: unsafe extern "C" fn(view: *mut View, name: Str) -> Symbol,
+    pub add_symbol: unsafe extern "C" fn(view: *mut View, symbol: &NewSymbol) -> Symbol,
+    pub add_constructor: unsafe extern "C" fn(view: *mut View, function: Symbol, priority: u32, is_destructor: bool),
+    pub load_constant: unsafe extern "C" fn(view: *mut View, variable: Symbol, offset: u64, ty: Type) -> Value,
     /// Fills the buffer from an offset, if the symbol has constant bytes there.
-    pub read_constant: unsafe extern "C" fn(*mut View, Symbol, u64, *mut u8, usize) -> bool,
+    pub read_constant:
+        unsafe extern "C" fn(view: *mut View, variable: Symbol, offset: u64, buffer: *mut u8, len: usize) -> bool,
     /// What a function declares, and what it was found to have.
-    pub attributes: unsafe extern "C" fn(*mut View, Symbol) -> Attributes,
-    pub callee: unsafe extern "C" fn(*mut View, Symbol, &mut CalleeRecord) -> bool,
-    pub splice: unsafe extern "C" fn(*mut View, Symbol, Slice<Value>, Value) -> Block,
-    pub infer: unsafe extern "C" fn(*mut View, Attributes),
+    pub attributes: unsafe extern "C" fn(view: *mut View, function: Symbol) -> Attributes,
+    pub callee: unsafe extern "C" fn(view: *mut View, function: Symbol, record: &mut CalleeRecord) -> bool,
+    pub splice: unsafe extern "C" fn(view: *mut View, function: Symbol, arguments: Slice<Value>, call: Value) -> Block,
+    pub infer: unsafe extern "C" fn(view: *mut View, attributes: Attributes),
 
-    pub text: unsafe extern "C" fn(*mut View, TextKind, u32) -> Str,
-    pub option: unsafe extern "C" fn(*mut View, Str) -> Str,
-    pub report: unsafe extern "C" fn(*mut View, ReportKind, u32, Str),
-    pub emit_code: unsafe extern "C" fn(*mut View, &Code),
+    pub text: unsafe extern "C" fn(view: *mut View, kind: TextKind, id: u32) -> Str,
+    pub option: unsafe extern "C" fn(view: *mut View, name: Str) -> Str,
+    pub report: unsafe extern "C" fn(view: *mut View, kind: ReportKind, id: u32, text: Str),
+    pub emit_code: unsafe extern "C" fn(view: *mut View, code: &Code),
+
+    /// This and the rest take only the handle of a module pass, a prologue or an epilogue, whose own view is empty.
+    pub symbols: unsafe extern "C" fn(view: *mut View) -> Slice<Symbol>,
+    /// While the visitor runs, only the handle that it is given may be used.
+    pub edit_function: unsafe extern "C" fn(view: *mut View, function: Symbol, visitor: &Visitor),
+    /// The body is a copy of the original's or, if that is `NONE`, one unreachable block.
+    pub add_function: unsafe extern "C" fn(view: *mut View, function: &NewSymbol, original: Symbol) -> Symbol,
+    pub set_symbol_info: unsafe extern "C" fn(view: *mut View, symbol: Symbol, info: &SymbolInfo),
+    pub replace_variable: unsafe extern "C" fn(view: *mut View, variable: &NewSymbol),
+    pub read_variable:
+        unsafe extern "C" fn(view: *mut View, variable: Symbol, offset: u64, buffer: *mut u8, len: usize),
+    /// Returns false if the symbol holds an address that a `Pointer` cannot express.
+    pub pointers: unsafe extern "C" fn(view: *mut View, symbol: Symbol, pointers: &mut Slice<Pointer>) -> bool,
 }
 
 // SAFETY: the table is immutable.
@@ -421,7 +461,7 @@ pub struct PassRecord {
     pub kind: PassKind,
     pub properties: Slice<Property>,
     /// Called on many threads at once, with `data`.
-    pub run: unsafe extern "C" fn(*const (), Request, *mut View),
+    pub run: unsafe extern "C" fn(data: *const (), request: Request, view: *mut View),
     pub data: *const (),
 }
 
@@ -431,7 +471,7 @@ pub struct PassRecord {
 pub struct Registry {
     pub host: &'static Host,
     pub state: *mut (),
-    pub declare: unsafe extern "C" fn(*mut (), &PassRecord),
+    pub declare: unsafe extern "C" fn(state: *mut (), pass: &PassRecord),
 }
 
 /// What a plugin's `.so` exports.

@@ -2,28 +2,18 @@
 
 use crate::abi::{Record, ReportKind, Slice, host};
 use crate::record::split_u64;
-use crate::{Block, Function, InlineAsm, Inst, Opcode, Signature, Symbol, Type, Value};
+use crate::{Block, Function, InlineAsm, Inst, Linkage, Opcode, Signature, Symbol, SymbolFlags, Type, Value, Variable};
 
 /// Calls the host on the function, and stops the pass if the host refuses.
 macro_rules! host_call {
     ($function:ident.$name:ident($($argument:expr),*)) => {{
-        // SAFETY: the handle is valid, the host checks every id, and no column is borrowed across `&mut self`.
+        // SAFETY: the handle is valid, the host checks every id, and only calls on `&mut self` move a column.
         let result = unsafe { (host().$name)($function.handle(), $($argument),*) };
         $function.stop_on_fault();
         result
     }};
 }
 pub(crate) use host_call;
-
-impl Function<'_> {
-    #[inline]
-    pub(crate) fn stop_on_fault(&self) {
-        if self.view().fault != 0 {
-            // The host already has the message, so this skips the panic hook.
-            std::panic::resume_unwind(Box::new(()));
-        }
-    }
-}
 
 /// Constants.
 impl Function<'_> {
@@ -107,6 +97,24 @@ impl Function<'_> {
         let ty = Type::ptr(self.symbol_info(symbol).address_space);
         let imm = u64::from(symbol.to_raw()) | u64::from(offset as u32) << 32;
         self.constant(Inst::new(Opcode::Address, ty).with_imm(imm), &[])
+    }
+
+    /// The address of a constant copy of `text` that ends in a zero byte.
+    pub fn string(&mut self, text: &str) -> Value {
+        // FNV-1a: the name must depend on the text alone, so that every function agrees on it.
+        let hash = text
+            .bytes()
+            .fold(0xcbf2_9ce4_8422_2325u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+        let name = format!(".str.{hash:016x}");
+        let flags = SymbolFlags::CONSTANT | SymbolFlags::UNNAMED_ADDRESS;
+        let variable = Variable::new(&name, text.len() as u64 + 1, 1).bytes(text.as_bytes());
+        let symbol = self.add_variable(&variable.linkage(Linkage::Private).flags(flags));
+        self.address(symbol, 0)
+    }
+
+    /// What a load at an offset in a variable gives, if the variable is constant and the result is a scalar constant.
+    pub fn load_constant(&mut self, variable: Symbol, offset: u64, ty: Type) -> Option<Value> {
+        host_call!(self.load_constant(variable, offset, ty)).some()
     }
 
     /// The callee of a call to inline assembly.
@@ -213,7 +221,8 @@ impl Function<'_> {
 
     /// Gives the function a new signature and new [arguments](Self::arguments). The caller replaces the old ones' uses.
     ///
-    /// This is for targets that lower a calling convention: the symbol's own signature stays as it is.
+    /// In a module pass the symbol takes it too, when the pass ends. Elsewhere this is for targets that lower a calling
+    /// convention: the symbol's own signature stays as it is.
     pub fn set_signature(&mut self, signature: Signature) {
         host_call!(self.set_signature(signature))
     }
@@ -259,6 +268,18 @@ impl Function<'_> {
     #[inline]
     pub fn set_branch(&mut self, block: Block, condition: Value, if_true: Block, if_false: Block) -> Value {
         self.set_terminator(block, Inst::new(Opcode::Branch, Type::VOID), &[condition], &[if_true, if_false])
+    }
+
+    /// [Ends a block](Self::set_terminator) with a switch. Each case is a constant with its target.
+    pub fn set_switch(&mut self, block: Block, selector: Value, default: Block, cases: &[(Value, Block)]) -> Value {
+        let operands = self.collect(std::iter::once(selector).chain(cases.iter().map(|&(case, _)| case)));
+        let targets = self.collect(std::iter::once(default).chain(cases.iter().map(|&(_, target)| target)));
+        self.set_terminator(block, Inst::new(Opcode::Switch, Type::VOID), &operands, &targets)
+    }
+
+    /// [Ends a block](Self::set_terminator) with a return.
+    pub fn set_return(&mut self, block: Block, result: Option<Value>) -> Value {
+        self.set_terminator(block, Inst::new(Opcode::Ret, Type::VOID), result.as_slice(), &[])
     }
 
     /// [Ends a block](Self::set_terminator) with `Unreachable`.

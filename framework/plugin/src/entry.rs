@@ -9,7 +9,7 @@ use bumpalo::Bump;
 
 use crate::abi::{PassRecord, Registry, ReportKind, Request, Slice, Str, View, connect};
 use crate::pass::Action;
-use crate::{Function, Pass, Value};
+use crate::{Function, Pass, Result, Value};
 
 /// Makes a `cdylib` crate a Heddle plugin with these passes: anything that iterates over [`Pass`].
 ///
@@ -76,23 +76,12 @@ thread_local! {
     static SCRATCH: RefCell<Bump> = RefCell::new(Bump::new());
 }
 
-/// Panics must stop here: one that left an `extern "C"` function would abort the host.
 unsafe extern "C" fn run(data: *const (), request: Request, view: *mut View) {
     // SAFETY: the host passes back the `data` of this pass's record.
     let actions = unsafe { &*data.cast::<Actions>() };
-    let (Some((_, action)), Some(view)) = (actions.iter().find(|(known, _)| *known == request), NonNull::new(view))
-    else {
-        return;
-    };
-    let run_with = |scratch: &Bump| {
-        // SAFETY: the host lends its current function for the length of this call.
-        let mut function = unsafe { Function::from_view(view, scratch) };
-        match catch_unwind(AssertUnwindSafe(|| action(&mut function))) {
-            Ok(Ok(())) => {}
-            Ok(Err(error)) => function.report(ReportKind::Error, error.at.to_raw(), &error.message),
-            Err(panic) => function.report(ReportKind::Panic, Value::NONE.to_raw(), panic_message(&*panic)),
-        }
-    };
+    let Some((_, action)) = actions.iter().find(|(known, _)| *known == request) else { return };
+    // SAFETY: the host lends its current function for the length of this call.
+    let run_with = |scratch: &Bump| unsafe { run_guarded(view, scratch, action) };
     SCRATCH.with(|scratch| match scratch.try_borrow_mut() {
         Ok(mut scratch) => {
             scratch.reset();
@@ -101,6 +90,20 @@ unsafe extern "C" fn run(data: *const (), request: Request, view: *mut View) {
         // A pass is running a compiler of its own.
         Err(_) => run_with(&Bump::new()),
     });
+}
+
+/// Panics must stop here: one that left an `extern "C"` function would abort the host.
+///
+/// # Safety
+/// As for [`Function::from_view`].
+pub(crate) unsafe fn run_guarded(view: *mut View, scratch: &Bump, work: impl FnOnce(&mut Function<'_>) -> Result) {
+    // SAFETY: the caller's promise.
+    let mut function = unsafe { Function::from_view(NonNull::new_unchecked(view), scratch) };
+    match catch_unwind(AssertUnwindSafe(|| work(&mut function))) {
+        Ok(Ok(())) => {}
+        Ok(Err(error)) => function.report(ReportKind::Error, error.at.to_raw(), &error.message),
+        Err(panic) => function.report(ReportKind::Panic, Value::NONE.to_raw(), panic_message(&*panic)),
+    }
 }
 
 /// The text of a caught panic.

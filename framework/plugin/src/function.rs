@@ -7,8 +7,8 @@ use bumpalo::Bump;
 use crate::abi::{NO_USE, Node, Record, Slice, TextKind, View, host};
 use crate::record::join_u64;
 use crate::{
-    Attributes, Block, BlockMap, Effects, Flags, Inst, Location, LocationId, Opcode, SideTable, Signature, Symbol,
-    Type, Use, Value, ValueMap,
+    Attributes, Block, BlockMap, Effects, Flags, Inst, Location, LocationId, Module, Opcode, SideTable, Signature,
+    Symbol, Type, Use, Value, ValueMap,
 };
 
 /// A growable list in scratch memory.
@@ -19,11 +19,21 @@ pub type List<'s, T> = bumpalo::collections::Vec<'s, T>;
 /// Reads are loads from the host's columns. Edits keep use lists, predecessors and phis in step, and tell the host
 /// which analyses they outdate. An id of the wrong kind or from another function panics, which fails the pass.
 ///
-/// `'s` is the lifetime of [scratch memory](Self::scratch). What lives there does not borrow the function, so it
+/// `'s` is the lifetime of [scratch memory](Module::scratch). What lives there does not borrow the function, so it
 /// can be held across edits.
+///
+/// It also stands for its [`Module`], which answers for symbols and options, and takes diagnostics.
 pub struct Function<'s> {
-    view: NonNull<View>,
-    scratch: &'s Bump,
+    module: Module<'s>,
+}
+
+impl<'s> std::ops::Deref for Function<'s> {
+    type Target = Module<'s>;
+
+    #[inline]
+    fn deref(&self) -> &Module<'s> {
+        &self.module
+    }
 }
 
 impl<'s> Function<'s> {
@@ -32,18 +42,7 @@ impl<'s> Function<'s> {
     #[doc(hidden)]
     #[inline]
     pub unsafe fn from_view(view: NonNull<View>, scratch: &'s Bump) -> Self {
-        Self { view, scratch }
-    }
-
-    #[inline]
-    pub(crate) fn handle(&self) -> *mut View {
-        self.view.as_ptr()
-    }
-
-    #[inline]
-    pub(crate) fn view(&self) -> &View {
-        // SAFETY: the host changes the view only during calls that take `&mut self`.
-        unsafe { self.view.as_ref() }
+        Self { module: Module { view, scratch } }
     }
 
     #[inline]
@@ -60,24 +59,7 @@ impl<'s> Function<'s> {
     /// A handle to the same function for as long as this one is borrowed, for a structure to own.
     #[inline]
     pub fn reborrow(&mut self) -> Function<'_> {
-        Function { view: self.view, scratch: self.scratch }
-    }
-
-    /// Memory that is freed at once when the pass returns.
-    #[inline]
-    pub fn scratch(&self) -> &'s Bump {
-        self.scratch
-    }
-
-    /// An empty list in scratch memory.
-    #[inline]
-    pub fn list<T>(&self) -> List<'s, T> {
-        List::new_in(self.scratch)
-    }
-
-    /// Copies items into scratch memory, to be walked while editing.
-    pub fn collect<T>(&self, items: impl IntoIterator<Item = T>) -> List<'s, T> {
-        List::from_iter_in(items, self.scratch)
+        Function { module: Module { view: self.view, scratch: self.scratch } }
     }
 
     /// A table with an entry per value, all `default`.

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use crate::abi::{OptionKind, PassKind, Property, PropertyKey, Request, Str};
-use crate::{Component, Function, Result};
+use crate::{Component, Function, Module, Result};
 
 open_enum! {
     /// A stretch of the pipeline. Within one, passes run in the order that their constraints, then their names, give.
@@ -46,6 +46,11 @@ fn action<O: Outcome>(run: impl Fn(&mut Function<'_>) -> O + Send + Sync + 'stat
     Box::new(move |function| run(function).into_result())
 }
 
+/// The host hands a module pass an empty function, which serves only as a handle.
+fn module_action<O: Outcome>(run: impl Fn(&mut Module<'_>) -> O + Send + Sync + 'static) -> Action {
+    action(move |handle| run(&mut Module { view: handle.view, scratch: handle.scratch }))
+}
+
 /// A transformation, an analysis or a back end, and all that the host needs to know to schedule it.
 ///
 /// It runs on many functions at once, on different threads.
@@ -71,6 +76,13 @@ impl Pass {
         Self::of_kind(PassKind::Function, name, action(run))
     }
 
+    /// A pass over the whole module, which may [edit](Module::edit) any function and add new ones.
+    ///
+    /// It runs on one thread, once every function has got that far, and first in its stage unless it says otherwise.
+    pub fn module<O: Outcome>(name: &'static str, run: impl Fn(&mut Module<'_>) -> O + Send + Sync + 'static) -> Self {
+        Self::of_kind(PassKind::Module, name, module_action(run))
+    }
+
     /// An analysis. It runs when a pass [requires](Self::requires) it and an edit has outdated its last result.
     pub fn analysis<O: Outcome>(
         name: &'static str,
@@ -87,12 +99,25 @@ impl Pass {
         Self::of_kind(PassKind::CodeTarget, name, action(run))
     }
 
-    /// A back end that calls [`Function::emit_text`]. The output is each function's text, in module order.
+    /// A back end that calls [`Module::emit_text`]. The output is each function's text, in module order.
     pub fn text_target<O: Outcome>(
         name: &'static str,
         run: impl Fn(&mut Function<'_>) -> O + Send + Sync + 'static,
     ) -> Self {
         Self::of_kind(PassKind::TextTarget, name, action(run))
+    }
+
+    /// What a text target [writes](Module::emit_text) before the functions. It runs after them, so that
+    /// [`Module::symbols`] are exactly those that the output needs; it can read the module but not change it.
+    pub fn prologue<O: Outcome>(mut self, write: impl Fn(&mut Module<'_>) -> O + Send + Sync + 'static) -> Self {
+        self.actions.push((Request::Prologue, module_action(write)));
+        self
+    }
+
+    /// Like the [prologue](Self::prologue), for what follows the functions.
+    pub fn epilogue<O: Outcome>(mut self, write: impl Fn(&mut Module<'_>) -> O + Send + Sync + 'static) -> Self {
+        self.actions.push((Request::Epilogue, module_action(write)));
+        self
     }
 
     /// The name by which users and other passes know it.
@@ -173,7 +198,7 @@ impl Pass {
         declared.with(PropertyKey::OptionDefault, default, 0).with(PropertyKey::OptionHelp, help, 0)
     }
 
-    /// Takes `--set PASS.NAME=true|false`. [`Function::option`] reads it, as it does the other kinds.
+    /// Takes `--set PASS.NAME=true|false`. [`Module::option`] reads it, as it does the other kinds.
     pub fn flag_option(self, name: &'static str, default: bool, help: &'static str) -> Self {
         self.option(OptionKind::Flag, name, if default { "true" } else { "false" }, help)
     }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::abi::{ReportKind, Str, host};
 use crate::edit::host_call;
-use crate::{Block, Function, MachineCode, Value};
+use crate::{Block, Function, MachineCode, Module, Value};
 
 /// Why a pass cannot go on. The host adds the place in the input, the function and the pass.
 #[derive(Clone, Debug)]
@@ -37,8 +37,9 @@ impl std::error::Error for Error {}
 /// The result of a pass that can fail.
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
-impl<'s> Function<'s> {
-    pub(crate) fn report(&mut self, kind: ReportKind, id: u32, text: &str) {
+/// The user.
+impl<'s> Module<'s> {
+    pub(crate) fn report(&self, kind: ReportKind, id: u32, text: &str) {
         // SAFETY: the host reads the text during the call only.
         unsafe { (host().report)(self.handle(), kind, id, Str::new(text)) }
     }
@@ -62,23 +63,39 @@ impl<'s> Function<'s> {
     }
 
     /// Warns the user, about an instruction or about the function. Diagnostics appear in module order.
-    pub fn warn(&mut self, at: Option<Value>, message: &str) {
+    pub fn warn(&self, at: Option<Value>, message: &str) {
         self.report(ReportKind::Warning, at.unwrap_or(Value::NONE).to_raw(), message);
     }
 
     /// Tells the user something, about an instruction or about the function.
-    pub fn note(&mut self, at: Option<Value>, message: &str) {
+    pub fn note(&self, at: Option<Value>, message: &str) {
         self.report(ReportKind::Note, at.unwrap_or(Value::NONE).to_raw(), message);
     }
 
     /// Adds to one of the running pass's counters, which `--stats` shows.
     #[inline]
-    pub fn count(&mut self, counter: &str, amount: usize) {
+    pub fn count(&self, counter: &str, amount: usize) {
         if amount != 0 {
             self.report(ReportKind::Count, amount as u32, counter);
         }
     }
 
+    /// In a [text target](crate::Pass::text_target), appends to the output.
+    pub fn emit_text(&self, text: &str) {
+        self.report(ReportKind::Output, 0, text);
+    }
+
+    /// Runs `work` in a profiler zone of its own.
+    pub fn zone<T>(&mut self, name: &str, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.report(ReportKind::ZoneBegin, 0, name);
+        let result = work(self);
+        self.report(ReportKind::ZoneEnd, 0, "");
+        result
+    }
+}
+
+/// Output.
+impl Function<'_> {
     /// Runs `work` in a profiler zone of its own.
     pub fn zone<T>(&mut self, name: &str, work: impl FnOnce(&mut Self) -> T) -> T {
         self.report(ReportKind::ZoneBegin, 0, name);
@@ -95,11 +112,6 @@ impl<'s> Function<'s> {
     /// In an analysis's [printer](crate::Pass::printer), shows text beside a block.
     pub fn annotate_block(&mut self, block: Block, text: &str) {
         self.report(ReportKind::BlockAnnotation, block.to_raw(), text);
-    }
-
-    /// In a [text target](crate::Pass::text_target), appends to the output.
-    pub fn emit_text(&mut self, text: &str) {
-        self.report(ReportKind::Output, 0, text);
     }
 
     /// In a [target](crate::Pass::target), hands over the compiled function.

@@ -163,7 +163,7 @@ pub struct Pointer {
     pub addend: i32,
 }
 
-/// A global variable for a pass to [add](crate::Function::add_variable). It starts private, writable and all zero.
+/// A global variable for a pass to [add](crate::Module::add_variable). It starts private, writable and all zero.
 #[derive(Clone, Debug)]
 pub struct Variable<'a> {
     name: &'a str,

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use heddle_ir::host::{Callee, Environment};
+use heddle_ir::host::{Callee, Editor, Environment};
 use heddle_ir::{Body, Compiled, Diagnostic, Initializer, Severity};
 use heddle_llvm::Annotations;
 use heddle_plugin::abi::ReportKind;
@@ -75,6 +75,8 @@ pub struct Surroundings<'a> {
     pub statistics: Option<&'a mut Statistics>,
     pub running: PassId,
     pub notes: Notes,
+    /// Only a module pass has one.
+    pub editor: Option<&'a mut dyn Editor>,
 }
 
 impl<'a> Surroundings<'a> {
@@ -162,5 +164,9 @@ impl Environment for Surroundings<'_> {
 
     fn emit_code(&mut self, compiled: Compiled) {
         self.notes.code = Some(compiled);
+    }
+
+    fn editor(&mut self) -> Option<&mut dyn Editor> {
+        Some(&mut **self.editor.as_mut()?)
     }
 }

@@ -1,6 +1,7 @@
 //! Running steps on one function: what each system of the schedule does.
 
 use std::ops::Range;
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
@@ -8,7 +9,7 @@ use heddle_ir::body::Change;
 use heddle_ir::{Body, Diagnostic, Verifier};
 use heddle_llvm::FunctionText;
 use heddle_plugin::Value;
-use heddle_plugin::abi::{PassKind, ReportKind, Request};
+use heddle_plugin::abi::{PassKind, ReportKind, Request, View};
 
 use super::environment::Surroundings;
 use crate::pipeline::{Action, Pipeline, Step};
@@ -37,6 +38,11 @@ impl<'a> Job<'a> {
 
     fn function_name(&self, body: &Body) -> &'a str {
         self.surroundings.shared.unit.module.get(body.symbol()).map_or("", |function| &function.name)
+    }
+
+    /// The start of a message about the function. A module pass may be in none.
+    fn within(&self, body: &Body) -> String {
+        body.symbol().some().map_or(String::new(), |_| format!("in @{}, ", self.function_name(body)))
     }
 
     /// Whether a step is to run on this function.
@@ -102,8 +108,13 @@ impl<'a> Job<'a> {
     }
 
     fn transform(&mut self, body: &mut Body, pass: PassId) -> Result {
-        let pipeline = self.pipeline();
         self.call(body, pass, Request::Run)?;
+        self.settle(body, pass).map(drop)
+    }
+
+    /// Deals with what a pass has just done to the function.
+    pub fn settle(&mut self, body: &mut Body, pass: PassId) -> Result<Change> {
+        let pipeline = self.pipeline();
         let change = body.take_change();
         if change != Change::Nothing {
             if pipeline.options.verify_each || !pipeline.plugins.plugin_of(pass).is_first_party() {
@@ -115,7 +126,7 @@ impl<'a> Job<'a> {
             let text = self.write(body, false)?;
             eprintln!("; after {}\n{text}", pipeline.pass(pass).name);
         }
-        Ok(())
+        Ok(change)
     }
 
     pub fn verify(&mut self, body: &Body, pass: PassId) -> Result {
@@ -171,15 +182,20 @@ impl<'a> Job<'a> {
         Ok(heddle_llvm::write_function(body, &self.surroundings.shared.unit.module, &annotations))
     }
 
-    /// The one place where the host enters a plugin.
     pub fn call(&mut self, body: &mut Body, pass: PassId, request: Request) -> Result {
-        let (declared, module) = (self.pipeline().pass(pass), &self.surroundings.shared.unit.module);
+        let declared = self.pipeline().pass(pass);
         let start = self.surroundings.statistics.is_some().then(|| (Instant::now(), body.instruction_count()));
-        self.surroundings.running = pass;
-        let lent = body.lend(module, &mut self.surroundings, |view| declared.call(request, view));
+        let outcome = self.enter(body, pass, |view| declared.call(request, view));
         if let (Some(statistics), Some((start, before))) = (&mut self.surroundings.statistics, start) {
             statistics.record(&declared.name, start, before, body.instruction_count());
         }
+        outcome
+    }
+
+    /// The one place where the host enters a plugin.
+    pub fn enter(&mut self, body: &mut Body, pass: PassId, plugin: impl FnOnce(NonNull<View>)) -> Result {
+        self.surroundings.running = pass;
+        let lent = body.lend(&self.surroundings.shared.unit.module, &mut self.surroundings, plugin);
         match (lent, self.surroundings.notes.failure.take()) {
             (Ok(()), None) => Ok(()),
             (Err(fault), _) => {
@@ -189,8 +205,8 @@ impl<'a> Job<'a> {
                 Err(self.blame(body, pass, at, &format!("panicked: {message}")))
             }
             (_, Some((_, offset, message))) => {
-                let (pass, function) = (self.pipeline().plugins.describe(pass), self.function_name(body));
-                Err(Diagnostic { offset, ..Diagnostic::new(format!("{message}; in @{function}, by {pass}")) })
+                let (pass, within) = (self.pipeline().plugins.describe(pass), self.within(body));
+                Err(Diagnostic { offset, ..Diagnostic::new(format!("{message}; {within}by {pass}")) })
             }
         }
     }
@@ -198,7 +214,7 @@ impl<'a> Job<'a> {
     /// An error that is the fault of a pass, not of the input.
     pub fn blame(&self, body: &Body, pass: PassId, offset: Option<usize>, deed: &str) -> Diagnostic {
         let plugins = &self.pipeline().plugins;
-        let message = format!("in @{}, {} {deed}", self.function_name(body), plugins.describe(pass));
+        let message = format!("{}{} {deed}", self.within(body), plugins.describe(pass));
         let message = if plugins.plugin_of(pass).is_first_party() { super::internal_error(&message) } else { message };
         Diagnostic { offset: offset.or(self.surroundings.place(body, Value::NONE)), ..Diagnostic::new(message) }
     }

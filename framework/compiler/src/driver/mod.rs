@@ -2,6 +2,7 @@
 
 mod environment;
 mod job;
+mod module_pass;
 mod queue;
 mod schedule;
 mod unit;
@@ -82,7 +83,12 @@ impl Driver {
                         self.run_phase(unit, &Tasks::independent(unit, functions), steps.clone(), &progress, true);
                     }
                 }
-                Phase::Module(_) => return Err(Diagnostic::new("module passes are not supported")),
+                Phase::Module(step) => {
+                    let is_late = self.pipeline.steps[step].is_late();
+                    let symbols = if is_late { needed(unit) } else { unit.order.clone() };
+                    unit.check(&symbols)?;
+                    self.run_module_pass(unit, step, &symbols, &mut progress)?;
+                }
             }
         }
         if self.pipeline.options.bisect.is_some() {
@@ -90,6 +96,7 @@ impl Driver {
         }
         let needed = needed(unit);
         unit.check(&needed)?;
+        self.write_frame(unit, &needed)?;
         Ok(only.map_or(needed, |function| unit.isolate(function)))
     }
 

@@ -71,12 +71,15 @@ pub struct Unit<'t> {
     pub forms: Vec<Form>,
     /// Warnings and notes.
     pub diagnostics: Vec<Diagnostic>,
+    /// What a text target has written to stand before the functions, and after them.
+    pub frame: [String; 2],
 }
 
 impl<'t> Unit<'t> {
     pub fn new(module: Module, source: Source<'t>, history: History) -> Self {
         let order: Vec<Symbol> = module.symbols().map(|(symbol, _)| symbol).collect();
-        Self { forms: vec![Form::Unread; order.len()], module, source, history, order, diagnostics: Vec::new() }
+        let (diagnostics, frame) = Default::default();
+        Self { forms: vec![Form::Unread; order.len()], module, source, history, order, diagnostics, frame }
     }
 
     /// Takes in what a phase has made, in an order that does not depend on the threads.

@@ -76,35 +76,16 @@ impl Worker {
     }
 
     fn compile(&mut self, shared: Shared<'_>, task: &Task<'_>) -> Result<(Outcome, Summary), Failure> {
-        let Shared { pipeline, unit, .. } = shared;
+        let pipeline = shared.pipeline;
         self.read(shared, task.function).map_err(|diagnostic| Failure { diagnostic, is_bad_input: true })?;
-        let attributes = unit.module[task.function].info.signature.attributes();
-        let is_exempt = attributes.contains(Attributes::OPT_NONE) && pipeline.options.passes.is_none();
-        let level = if is_exempt { 0 } else { pipeline.options.level };
-        self.body.set_mode(level, pipeline.options.verify_each);
-        self.body.take_change();
-        self.is_current.fill(false);
-        self.visible.clear();
-        task.callees.iter().for_each(|&callee| self.visible.insert(callee));
-
-        let (visible, statistics) = (&mut self.visible, self.statistics.as_mut());
-        let mut job = Job {
-            surroundings: Surroundings { shared, visible, statistics, running: 0, notes: Notes::default() },
-            verifier: &mut self.verifier,
-            is_current: &mut self.is_current,
-            optional_runs: task.optional_runs,
-            steps: task.steps.clone(),
-            level,
-            written: None,
-            failure: None,
-        };
-        self.systems.run(&mut job, &mut self.body);
+        let (mut job, body, systems) = self.start(shared, task);
+        systems.run(&mut job, body);
         let target = pipeline.target().filter(|_| task.steps.end == pipeline.steps.len());
         if let Some(target) = target.filter(|&target| pipeline.pass(target).kind == PassKind::CodeTarget)
             && job.surroundings.notes.code.is_none()
             && job.failure.is_none()
         {
-            job.failure = Some(job.blame(&self.body, target, None, "emitted no code"));
+            job.failure = Some(job.blame(body, target, None, "emitted no code"));
         }
         let Job { surroundings: Surroundings { notes, .. }, written, failure, .. } = job;
         if let Some(diagnostic) = failure {
@@ -119,6 +100,39 @@ impl Worker {
         };
         let summary = self.summarize(shared, task.function, &form, notes.inferred);
         Ok((Outcome { form, references, effects: notes.effects }, summary))
+    }
+
+    /// Starts a job on the function that is in the body.
+    pub fn start<'w>(&'w mut self, shared: Shared<'w>, task: &Task<'w>) -> (Job<'w>, &'w mut Body, &'w mut Systems) {
+        let pipeline = shared.pipeline;
+        let attributes = self.body.signature().attributes();
+        let is_exempt = attributes.contains(Attributes::OPT_NONE) && pipeline.options.passes.is_none();
+        let level = if is_exempt { 0 } else { pipeline.options.level };
+        self.body.set_mode(level, pipeline.options.verify_each);
+        self.body.take_change();
+        self.is_current.fill(false);
+        self.visible.clear();
+        task.callees.iter().for_each(|&callee| self.visible.insert(callee));
+
+        let (visible, statistics) = (&mut self.visible, self.statistics.as_mut());
+        let job = Job {
+            surroundings: Surroundings {
+                shared,
+                visible,
+                statistics,
+                running: 0,
+                notes: Notes::default(),
+                editor: None,
+            },
+            verifier: &mut self.verifier,
+            is_current: &mut self.is_current,
+            optional_runs: task.optional_runs,
+            steps: task.steps.clone(),
+            level,
+            written: None,
+            failure: None,
+        };
+        (job, &mut self.body, &mut self.systems)
     }
 
     /// Makes the function the body. What comes from outside the process is verified.

@@ -58,7 +58,7 @@ impl Step {
         matches!(self.action, Action::Run(_)) && (self.from_level > 0 || self.stage.is_none())
     }
 
-    fn is_late(&self) -> bool {
+    pub fn is_late(&self) -> bool {
         self.stage.is_some_and(|stage| stage.to_raw() >= Stage::Late.to_raw())
     }
 }

@@ -24,7 +24,7 @@ use bytemuck::{Pod, Zeroable};
 use hashbrown::HashTable;
 use heddle_graph::dominators::Graph;
 use heddle_plugin::abi::{BlockNode, Node, OPCODE_EFFECTS, Place, Slice, Source, Span, UseLink, UseList, View};
-use heddle_plugin::{Block, Function, Location, LocationId, Opcode, Signature, Symbol, Value};
+use heddle_plugin::{Block, Function, Location, LocationId, Opcode, Pointer, Signature, Symbol, Value};
 
 use components::PluginComponent;
 pub use components::{ComponentKind, ComponentSpec};
@@ -83,6 +83,8 @@ pub struct Body {
     pub(crate) block_marks: Vec<u32>,
     pub(crate) loan: Option<Loan>,
     pub(crate) fault: Option<String>,
+    /// The latest answer to a module pass that asked what a variable points to.
+    pub(crate) listed_pointers: Vec<Pointer>,
 }
 
 // SAFETY: the pointers lead into the body's own world and pools, and a loan ends within the call that makes it.
@@ -140,6 +142,7 @@ impl Body {
             block_marks: Vec::new(),
             loan: None,
             fault: None,
+            listed_pointers: Vec::new(),
         }
     }
 
@@ -233,6 +236,16 @@ impl Body {
         self.view.locations = Slice::new(&self.locations);
     }
 
+    /// After an edit has panicked halfway, makes the view safe to read again. The function itself is lost.
+    #[cold]
+    pub(crate) fn recover(&mut self) {
+        self.block_marks.fill(0);
+        self.view.arguments = Slice::new(&self.arguments);
+        self.publish_operands();
+        self.publish_edges();
+        self.publish_locations();
+    }
+
     #[inline]
     pub(crate) fn note(&mut self, change: Change) {
         self.change = self.change.max(change);
@@ -275,6 +288,16 @@ impl Body {
             }
         }
         mentions
+    }
+
+    pub fn signature(&self) -> Signature {
+        self.view.signature
+    }
+
+    /// Gives the function a signature with the types of its old one, and keeps its arguments.
+    pub fn set_attributes(&mut self, signature: Signature) {
+        debug_assert!(signature.param_types() == self.view.signature.param_types());
+        self.view.signature = signature;
     }
 
     pub fn set_personality(&mut self, personality: Symbol) {

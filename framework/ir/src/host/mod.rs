@@ -11,7 +11,7 @@ use heddle_plugin::abi::{ReportKind, View};
 use heddle_plugin::{Attributes, Symbol};
 pub use table::TABLE;
 
-use crate::{Archive, Body, Compiled, Initializer, Module};
+use crate::{Archive, Body, Compiled, Initializer, Module, SymbolData};
 
 /// What callers may know of a function that has been optimised.
 #[derive(Clone, Copy)]
@@ -42,6 +42,22 @@ pub trait Environment {
     }
     fn report(&mut self, _body: &Body, _kind: ReportKind, _id: u32, _text: &str) {}
     fn emit_code(&mut self, _compiled: Compiled) {}
+    /// `None` unless the pass has the whole module.
+    fn editor(&mut self) -> Option<&mut dyn Editor> {
+        None
+    }
+}
+
+/// What only a module pass can do. A request that makes no sense panics.
+pub trait Editor {
+    /// The symbols that there were when the pass began, in the order of the output.
+    fn symbols(&self) -> &[Symbol];
+    /// Lends a function to `visit`. False if that failed, in which case the editor knows why.
+    fn edit(&mut self, function: Symbol, visit: &dyn Fn(NonNull<View>)) -> bool;
+    /// Gives a function that is new, or only declared, a copy of another's body or else an empty one.
+    fn define(&mut self, function: Symbol, data: SymbolData, original: Option<Symbol>);
+    /// What a symbol is to be once the pass has ended.
+    fn revise(&mut self, symbol: Symbol) -> &mut SymbolData;
 }
 
 /// The borrows that [`Body::lend`] holds while a pass runs.

@@ -1,7 +1,11 @@
 //! The host's answers about the module's symbols and data.
 
-use heddle_plugin::{Inst, Opcode, Pointer, Symbol, SymbolFlags, SymbolInfo, SymbolKind, Type, scalar_constant};
+use heddle_plugin::{
+    Inst, Linkage, Opcode, Pointer, Symbol, SymbolFlags, SymbolInfo, SymbolKind, ThreadLocalModel, Type, Visibility,
+    scalar_constant,
+};
 
+use crate::records::is_signature;
 use crate::{Data, DataReloc, Definition, Module, SymbolData};
 
 const POINTER_BYTES: u8 = 8;
@@ -41,15 +45,61 @@ pub fn load_constant(module: &Module, variable: Symbol, offset: u64, ty: Type) -
     )
 }
 
-/// Adds a declaration or a variable, or finds the one that is already there.
-pub fn add(module: &Module, name: &str, section: &str, info: SymbolInfo, bytes: &[u8], pointers: &[Pointer]) -> Symbol {
-    assert!(!name.is_empty(), "a symbol needs a name");
-    let mut new = SymbolData { section: section.to_owned(), ..SymbolData::new(name, info) };
+/// Fills `bytes` from any variable that is defined here, as if it held no pointers.
+pub fn read_variable(variable: &SymbolData, offset: u64, bytes: &mut [u8]) {
+    let SymbolData { name, info, .. } = variable;
+    let data = variable.data().unwrap_or_else(|| panic!("`{name}` is not a variable that this module defines"));
+    assert!(offset.saturating_add(bytes.len() as u64) <= info.size, "`{name}` has only {} bytes", info.size);
+    data.read(offset, bytes);
+}
+
+/// The pointers in a variable, or what an alias stands for. `None` if there is an address of any other form.
+pub fn pointers(symbol: &SymbolData) -> Option<Vec<Pointer>> {
+    let pointer = |offset, target, addend: i64| Some(Pointer { offset, target, addend: addend.try_into().ok()? });
+    let of_reloc = |reloc: &DataReloc| {
+        let is_plain = reloc.width == POINTER_BYTES && reloc.minus.is_none() && reloc.target.label == 0;
+        pointer(reloc.offset, reloc.target.symbol, reloc.addend).filter(|_| is_plain)
+    };
+    match symbol.definition {
+        Definition::Data(ref data) => data.relocs.iter().map(of_reloc).collect(),
+        Definition::Alias { target, offset } => Some(vec![pointer(0, target, offset)?]),
+        Definition::Declared | Definition::Body => Some(Vec::new()),
+    }
+}
+
+/// Checks what the rest of the host takes for granted of every symbol.
+fn check(SymbolData { name, info, .. }: &SymbolData) {
+    assert!(!name.is_empty() && !name.contains('\0'), "a symbol needs a name, without a zero byte");
+    let is_known = SymbolKind::ALL.contains(&info.kind)
+        && Linkage::ALL.contains(&info.linkage)
+        && Visibility::ALL.contains(&info.visibility)
+        && ThreadLocalModel::ALL.contains(&info.thread_local);
+    assert!(is_known, "`{name}` has a property that this Heddle does not know");
+    let is_import = matches!(info.linkage, Linkage::External | Linkage::ExternalWeak);
+    let suits = if info.is_defined() { info.linkage != Linkage::ExternalWeak } else { is_import };
+    assert!(suits, "`{name}` cannot have {:?} linkage", info.linkage);
+    let needs_alignment = info.kind == SymbolKind::Variable && info.is_defined();
+    let is_aligned = info.align.is_power_of_two() || info.align == 0 && !needs_alignment;
+    assert!(is_aligned, "the alignment of `{name}` is not a power of two");
+    assert!(info.kind != SymbolKind::Function || is_signature(info.signature), "`{name}` has no valid signature");
+}
+
+/// Completes a function that a pass defines.
+pub fn with_body(mut new: SymbolData) -> SymbolData {
+    assert!(new.info.kind == SymbolKind::Function, "`{}` is not a function", new.name);
+    (new.info.flags, new.definition) = (new.info.flags | SymbolFlags::DEFINED, Definition::Body);
+    check(&new);
+    new
+}
+
+/// Completes a declaration or a variable that a pass describes.
+pub fn with_contents(module: &Module, mut new: SymbolData, bytes: &[u8], pointers: &[Pointer]) -> SymbolData {
+    check(&new);
+    let SymbolData { name, info, .. } = &new;
     if !info.is_defined() {
-        return module.add_shared(new);
+        return new;
     }
     assert!(info.kind == SymbolKind::Variable, "`{name}` is defined without contents");
-    assert!(info.align.is_power_of_two(), "the alignment of `{name}` is not a power of two");
     assert!(bytes.len() as u64 <= info.size, "the contents of `{name}` are larger than it is");
     let mut data = Data::default();
     let mut bytes = bytes.to_vec();
@@ -65,9 +115,39 @@ pub fn add(module: &Module, name: &str, section: &str, info: SymbolInfo, bytes: 
     }
     data.append(0, &bytes);
     new.definition = Definition::Data(data);
+    new
+}
+
+/// Adds a declaration or a variable, or finds the one that is already there.
+pub fn add(module: &Module, new: SymbolData) -> Symbol {
+    if !new.info.is_defined() {
+        return module.add_shared(new);
+    }
     let symbol = module.add_shared(new.clone());
     let found = &module[symbol];
     let is_same = (found.info, &found.section, &found.definition) == (new.info, &new.section, &new.definition);
-    assert!(is_same, "the module already has a different `{name}`");
+    assert!(is_same, "the module already has a different `{}`", new.name);
     symbol
+}
+
+/// `seen` is what the pass still reads. If it hands that signature back, one that it has set since stays.
+pub fn set_info(symbol: &mut SymbolData, seen: SymbolInfo, mut info: SymbolInfo) {
+    if info.signature == seen.signature {
+        info.signature = symbol.info.signature;
+    }
+    let fixed = |info: SymbolInfo| {
+        let signature = Some(info.signature).filter(|&signature| is_signature(signature));
+        let types = signature.map(|signature| (signature.result().ty, signature.param_types()));
+        (info.kind, info.is_defined(), info.size, info.address_space, info.is_thread_local(), types)
+    };
+    assert!(fixed(symbol.info) == fixed(info), "the kind, the size and the types of `{}` must stay", symbol.name);
+    symbol.info = info;
+    check(symbol);
+}
+
+pub fn replace_variable(old: &mut SymbolData, new: SymbolData) {
+    let place = |info: SymbolInfo| (info.kind, info.address_space, info.is_thread_local());
+    assert!(place(old.info) == place(new.info), "`{}` is not a variable of that kind", new.name);
+    old.comdat = old.comdat.filter(|_| new.info.is_defined());
+    (old.info, old.section, old.definition) = (new.info, new.section, new.definition);
 }

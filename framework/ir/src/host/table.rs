@@ -4,17 +4,20 @@
 //! panic becomes the body's fault, at which the SDK stops the pass.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
 
 use heddle_plugin::abi::{
-    CalleeRecord, Code, CodePart, Host, NewSymbol, Record, ReportKind, Slice, Str, TextKind, View,
+    CalleeRecord, Code, CodePart, Host, NewSymbol, Record, ReportKind, Slice, Str, TextKind, View, Visitor,
 };
 use heddle_plugin::code::Part;
 use heddle_plugin::{
-    Attributes, Block, Inst, MachineCode, Opcode, Signature, Symbol, SymbolInfo, SymbolKind, Type, Value, panic_message,
+    Attributes, Block, Inst, MachineCode, Opcode, Pointer, Signature, Symbol, SymbolInfo, SymbolKind, Type, Value,
+    panic_message,
 };
 
-use super::{Environment, Loan, symbols};
-use crate::{Body, Compiled, Initializer, Module, records};
+use super::{Editor, Environment, Loan, symbols};
+use crate::body::Change;
+use crate::{Body, Compiled, Initializer, Module, SymbolData, records};
 
 /// What a function returns after a fault.
 trait Fallback {
@@ -25,8 +28,11 @@ macro_rules! fallbacks {
     ($($ty:ty = $value:expr),*) => {$(impl Fallback for $ty { const FALLBACK: Self = $value; })*};
 }
 fallbacks!(() = (), bool = false, Value = Value::NONE, Block = Block::NONE, Symbol = Symbol::NONE);
-fallbacks!(Attributes = Attributes::NONE);
-fallbacks!(Str = Str::new(""), Slice<u8> = Slice::new(&[]), *const SymbolInfo = std::ptr::null());
+fallbacks!(Attributes = Attributes::NONE, Str = Str::new(""), *const SymbolInfo = std::ptr::null());
+
+impl<T> Fallback for Slice<T> {
+    const FALLBACK: Self = Slice::new(&[]);
+}
 
 #[inline]
 fn guarded<T: Fallback>(view: *mut View, work: impl FnOnce(&mut Body) -> T) -> T {
@@ -35,7 +41,7 @@ fn guarded<T: Fallback>(view: *mut View, work: impl FnOnce(&mut Body) -> T) -> T
     catch_unwind(AssertUnwindSafe(|| work(body))).unwrap_or_else(|panic| {
         body.fault.get_or_insert_with(|| panic_message(&*panic).to_owned());
         body.view.fault = 1;
-        body.block_marks.fill(0);
+        body.recover();
         T::FALLBACK
     })
 }
@@ -56,6 +62,16 @@ impl Body {
     fn environment<'pass>(&self) -> &'pass mut dyn Environment {
         // SAFETY: the environment outlives the loan, and each host function borrows it for one call.
         unsafe { self.current_loan().environment.as_mut() }
+    }
+
+    fn editor<'pass>(&self) -> &'pass mut dyn Editor {
+        self.environment().editor().expect("only a module pass can do that")
+    }
+
+    /// A symbol with its contents. A cache knows of no data that a function pass reads but that of constants.
+    fn whole_symbol<'pass>(&self, symbol: Symbol) -> &'pass SymbolData {
+        self.editor();
+        &self.module()[symbol]
     }
 }
 
@@ -135,8 +151,15 @@ host_functions! {
     fn split_block(at: Value) -> Block { body.split_block(at) }
     fn split_edge(block: Block, index: u32) -> Block { body.split_edge(block, index as usize) }
     fn merge_into_predecessor(block: Block) { body.merge_into_predecessor(block) }
-    fn set_signature(signature: Signature) { body.set_signature(signature) }
-    fn set_personality(personality: Symbol) { body.set_personality(personality) }
+    fn set_signature(signature: Signature) {
+        assert!(records::is_signature(signature), "no such signature");
+        body.set_signature(signature);
+    }
+    fn set_personality(personality: Symbol) {
+        assert!(personality == Symbol::NONE || body.module().get(personality).is_some(), "no such symbol");
+        body.set_personality(personality);
+        body.note(Change::Instructions);
+    }
 
     fn component(name: Str, item_size: usize) -> Slice<u8> { body.component(items(name.0), item_size) }
     fn reset_component(name: Str, item_size: usize, len: usize) -> Slice<u8> {
@@ -152,9 +175,8 @@ host_functions! {
         found
     }
     fn add_symbol(new: &NewSymbol) -> Symbol {
-        let (name, section) = (text_of(new.name), text_of(new.section));
-        let symbol = symbols::add(body.module(), name, section, new.info, items(new.bytes), items(new.pointers));
-        body.environment().looked_up(name, symbol);
+        let symbol = symbols::add(body.module(), own_data(new, body.module()));
+        body.environment().looked_up(text_of(new.name), symbol);
         symbol
     }
     fn add_constructor(function: Symbol, priority: u32, is_destructor: bool) {
@@ -214,6 +236,47 @@ host_functions! {
         let locations = if has_lines { body.locations.clone() } else { Vec::new() };
         body.environment().emit_code(Compiled { code, locations, personality: body.view.personality.some() });
     }
+
+    fn symbols() -> Slice<Symbol> { Slice::new(body.editor().symbols()) }
+    fn edit_function(function: Symbol, visitor: &Visitor) {
+        // SAFETY: the interface says that the visitor takes its own data and a handle.
+        let visit = |view: NonNull<View>| unsafe { (visitor.visit)(visitor.data, view.as_ptr()) };
+        if !body.editor().edit(function, &visit) {
+            body.view.fault = 1;
+        }
+    }
+    fn add_function(new: &NewSymbol, original: Symbol) -> Symbol {
+        let (editor, data) = (body.editor(), symbols::with_body(own_symbol(new)));
+        let function = body.module().add_shared(data.clone());
+        editor.define(function, data, original.some());
+        function
+    }
+    fn set_symbol_info(symbol: Symbol, info: &SymbolInfo) {
+        symbols::set_info(body.editor().revise(symbol), body.module()[symbol].info, *info)
+    }
+    fn replace_variable(new: &NewSymbol) {
+        let new = own_data(new, body.module());
+        let old = body.module().find(new.name.as_bytes()).unwrap_or_else(|| panic!("there is no `{}`", new.name));
+        symbols::replace_variable(body.editor().revise(old), new);
+    }
+    fn read_variable(variable: Symbol, offset: u64, start: *mut u8, len: usize) {
+        // SAFETY: the interface says that the buffer is writable during the call.
+        symbols::read_variable(body.whole_symbol(variable), offset, unsafe { std::slice::from_raw_parts_mut(start, len) })
+    }
+    fn pointers(symbol: Symbol, pointers: &mut Slice<Pointer>) -> bool {
+        let Some(found) = symbols::pointers(body.whole_symbol(symbol)) else { return false };
+        body.listed_pointers = found;
+        *pointers = Slice::new(&body.listed_pointers);
+        true
+    }
+}
+
+fn own_symbol(new: &NewSymbol) -> SymbolData {
+    SymbolData { section: text_of(new.section).to_owned(), ..SymbolData::new(text_of(new.name), new.info) }
+}
+
+fn own_data(new: &NewSymbol, module: &Module) -> SymbolData {
+    symbols::with_contents(module, own_symbol(new), items(new.bytes), items(new.pointers))
 }
 
 fn own_code(code: &Code, module: &Module) -> MachineCode {

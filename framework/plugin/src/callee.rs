@@ -1,0 +1,107 @@
+//! What a function pass sees of the functions that it calls.
+
+use crate::abi::{CalleeRecord, Node, Slice, host};
+use crate::edit::host_call;
+use crate::{Attributes, Block, Function, Inst, Symbol, Value};
+
+/// Callees.
+impl<'s> Function<'s> {
+    /// The attributes that a function declares or was found to have; none for other symbols.
+    #[inline]
+    pub fn function_attributes(&self, function: Symbol) -> Attributes {
+        // SAFETY: the host only reads, and checks the symbol.
+        unsafe { (host().attributes)(self.handle(), function) }
+    }
+
+    /// A function that has been through the `scalar` stage before this one.
+    ///
+    /// That is every function that this one, or code inlined into it, names; except those that the linker may replace,
+    /// and one edge of each cycle in the call graph.
+    pub fn callee(&self, function: Symbol) -> Option<Callee<'s>> {
+        let mut record = CalleeRecord {
+            nodes: Slice::default(),
+            operands: Slice::default(),
+            block_count: 0,
+            instruction_count: 0,
+            mentions: 0,
+            personality: Symbol::NONE,
+            inferred: Attributes::NONE,
+            recursive: 0,
+            reserved: [0; 4],
+        };
+        // SAFETY: the host fills the record with slices that last as long as the pass runs.
+        unsafe {
+            (host().callee)(self.handle(), function, &mut record).then(|| Callee {
+                nodes: record.nodes.as_slice(),
+                operands: record.operands.as_slice(),
+                record,
+            })
+        }
+    }
+
+    /// Copies the [body](Callee::has_body) of a callee into this function, with `arguments` for its own.
+    ///
+    /// The copy is every block from the returned one, its entry, up to [`Self::block_limit`]. Nothing leads there yet,
+    /// and it still holds its `Ret`s and `Alloca`s. Its locations say that it was inlined at `call`.
+    pub fn splice(&mut self, callee: Symbol, arguments: &[Value], call: Value) -> Block {
+        let arguments = Slice::new(arguments);
+        host_call!(self.splice(callee, arguments, call))
+    }
+
+    /// Tells this function's callers that it has these attributes too.
+    pub fn infer(&mut self, attributes: Attributes) {
+        host_call!(self.infer(attributes))
+    }
+}
+
+/// Another function, already optimised, read in place from its archive.
+#[derive(Clone, Copy)]
+pub struct Callee<'s> {
+    record: CalleeRecord,
+    nodes: &'s [Node],
+    operands: &'s [Value],
+}
+
+impl<'s> Callee<'s> {
+    /// Whether its body can be read and [spliced](Function::splice). The host keeps none that is `noinline`, that takes
+    /// a block's address, or that is large, has several callers and is not `alwaysinline`; and none from
+    /// the `late` stage on. Without a body, nothing else is told here: counts are 0.
+    pub fn has_body(&self) -> bool {
+        !self.nodes.is_empty()
+    }
+
+    /// How many instructions it has.
+    pub fn instruction_count(&self) -> usize {
+        self.record.instruction_count as usize
+    }
+
+    /// How many blocks it has.
+    pub fn block_count(&self) -> usize {
+        self.record.block_count as usize
+    }
+
+    /// How often the input names it, in code and in data, not counting its definition.
+    pub fn mentions(&self) -> usize {
+        self.record.mentions as usize
+    }
+
+    /// Whether it names itself.
+    pub fn is_recursive(&self) -> bool {
+        self.record.recursive != 0
+    }
+
+    /// Its personality routine.
+    pub fn personality(&self) -> Option<Symbol> {
+        self.record.personality.some()
+    }
+
+    /// Its values with their operands, which index this same sequence: the arguments, the constants, then the
+    /// instructions block by block, definitions before uses except in phis.
+    ///
+    /// Opcodes, flags, scalar and vector types and numeric immediates read as usual. Symbols, signatures and
+    /// aggregate types have numbers of the archive's own, which mean nothing here.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = (Inst, &'s [Value])> + Clone + use<'s> {
+        let operands = self.operands;
+        self.nodes.iter().map(move |node| (node.inst, &operands[node.operands.range()]))
+    }
+}

@@ -1,0 +1,90 @@
+//! What only a pass over the whole module can do.
+
+use bumpalo::Bump;
+
+use crate::abi::{NewSymbol, Slice, View, Visitor, host};
+use crate::edit::host_call;
+use crate::entry::run_guarded;
+use crate::{
+    Function, Linkage, Module, Outcome, Pointer, Result, Signature, Symbol, SymbolFlags, SymbolInfo, SymbolKind,
+    Variable, Visibility,
+};
+
+type Work<'a> = &'a mut dyn FnMut(&mut Function<'_>) -> Result;
+
+unsafe extern "C" fn visit(work: *mut (), view: *mut View) {
+    // SAFETY: the host passes back what `Module::edit` gave it, with a function that it lends for this call.
+    unsafe { run_guarded(view, &Bump::new(), &mut **work.cast::<Work<'_>>()) }
+}
+
+/// For module passes.
+impl<'s> Module<'s> {
+    /// The symbols that there were when the pass began, in the order of the output. From the `late` stage on, only
+    /// those that are still needed.
+    pub fn symbols(&mut self) -> &'s [Symbol] {
+        let symbols = host_call!(self.symbols());
+        // SAFETY: the list lasts as long as the pass runs.
+        unsafe { symbols.as_slice() }
+    }
+
+    /// Those of the [symbols](Self::symbols) that are functions with a body.
+    pub fn functions(&mut self) -> &'s [Symbol] {
+        let symbols = self.symbols().iter().copied();
+        let has_body = |info: &SymbolInfo| info.kind == SymbolKind::Function && info.is_defined();
+        self.collect(symbols.filter(|&symbol| has_body(self.symbol_info(symbol)))).into_bump_slice()
+    }
+
+    /// Reads or edits a function, as a function pass would: the analyses that this pass requires are current.
+    ///
+    /// If `work` fails, or leaves the function broken, the pass stops there.
+    pub fn edit<O: Outcome>(&mut self, function: Symbol, work: impl FnOnce(&mut Function<'_>) -> O) {
+        let mut work = Some(work);
+        let mut work: Work<'_> = &mut |function| work.take().map_or(Ok(()), |work| work(function).into_result());
+        let visitor = Visitor { visit, data: (&raw mut work).cast() };
+        host_call!(self.edit_function(function, &visitor))
+    }
+
+    /// Defines a function that is new, or that the module only declares. Its body is one block that ends in
+    /// `Unreachable`, for [`Self::edit`] to fill. It goes through the passes that follow this one.
+    pub fn add_function(&mut self, name: &str, signature: Signature, linkage: Linkage) -> Symbol {
+        let mut info = SymbolInfo::function(signature);
+        info.linkage = linkage;
+        let new = NewSymbol::declaration(name, info);
+        host_call!(self.add_function(&new, Symbol::NONE))
+    }
+
+    /// Adds an internal copy of a function, none of whose blocks may have a [label](Function::label).
+    pub fn clone_function(&mut self, original: Symbol, name: &str) -> Symbol {
+        let mut info = *self.symbol_info(original);
+        (info.linkage, info.visibility) = (Linkage::Internal, Visibility::Default);
+        info.flags = info.flags.without(SymbolFlags::USED);
+        let new = NewSymbol::declaration(name, info);
+        host_call!(self.add_function(&new, original))
+    }
+
+    /// Changes a symbol's linkage, visibility, flags, alignment or attributes, from when the pass ends.
+    pub fn set_symbol_info(&mut self, symbol: Symbol, info: SymbolInfo) {
+        host_call!(self.set_symbol_info(symbol, &info))
+    }
+
+    /// Replaces the variable of the same name, from when the pass ends.
+    pub fn replace_variable(&mut self, variable: &Variable<'_>) {
+        let new = variable.to_abi();
+        host_call!(self.replace_variable(&new))
+    }
+
+    /// Copies initial bytes out of any variable that the module defines. Its [pointers](Self::pointers) read as zero.
+    pub fn read_variable(&mut self, variable: Symbol, offset: u64, bytes: &mut [u8]) {
+        host_call!(self.read_variable(variable, offset, bytes.as_mut_ptr(), bytes.len()))
+    }
+
+    /// The pointers that a variable starts with, in order; for an alias, the one that it stands for.
+    ///
+    /// `None` if the variable holds the address of a block, a difference of addresses, or part of an address.
+    pub fn pointers(&mut self, symbol: Symbol) -> Option<&'s [Pointer]> {
+        let mut pointers = Slice::default();
+        let are_plain = host_call!(self.pointers(symbol, &mut pointers));
+        // SAFETY: the host's list lasts until the next call.
+        are_plain.then(|| &*self.scratch.alloc_slice_copy(unsafe { pointers.as_slice() }))
+    }
+}
