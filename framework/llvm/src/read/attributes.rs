@@ -159,7 +159,7 @@ impl<'t> Parser<'_, 't> {
                 Ok(true)
             }
             b'%' | b',' => Ok(false),
-            _ if input.is_at("br") || input.is_at("store") || input.is_at("call") => Ok(false),
+            _ if input.is_at("br") || input.is_at("store") || input.is_at("call") || input.is_at("to") => Ok(false),
             _ => input.attribute(&mut draft.in_place, false),
         }
     }
@@ -367,11 +367,45 @@ impl<'t> Cursor<'t> {
 
 /// Whether LLVM has a function attribute of this name, for which Heddle has no flag.
 fn is_other_attribute(word: &[u8]) -> bool {
-    const NAMES: &str = "allockind allocsize builtin coro_elide_safe coro_only_destroy_when_complete \
-        denormal_fpenv disable_sanitizer_instrumentation fn_ret_thunk_extern hybrid_patchable jumptable minsize \
-        nocallback nocf_check nocreateundeforpoison nodivergencesource nofree noimplicitfloat nomerge nonlazybind \
-        nooutline noprofile norecurse nosanitize_bounds nosanitize_coverage nosync optdebug optforfuzzing \
-        presplitcoroutine safestack shadowcallstack skipprofile speculative_load_hardening ssp sspreq sspstrong \
-        uwtable vscale_range";
-    word.starts_with(b"sanitize_") || NAMES.split(' ').any(|name| name.as_bytes() == word)
+    word.starts_with(b"sanitize_")
+        || matches!(
+            word,
+            b"allockind"
+                | b"allocsize"
+                | b"builtin"
+                | b"coro_elide_safe"
+                | b"coro_only_destroy_when_complete"
+                | b"denormal_fpenv"
+                | b"disable_sanitizer_instrumentation"
+                | b"fn_ret_thunk_extern"
+                | b"hybrid_patchable"
+                | b"jumptable"
+                | b"minsize"
+                | b"nocallback"
+                | b"nocf_check"
+                | b"nocreateundeforpoison"
+                | b"nodivergencesource"
+                | b"nofree"
+                | b"noimplicitfloat"
+                | b"nomerge"
+                | b"nonlazybind"
+                | b"nooutline"
+                | b"noprofile"
+                | b"norecurse"
+                | b"nosanitize_bounds"
+                | b"nosanitize_coverage"
+                | b"nosync"
+                | b"optdebug"
+                | b"optforfuzzing"
+                | b"presplitcoroutine"
+                | b"safestack"
+                | b"shadowcallstack"
+                | b"skipprofile"
+                | b"speculative_load_hardening"
+                | b"ssp"
+                | b"sspreq"
+                | b"sspstrong"
+                | b"uwtable"
+                | b"vscale_range"
+        )
 }

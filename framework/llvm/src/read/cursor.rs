@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::error::{Error, Result, excerpt, refuse};
-use super::search::find_any;
+use super::search::{self, find_any, leading_digits, run_length, word_length};
 
 const WORD: u8 = 1;
 const TRIVIA: u8 = 2;
@@ -17,7 +17,7 @@ static CLASSES: [u8; 256] = {
     let mut byte = 0;
     while byte < 256 {
         classes[byte] = match byte as u8 {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'$' | b'.' | b'_' | 0x80.. => WORD,
+            byte if search::is_word_byte(byte) => WORD,
             b' ' | b'\t' | b'\r' | b'\n' | b';' | b'/' => TRIVIA,
             _ => 0,
         };
@@ -26,9 +26,9 @@ static CLASSES: [u8; 256] = {
     classes
 };
 
-/// Whether the byte may be part of a keyword, a number or an unquoted name.
+/// For one byte, a table is quicker than [`search::is_word_byte`].
 #[inline(always)]
-pub fn is_word_byte(byte: u8) -> bool {
+fn is_word_byte(byte: u8) -> bool {
     CLASSES[usize::from(byte)] == WORD
 }
 
@@ -103,7 +103,9 @@ impl<'t> Cursor<'t> {
         let mut at = self.at;
         loop {
             match self.byte(at) {
-                b' ' | b'\t' | b'\r' | b'\n' => at += 1,
+                b' ' | b'\t' | b'\r' | b'\n' => {
+                    at += run_length(&self.text[at..], |byte| matches!(byte, b' ' | b'\n')).max(1)
+                }
                 b';' => at = find_any(self.text, at, *b"\n\r"),
                 b'/' if self.byte(at + 1) == b'*' => match memchr::memmem::find(&self.text[at + 2..], b"*/") {
                     Some(length) => at += length + 4,
@@ -151,10 +153,10 @@ impl<'t> Cursor<'t> {
         if self.eat_word(word) { Ok(()) } else { Err(self.expected(format_args!("`{word}`"))) }
     }
 
-    #[inline(always)]
+    #[inline]
     fn word_at(&self, at: usize) -> &'t [u8] {
         let rest = self.text.get(at..).unwrap_or_default();
-        &rest[..rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len())]
+        &rest[..word_length(rest)]
     }
 
     /// The next word, which is empty if something else is next.
@@ -188,18 +190,21 @@ impl<'t> Cursor<'t> {
     /// The value of the decimal digits at `at`, saturated, and where they end. `None` unless they make a whole word.
     #[inline(always)]
     pub fn digits_at(&self, start: usize) -> Option<(u64, usize)> {
-        let (mut number, mut at) = (0u64, start);
-        let mut byte = self.byte(at);
-        while byte.is_ascii_digit() {
-            number = number.wrapping_mul(10).wrapping_add(u64::from(byte - b'0'));
-            at += 1;
-            byte = self.byte(at);
+        match leading_digits(self.text.get(start..)?) {
+            Some((number, length)) => {
+                (!is_word_byte(self.byte(start + length))).then_some((number.into(), start + length))
+            }
+            None if self.byte(start).is_ascii_digit() => self.many_digits_at(start),
+            None => None,
         }
-        if at == start || is_word_byte(byte) {
-            return None;
-        }
-        // Nineteen digits always fit.
-        Some((if at - start > 19 { parse_saturating(&self.text[start..at]) } else { number }, at))
+    }
+
+    fn many_digits_at(&self, start: usize) -> Option<(u64, usize)> {
+        let digits = self.text[start..].iter().take_while(|byte| byte.is_ascii_digit());
+        let add = |(number, end): (u64, usize), digit: &u8| {
+            (number.saturating_mul(10).saturating_add((digit - b'0').into()), end + 1)
+        };
+        Some(digits.fold((0, start), add)).filter(|&(_, end)| !is_word_byte(self.byte(end)))
     }
 
     /// An unsigned decimal number, saturated.
@@ -254,7 +259,10 @@ impl<'t> Cursor<'t> {
         }
         match self.peek_word() {
             [] => Err(self.expected("a name")),
-            _ => Ok(self.word().into()),
+            word => {
+                self.pass(word);
+                Ok(word.into())
+            }
         }
     }
 
@@ -354,11 +362,6 @@ impl<'t> Cursor<'t> {
         };
         Error::new(self.at, format_args!("expected {what}, found `{}`", excerpt(&self.text[self.at..][..length])))
     }
-}
-
-#[cold]
-fn parse_saturating(digits: &[u8]) -> u64 {
-    digits.iter().fold(0u64, |number, digit| number.saturating_mul(10).saturating_add((digit - b'0').into()))
 }
 
 /// Decodes `\\` and `\XX`. Any other backslash stands for itself.

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::cursor::Cursor;
 use super::error::Result;
-use super::metadata::{Node, Operand, node, skip_operand};
+use super::metadata::{Node, Operand, lossy, node, skip_operand};
 use super::parser::Parser;
 
 /// The number of each lexical block and variable within its function, from 1.
@@ -38,7 +38,7 @@ impl<'t> Fields<'_, 't> {
     }
 
     fn text(&self, key: &str) -> Option<Box<str>> {
-        Some(String::from_utf8_lossy(&self.get(key)?.string().ok()?).into())
+        Some(lossy(&self.get(key)?.string().ok()?).into())
     }
 
     /// A number of either sign, perhaps after its type.
@@ -95,8 +95,7 @@ impl<'a, 't> Parser<'a, 't> {
         let mut fields = Fields { kind: input.word(), values: SmallVec::new(), nodes: &self.tables.nodes };
         if fields.kind != b"DIExpression" && input.eat(b'(') {
             while !input.ends_list(b')', fields.values.is_empty())? {
-                let key = input.word();
-                input.expect(b':')?;
+                let key = input.field_key()?;
                 fields.values.push((key, input));
                 skip_operand(&mut input)?;
             }

@@ -15,7 +15,10 @@ pub fn is_bitcode(bytes: &[u8]) -> bool {
 pub fn start(text: &[u8]) -> Result<Cursor<'_>> {
     let cause = match text {
         _ if text.len() > MAX_FILE_SIZE => "this file is larger than the limit of 4 GiB: split the module",
-        _ if is_bitcode(text) => "this is LLVM bitcode, not text: convert it with `llvm-dis`",
+        _ if is_bitcode(text) => {
+            "this is LLVM bitcode, not text: install an `llvm-dis` as new as the front end, or have the front end \
+             write text, as with `clang -S -emit-llvm`"
+        }
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..] => {
             "this file is encoded in UTF-16: convert it to UTF-8, for example with `iconv -f UTF-16 -t UTF-8`"
         }

@@ -12,7 +12,7 @@ use heddle_plugin::{Symbol, Type};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-use super::cursor::{Cursor, Name};
+use super::cursor::Name;
 use super::error::Result;
 use super::metadata::Node;
 use super::parser::{Caches, Global, Labels, Parser};
@@ -59,7 +59,7 @@ pub(super) fn hash(
         work.mentioned = FxHashMap::default();
     }
     work.mentioned.clear();
-    let parser = Parser::new(Cursor { text: reader.text, at: 0 }, &reader.tables, caches);
+    let parser = source.parser(reader, caches);
     let mut normalizer = Normalizer { parser, labels: &reader.labels, work };
     normalizer.put_bytes(reader.tables.layout.description.as_bytes());
     normalizer.labels_of(symbol);

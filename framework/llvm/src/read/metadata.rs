@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::cursor::Cursor;
 use super::error::{Result, refuse};
 use super::parser::Parser;
+use super::search::run_length;
 use crate::limits::MAX_NESTING;
 
 /// Where a node's `!{` or `!Kind(` stands.
@@ -107,7 +108,17 @@ impl<'t> Parser<'_, 't> {
         })
     }
 
-    /// The tag for a `!tbaa` attachment.
+    /// Consumes the node of a `!tbaa` attachment.
+    pub fn attached_tag(&mut self) -> Result<AliasTag> {
+        let (number, node) = (self.input.digits_at(self.input.at + 1), self.node()?);
+        let (tag, known) = (self.alias_tag(node)?, &mut self.caches.numbered_tags);
+        if let Some((number, _)) = number.filter(|&(number, _)| number < self.tables.nodes.len() as u64) {
+            known.resize(known.len().max(number as usize + 1), None);
+            known[number as usize] = Some(tag);
+        }
+        Ok(tag)
+    }
+
     #[inline]
     pub fn alias_tag(&mut self, tag: Node) -> Result<AliasTag> {
         if let Some(&known) = self.caches.alias_tags.get(&tag) {
@@ -171,10 +182,9 @@ impl<'t> Parser<'_, 't> {
         }
         let mut is_first = true;
         while !input.ends_list(b')', std::mem::take(&mut is_first))? {
-            let key = input.word();
-            input.expect(b':')?;
+            let key = input.field_key()?;
             match key {
-                _ if input.eat_word("null") => {}
+                _ if input.peek() == b'n' && input.eat_word("null") => {}
                 b"line" => found.line = input.number()?.try_into().unwrap_or(0),
                 b"column" => found.column = input.number()?.try_into().unwrap_or(0),
                 b"scope" => found.scope = Some(node(&mut input, &self.tables.nodes)?),
@@ -203,7 +213,7 @@ impl<'t> Parser<'_, 't> {
             match found.scope {
                 Some(outer) if found.kind.starts_with(b"DILexicalBlock") => current = outer,
                 _ => {
-                    let [name, linkage_name] = [&found.name, &found.linkage_name].map(|n| String::from_utf8_lossy(n));
+                    let [name, linkage_name] = [&found.name, &found.linkage_name].map(|n| lossy(n));
                     let (name, linkage_name) = (&*name, &*linkage_name);
                     break Scope::new(ScopeInfo { name, linkage_name, line: found.line, ..ScopeInfo::default() });
                 }
@@ -223,7 +233,7 @@ impl<'t> Parser<'_, 't> {
             return Ok(known);
         }
         let found = self.debug_node(file)?;
-        let [name, directory] = [&found.name, &found.directory].map(|text| String::from_utf8_lossy(text));
+        let [name, directory] = [&found.name, &found.directory].map(|text| lossy(text));
         let moved = Scope::new(ScopeInfo { file: &name, directory: &directory, ..scope.info() });
         self.caches.scopes_in_files.extend([((scope, file), moved), ((moved, file), moved)]);
         Ok(moved)
@@ -236,6 +246,26 @@ impl<'t> Parser<'_, 't> {
         }
         Ok(())
     }
+}
+
+impl<'t> Cursor<'t> {
+    /// Consumes `key:`.
+    #[inline]
+    pub fn field_key(&mut self) -> Result<&'t [u8]> {
+        let rest = self.text.get(self.at..).unwrap_or_default();
+        let key = &rest[..run_length(rest, |byte| (byte | 0x20).wrapping_sub(b'a') < 26)];
+        if rest.get(key.len()) == Some(&b':') {
+            self.seek(self.at + key.len() + 1);
+            return Ok(key);
+        }
+        let key = self.word();
+        self.expect(b':').map(|()| key)
+    }
+}
+
+/// [`String::from_utf8_lossy`], which is slow on long valid names.
+pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 #[inline(always)]
@@ -263,6 +293,9 @@ fn node_in_place(input: &mut Cursor<'_>) -> Result<Node> {
 
 /// Skips to the comma or bracket that ends an operand.
 pub fn skip_operand(input: &mut Cursor<'_>) -> Result {
+    if let Some((_, end)) = input.digits_at(input.at + usize::from(input.peek() == b'!')) {
+        input.seek(end);
+    }
     let mut open_vectors = 0usize;
     while open_vectors > 0 || !matches!(input.peek(), b',' | b')' | b'}') {
         match input.peek() {

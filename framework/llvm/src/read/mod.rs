@@ -29,8 +29,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use heddle_ir::{Body, Diagnostic, Module};
 use heddle_plugin::Symbol;
 
+use self::cursor::Cursor;
 pub use self::encoding::is_bitcode;
-use self::parser::{Caches, Labels, Tables};
+use self::parser::{Caches, Global, Labels, Parser, Tables};
 
 /// A module's text, with all that is needed to read any of its functions' bodies.
 pub struct Reader<'t> {
@@ -52,6 +53,17 @@ struct FunctionSource {
     personality: Option<Symbol>,
     /// From the `{` to the `}`.
     body: Range<usize>,
+    /// Each `@` name in the body, with where it stands.
+    mentions: Vec<(u32, Global)>,
+}
+
+impl FunctionSource {
+    fn parser<'a, 't>(&'a self, reader: &'a Reader<'t>, caches: &'a mut Caches) -> Parser<'a, 't> {
+        Parser {
+            mentions: &self.mentions,
+            ..Parser::new(Cursor::new(reader.text, self.params), &reader.tables, caches)
+        }
+    }
 }
 
 /// The tables that one thread reuses from body to body.

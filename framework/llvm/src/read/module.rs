@@ -55,12 +55,14 @@ impl<'t> Reader<'t> {
                     if let Some(body) = &item.body {
                         function.references.reserve_exact(body.mentions.len() + 1);
                         function.references.extend(personality);
-                        parser.references(&mentions[body.mentions.clone()], function, &mut self.labels)?;
+                        let mentions =
+                            parser.references(&mentions[body.mentions.clone()], function, &mut self.labels)?;
                         let source = FunctionSource {
                             before_name: item.text.start..item.name,
                             params,
                             personality,
                             body: body.text.clone(),
+                            mentions,
                         };
                         self.definitions[symbol.index()] = Some(source);
                     }
@@ -196,18 +198,26 @@ impl<'t> Parser<'_, 't> {
     }
 
     /// Notes the symbols, and the blocks of any function, that a body names at these offsets.
-    fn references(&mut self, mentions: &[u32], function: &mut SymbolData, labels: &mut Labels<'t>) -> Result {
+    fn references(
+        &mut self,
+        mentions: &[u32],
+        function: &mut SymbolData,
+        labels: &mut Labels<'t>,
+    ) -> Result<Vec<(u32, Global)>> {
+        let mut meanings = Vec::with_capacity(mentions.len());
         for &at in mentions {
             self.input.at = at as usize;
             let before = self.input.text[..at as usize].trim_ascii_end();
-            let Global::Symbol(symbol) = self.global()? else { continue };
+            let global = self.global()?;
+            meanings.push((at, global));
+            let Global::Symbol(symbol) = global else { continue };
             function.references.push(symbol);
             if before.strip_suffix(b"(").is_some_and(|before| before.trim_ascii_end().ends_with(b"blockaddress")) {
                 self.input.expect(b',')?;
                 labels.add(symbol, self.input.name(b'%')?, at as usize);
             }
         }
-        Ok(())
+        Ok(meanings)
     }
 }
 

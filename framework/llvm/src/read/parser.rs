@@ -59,6 +59,8 @@ pub struct Caches {
     pub value_types: FxHashSet<Type>,
     pub signatures: FxHashMap<Box<[u32]>, Signature>,
     pub signature_key: Vec<u32>,
+    /// The tags again, by the number of their node.
+    pub numbered_tags: Vec<Option<AliasTag>>,
     pub alias_tags: FxHashMap<Node, AliasTag>,
     pub alias_types: FxHashMap<Node, (u64, u32)>,
     pub scopes: FxHashMap<Node, Scope>,
@@ -76,13 +78,15 @@ pub struct Parser<'a, 't> {
     pub deepest: u32,
     /// Where each of the named types that are being defined starts.
     pub open_types: Vec<usize>,
+    /// What the `@` names from here on in a function's body were found to mean.
+    pub mentions: &'a [(u32, Global)],
     /// The latest `!dbg` attachment of a symbol.
     pub described_by: Option<Node>,
 }
 
 impl<'a, 't> Parser<'a, 't> {
     pub fn new(input: Cursor<'t>, tables: &'a Tables<'t>, caches: &'a mut Caches) -> Self {
-        Self { input, tables, caches, depth: 0, deepest: 0, open_types: Vec::new(), described_by: None }
+        Self { input, tables, caches, depth: 0, deepest: 0, open_types: Vec::new(), mentions: &[], described_by: None }
     }
 
     /// Consumes a name that starts with `@`.
@@ -90,6 +94,12 @@ impl<'a, 't> Parser<'a, 't> {
     pub fn global(&mut self) -> Result<Global> {
         let at = self.input.at;
         let name = self.input.name(b'@')?;
+        while let Some(&(mentioned_at, global)) = self.mentions.first().filter(|mention| mention.0 as usize <= at) {
+            self.mentions = &self.mentions[1..];
+            if mentioned_at as usize == at {
+                return Ok(global);
+            }
+        }
         match self.tables.globals.get(&name) {
             Some(&global) => Ok(global),
             None => undeclared(&name, at),

@@ -1,4 +1,4 @@
-//! Finds the next of a few bytes, sixteen at a time. `memchr` stops at three needles; skipping text takes up to seven.
+//! Scans text many bytes at a time. `memchr` stops at three needles; skipping text takes up to seven.
 
 const CHUNK: usize = 16;
 
@@ -28,6 +28,50 @@ pub fn find_any_or_named_local<const N: usize>(text: &[u8], mut at: usize, needl
     }
     let is_named = |at: usize| text[at] == b'%' && !text.get(at + 1).is_some_and(u8::is_ascii_digit);
     (at..text.len()).find(|&at| needles.contains(&text[at]) || is_named(at)).unwrap_or(text.len())
+}
+
+/// Whether the byte may be part of a keyword, a number or an unquoted name. It has no branch, so it vectorises.
+#[inline(always)]
+pub const fn is_word_byte(byte: u8) -> bool {
+    let is_letter = (byte | 0x20).wrapping_sub(b'a') < 26;
+    is_letter | (byte.wrapping_sub(b'-') < 13) & (byte != b'/') | (byte == b'$') | (byte == b'_') | (byte >= 0x80)
+}
+
+/// How many of the first bytes are [word bytes](is_word_byte).
+#[inline(always)]
+pub fn word_length(text: &[u8]) -> usize {
+    run_length(text, is_word_byte)
+}
+
+/// How many of the first bytes pass a test.
+#[inline(always)]
+pub fn run_length(text: &[u8], passes: impl Fn(u8) -> bool) -> usize {
+    let mut at = 0;
+    while let Some(chunk) = text[at..].first_chunk::<CHUNK>() {
+        let failed = matches(&chunk.map(|byte| u8::from(passes(byte)).wrapping_neg()), [0]);
+        if failed != 0 {
+            return at + failed.trailing_zeros() as usize;
+        }
+        at += CHUNK;
+    }
+    at + text[at..].iter().take_while(|&&byte| passes(byte)).count()
+}
+
+/// The value and the length of one to seven leading digits, without a branch on that length. `None` near the end.
+#[inline(always)]
+pub fn leading_digits(text: &[u8]) -> Option<(u32, usize)> {
+    const EACH: u64 = u64::MAX / 0xff;
+    let values = u64::from_le_bytes(*text.first_chunk()?) ^ (EACH * 0x30);
+    let others = (values.wrapping_add(EACH * 0x76) | values) & (EACH * 0x80);
+    let length = others.trailing_zeros() as usize / 8;
+    if !(1..8).contains(&length) {
+        return None;
+    }
+    // Each step joins neighbours: digits, then pairs, then groups of four.
+    let digits = values << (64 - 8 * length);
+    let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+    Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32, length))
 }
 
 /// A bit for each digit of `chunk`.
@@ -60,7 +104,26 @@ fn matches<const N: usize>(chunk: &[u8; CHUNK], needles: [u8; N]) -> u32 {
 
 #[cfg(test)]
 mod tests {
-    use super::find_any;
+    use super::*;
+
+    #[test]
+    fn reads_up_to_seven_digits() {
+        for (length, after) in (0..=8).flat_map(|length| (0..=u8::MAX).map(move |after| (length, after))) {
+            let digits = &"90817263"[..length];
+            let text = [digits.as_bytes(), &[after], b"-1234567"].concat();
+            if !after.is_ascii_digit() {
+                assert_eq!(leading_digits(&text), digits.parse().ok().zip(Some(length)).filter(|_| length < 8));
+            }
+        }
+    }
+
+    #[test]
+    fn knows_the_bytes_of_words() {
+        for byte in 0..=u8::MAX {
+            let belongs = byte.is_ascii_alphanumeric() || b"-$._".contains(&byte) || !byte.is_ascii();
+            assert_eq!(word_length(&[byte; 21]), if belongs { 21 } else { 0 });
+        }
+    }
 
     #[test]
     fn finds_a_needle_at_every_offset() {

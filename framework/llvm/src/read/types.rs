@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::cursor::Cursor;
 use super::error::{Result, excerpt, refuse};
+use super::layout::DataLayout;
 use super::parser::{Nesting, Parser};
 use crate::limits::{MAX_NESTING, MAX_OBJECT_SIZE, MAX_VALUE_MEMBERS};
 
@@ -16,11 +17,22 @@ pub struct NamedType {
     at: usize,
     /// The type and how deep it nests, once it has been parsed.
     resolved: OnceLock<(Type, u32)>,
+    measures: OnceLock<(u64, Box<[u64]>)>,
 }
 
 impl NamedType {
     pub fn new(at: usize) -> Self {
-        Self { at, resolved: OnceLock::new() }
+        Self { at, resolved: OnceLock::new(), measures: OnceLock::new() }
+    }
+
+    /// Its size, and the offsets of its fields.
+    #[inline]
+    pub fn measures(&self, layout: &DataLayout) -> (u64, &[u64]) {
+        let (size, offsets) = self.measures.get_or_init(|| {
+            let (_, ty) = self.definition();
+            (layout.size(ty), (0..ty.fields().len() as u64).map(|field| layout.offset(ty, field)).collect())
+        });
+        (*size, offsets)
     }
 
     /// Where it is defined, and as what. Reading the module has parsed them all.

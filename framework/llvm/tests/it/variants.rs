@@ -10,6 +10,7 @@ fn line_ends_marks_and_spacing_change_nothing() {
             ("CR", text.replace('\n', "\r")),
             ("byte-order mark", format!("\u{feff}{text}")),
             ("tabs", text.replace("\n  ", "\n\t").replace(" = ", "\t=\t")),
+            ("wide gaps", text.replace("ptr ", "ptr  ").replace("label %", "label  %")),
             ("no final newline", text.trim_end().to_owned()),
             ("trailing space", text.replace('\n', "  \n")),
             ("comments", text.replace('\n', " ; \"é @x { %y !1\n")),

@@ -44,10 +44,8 @@ impl BodyReader<'_, '_> {
             self.parser.input.expect(b',')?;
             self.successor()?;
         }
-        let mut inst = Inst::new(Opcode::Branch, Type::VOID);
-        if let Some(weights) = self.attachments()?.weights {
-            inst = inst.with_probability(self.parser.probability(weights)?);
-        }
+        let found = self.attachments()?;
+        let inst = self.with_weights(Inst::new(Opcode::Branch, Type::VOID), &found)?;
         Ok(self.emit(inst, &[condition]))
     }
 
@@ -97,7 +95,7 @@ impl BodyReader<'_, '_> {
             has_more = self.parser.input.eat_operand_comma();
         }
         self.hoist_before = None;
-        let phi = self.emit_rare(Inst::new(Opcode::Phi, ty).with_flags(flags), &[]);
+        let phi = self.emit(Inst::new(Opcode::Phi, ty).with_flags(flags), &[]);
         self.work.phis.push((phi, self.block, self.work.incoming.len()));
         Ok(phi)
     }

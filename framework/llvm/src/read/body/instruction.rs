@@ -150,7 +150,7 @@ impl BodyReader<'_, '_> {
             O::VaArg => self.parser.input.expect(b',').and_then(|()| self.parser.value_type())?,
             _ => first,
         };
-        Ok(self.emit_rare(Inst::new(opcode, ty).with_flags(flags & flags_of(opcode)), &operands[..count]))
+        Ok(self.emit(Inst::new(opcode, ty).with_flags(flags & flags_of(opcode)), &operands[..count]))
     }
 
     fn extract_value(&mut self) -> Result<Value> {
@@ -169,14 +169,13 @@ impl BodyReader<'_, '_> {
             levels.push(self.extract(levels[depth], index));
         }
         for (outer, index) in levels.into_iter().zip(path).rev() {
-            member =
-                self.emit_rare(Inst::new(Opcode::InsertValue, self.body.ty(outer)).with_imm(index), &[outer, member]);
+            member = self.emit(Inst::new(Opcode::InsertValue, self.body.ty(outer)).with_imm(index), &[outer, member]);
         }
         Ok(member)
     }
 
     fn extract(&mut self, whole: Value, index: u64) -> Value {
-        self.emit_rare(Inst::new(Opcode::ExtractValue, self.body.ty(whole).member(index)).with_imm(index), &[whole])
+        self.emit(Inst::new(Opcode::ExtractValue, self.body.ty(whole).member(index)).with_imm(index), &[whole])
     }
 
     /// One or more indices into an aggregate, each after a comma.

@@ -64,10 +64,10 @@ impl<'t> BodyReader<'_, 't> {
         Ok(Some(match (intrinsic, arguments) {
             (Intrinsic::Special(opcode), _) => return self.special(head(opcode), draft, arguments),
             (Intrinsic::Plain(opcode, count), _) if arguments.len() == count.into() => {
-                self.emit_rare(head(opcode), arguments)
+                self.emit(head(opcode), arguments)
             }
-            (Intrinsic::Math(math), _) => self.emit_rare(head(O::Math).with_imm(math.to_raw().into()), arguments),
-            (Intrinsic::Reduce(by), _) => self.emit_rare(head(O::Reduce).with_imm(by.to_raw().into()), arguments),
+            (Intrinsic::Math(math), _) => self.emit(head(O::Math).with_imm(math.to_raw().into()), arguments),
+            (Intrinsic::Reduce(by), _) => self.emit(head(O::Reduce).with_imm(by.to_raw().into()), arguments),
             (Intrinsic::Dropped, _) if ty.is_void() => Value::NONE,
             (Intrinsic::Dropped, _) => self.zero(ty),
             (Intrinsic::Identity, &[first, ..]) => first,
@@ -76,11 +76,11 @@ impl<'t> BodyReader<'_, 't> {
                 let one = self.bits(Type::I32, 1);
                 let one = self.emit_plain(O::SiToFp, ty.lane(), &[one]);
                 let one = self.spread(one, ty);
-                self.emit_rare(head(O::FMul), &[number, one])
+                self.emit(head(O::FMul), &[number, one])
             }
             (Intrinsic::CountTrailingLanes, &[vector, _]) if self.body.ty(vector).is_vector() => {
                 let (from, zero) = (self.body.ty(vector), self.zero(self.body.ty(vector)));
-                let set = self.emit_rare(Inst::icmp(IntPredicate::Ne, from), &[vector, zero]);
+                let set = self.emit(Inst::icmp(IntPredicate::Ne, from), &[vector, zero]);
                 let bits = self.emit_plain(O::Bitcast, Type::int(from.lanes()), &[set]);
                 let count = self.emit_plain(O::Cttz, Type::int(from.lanes()), &[bits]);
                 self.resize(O::ZExt, count, ty)?
@@ -88,7 +88,7 @@ impl<'t> BodyReader<'_, 't> {
             (Intrinsic::LoadRelative, &[table, offset]) => {
                 let offset = self.resize(O::SExt, offset, Type::I64)?;
                 let entry = self.add_to_address(table, offset, 1, Flags::NONE);
-                let distance = self.emit_rare(Inst::new(O::Load, Type::I32).with_access(Access::aligned(4)), &[entry]);
+                let distance = self.emit(Inst::new(O::Load, Type::I32).with_access(Access::aligned(4)), &[entry]);
                 let distance = self.resize(O::SExt, distance, Type::I64)?;
                 // The result points into another object than the table, so it is not derived from the table.
                 let base = self.emit_plain(O::PtrToInt, Type::I64, &[table]);
@@ -103,7 +103,7 @@ impl<'t> BodyReader<'_, 't> {
                 self.add_to_address(pointer, change, 1, Flags::NONE)
             }
             (Intrinsic::NumberExtreme(ordered, unordered), &[_, _]) => {
-                let has_nan = self.emit_rare(Inst::fcmp(FloatPredicate::Uno, ty), arguments);
+                let has_nan = self.emit(Inst::fcmp(FloatPredicate::Uno, ty), arguments);
                 let [unordered, ordered] = [unordered, ordered].map(|opcode| self.emit_plain(opcode, ty, arguments));
                 self.emit_plain(O::Select, ty, &[has_nan, unordered, ordered])
             }
@@ -129,26 +129,24 @@ impl<'t> BodyReader<'_, 't> {
                 let align = pointers.iter().map(|pointer| pointer.align.max(1)).min().unwrap_or(1);
                 let inst = inst.with_flags(flag(Flags::VOLATILE, self.immediate(is_volatile)?));
                 let length = self.resize(O::ZExt, length, Type::I64)?;
-                self.emit_rare(inst.with_access(Access::aligned(align.into())), &[to, from, length])
+                self.emit(inst.with_access(Access::aligned(align.into())), &[to, from, length])
             }
             (O::Abs | O::Ctlz | O::Cttz, &[operand, is_poison]) => {
-                self.emit_rare(inst.with_flags(flag(Flags::EDGE_POISON, self.immediate(is_poison)?)), &[operand])
+                self.emit(inst.with_flags(flag(Flags::EDGE_POISON, self.immediate(is_poison)?)), &[operand])
             }
             (O::IsFpClass, &[operand, imm]) | (O::ObjectSize, &[operand, imm, _, _]) => {
-                self.emit_rare(inst.with_imm(self.immediate(imm)?), &[operand])
+                self.emit(inst.with_imm(self.immediate(imm)?), &[operand])
             }
-            (O::FrameAddress | O::ReturnAddress, &[depth]) => {
-                self.emit_rare(inst.with_imm(self.immediate(depth)?), &[])
-            }
+            (O::FrameAddress | O::ReturnAddress, &[depth]) => self.emit(inst.with_imm(self.immediate(depth)?), &[]),
             (O::Prefetch, &[address, is_write, locality, _]) => {
                 let imm = (self.immediate(is_write)? & 1) << 2 | self.immediate(locality)? & 3;
-                self.emit_rare(inst.with_imm(imm), &[address])
+                self.emit(inst.with_imm(imm), &[address])
             }
             (O::Expect, &[value, likely, probability]) => match f64::from_bits(self.immediate(probability)?) > 0.5 {
-                true => self.emit_rare(inst, &[value, likely]),
+                true => self.emit(inst, &[value, likely]),
                 false => value,
             },
-            (O::Trap, &[_]) => self.emit_rare(inst, &[]),
+            (O::Trap, &[_]) => self.emit(inst, &[]),
             _ => return Ok(None),
         }))
     }

@@ -78,6 +78,12 @@ impl Locals {
         Ok(self.find(&input.name_at(at)?))
     }
 
+    /// A number that is small enough to index by.
+    #[inline(always)]
+    pub fn numbered(&self, number: u32) -> Option<Local> {
+        (number < self.number_limit).then_some(Local(number))
+    }
+
     #[inline]
     pub fn find(&mut self, name: &Name<'_>) -> Local {
         match *name {
@@ -87,7 +93,6 @@ impl Locals {
         }
     }
 
-    #[inline]
     fn intern(&mut self, text: &[u8], is_number: bool) -> Local {
         let (named, spellings) = (&self.named, &self.spellings);
         let spelling = |index: &u32| named[*index as usize].spelling(spellings);

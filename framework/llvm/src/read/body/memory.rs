@@ -32,7 +32,6 @@ impl BodyReader<'_, '_> {
         Ok(self.emit(Inst::alloca(size, align), count.as_slice()))
     }
 
-    #[inline(always)]
     pub(super) fn load(&mut self) -> Result<Value> {
         let (is_atomic, flags) = self.parser.input.access_keywords();
         let ty = self.parser.value_type()?;
@@ -42,7 +41,6 @@ impl BodyReader<'_, '_> {
         Ok(self.emit(Inst::new(Opcode::Load, ty).with_flags(flags).with_access(access), &[address]))
     }
 
-    #[inline(always)]
     pub(super) fn store(&mut self) -> Result<Value> {
         let (is_atomic, flags) = self.parser.input.access_keywords();
         let (ty, value) = self.typed_value()?;
@@ -60,7 +58,7 @@ impl BodyReader<'_, '_> {
         let ty = self.body.ty(operands[1]);
         let mut access = self.access(ty, true)?;
         access.op = op;
-        Ok(self.emit_rare(Inst::new(Opcode::AtomicRmw, ty).with_flags(flags).with_access(access), &operands))
+        Ok(self.emit(Inst::new(Opcode::AtomicRmw, ty).with_flags(flags).with_access(access), &operands))
     }
 
     /// A weak one is read as strong, which is always one of its behaviours.
@@ -71,16 +69,15 @@ impl BodyReader<'_, '_> {
         let ty = self.body.ty(operands[1]);
         let inst = Inst::new(Opcode::CmpXchg, Type::structure(&[ty, Type::I1], false));
         let access = self.access(ty, true)?;
-        Ok(self.emit_rare(inst.with_flags(flags).with_access(access), &operands))
+        Ok(self.emit(inst.with_flags(flags).with_access(access), &operands))
     }
 
     pub(super) fn fence(&mut self) -> Result<Value> {
         let access = self.parser.input.ordering()?;
-        Ok(self.emit_rare(Inst::new(Opcode::Fence, Type::VOID).with_access(access), &[]))
+        Ok(self.emit(Inst::new(Opcode::Fence, Type::VOID).with_access(access), &[]))
     }
 
     /// All that follows the operands of an access to a value of type `ty`.
-    #[inline(always)]
     fn access(&mut self, ty: Type, is_atomic: bool) -> Result<Access> {
         let (input, layout) = (&mut self.parser.input, &self.parser.tables.layout);
         let access = if is_atomic { input.ordering()? } else { Access::aligned(1) };
@@ -100,7 +97,7 @@ impl BodyReader<'_, '_> {
             );
         }
         let mut access = access.with_align(align);
-        access.alias = self.attachments()?.alias;
+        access.alias = self.attachments()?.alias.unwrap_or_default();
         Ok(access)
     }
 

@@ -13,6 +13,7 @@ mod instruction;
 mod intrinsic;
 mod locals;
 mod memory;
+mod usual;
 mod value;
 mod variables;
 
@@ -22,8 +23,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::locals::{Local, Locals, Meaning};
+use self::usual::Line;
 use super::attributes::Draft;
-use super::cursor::Cursor;
 use super::error::{Result, refuse};
 use super::metadata::Node;
 use super::parser::{Labels, Nesting, Parser};
@@ -64,7 +65,7 @@ pub struct Workspace {
 /// What an instruction's metadata says, apart from its location.
 #[derive(Default)]
 struct Attachments {
-    alias: AliasTag,
+    alias: Option<AliasTag>,
     weights: Option<Node>,
 }
 
@@ -110,7 +111,7 @@ pub(super) fn read(
         body.set_personality(personality);
     }
     let mut reader = BodyReader {
-        parser: Parser::new(Cursor::new(reader.text, source.params), &reader.tables, caches),
+        parser: source.parser(reader, caches),
         module,
         labels: &reader.labels,
         body,
@@ -151,8 +152,12 @@ impl BodyReader<'_, '_> {
         loop {
             self.label()?;
             let terminator = loop {
-                if let Some(terminator) = self.line()? {
-                    break terminator;
+                (self.origin, self.location) = (self.parser.input.at, LocationId::NONE);
+                match self.usual_line()? {
+                    Line::Plain => {}
+                    Line::Terminator(terminator) => break terminator,
+                    Line::Unusual if let Some(terminator) = self.line()? => break terminator,
+                    Line::Unusual => {}
                 }
             };
             self.entry_end.get_or_insert(terminator);
@@ -205,10 +210,9 @@ impl BodyReader<'_, '_> {
     }
 
     /// Reads an instruction, and returns it if it is a terminator.
-    #[inline(always)]
+    #[inline(never)]
     fn line(&mut self) -> Result<Option<Value>> {
         let input = &mut self.parser.input;
-        (self.origin, self.location) = (input.at, LocationId::NONE);
         self.work.emitted.clear();
         let mut name = None;
         if input.peek() == b'%' {
@@ -238,13 +242,17 @@ impl BodyReader<'_, '_> {
     }
 
     /// Gives the current instruction's result its name. That may be an older value, when there was nothing to compute.
-    #[inline(always)]
     fn bind(&mut self, name: Local, mut value: Value) -> Result {
         let is_new = self.work.emitted.last() == Some(&value);
         if !is_new && self.body.inst(value).opcode == Opcode::Removed {
             // A stand-in will be replaced, so nothing else may go by it.
             value = self.emit_plain(Opcode::Freeze, self.body.ty(value), &[value]);
         }
+        self.define(name, value, is_new)
+    }
+
+    #[inline(always)]
+    fn define(&mut self, name: Local, value: Value, is_new: bool) -> Result {
         if self.body.keeps_names()
             && is_new
             && let Some(text) = self.work.locals.text(name)
@@ -258,7 +266,6 @@ impl BodyReader<'_, '_> {
         }
     }
 
-    #[inline(always)]
     fn emit(&mut self, inst: Inst, operands: &[Value]) -> Value {
         let value = match self.hoist_before {
             None => self.body.append(self.block, inst, operands),
@@ -274,36 +281,36 @@ impl BodyReader<'_, '_> {
         self.body.insert(inst, operands, Block::ENTRY, before)
     }
 
-    /// [`Self::emit`], out of line, for all but the commonest instructions.
-    fn emit_rare(&mut self, inst: Inst, operands: &[Value]) -> Value {
-        self.emit(inst, operands)
-    }
-
     fn emit_plain(&mut self, opcode: Opcode, ty: heddle_plugin::Type, operands: &[Value]) -> Value {
-        self.emit_rare(Inst::new(opcode, ty), operands)
+        self.emit(Inst::new(opcode, ty), operands)
     }
 
     /// Emits an instruction whose operands have been gathered in the workspace.
     fn emit_gathered(&mut self, inst: Inst) -> Value {
         let operands = std::mem::take(&mut self.work.operands);
-        let value = self.emit_rare(inst, &operands);
+        let value = self.emit(inst, &operands);
         self.work.operands = operands;
         value
     }
 
     /// Consumes each `, !kind !7` that ends an instruction.
-    #[inline(always)]
     fn attachments(&mut self) -> Result<Attachments> {
         let mut found = Attachments::default();
         while self.parser.input.eat(b',') {
             if self.parser.input.eat_word("!tbaa") {
-                let tag = self.parser.node()?;
-                found.alias = self.parser.alias_tag(tag)?;
+                found.alias = Some(self.parser.attached_tag()?);
             } else {
                 self.other_attachment(&mut found)?;
             }
         }
         Ok(found)
+    }
+
+    fn with_weights(&self, inst: Inst, found: &Attachments) -> Result<Inst> {
+        Ok(match found.weights {
+            Some(weights) if inst.opcode == Opcode::Branch => inst.with_probability(self.parser.probability(weights)?),
+            _ => inst,
+        })
     }
 
     fn other_attachment(&mut self, found: &mut Attachments) -> Result {

@@ -11,13 +11,12 @@ use crate::read::parser::Nesting;
 
 impl BodyReader<'_, '_> {
     /// A type, and a value of it.
-    #[inline(always)]
     pub(super) fn typed_value(&mut self) -> Result<(Type, Value)> {
         let ty = self.parser.value_type()?;
         Ok((ty, self.value(ty)?))
     }
 
-    /// [`Self::typed_value`], out of line and without the type.
+    /// [`Self::typed_value`] without the type.
     pub(super) fn operand(&mut self) -> Result<Value> {
         Ok(self.typed_value()?.1)
     }
@@ -226,7 +225,7 @@ impl BodyReader<'_, '_> {
                 let index = self.bits(Type::I32, index);
                 self.emit_plain(Opcode::InsertElement, ty, &[whole, member, index])
             } else {
-                self.emit_rare(Inst::new(Opcode::InsertValue, ty).with_imm(index), &[whole, member])
+                self.emit(Inst::new(Opcode::InsertValue, ty).with_imm(index), &[whole, member])
             };
         }
         whole
