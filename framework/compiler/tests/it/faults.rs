@@ -9,6 +9,7 @@ cases! {
     assembly_without_assembler
     ext_forwarded_store
     fold_unreached_division
+    frame_dynamic_above_arguments
     frame_large_probed
     i128_shift_boundaries
     irreducible_conditional_store
