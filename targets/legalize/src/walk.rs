@@ -15,7 +15,7 @@ use crate::form::{Crossing, Form, is_register};
 use crate::term::Term;
 
 /// The largest struct or array that may be a value, in bytes.
-const MAX_AGGREGATE: u64 = 1 << 16;
+const MAX_AGGREGATE: u64 = 1 << 20;
 /// The widest integer. Twice this is still a type, which products need.
 const MAX_BITS: u32 = 1 << 14;
 
@@ -185,11 +185,7 @@ impl<'l> Walk<'l> {
         let legalizer = self.legalizer;
         let (inst, block) = (legalizer.function().inst(value), block_of(&legalizer.function(), value));
         let operands = legalizer.collect(legalizer.function().operands(value).iter().map(|&value| self.term(value)));
-        check_limits(value, inst.ty)?;
-        // Storing a uniform constant takes no registers, however large it is.
-        let is_uniform = |term: &Term<'_>| term.is_undefined() || term.opcode() == Some(Opcode::Zero);
-        let mut held = operands.iter().filter(|&operand| inst.opcode != Opcode::Store || !is_uniform(operand));
-        held.try_for_each(|operand| check_limits(value, operand.ty))?;
+        operands.iter().map(|operand| operand.ty).chain([inst.ty]).try_for_each(|ty| check_limits(value, ty))?;
 
         legalizer.point.set(value);
         match inst.opcode {

@@ -4,6 +4,7 @@ mod analyses;
 mod builder;
 mod command_line;
 mod faults;
+mod legalize;
 mod linking;
 mod passes;
 mod support;
