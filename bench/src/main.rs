@@ -6,6 +6,7 @@ mod check;
 mod corpus;
 mod csmith;
 mod debugger;
+mod generated;
 mod install;
 mod instructions;
 mod languages;
@@ -55,6 +56,8 @@ enum Task {
     Builds(builds::Options),
     /// Check what gdb and perf see, in objects and in the JIT
     Debugger,
+    /// Run random IR programs, under random pass orders too, and compare their output with lli's
+    Generated(generated::Options),
     /// Check that ten times the input costs at most fifteen times as much
     Scaling(scaling::Options),
     /// Check that passes and back ends loaded as `.so` files write the same bytes
@@ -77,6 +80,7 @@ fn run(cli: Cli) -> Result<()> {
         Task::Abi(options) => abi::run(workspace, options),
         Task::Builds(options) => builds::run(workspace, options),
         Task::Debugger => debugger::run(workspace),
+        Task::Generated(options) => generated::run(workspace, options),
         Task::Scaling(options) => scaling::run(workspace, options),
         Task::Shared(options) => shared::run(workspace, options),
         Task::Instructions(options) => instructions::run(workspace, options),

@@ -83,7 +83,7 @@ pub enum Verdict {
 }
 
 /// How the trials of a suite invoke Heddle.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Settings {
     /// Optimisation levels
     #[arg(short = 'O', long, value_delimiter = ',', default_value = "0,2")]
@@ -95,6 +95,15 @@ pub struct Settings {
     /// Further arguments for Heddle
     #[arg(last = true)]
     arguments: Vec<String>,
+}
+
+impl Settings {
+    /// The same, with one more argument for Heddle.
+    pub fn with(&self, argument: String) -> Self {
+        let mut extended = self.clone();
+        extended.arguments.push(argument);
+        extended
+    }
 }
 
 pub struct Trial<'a> {

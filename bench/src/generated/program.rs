@@ -1,0 +1,384 @@
+//! Whole programs: functions, control flow and memory around random operations.
+//!
+//! A program prints digests of its values, each after a number that finds the place in the text. Every loop counts
+//! down, and a function calls only those before it, so a program ends.
+
+use super::types::{BOOL, I32, I64, Type};
+use super::writer::{Value, Writer, listed};
+
+const PRELUDE: &str = r#"target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+target triple = "x86_64-pc-linux-gnu"
+@format = private constant [8 x i8] c"%d %lx\0A\00"
+@sum = internal global i64 0
+@shared = internal global [128 x i8] zeroinitializer, align 16
+declare i32 @printf(ptr, ...)
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+"#;
+
+/// Accesses start within this many bytes of a buffer's start, and are no longer. A buffer is twice the size.
+const REACH: u32 = 64;
+
+struct Callee {
+    name: String,
+    result: Type,
+    params: Vec<Type>,
+}
+
+struct Program {
+    out: Writer,
+    callees: Vec<Callee>,
+    /// The current function's variables in memory.
+    slots: Vec<Value>,
+    /// Whether it adds digests to `@sum` instead of printing them, which leaves it free of calls.
+    is_quiet: bool,
+    /// How many more calls it may make.
+    calls: u32,
+}
+
+/// The text of the module for a seed.
+pub fn generate(seed: u64) -> String {
+    let mut program =
+        Program { out: Writer::new(seed), callees: Vec::new(), slots: Vec::new(), is_quiet: false, calls: 0 };
+    for _ in 0..program.out.rng.u32(2..5) {
+        program.function();
+    }
+    program.main();
+    let declarations: String = program.out.declarations.iter().map(|line| format!("{line}\n")).collect();
+    format!("{PRELUDE}{declarations}{}", program.out.module)
+}
+
+impl Program {
+    fn any_type(&mut self) -> Type {
+        self.out.taste.any(&mut self.out.rng)
+    }
+
+    /// Mostly a recent value, so that operations form chains.
+    fn any_value(&mut self) -> Value {
+        let count = self.out.scope.len();
+        if count == 0 || self.out.one_in(8) {
+            let ty = self.any_type();
+            return self.out.operand(&ty);
+        }
+        let reach = if self.out.one_in(3) { count } else { count.min(4) };
+        self.out.scope[count - 1 - self.out.rng.usize(..reach)].clone()
+    }
+
+    fn open_function(&mut self, arguments: Vec<Value>) {
+        self.out.scope = arguments;
+        self.out.start_block("entry");
+    }
+
+    fn close_function(&mut self, header: String) {
+        let body = std::mem::take(&mut self.out.body);
+        self.out.module += &format!("define {header} {{\n{body}}}\n");
+    }
+
+    fn function(&mut self) {
+        let most = self.out.choose(&[3, 3, 12]);
+        let params: Vec<Type> = (0..self.out.rng.u32(..=most)).map(|_| self.any_type()).collect();
+        let arguments: Vec<Value> = params.iter().map(|ty| self.out.reserve(ty)).collect();
+        self.open_function(arguments.clone());
+        (self.is_quiet, self.calls) = (self.out.one_in(3), 2);
+
+        let align = self.out.choose(&[16, 16, 64, 256]);
+        let extra = if self.out.one_in(4) { self.out.below(&I32, 32) } else { Value::zero(&I32) };
+        let size = match extra.name.starts_with('%') {
+            true => self.out.binary_with("add", &extra, 2 * REACH),
+            false => Value::uniform(&I32, 2 * REACH),
+        };
+        self.out.line(format_args!("%buffer = alloca i8, {size}, align {align}"));
+        self.out.line(format_args!("call void @llvm.memset.p0.i64(ptr %buffer, i8 90, i64 {}, i1 false)", 2 * REACH));
+        self.slots.clear();
+        for _ in 0..self.out.rng.u32(1..4) {
+            let ty = self.any_type();
+            let (slot, first) = (self.out.define(&ty, format_args!("alloca {ty}")), self.out.operand(&ty));
+            self.out.line(format_args!("store {first}, ptr {}", slot.name));
+            self.slots.push(slot);
+        }
+
+        let length = self.out.choose(&[8, 20, 40]);
+        self.statements(length, 3);
+        let result = self.any_value();
+        self.observe_from(0);
+        self.out.line(format_args!("ret {result}"));
+        let name = format!("@f{}", self.callees.len());
+        let (linkage, inlining) = (self.out.choose(&["", "internal "]), self.out.choose(&["", " noinline"]));
+        self.close_function(format!("{linkage}{} {name}({}){inlining}", result.ty, listed(arguments)));
+        self.callees.push(Callee { name, result: result.ty, params });
+    }
+
+    fn main(&mut self) {
+        self.open_function(Vec::new());
+        self.is_quiet = false;
+        for callee in (0..self.callees.len()).flat_map(|callee| [callee; 2]) {
+            self.out.scope.clear();
+            let result = self.call(callee);
+            let sum = self.out.define(&I64, "load i64, ptr @sum");
+            self.observe(&result);
+            self.observe(&sum);
+        }
+        self.out.line("ret i32 0");
+        self.close_function("i32 @main()".into());
+    }
+
+    fn call(&mut self, callee: usize) -> Value {
+        let Callee { name, result, params } = &self.callees[callee];
+        let arguments = listed(params.iter().map(|ty| self.out.operand(ty)));
+        self.out.define(result, format_args!("call {result} {name}({arguments})"))
+    }
+
+    fn observe(&mut self, value: &Value) {
+        let digest = self.out.digest(value);
+        if self.is_quiet {
+            let sum = self.out.define(&I64, "load i64, ptr @sum");
+            let sum = self.out.mix(&sum, &digest);
+            self.out.line(format_args!("store {sum}, ptr @sum"));
+        } else {
+            let number = self.out.number();
+            self.out.define(&I32, format_args!("call i32 (ptr, ...) @printf(ptr @format, i32 {number}, {digest})"));
+        }
+    }
+
+    /// Ends the scope of the values from `first` on. Observing them only now keeps many alive at once.
+    fn observe_from(&mut self, first: usize) {
+        for value in self.out.scope.split_off(first) {
+            if !self.out.one_in(3) {
+                self.observe(&value);
+            }
+        }
+    }
+
+    fn statements(&mut self, count: u32, depth: u32) {
+        for _ in 0..count {
+            match self.out.rng.u32(..32) {
+                0 if depth > 0 => self.choice(depth - 1),
+                1 if depth > 0 && self.out.rng.bool() => self.tangle(),
+                2 if depth > 0 => self.counted_loop(depth - 1),
+                3 if self.calls > 0 && depth > 1 && !self.callees.is_empty() => {
+                    self.calls -= 1;
+                    let callee = self.out.rng.usize(..self.callees.len());
+                    let result = self.call(callee);
+                    self.out.scope.push(result);
+                }
+                4 | 5 => self.access_slot(),
+                6..9 => self.access_bytes(),
+                _ => {
+                    let value = self.any_value();
+                    let result = self.out.operate(&value);
+                    self.out.scope.push(result);
+                }
+            }
+        }
+    }
+
+    fn some_values(&mut self) -> Vec<Value> {
+        let most = self.out.choose(&[2, 3, 3, 20]);
+        (0..self.out.rng.u32(1..=most)).map(|_| self.any_value()).collect()
+    }
+
+    /// Writes a few statements that see `visible`, and gives a value of each of their types. A value of `visible` may
+    /// come out in the place of another, which makes cycles of phis.
+    fn region(&mut self, visible: &[Value], depth: u32) -> Vec<Value> {
+        let outer = self.out.scope.len();
+        self.out.scope.extend_from_slice(visible);
+        let length = self.out.choose(&[0, 1, 2, 6]);
+        self.statements(length, depth);
+        let results = visible.iter().map(|value| self.out.operand(&value.ty)).collect();
+        if self.out.one_in(3) {
+            self.observe_from(outer);
+        }
+        self.out.scope.truncate(outer);
+        results
+    }
+
+    fn phi_lines(phis: &[Value], edges: &[(String, Vec<Value>)]) -> String {
+        let line = |(index, phi): (usize, &Value)| {
+            let incoming = listed(edges.iter().map(|(from, values)| format!("[{}, %{from}]", values[index].name)));
+            format!("  {} = phi {} {incoming}\n", phi.name, phi.ty)
+        };
+        phis.iter().enumerate().map(line).collect()
+    }
+
+    fn reserve_like(&mut self, values: &[Value]) -> Vec<Value> {
+        values.iter().map(|value| self.out.reserve(&value.ty)).collect()
+    }
+
+    /// Ends the block with an edge to each target, which may repeat.
+    fn branch(&mut self, targets: &[String]) {
+        if let [if_true, if_false] = targets {
+            let condition = self.out.condition(&BOOL);
+            return self.out.line(format_args!("br {condition}, label %{if_true}, label %{if_false}"));
+        }
+        let ty = Type::Int(self.out.taste.integer(&mut self.out.rng).bits().max(7));
+        let (first, stride) = (self.out.rng.i32(-4..4), self.out.choose(&[1, 1, 7]));
+        let choice = self.out.below(&ty, targets.len() as u32);
+        let scaled = self.out.binary_with("mul", &choice, stride);
+        let selector = self.out.binary_with("add", &scaled, first);
+        let cases =
+            targets[1..].iter().zip(0..).map(|(target, at)| format!("{ty} {}, label %{target}", first + stride * at));
+        self.out.line(format_args!(
+            "switch {selector}, label %{} [{}]",
+            targets[0],
+            cases.collect::<Vec<_>>().join(" ")
+        ));
+    }
+
+    /// A branch or a switch whose arms meet again. Some edges go straight to the meeting point.
+    fn choice(&mut self, depth: u32) {
+        let (before, join) = (self.some_values(), self.out.label());
+        let mut places: Vec<String> = (0..self.out.rng.u32(1..4)).map(|_| self.out.label()).collect();
+        places.push(join.clone());
+        let targets: Vec<String> = (0..self.out.choose(&[2, 2, 2, 4, 8])).map(|_| self.out.choose(&places)).collect();
+        self.branch(&targets);
+        let direct = targets.iter().filter(|&target| *target == join);
+        let mut edges: Vec<_> = direct.map(|_| (self.out.block.clone(), before.clone())).collect();
+        for arm in &places[..places.len() - 1] {
+            self.out.start_block(arm);
+            let results = self.region(&before, depth);
+            self.out.line(format_args!("br label %{join}"));
+            edges.push((self.out.block.clone(), results));
+        }
+        self.out.start_block(&join);
+        let phis = self.reserve_like(&before);
+        self.out.body += &Self::phi_lines(&phis, &edges);
+        self.out.scope.extend(phis);
+    }
+
+    /// A loop that tests its counter at the top or at the bottom.
+    fn counted_loop(&mut self, depth: u32) {
+        let counter = Type::Int(self.out.choose(&[8, 32, 32, 64]));
+        let (limit, mut start) = (self.out.below(&counter, 4), self.some_values());
+        start.push(Value::zero(&counter));
+        let [header, body, exit] = [(); 3].map(|()| self.out.label());
+        let (phis, entering, tests_first) = (self.reserve_like(&start), self.out.block.clone(), self.out.rng.bool());
+        self.out.line(format_args!("br label %{header}"));
+        self.out.start_block(&header);
+        let (phi_place, count) = (self.out.body.len(), &phis[phis.len() - 1]);
+        let test = format!("icmp {}", self.out.choose(&["ne", "ult", "slt"]));
+        let goes_on = self.out.compare(&test, count, &limit);
+        if tests_first {
+            self.out.line(format_args!("br {goes_on}, label %{body}, label %{exit}"));
+            self.out.start_block(&body);
+        }
+        let mut next = self.region(&phis, depth);
+        let step = self.out.choose(&["add", "add nsw", "add nuw nsw"]);
+        next[phis.len() - 1] = self.out.binary_with(step, count, 1);
+        if tests_first {
+            self.out.line(format_args!("br label %{header}"));
+        } else {
+            self.out.line(format_args!("br {goes_on}, label %{header}, label %{exit}"));
+        }
+        let edges = [(entering, start), (self.out.block.clone(), next.clone())];
+        self.out.body.insert_str(phi_place, &Self::phi_lines(&phis, &edges));
+        self.out.start_block(&exit);
+        self.out.scope.extend(phis);
+        self.out.scope.extend(next.into_iter().filter(|_| !tests_first));
+    }
+
+    /// Blocks that jump to each other at random until their fuel runs out: loops with many entries, as a rule.
+    fn tangle(&mut self) {
+        let mut start = self.some_values();
+        start.push(Value::uniform(&I32, self.out.rng.u32(2..8)));
+        let labels: Vec<String> = (0..self.out.rng.u32(2..5)).map(|_| self.out.label()).collect();
+        let (exit, fuel) = (self.out.label(), start.len() - 1);
+        let mut edges = Vec::new();
+        let mut leave = |program: &mut Self, first: &String, values: &[Value]| {
+            let others = program.out.choose(&[1, 1, 3]);
+            let targets: Vec<_> =
+                [first.clone()].into_iter().chain((0..others).map(|_| program.out.choose(&labels))).collect();
+            program.branch(&targets);
+            edges.extend(targets.into_iter().map(|target| (target, (program.out.block.clone(), values.to_vec()))));
+        };
+        leave(self, &labels[0], &start);
+        let (mut heads, mut leaving, outer) = (Vec::new(), Vec::new(), self.out.scope.len());
+        for (index, label) in labels.iter().enumerate() {
+            self.out.start_block(label);
+            let (phis, phi_place, onward) = (self.reserve_like(&start), self.out.body.len(), self.out.label());
+            let mut next = self.region(&phis, 0);
+            next[fuel] = self.out.binary_with("sub", &phis[fuel], 1);
+            let is_spent = self.out.compare("icmp eq", &next[fuel], &Value::zero(&I32));
+            self.out.line(format_args!("br {is_spent}, label %{exit}, label %{onward}"));
+            leaving.push((self.out.block.clone(), next.clone()));
+            self.out.start_block(&onward);
+            self.out.scope.extend_from_slice(&next);
+            leave(self, &labels[(index + 1) % labels.len()], &next);
+            self.out.scope.truncate(outer);
+            heads.push((label, phis, phi_place));
+        }
+        for (label, phis, phi_place) in heads.into_iter().rev() {
+            let incoming: Vec<_> = edges.iter().filter(|edge| edge.0 == *label).map(|edge| edge.1.clone()).collect();
+            self.out.body.insert_str(phi_place, &Self::phi_lines(&phis, &incoming));
+        }
+        self.out.start_block(&exit);
+        let phis = self.reserve_like(&start);
+        self.out.body += &Self::phi_lines(&phis, &leaving);
+        self.out.scope.extend(phis);
+    }
+
+    fn load_or_store(&mut self, ty: &Type, place: &str) {
+        let volatile = if self.out.one_in(8) { "volatile " } else { "" };
+        if self.out.rng.bool() {
+            let loaded = self.out.define(ty, format_args!("load {volatile}{ty}, {place}"));
+            let loaded = self.out.settle(&loaded);
+            self.out.scope.push(loaded);
+        } else {
+            let value = self.out.operand(ty);
+            let value = self.out.settle(&value);
+            self.out.line(format_args!("store {volatile}{value}, {place}"));
+        }
+    }
+
+    fn access_slot(&mut self) {
+        let slot = self.out.choose(&self.slots);
+        self.load_or_store(&slot.ty, &format!("ptr {}", slot.name));
+    }
+
+    /// The name of a pointer into a buffer, at a multiple of `size`.
+    fn address(&mut self, buffer: &str, size: u32) -> String {
+        let index_type = Type::Int(self.out.choose(&[32, 64]));
+        let count = self.out.choose(&[2, REACH / size]);
+        let index = self.out.below(&index_type, count);
+        self.out.define(&I64, format_args!("getelementptr inbounds [{size} x i8], ptr {buffer}, {index}")).name
+    }
+
+    /// Accesses memory that has no one type, so that accesses overlap in every way.
+    fn access_bytes(&mut self) {
+        let (buffer, ty) = (self.out.choose(&["%buffer", "%buffer", "@shared"]), self.any_value().ty);
+        let is_whole_bytes = ty.bits() > 0 && ty.bits().is_multiple_of(8) && ty.bits() != 80;
+        match self.out.rng.u32(..8) {
+            0 => self.atomic(buffer),
+            2.. if is_whole_bytes && ty.total_bits() <= 8 * REACH => {
+                let size = self.out.choose(&[1, 4, 8]);
+                let address = self.address(buffer, size);
+                self.load_or_store(&ty, &format!("ptr {address}, align {size}"));
+            }
+            kind => {
+                let (to, length) = (self.address(buffer, 1), self.out.below(&I64, REACH));
+                let other = if buffer == "@shared" { "%buffer" } else { "@shared" };
+                let (name, source) = match kind % 3 {
+                    0 => ("memset.p0", self.out.operand(&Type::Int(8)).to_string()),
+                    1 => ("memmove.p0.p0", format!("ptr {}", self.address(buffer, 1))),
+                    _ => ("memcpy.p0.p0", format!("ptr {}", self.address(other, 1))),
+                };
+                self.out.line(format_args!("call void @llvm.{name}.i64(ptr {to}, {source}, {length}, i1 false)"));
+            }
+        }
+    }
+
+    fn atomic(&mut self, buffer: &str) {
+        const UPDATES: [&str; 13] =
+            ["xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "uinc_wrap", "udec_wrap"];
+        let ty = Type::Int(self.out.choose(&[8, 16, 32, 64]));
+        let (address, value) = (self.address(buffer, ty.bits() / 8), self.out.operand(&ty));
+        let old = if self.out.one_in(3) {
+            let (expected, pair) = (self.out.operand(&ty), Type::Struct(vec![ty.clone(), BOOL]));
+            self.out.define(&pair, format_args!("cmpxchg ptr {address}, {expected}, {value} seq_cst seq_cst"))
+        } else {
+            let update = self.out.choose(&UPDATES);
+            self.out.define(&ty, format_args!("atomicrmw {update} ptr {address}, {value} seq_cst"))
+        };
+        self.out.scope.push(old);
+    }
+}
