@@ -8,3 +8,4 @@ mod legalize;
 mod linking;
 mod passes;
 mod support;
+mod reduce;

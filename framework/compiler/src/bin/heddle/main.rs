@@ -2,6 +2,7 @@
 
 mod arguments;
 mod cc;
+mod reduce;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -57,6 +58,8 @@ enum Command {
         #[command(flatten)]
         arguments: CompileArguments,
     },
+    /// Shrink a module while a command keeps failing on it
+    Reduce(reduce::Arguments),
     /// Stand in for a C compiler: clang parses, and Heddle does the rest
     Cc(cc::Arguments),
     /// Stand in for a C++ compiler
@@ -94,6 +97,7 @@ impl Command {
                 let bytes = arguments.compile(options, |compiler| compiler.compile(open_input(&file)?, "llvm"))?;
                 write_output(&output, &bytes)
             }
+            Self::Reduce(arguments) => reduce::main(arguments),
             Self::Cc(arguments) => cc::main(cc::Language::C, arguments),
             Self::Cxx(arguments) => cc::main(cc::Language::Cxx, arguments),
         }
