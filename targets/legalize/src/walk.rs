@@ -234,7 +234,10 @@ impl<'l> Walk<'l> {
             legalizer.edit(|function| function.set_operands(function.terminator(block_of(function, call)), result));
         } else if !is_register(inst.ty) {
             self.move_past(call);
-            self.define(call, legalizer.receive(inst.ty, legalizer.term(call), prepared.result_memory));
+            // To its users the call stands for the whole result, so a part of that needs another name.
+            let raw = legalizer.term(call);
+            let raw = if raw.ty.is_void() || raw.ty.is_aggregate() { raw } else { raw.unary(Opcode::Freeze) };
+            self.define(call, legalizer.receive(inst.ty, raw, prepared.result_memory));
         }
     }
 

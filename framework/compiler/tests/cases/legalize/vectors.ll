@@ -56,6 +56,19 @@ define i32 @point(<2 x i64> %indices) noinline {
   ret i32 %word
 }
 
+define <1 x i64> @single(i64 %a) noinline {
+  %vector = insertelement <1 x i64> poison, i64 %a, i32 0
+  ret <1 x i64> %vector
+}
+
+define i64 @lane_of_result(i64 %a) noinline {
+  %first = call <1 x i64> @single(i64 %a)
+  %lane = extractelement <1 x i64> %first, i32 0
+  %second = call <1 x i64> @single(i64 %lane)
+  %bits = bitcast <1 x i64> %second to i64
+  ret i64 %bits
+}
+
 define i15 @packed(<3 x i5> %a) noinline {
   %slot = alloca <3 x i5>
   %doubled = add <3 x i5> %a, %a
@@ -103,9 +116,12 @@ define i32 @main() {
   %got8 = call i32 @point(<2 x i64> <i64 0, i64 3>)
   %same8 = icmp eq i32 %got8, 10
   call void @require(i1 %same8, i32 8)
-  %got9 = call i15 @packed(<3 x i5> <i5 1, i5 9, i5 3>)
-  %same9 = icmp eq i15 %got9, 6722
+  %got9 = call i64 @lane_of_result(i64 9)
+  %same9 = icmp eq i64 %got9, 9
   call void @require(i1 %same9, i32 9)
+  %got10 = call i15 @packed(<3 x i5> <i5 1, i5 9, i5 3>)
+  %same10 = icmp eq i15 %got10, 6722
+  call void @require(i1 %same10, i32 10)
   ret i32 0
 }
 
