@@ -12,7 +12,7 @@ use crate::driver::{Driver, Form, Source, Unit};
 use crate::input::Contents;
 use crate::pipeline::{Goal, History, Pipeline};
 use crate::plugins::{Plugin, Plugins};
-use crate::{Error, Imports, Jit, Module, Options, Result, Statistics};
+use crate::{Error, Imports, Jit, Module, Options, Result, Statistics, explain, store, trace};
 
 /// The back end that makes code for the machine that Heddle runs on.
 pub const HOST_TARGET: &str = "x86_64";
@@ -61,13 +61,21 @@ impl Compiler {
 
     /// Compiles for a target: `x86_64` gives an ELF object, `llvm` optimised LLVM IR text, and a plugin's what it says.
     pub fn compile(&mut self, module: Module, target: &str) -> Result<Vec<u8>> {
-        let goal = if target == "llvm" { Goal::Llvm } else { Goal::Target(target.to_owned()) };
-        self.run(module, goal, false, |driver, unit, symbols| match driver.pipeline.target() {
+        self.run(module, Goal::of(target), false, |driver, unit, symbols| match driver.pipeline.target() {
             None => Ok(write_llvm(unit, symbols)),
             Some(target) if driver.pipeline.pass(target).kind == PassKind::TextTarget => Ok(join_text(unit, symbols)),
             Some(_) => {
                 Ok(with_program(unit, symbols, |program| heddle_link::object(program, &driver.pipeline.options.link))?)
             }
+        })
+    }
+
+    /// Runs every stage before code generation, and gives the module as saved IR, which [`Module::open`] takes.
+    ///
+    /// Compiling that resumes after those stages. With [`Options::passes`] set, it has passed no stage.
+    pub fn save(&mut self, module: Module) -> Result<Vec<u8>> {
+        self.run(module, Goal::Saved, false, |driver, unit, symbols| {
+            Ok(store::save(unit, symbols, &driver.pipeline.after))
         })
     }
 
@@ -93,11 +101,25 @@ impl Compiler {
         &self.statistics
     }
 
+    /// The page of `heddle explain`.
+    #[doc(hidden)]
+    pub fn explain(&mut self, module: Module, function: &str, target: &str) -> Result<String> {
+        let mut options = Options { function: Some(function.to_owned()), explains: true, ..self.options.clone() };
+        options.print.extend(
+            explain::USUAL_ANALYSES.into_iter().filter(|name| self.plugins.find(name).is_some()).map(String::from),
+        );
+        let mut explainer = Self { plugins: self.plugins.clone(), ..Self::new(options) };
+        let page = explainer.run(module, Goal::of(target), false, |_, unit, _| {
+            Ok(explain::page(unit, unit.explained.expect("the function has been found")))
+        });
+        (self.messages, self.statistics) = (explainer.messages, explainer.statistics);
+        page
+    }
+
     /// The pipeline for a target, as `heddle passes` shows it.
     #[doc(hidden)]
     pub fn pipeline(&self, target: &str) -> Result<Pipeline> {
-        let goal = if target == "llvm" { Goal::Llvm } else { Goal::Target(target.to_owned()) };
-        Pipeline::resolve(&self.plugins, &self.options, goal, &History::default())
+        Pipeline::resolve(&self.plugins, &self.options, Goal::of(target), &History::default())
     }
 
     fn run<T>(
@@ -110,11 +132,14 @@ impl Compiler {
         let start = Instant::now();
         (self.messages, self.statistics) = Default::default();
         let Module { name, contents } = module;
-        let storage = if let Contents::Bytes(bytes) = &contents { Some(bytes.clone()) } else { None };
+        let storage = if let Contents::Text(bytes) = &contents { Some(bytes.clone()) } else { None };
         let text: &[u8] = storage.as_ref().map_or(&[], |bytes| bytes);
         let fail = |diagnostic: Diagnostic| Error::rendered(diagnostic.render(&name, text));
 
-        let mut unit = open(contents, text).map_err(fail)?;
+        let _zone = trace::zone("module", &name);
+        let reading = trace::zone("read module", "");
+        let mut unit = open(contents, text, &self.options).map_err(fail)?;
+        drop(reading);
         if is_for_memory {
             Image::adapt(&mut unit.module);
         }
@@ -125,7 +150,7 @@ impl Compiler {
         self.messages.extend(unit.diagnostics.iter().map(|diagnostic| diagnostic.render(&name, text)));
         self.drivers[driver].take_statistics().for_each(|statistics| self.statistics.merge(statistics));
 
-        let output_start = Instant::now();
+        let (output_start, _zone) = (Instant::now(), trace::zone("output", ""));
         let output = finish(&mut self.drivers[driver], &unit, &symbols.map_err(fail)?);
         self.record("[output]", output_start);
         self.statistics.wall_time = start.elapsed();
@@ -148,9 +173,13 @@ impl Compiler {
     }
 }
 
-fn open(contents: Contents, text: &[u8]) -> std::result::Result<Unit<'_>, Diagnostic> {
+fn open<'t>(contents: Contents, text: &'t [u8], options: &Options) -> std::result::Result<Unit<'t>, Diagnostic> {
     match contents {
-        Contents::Bytes(_) => {
+        Contents::Saved(bytes) => {
+            let only_converts = options.passes.as_ref().is_some_and(Vec::is_empty);
+            Ok(store::open(bytes, options.function.as_deref().filter(|_| only_converts))?)
+        }
+        Contents::Text(_) => {
             let (reader, module) = heddle_llvm::Reader::new(text)?;
             Ok(Unit::new(module, Source::Text(Box::new(reader)), History::default()))
         }

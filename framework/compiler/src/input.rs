@@ -34,7 +34,8 @@ pub struct Module {
 }
 
 pub(crate) enum Contents {
-    Bytes(Storage),
+    Text(Storage),
+    Saved(Storage),
     /// With an archive for each function that has a body, by symbol.
     Built(Box<heddle_ir::Module>, Vec<Option<Archive>>),
 }
@@ -57,13 +58,19 @@ impl Module {
         {
             bytes = Arc::new(text);
         }
-        Ok(Self { name, contents: Contents::Bytes(bytes) })
+        Ok(Self {
+            name,
+            contents: if crate::store::is_saved(&bytes) { Contents::Saved(bytes) } else { Contents::Text(bytes) },
+        })
     }
 }
 
 /// Maps a regular file, and reads anything else, such as a pipe.
 pub(crate) fn read_file(path: &Path) -> io::Result<Storage> {
-    let mut file = File::open(path)?;
+    map_or_read(File::open(path)?)
+}
+
+pub(crate) fn map_or_read(mut file: File) -> io::Result<Storage> {
     let metadata = file.metadata()?;
     // SAFETY: files that Heddle writes are replaced, never changed; the user must not change an input during a compile.
     let map = (metadata.is_file() && metadata.len() > 0).then(|| unsafe { MmapOptions::new().map(&file) });

@@ -14,9 +14,11 @@
 //! ```
 
 pub mod build;
+mod cache;
 mod compiler;
 mod driver;
 mod error;
+mod explain;
 mod input;
 mod jit;
 mod options;
@@ -26,7 +28,11 @@ pub mod pipeline;
 #[doc(hidden)]
 pub mod plugins;
 mod statistics;
+mod store;
+mod trace;
 
+#[doc(hidden)]
+pub use cache::CacheFolder;
 pub use compiler::{Compiler, HOST_TARGET};
 pub use error::{Error, Result};
 pub use heddle_link::Options as LinkOptions;
@@ -39,3 +45,4 @@ pub use options::Options;
 pub use output::write_output;
 #[doc(hidden)]
 pub use statistics::Statistics;
+pub use trace::Tracing;

@@ -20,6 +20,8 @@ pub struct Options {
     pub verify_each: bool,
     /// A folder in which to keep compiled functions for later runs.
     pub cache: Option<PathBuf>,
+    /// The most bytes that the cache keeps. The default is 1 GiB.
+    pub cache_capacity: u64,
     /// Analyses to show beside the IR.
     #[doc(hidden)]
     pub print: Vec<String>,
@@ -35,6 +37,11 @@ pub struct Options {
     /// The only function to write.
     #[doc(hidden)]
     pub function: Option<String>,
+    /// Takes snapshots of that function.
+    pub(crate) explains: bool,
+    /// Draws a progress bar on standard error.
+    #[doc(hidden)]
+    pub progress: bool,
     /// How objects and JIT memory are laid out, and which tools are told of them.
     pub link: crate::LinkOptions,
 }
@@ -49,11 +56,14 @@ impl Default for Options {
             threads: 0,
             verify_each: false,
             cache: None,
+            cache_capacity: crate::cache::DEFAULT_CAPACITY,
             print: Vec::new(),
             print_after: Vec::new(),
             bisect: None,
             statistics: false,
             function: None,
+            explains: false,
+            progress: false,
             link: crate::LinkOptions::default(),
         }
     }
@@ -62,7 +72,7 @@ impl Default for Options {
 impl Options {
     /// Whether the user is watching passes run, so that they must run one at a time and in a fixed order.
     pub(crate) fn is_watched(&self) -> bool {
-        self.bisect.is_some() || !self.print_after.is_empty() || !self.print.is_empty()
+        self.explains || self.bisect.is_some() || !self.print_after.is_empty() || !self.print.is_empty()
     }
 
     pub(crate) fn thread_count(&self) -> usize {

@@ -13,7 +13,7 @@ pub mod debug;
 mod diagnostic;
 pub mod host;
 mod module;
-mod records;
+pub mod records;
 mod verify;
 
 pub use archive::Archive;

@@ -1,24 +1,52 @@
 //! The process-wide table of interned records: see [`Record`].
 
 use std::hash::BuildHasher;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use hashbrown::HashTable;
 use heddle_plugin::abi::Record;
 use heddle_plugin::{Signature, Type};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
+use xxhash_rust::xxh3::Xxh3Default;
 
 const EMPTY: &[u32] = &[0];
 
+struct Interned {
+    words: Box<[u32]>,
+    digest: OnceLock<u128>,
+}
+
 /// Record `n` is item `n - 1`. Reading takes no lock.
-static RECORDS: boxcar::Vec<Box<[u32]>> = boxcar::Vec::new();
+static RECORDS: boxcar::Vec<Interned> = boxcar::Vec::new();
 static BY_CONTENT: LazyLock<Mutex<HashTable<Record>>> = LazyLock::new(Mutex::default);
 
 /// A record as `[n, n types.., data..]`. An unknown id gives the empty record.
 #[inline]
 pub fn words(record: Record) -> &'static [u32] {
-    (record.to_raw() as usize).checked_sub(1).and_then(|index| RECORDS.get(index)).map_or(EMPTY, |words| words)
+    find(record).map_or(EMPTY, |interned| &interned.words)
+}
+
+#[inline]
+fn find(record: Record) -> Option<&'static Interned> {
+    RECORDS.get((record.to_raw() as usize).checked_sub(1)?)
+}
+
+/// A hash of a record's content, which unlike its id is the same in every process.
+pub fn digest(record: Record) -> u128 {
+    let describe = || {
+        let ((types, data), mut hasher) = (record.contents(), Xxh3Default::new());
+        hasher.update(&types.len().to_le_bytes());
+        for ty in types {
+            let members = ty.is_aggregate().then(|| digest(ty.record()));
+            hasher.update(
+                &members.map_or(ty.to_raw().into(), |members| members ^ u128::from(ty.kind().to_raw())).to_le_bytes(),
+            );
+        }
+        hasher.update(bytemuck::cast_slice(data));
+        hasher.digest128()
+    };
+    find(record).map_or(0, |interned| *interned.digest.get_or_init(describe))
 }
 
 /// Whether the record has a result, and three words for itself and for each of its types.
@@ -35,12 +63,16 @@ pub fn intern(types: &[Type], data: &[u32]) -> Record {
     intern_words(&joined)
 }
 
-pub fn intern_words(wanted: &[u32]) -> Record {
+fn intern_words(wanted: &[u32]) -> Record {
     if wanted == EMPTY {
         return Record::EMPTY;
     }
     let hash = FxBuildHasher.hash_one(wanted);
     let mut table = BY_CONTENT.lock().unwrap_or_else(PoisonError::into_inner);
     let entry = table.entry(hash, |&known| words(known) == wanted, |&known| FxBuildHasher.hash_one(words(known)));
-    *entry.or_insert_with(|| Record::from_raw(RECORDS.push(wanted.into()) as u32 + 1)).get()
+    *entry
+        .or_insert_with(|| {
+            Record::from_raw(RECORDS.push(Interned { words: wanted.into(), digest: OnceLock::new() }) as u32 + 1)
+        })
+        .get()
 }

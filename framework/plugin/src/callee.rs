@@ -80,7 +80,7 @@ impl<'s> Callee<'s> {
         self.record.block_count as usize
     }
 
-    /// How often the input names it, in code and in data, not counting its definition.
+    /// How often the input names it, in code and in data, not counting its definition. 4 stands for more too.
     pub fn mentions(&self) -> usize {
         self.record.mentions as usize
     }

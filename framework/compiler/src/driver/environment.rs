@@ -1,5 +1,6 @@
 //! What a pass can reach beyond its function, and the record of what it did there.
 
+use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use heddle_ir::host::{Callee, Editor, Environment};
@@ -9,9 +10,10 @@ use heddle_plugin::abi::ReportKind;
 use heddle_plugin::{Attributes, Block, Symbol, Value};
 
 use super::unit::{Effects, Summary, Unit};
-use crate::Statistics;
+use crate::cache::PhaseCache;
 use crate::pipeline::Pipeline;
 use crate::plugins::PassId;
+use crate::{Statistics, trace};
 
 /// What all the workers of one phase share.
 #[derive(Clone, Copy)]
@@ -23,6 +25,7 @@ pub struct Shared<'a> {
     pub mentions: &'a [u32],
     /// Whether the summaries are from an earlier phase, and so all visible.
     pub is_late: bool,
+    pub cache: Option<&'a PhaseCache>,
 }
 
 /// A set of symbols that is cheap to clear.
@@ -66,6 +69,8 @@ pub struct Notes {
     pub discovered: Vec<Symbol>,
     /// The names that they have looked for.
     pub sought: Vec<String>,
+    /// The names that snapshots have shown.
+    pub names_given: HashSet<String>,
 }
 
 pub struct Surroundings<'a> {
@@ -157,6 +162,8 @@ impl Environment for Surroundings<'_> {
             }
             ReportKind::ValueAnnotation => self.notes.annotations.values.push((Value::from_raw(id), text.to_owned())),
             ReportKind::BlockAnnotation => self.notes.annotations.blocks.push((Block::from_raw(id), text.to_owned())),
+            ReportKind::ZoneBegin => trace::begin_plugin_zone(text),
+            ReportKind::ZoneEnd => trace::end_plugin_zone(),
             ReportKind::Output => self.notes.text.push_str(text),
             _ => {}
         }

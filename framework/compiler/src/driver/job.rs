@@ -14,6 +14,7 @@ use heddle_plugin::abi::{PassKind, ReportKind, Request, View};
 use super::environment::Surroundings;
 use crate::pipeline::{Action, Pipeline, Step};
 use crate::plugins::PassId;
+use crate::trace;
 
 type Result<T = ()> = std::result::Result<T, Diagnostic>;
 
@@ -108,8 +109,13 @@ impl<'a> Job<'a> {
     }
 
     fn transform(&mut self, body: &mut Body, pass: PassId) -> Result {
+        let start = self.is_explained(body).then(Instant::now);
         self.call(body, pass, Request::Run)?;
-        self.settle(body, pass).map(drop)
+        let time = start.map(|start| start.elapsed());
+        match (self.settle(body, pass)?, time) {
+            (Change::Nothing, _) | (_, None) => Ok(()),
+            (_, Some(time)) => self.take_snapshot(body, &self.pipeline().pass(pass).name, time),
+        }
     }
 
     /// Deals with what a pass has just done to the function.
@@ -143,6 +149,9 @@ impl<'a> Job<'a> {
             let declared = pipeline.pass(analysis);
             if change == Change::ControlFlow || !declared.is_control_flow_only {
                 *is_current = pipeline.pass(pass).preserves.contains(&declared.name);
+                if !*is_current {
+                    trace::message(|| format!("{} made {} stale", pipeline.pass(pass).name, declared.name));
+                }
                 claims.extend((*is_current && pipeline.options.verify_each).then_some(analysis));
             }
         }
@@ -194,6 +203,7 @@ impl<'a> Job<'a> {
 
     /// The one place where the host enters a plugin.
     pub fn enter(&mut self, body: &mut Body, pass: PassId, plugin: impl FnOnce(NonNull<View>)) -> Result {
+        let _zone = trace::zone(&self.pipeline().pass(pass).name, "");
         self.surroundings.running = pass;
         let lent = body.lend(&self.surroundings.shared.unit.module, &mut self.surroundings, plugin);
         match (lent, self.surroundings.notes.failure.take()) {

@@ -1,10 +1,13 @@
 //! Takes a module through the phases of a pipeline, on as many threads as there are workers.
 
+mod bar;
 mod environment;
 mod job;
 mod module_pass;
 mod queue;
+mod reuse;
 mod schedule;
+mod snapshot;
 mod unit;
 mod worker;
 
@@ -13,16 +16,19 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use bar::Bar;
 use environment::Shared;
 use heddle_ir::{Body, Diagnostic};
 use heddle_plugin::{Attributes, Symbol, panic_message};
 use queue::{Queue, Tasks};
-pub use unit::{Form, Source, Unit};
-use unit::{Outcome, Summary};
+pub use snapshot::Snapshot;
+pub use unit::{Effects, Form, Outcome, Product, Source, Summary, Unit};
 use worker::{Task, Worker};
 
 use crate::Statistics;
+use crate::cache::{Cache, Identities};
 use crate::pipeline::{Goal, Phase, Pipeline};
+use crate::trace::{self, Plot};
 
 /// A thread costs about as much to start as this much [weight](Unit::weight) does to compile.
 const LEAST_WEIGHT_PER_THREAD: u64 = 64;
@@ -39,6 +45,8 @@ pub struct Driver {
 struct Progress {
     summaries: Vec<OnceLock<Summary>>,
     optional_runs: AtomicU64,
+    cache: Option<Cache>,
+    bar: Option<Bar>,
 }
 
 impl Driver {
@@ -55,7 +63,10 @@ impl Driver {
             Some(function) => vec![function],
             None => unit.reachable(&[&unit.roots(), &spared[..]].concat(), is_for_back_end),
         };
-        let mut progress = Progress::default();
+        let options = &self.pipeline.options;
+        unit.explained = only.filter(|_| options.explains);
+        let bar = (options.progress && !options.is_watched()).then(Bar::new);
+        let mut progress = Progress { cache: Cache::new(&self.pipeline, unit), bar, ..Progress::default() };
         for phase in self.pipeline.phases.clone() {
             match phase {
                 Phase::BottomUp(steps) => {
@@ -66,7 +77,7 @@ impl Driver {
                     };
                     progress.summaries = vec![OnceLock::new(); unit.order.len()];
                     let tasks = Tasks::bottom_up(unit, &unfinished(unit, candidates));
-                    self.run_phase(unit, &tasks, steps, &progress, false);
+                    self.run_phase(unit, &tasks, steps, &mut progress, false);
                     unit.check(&[])?;
                 }
                 Phase::Late(steps) => {
@@ -80,7 +91,7 @@ impl Driver {
                         if functions.is_empty() {
                             break;
                         }
-                        self.run_phase(unit, &Tasks::independent(unit, functions), steps.clone(), &progress, true);
+                        self.run_phase(unit, &Tasks::independent(unit, functions), steps.clone(), &mut progress, true);
                     }
                 }
                 Phase::Module(step) => {
@@ -91,6 +102,7 @@ impl Driver {
                 }
             }
         }
+        unit.diagnostics.extend(progress.cache.and_then(Cache::finish));
         if self.pipeline.options.bisect.is_some() {
             eprintln!("bisect: there are {} runs of optional passes", progress.optional_runs.load(Ordering::Relaxed));
         }
@@ -132,7 +144,7 @@ impl Driver {
         unit: &mut Unit<'_>,
         tasks: &Tasks,
         steps: Range<usize>,
-        progress: &Progress,
+        progress: &mut Progress,
         is_late: bool,
     ) {
         let pipeline = &self.pipeline;
@@ -143,21 +155,35 @@ impl Driver {
             self.workers.push(Worker::new(pipeline));
         }
 
+        let label = if is_late { "generating code" } else { "optimising" };
+        let _zone = trace::zone("phase", label);
+        progress.bar.iter_mut().for_each(|bar| bar.begin(label, weight));
         let mentions = unit.mentions();
-        let shared = Shared { pipeline, unit, summaries: &progress.summaries, mentions: &mentions, is_late };
+        let late_summaries = if is_late { &progress.summaries[..] } else { &[] };
+        let cache =
+            progress.cache.as_ref().map(|cache| cache.begin_phase(steps.start, Identities::new(unit, late_summaries)));
+        let summaries = &progress.summaries;
+        let shared = Shared { pipeline, unit, summaries, mentions: &mentions, is_late, cache: cache.as_ref() };
         let process = |worker: &mut Worker, rank: usize| {
             let function = tasks.functions[rank];
             let end = if !is_late && goes_straight_on(shared, function) { pipeline.steps.len() } else { steps.end };
             let (callees, optional_runs) = (&tasks.callees[rank], &progress.optional_runs);
-            (function, worker.process(shared, &Task { function, steps: steps.start..end, callees, optional_runs }))
+            let product = worker.process(shared, &Task { function, steps: steps.start..end, callees, optional_runs });
+            progress.bar.iter().for_each(|bar| bar.advance(shared.unit.weight(function)));
+            (function, product)
         };
-        let finished: Vec<(Symbol, Outcome)> = if threads == 1 {
-            (0..tasks.functions.len()).map(|rank| process(&mut self.workers[0], rank)).collect()
+        let finished: Vec<(Symbol, Product)> = if threads == 1 {
+            let ranks =
+                (0..tasks.functions.len()).inspect(|rank| trace::plot(Plot::Queue, tasks.functions.len() - rank - 1));
+            ranks.map(|rank| process(&mut self.workers[0], rank)).collect()
         } else {
             in_parallel(&mut self.workers[..threads], &Queue::new(unit, tasks), process)
         };
+        if let (Some(whole), Some(phase)) = (&mut progress.cache, cache) {
+            whole.end_phase(&unit.module, phase, finished.iter().map(|(_, product)| product));
+        }
         let mut outcomes = vec![None; unit.order.len()];
-        finished.into_iter().for_each(|(function, outcome)| outcomes[function.index()] = Some(outcome));
+        finished.into_iter().for_each(|(function, product)| outcomes[function.index()] = Some(product.outcome));
         unit.absorb(outcomes);
     }
 }
@@ -186,7 +212,7 @@ fn goes_straight_on(shared: Shared<'_>, function: Symbol) -> bool {
 /// The calling thread is the first worker.
 fn in_parallel<T: Send>(
     workers: &mut [Worker],
-    queue: &Queue,
+    queue: &Queue<'_>,
     process: impl Fn(&mut Worker, usize) -> T + Sync,
 ) -> Vec<T> {
     let drain = |worker: &mut Worker| {
@@ -207,6 +233,7 @@ fn in_parallel<T: Send>(
         };
         let threads: Vec<_> = (1..).zip(others).filter_map(spawn).collect();
         let mut results = drain(own);
+        let _zone = queue.waiting_for_the_end();
         for thread in threads {
             results.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         }

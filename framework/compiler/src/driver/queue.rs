@@ -9,6 +9,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use heddle_plugin::Symbol;
 
 use super::unit::Unit;
+use crate::trace::{self, Plot, Zone};
 
 const UNRANKED: u32 = u32::MAX;
 
@@ -57,7 +58,9 @@ impl Tasks {
 }
 
 /// Hands out the ranks of functions whose callees are done, first those on which the most work hangs.
-pub struct Queue {
+pub struct Queue<'a> {
+    /// By rank.
+    names: Vec<&'a str>,
     callers: Vec<Vec<usize>>,
     urgency: Vec<u64>,
     state: Mutex<State>,
@@ -67,12 +70,13 @@ pub struct Queue {
 struct State {
     ready: BinaryHeap<(u64, usize)>,
     unfinished_callees: Vec<usize>,
+    running: Vec<usize>,
     not_started: usize,
     sleepers: usize,
 }
 
-impl Queue {
-    pub fn new(unit: &Unit<'_>, tasks: &Tasks) -> Self {
+impl<'a> Queue<'a> {
+    pub fn new(unit: &'a Unit<'_>, tasks: &Tasks) -> Self {
         let count = tasks.functions.len();
         let (mut callers, mut urgency) = (vec![Vec::new(); count], vec![0; count]);
         for rank in (0..count).rev() {
@@ -85,17 +89,30 @@ impl Queue {
         let ready =
             (0..count).filter(|&rank| tasks.callees[rank].is_empty()).map(|rank| (urgency[rank], rank)).collect();
         let unfinished_callees = tasks.callees.iter().map(Vec::len).collect();
-        let state = Mutex::new(State { ready, unfinished_callees, not_started: count, sleepers: 0 });
-        Self { callers, urgency, state, changed: Condvar::new() }
+        let state =
+            Mutex::new(State { ready, unfinished_callees, running: Vec::new(), not_started: count, sleepers: 0 });
+        let names = tasks.functions.iter().map(|&function| &*unit.module[function].name).collect();
+        Self { names, callers, urgency, state, changed: Condvar::new() }
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// A zone that names the functions that other workers have.
+    fn waiting(&self, name: &str, state: &State) -> Option<Zone> {
+        let running = || state.running.iter().map(|&rank| self.names[rank]).collect::<Vec<_>>().join(", ");
+        trace::is_on().then(|| trace::zone(name, &running()))
+    }
+
+    pub fn waiting_for_the_end(&self) -> Option<Zone> {
+        self.waiting("wait at a barrier", &self.lock())
+    }
+
     /// Reports the task that this worker has finished, and waits for its next. `None` once all have been handed out.
     pub fn next(&self, finished: Option<usize>) -> Option<usize> {
         let mut state = self.lock();
+        state.running.retain(|&rank| Some(rank) != finished);
         for &caller in finished.map_or(&[][..], |rank| &self.callers[rank]) {
             state.unfinished_callees[caller] -= 1;
             if state.unfinished_callees[caller] == 0 {
@@ -103,12 +120,15 @@ impl Queue {
             }
         }
         while state.ready.is_empty() && state.not_started != 0 {
+            let _zone = self.waiting("wait for a callee", &state);
             state.sleepers += 1;
             state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
             state.sleepers -= 1;
         }
         let (_, rank) = state.ready.pop()?;
         state.not_started -= 1;
+        state.running.push(rank);
+        trace::plot(Plot::Queue, state.ready.len());
         if state.sleepers != 0 && (!state.ready.is_empty() || state.not_started == 0) {
             self.changed.notify_all();
         }

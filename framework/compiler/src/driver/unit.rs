@@ -4,7 +4,10 @@ use heddle_ir::{Archive, Compiled, Diagnostic, Initializer, Module};
 use heddle_llvm::{FunctionText, Reader};
 use heddle_plugin::{Attributes, Linkage, Symbol, SymbolFlags};
 
+use super::Snapshot;
+use crate::cache::Key;
 use crate::pipeline::History;
+use crate::store::SavedBodies;
 
 /// The form in which a function waits between phases.
 #[derive(Clone, Default)]
@@ -35,6 +38,8 @@ pub struct Summary {
     pub inferred: Attributes,
     /// The functions that `body` names and whose summaries it could see.
     pub visible: Vec<Symbol>,
+    /// Of all this and all that it leads to, if there is a cache.
+    pub digest: u128,
 }
 
 /// What passes have done to a function's surroundings.
@@ -43,6 +48,7 @@ pub struct Effects {
     pub diagnostics: Vec<Diagnostic>,
     /// Each with whether it is a destructor.
     pub initializers: Vec<(Initializer, bool)>,
+    pub snapshots: Vec<Snapshot>,
 }
 
 /// What a phase makes of a function.
@@ -54,9 +60,26 @@ pub struct Outcome {
     pub effects: Effects,
 }
 
+/// An outcome, with what it takes to summarise it and to cache it.
+#[derive(Default)]
+pub struct Product {
+    pub outcome: Outcome,
+    pub inferred: Attributes,
+    /// The functions that its archive names and whose summaries it could see.
+    pub visible: Vec<Symbol>,
+    /// The symbols that passes came by other than through the function's own text.
+    pub discovered: Vec<Symbol>,
+    /// The names that they looked for in vain.
+    pub sought: Vec<String>,
+    /// `None` if it must not be cached.
+    pub key: Option<Key>,
+    pub is_hit: bool,
+}
+
 /// Where the bodies that have not been read are.
 pub enum Source<'t> {
     Text(Box<Reader<'t>>),
+    Saved(Box<SavedBodies>),
     /// There are none.
     Built,
 }
@@ -69,6 +92,9 @@ pub struct Unit<'t> {
     pub order: Vec<Symbol>,
     /// By symbol.
     pub forms: Vec<Form>,
+    /// The function to take snapshots of.
+    pub explained: Option<Symbol>,
+    pub snapshots: Vec<Snapshot>,
     /// Warnings and notes.
     pub diagnostics: Vec<Diagnostic>,
     /// What a text target has written to stand before the functions, and after them.
@@ -79,7 +105,17 @@ impl<'t> Unit<'t> {
     pub fn new(module: Module, source: Source<'t>, history: History) -> Self {
         let order: Vec<Symbol> = module.symbols().map(|(symbol, _)| symbol).collect();
         let (diagnostics, frame) = Default::default();
-        Self { forms: vec![Form::Unread; order.len()], module, source, history, order, diagnostics, frame }
+        Self {
+            forms: vec![Form::Unread; order.len()],
+            module,
+            source,
+            history,
+            order,
+            explained: None,
+            snapshots: Vec::new(),
+            diagnostics,
+            frame,
+        }
     }
 
     /// Takes in what a phase has made, in an order that does not depend on the threads.
@@ -102,17 +138,18 @@ impl<'t> Unit<'t> {
 
     pub fn apply(&mut self, effects: Effects) {
         self.diagnostics.extend(effects.diagnostics);
+        self.snapshots.extend(effects.snapshots);
         for (initializer, is_destructor) in effects.initializers {
             self.module.add_initializer(initializer, is_destructor);
         }
     }
 
-    /// By symbol, how often the module names it.
+    /// By symbol, how often the module names it. The count stops early, so that one more call seldom outdates a cache.
     pub fn mentions(&self) -> Vec<u32> {
         let mut mentions = vec![0; self.order.len()];
         let named = self.module.symbols().flat_map(|(_, data)| data.mentions());
         named.chain(self.initializers()).for_each(|symbol| mentions[symbol.index()] += 1);
-        mentions
+        mentions.into_iter().map(|count: u32| count.min(4)).collect()
     }
 
     fn initializers(&self) -> impl Iterator<Item = Symbol> {

@@ -2,24 +2,22 @@
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use heddle_ir::archive::Packer;
 use heddle_ir::{Archive, Body, Diagnostic, Verifier};
 use heddle_llvm::BodyState;
 use heddle_plugin::abi::PassKind;
-use heddle_plugin::{Attributes, Linkage, Symbol};
+use heddle_plugin::{Attributes, Symbol};
 
 use super::environment::{Notes, Shared, Surroundings, SymbolSet};
 use super::job::Job;
+use super::reuse;
 use super::schedule::Systems;
-use super::unit::{Failure, Form, Outcome, Source, Summary};
+use super::unit::{Failure, Form, Outcome, Product, Source};
 use crate::Statistics;
 use crate::pipeline::Pipeline;
-
-/// A larger function is offered for inlining only if it insists, or has one caller. Callers need not be compiled again
-/// when a function that is not offered changes.
-const LARGEST_INLINING_CANDIDATE: usize = 600;
+use crate::trace::{self, Plot};
 
 /// What to do with one function in one phase.
 pub struct Task<'a> {
@@ -58,28 +56,39 @@ impl Worker {
     }
 
     /// Leaves the function's summary in `shared`, unless the phase is late.
-    pub fn process(&mut self, shared: Shared<'_>, task: &Task<'_>) -> Outcome {
-        let start = self.statistics.is_some().then(Instant::now);
-        let outcome = match self.compile(shared, task) {
-            Ok((outcome, summary)) => {
-                if !shared.is_late && !shared.unit.module[task.function].info.linkage.is_replaceable() {
-                    shared.summaries[task.function.index()].get_or_init(|| summary);
-                }
-                outcome
-            }
-            Err(failure) => Outcome { form: Form::Failed(Box::new(failure)), ..Outcome::default() },
-        };
-        if let (Some(statistics), Some(start)) = (&mut self.statistics, start) {
-            statistics.function(&shared.unit.module[task.function].name).time += start.elapsed();
+    pub fn process(&mut self, shared: Shared<'_>, task: &Task<'_>) -> Product {
+        let (function, start) = (&shared.unit.module[task.function], self.statistics.is_some().then(Instant::now));
+        let _zone = trace::zone("function", &function.name);
+        let (key, found) = shared.cache.map(|cache| reuse::look_up(shared, cache, task, &mut self.reading)).unzip();
+        if let (Some(statistics), Some(start), Some(found)) = (&mut self.statistics, start, &found) {
+            statistics.record("[cache]", start, 0, 0);
+            statistics.function(&function.name).note_cache(Some(found.as_ref().err().cloned().unwrap_or_default()));
         }
-        outcome
+        let compile = || self.compile(shared, task).map(|product| Product { key: key.flatten(), ..product });
+        let product = found.and_then(Result::ok).map_or_else(compile, Ok);
+        if let Ok(product) = &product
+            && !shared.is_late
+            && !function.info.linkage.is_replaceable()
+        {
+            shared.summaries[task.function.index()].get_or_init(|| reuse::summarize(shared, task.function, product));
+        }
+        if let (Some(statistics), Some(start)) = (&mut self.statistics, start) {
+            statistics.function(&function.name).time += start.elapsed();
+        }
+        let failed = |failure| Outcome { form: Form::Failed(Box::new(failure)), ..Outcome::default() };
+        product.unwrap_or_else(|failure| Product { outcome: failed(failure), ..Product::default() })
     }
 
-    fn compile(&mut self, shared: Shared<'_>, task: &Task<'_>) -> Result<(Outcome, Summary), Failure> {
+    fn compile(&mut self, shared: Shared<'_>, task: &Task<'_>) -> Result<Product, Failure> {
         let pipeline = shared.pipeline;
         self.read(shared, task.function).map_err(|diagnostic| Failure { diagnostic, is_bad_input: true })?;
         let (mut job, body, systems) = self.start(shared, task);
+        if job.is_explained(body) {
+            job.failure =
+                snapshot_title(pipeline, task).and_then(|title| job.take_snapshot(body, title, Duration::ZERO).err());
+        }
         systems.run(&mut job, body);
+        trace::plot(Plot::Instructions, body.instruction_count());
         let target = pipeline.target().filter(|_| task.steps.end == pipeline.steps.len());
         if let Some(target) = target.filter(|&target| pipeline.pass(target).kind == PassKind::CodeTarget)
             && job.surroundings.notes.code.is_none()
@@ -98,8 +107,15 @@ impl Worker {
             (None, None) if target.is_some() => (self.body.mentions(), Form::Text(notes.text)),
             (None, None) => (self.body.mentions(), Form::Archived(self.pack())),
         };
-        let summary = self.summarize(shared, task.function, &form, notes.inferred);
-        Ok((Outcome { form, references, effects: notes.effects }, summary))
+        let named = if let Form::Archived(archive) = &form { &archive.bindings.symbols[..] } else { &[] };
+        Ok(Product {
+            visible: named.iter().copied().filter(|&symbol| self.visible.contains(symbol)).collect(),
+            outcome: Outcome { form, references, effects: notes.effects },
+            inferred: notes.inferred,
+            discovered: notes.discovered,
+            sought: notes.sought,
+            ..Product::default()
+        })
     }
 
     /// Starts a job on the function that is in the body.
@@ -138,6 +154,7 @@ impl Worker {
     /// Makes the function the body. What comes from outside the process is verified.
     pub fn read(&mut self, shared: Shared<'_>, function: Symbol) -> Result<(), Diagnostic> {
         let (unit, start) = (shared.unit, self.statistics.is_some().then(Instant::now));
+        let _zone = trace::zone("read", "");
         let job = super::contain_panics(&mut self.body, |body| match (&unit.forms[function.index()], &unit.source) {
             (Form::Archived(archive), _) => {
                 body.load(function, archive);
@@ -147,6 +164,10 @@ impl Worker {
                 body.begin(function, unit.module[function].info.signature);
                 reader.read_body(&unit.module, function, body, &mut self.reading)?;
                 self.verifier.verify(body, &unit.module).map(|()| "[read and verify]")
+            }
+            (Form::Unread, Source::Saved(saved)) => {
+                body.load(function, &saved.archive(function)?);
+                self.verifier.verify(body, &unit.module).map(|()| "[load and verify]")
             }
             _ => unreachable!("a function has a body until it is finished"),
         })?;
@@ -158,31 +179,18 @@ impl Worker {
 
     pub fn pack(&mut self) -> Archive {
         let start = self.statistics.is_some().then(Instant::now);
+        let _zone = trace::zone("archive", "");
         let archive = self.packer.pack(&self.body);
         if let (Some(statistics), Some(start)) = (&mut self.statistics, start) {
             statistics.record("[archive]", start, self.body.instruction_count(), self.body.instruction_count());
         }
         archive
     }
+}
 
-    fn summarize(&self, shared: Shared<'_>, function: Symbol, form: &Form, inferred: Attributes) -> Summary {
-        let info = &shared.unit.module[function].info;
-        let attributes = info.signature.attributes();
-        let is_worth_offering = self.body.instruction_count() <= LARGEST_INLINING_CANDIDATE
-            || info.linkage.is_discardable() && shared.mentions[function.index()] == 1;
-        let is_offered = attributes.contains(Attributes::ALWAYS_INLINE)
-            || is_worth_offering && !attributes.intersects(Attributes::NO_INLINE | Attributes::OPT_NONE);
-        let body = match form {
-            Form::Archived(archive) if is_offered && !shared.is_late && !archive.has_labels() => Some(archive.clone()),
-            _ => None,
-        };
-        let named = body.iter().flat_map(|body| &body.bindings.symbols).copied();
-        // Another module's copy of the same source may have been optimised less, and do more.
-        let is_the_only_copy = info.linkage.is_local() || info.linkage == Linkage::External;
-        Summary {
-            visible: named.filter(|&symbol| self.visible.contains(symbol)).collect(),
-            inferred: if is_the_only_copy { inferred } else { inferred & Attributes::NO_INLINE },
-            body,
-        }
-    }
+/// What has happened to a function since its last snapshot, if anything has.
+fn snapshot_title<'p>(pipeline: &'p Pipeline, task: &Task<'_>) -> Option<&'p str> {
+    let Some(previous) = task.steps.start.checked_sub(1) else { return Some("input") };
+    let pass = pipeline.pass(pipeline.passes(previous..task.steps.start).next()?);
+    (pass.kind == PassKind::Module).then_some(&pass.name)
 }

@@ -22,6 +22,13 @@ pub enum Goal {
     Saved,
 }
 
+impl Goal {
+    /// What `--target` means.
+    pub fn of(target: &str) -> Self {
+        if target == "llvm" { Self::Llvm } else { Self::Target(target.to_owned()) }
+    }
+}
+
 /// What a module has already been through.
 #[derive(Clone, PartialEq, Eq, Debug, Default)]
 pub struct History {
@@ -166,7 +173,7 @@ impl Pipeline {
         let codegen = Some(Stage::Codegen);
         if self.goal == Goal::Llvm {
             self.add(Action::Write, codegen, 0, "the output".to_owned())?;
-        } else if !self.printed.is_empty() {
+        } else if !self.printed.is_empty() && !options.explains {
             self.add(Action::Show, codegen, 0, "asked for by --print".to_owned())?;
         }
         if let Some(target) = target {
@@ -249,8 +256,11 @@ impl Pipeline {
                 providers.push((id, component));
             }
         }
+        let mut shown = Vec::new();
+        self.printed.iter().try_for_each(|&printed| require(&self.plugins, printed, &mut Vec::new(), &mut shown))?;
         let is_used = |pass: PassId| {
-            self.steps.iter().any(|step| step.analyses.contains(&pass) || step.action == Action::Run(pass))
+            shown.contains(&pass)
+                || self.steps.iter().any(|step| step.analyses.contains(&pass) || step.action == Action::Run(pass))
         };
         self.components =
             providers.into_iter().filter(|&(pass, _)| is_used(pass)).map(|(_, spec)| spec.clone()).collect();

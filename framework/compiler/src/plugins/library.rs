@@ -16,12 +16,14 @@ type Register = extern "C" fn(&Registry) -> bool;
 pub struct Opened {
     pub register: Register,
     pub is_first_party: bool,
+    pub digest: u128,
 }
 
 /// # Safety
 /// The library's code runs.
 pub unsafe fn open(path: &Path) -> Result<Opened, String> {
-    check_file(path)?;
+    let bytes = crate::input::read_file(path).map_err(|error| error.to_string())?;
+    check_file(&bytes)?;
     // A path without a slash would be searched for.
     let path = std::path::absolute(path).map_err(|error| error.to_string())?;
     // SAFETY: the caller's promise.
@@ -46,13 +48,15 @@ pub unsafe fn open(path: &Path) -> Result<Opened, String> {
     if revision > REVISION {
         return Err(format!("it needs a newer Heddle: its ABI revision is {revision}, and this one's is {REVISION}"));
     }
-    Ok(Opened { register, is_first_party: release.is_ok_and(|release| release == env!("CARGO_PKG_VERSION")) })
+    Ok(Opened {
+        register,
+        digest: xxhash_rust::xxh3::xxh3_128(&bytes),
+        is_first_party: release.is_ok_and(|release| release == env!("CARGO_PKG_VERSION")),
+    })
 }
 
 /// The system's loader would crash on a truncated library.
-fn check_file(path: &Path) -> Result<(), String> {
-    let bytes = crate::input::read_file(path).map_err(|error| error.to_string())?;
-    let bytes: &[u8] = &bytes;
+fn check_file(bytes: &[u8]) -> Result<(), String> {
     if !bytes.starts_with(&elf::ELFMAG) {
         return Err("it is not a shared library".to_owned());
     }

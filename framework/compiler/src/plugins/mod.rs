@@ -26,6 +26,8 @@ pub enum Plugin {
         path: PathBuf,
         /// It is one of Heddle's own, from this release.
         is_first_party: bool,
+        /// Of the file's contents.
+        digest: u128,
     },
 }
 
@@ -89,7 +91,8 @@ impl Plugins {
         }
         // SAFETY: the caller's promise.
         let library = unsafe { library::open(path) }.map_err(refuse)?;
-        let plugin = Plugin::Library { path: path.to_owned(), is_first_party: library.is_first_party };
+        let plugin =
+            Plugin::Library { path: path.to_owned(), is_first_party: library.is_first_party, digest: library.digest };
         self.register(plugin, |registry| (library.register)(registry)).map_err(refuse)
     }
 

@@ -7,5 +7,5 @@ mod faults;
 mod legalize;
 mod linking;
 mod passes;
-mod support;
 mod reduce;
+mod support;

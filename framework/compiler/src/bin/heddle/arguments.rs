@@ -1,9 +1,13 @@
 //! The options that every compiling command takes.
 
-use std::io::Read;
+use std::ffi::OsString;
+use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use heddle::{Compiler, Error, Module, Options, Result};
+use heddle::{Compiler, Error, Module, Options, Result, Tracing};
+
+const TRACY_TIMEOUT_SECONDS: u64 = 15;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Compiling")]
@@ -26,6 +30,8 @@ pub struct CompileArguments {
     /// Set an option that a pass declares
     #[arg(long, value_name = "PASS.OPTION=VALUE")]
     pub set: Vec<String>,
+    #[command(flatten)]
+    pub cache: CacheArguments,
 
     /// Verify after every pass, and recompute the analyses that it claims to preserve
     #[arg(long, help_heading = "Looking inside")]
@@ -48,6 +54,42 @@ pub struct CompileArguments {
     /// Write costs, counters and cache hits as JSON
     #[arg(long, value_name = "FILE", help_heading = "Looking inside")]
     pub stats: Option<PathBuf>,
+    /// Wait for the Tracy profiler, version 0.13, on loopback, and send it zones
+    #[arg(long, help_heading = "Looking inside")]
+    pub tracy: bool,
+    /// How long to wait for Tracy before going on without it [default: 15]
+    #[arg(long, value_name = "SECONDS", help_heading = "Looking inside")]
+    pub tracy_timeout: Option<u64>,
+    /// Write the same zones into this folder as a Chrome trace, one file a process
+    #[arg(long, value_name = "DIR", help_heading = "Looking inside")]
+    pub trace: Option<PathBuf>,
+}
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct CacheArguments {
+    /// Keep compiled functions in this folder for later runs
+    #[arg(long, value_name = "DIR", env = "HEDDLE_CACHE", global = true, overrides_with = "cache")]
+    cache: Option<OsString>,
+    /// The most that the cache keeps, in bytes or with K, M or G [default: 1G]
+    #[arg(long, value_name = "SIZE", env = "HEDDLE_CACHE_SIZE", value_parser = parse_size, global = true)]
+    cache_size: Option<u64>,
+}
+
+impl CacheArguments {
+    /// An empty name turns the cache off.
+    pub fn folder(&self) -> Option<PathBuf> {
+        self.cache.as_ref().filter(|name| !name.is_empty()).map(PathBuf::from)
+    }
+
+    pub fn capacity(&self) -> u64 {
+        self.cache_size.unwrap_or(Options::default().cache_capacity)
+    }
+}
+
+fn parse_size(text: &str) -> std::result::Result<u64, &'static str> {
+    let unit = |(suffix, shift): (char, u32)| Some((text.strip_suffix([suffix, suffix.to_ascii_lowercase()])?, shift));
+    let (digits, shift) = [('K', 10), ('M', 20), ('G', 30)].into_iter().find_map(unit).unwrap_or((text, 0));
+    digits.parse::<u64>().ok().and_then(|count| count.checked_mul(1 << shift)).ok_or("expected a size such as 500M")
 }
 
 impl CompileArguments {
@@ -58,10 +100,13 @@ impl CompileArguments {
             self.passes.as_ref().map(|names| names.iter().filter(|name| !name.is_empty()).cloned().collect());
         options.threads = self.threads.map_or(0, usize::from);
         options.settings = self.set.clone();
+        (options.cache, options.cache_capacity) = (self.cache.folder(), self.cache.capacity());
         options.verify_each = self.verify_each;
         options.print = self.print.clone();
         options.print_after = self.print_after.clone();
         options.disabled = self.disable.clone();
+        options.progress =
+            std::io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|kind| kind != "dumb");
         options.bisect = self.bisect;
         options.statistics = self.time_passes || self.stats.is_some();
         options
@@ -82,10 +127,26 @@ impl CompileArguments {
         Ok(compiler)
     }
 
+    /// The profilers that the user asks for. Dropping them flushes.
+    pub fn tracing(&self) -> Result<[Option<Tracing>; 2]> {
+        let chrome = self.trace.as_ref().map(Tracing::chrome).transpose()?;
+        let tracy = self.tracy.then(|| {
+            let seconds = self.tracy_timeout.unwrap_or(TRACY_TIMEOUT_SECONDS);
+            let port = std::env::var("TRACY_PORT").unwrap_or_else(|_| "8086".to_owned());
+            eprintln!("waiting up to {seconds} s for Tracy 0.13 to connect to 127.0.0.1:{port}");
+            let tracing = Tracing::tracy(Duration::from_secs(seconds));
+            tracing.inspect_err(|_| eprintln!("warning: timed out waiting for Tracy; going on without it")).ok()
+        });
+        Ok([chrome, tracy.flatten()])
+    }
+
     /// Does one compilation, and shows its messages and statistics.
     pub fn compile<T>(&self, options: Options, work: impl FnOnce(&mut Compiler) -> Result<T>) -> Result<T> {
         let mut compiler = self.compiler(options)?;
+        let tracing = self.tracing()?;
         let output = work(&mut compiler);
+        // Before a compiled program can run, and exit.
+        drop(tracing);
         compiler.messages().iter().for_each(|message| eprintln!("{message}"));
         let output = output?;
         if self.time_passes {

@@ -1,15 +1,17 @@
 //! The `heddle` command.
 
 mod arguments;
+mod cache;
 mod cc;
+mod passes;
 mod reduce;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use arguments::{CompileArguments, open_input};
-use clap::Parser;
+use arguments::{CacheArguments, CompileArguments, open_input};
+use clap::{CommandFactory, Parser};
 use heddle::{HOST_TARGET, Imports, Result, write_output};
 
 /// An optimising compiler back end that anyone can extend
@@ -65,6 +67,41 @@ enum Command {
     /// Stand in for a C++ compiler
     #[command(name = "c++")]
     Cxx(cc::Arguments),
+    /// Show the resolved schedule, and why it has that order
+    Passes {
+        #[arg(long, value_enum, default_value_t)]
+        format: passes::Format,
+        /// x86_64, llvm, or a plugin's target
+        #[arg(long, default_value = HOST_TARGET)]
+        target: String,
+        #[command(flatten)]
+        arguments: CompileArguments,
+    },
+    /// Write a web page that shows one function after each pass that changed it
+    Explain {
+        /// LLVM IR text, saved IR, or - for standard input
+        file: PathBuf,
+        /// The function to show
+        #[arg(long, value_name = "NAME")]
+        function: String,
+        /// The page to write, or - for standard output
+        #[arg(short, value_name = "PAGE.html")]
+        output: PathBuf,
+        /// x86_64, llvm, or a plugin's target
+        #[arg(long, default_value = HOST_TARGET)]
+        target: String,
+        #[command(flatten)]
+        arguments: CompileArguments,
+    },
+    /// Write a script that teaches a shell to complete Heddle's arguments
+    Completions { shell: clap_complete::Shell },
+    /// Look after the cache of compiled functions
+    Cache {
+        #[command(subcommand)]
+        action: cache::Action,
+        #[command(flatten)]
+        arguments: CacheArguments,
+    },
 }
 
 fn main() -> ExitCode {
@@ -94,10 +131,29 @@ impl Command {
                 if arguments.level.is_none() {
                     options.passes.get_or_insert_default();
                 }
-                let bytes = arguments.compile(options, |compiler| compiler.compile(open_input(&file)?, "llvm"))?;
+                let bytes = arguments.compile(options, |compiler| match output.extension() {
+                    Some(extension) if extension == "hdl" => compiler.save(open_input(&file)?),
+                    _ => compiler.compile(open_input(&file)?, "llvm"),
+                })?;
                 write_output(&output, &bytes)
             }
             Self::Reduce(arguments) => reduce::main(arguments),
+            Self::Passes { format, target, arguments } => {
+                let pipeline = arguments.compiler(arguments.options())?.pipeline(&target)?;
+                write_output("-".as_ref(), passes::describe(&pipeline, format).as_bytes())
+            }
+            Self::Explain { file, function, output, target, arguments } => {
+                let page = arguments.compile(arguments.options(), |compiler| {
+                    compiler.explain(open_input(&file)?, &function, &target)
+                })?;
+                write_output(&output, page.as_bytes())
+            }
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "heddle", &mut script);
+                write_output("-".as_ref(), &script)
+            }
+            Self::Cache { action, arguments } => cache::execute(action, &arguments),
             Self::Cc(arguments) => cc::main(cc::Language::C, arguments),
             Self::Cxx(arguments) => cc::main(cc::Language::Cxx, arguments),
         }

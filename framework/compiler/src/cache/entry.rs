@@ -1,0 +1,160 @@
+//! What one phase made of one function, as the cache stores it. Only the build that wrote an entry reads it.
+
+use heddle_ir::Compiled;
+use heddle_plugin::code::{LabelOffset, Line, Part, PartKind, Reloc, RelocKind, Unwind, UnwindOp, VariableSlot};
+use heddle_plugin::{Attributes, Location, LocationId, MachineCode, Scope, Symbol};
+use rkyv::{Archive, Deserialize, Serialize};
+
+use crate::driver::{Effects, Form, Outcome, Product};
+use crate::store::{Damage, Decoder, Encoder, Extent, StoredArchive, StoredInitializer};
+
+#[derive(Archive, Serialize, Deserialize)]
+pub struct Entry {
+    /// The symbols that the key does not cover, which must be as they were.
+    pub discovered: Vec<u32>,
+    /// The names that no symbol had, and none may have now.
+    pub sought: Vec<String>,
+    form: StoredForm,
+    references: Vec<u32>,
+    initializers: Vec<StoredInitializer>,
+    inferred: u32,
+    visible: Vec<u32>,
+}
+
+#[derive(Archive, Serialize, Deserialize)]
+enum StoredForm {
+    Archived(StoredArchive),
+    Code(StoredCode),
+}
+
+/// Each record is its fields in order.
+#[derive(Archive, Serialize, Deserialize)]
+struct StoredCode {
+    parts: [StoredPart; 3],
+    labels: Vec<(u32, u32)>,
+    unwind: Vec<(u32, i32, u16, u8)>,
+    lines: Vec<(u32, u32)>,
+    variables: Vec<(u32, i32, u16)>,
+    locations: Vec<[u32; size_of::<Location>() / 4]>,
+    personality: Option<u32>,
+}
+
+#[derive(Archive, Serialize, Deserialize)]
+struct StoredPart {
+    bytes: Vec<u8>,
+    align: u32,
+    relocs: Vec<(u32, Option<u32>, i32, u8, u8)>,
+}
+
+impl Entry {
+    /// `None` for what is never cached, such as text.
+    pub fn new(product: &Product, encoder: &mut Encoder) -> Option<Self> {
+        let Outcome { form, references, effects } = &product.outcome;
+        let form = match form {
+            Form::Archived(archive) => StoredForm::Archived(encoder.archive(archive, false)),
+            Form::Code(compiled) => StoredForm::Code(StoredCode::new(compiled, encoder)),
+            _ => return None,
+        };
+        let initializers =
+            effects.initializers.iter().map(|&(initializer, is_last)| encoder.initializer(initializer, is_last));
+        Some(Self {
+            initializers: initializers.collect(),
+            discovered: encoder.numbers(&product.discovered),
+            sought: product.sought.clone(),
+            form,
+            references: encoder.numbers(references),
+            inferred: product.inferred.to_raw(),
+            visible: encoder.numbers(&product.visible),
+        })
+    }
+
+    /// The one chunk that it leads to.
+    pub fn archive_bytes(&self) -> Option<Extent> {
+        if let StoredForm::Archived(archive) = &self.form { Some(archive.bytes) } else { None }
+    }
+
+    pub fn decode(self, decoder: &Decoder<'_, impl Fn(u32) -> Option<Symbol>>) -> Result<Product, Damage> {
+        let form = match self.form {
+            StoredForm::Archived(archive) => Form::Archived(decoder.archive(archive)?),
+            StoredForm::Code(code) => Form::Code(Box::new(code.decode(decoder)?)),
+        };
+        let initializers = self.initializers.iter().map(|initializer| decoder.initializer(initializer));
+        let effects = Effects { initializers: initializers.collect::<Result<_, _>>()?, ..Effects::default() };
+        Ok(Product {
+            outcome: Outcome { form, references: decoder.symbols(&self.references)?, effects },
+            inferred: Attributes::from_raw(self.inferred),
+            visible: decoder.symbols(&self.visible)?,
+            discovered: decoder.symbols(&self.discovered)?,
+            sought: self.sought,
+            ..Product::default()
+        })
+    }
+}
+
+impl StoredCode {
+    fn new(Compiled { code, locations, personality }: &Compiled, encoder: &mut Encoder) -> Self {
+        let parts = code.parts().map(|(_, part)| {
+            let relocs = part.relocs.iter().map(|&Reloc { offset, symbol, addend, kind, part }| {
+                (offset, symbol.some().map(|symbol| encoder.number(symbol)), addend, kind.to_raw(), part.to_raw())
+            });
+            StoredPart { bytes: part.bytes.clone(), align: part.align, relocs: relocs.collect() }
+        });
+        let locations = locations.iter().map(|location| {
+            bytemuck::cast(Location {
+                scope: Scope::from_raw(encoder.record_number(location.scope.to_raw())),
+                ..*location
+            })
+        });
+        Self {
+            parts,
+            locations: locations.collect(),
+            labels: code.labels.iter().map(|&LabelOffset { label, offset }| (label, offset)).collect(),
+            unwind: code
+                .unwind
+                .iter()
+                .map(|&Unwind { offset, value, register, op }| (offset, value, register, op.to_raw()))
+                .collect(),
+            lines: code.lines.iter().map(|&Line { offset, location }| (offset, location.to_raw())).collect(),
+            variables: code
+                .variables
+                .iter()
+                .map(|&VariableSlot { location, offset, register }| (location.to_raw(), offset, register))
+                .collect(),
+            personality: personality.map(|symbol| encoder.number(symbol)),
+        }
+    }
+
+    fn decode(self, decoder: &Decoder<'_, impl Fn(u32) -> Option<Symbol>>) -> Result<Compiled, Damage> {
+        let reloc = |(offset, symbol, addend, kind, part): (_, Option<u32>, _, _, _)| {
+            let symbol = symbol.map_or(Ok(Symbol::NONE), |number| decoder.symbol(number))?;
+            Ok(Reloc { offset, symbol, addend, kind: RelocKind::from_raw(kind), part: PartKind::from_raw(part) })
+        };
+        let [text, read_only, exception_table] = self.parts.map(|StoredPart { bytes, align, relocs }| {
+            Ok(Part { bytes, align, relocs: relocs.into_iter().map(reloc).collect::<Result<_, Damage>>()? })
+        });
+        let location = |words| {
+            let location: Location = bytemuck::cast(words);
+            Ok(Location { scope: Scope::from_raw(decoder.records.get(location.scope.to_raw())?), ..location })
+        };
+        let mut code = MachineCode::default();
+        (code.code, code.read_only, code.exception_table) = (text?, read_only?, exception_table?);
+        code.labels = self.labels.into_iter().map(|(label, offset)| LabelOffset { label, offset }).collect();
+        code.unwind = self
+            .unwind
+            .into_iter()
+            .map(|(offset, value, register, op)| Unwind { offset, value, register, op: UnwindOp::from_raw(op) })
+            .collect();
+        code.lines =
+            self.lines.into_iter().map(|(offset, id)| Line { offset, location: LocationId::from_raw(id) }).collect();
+        code.variables = self
+            .variables
+            .into_iter()
+            .map(|(id, offset, register)| VariableSlot { location: LocationId::from_raw(id), offset, register })
+            .collect();
+        Ok(Compiled {
+            code,
+            locations: self.locations.into_iter().map(location).collect::<Result<_, Damage>>()?,
+            personality: self.personality.map(|number| decoder.symbol(number)).transpose()?,
+        })
+    }
+}

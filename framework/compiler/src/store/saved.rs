@@ -1,0 +1,214 @@
+//! Saved modules: `.hdl` files. Every later release must open every version that was ever written.
+
+use heddle_ir::archive::Storage;
+use heddle_ir::{Archive, Comdat, ComdatKind, Definition, Diagnostic, Module, SymbolData};
+use heddle_plugin::{Linkage, Symbol, SymbolFlags};
+use rkyv::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::debug::StoredDebugInfo;
+use super::{
+    Container, Damage, Decoder, Encoder, Extent, Kind, Records, StoredArchive, StoredInitializer, StoredSymbol,
+};
+use crate::driver::{Form, Source, Unit};
+use crate::pipeline::History;
+
+/// The first byte is not text, and the last two show a conversion of line ends.
+const SAVED: Kind = Kind { magic: *b"\x89HEDDL\r\n", version: 1 };
+
+#[derive(rkyv::Archive, Serialize, Deserialize)]
+struct Head {
+    stages: u32,
+    passes: Vec<String>,
+    source_file: String,
+    triple: String,
+    data_layout: String,
+    assembly: String,
+    flags: Vec<(u32, String, u64)>,
+    /// Each with whether the linker keeps duplicates.
+    comdats: Vec<(String, bool)>,
+    initializers: Vec<StoredInitializer>,
+    debug: Extent,
+    /// The rest are chunks of plain [`Extent`]s and words, which are read in place.
+    records: Extent,
+    symbols: Extent,
+    /// The low half of each symbol name's hash, to find one without reading the others.
+    name_hashes: Extent,
+}
+
+#[derive(rkyv::Archive, Serialize, Deserialize)]
+struct Item {
+    symbol: StoredSymbol,
+    /// A [`StoredArchive`].
+    body: Option<Extent>,
+}
+
+/// Whether these bytes are meant to be a saved module: they begin like one, but for a damaged byte or an early end.
+pub fn is_saved(bytes: &[u8]) -> bool {
+    let differences = bytes.iter().zip(SAVED.magic).filter(|&(&byte, magic)| byte != magic).count();
+    if bytes.len() < SAVED.magic.len() { !bytes.is_empty() && differences == 0 } else { differences <= 1 }
+}
+
+fn name_hash(name: &str) -> u32 {
+    xxh3_64(name.as_bytes()) as u32
+}
+
+/// Saves these symbols. A function that is not archived becomes a declaration.
+pub fn save(unit: &Unit<'_>, symbols: &[Symbol], history: &History) -> Vec<u8> {
+    let (module, mut encoder) = (&unit.module, Encoder::default());
+    encoder.numbers(symbols);
+    let initializers = module.constructors.iter().map(|&first| (first, false));
+    let initializers = initializers.chain(module.destructors.iter().map(|&last| (last, true)));
+    let initializers =
+        initializers.map(|(initializer, is_destructor)| encoder.initializer(initializer, is_destructor)).collect();
+    let (mut items, mut name_hashes) = (Vec::new(), Vec::new());
+    while let Some(&symbol) = encoder.symbols.get(items.len()) {
+        let item = match (&module[symbol], &unit.forms[symbol.index()]) {
+            (data, Form::Archived(archive)) => {
+                let body = encoder.archive(archive, true);
+                Item { symbol: encoder.symbol_data(data), body: Some(encoder.writer.put(&body)) }
+            }
+            (data, _) if data.has_body() => Item { symbol: encoder.symbol_data(&declaration_of(data)), body: None },
+            (data, _) => Item { symbol: encoder.symbol_data(data), body: None },
+        };
+        name_hashes.push(name_hash(&item.symbol.name));
+        items.push(encoder.writer.put(&item));
+    }
+    let debug = StoredDebugInfo::new(&module.debug, &mut encoder);
+    let Encoder { mut writer, records, .. } = encoder;
+    let head = Head {
+        stages: history.stages,
+        passes: history.passes.clone(),
+        source_file: module.source_file.clone(),
+        triple: module.triple.clone(),
+        data_layout: module.data_layout.clone(),
+        assembly: module.assembly.clone(),
+        flags: module.flags.clone(),
+        comdats: module
+            .comdats
+            .iter()
+            .map(|comdat| (comdat.name.clone(), comdat.kind == ComdatKind::NoDeduplicate))
+            .collect(),
+        initializers,
+        debug: writer.put(&debug),
+        records: writer.chunk(bytemuck::cast_slice(&records)),
+        symbols: writer.chunk(bytemuck::cast_slice(&items)),
+        name_hashes: writer.chunk(bytemuck::cast_slice(&name_hashes)),
+    };
+    let head = writer.put(&head);
+    writer.finish(SAVED, head)
+}
+
+fn declaration_of(function: &SymbolData) -> SymbolData {
+    let mut info = function.info;
+    (info.linkage, info.flags) = (Linkage::External, info.flags.without(SymbolFlags::DEFINED));
+    SymbolData::new(&*function.name, info)
+}
+
+/// The bodies of a saved module, each read in place when it is asked for.
+pub struct SavedBodies {
+    records: Records,
+    /// By the file's number.
+    symbols: Vec<Symbol>,
+    /// By symbol.
+    bodies: Vec<Option<Extent>>,
+}
+
+impl SavedBodies {
+    pub fn archive(&self, function: Symbol) -> Result<Archive, Diagnostic> {
+        let extent = self.bodies[function.index()].ok_or(Damage::Malformed)?;
+        Ok(self.decoder().archive(self.records.container.get::<StoredArchive>(extent)?)?)
+    }
+
+    fn decoder(&self) -> Decoder<'_, impl Fn(u32) -> Option<Symbol>> {
+        Decoder { records: &self.records, find_symbol: |number| self.symbols.get(number as usize)?.some() }
+    }
+}
+
+impl From<Damage> for Diagnostic {
+    fn from(damage: Damage) -> Self {
+        Self::new(format!("the saved IR {damage}"))
+    }
+}
+
+/// With `only`, the module holds just that function, and what it takes to declare all that the function names.
+pub fn open(storage: Storage, only: Option<&str>) -> Result<Unit<'static>, Damage> {
+    let mut module = Module::new();
+    let container = Container::open(storage, SAVED)?;
+    let head: Head = container.get(container.head)?;
+    let (extents, name_hashes) = (container.items::<Extent>(head.symbols)?, container.items::<u32>(head.name_hashes)?);
+    let item = |number: u32| container.get::<Item>(*extents.get(number as usize).ok_or(Damage::Malformed)?);
+    let items = match only {
+        None => (0..extents.len() as u32).map(|number| Ok((number, item(number)?))).collect::<Result<_, _>>()?,
+        Some(name) => select(name, name_hashes, item)?,
+    };
+
+    let mut symbols = vec![Symbol::NONE; extents.len()];
+    items.iter().enumerate().for_each(|(index, (number, _))| symbols[*number as usize] = Symbol::new(index));
+    let saved = SavedBodies {
+        records: Records::new(container.clone(), container.items(head.records)?.to_vec()),
+        bodies: items.iter().map(|(_, item)| item.body).collect(),
+        symbols,
+    };
+    let decoder = saved.decoder();
+    for (_, item) in items {
+        let data = decoder.symbol_data(item.symbol)?;
+        let is_sound = is_well_formed(&data) && data.comdat.is_none_or(|comdat| (comdat as usize) < head.comdats.len());
+        if !is_sound || module.find(data.name.as_bytes()).is_some() {
+            return Err(Damage::Malformed);
+        }
+        module.add(data);
+    }
+    for initializer in head.initializers.iter().filter(|_| only.is_none()) {
+        let (initializer, is_destructor) = decoder.initializer(initializer)?;
+        (if is_destructor { &mut module.destructors } else { &mut module.constructors }).push(initializer);
+    }
+    module.debug = container.get::<StoredDebugInfo>(head.debug)?.decode(&decoder)?;
+    let kind = |keeps_duplicates| if keeps_duplicates { ComdatKind::NoDeduplicate } else { ComdatKind::Any };
+    module.comdats = head.comdats.into_iter().map(|(name, keeps)| Comdat { name, kind: kind(keeps) }).collect();
+    (module.source_file, module.triple, module.data_layout) = (head.source_file, head.triple, head.data_layout);
+    (module.assembly, module.flags) = (head.assembly, head.flags);
+    drop(decoder);
+    Ok(Unit::new(module, Source::Saved(Box::new(saved)), History { stages: head.stages, passes: head.passes }))
+}
+
+/// The items that one function needs, in order.
+fn select(
+    name: &str,
+    name_hashes: &[u32],
+    item: impl Fn(u32) -> Result<Item, Damage>,
+) -> Result<Vec<(u32, Item)>, Damage> {
+    let names = [name, name.strip_prefix('@').unwrap_or(name)];
+    let hashes = names.map(name_hash);
+    let mut pending: Vec<u32> =
+        (0..).zip(name_hashes).filter(|(_, hash)| hashes.contains(hash)).map(|(number, _)| number).collect();
+    let mut selected = std::collections::BTreeMap::new();
+    while let Some(number) = pending.pop() {
+        if let std::collections::btree_map::Entry::Vacant(vacancy) = selected.entry(number) {
+            let Item { symbol, .. } = vacancy.insert(item(number)?);
+            if !names.contains(&&*symbol.name) {
+                symbol.references().clear();
+            }
+            pending.extend(symbol.data_mentions());
+            pending.extend(&*symbol.references());
+        }
+    }
+    Ok(selected.into_iter().collect())
+}
+
+/// What the reader guarantees of a symbol, and the linker relies on.
+fn is_well_formed(symbol: &SymbolData) -> bool {
+    let info = &symbol.info;
+    let fits = |mut extents: &mut dyn Iterator<Item = (u64, u64)>| {
+        let end = (&mut extents)
+            .try_fold(0, |end, (offset, len): (u64, u64)| offset.checked_add(len).filter(|_| offset >= end));
+        end.is_some_and(|end| end <= info.size)
+    };
+    let contents_fit = symbol.data().is_none_or(|data| {
+        fits(&mut data.runs.iter().map(|(offset, run)| (*offset, run.len() as u64)))
+            && fits(&mut data.relocs.iter().map(|reloc| (reloc.offset, reloc.width.into())))
+    });
+    contents_fit
+        && (info.align == 0 || info.align.is_power_of_two())
+        && info.is_defined() == (symbol.definition != Definition::Declared)
+}
