@@ -65,7 +65,10 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
 
 /// Writes `test.c`, `raw.ll` and `expected`. The last is empty if the program does not finish.
 fn generate(seed: u64, folder: &Path) -> Result<()> {
-    command!("csmith", "--seed", seed.to_string(), "-o", "test.c").current_dir(folder).succeed()?;
+    // Csmith reads and writes a `platform.info` wherever it runs.
+    let outside = tempfile::tempdir()?;
+    let source = command!("csmith", "--seed", seed.to_string()).current_dir(&outside).succeed()?.stdout;
+    fs::write(folder.join("test.c"), source)?;
     emit(Form::Raw, folder)?;
     let reference = folder.join("reference");
     command!(CLANG, "-O0", "raw.ll", "-o", reference).current_dir(folder).succeed()?;

@@ -81,6 +81,10 @@ impl Run for Command {
         // Files, unlike pipes, need no reader while the program runs.
         let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         self.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+        // What a program leaves behind must not land in the checkout.
+        if self.get_current_dir().is_none() {
+            self.current_dir(std::env::temp_dir());
+        }
         limit(self, cpu_seconds);
         let start = Instant::now();
         let child = self.spawn().with_context(|| format!("cannot start {}", self.get_program().display()))?;

@@ -19,6 +19,8 @@ pub const LLVM_LINK: &str = "llvm-link-22";
 /// Makes clang write its front end's output: nothing is optimised, yet everything may be.
 pub const RAW_IR: [&str; 4] = ["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm"];
 
+const PACKAGES: [&str; 4] = ["heddle-compiler", "heddle-passes-shim", "heddle-x86-64-shim", "heddle-bench-marker"];
+
 #[derive(clap::Args)]
 #[group(id = "workspace")]
 #[command(next_help_heading = "Common options")]
@@ -67,7 +69,7 @@ impl Workspace {
     /// The compiler under test, built on first use.
     pub fn heddle(&self) -> Result<Heddle> {
         if self.heddle.get().is_none() {
-            let built = self.build(&["-p", "heddle-compiler"])?.join("heddle");
+            let built = self.build(&["--bins"])?.join("heddle");
             self.heddle.get_or_init(|| built);
         }
         Ok(Heddle(self.heddle.wait().clone()))
@@ -77,9 +79,11 @@ impl Workspace {
         &self.profile
     }
 
-    /// Runs `cargo build` on the checkout, and returns the folder that holds what it made.
+    /// Builds the compiler's `--bins` or the plugins' `--lib`s, and returns the folder that holds them.
     pub fn build(&self, arguments: &[&str]) -> Result<PathBuf> {
         let mut cargo = command!("cargo", "build", "--locked", "--profile", self.profile);
+        // Cargo would build the dependencies afresh, with other features, for each different set of packages.
+        cargo.args(PACKAGES.iter().flat_map(|package| ["-p", package]));
         ensure!(cargo.args(arguments).current_dir(repository()).status()?.success(), "`{}` failed", cargo.line());
         Ok(target_folder().join(if self.profile == "dev" { "debug" } else { &self.profile }))
     }

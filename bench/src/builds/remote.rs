@@ -16,7 +16,7 @@ use crate::workspace::{Workspace, contains_text, names_ending};
 
 /// Installs the plugin that leaves a text in each object.
 fn marker(workspace: &Workspace, toolchain: &Toolchain) -> Result<PathBuf> {
-    toolchain.add(&workspace.build(&["-p", "heddle-bench-marker"])?.join("libheddle_bench_marker.so"))
+    toolchain.add(&workspace.build(&["--lib"])?.join("libheddle_bench_marker.so"))
 }
 
 fn marking_flags(plugin: &Path, text: &str) -> String {
@@ -62,7 +62,7 @@ impl Server {
         let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
         let mut distccd = toolchain.command("distccd", "/");
         distccd.args(["--daemon", "--no-detach", "--no-fork", "--listen", "127.0.0.1", "--allow", "127.0.0.1"]);
-        distccd.args(["--port", &port.to_string(), "--log-stderr", "--log-level", "error"]).stdin(Stdio::null());
+        distccd.args(["--port", &port.to_string(), "--log-stderr", "--log-level", "critical"]).stdin(Stdio::null());
         distccd.env("DISTCC_CMDLIST", compilers).env("HEDDLE_FLAGS", format!("--remote {flags}"));
         let mut server = Server { process: distccd.spawn().context("cannot start distccd")?, port };
         for _ in 0..600 {
