@@ -11,15 +11,18 @@ pub struct Induction {
     pub step: i64,
 }
 
-/// A loop with one way in and one way round, whose latch compares an induction with a fixed bound.
+/// A loop with one way in and one way round, whose latch or header compares an induction with a fixed bound.
 ///
 /// Other blocks may leave the loop sooner.
 #[derive(Clone, Copy)]
 pub struct Counted {
     pub header: Block,
     pub latch: Block,
-    /// Which of the latch's two edges goes round again.
+    /// Which of the latch's edges goes round again.
     pub back_edge: usize,
+    /// The block that makes the comparison, and which of its two edges leaves. A *trip* is one run of this block.
+    pub test: Block,
+    pub exit_edge: usize,
     pub counter: Induction,
     /// Whether the test reads the counter after its step.
     tests_next: bool,
@@ -33,22 +36,26 @@ impl Counted {
         let header = Some(loops.get(id)).filter(|found| found.irreducible == 0)?.header;
         let &[first, second] = function.predecessors(header) else { return None };
         let latch = if loops.contains(id, first) { first } else { second };
-        let branch = Some(function.terminator(latch)).filter(|&last| function.opcode(last) == Opcode::Branch)?;
-        let back_edge = usize::from(function.successors(latch)[0] != header);
-        let test = function.operand(branch, 0);
-        if function.opcode(test) != Opcode::ICmp || loops.contains(id, function.successors(latch)[1 - back_edge]) {
-            return None;
-        }
+        Self::tested_in(function, loops, id, latch, latch)
+            .or_else(|| Self::tested_in(function, loops, id, latch, header))
+    }
+
+    fn tested_in(function: &Function<'_>, loops: Loops<'_>, id: LoopId, latch: Block, test: Block) -> Option<Self> {
+        let header = loops.get(id).header;
+        let branch = Some(function.terminator(test)).filter(|&last| function.opcode(last) == Opcode::Branch)?;
+        let comparison = Some(function.operand(branch, 0)).filter(|&found| function.opcode(found) == Opcode::ICmp)?;
+        let exit_edge = function.successors(test).iter().position(|&target| !loops.contains(id, target))?;
+        let back_edge = function.successors(latch).iter().position(|&target| target == header)?;
 
         let is_invariant = |value| function.block_of(value).is_none_or(|block| !loops.contains(id, block));
-        let (stated, [left, right]) = (function.inst(test).int_predicate(), function.operand_array(test));
-        let stated = if back_edge == 0 { stated } else { stated.inverse() };
+        let (stated, [left, right]) = (function.inst(comparison).int_predicate(), function.operand_array(comparison));
+        let stated = if exit_edge == 1 { stated } else { stated.inverse() };
         let (tested, predicate, bound) =
             if is_invariant(right) { (left, stated, right) } else { (right, stated.swapped(), left) };
         let tests_next = function.opcode(tested) != Opcode::Phi;
         let phi = if tests_next { *function.operands(tested).first()? } else { tested };
         let counter = induction(function, phi, header, function.predecessor_index(latch, back_edge))?;
-        let found = Self { header, latch, back_edge, counter, tests_next, predicate, bound };
+        let found = Self { header, latch, back_edge, test, exit_edge, counter, tests_next, predicate, bound };
         (is_invariant(bound) && (!tests_next || tested == counter.next) && found.reaches_bound(function))
             .then_some(found)
     }

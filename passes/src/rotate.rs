@@ -4,7 +4,7 @@
 //! becomes the latch. A trip then takes one branch, and the body is sure to run, which lets its loads be hoisted.
 
 use heddle_plugin::analysis::{Dominators, LoopId, Loops};
-use heddle_plugin::{Block, Function, Opcode, Pass};
+use heddle_plugin::{Block, Function, Opcode, Pass, Value};
 
 use crate::duplicate::{self, BackEdges, Copier};
 use crate::edges::{funnel, has_plain_edges, preheader};
@@ -29,6 +29,7 @@ fn run(function: &mut Function<'_>) {
     let chosen = function.collect(loops.ids().map(|id| is_worth_rotating(function, loops, id)));
     for (id, _) in loops.ids().zip(&chosen).filter(|(_, is_chosen)| **is_chosen) {
         let header = loops.get(id).header;
+        sink_casts(function, header);
         duplicate::close(function, dominators, &[header], |block| block == header);
     }
     let mut copier = Copier::new(function);
@@ -56,6 +57,23 @@ fn is_worth_rotating(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> b
         && exits(header)
         && !tests_at_bottom
         && duplicate::size(function, &[header]).is_some_and(|size| size <= MAX_HEADER)
+}
+
+/// Moves conversions to their users in other blocks. Left in the header, each would become a phi beside its operand's.
+fn sink_casts(function: &mut Function<'_>, header: Block) {
+    let is_cast = |&value: &Value| matches!(function.opcode(value), Opcode::Trunc | Opcode::ZExt | Opcode::SExt);
+    let of_phi = |&cast: &Value| function.opcode(function.operand(cast, 0)) == Opcode::Phi;
+    for cast in function.collect(function.instructions(header).filter(is_cast).filter(of_phi)) {
+        let mut uses = function.collect(function.uses(cast));
+        uses.retain(|found| {
+            function.opcode(found.user) != Opcode::Phi && function.block_of(found.user) != Some(header)
+        });
+        uses.sort_unstable_by_key(|found| (found.user, found.index));
+        for found in uses {
+            let copy = function.before(found.user).copy(cast);
+            function.set_operand(found.user, found.index, copy);
+        }
+    }
 }
 
 fn rotate<'s>(function: &mut Function<'s>, copier: &mut Copier<'s>, loops: Loops<'_>, id: LoopId, preheader: Block) {

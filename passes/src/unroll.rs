@@ -10,7 +10,8 @@ use crate::counted::Counted;
 use crate::duplicate::{self, BackEdges, Copier};
 use crate::edges::preheader;
 
-const MAX_TRIPS: usize = 32;
+const MAX_TRIPS: usize = 33;
+const MIN_VECTOR_TRIPS: usize = 16;
 /// The step, the test and the branch, which disappear.
 const OVERHEAD: usize = 3;
 
@@ -39,10 +40,13 @@ fn run(function: &mut Function<'_>) {
         let mut entering = (preheader, 0);
         for _ in 1..trips {
             copier.copy(function, loops.blocks(id), entering, BackEdges::ToOriginal);
-            entering = (copier.block(counted.latch), 0);
-            function.set_jump(entering.0, counted.header);
+            function.set_jump(
+                copier.block(counted.test),
+                function.successors(copier.block(counted.test))[1 - counted.exit_edge],
+            );
+            entering = (copier.block(counted.latch), if counted.test == counted.latch { 0 } else { counted.back_edge });
         }
-        function.set_jump(counted.latch, function.successors(counted.latch)[1 - counted.back_edge]);
+        function.set_jump(counted.test, function.successors(counted.test)[counted.exit_edge]);
     }
     function.count("unrolled", chosen.len());
 }
@@ -56,8 +60,11 @@ fn choose(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> Option<(Loop
     let size = duplicate::size(function, loops.blocks(id))?;
     let is_small = function.signature().attributes().contains(Attributes::OPT_SIZE);
     let limit = if is_small { size } else { function.option("threshold") };
-    let fits = size.saturating_sub(OVERHEAD) * trips <= limit || trips == 1;
-    fits.then_some((id, counted, trips))
+    let bodies = trips - usize::from(counted.test != counted.latch);
+    let fits = size.saturating_sub(OVERHEAD) * bodies <= limit || bodies <= 1;
+    // A loop that is not yet rotated will come by again after the vectoriser, which should have the first choice.
+    let may_vectorize = counted.test != counted.latch && bodies >= MIN_VECTOR_TRIPS && loops.blocks(id).len() == 2;
+    (fits && !may_vectorize).then_some((id, counted, trips))
 }
 
 /// Whether the loop has no effect, one exit and no result.
@@ -69,6 +76,6 @@ fn is_idle(function: &Function<'_>, loops: Loops<'_>, id: LoopId, counted: Count
     };
     loops.blocks(id).iter().all(|&block| {
         function.instructions(block).all(is_unseen)
-            && (block == counted.latch || function.successors(block).iter().all(|&next| loops.contains(id, next)))
+            && (block == counted.test || function.successors(block).iter().all(|&next| loops.contains(id, next)))
     })
 }

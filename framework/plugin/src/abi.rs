@@ -411,6 +411,8 @@ open_enum! {
         InputFile = 17 "input file",
         /// A prefix of the triples that a target takes.
         Triple = 18 "triple",
+        /// Refines the latest `Stage`.
+        CleansUpAfter = 24 "cleans up after",
     }
 }
 

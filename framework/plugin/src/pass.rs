@@ -146,6 +146,11 @@ impl Pass {
         self.with(PropertyKey::After, pass, 0)
     }
 
+    /// In that stage, runs after another pass, and only on functions that have changed since that one started.
+    pub fn cleans_up_after(self, pass: &'static str) -> Self {
+        self.after(pass).with(PropertyKey::CleansUpAfter, pass, 0)
+    }
+
     /// In that stage, runs before another pass, if that one is there.
     pub fn before(self, pass: &'static str) -> Self {
         self.with(PropertyKey::Before, pass, 0)

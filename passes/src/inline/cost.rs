@@ -16,8 +16,8 @@ const FOLDED_BRANCH: i64 = 4;
 const REVEALED_CALL: i64 = 20;
 /// Blocks that run less often than this, for one call of their function, are cold.
 const COLD: f32 = 1.0 / 50.0;
-/// How much larger a callee may be if this is its only call, so that no code is added.
-const SOLE_CALL_FACTOR: i64 = 12;
+/// What the threshold is multiplied by for a callee that is declared `inline` or `hot`.
+const HINT_FACTOR: i64 = 4;
 /// A function that has grown to this many instructions takes only callees that shrink it.
 const MAX_CALLER: usize = 30_000;
 /// The most stack that one callee may add to its caller, which may be recursive.
@@ -57,22 +57,29 @@ enum Known {
 
 pub struct Policy<'s> {
     threshold: i64,
+    sole_threshold: i64,
+    loop_factor: i64,
     known: List<'s, Known>,
 }
 
 impl<'s> Policy<'s> {
     pub fn new(function: &Function<'s>) -> Self {
-        let threshold = i64::from(function.option::<u64>("threshold").min(u32::MAX.into()) as u32);
+        let option = |name| i64::from(function.option::<u64>(name).min(1 << 24) as u32);
         let is_small = function.signature().attributes().intersects(Attributes::OPT_SIZE | Attributes::COLD);
         let divisor = if is_small { 4 } else { 3 - i64::from(function.opt_level().clamp(1, 2)) };
-        Self { threshold: threshold / divisor, known: function.list() }
+        Self {
+            threshold: option("threshold") / divisor,
+            sole_threshold: option("sole-threshold") / divisor,
+            loop_factor: option("loop-factor"),
+            known: function.list(),
+        }
     }
 
     pub fn wants(&mut self, function: &Function<'s>, site: &Site<'s>, place: Place) -> bool {
         let limit = self.limit(function, site, place);
         // Folding seldom removes more than this, and it bounds the time spent on each call.
         site.callee.instruction_count() as i64 <= 3 * (limit + CALL) + 16
-            && self.cost(function, site).is_some_and(|cost| cost <= limit)
+            && self.costs_at_most(function, site, limit)
     }
 
     fn limit(&self, function: &Function<'s>, site: &Site<'s>, place: Place) -> i64 {
@@ -84,21 +91,23 @@ impl<'s> Policy<'s> {
         let is_sole_call = site.callee.mentions() == 1 && function.symbol_info(site.symbol).linkage.is_local();
         let is_hinted = site.attributes.intersects(Attributes::INLINE_HINT | Attributes::HOT);
         let threshold = match (is_sole_call, is_hinted) {
-            (true, _) => self.threshold * SOLE_CALL_FACTOR,
-            (false, true) => self.threshold * 2,
+            (true, _) => self.sole_threshold,
+            (false, true) => self.threshold * HINT_FACTOR,
             (false, false) => self.threshold,
         };
         match place {
             Place::Cold => threshold / 8,
             Place::Ordinary => threshold,
-            Place::InLoop => threshold * 2,
+            Place::InLoop if is_sole_call => threshold * self.loop_factor,
+            Place::InLoop => threshold.max(self.threshold * self.loop_factor),
         }
     }
 
-    /// `None` if the callee needs too much stack, or its own frame.
-    fn cost(&mut self, function: &Function<'s>, site: &Site<'s>) -> Option<i64> {
+    /// False also if the callee needs too much stack, or its own frame.
+    fn costs_at_most(&mut self, function: &Function<'s>, site: &Site<'s>, limit: i64) -> bool {
         let arguments = &function.operands(site.call)[1..];
         let mut cost = -CALL - arguments.len() as i64;
+        let may_fold = arguments.iter().any(|&argument| function.is_constant(argument));
         let mut frame = 0;
         self.known.clear();
         for (inst, operands) in site.callee.values() {
@@ -116,7 +125,7 @@ impl<'s> Policy<'s> {
                     frame += inst.slot().0.min(MAX_FRAME + 1);
                     (Known::Nothing, 0)
                 }
-                Opcode::Alloca | Opcode::FrameAddress | Opcode::ReturnAddress => return None,
+                Opcode::Alloca | Opcode::FrameAddress | Opcode::ReturnAddress => return false,
                 Opcode::Jump | Opcode::Ret | Opcode::Unreachable | Opcode::Phi => (Known::Nothing, 0),
                 Opcode::LifetimeStart | Opcode::LifetimeEnd => (Known::Nothing, 0),
                 Opcode::Branch if known(0) == Known::Constant => (Known::Nothing, -FOLDED_BRANCH),
@@ -136,7 +145,10 @@ impl<'s> Policy<'s> {
             };
             self.known.push(result);
             cost += price;
+            if cost > limit && !may_fold {
+                return false;
+            }
         }
-        (frame <= MAX_FRAME).then_some(cost)
+        frame <= MAX_FRAME && cost <= limit
     }
 }

@@ -118,7 +118,7 @@ fn leave(
     is_done: Value,
     remainder: Block,
 ) {
-    let (header, exit_edge) = (plan.counted.header, 1 - plan.counted.back_edge);
+    let (header, exit_edge) = (plan.counted.header, plan.counted.exit_edge);
     let exit = function.successors(header)[exit_edge];
     function.set_branch(finish, is_done, exit, remainder);
     for phi in function.collect(function.phis(exit)) {

@@ -27,6 +27,9 @@ pub struct Job<'a> {
     /// How many optional passes have been due, over all functions.
     pub optional_runs: &'a AtomicU64,
     pub steps: Range<usize>,
+    /// The step that is running, and the latest that changed the function.
+    pub step: usize,
+    pub last_change: Option<usize>,
     pub level: u32,
     pub written: Option<FunctionText>,
     pub failure: Option<Diagnostic>,
@@ -54,7 +57,9 @@ impl<'a> Job<'a> {
         }
         let step = &self.pipeline().steps[index];
         let Action::Run(pass) = step.action else { return true };
-        let is_due = step.from_level <= self.level && self.survives_bisection(body, step, pass);
+        self.step = index;
+        let has_work = step.from_level <= self.level && step.cleans_up_after <= self.last_change;
+        let is_due = has_work && self.survives_bisection(body, step, pass);
         if !is_due {
             self.count_skip(pass);
         }
@@ -123,6 +128,7 @@ impl<'a> Job<'a> {
         let pipeline = self.pipeline();
         let change = body.take_change();
         if change != Change::Nothing {
+            self.last_change = Some(self.step);
             if pipeline.options.verify_each || !pipeline.plugins.plugin_of(pass).is_first_party() {
                 self.verify(body, pass)?;
             }

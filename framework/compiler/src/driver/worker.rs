@@ -144,6 +144,8 @@ impl Worker {
             is_current: &mut self.is_current,
             optional_runs: task.optional_runs,
             steps: task.steps.clone(),
+            step: task.steps.start,
+            last_change: None,
             level,
             written: None,
             failure: None,

@@ -53,6 +53,8 @@ pub struct Step {
     /// `None` for a pass that the user listed.
     pub stage: Option<Stage>,
     pub from_level: u32,
+    /// It runs only if this step, or one since, has changed the function.
+    pub cleans_up_after: Option<usize>,
     /// The analyses that it needs, directly or not, each after those that it needs itself.
     pub analyses: Vec<PassId>,
     /// Why it stands here.
@@ -197,7 +199,11 @@ impl Pipeline {
             }
             // What a target needs cannot have been done when there was no target.
             if stage.to_raw() >= self.before.stages || !plugins.passes[pass].targets.is_empty() {
+                let position = self.steps.len();
                 self.add(Action::Run(pass), Some(stage), placement.from_level, reason)?;
+                if let Some(other) = placement.cleans_up_after.as_ref().filter(|_| self.steps.len() > position) {
+                    self.make_conditional(stage, other);
+                }
             } else if !is_ours && !self.options.disabled.contains(&plugins.passes[pass].name) {
                 return Err(Error::new(format_args!(
                     "{} belongs in the {stage:?} stage, which the saved IR has already passed; \
@@ -207,6 +213,16 @@ impl Pipeline {
             }
         }
         Ok(())
+    }
+
+    /// Makes the last step depend on what another pass changes in its stage, or drops it if that pass is not there.
+    fn make_conditional(&mut self, stage: Stage, other: &str) {
+        let action = self.plugins.find(other).map(Action::Run);
+        let cause = self.steps.iter().position(|step| step.stage == Some(stage) && Some(step.action) == action);
+        if let Some((step, cause)) = self.steps.pop().zip(cause) {
+            let reason = format!("it cleans up after {other}, if anything has changed");
+            self.steps.push(Step { cleans_up_after: Some(cause), reason, ..step });
+        }
     }
 
     fn add(&mut self, action: Action, stage: Option<Stage>, from_level: u32, reason: String) -> Result {
@@ -226,7 +242,7 @@ impl Pipeline {
                 require(&self.plugins, printed, &mut Vec::new(), &mut analyses)?;
             }
         }
-        self.steps.push(Step { action, stage, from_level, analyses, reason });
+        self.steps.push(Step { action, stage, from_level, cleans_up_after: None, analyses, reason });
         Ok(())
     }
 

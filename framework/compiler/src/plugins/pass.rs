@@ -15,6 +15,7 @@ pub struct Placement {
     pub from_level: u32,
     pub after: Vec<String>,
     pub before: Vec<String>,
+    pub cleans_up_after: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -127,9 +128,11 @@ impl Pass {
             PropertyKey::Preserves => self.preserves.push(text),
             PropertyKey::Stage => {
                 let stage = *Stage::ALL.get(number as usize).ok_or("names a stage that this Heddle does not know")?;
-                self.placements.push(Placement { stage, from_level: 0, after: Vec::new(), before: Vec::new() });
+                let (after, before) = Default::default();
+                self.placements.push(Placement { stage, from_level: 0, after, before, cleans_up_after: None });
             }
             PropertyKey::FromLevel => placement?.from_level = number as u32,
+            PropertyKey::CleansUpAfter => placement?.cleans_up_after = Some(text),
             PropertyKey::After => placement?.after.push(text),
             PropertyKey::Before => placement?.before.push(text),
             PropertyKey::ForTarget => self.targets.push(text),
