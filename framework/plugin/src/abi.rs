@@ -412,7 +412,7 @@ open_enum! {
         /// A prefix of the triples that a target takes.
         Triple = 18 "triple",
         /// Refines the latest `Stage`.
-        CleansUpAfter = 24 "cleans up after",
+        CleansUpAfter = 19 "cleans up after",
     }
 }
 

@@ -49,10 +49,19 @@ pub(crate) fn push_text(words: &mut Vec<u32>, text: &str) {
 
 /// Takes what [`push_text`] wrote off the front of `words`.
 pub(crate) fn take_text(words: &mut &'static [u32]) -> &'static str {
+    as_text(take_bytes(words))
+}
+
+pub(crate) fn as_text(bytes: &'static [u8]) -> &'static str {
+    std::str::from_utf8(bytes).unwrap_or_default()
+}
+
+/// [`take_text`], without checking that it is text.
+pub(crate) fn take_bytes(words: &mut &'static [u32]) -> &'static [u8] {
     let len = words[0] as usize;
     let (text, rest) = words[1..].split_at(len.div_ceil(4));
     *words = rest;
-    std::str::from_utf8(&bytemuck::cast_slice(text)[..len]).unwrap_or_default()
+    &bytemuck::cast_slice(text)[..len]
 }
 
 pub(crate) fn split_u64(number: u64) -> [u32; 2] {

@@ -5,7 +5,7 @@ use std::fmt;
 use bytemuck::{Pod, Zeroable};
 
 use crate::Type;
-use crate::record::{Record, push_text, take_text};
+use crate::record::{Record, as_text, push_text, take_bytes};
 
 bit_set! {
     /// What is known of a function or a call, and how it wants to be compiled.
@@ -224,18 +224,22 @@ impl Signature {
 
     /// The other attributes: see [`SignatureParts::named`].
     pub fn named_attributes(self) -> impl Iterator<Item = (&'static str, Option<&'static str>)> {
+        self.named_bytes().map(|(key, value)| (as_text(key), value.map(as_text)))
+    }
+
+    fn named_bytes(self) -> impl Iterator<Item = (&'static [u8], Option<&'static [u8]>)> {
         let (types, data) = self.contents();
         let mut rest = &data[PARAMS + 3 * types.len()..];
         std::iter::from_fn(move || {
             let has_value = *rest.split_off_first()? != 0;
-            let (key, value) = (take_text(&mut rest), take_text(&mut rest));
+            let (key, value) = (take_bytes(&mut rest), take_bytes(&mut rest));
             Some((key, has_value.then_some(value)))
         })
     }
 
     /// The value of a named attribute, such as `"target-features"`; empty if it is present without one.
     pub fn attribute(self, key: &str) -> Option<&'static str> {
-        self.named_attributes().find(|&(name, _)| name == key).map(|(_, value)| value.unwrap_or_default())
+        self.named_bytes().find(|&(name, _)| name == key.as_bytes()).map(|(_, value)| value.map_or("", as_text))
     }
 
     /// Takes the signature apart.

@@ -78,8 +78,7 @@ impl<'s> Policy<'s> {
     pub fn wants(&mut self, function: &Function<'s>, site: &Site<'s>, place: Place) -> bool {
         let limit = self.limit(function, site, place);
         // Folding seldom removes more than this, and it bounds the time spent on each call.
-        site.callee.instruction_count() as i64 <= 3 * (limit + CALL) + 16
-            && self.costs_at_most(function, site, limit)
+        site.callee.instruction_count() as i64 <= 3 * (limit + CALL) + 16 && self.costs_at_most(function, site, limit)
     }
 
     fn limit(&self, function: &Function<'s>, site: &Site<'s>, place: Place) -> i64 {
