@@ -5,7 +5,7 @@
 //! its likeliest successor, unless much of that successor's flow comes from nodes that are still to be placed. When a
 //! trace ends, the earliest node left starts the next, which keeps loops together. Cold nodes go last.
 
-use crate::flow::Flow;
+use crate::flow::{Edge, Flow};
 use crate::{NONE, refill};
 
 /// A node that runs this much less often than its loop is entered is moved out of the way.
@@ -197,8 +197,25 @@ impl Layout {
         });
     }
 
+    /// The node that is best put just before a loop's header: the moves on a conditional way back to it. That saves a
+    /// jump on each trip, and costs one on entry.
+    fn prelude(&self, flow: &Flow, contents: &impl Contents, header: u32) -> Option<Node> {
+        if header >= self.block_count || !flow.is_loop_header(header) {
+            return None;
+        }
+        let back = flow.incoming(header).iter().filter(|&&edge| flow.edges[edge as usize].from >= header);
+        let &edge = back.max_by_key(|&&edge| flow.edges[edge as usize].frequency.to_bits())?;
+        let Edge { from, frequency, .. } = flow.edges[edge as usize];
+        let is_worth_it = flow.outgoing(from).len() > 1 && frequency > 2.0 * flow.region_of(header).entry_frequency;
+        (is_worth_it && contents.edge_has_code(edge)).then(|| self.target(edge))
+    }
+
     fn place_trace(&mut self, flow: &Flow, contents: &impl Contents, mut node: u32) {
         while node != NONE {
+            if let Some(prelude) = self.prelude(flow, contents, node) {
+                self.states[prelude.0 as usize].is_placed = true;
+                self.order.push(prelude);
+            }
             self.states[node as usize].is_placed = true;
             self.order.push(Node(node));
             let is_cold = self.states[node as usize].is_cold;
@@ -210,7 +227,7 @@ impl Layout {
                 }
                 state.waiting -= frequency;
                 open += frequency;
-                let is_ready = 3.0 * state.waiting <= frequency && (is_cold || !state.is_cold);
+                let is_ready = 1.5 * state.waiting <= frequency && (is_cold || !state.is_cold);
                 if can_fall_through && is_ready && (best == NONE || frequency > best_frequency) {
                     (best, best_frequency) = (successor, frequency);
                 }

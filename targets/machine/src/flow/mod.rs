@@ -49,6 +49,8 @@ pub struct Region {
     pub blocks: Run,
     pub parent: u32,
     pub depth: u32,
+    /// Whether it holds no loop.
+    pub is_innermost: bool,
     /// The source of the only edge into the loop, or [`NONE`] if there are several.
     pub entered_from: u32,
     /// How often it is entered.

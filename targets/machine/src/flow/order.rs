@@ -153,8 +153,14 @@ impl Search {
         let empty = Run::default();
         let entry = Block { source: 0, edges: empty, incoming: empty, region: 0, frequency: 1.0, cold: false };
         refill(blocks, count, entry);
-        let whole =
-            Region { blocks: Run::new(0, count), parent: 0, depth: 0, entered_from: NONE, entry_frequency: 1.0 };
+        let whole = Region {
+            blocks: Run::new(0, count),
+            parent: 0,
+            depth: 0,
+            is_innermost: true,
+            entered_from: NONE,
+            entry_frequency: 1.0,
+        };
         refill(regions, 1, whole);
         for &source in self.postorder.iter().rev().skip(1) {
             let Node { header, size, is_header, .. } = self.nodes[source as usize];
@@ -163,6 +169,7 @@ impl Search {
             around.cursor += size;
             if is_header {
                 let (blocks, depth) = (Run { start: index, end: index + size }, regions[region as usize].depth + 1);
+                regions[region as usize].is_innermost = false;
                 regions.push(Region { blocks, parent: region, depth, ..whole });
                 region = regions.len() as u32 - 1;
                 let node = &mut self.nodes[source as usize];

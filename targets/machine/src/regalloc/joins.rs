@@ -5,6 +5,7 @@
 //! flow has it and it is likely to be wanted there.
 
 use super::ranges::{DEAD, LIVE_OUT};
+use super::spills::Hoisting;
 use super::walk::Walk;
 use super::{Move, Place};
 use crate::code::VReg;
@@ -231,8 +232,38 @@ impl Walk<'_> {
             if let Some(entry) = self.scratch.joins.entry[edge.to as usize] {
                 self.spills.site = self.code.insts.len() as u32 + index;
                 self.repair_edge(index, self.scratch.joins.exit[edge.from as usize], entry);
+                if self.plan.is_active && self.spills.has_edits_here() {
+                    self.offer_hoisting(index);
+                }
             }
         }
+    }
+
+    /// Finds the registers that an edge's moves could overwrite before a two-way branch, unnoticed by the other way.
+    fn offer_hoisting(&mut self, index: u32) {
+        let from = self.flow.edges[index as usize].from;
+        let edges = self.flow.blocks[from as usize].edges;
+        let site = self.code.bodies[from as usize].insts.end - 1;
+        let branch = &self.code.insts[site as usize];
+        if edges.len() != 2 || branch.constrained || self.code.operands_of(branch).iter().any(|it| !it.is_use()) {
+            return;
+        }
+        let other = if index == edges.start { index + 1 } else { edges.start };
+        let mut needed = RegSet::EMPTY;
+        self.code.operands_of(branch).iter().for_each(|operand| needed.insert(operand.reg));
+        for held in &self.scratch.joins.held[self.scratch.joins.exit[from as usize].range()] {
+            if self.ranges.liveness.is_live_in(held.value.0, self.flow.edges[other as usize].to)
+                || self.code.arguments(other).contains(&held.value)
+            {
+                needed.insert(held.reg);
+            }
+        }
+        self.spills.offer_hoisting(Hoisting {
+            site,
+            edge: index,
+            other,
+            spare: self.registers.all() - needed - self.deferred_at(from),
+        });
     }
 
     fn repair_edge(&mut self, index: u32, exit: Run, entry: Run) {

@@ -15,7 +15,7 @@ use crate::reg::{Class, Reg, RegSet, RegisterFile};
 use crate::{NONE, Run, refill};
 
 /// The reloads, per call of the function, that justify saving one more preserved register.
-const WORTH_SAVING: f32 = 0.1;
+const WORTH_SAVING: f32 = 0.5;
 
 #[derive(Clone, Copy)]
 struct Piece {
@@ -29,6 +29,8 @@ struct Piece {
     weight: f32,
     /// The accesses that calls would still cost in a caller-saved register.
     call_cost: f32,
+    /// How many positions it covers.
+    length: u32,
     is_written: bool,
     is_used: bool,
     enters_loop: bool,
@@ -112,7 +114,8 @@ impl Plan {
         }
         self.order.clear();
         self.order.extend((0u32..).zip(&self.pieces).map(|(index, piece)| {
-            let priority = piece.weight + piece.call_cost.min(piece.weight);
+            // A short piece stands in the way of few others.
+            let priority = (piece.weight + piece.call_cost.min(piece.weight)) / (piece.length as f32).sqrt();
             u64::from(!priority.to_bits()) << 32 | u64::from(index)
         }));
         self.order.sort_unstable();
@@ -148,6 +151,7 @@ impl Plan {
                 piece.weight += f32::from(segment.uses) * block.frequency;
                 piece.call_cost += f32::from(segment.breaks) * block.frequency;
                 piece.is_used |= segment.uses != 0 || segment.block == value.def_block;
+                piece.length += segment.to - segment.from;
                 piece.is_written |= !segment.live_in;
                 piece.enters_loop |= segment.live_in && flow.is_loop_header(segment.block);
             }
@@ -296,6 +300,7 @@ impl Piece {
             outer: NONE,
             weight: 0.0,
             call_cost: 0.0,
+            length: 4,
             is_written: false,
             is_used: false,
             enters_loop: false,

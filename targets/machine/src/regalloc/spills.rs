@@ -12,11 +12,13 @@ use super::ranges::Ranges;
 use super::{Allocation, Move, Place};
 use crate::code::{Code, VReg};
 use crate::flow::Flow;
-use crate::reg::Reg;
+use crate::reg::{Reg, RegSet};
 use crate::{NONE, Run, refill};
 
 /// What a store costs merely by taking up space, relative to the frequency of the definition.
 const SIZE_BIAS: f32 = 0.05;
+/// What a jump costs, in moves.
+const JUMP_COST: f32 = 2.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -50,8 +52,18 @@ struct Costs {
     is_evicted: bool,
 }
 
+/// A chance to make an edge's moves before the branch at `site`, which saves a jump, if they write only `spare`.
+#[derive(Clone, Copy)]
+pub(super) struct Hoisting {
+    pub site: u32,
+    pub edge: u32,
+    pub other: u32,
+    pub spare: RegSet,
+}
+
 #[derive(Default)]
 pub(super) struct Spills {
+    hoistings: Vec<Hoisting>,
     /// Where the next edits go: see [`Edit::site`].
     pub site: u32,
     edits: Vec<Edit>,
@@ -69,6 +81,7 @@ impl Spills {
     pub fn start(&mut self, code: &Code) {
         self.edits.clear();
         self.evicted_webs.clear();
+        self.hoistings.clear();
         refill(&mut self.costs, code.vregs.len(), Costs::default());
     }
 
@@ -103,6 +116,15 @@ impl Spills {
         }
     }
 
+    #[inline]
+    pub fn has_edits_here(&self) -> bool {
+        self.edits.last().is_some_and(|edit| edit.site == self.site)
+    }
+
+    pub fn offer_hoisting(&mut self, hoisting: Hoisting) {
+        self.hoistings.push(hoisting);
+    }
+
     pub fn finish(&mut self, flow: &Flow, code: &Code, ranges: &Ranges, share_slots: bool, out: &mut Allocation) {
         self.definition_stores.clear();
         for index in 0..self.evicted_webs.len() {
@@ -122,7 +144,7 @@ impl Spills {
         };
         let eviction_cost = |costs: &Costs, member: VReg| {
             let frequency = flow.frequency(ranges.values[member.index()].def_block);
-            costs.evictions + SIZE_BIAS * costs.stores.min(10) as f32 * frequency
+            1.0 * costs.evictions + SIZE_BIAS * costs.stores.min(10) as f32 * frequency
         };
         let (mut separately, mut together) = (0.0, self.costs[web.index()].inflow);
         for member in members(ranges, web) {
@@ -170,7 +192,7 @@ impl Spills {
         }
     }
 
-    fn write_moves(&self, flow: &Flow, code: &Code, ranges: &Ranges, out: &mut Allocation) {
+    fn write_moves(&mut self, flow: &Flow, code: &Code, ranges: &Ranges, out: &mut Allocation) {
         let Allocation { moves, first_move, edge_moves, slots, .. } = out;
         let placed = |place| if let Place::Slot(web) = place { Place::Slot(slots[web as usize]) } else { place };
         let is_kept = |edit: &&Edit| match edit.kind {
@@ -179,14 +201,25 @@ impl Spills {
             Kind::Inflow => self.costs[edit.step.value.index()].stores_inflow,
         };
         let finished = |edit: &Edit| Move { to: placed(edit.step.to), from: placed(edit.step.from), ..edit.step };
-        let mut edits = self.edits.iter().filter(is_kept).peekable();
-        let mut stores = self.definition_stores.iter().peekable();
         let inst_count = code.insts.len() as u32;
+        let (in_blocks, on_edges) = self.edits.split_at(self.edits.partition_point(|edit| edit.site < inst_count));
         moves.clear();
+        refill(edge_moves, flow.edges.len(), Run::default());
+        for edit in on_edges.iter().filter(is_kept) {
+            let run = &mut edge_moves[(edit.site - inst_count) as usize];
+            *run = Run::new(if run.is_empty() { moves.len() } else { run.start as usize }, moves.len() + 1);
+            moves.push(finished(edit));
+        }
+        self.hoistings.retain(|hoisting| hoisting.pays(flow, &moves[edge_moves[hoisting.edge as usize].range()]));
+        self.hoistings.dedup_by_key(|hoisting| hoisting.site);
+
+        let mut edits = in_blocks.iter().filter(is_kept).peekable();
+        let (mut stores, mut hoistings) = (self.definition_stores.iter().peekable(), self.hoistings.iter().peekable());
         first_move.clear();
         loop {
-            let next_edit = edits.peek().map_or(inst_count, |edit| edit.site.min(inst_count));
-            let site = stores.peek().map_or(next_edit, |store| store.0.min(next_edit));
+            let upcoming =
+                [edits.peek().map(|it| it.site), stores.peek().map(|it| it.0), hoistings.peek().map(|it| it.site)];
+            let site = upcoming.into_iter().flatten().fold(inst_count, u32::min);
             first_move.resize(site as usize + 1, moves.len() as u32);
             if site == inst_count {
                 break;
@@ -198,13 +231,18 @@ impl Spills {
             while let Some(edit) = edits.next_if(|edit| edit.site == site) {
                 moves.push(finished(edit));
             }
+            if let Some(hoisting) = hoistings.next_if(|hoisting| hoisting.site == site) {
+                moves.extend_from_within(std::mem::take(&mut edge_moves[hoisting.edge as usize]).range());
+            }
         }
-        refill(edge_moves, flow.edges.len(), Run::default());
-        for edit in edits {
-            let run = &mut edge_moves[(edit.site - inst_count) as usize];
-            *run = Run::new(if run.is_empty() { moves.len() } else { run.start as usize }, moves.len() + 1);
-            moves.push(finished(edit));
-        }
+    }
+}
+
+impl Hoisting {
+    fn pays(&self, flow: &Flow, moves: &[Move]) -> bool {
+        let [own, other] = [self.edge, self.other].map(|edge| flow.edges[edge as usize].frequency);
+        let is_harmless = |step: &Move| matches!(step.to, Place::Reg(reg) if self.spare.contains(reg));
+        !moves.is_empty() && moves.len() as f32 * other <= JUMP_COST * own && moves.iter().all(is_harmless)
     }
 }
 

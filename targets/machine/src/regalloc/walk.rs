@@ -83,7 +83,7 @@ impl<'a> Walk<'a> {
         for block in 0..self.flow.blocks.len() as u32 {
             self.block = block;
             self.position = self.ranges.positions[block as usize].start;
-            self.deferred = if self.scratch.light[block as usize] { self.registers.preserved } else { RegSet::EMPTY };
+            self.deferred = self.deferred_at(block);
             self.enter_block();
             let insts = self.code.bodies[block as usize].insts;
             for index in insts.start..insts.end {
@@ -104,6 +104,10 @@ impl<'a> Walk<'a> {
         }
         self.repair_edges();
         self.saved
+    }
+
+    pub fn deferred_at(&self, block: u32) -> RegSet {
+        if self.scratch.light[block as usize] { self.registers.preserved } else { RegSet::EMPTY }
     }
 
     fn find_light_blocks(&mut self) {

@@ -197,8 +197,7 @@ impl Emitter<'_> {
 
     fn node(&mut self, node: Node, previous: Option<Node>) {
         let (flow, edge) = (self.input.flow, self.layout.edge_of(node));
-        if edge.is_none() && self.optimize && flow.is_loop_header(node.0) && flow.frequency(node.0) >= ALIGNED_FREQUENCY
-        {
+        if self.optimize && self.starts_hot_loop(node, previous) {
             self.out.assembler.buffer.align(CODE_ALIGN, CODE_ALIGN - 1);
         }
         self.out.assembler.buffer.bind(Label(node.0));
@@ -219,6 +218,26 @@ impl Emitter<'_> {
         }
         self.assume_frame(!self.wrap.is_bare(node.0));
         self.block(node.0);
+    }
+
+    /// Whether the node is the first of an innermost loop that runs often: its header, or the moves that lead back there.
+    fn starts_hot_loop(&self, node: Node, previous: Option<Node>) -> bool {
+        let flow = self.input.flow;
+        let closes = |node: Node| {
+            self.layout.edge_of(node).map(|edge| flow.edges[edge as usize]).filter(|edge| edge.to <= edge.from)
+        };
+        let header = match closes(node) {
+            Some(edge) if self.next == Some(Node(edge.to)) => edge.to,
+            _ if self.layout.edge_of(node).is_some()
+                || previous.and_then(closes).is_some_and(|edge| edge.to == node.0) =>
+            {
+                return false;
+            }
+            _ => node.0,
+        };
+        flow.is_loop_header(header)
+            && flow.frequency(header) >= ALIGNED_FREQUENCY
+            && flow.region_of(header).is_innermost
     }
 
     fn edge(&mut self, mut edge: u32) {
@@ -300,6 +319,7 @@ impl Emitter<'_> {
             Some(Step::Branch { .. }) if flow.is_loop_header(block) && flow.frequency(block) >= ALIGNED_FREQUENCY => {
                 MAX_TEST_WEIGHT
             }
+
             _ => return false,
         };
         self.input.weighs_at_most(block, limit)
