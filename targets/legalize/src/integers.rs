@@ -84,7 +84,9 @@ pub fn expand<'l>(inst: Inst, operands: &[Term<'l>]) -> Option<Term<'l>> {
             shifted.ashr(b).icmp(P::Eq, a).select(shifted, a.sign() ^ a.signed_max())
         }
 
-        (O::MulHiS, &[a, b]) if a.bits() >= 64 => a.binary(O::MulHiU, b) - (a.sign() & b) - (b.sign() & a),
+        (O::MulHiS, &[a, b]) if a.bits() >= 64 || a.bits() == 32 && a.ty.is_vector() => {
+            a.binary(O::MulHiU, b) - (a.sign() & b) - (b.sign() & a)
+        }
         (O::MulHiS | O::MulHiU, &[a, b]) if a.bits() != 64 => {
             let (double, extension) = (Type::int(2 * a.bits()), if opcode == O::MulHiS { O::SExt } else { O::ZExt });
             ((a.resize(extension, double) * b.resize(extension, double)) >> a.bits()).unsigned(a.ty)
@@ -105,6 +107,29 @@ pub fn expand<'l>(inst: Inst, operands: &[Term<'l>]) -> Option<Term<'l>> {
 /// `-value` where `sign` is all ones, and `value` where it is zero.
 pub fn negate_if<'l>(value: Term<'l>, sign: Term<'l>) -> Term<'l> {
     (value ^ sign) - sign
+}
+
+/// Division by a positive constant: by shifts if it is a power of two, or else, up to 32 bits, by its reciprocal. The
+/// method is Granlund and Montgomery's, from *Division by Invariant Integers using Multiplication*.
+pub fn divide_by_constant<'l>(opcode: O, dividend: Term<'l>, divisor: Term<'l>) -> Option<Term<'l>> {
+    let (bits, is_signed) = (dividend.bits(), matches!(opcode, O::SDiv | O::SRem));
+    let by = divisor.constant().filter(|&by| by > 1 && by.ilog2() < bits - u32::from(is_signed))?;
+    let log = (by - 1).ilog2() + 1;
+    let quotient = match (is_signed, by.is_power_of_two()) {
+        (false, true) if opcode == O::URem => return Some(dividend & dividend.low_ones(log)),
+        (false, true) => dividend >> log,
+        (true, true) => (dividend + (dividend.sign() >> (bits - log))).ashr(log),
+        _ if bits > 32 => return None,
+        (false, false) => {
+            let high = dividend.binary(O::MulHiU, (((1 << log) - by) << bits) / by + 1);
+            (high + ((dividend - high) >> 1)) >> (log - 1)
+        }
+        (true, false) => {
+            let high = dividend.binary(O::MulHiS, (1u64 << (bits + log - 1)) / by + 1);
+            (dividend + high).ashr(log - 1) - dividend.sign()
+        }
+    };
+    Some(if matches!(opcode, O::UDiv | O::SDiv) { quotient } else { dividend - quotient * divisor })
 }
 
 fn with_overflow<'l>(opcode: O, a: Term<'l>, b: Term<'l>) -> [Term<'l>; 2] {

@@ -2,7 +2,7 @@
 
 use heddle_plugin::{Flags, Inst, IntPredicate as P, Opcode as O, Type};
 
-use crate::integers::{funnel, negate_if};
+use crate::integers::{divide_by_constant, funnel, negate_if};
 use crate::term::Term;
 
 type Limbs<'l> = &'l [Term<'l>];
@@ -71,8 +71,10 @@ fn multiply<'l>(left: Limbs<'l>, right: Limbs<'l>) -> Limbs<'l> {
         for (sum, &b) in product[row..].iter_mut().zip(right) {
             // A product and two limbs always fit two limbs, so adding the carries cannot overflow.
             let (low, next_high) = (a * b, a.binary(O::MulHiU, b));
-            *sum = add(low, *sum, &mut high);
-            high = next_high + high;
+            let partial = low + *sum;
+            let total = partial + high;
+            high = next_high + carried(partial, low, *sum) + carried(total, partial, high);
+            *sum = total;
         }
     }
     product.into_bump_slice()
@@ -136,6 +138,7 @@ fn divide<'l>(opcode: O, dividend: Term<'l>, divisor: Term<'l>) -> Term<'l> {
         return dividend.parts()[0].binary(unsigned, divisor.parts()[0]).unsigned(ty);
     }
     match opcode {
+        _ if let Some(result) = divide_by_constant(opcode, dividend, divisor) => result,
         _ if ty == Type::I128 => {
             let sign = if matches!(opcode, O::UDiv | O::URem) { "u" } else { "" };
             let name = format!("__{sign}{}ti3", if wants_quotient { "div" } else { "mod" });

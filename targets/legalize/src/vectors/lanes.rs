@@ -126,7 +126,11 @@ impl<'l> Legalizer<'l> {
         let (parts, each) = ([first.parts(), second.parts()], chunk.lanes());
         let picks =
             self.collect(sides.map(|side| side.map(|(side, at)| (parts[side][(at / each) as usize], at % each))));
-        self.whole(ty, picks.chunks(each as usize).map(|picks| self.pick(chunk, picks.iter().copied())))
+        // A splat is the same in every register.
+        let is_same = |a: &Pick<'l>, b: &Pick<'l>| a.zip(*b).is_some_and(|(a, b)| a.0.is(b.0) && a.1 == b.1);
+        let splat = picks.iter().all(|pick| is_same(pick, &picks[0])).then(|| self.pick(chunk, picks.iter().copied()));
+        let chunks = picks.chunks(each as usize);
+        self.whole(ty, chunks.map(|picks| splat.unwrap_or_else(|| self.pick(chunk, picks.iter().copied()))))
     }
 
     /// One register of lanes from any others.

@@ -60,6 +60,7 @@ impl<'l> Legalizer<'l> {
             (O::Shl | O::LShr | O::AShr, &[value, amount]) => self.shift_by_formula(inst.opcode, value, amount),
             (O::Mul, &[a, b]) if b.constant().is_some_and(u64::is_power_of_two) => Some(a << b.constant()?.ilog2()),
             (O::Mul, &[a, b]) if a.bits() == 8 => Some((a.unsigned(Type::I16) * b.unsigned(Type::I16)).unsigned(a.ty)),
+            (O::UDiv | O::URem | O::SDiv | O::SRem, &[a, b]) => integers::divide_by_constant(inst.opcode, a, b),
             (O::UMin, &[a, b]) if selects(O::USubSat, a) => Some(a - a.binary(O::USubSat, b)),
             (O::UMax, &[a, b]) if selects(O::USubSat, a) => Some(b + a.binary(O::USubSat, b)),
             (O::Abs, &[a]) if selects(O::UMin, a) => Some(a.binary(O::UMin, -a)),

@@ -74,6 +74,8 @@ impl Cond {
 pub enum Alu {
     Add = 0,
     Or = 1,
+    AddWithCarry = 2,
+    SubWithBorrow = 3,
     And = 4,
     Sub = 5,
     Xor = 6,

@@ -40,6 +40,7 @@ instructions! {
     PMULLW = packed(0xd5),
     PMULHW = packed(0xe5),
     PMULHUW = packed(0xe4),
+    PMADDWD = packed(0xf5),
     PMULUDQ = packed(0xf4),
 
     PAND = packed(0xdb),
@@ -83,6 +84,7 @@ instructions! {
     UNPCKHPS = Op::escaped(0x15),
     UNPCKHPD = packed(0x15),
     PACKUSWB = packed(0x67),
+    PACKSSWB = packed(0x63),
     PACKSSDW = packed(0x6b),
     PSHUFD = packed(0x70),
     PSHUFLW = Op::sse(0xf2, 0x70),
@@ -93,4 +95,8 @@ instructions! {
 
     CVTDQ2PS = Op::escaped(0x5b),
     CVTTPS2DQ = Op::sse(0xf3, 0x5b),
+    CVTPS2PD = Op::escaped(0x5a),
+    CVTPD2PS = packed(0x5a),
+    CVTDQ2PD = Op::sse(0xf3, 0xe6),
+    CVTTPD2DQ = packed(0xe6),
 }

@@ -83,6 +83,8 @@ fn integer_instructions_decode_as_written() {
         let alus = [
             (Alu::Add, M::Add),
             (Alu::Or, M::Or),
+            (Alu::AddWithCarry, M::Adc),
+            (Alu::SubWithBorrow, M::Sbb),
             (Alu::And, M::And),
             (Alu::Sub, M::Sub),
             (Alu::Xor, M::Xor),

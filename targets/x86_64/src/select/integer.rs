@@ -46,6 +46,7 @@ impl Selector<'_, '_> {
                 }
             }
             _ if inst.ty == Type::I1 && !is_bitwise || size == Size::Xmm => self.refuse_operation(inst),
+            Opcode::Add | Opcode::Sub if self.select_with_carry(value, inst) => {}
             Opcode::Add => self.select_add(value, size),
             Opcode::Or if inst.flags.contains(Flags::DISJOINT) && size >= Size::Dword => self.select_add(value, size),
             Opcode::Sub | Opcode::And | Opcode::Or | Opcode::Xor => self.select_alu(value, inst),
@@ -230,6 +231,15 @@ impl Selector<'_, '_> {
         self.read_at(left, RAX);
         self.write_at(value, RDX);
         self.pending.clobbers.insert(RAX);
+        // The low half of the same product comes for nothing.
+        if let Some(low) = self.function.previous(value)
+            && self.function.opcode(low) == Opcode::Mul
+            && self.function.operands(low) == self.function.operands(value)
+            && self.is_demanded(low)
+        {
+            self.write_at(low, RAX);
+            self.known[low.index()].is_absorbed = true;
+        }
         self.encode(if is_signed { Op::IMUL_WIDE } else { Op::MUL }.wide(), Arg::NONE, right);
     }
 

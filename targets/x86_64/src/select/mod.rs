@@ -12,6 +12,7 @@ pub mod assembly;
 mod atomic;
 mod build;
 mod call;
+mod carry;
 mod compare;
 mod constants;
 mod control;

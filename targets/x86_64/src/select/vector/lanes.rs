@@ -5,7 +5,7 @@ use heddle_plugin::{Opcode, Type, Value};
 
 use super::VECTOR;
 use super::shuffle::Picks;
-use crate::encode::sse::{PEXTRW, PINSRW};
+use crate::encode::sse::{CVTDQ2PD, CVTPD2PS, CVTPS2PD, CVTTPD2DQ, PEXTRW, PINSRW};
 use crate::encode::{Alu, Imm, Shift, Size};
 use crate::select::Selector;
 use crate::select::build::size_of;
@@ -73,6 +73,11 @@ impl Selector<'_, '_> {
         if let &[scalar] = scalars {
             return Picks::new(size, [scalar.map(|scalar| (self.scalar_as_vector(scalar), 0))]);
         }
+        if let &[Some(first), Some(second)] = scalars
+            && let Some(converted) = self.convert_pair([first, second])
+        {
+            return Picks::new(size, [Some((converted, 0)), Some((converted, 1))]);
+        }
         let half = scalars.len() / 2;
         let [low, high] = [&scalars[..half], &scalars[half..]].map(|scalars| self.interleave_scalars(scalars, size));
         let joined = Picks::new(size, low.lanes[..half].iter().chain(&high.lanes[..half]).copied());
@@ -81,6 +86,34 @@ impl Selector<'_, '_> {
         }
         let merged = self.shuffle(&joined);
         Picks::new(size, joined.lanes.iter().zip(0..).map(|(pick, at)| pick.map(|_| (merged, at))))
+    }
+
+    /// Two lanes that are each converted to or from `double`, converted at once. No vector type has two `float`s, so
+    /// this is how such a conversion arrives.
+    fn convert_pair(&mut self, pair: [Value; 2]) -> Option<VReg> {
+        let (function, inst) = (self.function, self.function.inst(pair[0]));
+        let lane = |scalar| {
+            let lane =
+                (inst.opcode.is_cast() && self.is_sole(scalar, inst.opcode)).then(|| function.operand(scalar, 0))?;
+            (function.opcode(lane) == Opcode::ExtractElement).then_some(lane)
+        };
+        let lanes = [lane(pair[0])?, lane(pair[1])?];
+        let from = function.ty(lanes[0]);
+        let op = match (inst.opcode, from, inst.ty) {
+            _ if function.ty(lanes[1]) != from => return None,
+            (Opcode::FpExt, Type::F32, Type::F64) => CVTPS2PD,
+            (Opcode::FpTrunc, Type::F64, Type::F32) => CVTPD2PS,
+            (Opcode::SiToFp, Type::I32, Type::F64) => CVTDQ2PD,
+            (Opcode::FpToSi, Type::F64, Type::I32) => CVTTPD2DQ,
+            _ => return None,
+        };
+        let picks =
+            lanes.map(|lane| Some((self.vreg(function.operand(lane, 0)), self.lane_number(function.operand(lane, 1)))));
+        let gathered = self.shuffle(&Picks::new(size_of(from), picks));
+        Some(self.beforehand(VECTOR, |this, result| {
+            let (from, to) = (this.read_any(gathered), this.write(result));
+            this.encode(op, to, from);
+        }))
     }
 
     /// A vector whose lowest lane is this scalar.

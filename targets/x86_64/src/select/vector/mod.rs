@@ -3,15 +3,17 @@
 //! What takes several instructions is written as an expression: each helper at the end of this file makes one machine
 //! instruction and returns the virtual register of its result.
 
+mod known;
 mod lanes;
 mod shuffle;
 
 use heddle_machine::code::VReg;
-use heddle_plugin::{Function, Inst, IntPredicate, Opcode as O, Type, Value};
+use heddle_plugin::{FloatPredicate, Function, Inst, IntPredicate, Opcode as O, Type, Value};
+use known::{is_sign_extended, is_zero_extended, uniform_constant, uniform_scalar};
 
 use super::Selector;
 use super::build::Virtual;
-use super::float::{ADD, COMPARE, DIV, MUL, SQRT, SUB, mask_predicate};
+use super::float::{ADD, COMPARE, DIV, MAX, MIN, MUL, SQRT, SUB, mask_predicate};
 use crate::encode::sse::*;
 use crate::encode::{Imm, Op, Size};
 use crate::steps::{Arg, Step};
@@ -85,25 +87,6 @@ fn shift_instructions(opcode: O, ty: Type) -> Option<(Op, Op)> {
     })
 }
 
-/// The constant in every lane of a vector.
-fn uniform_constant(function: &Function<'_>, vector: Value) -> Option<u64> {
-    match (function.opcode(vector), function.operands(vector)) {
-        (O::Zero, _) => Some(0),
-        (O::Composite, [first, rest @ ..]) if rest.iter().all(|lane| lane == first) => function.const_bits(*first),
-        _ => None,
-    }
-}
-
-/// The scalar that a shuffle puts in every lane that it defines.
-fn uniform_scalar(function: &Function<'_>, vector: Value) -> Option<Value> {
-    let (O::Shuffle, &[source, _, picks]) = (function.opcode(vector), function.operands(vector)) else { return None };
-    let (O::InsertElement, &[_, scalar, at]) = (function.opcode(source), function.operands(source)) else {
-        return None;
-    };
-    let is_spread = shuffle::numbers(function, picks).flatten().all(|pick| Some(pick) == function.const_bits(at));
-    is_spread.then_some(scalar)
-}
-
 /// Whether [`Selector::select_vector`] takes an operation.
 pub fn takes_vector(function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool {
     let ty = function.ty(operands[0]);
@@ -147,6 +130,9 @@ impl Selector<'_, '_> {
             (O::And, &[left, right]) if let Some([inverted, kept]) = self.and_not(left, right) => {
                 self.combine(PANDN, inverted, kept)
             }
+            (O::Or, &[left, right]) if let Some((op, [left, right])) = self.as_extreme(left, right) => {
+                self.combine(op, left, right)
+            }
             (opcode, &[left, right]) if let Some(op) = binary_instruction(opcode, inst.ty) => {
                 let commutes = opcode.is_commutative();
                 let is_left_better = function.is_constant(left) || self.aligned_load(left).is_some();
@@ -178,6 +164,31 @@ impl Selector<'_, '_> {
             let (O::Xor, &[inverted, ones]) = (function.opcode(not), function.operands(not)) else { return None };
             (uniform_constant(function, ones) == Some(function.ty(ones).mask())).then_some([inverted, other])
         })
+    }
+
+    /// `minps` or `maxps` and its operands, if the operands of an `Or` blend two floats by their own comparison.
+    fn as_extreme(&self, taken: Value, left_over: Value) -> Option<(Op, [Value; 2])> {
+        let function = self.function;
+        let operands = |value, opcode| (function.opcode(value) == opcode).then(|| function.operands(value));
+        let (&[mask, if_true], &[first, second]) = (operands(taken, O::And)?, operands(left_over, O::And)?) else {
+            return None;
+        };
+        let [_, if_false] = self.and_not(first, second).filter(|&[inverted, _]| inverted == mask)?;
+        let comparison = operands(mask, O::SExt)?[0];
+        let &[a, b] = operands(comparison, O::FCmp)? else { return None };
+        let is_bits_of = |bits, float| {
+            operands(bits, O::Bitcast) == Some(&[float])
+                || uniform_constant(function, bits).is_some_and(|bits| uniform_constant(function, float) == Some(bits))
+        };
+        let [a, b] = match function.inst(comparison).float_predicate() {
+            FloatPredicate::Olt => [a, b],
+            FloatPredicate::Ogt => [b, a],
+            _ => return None,
+        };
+        let (byte, arms) = [(MIN, [a, b]), (MAX, [b, a])]
+            .into_iter()
+            .find(|&(_, [first, second])| is_bits_of(if_true, first) && is_bits_of(if_false, second))?;
+        Some((on_floats(byte, function.ty(a)), arms))
     }
 
     fn compare_lanes(&mut self, comparison: Value) -> VReg {
@@ -213,8 +224,17 @@ impl Selector<'_, '_> {
         self.combine(by_register, vector, count)
     }
 
-    /// `pmuludq` multiplies the even lanes only.
     fn multiply_dwords(&mut self, left: Value, right: Value) -> VReg {
+        let function = self.function;
+        if is_sign_extended(function, left, 32) && is_sign_extended(function, right, 32) {
+            // `pmaddwd` adds the product of the upper words, so one of those must be zero.
+            if is_zero_extended(function, left, 32) || is_zero_extended(function, right, 32) {
+                return self.combine(PMADDWD, left, right);
+            }
+            let right = self.masked(right, u128::MAX / 0x1_0001);
+            return self.combine(PMADDWD, right, left);
+        }
+        // `pmuludq` multiplies the even lanes only.
         let [odd_left, odd_right] = [left, right].map(|factor| match uniform_constant(self.function, factor) {
             Some(_) => self.vreg(factor),
             None => self.permute(PSHUFD, factor, order([1, 1, 3, 3])),
@@ -227,7 +247,7 @@ impl Selector<'_, '_> {
     fn multiply_qwords(&mut self, left: Value, right: Value) -> VReg {
         let mut crossed = None;
         for (high, low) in [(left, right), (right, left)] {
-            if uniform_constant(self.function, high).is_none_or(|factor| factor >> 32 != 0) {
+            if !is_zero_extended(self.function, high, 64) {
                 let high = self.shifted(PSRLQ_IMM, high, 32);
                 let product = self.combine(PMULUDQ, high, low);
                 crossed = Some(crossed.map_or(product, |other| self.combine(PADDQ, other, product)));
@@ -272,6 +292,11 @@ impl Selector<'_, '_> {
             this.copy(Size::Xmm, to, from);
             this.step(Step::Encode { op, reg: Arg::NONE, rm: to, imm: Imm::Byte(count) });
         })
+    }
+
+    fn masked(&mut self, vector: impl Virtual, mask: u128) -> VReg {
+        let mask = self.vector_constant(mask);
+        self.combine(PAND, vector, mask)
     }
 
     /// An integer in a vector that is otherwise zero.

@@ -7,6 +7,7 @@ use heddle_machine::code::VReg;
 use heddle_plugin::{Function, Opcode, Value};
 use smallvec::SmallVec;
 
+use super::known::{is_sign_extended, is_zero_extended};
 use super::order;
 use crate::encode::Size;
 use crate::encode::sse::*;
@@ -78,6 +79,12 @@ impl Picks {
         }
         Some([operands[0].or(operands[1])?, operands[1].or(operands[0])?])
     }
+
+    /// The two registers of which this takes every other lane, from lane `first` on.
+    fn every_other(&self, first: u8) -> Option<[VReg; 2]> {
+        let half = self.count() / 2;
+        self.operands_for(|index| (index / half, index % half * 2 + first))
+    }
 }
 
 /// The immediate that takes four lanes of one register, numbered within their half of it.
@@ -96,7 +103,18 @@ impl Selector<'_, '_> {
             Some((self.defined(if number < count { first } else { second })?, (number % count) as u8))
         });
         let picks = Picks::new(size_of(ty.lane()), picks);
-        self.shuffle(&picks)
+        let both_are = |test: fn(&Function<'_>, Value, u32) -> bool| {
+            [first, second]
+                .iter()
+                .all(|&source| function.opcode(source) == Opcode::Poison || test(function, source, 2 * ty.bits()))
+        };
+        // Packing saturates, which changes nothing in lanes that are already in its range.
+        match (picks.size, picks.every_other(0)) {
+            (Size::Byte, Some([low, high])) if both_are(is_zero_extended) => self.combine(PACKUSWB, low, high),
+            (Size::Byte, Some([low, high])) if both_are(is_sign_extended) => self.combine(PACKSSWB, low, high),
+            (Size::Word, Some([low, high])) if both_are(is_sign_extended) => self.combine(PACKSSDW, low, high),
+            _ => self.shuffle(&picks),
+        }
     }
 
     pub(super) fn shuffle(&mut self, picks: &Picks) -> VReg {
@@ -152,9 +170,7 @@ impl Selector<'_, '_> {
 
     /// Every other word or byte of two registers. Packing saturates, so the lanes are first brought into its range.
     fn pack(&mut self, picks: &Picks) -> Option<VReg> {
-        let half = picks.count() / 2;
-        let shape = |odd: u8| Some((odd == 1, picks.operands_for(|index| (index / half, index % half * 2 + odd))?));
-        let (is_odd, [first, second]) = shape(0).or_else(|| shape(1))?;
+        let (is_odd, [first, second]) = (0..2).find_map(|first| Some((first == 1, picks.every_other(first)?)))?;
         let mut in_range = |source: VReg| match (picks.size, is_odd) {
             (Size::Byte, true) => self.shifted(PSRLW_IMM, source, 8),
             (Size::Byte, false) => self.masked(source, u128::MAX / 0x101),
@@ -229,10 +245,5 @@ impl Selector<'_, '_> {
             result = Some(result.map_or(alone, |before| self.combine(POR, before, alone)));
         }
         result.expect("a shuffle has a source")
-    }
-
-    fn masked(&mut self, vector: VReg, mask: u128) -> VReg {
-        let mask = self.vector_constant(mask);
-        self.combine(PAND, vector, mask)
     }
 }
