@@ -1,5 +1,6 @@
 //! Random well-defined IR programs, full of what C rarely produces. Each must print what it prints under `lli`.
 
+mod memory;
 mod operations;
 mod program;
 mod types;

@@ -12,6 +12,16 @@ impl Writer {
     pub fn operate(&mut self, value: &Value) -> Value {
         let is_aggregate = value.ty.bits() == 0;
         match self.rng.u32(..16) {
+            0 if !is_aggregate && self.rng.bool() => {
+                // Often a minimum or a maximum.
+                let other = self.operand(&value.ty);
+                let condition = self.compare_somehow(value, &other);
+                if self.rng.bool() {
+                    self.select(&condition, value, &other)
+                } else {
+                    self.select(&condition, &other, value)
+                }
+            }
             0 => {
                 let shape = if self.rng.bool() { value.ty.with_lane(BOOL) } else { BOOL };
                 let (condition, other) = (self.condition(&shape), self.operand(&value.ty));
@@ -41,11 +51,15 @@ impl Writer {
 
     fn comparison(&mut self, value: &Value) -> Value {
         let other = self.operand(&value.ty);
+        self.compare_somehow(value, &other)
+    }
+
+    fn compare_somehow(&mut self, value: &Value, other: &Value) -> Value {
         let comparison = match value.ty.float() {
             Some(_) => format!("fcmp {}", self.choose(&FLOAT_ORDERS)),
             None => format!("icmp {}", self.choose(&ORDERS)),
         };
-        self.compare(&comparison, value, &other)
+        self.compare(&comparison, value, other)
     }
 
     /// A value of type `ty` below `limit`, unless the type cannot hold that.
@@ -74,10 +88,19 @@ impl Writer {
             3 if ty.bits() > 1 => {
                 // Neither zero nor minus one.
                 let (operation, divisor) = (self.choose(&["udiv", "urem", "sdiv", "srem"]), self.operand(ty));
+                if ty.bits() >= 8 && self.one_in(3) {
+                    let divisor = self.choose(&[2, 3, 7, 10, 16, 64, 100, 127, -3, -8, -128]);
+                    return self.binary_with(operation, value, divisor);
+                }
                 let (next, one) = (self.binary_with("add", &divisor, 1), Value::uniform(ty, 1));
                 let is_safe = self.compare("icmp ugt", &next, &one);
                 let divisor = self.select(&is_safe, &divisor, &one);
                 self.binary(operation, value, &divisor)
+            }
+            5 if self.rng.bool() => {
+                let truth = self.condition(&ty.with_lane(BOOL));
+                let (carry, operation) = (self.cast("zext", &truth, ty), self.choose(&["add", "sub"]));
+                self.binary(operation, value, &carry)
             }
             4 if ty.bits() <= 64 => {
                 // In twice the width nothing wraps, and the flag may say so.

@@ -1,8 +1,9 @@
-//! Whole programs: functions, control flow and memory around random operations.
+//! Whole programs: functions and control flow around random operations.
 //!
 //! A program prints digests of its values, each after a number that finds the place in the text. Every loop counts
-//! down, and a function calls only those before it, so a program ends.
+//! down, and so does a function that calls itself, so a program ends.
 
+use super::memory::{self, REACH};
 use super::types::{BOOL, I32, I64, Type};
 use super::writer::{Value, Writer, listed};
 
@@ -15,22 +16,24 @@ declare i32 @printf(ptr, ...)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+declare void @llvm.lifetime.start.p0(ptr)
+declare void @llvm.lifetime.end.p0(ptr)
 "#;
 
-/// Accesses start within this many bytes of a buffer's start, and are no longer. A buffer is twice the size.
-const REACH: u32 = 64;
-
+/// A function. Before its `params` it takes its caller's buffer, and how often it may still call itself.
 struct Callee {
     name: String,
     result: Type,
     params: Vec<Type>,
 }
 
-struct Program {
-    out: Writer,
+pub struct Program {
+    pub out: Writer,
     callees: Vec<Callee>,
     /// The current function's variables in memory.
-    slots: Vec<Value>,
+    pub slots: Vec<Value>,
+    /// More of them, for its entry block.
+    pub late_slots: String,
     /// Whether it adds digests to `@sum` instead of printing them, which leaves it free of calls.
     is_quiet: bool,
     /// How many more calls it may make.
@@ -39,8 +42,15 @@ struct Program {
 
 /// The text of the module for a seed.
 pub fn generate(seed: u64) -> String {
-    let mut program =
-        Program { out: Writer::new(seed), callees: Vec::new(), slots: Vec::new(), is_quiet: false, calls: 0 };
+    let mut program = Program {
+        out: Writer::new(seed),
+        callees: Vec::new(),
+        slots: Vec::new(),
+        late_slots: String::new(),
+        is_quiet: false,
+        calls: 0,
+    };
+    program.out.module = memory::arrays(&mut program.out.rng);
     for _ in 0..program.out.rng.u32(2..5) {
         program.function();
     }
@@ -50,12 +60,12 @@ pub fn generate(seed: u64) -> String {
 }
 
 impl Program {
-    fn any_type(&mut self) -> Type {
+    pub fn any_type(&mut self) -> Type {
         self.out.taste.any(&mut self.out.rng)
     }
 
     /// Mostly a recent value, so that operations form chains.
-    fn any_value(&mut self) -> Value {
+    pub fn any_value(&mut self) -> Value {
         let count = self.out.scope.len();
         if count == 0 || self.out.one_in(8) {
             let ty = self.any_type();
@@ -67,12 +77,12 @@ impl Program {
 
     fn open_function(&mut self, arguments: Vec<Value>) {
         self.out.scope = arguments;
-        self.out.start_block("entry");
+        self.out.block = "entry".into();
     }
 
     fn close_function(&mut self, header: String) {
-        let body = std::mem::take(&mut self.out.body);
-        self.out.module += &format!("define {header} {{\n{body}}}\n");
+        let [slots, body] = [&mut self.late_slots, &mut self.out.body].map(std::mem::take);
+        self.out.module += &format!("define {header} {{\nentry:\n{slots}{body}}}\n");
     }
 
     fn function(&mut self) {
@@ -102,11 +112,33 @@ impl Program {
         self.statements(length, 3);
         let result = self.any_value();
         self.observe_from(0);
+        let (ty, name) = (result.ty.clone(), format!("@f{}", self.callees.len()));
+        self.callees.push(Callee { name: name.clone(), result: ty.clone(), params });
+        if self.out.one_in(4) {
+            self.recurse(&arguments, &result);
+        }
         self.out.line(format_args!("ret {result}"));
-        let name = format!("@f{}", self.callees.len());
         let (linkage, inlining) = (self.out.choose(&["", "internal "]), self.out.choose(&["", " noinline"]));
-        self.close_function(format!("{linkage}{} {name}({}){inlining}", result.ty, listed(arguments)));
-        self.callees.push(Callee { name, result: result.ty, params });
+        let arguments: String = arguments.iter().map(|argument| format!(", {argument}")).collect();
+        self.close_function(format!("{linkage}{ty} {name}(ptr %outer, i32 %depth{arguments}){inlining}"));
+    }
+
+    /// Unless its depth is spent, has the newest function return what it gives for other arguments.
+    fn recurse(&mut self, arguments: &[Value], result: &Value) {
+        let ([deeper, done], depth) = ([(); 2].map(|()| self.out.label()), Value { ty: I32, name: "%depth".into() });
+        let is_spent = self.out.compare("icmp eq", &depth, &Value::zero(&I32));
+        self.out.line(format_args!("br {is_spent}, label %{done}, label %{deeper}"));
+        self.out.start_block(&deeper);
+        self.out.scope = [arguments, std::slice::from_ref(result)].concat();
+        let (buffer, depth) =
+            (self.out.choose(&["%outer", "%outer", "%buffer"]), self.out.binary_with("sub", &depth, 1));
+        let mut inner = self.call(self.callees.len() - 1, buffer, &depth);
+        if matches!(result.ty, Type::Int(_)) && self.out.rng.bool() {
+            let operation = self.out.choose(&["add", "mul", "xor", "sub"]);
+            inner = self.out.binary(operation, &inner, result);
+        }
+        self.out.line(format_args!("ret {inner}"));
+        self.out.start_block(&done);
     }
 
     fn main(&mut self) {
@@ -114,19 +146,23 @@ impl Program {
         self.is_quiet = false;
         for callee in (0..self.callees.len()).flat_map(|callee| [callee; 2]) {
             self.out.scope.clear();
-            let result = self.call(callee);
+            let result = self.call(callee, "@shared", &Value::uniform(&I32, 2));
             let sum = self.out.define(&I64, "load i64, ptr @sum");
             self.observe(&result);
             self.observe(&sum);
+            for array in ["@left", "@right"] {
+                let checksum = self.out.define(&I64, format_args!("call i64 @checksum(ptr {array})"));
+                self.observe(&checksum);
+            }
         }
         self.out.line("ret i32 0");
         self.close_function("i32 @main()".into());
     }
 
-    fn call(&mut self, callee: usize) -> Value {
+    fn call(&mut self, callee: usize, buffer: &str, depth: &Value) -> Value {
         let Callee { name, result, params } = &self.callees[callee];
-        let arguments = listed(params.iter().map(|ty| self.out.operand(ty)));
-        self.out.define(result, format_args!("call {result} {name}({arguments})"))
+        let arguments: String = params.iter().map(|ty| format!(", {}", self.out.operand(ty))).collect();
+        self.out.define(result, format_args!("call {result} {name}(ptr {buffer}, {depth}{arguments})"))
     }
 
     fn observe(&mut self, value: &Value) {
@@ -150,7 +186,7 @@ impl Program {
         }
     }
 
-    fn statements(&mut self, count: u32, depth: u32) {
+    pub fn statements(&mut self, count: u32, depth: u32) {
         for _ in 0..count {
             match self.out.rng.u32(..32) {
                 0 if depth > 0 => self.choice(depth - 1),
@@ -159,11 +195,14 @@ impl Program {
                 3 if self.calls > 0 && depth > 1 && !self.callees.is_empty() => {
                     self.calls -= 1;
                     let callee = self.out.rng.usize(..self.callees.len());
-                    let result = self.call(callee);
+                    let (buffer, depth) = (self.out.choose(&["%buffer", "%outer", "@shared"]), self.out.below(&I32, 2));
+                    let result = self.call(callee, buffer, &depth);
                     self.out.scope.push(result);
                 }
                 4 | 5 => self.access_slot(),
                 6..9 => self.access_bytes(),
+                9 if depth > 1 => self.array_loop(),
+                10 if depth > 0 && self.out.rng.bool() => self.short_lived_slot(depth - 1),
                 _ => {
                     let value = self.any_value();
                     let result = self.out.operate(&value);
@@ -315,70 +354,5 @@ impl Program {
         let phis = self.reserve_like(&start);
         self.out.body += &Self::phi_lines(&phis, &leaving);
         self.out.scope.extend(phis);
-    }
-
-    fn load_or_store(&mut self, ty: &Type, place: &str) {
-        let volatile = if self.out.one_in(8) { "volatile " } else { "" };
-        if self.out.rng.bool() {
-            let loaded = self.out.define(ty, format_args!("load {volatile}{ty}, {place}"));
-            let loaded = self.out.settle(&loaded);
-            self.out.scope.push(loaded);
-        } else {
-            let value = self.out.operand(ty);
-            let value = self.out.settle(&value);
-            self.out.line(format_args!("store {volatile}{value}, {place}"));
-        }
-    }
-
-    fn access_slot(&mut self) {
-        let slot = self.out.choose(&self.slots);
-        self.load_or_store(&slot.ty, &format!("ptr {}", slot.name));
-    }
-
-    /// The name of a pointer into a buffer, at a multiple of `size`.
-    fn address(&mut self, buffer: &str, size: u32) -> String {
-        let index_type = Type::Int(self.out.choose(&[32, 64]));
-        let count = self.out.choose(&[2, REACH / size]);
-        let index = self.out.below(&index_type, count);
-        self.out.define(&I64, format_args!("getelementptr inbounds [{size} x i8], ptr {buffer}, {index}")).name
-    }
-
-    /// Accesses memory that has no one type, so that accesses overlap in every way.
-    fn access_bytes(&mut self) {
-        let (buffer, ty) = (self.out.choose(&["%buffer", "%buffer", "@shared"]), self.any_value().ty);
-        let is_whole_bytes = ty.bits() > 0 && ty.bits().is_multiple_of(8) && ty.bits() != 80;
-        match self.out.rng.u32(..8) {
-            0 => self.atomic(buffer),
-            2.. if is_whole_bytes && ty.total_bits() <= 8 * REACH => {
-                let size = self.out.choose(&[1, 4, 8]);
-                let address = self.address(buffer, size);
-                self.load_or_store(&ty, &format!("ptr {address}, align {size}"));
-            }
-            kind => {
-                let (to, length) = (self.address(buffer, 1), self.out.below(&I64, REACH));
-                let other = if buffer == "@shared" { "%buffer" } else { "@shared" };
-                let (name, source) = match kind % 3 {
-                    0 => ("memset.p0", self.out.operand(&Type::Int(8)).to_string()),
-                    1 => ("memmove.p0.p0", format!("ptr {}", self.address(buffer, 1))),
-                    _ => ("memcpy.p0.p0", format!("ptr {}", self.address(other, 1))),
-                };
-                self.out.line(format_args!("call void @llvm.{name}.i64(ptr {to}, {source}, {length}, i1 false)"));
-            }
-        }
-    }
-
-    fn atomic(&mut self, buffer: &str) {
-        const UPDATES: [&str; 13] =
-            ["xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "uinc_wrap", "udec_wrap"];
-        let ty = Type::Int(self.out.choose(&[8, 16, 32, 64]));
-        let (address, value) = (self.address(buffer, ty.bits() / 8), self.out.operand(&ty));
-        let old = if self.out.one_in(3) {
-            let (expected, pair) = (self.out.operand(&ty), Type::Struct(vec![ty.clone(), BOOL]));
-            self.out.define(&pair, format_args!("cmpxchg ptr {address}, {expected}, {value} seq_cst seq_cst"))
-        } else {
-            let update = self.out.choose(&UPDATES);
-            self.out.define(&ty, format_args!("atomicrmw {update} ptr {address}, {value} seq_cst"))
-        };
-        self.out.scope.push(old);
     }
 }

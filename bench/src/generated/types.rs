@@ -88,6 +88,9 @@ pub struct Taste {
 }
 
 impl Taste {
+    /// Only what C has.
+    pub const PLAIN: Self = Self { odd_scalars: 0, vectors: 0, aggregates: 0 };
+
     pub fn new(rng: &mut Rng) -> Self {
         let mut share = |most| if rng.u32(..3) == 0 { 0 } else { rng.u32(1..=most) };
         Self { odd_scalars: share(8), vectors: share(10), aggregates: share(3) }
