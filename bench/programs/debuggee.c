@@ -15,7 +15,7 @@ struct shape {
 };
 
 int calls = 40;
-
+_Thread_local int per_thread = 9;
 __attribute__((noinline)) void report(int value) {
     printf("%d\n", value + calls++);
 }

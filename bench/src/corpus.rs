@@ -201,7 +201,7 @@ impl Recipe {
     fn build(&self, workspace: &Workspace, program: &Program) -> Result<()> {
         let (root, scratch) = (self.fetch(workspace)?, workspace.scratch()?);
         let sources = self.sources(&root)?;
-        let compilers: [(&str, &[&str]); 3] = [(CLANG, &RAW_IR), (CLANG, &["-O2", "-emit-llvm"]), ("gcc", &["-O2"])];
+        let compilers: [(&str, &[&str]); 3] = [(CLANG, &RAW_IR), (CLANG, &["-O2", "-emit-llvm"]), ("gcc", &["-O0"])];
         let jobs = compilers.iter().flat_map(|compiler| sources.iter().map(move |source| (compiler, source)));
         let parts = workspace.parallel(&jobs.enumerate().collect::<Vec<_>>(), |&(number, (compiler, source))| {
             let part = scratch.path().join(format!("{number}.o"));

@@ -65,6 +65,7 @@ pub fn run(workspace: &Workspace) -> Result<()> {
             println!("ok: gdb {level} {route}");
         }
     }
+    expect_in_order(&gdb(&["break report", "run", "print per_thread"], &command!(program))?, &["$1 = 9"])?;
     check_perf_map(&toolchain, &module)
 }
 

@@ -23,9 +23,11 @@ pub fn run(workspace: &Workspace) -> Result<()> {
     // Outside the checkout, so that cargo cannot find its workspace.
     let outside = tempfile::tempdir()?;
     let outside = outside.path();
+    // A package does not carry the workspace's own profiles.
+    let profile = if workspace.profile() == "release" { "release" } else { "dev" };
     let install = |root: &str| {
         let mut cargo = command!("cargo", "install", "--root", root, "--target-dir", "build");
-        cargo.args(["--profile", workspace.profile()]).current_dir(outside);
+        cargo.args(["--profile", profile]).current_dir(outside);
         cargo
     };
 
@@ -75,6 +77,10 @@ fn greet(root: &Path) -> Result<()> {
     command!("gcc", object, "-o", program).succeed()?;
     for run in [heddle.command("run").arg(&module).current_dir(root), &mut command!(program)] {
         ensure!(run.succeed()?.stdout == "installed\n", "`{}` printed the wrong text", run.line());
+    }
+    for name in ["heddle-cc", "heddle-cxx"] {
+        let version = command!(root.join("bin").join(name), "--version").succeed()?.stdout;
+        ensure!(version.starts_with("heddle "), "`{name} --version` printed {version}");
     }
     println!("ok: {}", root.file_name().unwrap_or_default().display());
     Ok(())

@@ -1,10 +1,10 @@
-//! Lets gimli write sections of a [`Layout`](crate::layout::Layout).
+//! Lets gimli write sections of a [`Layout`].
 
 use gimli::LittleEndian;
 use gimli::write::{self, Address, EndianVec, RelocateWriter, RelocationTarget};
 use object::elf;
 
-use crate::layout::{Place, Relocation, Section, SectionId};
+use crate::layout::{Layout, Place, Relocation, SectionId, SectionKind, Target};
 
 /// The address of `place`. What gimli calls a symbol is a section here.
 pub fn address(place: Place) -> Address {
@@ -27,23 +27,24 @@ impl Writer {
     }
 
     /// Moves what was written into the empty `section`. `sibling` finds the other DWARF sections.
-    pub fn finish(&mut self, section: &mut Section, align: u64, sibling: impl Fn(gimli::SectionId) -> SectionId) {
+    pub fn finish(&mut self, layout: &mut Layout, section: SectionId, sibling: impl Fn(gimli::SectionId) -> SectionId) {
         let bytes = self.bytes.take();
-        let size = bytes.len() as u64;
-        section.append(bytes, size, align);
-        section.relocations.extend(self.relocations.drain(..).map(|relocation| Relocation {
-            offset: relocation.offset as u64,
-            kind: match (relocation.eh_pe, relocation.size) {
-                (Some(_), _) => elf::R_X86_64_PC32,
-                (None, 4) => elf::R_X86_64_32,
-                (None, _) => elf::R_X86_64_64,
-            },
-            target: crate::layout::Target::Section(match relocation.target {
+        let (size, align) = (bytes.len() as u64, if layout[section].kind == SectionKind::Unwind { 8 } else { 1 });
+        layout[section].append(bytes, size, align);
+        for relocation in self.relocations.drain(..) {
+            let target = match relocation.target {
                 RelocationTarget::Symbol(section) => SectionId(section as u32),
                 RelocationTarget::Section(id) => sibling(id),
-            }),
-            addend: relocation.addend,
-        }));
+            };
+            let kind = match (relocation.eh_pe, relocation.size) {
+                (Some(_), _) => elf::R_X86_64_PC32,
+                (None, 4) => elf::R_X86_64_32,
+                _ if layout[target].kind.is_thread_local() => elf::R_X86_64_DTPOFF64,
+                _ => elf::R_X86_64_64,
+            };
+            let (offset, addend) = (relocation.offset as u64, relocation.addend);
+            layout[section].relocations.push(Relocation { offset, kind, target: Target::Section(target), addend });
+        }
     }
 }
 

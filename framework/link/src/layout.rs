@@ -68,6 +68,10 @@ pub enum SectionKind {
 }
 
 impl SectionKind {
+    pub fn is_thread_local(self) -> bool {
+        matches!(self, Self::ThreadData | Self::ThreadZeros)
+    }
+
     pub fn has_contents(self) -> bool {
         !matches!(self, Self::Zeros | Self::ThreadZeros)
     }

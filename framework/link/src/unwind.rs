@@ -61,7 +61,7 @@ impl Frames {
                 .write_eh_frame(&mut writer)
                 .map_err(|error| Error::new(format!("bad unwind record: {error}")))?;
             let id = layout.add_section(Section::new(".eh_frame", SectionKind::Unwind));
-            writer.0.finish(&mut layout[id], 8, |_| id);
+            writer.0.finish(layout, id, |_| id);
         }
         Ok(())
     }

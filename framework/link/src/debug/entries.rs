@@ -7,7 +7,7 @@ use heddle_ir::debug::{Attribute, EntryId};
 
 use super::Unit;
 use crate::dwarf;
-use crate::layout::{Place, Section, SectionKind};
+use crate::layout::{Place, Section};
 
 pub struct Copies {
     /// By entry of the module.
@@ -95,13 +95,12 @@ impl Unit<'_> {
     }
 
     pub(super) fn add_global(&mut self, id: EntryId, place: Place, section: &Section<'_>) {
-        let is_thread_local = matches!(section.kind, SectionKind::ThreadData | SectionKind::ThreadZeros);
-        let address = (!is_thread_local).then(|| {
-            let mut address = Expression::new();
-            address.op_addr(dwarf::address(place));
-            address
-        });
+        let mut address = Expression::new();
+        address.op_addr(dwarf::address(place));
+        if section.kind.is_thread_local() {
+            address.op(gimli::DW_OP_GNU_push_tls_address);
+        }
         let container = self.container(self.module.debug[id].parent, false);
-        self.add_variable(container, id, address);
+        self.add_variable(container, id, Some(address));
     }
 }

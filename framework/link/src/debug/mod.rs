@@ -126,7 +126,7 @@ impl<'a> Unit<'a> {
         let section_for =
             |id| written.iter().find(|&&(known, _)| known == id).expect("a reference to an empty section").1;
         for &(id, section) in &written {
-            sections.get_mut(id).expect("it was just listed").finish(&mut layout[section], 1, section_for);
+            sections.get_mut(id).expect("it was just listed").finish(layout, section, section_for);
         }
         Ok(())
     }

@@ -41,13 +41,17 @@ impl<'t> Fields<'_, 't> {
         Some(lossy(&self.get(key)?.string().ok()?).into())
     }
 
-    /// A number of either sign, perhaps after its type.
+    /// A truth value or a number of either sign, perhaps after its type.
     fn constant(&self, key: &str) -> Option<Attribute> {
         let mut value = self.get(key)?;
         if value.peek() == b'i' {
             value.word();
         }
-        value.number().ok().map(Attribute::Unsigned).or_else(|| value.small_integer().map(Attribute::Signed))
+        let truth = value.keyword(|word| word.parse::<bool>().ok()).map(u64::from);
+        truth
+            .or_else(|| value.number().ok())
+            .map(Attribute::Unsigned)
+            .or_else(|| value.small_integer().map(Attribute::Signed))
     }
 
     /// Whether the value is that word, or a list of flags that has it.
@@ -79,6 +83,8 @@ impl<'t> Fields<'_, 't> {
             b"DISubroutineType" => dw::DW_TAG_subroutine_type,
             b"DISubrange" => dw::DW_TAG_subrange_type,
             b"DIEnumerator" => dw::DW_TAG_enumerator,
+            b"DITemplateTypeParameter" => dw::DW_TAG_template_type_parameter,
+            b"DITemplateValueParameter" => stated.unwrap_or(dw::DW_TAG_template_value_parameter),
             b"DINamespace" => dw::DW_TAG_namespace,
             b"DISubprogram" if self.get("unit").is_some() => dw::DW_TAG_subprogram,
             b"DILexicalBlock" | b"DILexicalBlockFile" => dw::DW_TAG_lexical_block,
@@ -201,7 +207,9 @@ impl Describer<'_, '_, '_> {
             dw::DW_TAG_subrange_type => {
                 self.set(id, dw::DW_AT_count, fields.unsigned("count").map(Attribute::Unsigned))
             }
-            dw::DW_TAG_enumerator => self.set(id, dw::DW_AT_const_value, fields.constant("value")),
+            dw::DW_TAG_enumerator | dw::DW_TAG_template_value_parameter => {
+                self.set(id, dw::DW_AT_const_value, fields.constant("value"))
+            }
             dw::DW_TAG_namespace => self.set_flag(id, dw::DW_AT_export_symbols, fields.has("exportSymbols", "true")),
             _ if fields.has("flags", "DIFlagStaticMember") => self.set_flag(id, dw::DW_AT_declaration, true),
             dw::DW_TAG_member | dw::DW_TAG_inheritance => self.member_position(id, fields),
@@ -264,7 +272,8 @@ impl Describer<'_, '_, '_> {
             self.set(id, dw::DW_AT_discr, Some(Attribute::Entry(discriminator)));
             self.add_member(id, discriminator);
         }
-        for element in self.list(fields.node("elements"))?.into_iter().flatten() {
+        let elements = [self.list(fields.node("elements"))?, self.list(fields.node("templateParams"))?];
+        for element in elements.into_iter().flatten().flatten() {
             let Some(mut member) = self.entry(Some(element))? else { continue };
             if tag == dw::DW_TAG_variant_part {
                 let variant = self.add(dw::DW_TAG_variant);
