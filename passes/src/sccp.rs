@@ -9,10 +9,7 @@
 //! cell, `NONE`, stand for both ends of the lattice: unknown in a block not yet reached, and varying in the others.
 //! Use lists are walked only when a guess fails, and a phi meets only the operand that changed, so the work is linear.
 
-use heddle_plugin::{
-    Block, BlockMap, Component, Function, List, Opcode, Pass, Pod, Type, Use, Value, ValueMap, Zeroable,
-};
-use smallvec::SmallVec;
+use heddle_plugin::{Block, Component, Function, List, Opcode, Pass, Pod, Type, Use, Value, Zeroable};
 
 use crate::fold;
 
@@ -72,8 +69,8 @@ pub(crate) fn successor_taken(function: &Function, terminator: Value, selector: 
 
 struct Solver<'f, 's> {
     function: &'f mut Function<'s>,
-    cells: ValueMap<'s, Value>,
-    exits: BlockMap<'s, Exits>,
+    cells: &'s mut [Value],
+    exits: &'s mut [Exits],
     reached: List<'s, Block>,
     /// Values whose users relied on a cell that has changed since.
     lowered: List<'s, Value>,
@@ -81,18 +78,19 @@ struct Solver<'f, 's> {
 
 fn analyse(function: &mut Function) {
     let mut solver = Solver {
-        cells: function.value_map(Value::NONE),
-        exits: function.block_map(Exits::UNREACHED),
+        cells: function.scratch().alloc_slice_fill_copy(function.value_limit(), Value::NONE),
+        exits: function.scratch().alloc_slice_fill_copy(function.block_limit(), Exits::UNREACHED),
         reached: function.collect([Block::ENTRY]),
         lowered: function.list(),
         function,
     };
     solver.solve();
     let Solver { cells, exits, .. } = solver;
-    let cells = function.collect((0..function.value_limit()).map(|index| cells[Value::new(index)]));
-    let exits = function.collect((0..function.block_limit()).map(|index| exits[Block::new(index)]));
-    function.set_component(&CELLS, &cells);
-    function.set_component(&EXITS, &exits);
+    // The host would pad the column with zeros for the constants that folding has made.
+    let padded = function.scratch().alloc_slice_fill_copy(function.value_limit(), Value::NONE);
+    padded[..cells.len()].copy_from_slice(cells);
+    function.set_component(&CELLS, padded);
+    function.set_component(&EXITS, exits);
 }
 
 impl Solver<'_, '_> {
@@ -113,17 +111,18 @@ impl Solver<'_, '_> {
 
     #[inline]
     fn resolve(&self, value: Value) -> Value {
-        self.cells[value].some().unwrap_or(value)
+        // Constants made since the start have no cell.
+        self.cells.get(value.index()).and_then(|cell| cell.some()).unwrap_or(value)
     }
 
     fn evaluate_block(&mut self, block: Block) {
         let mut walk = self.function.walk(block);
         while let Some(value) = walk.next(self.function) {
             if let Some(result) = self.evaluate(value) {
-                self.cells[value] = result;
+                self.cells[value.index()] = result;
             }
         }
-        self.exits[block] = Exits::PENDING;
+        self.exits[block.index()] = Exits::PENDING;
         self.evaluate_exits(block);
     }
 
@@ -134,23 +133,29 @@ impl Solver<'_, '_> {
         if inst.ty.is_void() || inst.opcode == Opcode::Phi || inst.opcode.is_call() {
             return None;
         }
-        let operands: SmallVec<[Value; 3]> = self.function.operands(value).iter().map(|&it| self.resolve(it)).collect();
-        fold::value(self.function, inst, &operands)
+        match *self.function.operands(value) {
+            [only] => fold::value(self.function, inst, &[self.resolve(only)]),
+            [left, right] => fold::value(self.function, inst, &[left, right].map(|it| self.resolve(it))),
+            [first, second, third] => {
+                fold::value(self.function, inst, &[first, second, third].map(|it| self.resolve(it)))
+            }
+            _ => None,
+        }
     }
 
     fn evaluate_exits(&mut self, block: Block) {
         let terminator = self.function.terminator(block);
         let selector = self.function.operands(terminator).first().map(|&selector| self.resolve(selector));
         let taken = selector.and_then(|selector| successor_taken(self.function, terminator, selector));
-        let before = self.exits[block];
+        let before = self.exits[block.index()];
         match taken {
             Some(only) if before.includes(only) => {}
             Some(only) if before == Exits::PENDING => {
-                self.exits[block] = Exits(only as u32);
+                self.exits[block.index()] = Exits(only as u32);
                 self.follow(block, only);
             }
             _ => {
-                self.exits[block] = Exits::ALL;
+                self.exits[block.index()] = Exits::ALL;
                 for successor in (0..self.function.successors(block).len()).filter(|&it| !before.includes(it)) {
                     self.follow(block, successor);
                 }
@@ -162,42 +167,42 @@ impl Solver<'_, '_> {
     fn follow(&mut self, block: Block, successor: usize) {
         let target = self.function.successors(block)[successor];
         let edge = self.function.predecessor_index(block, successor);
-        let is_first = self.exits[target] == Exits::UNREACHED;
+        let is_first = self.exits[target.index()] == Exits::UNREACHED;
         if is_first {
-            self.exits[target] = Exits::PENDING;
+            self.exits[target.index()] = Exits::PENDING;
             self.reached.push(target);
         }
         let mut walk = self.function.walk(target);
         while let Some(phi) = walk.next(self.function).filter(|&it| self.function.opcode(it) == Opcode::Phi) {
             let incoming = self.resolve(self.function.operand(phi, edge));
-            if is_first { self.cells[phi] = incoming } else { self.meet(phi, incoming) }
+            if is_first { self.cells[phi.index()] = incoming } else { self.meet(phi, incoming) }
         }
     }
 
     fn meet(&mut self, phi: Value, incoming: Value) {
-        if self.cells[phi] != incoming && self.cells[phi] != Value::NONE {
+        if self.cells[phi.index()] != incoming && self.cells[phi.index()] != Value::NONE {
             self.lower(phi, Value::NONE);
         }
     }
 
     fn lower(&mut self, value: Value, cell: Value) {
-        self.cells[value] = cell;
+        self.cells[value.index()] = cell;
         self.lowered.push(value);
     }
 
     fn reconsider(&mut self, Use { user, index }: Use) {
-        let (opcode, before) = (self.function.opcode(user), self.cells[user]);
+        let (opcode, before) = (self.function.opcode(user), self.cells[user.index()]);
         if before == Value::NONE && !opcode.is_terminator() {
             return;
         }
         let block = self.function.block_of(user).expect("a user stands in a block");
         if opcode.is_terminator() {
-            if self.exits[block].only().is_some() {
+            if self.exits[block.index()].only().is_some() {
                 self.evaluate_exits(block);
             }
         } else if opcode == Opcode::Phi {
             let source = self.function.predecessors(block)[index];
-            if self.exits[source].includes(self.function.successor_index(block, index)) {
+            if self.exits[source.index()].includes(self.function.successor_index(block, index)) {
                 self.meet(user, self.resolve(self.function.operand(user, index)));
             }
         } else {

@@ -28,19 +28,23 @@ impl Int {
         function.bits(self.ty, self.bits)
     }
 
+    #[inline]
     pub fn ones(ty: Type) -> Self {
         Self::new(ty, u64::MAX)
     }
 
     /// The `count` lowest bits set, for a `count` of at most 64.
+    #[inline]
     pub fn low_bits(ty: Type, count: u32) -> Self {
         Self::new(ty, ((1u128 << count) - 1) as u64)
     }
 
+    #[inline]
     pub fn signed_min(ty: Type) -> Self {
         Self::new(ty, 1 << (ty.bits() - 1))
     }
 
+    #[inline]
     pub fn signed_max(ty: Type) -> Self {
         !Self::signed_min(ty)
     }
@@ -67,11 +71,13 @@ impl Int {
     }
 
     /// Zero-extends or truncates.
+    #[inline]
     pub fn zext(self, ty: Type) -> Self {
         Self::new(ty, self.bits)
     }
 
     /// Sign-extends or truncates.
+    #[inline]
     pub fn sext(self, ty: Type) -> Self {
         Self::new(ty, self.signed() as u64)
     }
@@ -101,14 +107,17 @@ impl Int {
         self.with((self.signed() >> amount.min(63)) as u64)
     }
 
+    #[inline]
     pub fn is_negative(self) -> bool {
         self.signed() < 0
     }
 
+    #[inline]
     pub fn is_ones(self) -> bool {
         self.bits == self.ty.mask()
     }
 
+    #[inline]
     pub fn is_signed_min(self) -> bool {
         self == Self::signed_min(self.ty)
     }
@@ -118,10 +127,12 @@ impl Int {
     }
 
     /// Whether it is a defined shift amount for its own type.
+    #[inline]
     pub fn is_shift_amount(self) -> bool {
         self.bits < self.width()
     }
 
+    #[inline]
     pub fn trailing_zeros(self) -> Self {
         self.with(u64::from(self.bits.trailing_zeros()).min(self.width()))
     }
@@ -170,6 +181,7 @@ operators! {
 
 impl ops::Neg for Int {
     type Output = Self;
+    #[inline]
     fn neg(self) -> Self {
         self.with(self.bits.wrapping_neg())
     }
@@ -177,6 +189,7 @@ impl ops::Neg for Int {
 
 impl ops::Not for Int {
     type Output = Self;
+    #[inline]
     fn not(self) -> Self {
         self.with(!self.bits)
     }

@@ -10,16 +10,18 @@ mod members;
 mod wide;
 
 pub(crate) use address::is_never_null;
-use heddle_plugin::{Function, Inst, Opcode, Type, TypeKind, Value};
+use heddle_plugin::{Function, Inst, Opcode, Type, Value};
 pub(crate) use int::Int;
 use smallvec::SmallVec;
 
 /// The constant, or the one of its operands, that an operation is sure to give.
+#[inline]
 pub(crate) fn value(function: &mut Function, inst: Inst, operands: &[Value]) -> Option<Value> {
     constant(function, inst, operands).or_else(|| identity(function, inst, operands))
 }
 
 /// Whether an operation computes each lane of its result from that lane of its operands, and from nothing else.
+#[inline]
 pub(crate) fn is_lane_wise(opcode: Opcode) -> bool {
     use Opcode as O;
     opcode.is_int_binary()
@@ -116,6 +118,7 @@ fn overflowing(function: &mut Function, inst: Inst, operands: &[Value]) -> Optio
 }
 
 /// The integer in every lane of a constant of any width, if it is small enough to be told by one signed word.
+#[inline]
 fn small_splat(function: &Function, value: Value) -> Option<i64> {
     match function.opcode(value) {
         Opcode::Const => function.const_signed(value),
@@ -123,13 +126,14 @@ fn small_splat(function: &Function, value: Value) -> Option<i64> {
         Opcode::WideConst => wide::small(function, value),
         Opcode::Composite => {
             let lanes = function.operands(value);
-            small_splat(function, lanes[0]).filter(|_| lanes.iter().all(|&lane| lane == lanes[0]))
+            function.const_signed(lanes[0]).filter(|_| lanes.iter().all(|&lane| lane == lanes[0]))
         }
         _ => None,
     }
 }
 
 /// The operand that an operation of any type passes through unchanged, as in `x + 0`, `x & 0` or `c ? x : x`.
+#[inline]
 pub(crate) fn identity(function: &Function, inst: Inst, operands: &[Value]) -> Option<Value> {
     use Opcode as O;
     let on_right = |left: Value, right: Value| match (inst.opcode, small_splat(function, right)?) {
@@ -145,7 +149,7 @@ pub(crate) fn identity(function: &Function, inst: Inst, operands: &[Value]) -> O
         (O::Select, &[condition, yes, no]) => small_splat(function, condition).map(|it| if it != 0 { yes } else { no }),
         (O::And | O::Or | O::SMin | O::SMax | O::UMin | O::UMax, &[left, right]) if left == right => Some(left),
         (O::Bitcast, &[operand]) => (function.ty(operand) == inst.ty).then_some(operand),
-        (opcode, &[left, right]) if matches!(inst.ty.kind(), TypeKind::Int | TypeKind::Ptr) => {
+        (opcode, &[left, right]) if opcode.is_int_binary() || opcode == O::PtrAdd => {
             on_right(left, right).or_else(|| opcode.is_commutative().then(|| on_right(right, left)).flatten())
         }
         _ => None,

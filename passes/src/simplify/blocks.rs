@@ -41,6 +41,7 @@ impl<'s> Simplifier<'_, 's> {
         postorder
     }
 
+    #[inline]
     pub(super) fn is_forward_edge(&self, from: Block, to: Block) -> bool {
         self.info[from].rank < self.info[to].rank
     }
@@ -85,6 +86,7 @@ impl<'s> Simplifier<'_, 's> {
     }
 
     /// The block that this one alone jumps to.
+    #[inline]
     pub(super) fn appendable_successor(&self, block: Block) -> Option<Block> {
         self.jump_target(block).filter(|&next| {
             self.predecessors(next).len() == 1 && self.label(next).is_none() && self.is_forward_edge(block, next)
@@ -101,12 +103,9 @@ impl<'s> Simplifier<'_, 's> {
         self.revisit_block(head);
     }
 
-    pub(super) fn merge_with_neighbour(&mut self, block: Block) -> bool {
-        let is_swept = |&next: &Block| self.info[next].state != State::Ahead;
-        let mut heads = self.sole_predecessor(block).into_iter().chain([block]);
-        let Some(tail) = heads.find_map(|head| self.appendable_successor(head).filter(is_swept)) else { return false };
-        self.merge(tail);
-        true
+    pub(super) fn append_successor(&mut self, head: Block) -> bool {
+        let tail = self.appendable_successor(head).filter(|&tail| self.info[tail].state != State::Ahead);
+        tail.inspect(|&tail| self.merge(tail)).is_some()
     }
 
     /// Sends the predecessors of a block that holds only phis and a jump straight to its target.

@@ -1,10 +1,9 @@
 //! Two-way branches and invokes.
 
-use heddle_plugin::{Attributes, Block, Inst, Opcode, Tail};
+use heddle_plugin::{Attributes, Block, Effects, Inst, Opcode, Tail, Type, Value};
 
-use super::Simplifier;
 use super::rules::language::{Graph, Term};
-use super::rules::{Test, membership};
+use super::{Simplifier, State};
 
 impl Simplifier<'_, '_> {
     /// Makes at most one change to a block's terminator, and says whether it did.
@@ -21,6 +20,7 @@ impl Simplifier<'_, '_> {
     }
 
     /// Whether coming to the block is undefined behaviour.
+    #[inline]
     pub(super) fn is_dead_end(&self, block: Block) -> bool {
         self.first(block).is_some_and(|first| self.opcode(first) == Opcode::Unreachable)
     }
@@ -37,10 +37,24 @@ impl Simplifier<'_, '_> {
                 self.set_branch(block, self.operand(condition, 0).value, [no, yes], probability);
                 return true;
             }
+            Opcode::Select if self.is_late => {
+                self.unfinished.push(branch.value);
+                return false;
+            }
             _ => return false,
         };
         self.set_jump(block, target);
         self.did("decided branch")
+    }
+
+    /// Ends the block after a call that never returns.
+    pub(super) fn cut_after(&mut self, call: Value) {
+        let block = self.home(call);
+        while let Some(last) = self.previous(self.terminator(block)).filter(|&last| last != call) {
+            self.erase(last);
+        }
+        self.set_terminator(block, Inst::new(Opcode::Unreachable, Type::VOID), &[], &[]);
+        self.did("call that never returns");
     }
 
     fn simplify_invoke(&mut self, block: Block, invoke: Term) -> bool {
@@ -67,42 +81,21 @@ impl Simplifier<'_, '_> {
         target.inspect(|&target| self.set_jump(block, target)).is_some()
     }
 
-    /// Makes one range check of `low <= x && x <= high` and its kin, where `block` holds only the second comparison.
-    pub(super) fn join_tests(&mut self, block: Block) -> bool {
-        let Some(head) = self.sole_predecessor(block) else { return false };
-        let (first, second) = (self.term(self.terminator(head)), self.term(self.terminator(block)));
-        if first.opcode != Opcode::Branch || second.opcode != Opcode::Branch || !self.is_forward_edge(head, block) {
-            return false;
-        }
-        // Each branch has one edge to a block that they share.
-        let first_exit = usize::from(self.successors(head)[0] == block);
-        let shared = self.successors(head)[first_exit];
-        let Some(second_exit) = self.successors(block).iter().position(|&it| it == shared) else { return false };
-        let tests = Test::of(self, self.operand(first, 0), first_exit == 0).zip(Test::of(
-            self,
-            self.operand(second, 0),
-            second_exit == 0,
-        ));
-        let Some(joint) = tests.and_then(|(first, second)| first.or(second)) else { return false };
-
-        let condition = self.operand(second, 0);
-        let is_part_of_test = |value| {
-            value == second.value
-                || (value == condition.value || value == self.operand(condition, 0).value)
-                    && value != joint.subject.value
-                    && self.use_count(value) == 1
-        };
-        let edges = [self.predecessor_index(head, first_exit), self.predecessor_index(block, second_exit)];
-        if !self.instructions(block).all(is_part_of_test)
-            || !self.phis(shared).map(|phi| self.operands(phi)).all(|it| it[edges[0]] == it[edges[1]])
+    /// Moves what both sides of a branch begin with to just before the branch.
+    pub(super) fn hoist_common_code(&mut self, head: Block) -> bool {
+        let &[yes, no] = self.successors(head) else { return false };
+        let mut hoisted = false;
+        while let (Some(kept), Some(twin)) = (self.first(yes), self.first(no))
+            && self.inst(kept) == self.inst(twin)
+            && self.operands(kept) == self.operands(twin)
+            && [yes, no].iter().all(|&side| self.predecessors(side).len() == 1 && self.info[side].state != State::Ahead)
+            && !self.effects(kept).contains(Effects::PINNED)
         {
-            return false;
+            self.function.move_before(kept, self.terminator(head));
+            self.replace(twin, kept);
+            self.revisit_block(yes);
+            hoisted = self.did("hoisted common code");
         }
-        self.cursor = first.value;
-        let check = membership(self, joint, first_exit == 0);
-        self.set_operand(first.value, 0, check.value);
-        self.revisit_block(head);
-        self.set_jump(block, self.successors(block)[1 - second_exit]);
-        self.did("range check")
+        hoisted
     }
 }

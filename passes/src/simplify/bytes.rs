@@ -1,6 +1,7 @@
-//! Words that are put together from bytes: one wider load, a byte swap, or both.
+//! Words that are put together from bytes or stored piece by piece: one wider access, a byte swap, or both.
 
 use heddle_plugin::{Effects, Inst, Opcode, Type, Value};
+use smallvec::SmallVec;
 
 use super::Simplifier;
 use super::editing::has_known_bits;
@@ -9,6 +10,8 @@ use super::rules::language::{Graph, Term};
 const DEPTH: u32 = 10;
 /// How far above the result its loads may stand.
 const MAX_DISTANCE: usize = 64;
+/// How far apart two stores may stand.
+const MAX_GAP: usize = 12;
 
 /// One byte of a value, counted from the lowest.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,6 +22,11 @@ struct Byte {
 
 /// Where each byte of a word comes from. `None` is zero.
 type Sources = [Option<Byte>; 8];
+
+/// Whether the bytes are neighbours in one value, going up (1) or down (-1).
+fn is_run(bytes: &[Byte], step: i8) -> bool {
+    bytes.windows(2).all(|pair| pair[1] == Byte { index: pair[0].index.wrapping_add_signed(step), ..pair[0] })
+}
 
 impl Simplifier<'_, '_> {
     #[inline]
@@ -33,21 +41,68 @@ impl Simplifier<'_, '_> {
     fn replace_assembly(&mut self, root: Term) -> Option<Value> {
         let sources = self.sources_of_operation(root, DEPTH)?;
         let (start, end) = (sources.iter().position(Option::is_some)?, sources.iter().rposition(Option::is_some)? + 1);
-        let bytes: smallvec::SmallVec<[Byte; 8]> = sources[start..end].iter().copied().collect::<Option<_>>()?;
+        let bytes: SmallVec<[Byte; 8]> = sources[start..end].iter().copied().collect::<Option<_>>()?;
         if !matches!(bytes.len(), 2 | 4 | 8) {
             return None;
         }
         let ty = Type::int(8 * bytes.len() as u32);
-        let is_swap = |(index, byte): (usize, &Byte)| byte.of == bytes[0].of && usize::from(byte.index) == index;
-        let word = if bytes.iter().rev().enumerate().all(is_swap) {
-            let low = self.convert(Opcode::Trunc, bytes[0].of, ty);
-            self.insert(Inst::new(Opcode::ByteSwap, ty), &[low])
-        } else {
-            self.load_together(root, &bytes, ty)?
-        };
+
+        let word = if is_run(&bytes, -1) { self.cut_out(&bytes, ty) } else { self.load_together(root, &bytes, ty)? };
         self.did("assembled bytes");
         let (word, shift) = (self.convert(Opcode::ZExt, word, root.ty), self.function.bits(root.ty, 8 * start as u64));
         Some(self.insert(Inst::new(Opcode::Shl, root.ty), &[word, shift]))
+    }
+
+    /// The word that a [run](is_run) of bytes makes.
+    fn cut_out(&mut self, bytes: &[Byte], ty: Type) -> Value {
+        let (whole, lowest) = (bytes[0].of, bytes[0].index.min(bytes[bytes.len() - 1].index));
+        let shift = self.function.bits(self.ty(whole), 8 * u64::from(lowest));
+        let shifted = self.insert(Inst::new(Opcode::LShr, self.ty(whole)), &[whole, shift]);
+        let word = self.convert(Opcode::Trunc, shifted, ty);
+        if lowest == bytes[0].index { word } else { self.insert(Inst::new(Opcode::ByteSwap, ty), &[word]) }
+    }
+
+    /// Joins a store and the one before it, if they put constants or two halves of one word side by side.
+    pub(super) fn merge_stores(&mut self, later: Term) {
+        let ty = self.operand(later, 1).ty;
+        if !matches!(ty, Type::I8 | Type::I16 | Type::I32) || !later.is_plain_access() {
+            return;
+        }
+        let mut above = std::iter::successors(self.previous(later.value), |&value| self.previous(value)).take(MAX_GAP);
+        let Some(earlier) = above.find(|&value| !self.is_speculatable(value)).map(|value| self.term(value)) else {
+            return;
+        };
+        if earlier.opcode != Opcode::Store || self.operand(earlier, 1).ty != ty || !earlier.is_plain_access() {
+            return;
+        }
+        let [(base, offset), (other_base, other_offset)] =
+            [earlier, later].map(|it| self.split_offset(self.operand(it, 0)));
+        if base != other_base || offset.abs_diff(other_offset) != ty.store_size() {
+            return;
+        }
+        let [low, high] = if offset < other_offset { [earlier, later] } else { [later, earlier] };
+        self.cursor = later.value;
+        if let Some(word) = self.concatenate(self.operand(low, 1), self.operand(high, 1)) {
+            let store = low.with_access(low.access().at_offset(0));
+            self.insert(store, &[self.operand(low, 0).value, word]);
+            self.erase(earlier.value);
+            self.erase(later.value);
+            self.did("merged stores");
+        }
+    }
+
+    /// The word with these two halves, if it costs no more than they do.
+    fn concatenate(&mut self, low: Term, high: Term) -> Option<Value> {
+        let ty = Type::int(2 * low.ty.bits());
+        if let (Some(low), Some(high)) = (low.int(), high.int()) {
+            let word = high.zext(ty) << low.width() | low.bits;
+            return i32::try_from(word.signed()).is_ok().then(|| word.intern(self.function));
+        }
+        let size = low.ty.store_size() as usize;
+        let halves = [self.sources(low, DEPTH)?, self.sources(high, DEPTH)?];
+        let bytes: SmallVec<[Byte; 8]> =
+            halves.iter().flat_map(|half| &half[..size]).copied().collect::<Option<_>>()?;
+        (is_run(&bytes, 1) || is_run(&bytes, -1)).then(|| self.cut_out(&bytes, ty))
     }
 
     fn sources(&self, term: Term, depth: u32) -> Option<Sources> {

@@ -1,40 +1,61 @@
 //! Values that are used only by each other. Counting uses finds all other dead code, but not a cycle through a phi.
+//!
+//! Every cycle holds a phi of some header. A search from each, along uses, ends at the first instruction that is needed,
+//! which is seldom more than a few steps away; or else it runs out, and all that it found is dead.
 
-use heddle_plugin::{Opcode, Value};
+use heddle_plugin::{Block, Opcode, Value};
 
 use super::Simplifier;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mark {
+    Unknown,
+    Found,
+    Needed,
+}
+
 impl Simplifier<'_, '_> {
     /// Returns whether there were any.
-    pub(super) fn remove_dead_cycles(&mut self) -> bool {
-        let mut is_needed = self.value_map(false);
-        let mut pending = self.list::<Value>();
-        let mut phis = self.list();
-        // Backwards, most values are found needed before they are reached, and never wait on the list.
-        let mut is_passed = self.value_map(false);
-        for block in self.blocks().rev() {
-            for value in self.instructions_reversed(block) {
-                is_passed[value] = true;
-                let opcode = self.opcode(value);
-                if is_needed[value] || opcode.is_call() || self.has_side_effects(value) {
-                    is_needed[value] = true;
-                    pending.push(value);
-                } else if opcode == Opcode::Phi {
-                    phis.push(value);
-                }
-                while let Some(needed) = pending.pop() {
-                    for &operand in self.operands(needed) {
-                        if !std::mem::replace(&mut is_needed[operand], true) && is_passed[operand] {
-                            pending.push(operand);
-                        }
+    pub(super) fn remove_dead_cycles(&mut self, headers: &[Block]) -> bool {
+        let mut phis = self.collect(headers.iter().flat_map(|&header| self.phis(header)));
+        if phis.is_empty() {
+            return false;
+        }
+        let mut marks = self.value_map(Mark::Unknown);
+        // Each value found, with the position of the one that led to it.
+        let mut found = self.list::<(Value, Option<usize>)>();
+        let mut removed = 0;
+        while let Some(start) = phis.pop() {
+            if marks[start] == Mark::Needed || self.opcode(start) != Opcode::Phi {
+                continue;
+            }
+            found.clear();
+            found.push((start, None));
+            marks[start] = Mark::Found;
+            let (mut position, mut needed) = (0, None);
+            while needed.is_none()
+                && let Some(&(value, _)) = found.get(position)
+            {
+                for user in self.function.users(value) {
+                    self.fuel = self.fuel.saturating_sub(1);
+                    if marks[user] == Mark::Needed || self.fuel == 0 || self.has_side_effects(user) {
+                        needed = Some(position);
+                        break;
+                    }
+                    if std::mem::replace(&mut marks[user], Mark::Found) == Mark::Unknown {
+                        found.push((user, Some(position)));
                     }
                 }
+                position += 1;
+            }
+            found.iter().for_each(|&(value, _)| marks[value] = Mark::Unknown);
+            std::iter::successors(needed, |&at| found[at].1).for_each(|at| marks[found[at].0] = Mark::Needed);
+            if needed.is_none() {
+                found.iter().rev().for_each(|&(value, _)| self.erase(value));
+                removed += found.len();
             }
         }
-        // Without its phis a cycle falls apart, and the rest follows.
-        phis.retain(|&phi| !is_needed[phi]);
-        phis.iter().for_each(|&phi| self.erase(phi));
-        self.function.count("dead phis", phis.len());
-        !phis.is_empty()
+        self.function.count("values in dead cycles", removed);
+        removed > 0
     }
 }

@@ -1,6 +1,6 @@
 //! Edits that queue whatever they may have made simpler.
 
-use heddle_plugin::{Block, Inst, Opcode, Type, Value};
+use heddle_plugin::{Block, Function, Inst, Opcode, Type, Value};
 use smallvec::SmallVec;
 
 use super::rules::known_bits::KnownBits;
@@ -9,7 +9,7 @@ use super::{BlockInfo, Simplifier, State};
 use crate::fold::{self, Int};
 
 impl Graph for Simplifier<'_, '_> {
-    #[inline]
+    #[inline(always)]
     fn operand(&self, term: Term, index: usize) -> Term {
         self.term(self.function.operand(term.value, index))
     }
@@ -19,11 +19,13 @@ impl Graph for Simplifier<'_, '_> {
         self.use_count(term.value) == 1
     }
 
-    fn is_near(&self, term: Term) -> bool {
-        self.block_of(term.value) == self.block_of(self.cursor)
+    fn is_next_value(&self, next: Term, phi: Term) -> bool {
+        phi.opcode == Opcode::Phi
+            && self.block_of(next.value) != self.block_of(self.cursor)
+            && self.operands(phi.value).iter().take(8).any(|&incoming| incoming == next.value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn known(&self, term: Term) -> KnownBits {
         if let Some(number) = term.int() {
             return KnownBits::exactly(number);
@@ -100,6 +102,9 @@ impl Simplifier<'_, '_> {
     }
 
     pub(super) fn erase(&mut self, value: Value) {
+        if value == self.upcoming {
+            self.upcoming = self.next(value).unwrap_or(Value::NONE);
+        }
         self.release_operands(value);
         if let Some(block) = self.block_of(value) {
             self.revisit_block(block);
@@ -115,8 +120,11 @@ impl Simplifier<'_, '_> {
     }
 
     pub(super) fn release_operands(&mut self, user: Value) {
-        let function = &*self.function;
-        self.released.extend(function.operands(user).iter().filter(|&&operand| !function.is_constant(operand)));
+        for &operand in self.function.operands(user) {
+            if !self.is_constant(operand) {
+                self.released.push(operand);
+            }
+        }
     }
 
     /// Removes a value that has lost its last use. With one use left, rules that want only one may fit.
@@ -167,6 +175,14 @@ impl Simplifier<'_, '_> {
         }
     }
 
+    /// Gives the phis at the end of one edge the values that they have on another edge to the same block.
+    pub(super) fn copy_incoming(function: &mut Function, target: Block, from: usize, to: usize) {
+        let mut walk = function.walk(target);
+        while let Some(phi) = walk.next(function).filter(|&it| function.opcode(it) == Opcode::Phi) {
+            function.set_operand(phi, to, function.operand(phi, from));
+        }
+    }
+
     /// Adds a block that takes the place of `model` on some paths, and is no header.
     pub(super) fn add_block_like(&mut self, model: Block) -> Block {
         let block = self.function.add_block();
@@ -208,6 +224,9 @@ impl Simplifier<'_, '_> {
         (0..self.successors(block).len()).for_each(|successor| self.release_edge(block, successor));
         let mut walk = self.walk(block);
         while let Some(value) = walk.next(self) {
+            if value == self.upcoming {
+                self.upcoming = Value::NONE;
+            }
             self.release_operands(value);
         }
         self.function.remove_block(block);

@@ -10,13 +10,40 @@ use super::rules::{self, mirrored};
 use crate::fold;
 
 impl Simplifier<'_, '_> {
+    /// Whether an instruction has one of the commonest shapes, which are known to be as simple as can be.
+    #[inline(always)]
+    pub(super) fn is_inert(&self, value: Value) -> bool {
+        use Opcode as O;
+        let inst = self.inst(value);
+        let is_opaque = |operand| matches!(self.opcode(operand), O::Load | O::Argument | O::Call);
+        let is_settled = match (inst.opcode, self.operands(value)) {
+            (O::Store, _) => return !self.is_late,
+            (O::LifetimeStart | O::LifetimeEnd, _) => return true,
+            (O::Load, &[address]) => self.opcode(address) != O::Address,
+            (O::PtrAdd, &[base, offset]) => {
+                inst.imm == 1
+                    && self.const_bits(offset).is_some_and(|offset| offset != 0)
+                    && (is_opaque(base) || matches!(self.opcode(base), O::Phi | O::Alloca))
+            }
+            (O::ICmp, &[left, right]) => {
+                is_opaque(left)
+                    && self.ty(left) != Type::I1
+                    && (self.opcode(right) == O::Const && inst.int_predicate().is_equality()
+                        || is_opaque(right) && left != right)
+            }
+            _ => false,
+        };
+        is_settled && self.use_count(value) != 0
+    }
+
     /// Makes at most one rewrite. Whatever that produces is queued.
     pub(super) fn visit(&mut self, value: Value) {
         use Opcode as O;
         let term = self.term(value);
         match term.opcode {
             O::Removed | O::LifetimeStart | O::LifetimeEnd => return,
-            O::Store => return self.simplify_store(term),
+            O::Store if self.is_late => return self.merge_stores(term),
+            O::Store => return,
             opcode if opcode.is_terminator() => return self.revisit_block(self.home(value)),
             _ if self.use_count(value) == 0 && !self.has_side_effects(value) => return self.erase(value),
             _ => self.cursor = value,
@@ -97,7 +124,9 @@ impl Simplifier<'_, '_> {
             O::Trunc => self.narrow_integers(term, left),
             O::ZExt | O::SExt => self.widen_counter(term, left),
             O::FpTrunc | O::FpExt | O::FpToSi | O::FpToUi => self.change_precision(term, left),
+            O::Add if left.opcode == O::Phi && right.is(1) => self.prove_no_wrap(term, left),
             O::Or | O::Add | O::Xor => self.assemble_bytes(term, left, right),
+            O::URem | O::SRem => self.share_quotient(term, left, right),
             O::ICmp if right.ty == Type::PTR && right.is(0) => self.compare_with_null(term, left),
             O::Sub if left.opcode == O::PtrToInt && right.opcode == O::PtrToInt => self.distance(term, left, right),
             _ => None,
@@ -139,19 +168,27 @@ impl Simplifier<'_, '_> {
             .then(|| self.function.bool(predicate == IntPredicate::Ne))
     }
 
+    /// Derives a remainder from the quotient where the program wants both, so that value numbering leaves one division.
+    fn share_quotient(&mut self, remainder: Term, dividend: Term, divisor: Term) -> Option<Value> {
+        let division = if remainder.opcode == Opcode::URem { Opcode::UDiv } else { Opcode::SDiv };
+        let is_quotient =
+            |user| self.opcode(user) == division && self.operands(user) == [dividend.value, divisor.value];
+        let is_shared =
+            !self.is_late && self.use_count(dividend.value) <= 16 && self.users(dividend.value).any(is_quotient);
+        is_shared.then(|| {
+            let mut binary = |opcode, operands: [Value; 2]| self.insert(Inst::new(opcode, remainder.ty), &operands);
+            let quotient = binary(division, [dividend.value, divisor.value]);
+            let multiple = binary(Opcode::Mul, [quotient, divisor.value]);
+            binary(Opcode::Sub, [dividend.value, multiple])
+        })
+    }
+
     /// The difference of two addresses in one symbol.
     fn distance(&mut self, difference: Term, to: Term, from: Term) -> Option<Value> {
         let symbolic =
             |number| Some(self.operand(number, 0)).filter(|it| it.opcode == Opcode::Address).map(|it| it.address());
         let ((symbol, end), (other, start)) = (symbolic(to)?, symbolic(from)?);
         (symbol == other).then(|| self.function.int(difference.ty, i64::from(end) - i64::from(start)))
-    }
-
-    fn simplify_store(&mut self, store: Term) {
-        let stored = self.operand(store, 1);
-        if stored.opcode == Opcode::Poison && store.is_plain_access() {
-            self.erase(store.value);
-        }
     }
 
     /// A variable-length slot whose length has become known is an ordinary one.

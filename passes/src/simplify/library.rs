@@ -16,11 +16,23 @@ impl Simplifier<'_, '_> {
     pub(super) fn simplify_call(&mut self, call: Term) {
         let Some(callee) = self.direct_callee(call.value) else { return };
         let info = self.symbol_info(callee);
-        if info.kind != SymbolKind::Function || info.is_defined() && info.linkage != Linkage::AvailableExternally {
+        if info.kind != SymbolKind::Function {
+            return;
+        }
+        if info.is_defined() && info.linkage != Linkage::AvailableExternally {
+            // A front end has ended the block after the calls that it knew of.
+            let goes_on = self.next(call.value).is_some_and(|next| self.opcode(next) != Opcode::Unreachable);
+            if goes_on && call.tail() != Tail::Must && self.function_attributes(callee).contains(Attributes::NO_RETURN)
+            {
+                self.cut_after(call.value);
+            }
             return;
         }
         let attributes = call.signature().attributes() | info.signature.attributes();
         if attributes.intersects(Attributes::NO_BUILTIN | Attributes::STRICT_FP) || call.tail() == Tail::Must {
+            return;
+        }
+        if call.ty.is_void() || self.operands(call.value).len() > 4 {
             return;
         }
         let arguments: SmallVec<[Term; 4]> = self.operands(call.value)[1..].iter().map(|&it| self.term(it)).collect();
@@ -140,6 +152,17 @@ impl Simplifier<'_, '_> {
             ("fabs", [_]) => plain(FAbs),
             ("copysign", [_, _]) => plain(Opcode::CopySign),
             ("sqrt", [x]) if ignores_errno || self.is_never_negative(*x) => plain(Opcode::Sqrt),
+            ("sqrt", &[x]) => {
+                if self.use_count(call.value) > 0 {
+                    let root = self.emit(plain(Opcode::Sqrt), &[x]);
+                    self.revisit_users(call.value);
+                    self.function.replace_uses(call.value, root.value);
+                }
+                if self.is_late && !self.unfinished.iter().rev().take(8).any(|&it| it == call.value) {
+                    self.unfinished.push(call.value);
+                }
+                return None;
+            }
             ("floor" | "ceil" | "trunc" | "round" | "rint" | "nearbyint", [_]) => {
                 plain(Opcode::Math).with_imm(Math::from_name(name)?.to_raw().into())
             }

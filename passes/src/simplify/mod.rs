@@ -18,9 +18,11 @@
 mod blocks;
 mod branches;
 mod bytes;
+mod chains;
 mod dead;
 mod diamonds;
 mod editing;
+mod finish;
 mod hints;
 mod instructions;
 mod library;
@@ -36,7 +38,7 @@ mod widen;
 
 use std::collections::VecDeque;
 
-use heddle_plugin::{Attributes, Block, BlockMap, Function, List, Pass, SideTable, Value, ValueMap};
+use heddle_plugin::{Attributes, Block, BlockMap, Function, List, Opcode, Pass, SideTable, Value, ValueMap};
 
 pub(crate) fn pass() -> Pass {
     declare("simplify", false).help("Folds instructions, removes dead code and tidies control flow")
@@ -79,6 +81,8 @@ struct Simplifier<'f, 's> {
     has_stranded_loop: bool,
     /// New instructions go before this one.
     cursor: Value,
+    /// The instruction that the sweep visits next.
+    upcoming: Value,
 
     states: ValueMap<'s, State>,
     /// The bits of each integer that are sure to be clear, and sure to be set.
@@ -91,6 +95,8 @@ struct Simplifier<'f, 's> {
     released: List<'s, Value>,
     /// Blocks that have lost a predecessor.
     bereaved: List<'s, Block>,
+    /// What the late run has put off until [the end](finish).
+    unfinished: List<'s, Value>,
     /// How many more times anything may be revisited. It keeps the time linear whatever the rules do.
     fuel: usize,
     threading: threading::Workspace<'s>,
@@ -115,6 +121,8 @@ impl<'f, 's> Simplifier<'f, 's> {
             is_swept: false,
             has_stranded_loop: false,
             cursor: Value::NONE,
+            upcoming: Value::NONE,
+            unfinished: function.list(),
             states: SideTable::new(function.scratch(), values, State::Ahead),
             bits: SideTable::new(function.scratch(), values, [0; 2]),
             info: function.block_map(BlockInfo { rank: 0, is_header: false, state: State::Ahead }),
@@ -129,61 +137,56 @@ impl<'f, 's> Simplifier<'f, 's> {
     }
 
     fn run(mut self) {
-        let mut body = self.list();
-        let order = self.rank_blocks();
-        for &block in order.iter().rev() {
-            self.sweep(block, &mut body);
-        }
+        let mut order = self.rank_blocks();
+        order.iter().rev().for_each(|&block| self.sweep(block));
         self.is_swept = true;
-        let has_loops = order.iter().any(|&block| self.info[block].is_header);
-        for round in 0..MAX_ROUNDS {
+        order.retain(|&block| self.info[block].is_header);
+        for _ in 0..MAX_ROUNDS {
             self.settle_blocks();
             if std::mem::take(&mut self.has_stranded_loop) {
                 self.rank_blocks();
-            } else if !(has_loops && round < 2 && self.remove_dead_cycles()) {
+            } else if !self.remove_dead_cycles(&order) {
                 break;
             }
         }
         self.settle_blocks();
+        finish::finish(self.function, &self.unfinished);
     }
 
     /// Visits a block for the first time, with all that can be appended to it.
-    fn sweep(&mut self, block: Block, body: &mut List<'s, Value>) {
-        if self.is_block_removed(block) {
-            return;
-        }
-        body.clear();
-        body.extend(self.instructions(block));
-        loop {
-            for &value in body.iter() {
-                self.states[value] = State::Settled;
-                self.visit(value);
+    fn sweep(&mut self, block: Block) {
+        self.upcoming = self.first(block).unwrap_or(Value::NONE);
+        while let Some(value) = self.upcoming.some() {
+            self.states[value] = State::Settled;
+            if let Some(next) = self.next(value) {
+                self.upcoming = next;
+                if !self.is_inert(value) {
+                    self.visit(value);
+                    self.settle_values();
+                }
+            } else if self.simplify_terminator(block) {
+                self.settle_values();
+            } else if let Some(next) = self.appendable_successor(block) {
+                self.upcoming = self.first(next).unwrap_or(Value::NONE);
+                self.merge(next);
+            } else {
+                self.upcoming = Value::NONE;
+                self.info[block].state = State::Settled;
+                self.reshape(block);
                 self.settle_values();
             }
-            while self.simplify_terminator(block) {
-                self.settle_values();
-            }
-            if self.is_block_removed(block) {
-                return;
-            }
-            let Some(next) = self.appendable_successor(block) else { break };
-            body.clear();
-            body.extend(self.instructions(next));
-            self.merge(next);
         }
-        self.info[block].state = State::Settled;
-        self.reshape(block);
-        self.settle_values();
     }
 
     /// Follows up on the edits made so far, as far as they concern instructions and stranded blocks.
-    #[inline]
+    #[inline(always)]
     fn settle_values(&mut self) {
         if self.bereaved.len() | self.released.len() | self.queued_values.len() != 0 {
             self.drain_values();
         }
     }
 
+    #[inline(never)]
     fn drain_values(&mut self) {
         loop {
             if let Some(block) = self.bereaved.pop() {
@@ -220,12 +223,25 @@ impl<'f, 's> Simplifier<'f, 's> {
 
     /// Tries the rewrites that involve a swept block's neighbours, and makes at most one.
     fn reshape(&mut self, block: Block) {
-        let _ = self.merge_with_neighbour(block)
-            || self.thread_jumps(block)
-            || self.collapse_diamond(block)
-            || self.bypass_empty_block(block)
-            || self.join_tests(block)
-            || self.tabulate_switch(block);
+        let ending = self.opcode(self.terminator(block));
+        let by_entry = match *self.predecessors(block) {
+            [] => false,
+            [head] => match self.opcode(self.terminator(head)) {
+                Opcode::Branch => {
+                    self.hoist_common_code(head) || ending == Opcode::Branch && self.join_tests(head, block)
+                }
+                _ => self.append_successor(head),
+            },
+            _ => self.thread_jumps(block) || self.collapse_diamond_above(block),
+        };
+        let _ = by_entry
+            || match ending {
+                Opcode::Jump => self.is_swept && self.append_successor(block) || self.bypass_empty_block(block),
+                Opcode::Branch => self.is_late && self.gather_tests(block),
+                Opcode::Switch => self.tabulate_switch(block),
+                _ => false,
+            }
+            || self.is_swept && self.collapse_diamond_below(block);
     }
 
     fn has_attribute(&self, attribute: Attributes) -> bool {

@@ -1,6 +1,7 @@
 //! Phis that choose nothing, and phis that are better made of something else.
 
 use heddle_plugin::{Block, Flags, Opcode, Type, Value};
+use smallvec::SmallVec;
 
 use super::Simplifier;
 use super::editing::has_known_bits;
@@ -10,6 +11,8 @@ use crate::fold::Int;
 
 /// A phi with more operands than this is only checked for having a single value.
 const MAX_OPERANDS: usize = 32;
+/// How many phis that feed each other are looked at together.
+const MAX_WEB: usize = 8;
 
 impl Simplifier<'_, '_> {
     pub(super) fn simplify_phi(&mut self, phi: Term) -> Option<Value> {
@@ -17,7 +20,7 @@ impl Simplifier<'_, '_> {
         if !self.has_forward_edge(block) {
             return None;
         }
-        if let Some(only) = self.only_value(phi.value) {
+        if let Some(only) = self.only_value(phi.value).or_else(|| self.only_value_in_loop(block, phi.value)) {
             return Some(only);
         }
         if !has_known_bits(phi.ty) || self.operands(phi.value).len() > MAX_OPERANDS {
@@ -38,6 +41,25 @@ impl Simplifier<'_, '_> {
         };
         let fills_gaps = matches!(self.opcode(first), Opcode::Const | Opcode::Address | Opcode::Zero);
         others.all(|operand| operand == first || fills_gaps && is_gap(operand)).then_some(first)
+    }
+
+    /// The same for a header's phi that a few more phis in its loop only pass around.
+    fn only_value_in_loop(&self, header: Block, phi: Value) -> Option<Value> {
+        if !self.info[header].is_header {
+            return None;
+        }
+        let (mut web, mut searched, mut only) = (SmallVec::<[Value; MAX_WEB]>::from_slice(&[phi]), 0, None);
+        while let Some(&member) = web.get(searched) {
+            searched += 1;
+            for &incoming in Some(self.operands(member)).filter(|operands| operands.len() <= MAX_OPERANDS)? {
+                if self.opcode(incoming) != Opcode::Phi || self.is_forward_edge(self.home(incoming), header) {
+                    (*only.get_or_insert(incoming) == incoming).then_some(())?;
+                } else if !web.contains(&incoming) {
+                    (web.len() < MAX_WEB).then(|| web.push(incoming))?;
+                }
+            }
+        }
+        only
     }
 
     pub(super) fn bits_of_phi(&self, phi: Term) -> KnownBits {

@@ -54,6 +54,7 @@ impl Simplifier<'_, '_> {
         }
         let terminator = self.terminator(join);
         let selector = self.operands(terminator)[0];
+
         let mut decided = SmallVec::<[(usize, Edge); 8]>::new();
         for index in 0..self.predecessors(join).len() {
             let edge = Edge { source: self.predecessors(join)[index], successor: self.successor_index(join, index) };
@@ -73,19 +74,33 @@ impl Simplifier<'_, '_> {
         changed || self.branch_in_predecessor(join, selector)
     }
 
+    #[inline]
     fn can_thread(&self, join: Block) -> bool {
-        let edges = self.predecessors(join).len();
         let is_copyable = |value| !self.opcode(value).is_call() && !self.effects(value).contains(Effects::PINNED);
         let mut body = self.instructions_reversed(join).skip(1).take_while(|&value| self.opcode(value) != Opcode::Phi);
-        edges > 1
-            && matches!(self.opcode(self.terminator(join)), Opcode::Branch | Opcode::Switch)
+        matches!(self.opcode(self.terminator(join)), Opcode::Branch | Opcode::Switch)
             && !self.info[join].is_header
+            && self.may_follow_from_edge(join, self.operands(self.terminator(join))[0], DEPTH)
             && self.label(join).is_none()
-            && edges * self.successors(join).len() <= 1 << 12
+            && self.predecessors(join).len() * self.successors(join).len() <= 1 << 12
             && body.by_ref().take(MAX_COPIED).all(is_copyable)
             && body.next().is_none()
             // Threading moves the point at which the lanes of a kernel meet again.
             && !self.has_attribute(Attributes::CONVERGENT)
+    }
+
+    /// Whether a value is computed from the join's phis, or from values that an earlier branch may have tested too.
+    fn may_follow_from_edge(&self, join: Block, value: Value, depth: u32) -> bool {
+        match self.opcode(value) {
+            opcode if opcode.is_constant() => true,
+            _ if self.block_of(value) != Some(join) => self.use_count(value) > 1,
+            Opcode::Phi => true,
+            opcode => {
+                depth > 0
+                    && fold::is_lane_wise(opcode)
+                    && self.operands(value).iter().all(|&operand| self.may_follow_from_edge(join, operand, depth - 1))
+            }
+        }
     }
 
     /// Where a join only branches on a phi of comparisons, branching on one directly saves making a value of it.

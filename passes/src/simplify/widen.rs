@@ -3,13 +3,14 @@
 //! The flag on its update says that the counter does not wrap, so a wide counter has the same value on every trip. The
 //! old one becomes a truncation of it, flagged as losing nothing, and the rules cancel that against each extension.
 
-use heddle_plugin::{Block, Flags, Inst, Opcode, Type, Value};
+use heddle_plugin::{Block, Flags, Inst, IntPredicate, Opcode, Type, Value};
 
 use super::Simplifier;
 use super::editing::has_known_bits;
 use super::rules::language::{Graph, Term};
 
 const MAX_EDGES: usize = 8;
+const MAX_SEARCH: usize = 32;
 
 #[derive(Clone, Copy)]
 struct Widening {
@@ -42,6 +43,48 @@ impl Simplifier<'_, '_> {
         self.widen(phi, way);
         self.revisit(extension.value);
         None
+    }
+
+    /// An unsigned counter has no flag, but `i + 1` cannot wrap where the header has just found `i < n`.
+    pub(super) fn prove_no_wrap(&mut self, update: Term, phi: Term) -> Option<Value> {
+        let header = self.home(phi.value);
+        let branch = self.term(self.terminator(header));
+        if update.flags != Flags::NONE
+            || phi.ty == Type::I64
+            || !self.info[header].is_header
+            || branch.opcode != Opcode::Branch
+        {
+            return None;
+        }
+        let test = Some(self.operand(branch, 0)).filter(|test| test.opcode == Opcode::ICmp)?;
+        let (body, (left, right)) = (self.successors(header)[0], self.pair(test));
+        let is_below = match test.int_predicate() {
+            IntPredicate::Ult => left == phi,
+            IntPredicate::Ugt => right == phi,
+            _ => false,
+        };
+        if is_below && self.sole_predecessor(body).is_some() && self.plainly_dominates(body, self.home(update.value)) {
+            self.function.set_flags(update.value, Flags::NUW);
+            self.revisit_users(phi.value);
+        }
+        None
+    }
+
+    /// Whether a short search backwards from `block` shows that every path to it passes through `above`.
+    fn plainly_dominates(&self, above: Block, block: Block) -> bool {
+        let (mut between, mut searched) = (self.collect([above, block]), 1 + usize::from(above == block));
+        while let Some(&next) = between.get(searched) {
+            searched += 1;
+            if !self.is_forward_edge(above, next) || between.len() + self.predecessors(next).len() > MAX_SEARCH {
+                return false;
+            }
+            for source in self.predecessors(next) {
+                if !between.contains(source) {
+                    between.push(*source);
+                }
+            }
+        }
+        true
     }
 
     /// Whether a value that is used in the loop is defined before it.

@@ -134,6 +134,7 @@ pub(super) fn is_same_bound(predicate: IntPredicate, strict: Int, loose: Int) ->
 }
 
 /// The canonical form of a comparison with a constant, if this is not it.
+#[inline]
 pub(super) fn plainer(predicate: IntPredicate, bound: Int) -> Option<(IntPredicate, Int)> {
     let (_, plain, new_bound) = Interval::satisfying(predicate, bound).filter(|passing| !passing.is_full())?.test();
     (plain != predicate || new_bound != bound).then_some((plain, new_bound))

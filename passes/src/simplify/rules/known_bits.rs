@@ -28,6 +28,7 @@ impl KnownBits {
     }
 
     /// What holds of every number up to this one.
+    #[inline]
     fn at_most(limit: Int) -> Self {
         Self { sure: limit.with(0), possible: Int::low_bits(limit.ty, 64 - limit.bits.leading_zeros()) }
     }
@@ -55,22 +56,27 @@ impl KnownBits {
         Self { sure: change(self.sure), possible: change(self.possible) }
     }
 
+    #[inline]
     fn inverted(self) -> Self {
         Self { sure: !self.possible, possible: !self.sure }
     }
 
+    #[inline]
     fn is_non_negative(self) -> bool {
         !self.possible.is_negative()
     }
 
+    #[inline]
     fn non_negative_if(self, condition: bool) -> Self {
         if condition { self.map(|bits| bits & Int::signed_max(bits.ty)) } else { self }
     }
 
+    #[inline]
     fn with_trailing_zeros(self, count: u64) -> Self {
         self.map(|bits| bits & Int::ones(bits.ty) << count)
     }
 
+    #[inline]
     fn add(self, other: Self, carry: u64) -> Self {
         let (least, most) = (self.sure + other.sure + carry, self.possible + other.possible + carry);
         // A carry that is the same in the least and the greatest sum is the same in all.
@@ -101,6 +107,7 @@ impl KnownBits {
         }
     }
 
+    #[inline]
     fn of_binary(term: Term, a: Self, b: Self) -> Self {
         let unknown = Self::unknown(term.ty);
         let both_non_negative = a.is_non_negative() && b.is_non_negative();

@@ -85,8 +85,9 @@ pub(crate) fn is_word(ty: Type) -> bool {
 pub(crate) trait Graph {
     fn operand(&self, term: Term, index: usize) -> Term;
     fn has_one_use(&self, term: Term) -> bool;
-    /// Whether an instruction stands in the same block as the one being rewritten.
-    fn is_near(&self, term: Term) -> bool;
+    /// Whether `next` is what a phi becomes on the next trip, and stands in another block than the root. Going back
+    /// from it to the phi would keep both in registers.
+    fn is_next_value(&self, next: Term, phi: Term) -> bool;
     /// What is known of a term that [is a word](is_word).
     fn known(&self, term: Term) -> KnownBits;
     /// Whether to favour the machine's form over the one that other passes understand best.

@@ -5,7 +5,7 @@
 //! of two; strict comparisons with constants; `zext nneg` for a `sext` that needs no sign; and the constant part of an
 //! address added last.
 
-use heddle_plugin::{Flags, FloatPredicate, IntPredicate, Opcode, Type};
+use heddle_plugin::{Flags, FloatPredicate, IntPredicate, Type};
 
 use super::conditions::{self, both, either, extremum, is_same_bound};
 use super::demanded::narrowed_to;
@@ -25,9 +25,9 @@ rules! {
     // Addition.
     add_zero:           (Add x 0) => x;
     add_self:           (Add x x) => (Shl[root.flags] x 1);
-    add_add:            (Add inner @ (Add x #a) #b) if !is_update(g, inner, x) => (Add[joint_flags(root, inner, a, b)] x {a + b});
+    add_add:            (Add inner @ (Add x #a) #b) if !g.is_next_value(inner, x) => (Add[joint_flags(root, inner, a, b)] x {a + b});
     add_or:             (Add (Or[DISJOINT] x #a) #b) => (Add x {a + b});
-    add_sub_const:      (Add (Sub #a x) #b) => (Sub {a + b} x);
+    add_sub_const:      (Add inner @ ^(Sub #a x) #b) => (Sub[joint_flags(root, inner, a, b) & NSW] {a + b} x);
     add_not:            (Add (Xor x -1) #c) => (Sub {c - 1} x);
     add_neg:            (Add (Sub 0 y) x) => (Sub x y);
     add_sub_cancel:     (Add (Sub x y) y) => x;
@@ -51,6 +51,7 @@ rules! {
     sub_const_add:      (Sub #a (Add x #b)) => (Sub {a - b} x);
     sub_const_sub:      (Sub #a (Sub #b x)) => (Add x {a - b});
     sub_two_consts:     (Sub ^(Add x #a) ^(Add y #b)) => (Add (Sub x y) {a - b});
+    sub_wrapping_sum:   (Sub x ^(Add y #c)) if !root.has(NSW) => (Add (Sub x y) {-c});
     neg_sub:            (Sub 0 ^(Sub x y)) => (Sub y x);
     neg_mul:            (Sub 0 ^(Mul x #c)) => (Mul x {-c});
     sub_own_bits:       (Sub x ^(And x #c)) => (And x {!c});
@@ -63,6 +64,7 @@ rules! {
                         => (Shl[keep(root, NSW, !c.is_negative()) | root.flags & NUW] x {c.trailing_zeros()});
     mul_shl:            (Mul ^(Shl x #s) #c) => (Mul x {c << s});
     mul_exact_quotient: (Mul ({SDiv | UDiv}[EXACT] x y) y) => x;
+    mul_exact_shift:    (Mul ^(AShr[EXACT] x #s) #c) if (c >> s) << s == c => (Mul x {c >> s});
     mul_one_shifted:    (Mul ^(Shl 1 s) x) => (Shl x s);
     mul_neg_neg:        (Mul (Sub 0 x) (Sub 0 y)) => (Mul x y);
     mul_bool:           (Mul ^(ZExt b) x) if b.is_bool() => (Select b x 0);
@@ -103,6 +105,10 @@ rules! {
     lshr_undoes_shl:    (LShr (Shl[NUW] x s) s) => x;
     ashr_undoes_shl:    (AShr (Shl[NSW] x s) s) => x;
     shl_undoes_exact:   (Shl ({LShr | AShr}[EXACT] x s) s) => x;
+    lshr_shl_further:   (LShr ^(Shl[NUW] x #a) #b) if b > a.bits => (LShr x {b - a});
+    lshr_shl_shorter:   (LShr ^(Shl[NUW] x #a) #b) if a > b.bits => (Shl[NUW] x {a - b});
+    ashr_shl_nsw:       (AShr ^(Shl[NSW] x #a) #b) if b > a.bits => (AShr x {b - a});
+    shl_exact_further:  (Shl ({LShr | AShr}[EXACT] x #a) #b) if b > a.bits => (Shl x {b - a});
     lshr_shl:           (LShr (Shl x #s) #s) if is_cheap_mask(Int::ones(x.ty) >> s) => (And x {Int::ones(x.ty) >> s});
     shl_shr:            (Shl ^({LShr | AShr} x #s) #s) if is_cheap_mask(Int::ones(x.ty) << s) => (And x {Int::ones(x.ty) << s});
     ashr_shl_idle:      (AShr (Shl x #s) #s) if sign_bits(g, x) > s.bits => x;
@@ -203,9 +209,10 @@ rules! {
     sext_unsigned:      (SExt x) if g.is_non_negative(x) => (ZExt[NON_NEGATIVE] x);
 
     // Pointers.
-    ptr_add_zero:       (PtrAdd p i) if i.is(0) || root.imm == 0 => p;
+    ptr_add_zero:       (PtrAdd p 0) => p;
+    ptr_add_empty:      (PtrAdd p _) if root.imm == 0 => p;
     ptr_add_scaled:     (PtrAdd p #c) if root.imm != 1 => (PtrAdd[Scale(root.imm), root.flags] p c);
-    ptr_add_twice:      (PtrAdd inner @ (PtrAdd p #a) #b) if !is_update(g, inner, p)
+    ptr_add_twice:      (PtrAdd inner @ (PtrAdd p #a) #b) if !g.is_next_value(inner, p)
                         => (PtrAdd[Scale(1), root.flags & inner.flags & IN_BOUNDS] p {a * inner.imm + b});
     ptr_offset_last:    (PtrAdd inner @ ^(PtrAdd p #c) i) => (PtrAdd[Scale(inner.imm)] (PtrAdd[Scale(root.imm)] p i) c);
     ptr_index_add:      (PtrAdd p ^(Add i #c)) => (PtrAdd[Scale(root.imm)] (PtrAdd[Scale(root.imm)] p i) c);
@@ -335,11 +342,6 @@ fn keep(term: Term, flags: Flags, holds: bool) -> Flags {
 fn joint_flags(outer: Term, inner: Term, a: Int, b: Int) -> Flags {
     let signed = keep(outer, NSW, a.checked_add(b, true).is_some());
     (signed | keep(outer, NUW, a.checked_add(b, false).is_some())) & inner.flags
-}
-
-/// Whether `next` may be a variable's new value, so that going back to the old one would keep both in registers.
-fn is_update(g: &impl Graph, next: Term, old: Term) -> bool {
-    old.opcode == Opcode::Phi && !g.has_one_use(next) && !g.is_near(next)
 }
 
 fn abs_flags(negation: Term) -> Flags {

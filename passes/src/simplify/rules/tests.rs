@@ -80,8 +80,8 @@ impl Graph for Expressions {
         true
     }
 
-    fn is_near(&self, _: Term) -> bool {
-        true
+    fn is_next_value(&self, _: Term, _: Term) -> bool {
+        false
     }
 
     fn known(&self, term: Term) -> KnownBits {
@@ -194,7 +194,12 @@ impl<'r> Filler<'r> {
     /// An instruction's head, and the types of its operands.
     fn head(&mut self, opcode: Opcode, detail: &str, ty: Type, count: usize) -> Option<(Inst, Vec<Type>)> {
         let mut inst = Inst::new(opcode, ty);
-        let other = self.any_type();
+        let other = match opcode {
+            FpExt => Type::F32,
+            FCmp => self.pick(&[Type::F32, Type::F64]),
+            PtrToInt => Type::PTR,
+            _ => self.any_type(),
+        };
         let types = match opcode {
             Select => vec![Type::I1, ty, ty],
             PtrAdd => vec![Type::PTR, Type::I64],
@@ -206,7 +211,7 @@ impl<'r> Filler<'r> {
         inst.imm = match opcode {
             ICmp => self.pick(if predicates.is_empty() { IntPredicate::ALL } else { &predicates }).to_raw().into(),
             FCmp => self.pick(FloatPredicate::ALL).to_raw().into(),
-            PtrAdd => self.pick(&[1, 1, 2, 4, 24]),
+            PtrAdd => self.pick(&[1, 1, 1, 2, 4, 4, 24, 0]),
             _ => 0,
         };
         for &flag in possible_flags(opcode, ty) {
@@ -377,6 +382,8 @@ fn check(graph: &mut Expressions, root: Term, random: &mut Rng) -> Option<&'stat
 const RARE_SHAPES: &[(&str, &str)] = &[
     ("rotate_left_safe", "(Or (Shl x (And s 31)) (LShr x (And (Sub 0 s) 31)))"),
     ("rotate_right_safe", "(Or (LShr x (ZExt s)) (Shl x (ZExt (And (Sub #w s) 63))))"),
+    ("rotate_left_wide", "(Or (Shl x s @ (ZExt n)) (LShr x (ZExt (Sub 64 n))))"),
+    ("rotate_right_wide", "(Or (LShr x s @ (ZExt n)) (Shl x (ZExt (Sub 32 n))))"),
     ("and_tests", "(And (ICmp x y) (ICmp x y))"),
     ("or_tests", "(Or (ICmp (Add x #a) #b) (ICmp x #c))"),
     ("select_and_tests", "(Select (ICmp x #c) (ICmp (Add x #a) #b) 0)"),
