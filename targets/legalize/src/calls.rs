@@ -90,8 +90,8 @@ impl<'l> Legalizer<'l> {
         let Some(Lowered { signature, in_memory }) = self.lower_signature(old, is_assembly) else {
             return Prepared { inst, operands: self.values(operands), result_memory: None };
         };
-        let count = |signature: Signature| (signature.params().len(), signature.result().ty.member_count().max(1));
-        if is_assembly && count(signature) != count(old) && !old.result().ty.is_vector() {
+        let count = |signature: Signature| (signature.params().len(), signature.result().ty.fields().len().max(1));
+        if is_assembly && count(signature) != count(old) {
             self.refuse(Type::VOID, format_args!("an operand of this inline assembly does not fit one register"));
         }
         let result_memory = in_memory.then(|| memory.unwrap_or_else(|| self.temporary(inst.ty)));

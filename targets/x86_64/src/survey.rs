@@ -6,7 +6,6 @@ use heddle_plugin::{
 };
 
 use crate::abi::{Arguments, results};
-use crate::select::assembly::plain_intrinsic;
 
 /// How often a test goes the way that such tests seldom go. The figure is LLVM's, after Ball and Larus.
 const SELDOM: f32 = 0.375;
@@ -91,7 +90,7 @@ impl<'a, 's> Survey<'a, 's> {
         let (own, theirs) = (function.signature(), inst.signature());
         let extension = own.result().flags & (ParamFlags::ZERO_EXTEND | ParamFlags::SIGN_EXTEND);
         function.opcode(function.operand(call, 0)) != Opcode::InlineAsm
-            && plain_intrinsic(function, call).is_none()
+            && !function.direct_callee(call).is_some_and(|callee| function.symbol_name(callee).starts_with("llvm."))
             && theirs.result().flags.contains(extension)
             && !own.params().any(|param| param.flags.contains(ParamFlags::STRUCT_RETURN))
             && results(inst.ty).all(|(ty, _)| ty != Type::F80)

@@ -8,6 +8,7 @@ cases! {
     atomics
     floats
     odd_integers
+    sse_intrinsics
     va_arg
     vectors
     wide_integers

@@ -40,6 +40,9 @@ instructions! {
     PMULLW = packed(0xd5),
     PMULHW = packed(0xe5),
     PMULHUW = packed(0xe4),
+    PAVGB = packed(0xe0),
+    PAVGW = packed(0xe3),
+    PSADBW = packed(0xf6),
     PMADDWD = packed(0xf5),
     PMULUDQ = packed(0xf4),
 
@@ -53,6 +56,9 @@ instructions! {
     PCMPGTW = packed(0x65),
     PCMPGTD = packed(0x66),
     PMOVMSKB = packed(0xd7),
+    MOVMSKPS = Op::escaped(0x50),
+    MOVMSKPD = packed(0x50),
+    MASKMOVDQU = packed(0xf7),
 
     // By the low 64 bits of a register.
     PSLLW = packed(0xf1),
@@ -99,4 +105,17 @@ instructions! {
     CVTPD2PS = packed(0x5a),
     CVTDQ2PD = Op::sse(0xf3, 0xe6),
     CVTTPD2DQ = packed(0xe6),
+    CVTPS2DQ = packed(0x5b),
+    CVTPD2DQ = Op::sse(0xf2, 0xe6),
+    RCPPS = Op::escaped(0x53),
+    RSQRTPS = Op::escaped(0x52),
+
+    // On the lowest lane.
+    RCPSS = Op::sse(0xf3, 0x53),
+    RSQRTSS = Op::sse(0xf3, 0x52),
+    CVTSD2SS = Op::sse(0xf2, 0x5a),
+    CVTSS2SI = Op::sse(0xf3, 0x2d),
+    CVTSD2SI = Op::sse(0xf2, 0x2d),
+    CVTTSS2SI = Op::sse(0xf3, 0x2c),
+    CVTTSD2SI = Op::sse(0xf2, 0x2c),
 }

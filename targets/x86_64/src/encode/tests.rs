@@ -159,7 +159,8 @@ fn sse_instructions_decode_as_named() {
         let (instructions, _) = decode(|it| it.instruction(op, reg, Loc::Reg(xmm(10)), imm));
         let [decoded] = instructions[..] else { panic!("{instructions:?} for {name}") };
         assert_eq!(format!("{:?}", decoded.mnemonic()).to_uppercase(), stem);
-        assert_eq!(decoded.op_register(u32::from(!shifts_by_immediate)).number(), 10, "{decoded}");
+        let last = decoded.op_count() - 1 - u32::from(has_immediate);
+        assert_eq!(decoded.op_register(last).number(), 10, "{decoded}");
     }
 }
 

@@ -55,7 +55,7 @@ fn encoding(instruction: &str) -> Option<&'static [u8]> {
 }
 
 /// The instruction behind an intrinsic without operands, such as the `llvm.x86.sse2.pause` of Rust's spin loops.
-pub fn plain_intrinsic(function: &Function<'_>, call: Value) -> Option<&'static [u8]> {
+pub(super) fn plain_intrinsic(function: &Function<'_>, call: Value) -> Option<&'static [u8]> {
     let name = function.symbol_name(function.direct_callee(call)?);
     encoding(name.strip_prefix("llvm.x86.sse")?.rsplit('.').next()?)
 }

@@ -108,6 +108,8 @@ impl Selector<'_, '_> {
             self.select_assembly(call, inst);
         } else if let Some(bytes) = plain_intrinsic(function, call) {
             self.bytes(bytes);
+        } else if let Some(intrinsic) = super::sse_intrinsic(function, call) {
+            self.select_intrinsic(call, intrinsic);
         } else {
             self.check_callee(call, inst);
             let arguments = self.pass_arguments(call, inst);

@@ -157,6 +157,19 @@ impl Selector<'_, '_> {
         Some(cond)
     }
 
+    /// Sets a byte from the flags of a comparison of floats.
+    pub(super) fn set_if_floats(&mut self, cond: Cond, to: Arg) {
+        let (equality, order, both) = match cond {
+            Cond::FLOAT_EQUAL => (Cond::EQUAL, Cond::PARITY.inverse(), Alu::And),
+            Cond::FLOAT_NOT_EQUAL => (Cond::NOT_EQUAL, Cond::PARITY, Alu::Or),
+            _ => return self.encode(Op::set_if(cond), Arg::NONE, to),
+        };
+        let other = self.temporary(Class::Int);
+        self.encode(Op::set_if(equality), Arg::NONE, to);
+        self.encode(Op::set_if(order), Arg::NONE, other);
+        self.update(both, Size::Byte, to, other);
+    }
+
     fn select_float_comparison(&mut self, value: Value, inst: Inst) {
         if let Some(cond) = self.compare_floats(value, false) {
             let to = self.write(value);

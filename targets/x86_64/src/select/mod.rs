@@ -8,7 +8,7 @@
 //! or 1 in its low byte.
 
 mod address;
-pub mod assembly;
+mod assembly;
 mod atomic;
 mod build;
 mod call;
@@ -29,6 +29,7 @@ mod x87;
 use heddle_machine::frame::Object;
 use heddle_machine::{Code, Flow, NONE};
 use heddle_plugin::{Block, Error, Function, Inst, Opcode, Result, Type, Value};
+pub use vector::intrinsics::sse_intrinsic;
 pub use vector::takes_vector;
 
 use crate::abi::{Arguments, Passed};

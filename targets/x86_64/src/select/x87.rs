@@ -3,12 +3,11 @@
 //! The x87 stack is empty between machine instructions, so the register allocator need not know of it. Values reach it
 //! and leave it through memory. To make few such trips, one machine instruction evaluates a whole expression.
 
-use heddle_machine::reg::Class;
 use heddle_plugin::{FloatPredicate, Inst, Opcode, Type, Value};
 
 use super::Selector;
 use super::build::size_of;
-use crate::encode::{Alu, Cond, Op, Size, x87};
+use crate::encode::{Alu, Op, Size, x87};
 use crate::steps::Arg;
 
 /// How deep an expression may be. The stack holds eight values, and each level adds one at most.
@@ -37,7 +36,13 @@ impl Selector<'_, '_> {
                 let memory = self.memory_at(first);
                 self.encode(x87::fstp(Size::Xmm), Arg::NONE, memory);
             }
-            Opcode::FCmp => self.select_x87_comparison(value, inst.float_predicate()),
+            Opcode::FCmp => match self.compare_floats(value, true) {
+                Some(cond) => {
+                    let to = self.write(value);
+                    self.set_if_floats(cond, to);
+                }
+                None => self.define_number(value, (inst.float_predicate() == FloatPredicate::True).into()),
+            },
             Opcode::FpTrunc => {
                 self.push_operand(first, MAX_DEPTH);
                 self.pop_into(value, x87::fstp(size_of(inst.ty)));
@@ -112,22 +117,5 @@ impl Selector<'_, '_> {
         self.push_operand(left, depth);
         self.bytes(x87::FUCOMIP);
         self.bytes(x87::DISCARD);
-    }
-
-    fn select_x87_comparison(&mut self, value: Value, predicate: FloatPredicate) {
-        if let Some(cond) = self.compare_floats(value, false) {
-            let to = self.write(value);
-            return self.encode(Op::set_if(cond), Arg::NONE, to);
-        }
-        let (equality, order, both) = match predicate {
-            FloatPredicate::Oeq => (Cond::EQUAL, Cond::PARITY.inverse(), Alu::And),
-            FloatPredicate::Une => (Cond::NOT_EQUAL, Cond::PARITY, Alu::Or),
-            _ => return self.define_number(value, (predicate == FloatPredicate::True).into()),
-        };
-        self.compare_floats(value, true);
-        let (to, other) = (self.write(value), self.temporary(Class::Int));
-        self.encode(Op::set_if(equality), Arg::NONE, to);
-        self.encode(Op::set_if(order), Arg::NONE, other);
-        self.update(both, Size::Byte, to, other);
     }
 }

@@ -3,6 +3,7 @@
 //! What takes several instructions is written as an expression: each helper at the end of this file makes one machine
 //! instruction and returns the virtual register of its result.
 
+pub mod intrinsics;
 mod known;
 mod lanes;
 mod shuffle;
