@@ -83,6 +83,11 @@ impl Location {
         Self::new(function, pointer, UNBOUNDED, AliasTag::NONE)
     }
 
+    /// The same access, at any offset that other trips of a loop may give it.
+    pub fn anywhere_in_object(self) -> Self {
+        Self { size: UNBOUNDED, ..self }
+    }
+
     pub fn has_base_of(&self, other: &Self) -> bool {
         self.base == other.base && (self.base != Value::NONE || self.object == other.object)
     }

@@ -11,6 +11,18 @@ pub struct Induction {
     pub step: i64,
 }
 
+impl Induction {
+    /// `back_operand` says which of the phi's operands comes from the latch.
+    pub fn of(function: &Function<'_>, phi: Value, back_operand: usize) -> Option<Self> {
+        let next = function.operand(phi, back_operand);
+        let (Opcode::Add | Opcode::PtrAdd, &[stepped, step]) = (function.opcode(next), function.operands(next)) else {
+            return None;
+        };
+        let step = function.const_signed(step).filter(|&step| step != 0 && i32::try_from(step).is_ok())?;
+        (stepped == phi).then_some(Self { phi, next, step })
+    }
+}
+
 /// A loop with one way in and one way round, whose latch or header compares an induction with a fixed bound.
 ///
 /// Other blocks may leave the loop sooner.
@@ -29,6 +41,8 @@ pub struct Counted {
     /// The loop goes on while this holds of the counter and the bound.
     predicate: IntPredicate,
     bound: Value,
+    /// How a bound that is narrower than the counter is extended.
+    extension: Opcode,
 }
 
 impl Counted {
@@ -52,10 +66,20 @@ impl Counted {
         let stated = if exit_edge == 1 { stated } else { stated.inverse() };
         let (tested, predicate, bound) =
             if is_invariant(right) { (left, stated, right) } else { (right, stated.swapped(), left) };
+        // A counter that was widened may still be compared as it was, through a truncation that loses nothing.
+        let is_signed =
+            predicate.is_signed() || (predicate.is_equality() && function.flags(tested).contains(Flags::NSW));
+        let (exact, extension) = if is_signed { (Flags::NSW, Opcode::SExt) } else { (Flags::NUW, Opcode::ZExt) };
+        let is_narrowed = function.opcode(tested) == Opcode::Trunc && function.flags(tested).contains(exact);
+        let tested = if is_narrowed { function.operand(tested, 0) } else { tested };
         let tests_next = function.opcode(tested) != Opcode::Phi;
         let phi = if tests_next { *function.operands(tested).first()? } else { tested };
-        let counter = induction(function, phi, header, function.predecessor_index(latch, back_edge))?;
-        let found = Self { header, latch, back_edge, test, exit_edge, counter, tests_next, predicate, bound };
+        if function.opcode(phi) != Opcode::Phi || function.block_of(phi) != Some(header) {
+            return None;
+        }
+        let counter = Induction::of(function, phi, function.predecessor_index(latch, back_edge))?;
+        let found =
+            Self { header, latch, back_edge, test, exit_edge, counter, tests_next, predicate, bound, extension };
         (is_invariant(bound) && (!tests_next || tested == counter.next) && found.reaches_bound(function))
             .then_some(found)
     }
@@ -86,7 +110,7 @@ impl Counted {
 
     /// A header phi, if it is an induction.
     pub fn induction(&self, function: &Function<'_>, phi: Value) -> Option<Induction> {
-        induction(function, phi, self.header, 1 - self.entering_operand(function))
+        Induction::of(function, phi, 1 - self.entering_operand(function))
     }
 
     /// The number of trips, if it is a constant no greater than `limit`.
@@ -105,7 +129,8 @@ impl Counted {
         let Induction { phi, step, .. } = self.counter;
         let start = builder.operand(phi, self.entering_operand(builder));
         let ty = Type::int(builder.ty(phi).bits());
-        let [start, bound] = [start, self.bound].map(|value| builder.cast(Opcode::PtrToInt, value, ty));
+        let to_counter = if builder.ty(phi).is_ptr() { Opcode::PtrToInt } else { self.extension };
+        let [start, bound] = [start, self.bound].map(|value| builder.cast(to_counter, value, ty));
         let first = if self.tests_next { builder.binary_int(Opcode::Add, start, step) } else { start };
         let (low, high) = if step > 0 { (first, bound) } else { (bound, first) };
         let mut repeats = builder.binary(Opcode::Sub, high, low);
@@ -121,16 +146,4 @@ impl Counted {
         let repeats = builder.cast(Opcode::ZExt, repeats, Type::I64);
         builder.binary_int(Opcode::Add, repeats, 1)
     }
-}
-
-fn induction(function: &Function<'_>, phi: Value, header: Block, back_operand: usize) -> Option<Induction> {
-    if function.opcode(phi) != Opcode::Phi || function.block_of(phi) != Some(header) {
-        return None;
-    }
-    let next = function.operand(phi, back_operand);
-    let (Opcode::Add | Opcode::PtrAdd, &[stepped, step]) = (function.opcode(next), function.operands(next)) else {
-        return None;
-    };
-    let step = function.const_signed(step).filter(|&step| step != 0 && i32::try_from(step).is_ok())?;
-    (stepped == phi).then_some(Induction { phi, next, step })
 }

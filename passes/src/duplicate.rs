@@ -1,8 +1,9 @@
-//! Copies a region: blocks that are entered only through the first of them.
+//! Peels a copy off a region: blocks that are entered only through the first of them.
 //!
 //! A copy gives each value a second definition, so its uses outside the region need phis. [`close`] adds those while
 //! the dominators are still right, and without changing an edge. Then [`Copier`] only has to add an operand for each
 //! edge that leaves the copy. So a pass closes all its regions, in dominator order, before it copies any.
+//! Unlike the SDK's `Cloner`, which takes any blocks and searches for each value's uses, this takes linear time.
 
 use heddle_plugin::analysis::Dominators;
 use heddle_plugin::{Attributes, Block, BlockMap, Function, List, Opcode, Tail, Use, Value, ValueMap};
@@ -60,13 +61,6 @@ pub fn close(function: &mut Function<'_>, dominators: Dominators<'_>, blocks: &[
     }
 }
 
-/// Where the edges that return to a region's first block lead in the copy.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum BackEdges {
-    ToOriginal,
-    ToCopy,
-}
-
 /// Makes copies, and knows the latest.
 pub struct Copier<'s> {
     values: ValueMap<'s, Value>,
@@ -91,8 +85,8 @@ impl<'s> Copier<'s> {
     }
 
     /// Copies a closed region, whose blocks follow their dominators, and sends one of the edges that enter it, given by
-    /// its source and its index there, to the copy.
-    pub fn copy(&mut self, function: &mut Function<'s>, blocks: &[Block], entering: (Block, usize), back: BackEdges) {
+    /// its source and its index there, to the copy. The copy's edges to the first block lead to the original.
+    pub fn peel(&mut self, function: &mut Function<'s>, blocks: &[Block], entering: (Block, usize)) {
         for original in self.copied.drain(..) {
             self.values[original] = Value::NONE;
         }
@@ -102,7 +96,7 @@ impl<'s> Copier<'s> {
             self.blocks[block] = function.add_block();
         }
         let target_of = |copies: &BlockMap<'s, Block>, target: Block| match copies[target].some() {
-            Some(copy) if copy.index() >= first_copy && (target != entry || back == BackEdges::ToCopy) => copy,
+            Some(copy) if copy.index() >= first_copy && target != entry => copy,
             _ => target,
         };
 
@@ -113,7 +107,7 @@ impl<'s> Copier<'s> {
             while let Some(original) = walk.next(function) {
                 let inst = function.inst(original);
                 self.copied.push(original);
-                if inst.opcode == Opcode::Phi && block == entry && back == BackEdges::ToOriginal {
+                if inst.opcode == Opcode::Phi && block == entry {
                     self.values[original] = function.operand(original, entering_operand);
                     continue;
                 }
@@ -146,11 +140,6 @@ impl<'s> Copier<'s> {
             }
         }
 
-        let phis = function.phis(entry).filter(|_| back == BackEdges::ToCopy);
-        let entering_values = function.collect(phis.map(|phi| (phi, function.operand(phi, entering_operand))));
-        let operand = function.set_successor(entering.0, entering.1, self.blocks[entry]);
-        for (phi, value) in entering_values {
-            function.set_operand(self.value(phi), operand, value);
-        }
+        function.set_successor(entering.0, entering.1, self.blocks[entry]);
     }
 }

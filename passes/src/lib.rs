@@ -18,6 +18,7 @@ mod scalarize_phis;
 mod sccp;
 mod simplify;
 mod sroa;
+mod strength;
 mod tail_calls;
 mod unroll;
 mod vectorize;
@@ -53,6 +54,7 @@ pub fn passes() -> Vec<heddle_plugin::Pass> {
         simplify::pass(),
         simplify::late_pass(),
         sroa::pass(),
+        strength::pass(),
         tail_calls::pass(),
         tail_calls::recursion_pass(),
         unroll::pass(),

@@ -6,7 +6,7 @@
 use heddle_plugin::analysis::{Dominators, LoopId, Loops};
 use heddle_plugin::{Block, Function, Opcode, Pass, Value};
 
-use crate::duplicate::{self, BackEdges, Copier};
+use crate::duplicate::{self, Copier};
 use crate::edges::{funnel, has_plain_edges, preheader};
 
 /// The largest header that is copied.
@@ -79,7 +79,7 @@ fn sink_casts(function: &mut Function<'_>, header: Block) {
 fn rotate<'s>(function: &mut Function<'s>, copier: &mut Copier<'s>, loops: Loops<'_>, id: LoopId, preheader: Block) {
     let test = loops.get(id).header;
     let inward = usize::from(!loops.contains(id, function.successors(test)[0]));
-    copier.copy(function, &[test], (preheader, 0), BackEdges::ToOriginal);
+    copier.peel(function, &[test], (preheader, 0));
     let (guard, body) = (copier.block(test), function.successors(test)[inward]);
     // If the body starts with an inner loop, the two must not share a header.
     if function.predecessors(body).len() > 2 {

@@ -4,23 +4,26 @@
 //! A counted loop that does nothing is cut down to one trip, however many it had, and `simplify` removes that.
 
 use heddle_plugin::analysis::{Dominators, LoopId, Loops};
-use heddle_plugin::{Attributes, Function, Opcode, Pass};
+use heddle_plugin::{Attributes, Function, Opcode, Pass, Value};
 
+use crate::alias::{Object, object_of};
 use crate::counted::Counted;
-use crate::duplicate::{self, BackEdges, Copier};
+use crate::duplicate::{self, Copier};
 use crate::edges::preheader;
 
 const MAX_TRIPS: usize = 33;
 const MIN_VECTOR_TRIPS: usize = 16;
-/// The step, the test and the branch, which disappear.
-const OVERHEAD: usize = 3;
+/// How many times the threshold the copies may take up before they fold.
+const MAX_SWELL: usize = 5;
+/// What a call adds to the size. It makes the loop's own overhead matter little, and may yet be inlined.
+const CALL: usize = 12;
 
 pub fn pass() -> Pass {
     Pass::new("unroll", run)
         .help("Replaces a loop with few trips by copies of its body")
         .requires(Dominators::NAME)
         .requires(Loops::NAME)
-        .integer_option("threshold", 120, "The most instructions that an unrolled loop may have")
+        .integer_option("threshold", 150, "The most instructions that may be left of an unrolled loop")
         .cacheable()
 }
 
@@ -39,7 +42,7 @@ fn run(function: &mut Function<'_>) {
         let Some(preheader) = preheader(function, loops, id) else { continue };
         let mut entering = (preheader, 0);
         for _ in 1..trips {
-            copier.copy(function, loops.blocks(id), entering, BackEdges::ToOriginal);
+            copier.peel(function, loops.blocks(id), entering);
             function.set_jump(
                 copier.block(counted.test),
                 function.successors(copier.block(counted.test))[1 - counted.exit_edge],
@@ -59,12 +62,44 @@ fn choose(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> Option<(Loop
     let trips = counted.constant_trips(function, MAX_TRIPS)?;
     let size = duplicate::size(function, loops.blocks(id))?;
     let is_small = function.signature().attributes().contains(Attributes::OPT_SIZE);
-    let limit = if is_small { size } else { function.option("threshold") };
+    let limit = if is_small { size } else { function.option::<usize>("threshold").min(1 << 20) };
     let bodies = trips - usize::from(counted.test != counted.latch);
-    let fits = size.saturating_sub(OVERHEAD) * bodies <= limit || bodies <= 1;
+    let fits =
+        bodies <= 1 || (size * bodies <= MAX_SWELL * limit && residue(function, loops, id, counted) * bodies <= limit);
     // A loop that is not yet rotated will come by again after the vectoriser, which should have the first choice.
     let may_vectorize = counted.test != counted.latch && bodies >= MIN_VECTOR_TRIPS && loops.blocks(id).len() == 2;
     (fits && !may_vectorize).then_some((id, counted, trips))
+}
+
+/// How many instructions of one copy are left once its counters are constants.
+fn residue(function: &Function<'_>, loops: Loops<'_>, id: LoopId, counted: Counted) -> usize {
+    // Constants, and addresses at a constant offset from something fixed.
+    let (mut constants, mut places) = (function.list::<Value>(), function.list::<Value>());
+    let mut residue = 0;
+    for value in loops.blocks(id).iter().flat_map(|&block| function.instructions(block)) {
+        let is_constant = |operand: &Value| function.is_constant(*operand) || constants.contains(operand);
+        let operands = function.operands(value);
+        let accessed = || {
+            let is_fixed = function.block_of(operands[0]).is_none_or(|block| !loops.contains(id, block));
+            (is_fixed || places.contains(&operands[0])).then(|| object_of(function, operands[0]))
+        };
+        match function.opcode(value) {
+            Opcode::Phi
+                if function.block_of(value) == Some(counted.header) && counted.induction(function, value).is_some() =>
+            {
+                let is_known = is_constant(&operands[counted.entering_operand(function)]);
+                if is_known && function.ty(value).is_int() { &mut constants } else { &mut places }.push(value);
+            }
+            Opcode::Phi | Opcode::Jump | Opcode::LifetimeStart | Opcode::LifetimeEnd => {}
+            Opcode::PtrAdd if is_constant(&operands[1]) => places.extend(accessed().map(|_| value)),
+            Opcode::Load if matches!(accessed(), Some(Object::Constant(_))) => constants.push(value),
+            Opcode::Load | Opcode::Store => residue += usize::from(!matches!(accessed(), Some(Object::Slot(_)))),
+            opcode if opcode.is_call() => residue += CALL + operands.len(),
+            _ if operands.iter().all(is_constant) => constants.push(value),
+            _ => residue += 1,
+        }
+    }
+    residue
 }
 
 /// Whether the loop has no effect, one exit and no result.

@@ -9,7 +9,7 @@
 
 use heddle_plugin::{Block, Builder, Flags, Function, Inst, IntPredicate, Opcode, Type, Value, ValueMap};
 
-use super::plan::{Facts, Plan, Reduction, Stream};
+use super::plan::{Bundle, Facts, Plan, Reduction};
 use crate::counted::Induction;
 
 /// The forms in which a value of the original loop is needed.
@@ -62,8 +62,8 @@ pub fn vector_loop<'s>(
     let mut builder = emitter.function.at_end(preheader);
     let (covered, zero) = (builder.binary_int(Opcode::And, trips, -i64::from(plan.lanes)), builder.zero(Type::I64));
     let mut may_enter = builder.icmp(IntPredicate::Ne, covered, zero);
-    for &(earlier, later) in &plan.checks {
-        let apart = emitter.are_apart(earlier, later, covered);
+    for &bundles in &plan.checks {
+        let apart = emitter.are_apart(bundles, covered);
         may_enter = emitter.function.at_end(preheader).binary(Opcode::And, may_enter, apart);
     }
     emitter.function.set_branch(preheader, may_enter, setup, remainder);
@@ -97,7 +97,9 @@ pub fn vector_loop<'s>(
         let next = advance_by(&mut builder, phi, step * i64::from(plan.lanes));
         builder.set_operand(phi, 1, next);
         if original == plan.counted.counter.phi {
-            let goes_on = builder.icmp(IntPredicate::Ne, next, results[index].2);
+            let runs_once = plan.counted.constant_trips(&builder, 2 * plan.lanes as usize - 1).is_some();
+            let goes_on =
+                if runs_once { builder.bool(false) } else { builder.icmp(IntPredicate::Ne, next, results[index].2) };
             builder.set_operand(latch, 0, goes_on);
         }
     }
@@ -238,27 +240,28 @@ impl Emitter<'_, '_> {
         shuffle(&mut builder, first, |_| 0)
     }
 
-    /// Whether two streams keep out of each other's way for `covered` trips.
-    fn are_apart(&mut self, earlier: Stream, later: Stream, covered: Value) -> Value {
-        let starts = [earlier, later].map(|stream| self.initial(stream.address));
+    /// Whether an earlier and a later bundle keep out of each other's way for `covered` trips.
+    fn are_apart(&mut self, bundles: [Bundle; 2], covered: Value) -> Value {
+        let starts = bundles.map(|bundle| self.initial(bundle.first.address));
         let mut builder = self.function.at_end(self.preheader);
         let starts = starts.map(|start| builder.cast(Opcode::PtrToInt, start, Type::I64));
-        if earlier.step == later.step {
-            // Only a later access that runs ahead of the earlier one, by less than a vector, would be overtaken.
-            let [behind, ahead] = if earlier.step > 0 { starts } else { [starts[1], starts[0]] };
-            let lead = builder.binary(Opcode::Sub, ahead, behind);
-            let lead = builder.binary_int(Opcode::Sub, lead, 1);
-            let least = builder.int(Type::I64, i64::from(self.plan.lanes) * earlier.size - 1);
-            return builder.icmp(IntPredicate::Uge, lead, least);
+        let step = bundles[0].first.step;
+        if step == bundles[1].first.step {
+            // Only a later access that runs ahead of an earlier one, by less than a vector, would be overtaken.
+            let (behind, ahead) = if step > 0 { (0, 1) } else { (1, 0) };
+            let spread = bundles.iter().map(|bundle| bundle.high - bundle.low).sum::<i64>();
+            let lead = builder.binary(Opcode::Sub, starts[ahead], starts[behind]);
+            let greatest = builder.binary_int(Opcode::Add, lead, bundles[ahead].high - bundles[behind].low - 1);
+            let enough = builder.int(Type::I64, i64::from(self.plan.lanes) * step.abs() + spread - 1);
+            return builder.icmp(IntPredicate::Uge, greatest, enough);
         }
-        let [(first_low, first_high), (second_low, second_high)] =
-            [(earlier, starts[0]), (later, starts[1])].map(|(stream, start)| {
-                let end = advance(&mut builder, start, covered, stream.step);
-                match stream.step {
-                    1.. => (start, end),
-                    _ => (end, builder.binary_int(Opcode::Add, start, stream.size)),
-                }
-            });
+        let [(first_low, first_high), (second_low, second_high)] = [0, 1].map(|side| {
+            let (Bundle { first, low, high }, start) = (bundles[side], starts[side]);
+            let end = advance(&mut builder, start, covered, first.step);
+            let (from, to) = if first.step > 0 { (start, end) } else { (end, start) };
+            let (before, beyond) = (low - first.step.min(0), high + first.size - first.step.max(0));
+            (builder.binary_int(Opcode::Add, from, before), builder.binary_int(Opcode::Add, to, beyond))
+        });
         let is_below = builder.icmp(IntPredicate::Ule, first_high, second_low);
         let is_above = builder.icmp(IntPredicate::Ule, second_high, first_low);
         builder.binary(Opcode::Or, is_below, is_above)

@@ -9,8 +9,10 @@ use crate::alias::{Aliases, Location};
 use crate::counted::{Counted, Induction};
 
 const MAX_INSTRUCTIONS: usize = 120;
-const MAX_ACCESSES: usize = 24;
+const MAX_ACCESSES: usize = 40;
 const MAX_CHECKS: usize = 8;
+/// The most bytes between streams that are checked as one.
+const MAX_SPREAD: u64 = 256;
 const MAX_LANES: u32 = 16;
 
 /// What is known of one of the loop's values.
@@ -42,13 +44,30 @@ pub struct Stream {
     pub step: i64,
 }
 
+/// Streams of one size that keep a fixed distance: those that start from `low` to `high` bytes past the first's address.
+#[derive(Clone, Copy)]
+pub struct Bundle {
+    pub first: Stream,
+    pub low: i64,
+    pub high: i64,
+}
+
+impl Bundle {
+    /// Where a stream would start, if it can join.
+    fn offset_of(&self, function: &Function<'_>, stream: &Stream) -> Option<i64> {
+        let [own, other] = [&self.first, stream].map(|stream| Location::of_access(function, stream.instruction));
+        let offset = other.offset.wrapping_sub(own.offset);
+        (own.has_base_of(&other) && own.size == other.size && offset.unsigned_abs() <= MAX_SPREAD).then_some(offset)
+    }
+}
+
 pub struct Plan<'s> {
     pub counted: Counted,
     pub lanes: u32,
     pub inductions: List<'s, Induction>,
     pub reductions: List<'s, Reduction>,
     /// Pairs, in program order, that must not overlap.
-    pub checks: List<'s, (Stream, Stream)>,
+    pub checks: List<'s, [Bundle; 2]>,
 }
 
 pub struct Planner<'s> {
@@ -215,17 +234,14 @@ impl<'s> Planner<'s> {
                 } else if self.aliases.may_be_same(function, first.object, second.object)
                     && first.tag.may_alias(second.tag)
                 {
-                    let is_same =
-                        |(a, b): &(Stream, Stream)| (a.address, b.address) == (earlier.address, later.address);
-                    if earlier.size != later.size
-                        || !plan.checks.iter().any(|pair| is_same(pair) && pair.0.size == pair.1.size)
-                    {
-                        plan.checks.push((*earlier, *later));
-                    }
+                    add_check(function, &mut plan.checks, [earlier, later]);
                 }
             }
+            if plan.checks.len() > MAX_CHECKS {
+                return None;
+            }
         }
-        (plan.checks.len() <= MAX_CHECKS).then_some(())
+        Some(())
     }
 
     /// Whether a trip of the vector loop clearly beats as many of the original.
@@ -255,4 +271,16 @@ impl<'s> Planner<'s> {
         }
         Some(5 * vector <= 4 * scalar * plan.lanes)
     }
+}
+
+fn add_check(function: &Function<'_>, checks: &mut List<'_, [Bundle; 2]>, pair: [&Stream; 2]) {
+    for bundles in checks.iter_mut() {
+        if let [Some(earlier), Some(later)] = [0, 1].map(|side| bundles[side].offset_of(function, pair[side])) {
+            for (bundle, offset) in bundles.iter_mut().zip([earlier, later]) {
+                (bundle.low, bundle.high) = (bundle.low.min(offset), bundle.high.max(offset));
+            }
+            return;
+        }
+    }
+    checks.push(pair.map(|&first| Bundle { first, low: 0, high: 0 }));
 }
