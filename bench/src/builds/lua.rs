@@ -14,8 +14,6 @@ use crate::toolchain::{self, Toolchain};
 use crate::trial::{Form, Subject};
 use crate::workspace::{CLANG, Workspace, names_ending, read_text};
 
-const TIMED_ROUNDS: usize = 3;
-
 pub struct Lua<'a> {
     pub toolchain: &'a Toolchain,
     sources: PathBuf,
@@ -68,12 +66,12 @@ impl<'a> Lua<'a> {
         )
     }
 
-    pub fn time(&self, folder: &Path) -> Result<()> {
+    pub fn time(&self, folder: &Path, rounds: u32) -> Result<()> {
         let mut table =
             Table::new(["Flags", "clang, CPU seconds", "heddle cc, CPU seconds", "Faster by", "In wall time"]);
         for flags in ["-O2", "-O2 -g", "-O0 -g"] {
             let mut costs = [Cost::UNMEASURED; 2];
-            for _ in 0..TIMED_ROUNDS {
+            for _ in 0..rounds {
                 for (compiler, cost) in [CLANG, "heddle cc"].into_iter().zip(&mut costs) {
                     cost.keep_least(self.make(folder, compiler, flags)?.succeed()?.cost);
                 }

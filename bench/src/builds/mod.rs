@@ -17,6 +17,9 @@ pub struct Options {
     /// [default: all but `time`]
     #[arg(value_delimiter = ',')]
     checks: Vec<Check>,
+    /// How many times `time` repeats each build
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
     #[command(flatten)]
     location: corpus::Location,
 }
@@ -53,7 +56,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
             Check::Configure => projects::check_configure(workspace, toolchain, folder),
             Check::Ccache => remote::check_ccache(workspace, &lua()?, folder),
             Check::Distcc => remote::check_distcc(workspace, &lua()?, folder),
-            Check::Time => lua()?.time(folder),
+            Check::Time => lua()?.time(folder, options.rounds),
         }?;
         println!("ok: {check:?}");
     }
