@@ -183,15 +183,15 @@ fn x87_instructions_decode_as_named() {
         assert_eq!((instructions[0].mnemonic(), instructions[0].memory_size().size()), (mnemonic, bytes));
     }
     let on_stack = [
-        (x87::FADDP, "faddp st(1),st"),
-        (x87::FMULP, "fmulp st(1),st"),
-        (x87::FSUBP, "fsubp st(1),st"),
-        (x87::FDIVP, "fdivp st(1),st"),
+        (x87::FADDP, "faddp"),
+        (x87::FMULP, "fmulp"),
+        (x87::FSUBP, "fsubp"),
+        (x87::FDIVP, "fdivp"),
         (x87::FCHS, "fchs"),
         (x87::FABS, "fabs"),
         (x87::FSQRT, "fsqrt"),
         (x87::FUCOMIP, "fucomip st,st(1)"),
-        (x87::DISCARD, "fstp st(0)"),
+        (x87::DISCARD, "fstp st(0),st"),
     ];
     for (bytes, text) in on_stack {
         assert_eq!(decode(|it| it.bytes(bytes)).0[0].to_string(), text);
