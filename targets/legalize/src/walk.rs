@@ -46,7 +46,7 @@ fn declined_operations<'s>(function: &Function<'s>, target: &impl Target) -> Opt
     let mut declined = function.list();
     for value in (0..function.value_limit()).map(Value::new) {
         let inst = function.inst(value);
-        if inst.opcode == Opcode::Removed {
+        if is_everyday(inst) {
             continue;
         }
         let fits = is_register(inst.ty);
@@ -61,6 +61,21 @@ fn declined_operations<'s>(function: &Function<'s>, target: &impl Target) -> Opt
         }
     }
     is_register(function.signature().result().ty).then_some(declined)
+}
+
+/// Whether a value is of the commonest kinds, which every target takes if it takes their operands.
+#[inline]
+fn is_everyday(inst: Inst) -> bool {
+    use Opcode as O;
+    let is_word = (inst.ty == Type::I32) | (inst.ty == Type::I64) | (inst.ty == Type::PTR);
+    match inst.opcode {
+        O::Removed | O::Store | O::Jump | O::Branch | O::Ret | O::LifetimeStart | O::LifetimeEnd => true,
+        O::Const | O::Address | O::Argument | O::Alloca | O::Phi | O::Load | O::PtrAdd | O::ZExt | O::SExt => is_word,
+        O::Add | O::Sub | O::Mul | O::And | O::Or | O::Xor | O::Shl | O::LShr | O::AShr => is_word,
+        O::Call => is_word | inst.ty.is_void(),
+        O::ICmp => inst.ty == Type::I1,
+        _ => false,
+    }
 }
 
 /// Whether an instruction's struct result is one that the back end takes, and is used only as it allows.
