@@ -31,6 +31,7 @@ const PASSES: &[&str] = &[
     "rotate",
     "licm",
     "unroll",
+    "reduce-strength",
     "vectorize",
     "infer-attributes",
     "tail-calls",
