@@ -41,6 +41,12 @@ impl Compiler {
         Self { options, plugins: Plugins::built_in(), drivers, messages, statistics }
     }
 
+    /// A compiler as it is when Heddle is built without its default features.
+    #[doc(hidden)]
+    pub fn bare(options: Options) -> Self {
+        Self { plugins: Plugins::default(), ..Self::new(options) }
+    }
+
     /// Loads a plugin, whose passes join the pipeline where they declare.
     ///
     /// # Safety
@@ -54,9 +60,9 @@ impl Compiler {
     /// Adds passes that are part of this program, as if a plugin had declared them.
     pub fn add_passes(&mut self, passes: impl IntoIterator<Item = Pass>) -> Result {
         self.drivers.clear();
-        let registered =
-            self.plugins.register(Plugin::Program, |registry| heddle_plugin::register(registry, || passes));
-        registered.map_err(|cause| Error::new(format_args!("cannot add the passes: {cause}")))
+        self.plugins
+            .add(Plugin::Program, || passes)
+            .map_err(|cause| Error::new(format_args!("cannot add the passes: {cause}")))
     }
 
     /// Compiles for a target: `x86_64` gives an ELF object, `llvm` optimised LLVM IR text, and a plugin's what it says.

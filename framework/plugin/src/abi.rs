@@ -58,6 +58,16 @@ impl<T> Slice<T> {
         // SAFETY: the caller's promise.
         unsafe { std::slice::from_raw_parts(self.start, self.len) }
     }
+
+    /// For what a plugin passes: in C, an empty slice may be null.
+    ///
+    /// # Safety
+    /// The items are alive and unchanged for `'a`.
+    #[inline]
+    pub unsafe fn as_argument<'a>(self) -> &'a [T] {
+        // SAFETY: the caller's promise.
+        if self.len == 0 { &[] } else { unsafe { self.as_slice() } }
+    }
 }
 
 /// Borrowed UTF-8.
@@ -372,7 +382,10 @@ unsafe impl Sync for Host {}
 static HOST: AtomicPtr<Host> = AtomicPtr::new(std::ptr::null_mut());
 
 /// Tells this copy of the SDK where its host is.
-pub fn connect(host: &'static Host) {
+///
+/// # Safety
+/// The table's functions keep the promises that are made here.
+pub unsafe fn connect(host: &'static Host) {
     HOST.store(std::ptr::from_ref(host).cast_mut(), Ordering::Release);
 }
 

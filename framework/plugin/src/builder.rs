@@ -3,7 +3,8 @@
 use crate::abi::{Slice, host};
 use crate::edit::host_call;
 use crate::{
-    Access, Block, FloatPredicate, Function, Inst, IntPredicate, Opcode, Signature, Symbol, Tail, Type, Value,
+    Access, AtomicOp, AtomicOrdering, Block, FloatPredicate, Function, Inst, IntPredicate, Opcode, Signature, Symbol,
+    Tail, Type, Value,
 };
 
 impl<'s> Function<'s> {
@@ -23,6 +24,15 @@ impl<'s> Function<'s> {
             block => self.first_insertion_point(block.unwrap_or(Block::ENTRY)),
         };
         self.before(before)
+    }
+
+    /// Builds instructions at the start of a block: past its phis, its landing pad and its leading stack slots.
+    pub fn at_start(&mut self, block: Block) -> Builder<'_, 's> {
+        let is_head = |&value: &Value| {
+            matches!(self.opcode(value), Opcode::Phi | Opcode::LandingPad) || self.is_static_slot(value)
+        };
+        let before = self.instructions(block).find(|value| !is_head(value));
+        Builder { function: self, block, before: before.unwrap_or(Value::NONE) }
     }
 
     /// Builds instructions at the end of a block, before its terminator if it has one.
@@ -138,6 +148,20 @@ impl Builder<'_, '_> {
         self.insert(Inst::new(Opcode::Store, Type::VOID).with_access(access), &[address, value])
     }
 
+    /// Updates memory in one indivisible step, and gives the old value.
+    pub fn atomic(&mut self, op: AtomicOp, address: Value, operand: Value, ordering: AtomicOrdering) -> Value {
+        let ty = self.ty(operand);
+        let mut access = Access::aligned(ty.align());
+        (access.op, access.ordering) = (op, ordering);
+        self.insert(Inst::new(Opcode::AtomicRmw, ty).with_access(access), &[address, operand])
+    }
+
+    /// The address of the running thread's copy of a thread-local variable.
+    pub fn thread_local(&mut self, variable: Symbol) -> Value {
+        let address = self.address(variable, 0);
+        self.unary(Opcode::ThreadLocal, address)
+    }
+
     /// `base + index * scale`, for an `i64` index.
     #[inline]
     pub fn index(&mut self, base: Value, index: Value, scale: u64) -> Value {
@@ -184,7 +208,7 @@ impl Builder<'_, '_> {
         members.iter().zip(0..).fold(empty, |whole, (&member, index)| self.insert_member(whole, index, member))
     }
 
-    /// A call of a function by its symbol. Variadic arguments are passed as their own types.
+    /// A call of a function by its symbol. Variadic arguments are passed as their own types, without C's promotions.
     pub fn call(&mut self, callee: Symbol, arguments: &[Value]) -> Value {
         let mut parts = self.symbol_info(callee).signature.parts();
         let fixed = parts.params.len();

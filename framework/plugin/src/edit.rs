@@ -2,7 +2,7 @@
 
 use crate::abi::{Record, ReportKind, Slice, host};
 use crate::record::split_u64;
-use crate::{Block, Function, InlineAsm, Inst, Linkage, Opcode, Signature, Symbol, SymbolFlags, Type, Value, Variable};
+use crate::{Block, Function, InlineAsm, Inst, Opcode, Signature, Symbol, Type, Value};
 
 /// Calls the host on the function, and stops the pass if the host refuses.
 macro_rules! host_call {
@@ -92,7 +92,7 @@ impl Function<'_> {
         }
     }
 
-    /// The address of a symbol, plus a byte offset.
+    /// The address of a symbol, plus a byte offset. For a thread-local, use [`Builder::thread_local`](crate::Builder::thread_local).
     pub fn address(&mut self, symbol: Symbol, offset: i32) -> Value {
         let ty = Type::ptr(self.symbol_info(symbol).address_space);
         let imm = u64::from(symbol.to_raw()) | u64::from(offset as u32) << 32;
@@ -101,15 +101,7 @@ impl Function<'_> {
 
     /// The address of a constant copy of `text` that ends in a zero byte.
     pub fn string(&mut self, text: &str) -> Value {
-        // FNV-1a: the name must depend on the text alone, so that every function agrees on it.
-        let hash = text
-            .bytes()
-            .fold(0xcbf2_9ce4_8422_2325u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-        let name = format!(".str.{hash:016x}");
-        let flags = SymbolFlags::CONSTANT | SymbolFlags::UNNAMED_ADDRESS;
-        let variable = Variable::new(&name, text.len() as u64 + 1, 1).bytes(text.as_bytes());
-        let symbol = self.add_variable(&variable.linkage(Linkage::Private).flags(flags));
-        self.address(symbol, 0)
+        self.address(self.add_string(text), 0)
     }
 
     /// What a load at an offset in a variable gives, if the variable is constant and the result is a scalar constant.

@@ -1,7 +1,7 @@
 //! The plugin's side of the boundary: registration, and the call that runs a pass.
 
 use std::any::Any;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
@@ -32,8 +32,13 @@ macro_rules! export {
             };
             use $crate::abi_stable::prefix_type::PrefixTypeTrait;
 
+            #[cfg(panic = "abort")]
+            compile_error!("a Heddle plugin needs `panic = \"unwind\"`, or a failed pass would abort the compiler");
+
             extern "C" fn register(registry: &Registry) -> bool {
-                $crate::register(registry, || $passes)
+                let passes = || $passes;
+                // SAFETY: only a host calls this.
+                unsafe { $crate::register_library(registry, passes) }
             }
 
             extern "C" fn load() -> RootModuleResult {
@@ -49,9 +54,13 @@ macro_rules! export {
 }
 
 /// Declares passes to a host. Returns false if making them panicked.
+///
+/// # Safety
+/// The registry is a real host's.
 #[doc(hidden)]
-pub fn register<P: IntoIterator<Item = Pass>>(registry: &Registry, passes: impl FnOnce() -> P) -> bool {
-    connect(registry.host);
+pub unsafe fn register<P: IntoIterator<Item = Pass>>(registry: &Registry, passes: impl FnOnce() -> P) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { connect(registry.host) };
     let declare_all = || {
         for pass in passes() {
             // Plugins are never unloaded, so their passes live for good.
@@ -70,10 +79,33 @@ pub fn register<P: IntoIterator<Item = Pass>>(registry: &Registry, passes: impl 
     catch_unwind(AssertUnwindSafe(declare_all)).is_ok()
 }
 
+/// [`register`], for a plugin that has its own copy of the standard library, and so its own panic hook.
+///
+/// A pass that panics on every function would flood the terminal, so the host alone reports the panic, with its place.
+///
+/// # Safety
+/// As for `register`.
+#[doc(hidden)]
+pub unsafe fn register_library<P: IntoIterator<Item = Pass>>(registry: &Registry, passes: impl FnOnce() -> P) -> bool {
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let is_in_pass = SCRATCH.try_with(|scratch| scratch.try_borrow_mut().is_err()) == Ok(true);
+        if is_in_pass {
+            PANIC_PLACE.set(panic.location().map(|place| format!(" (at {place})")).unwrap_or_default());
+        }
+        if !is_in_pass || std::env::var_os("RUST_BACKTRACE").is_some_and(|setting| setting != "0") {
+            usual(panic);
+        }
+    }));
+    // SAFETY: the caller's promise.
+    unsafe { register(registry, passes) }
+}
+
 type Actions = Vec<(Request, Action)>;
 
 thread_local! {
     static SCRATCH: RefCell<Bump> = RefCell::new(Bump::new());
+    static PANIC_PLACE: Cell<String> = Cell::default();
 }
 
 unsafe extern "C" fn run(data: *const (), request: Request, view: *mut View) {
@@ -102,7 +134,10 @@ pub(crate) unsafe fn run_guarded(view: *mut View, scratch: &Bump, work: impl FnO
     match catch_unwind(AssertUnwindSafe(|| work(&mut function))) {
         Ok(Ok(())) => {}
         Ok(Err(error)) => function.report(ReportKind::Error, error.at.to_raw(), &error.message),
-        Err(panic) => function.report(ReportKind::Panic, Value::NONE.to_raw(), panic_message(&*panic)),
+        Err(panic) => {
+            let message = format!("{}{}", panic_message(&*panic), PANIC_PLACE.take());
+            function.report(ReportKind::Panic, Value::NONE.to_raw(), &message);
+        }
     }
 }
 

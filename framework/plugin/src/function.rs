@@ -131,7 +131,7 @@ impl<'s> Function<'s> {
 }
 
 /// Blocks and edges.
-impl Function<'_> {
+impl<'s> Function<'s> {
     #[inline]
     fn block_node(&self, block: Block) -> &crate::abi::BlockNode {
         &self.column(self.view().blocks)[block.index()]
@@ -142,6 +142,18 @@ impl Function<'_> {
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + Clone {
         let nodes = self.column(self.view().blocks);
         nodes.iter().enumerate().filter(|(_, node)| node.removed == 0).map(|(index, _)| Block::new(index))
+    }
+
+    /// The [blocks](Self::blocks) that there are now, in a list that can be walked while editing.
+    pub fn block_list(&self) -> List<'s, Block> {
+        self.collect(self.blocks())
+    }
+
+    /// The instructions that there are now, block by block, in a list that can be walked while editing.
+    pub fn instruction_list(&self) -> List<'s, Value> {
+        let mut list = List::with_capacity_in(self.instruction_count(), self.scratch);
+        list.extend(self.blocks().flat_map(|block| self.instructions(block)));
+        list
     }
 
     /// Whether the block has been removed.

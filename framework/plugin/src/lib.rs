@@ -17,6 +17,7 @@ mod callee;
 mod cloning;
 pub mod code;
 mod component;
+mod display;
 mod edit;
 mod entry;
 mod function;
@@ -31,6 +32,7 @@ mod predicate;
 mod record;
 mod report;
 mod signature;
+mod source;
 mod symbol;
 mod types;
 
@@ -46,7 +48,7 @@ pub use component::Component;
 #[doc(hidden)]
 pub use edit::scalar_constant;
 #[doc(hidden)]
-pub use entry::{panic_message, register};
+pub use entry::{panic_message, register, register_library};
 pub use function::{Function, List, Walk};
 pub use ids::{Block, BlockMap, Id, SideTable, Symbol, Use, Value, ValueMap};
 pub use inst::{Access, AtomicOp, AtomicOrdering, Flags, Inst, Tail};
@@ -58,5 +60,7 @@ pub use predicate::{FloatPredicate, IntPredicate};
 pub use record::{AliasTag, InlineAsm};
 pub use report::{Error, Result};
 pub use signature::{Attributes, Convention, Param, ParamFlags, Signature, SignatureParts};
+#[doc(hidden)]
+pub use source::SOURCE;
 pub use symbol::{Linkage, Pointer, SymbolFlags, SymbolInfo, SymbolKind, ThreadLocalModel, Variable, Visibility};
 pub use types::{Type, TypeKind};

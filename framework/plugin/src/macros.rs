@@ -41,6 +41,9 @@ macro_rules! open_enum {
             /// Every member that this version of the SDK knows.
             pub const ALL: &'static [Self] = &[$(Self::$member),*];
 
+            #[doc(hidden)]
+            pub const MEMBERS: &'static [(&'static str, $repr)] = &[$((stringify!($member), $number)),*];
+
             /// The member's name, or `"unknown"` for one from a later release.
             pub const fn name(self) -> &'static str {
                 match self.0 {
@@ -75,6 +78,9 @@ macro_rules! bit_set {
         impl $name {
             pub const NONE: Self = Self(0);
             $($(#[$member_meta])* pub const $member: Self = Self(1 << $bit);)*
+
+            #[doc(hidden)]
+            pub const MEMBERS: &'static [(&'static str, $repr)] = &[$((stringify!($member), 1 << $bit)),*];
 
             /// Whether every bit of `other` is set.
             #[inline]

@@ -9,7 +9,7 @@ use bumpalo::Bump;
 
 use crate::abi::{NewSymbol, Str, TextKind, View, host};
 use crate::edit::host_call;
-use crate::{List, Signature, Symbol, SymbolInfo, Variable};
+use crate::{List, Signature, Symbol, SymbolFlags, SymbolInfo, Variable};
 
 /// The translation unit, and the compilation that it is in.
 ///
@@ -109,7 +109,8 @@ impl<'s> Module<'s> {
         self.module_text(TextKind::SourceFile, 0)
     }
 
-    /// The function of that name, declared with this signature if the module does not have it.
+    /// The function of that name, declared with this signature if the module does not have it. Always give one name
+    /// the same signature: which of two would win depends on the threads.
     pub fn declare(&self, name: &str, signature: Signature) -> Symbol {
         let new = NewSymbol::declaration(name, SymbolInfo::function(signature));
         host_call!(self.add_symbol(&new))
@@ -119,6 +120,18 @@ impl<'s> Module<'s> {
     pub fn add_variable(&self, variable: &Variable<'_>) -> Symbol {
         let new = variable.to_abi();
         host_call!(self.add_symbol(&new))
+    }
+
+    /// Adds a constant copy of `text` that ends in a zero byte.
+    pub fn add_string(&self, text: &str) -> Symbol {
+        // FNV-1a: the name must depend on the text alone, so that every function agrees on it.
+        let hash = text
+            .bytes()
+            .fold(0xcbf2_9ce4_8422_2325u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+        let name = format!(".str.{hash:016x}");
+        let flags = SymbolFlags::CONSTANT | SymbolFlags::UNNAMED_ADDRESS;
+        let variable = Variable::new(&name, text.len() as u64 + 1, 1).bytes(text.as_bytes());
+        self.add_variable(&variable.flags(flags))
     }
 
     /// Has a function called before `main`, once however often this is asked. Lower priorities run first; 65535 is usual.

@@ -34,6 +34,12 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
 /// The result of a pass that can fail.
 pub type Result<T = ()> = std::result::Result<T, Error>;
 

@@ -163,6 +163,11 @@ impl Signature {
         SignatureParts::new(result, params).intern()
     }
 
+    /// A C function with these parameters and then `...`.
+    pub fn variadic(result: Type, params: &[Type]) -> Self {
+        SignatureParts { variadic_after: Some(params.len()), ..SignatureParts::new(result, params) }.intern()
+    }
+
     #[inline]
     fn contents(self) -> (&'static [Type], &'static [u32]) {
         Record::from_raw(self.0).contents()

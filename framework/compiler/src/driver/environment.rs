@@ -60,6 +60,8 @@ impl SymbolSet {
 pub struct Notes {
     pub effects: Effects,
     pub inferred: Attributes,
+    /// Whether what was inferred of callees may have ceased to be true.
+    distrusts_callees: bool,
     pub annotations: Annotations,
     pub code: Option<Compiled>,
     pub text: String,
@@ -90,6 +92,13 @@ impl<'a> Surroundings<'a> {
         (is_late || self.visible.contains(function)).then(|| summaries.get(function.index())?.get()).flatten()
     }
 
+    /// A plugin that has changed this function may have given it new effects, as instrumentation does. In a late phase
+    /// it may be doing the same to the callees, whose summaries are older than that.
+    pub fn distrust_inferences(&mut self) {
+        self.notes.inferred = self.notes.inferred & Attributes::NO_INLINE;
+        self.notes.distrusts_callees = self.shared.is_late;
+    }
+
     /// The instruction's place in the input, or else the function's.
     pub fn place(&self, body: &Body, value: Value) -> Option<usize> {
         let own = self.shared.unit.module.get(body.symbol()).map_or(0, |function| function.origin);
@@ -104,7 +113,7 @@ impl Environment for Surroundings<'_> {
         Some(Callee {
             body: summary.body.as_ref(),
             mentions: self.shared.mentions[function.index()],
-            inferred: summary.inferred,
+            inferred: if self.notes.distrusts_callees { Attributes::NONE } else { summary.inferred },
         })
     }
 
@@ -131,6 +140,14 @@ impl Environment for Surroundings<'_> {
 
     fn add_initializer(&mut self, initializer: Initializer, is_destructor: bool) {
         self.notes.effects.initializers.push((initializer, is_destructor));
+    }
+
+    #[inline]
+    fn check_component(&self, name: &[u8], is_writing: bool) {
+        let plugins = &self.shared.pipeline.plugins;
+        if !plugins.plugin_of(self.running).is_first_party() {
+            plugins.check_component(self.running, name, is_writing);
+        }
     }
 
     fn option(&self, name: &str) -> Option<&str> {

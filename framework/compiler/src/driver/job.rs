@@ -11,7 +11,7 @@ use heddle_llvm::FunctionText;
 use heddle_plugin::Value;
 use heddle_plugin::abi::{PassKind, ReportKind, Request, View};
 
-use super::environment::Surroundings;
+use super::environment::{Shared, Surroundings};
 use crate::pipeline::{Action, Pipeline, Step};
 use crate::plugins::PassId;
 use crate::trace;
@@ -132,6 +132,9 @@ impl<'a> Job<'a> {
             if pipeline.options.verify_each || !pipeline.plugins.plugin_of(pass).is_first_party() {
                 self.verify(body, pass)?;
             }
+            if !pipeline.plugins.plugin_of(pass).is_first_party() {
+                self.surroundings.distrust_inferences();
+            }
             self.outdate(body, pass, change)?;
         }
         if pipeline.options.print_after.contains(&pipeline.pass(pass).name) {
@@ -142,9 +145,10 @@ impl<'a> Job<'a> {
     }
 
     pub fn verify(&mut self, body: &Body, pass: PassId) -> Result {
-        let module = &self.surroundings.shared.unit.module;
-        let verify = if self.pipeline().options.verify_each { Verifier::verify_thoroughly } else { Verifier::verify };
-        verify(self.verifier, body, module)
+        let Shared { pipeline, unit, .. } = self.surroundings.shared;
+        let verify = if pipeline.options.verify_each { Verifier::verify_thoroughly } else { Verifier::verify };
+        Verifier::verify_ids(body, &unit.module)
+            .and_then(|()| verify(self.verifier, body, &unit.module))
             .map_err(|fault| self.blame(body, pass, fault.offset, &format!("left the IR broken: {fault}")))
     }
 
@@ -211,7 +215,8 @@ impl<'a> Job<'a> {
     pub fn enter(&mut self, body: &mut Body, pass: PassId, plugin: impl FnOnce(NonNull<View>)) -> Result {
         let _zone = trace::zone(&self.pipeline().pass(pass).name, "");
         self.surroundings.running = pass;
-        let lent = body.lend(&self.surroundings.shared.unit.module, &mut self.surroundings, plugin);
+        let Shared { pipeline, unit, .. } = self.surroundings.shared;
+        let lent = pipeline.plugins.serve(pass, || body.lend(&unit.module, &mut self.surroundings, plugin));
         match (lent, self.surroundings.notes.failure.take()) {
             (Ok(()), None) => Ok(()),
             (Err(fault), _) => {

@@ -21,7 +21,10 @@ pub fn order(plugins: &Plugins, stage: Stage, is_wanted: impl Fn(PassId) -> bool
     let mut waiting: Vec<Member<'_>> =
         placements.filter(|&(id, place)| place.stage == stage && is_wanted(id)).collect();
     // Module passes are barriers, which belong between stages.
-    waiting.sort_by_key(|&(id, _)| plugins.passes[id].kind != PassKind::Module);
+    let is_barrier = |id: PassId| plugins.passes[id].kind == PassKind::Module;
+    // A target's lowering must see the work of the passes that know nothing of the target.
+    let is_lowering = |id: PassId| stage == Stage::Codegen && !plugins.passes[id].targets.is_empty();
+    waiting.sort_by_key(|&(id, _)| (!is_barrier(id), is_lowering(id)));
 
     let name = |id: PassId| &plugins.passes[id].name;
     let precedes = |first: Member<'_>, second: Member<'_>| {
@@ -42,6 +45,8 @@ pub fn order(plugins: &Plugins, stage: Stage, is_wanted: impl Fn(PassId) -> bool
             Some(earlier) => format!("{} runs before it", name(earlier.pass)),
             None => match waiting.iter().find(|&&later| precedes((pass, placement), later)) {
                 Some(&(later, _)) => format!("it runs before {}", name(later)),
+                None if is_barrier(pass) => "module passes come first".to_owned(),
+                None if is_lowering(pass) => "a target's own passes come last".to_owned(),
                 None => "no constraint, so by name".to_owned(),
             },
         };

@@ -4,8 +4,9 @@ use std::error::Error;
 use std::path::Path;
 
 use abi_stable::StableAbi;
-use abi_stable::abi_stability::abi_checking::check_layout_compatibility;
+use abi_stable::abi_stability::abi_checking::{AbiInstability, AbiInstabilityErrors, check_layout_compatibility};
 use abi_stable::library::{AbiHeaderRef, ROOT_MODULE_LOADER_NAME_WITH_NUL};
+use abi_stable::type_layout::TypeLayout;
 use heddle_plugin::abi::{REVISION, Registry, RootRef};
 use libloading::Library;
 use object::read::elf::{FileHeader, ProgramHeader};
@@ -75,13 +76,23 @@ fn rust_entry(header: AbiHeaderRef) -> Result<(u32, Register), String> {
     let header = header.upgrade().map_err(|error| incompatible(&error))?;
     let layout = header.layout().ok_or("it was built without the layout by which its ABI is checked")?;
     // A check fails if its second layout is a prefix of its first, so an older plugin passes only the reverse one.
-    if let Err(error) = check_layout_compatibility(RootRef::LAYOUT, layout) {
-        check_layout_compatibility(layout, RootRef::LAYOUT).map_err(|_| incompatible(&error))?;
+    if let Err(error) = check_layout(RootRef::LAYOUT, layout) {
+        check_layout(layout, RootRef::LAYOUT).map_err(|_| incompatible(&error))?;
     }
     // SAFETY: the layout has just been checked.
     let root = unsafe { header.init_root_module_with_unchecked_layout::<RootRef>() };
     let root = root.map_err(|error| incompatible(&error))?;
     Ok((root.revision(), root.register()))
+}
+
+/// `abi_stable` would also refuse any type from another major version of the SDK's package. Only its layout matters.
+fn check_layout(expected: &'static TypeLayout, found: &'static TypeLayout) -> Result<(), AbiInstabilityErrors> {
+    let Err(mut report) = check_layout_compatibility(expected, found) else { return Ok(()) };
+    for error in &mut report.errors {
+        error.errs.retain(|cause| !matches!(cause, AbiInstability::PackageVersion(_)));
+    }
+    report.errors.retain(|error| !error.errs.is_empty());
+    if report.errors.is_empty() { Ok(()) } else { Err(report) }
 }
 
 /// A layout error can run to thousands of lines.

@@ -3,6 +3,7 @@
 mod library;
 mod pass;
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use heddle_plugin::abi::{PassRecord, Registry};
@@ -68,15 +69,38 @@ unsafe extern "C" fn declare(state: *mut (), record: &PassRecord) {
     declarations.passes.push(unsafe { Pass::from_record(record, declarations.plugin) });
 }
 
+thread_local! {
+    static IS_SERVING_A_THIRD_PARTY: Cell<bool> = const { Cell::new(false) };
+}
+
+/// The host refuses a plugin's request by a panic, which it catches and reports as the plugin's fault. This keeps the
+/// panic itself off the terminal. It sets the process's hook, so it is for a `main` to call.
+pub fn silence_refusals() {
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !IS_SERVING_A_THIRD_PARTY.get() {
+            usual(panic);
+        }
+    }));
+}
+
 impl Plugins {
+    /// Does work in which any panic of the host's is the fault of the pass.
+    #[inline]
+    pub(crate) fn serve<T>(&self, pass: PassId, work: impl FnOnce() -> T) -> T {
+        let outer = IS_SERVING_A_THIRD_PARTY.replace(!self.plugin_of(pass).is_first_party());
+        let result = work();
+        IS_SERVING_A_THIRD_PARTY.set(outer);
+        result
+    }
+
     /// The first-party plugins, if they are linked in.
     pub fn built_in() -> Self {
         #[allow(unused_mut)]
         let mut plugins = Self::default();
         #[cfg(feature = "builtin")]
         for passes in [heddle_passes::passes, heddle_x86_64::passes] {
-            let registered = plugins.register(Plugin::BuiltIn, |registry| heddle_plugin::register(registry, passes));
-            registered.expect("the built-in passes are well formed");
+            plugins.add(Plugin::BuiltIn, passes).expect("the built-in passes are well formed");
         }
         plugins
     }
@@ -96,8 +120,18 @@ impl Plugins {
         self.register(plugin, |registry| (library.register)(registry)).map_err(refuse)
     }
 
+    /// Takes passes that are linked in, by the same way as those of a library.
+    pub fn add<P: IntoIterator<Item = heddle_plugin::Pass>>(
+        &mut self,
+        plugin: Plugin,
+        passes: impl FnOnce() -> P,
+    ) -> std::result::Result<(), String> {
+        // SAFETY: the registry is this host's.
+        self.register(plugin, |registry| unsafe { heddle_plugin::register(registry, passes) })
+    }
+
     /// Takes all the passes that `register` declares or, on an error, none.
-    pub fn register(
+    fn register(
         &mut self,
         plugin: Plugin,
         register: impl FnOnce(&Registry) -> bool,
@@ -126,6 +160,24 @@ impl Plugins {
 
     pub fn plugin_of(&self, pass: PassId) -> &Plugin {
         &self.plugins[self.passes[pass].plugin]
+    }
+
+    /// Panics unless the pass provides the component or, to read it, requires the analysis that does. What it would
+    /// read otherwise may be stale, and what it would write, others trust.
+    pub(crate) fn check_component(&self, pass: PassId, name: &[u8], is_writing: bool) {
+        let provides = |pass: &Pass| pass.components.iter().any(|component| component.name.as_bytes() == name);
+        let name = name.escape_ascii();
+        let provider = self.passes.iter().position(provides);
+        let provider = provider.unwrap_or_else(|| panic!("no analysis provides the component `{name}`"));
+        let owner = &self.passes[provider].name;
+        assert!(!is_writing || provider == pass, "only `{owner}` may set the component `{name}`");
+        assert!(self.leads_to(pass, provider), "to read the component `{name}`, it must require `{owner}`");
+    }
+
+    /// Whether a pass is an analysis, or requires it, directly or not.
+    fn leads_to(&self, pass: PassId, analysis: PassId) -> bool {
+        let mut required = self.passes[pass].requires.iter().filter_map(|name| self.find(name));
+        pass == analysis || required.any(|required| self.leads_to(required, analysis))
     }
 
     /// A pass's kind, name and plugin, for a message.

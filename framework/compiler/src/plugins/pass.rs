@@ -81,7 +81,7 @@ impl Pass {
     /// The record's slices are valid.
     pub(super) unsafe fn from_record(record: &PassRecord, plugin: PluginId) -> Result<Self, String> {
         // SAFETY: the caller's promise.
-        let own = |text: Str| String::from_utf8_lossy(unsafe { text.0.as_slice() }).into_owned();
+        let own = |text: Str| String::from_utf8_lossy(unsafe { text.0.as_argument() }).into_owned();
         let name = own(record.name);
         let is_allowed = |letter: char| letter.is_alphanumeric() || "-_.+".contains(letter);
         if name.is_empty() || !name.chars().all(is_allowed) {
@@ -108,7 +108,7 @@ impl Pass {
             entry: Entry { run: record.run, data: record.data },
         };
         // SAFETY: the caller's promise.
-        for &Property { key, text, number } in unsafe { record.properties.as_slice() } {
+        for &Property { key, text, number } in unsafe { record.properties.as_argument() } {
             pass.declare(key, own(text), number).map_err(|problem| format!("the pass `{}` {problem}", pass.name))?;
         }
         Ok(pass)

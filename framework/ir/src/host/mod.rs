@@ -2,6 +2,7 @@
 //!
 //! [`Body::lend`] hands a pass the function. What the pass then asks about anything else goes to an [`Environment`].
 
+mod code;
 mod symbols;
 mod table;
 
@@ -37,6 +38,8 @@ pub trait Environment {
     fn looked_up(&mut self, _name: &str, _found: Symbol) {}
     /// The pass has found a symbol in the contents of a variable.
     fn loaded_address(&mut self, _symbol: Symbol) {}
+    /// Panics if the pass has not declared that it reads the component or, if it writes, that it provides it.
+    fn check_component(&self, _name: &[u8], _is_writing: bool) {}
     fn option(&self, _name: &str) -> Option<&str> {
         None
     }
@@ -69,7 +72,8 @@ pub(crate) struct Loan {
 
 /// Lets this copy of the SDK intern types and signatures.
 pub fn connect() {
-    heddle_plugin::abi::connect(&TABLE);
+    // SAFETY: this is the host.
+    unsafe { heddle_plugin::abi::connect(&TABLE) }
 }
 
 impl Body {

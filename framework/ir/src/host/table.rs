@@ -7,15 +7,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
 use heddle_plugin::abi::{
-    CalleeRecord, Code, CodePart, Host, NewSymbol, Record, ReportKind, Slice, Str, TextKind, View, Visitor,
+    CalleeRecord, Code, Host, NewSymbol, Record, ReportKind, Slice, Str, TextKind, View, Visitor,
 };
-use heddle_plugin::code::Part;
 use heddle_plugin::{
-    Attributes, Block, Inst, MachineCode, Opcode, Pointer, Signature, Symbol, SymbolInfo, SymbolKind, Type, Value,
-    panic_message,
+    Attributes, Block, Inst, Opcode, Pointer, Signature, Symbol, SymbolInfo, SymbolKind, Type, Value, panic_message,
 };
 
-use super::{Editor, Environment, Loan, symbols};
+use super::{Editor, Environment, Loan, code, symbols};
 use crate::body::Change;
 use crate::{Body, Compiled, Initializer, Module, SymbolData, records};
 
@@ -53,7 +51,7 @@ impl Body {
     }
 
     #[inline]
-    fn module<'pass>(&self) -> &'pass Module {
+    pub(super) fn module<'pass>(&self) -> &'pass Module {
         // SAFETY: the module outlives the loan.
         unsafe { self.current_loan().module.as_ref() }
     }
@@ -88,9 +86,9 @@ macro_rules! host_functions {
 
 /// The items of a slice that a plugin has passed.
 #[inline]
-fn items<'call, T>(slice: Slice<T>) -> &'call [T] {
+pub(super) fn items<'call, T>(slice: Slice<T>) -> &'call [T] {
     // SAFETY: only called on arguments, which the interface says are valid during the call.
-    unsafe { slice.as_slice() }
+    unsafe { slice.as_argument() }
 }
 
 /// A plugin in C may pass any bytes as text.
@@ -161,8 +159,12 @@ host_functions! {
         body.note(Change::Instructions);
     }
 
-    fn component(name: Str, item_size: usize) -> Slice<u8> { body.component(items(name.0), item_size) }
+    fn component(name: Str, item_size: usize) -> Slice<u8> {
+        body.environment().check_component(items(name.0), false);
+        body.component(items(name.0), item_size)
+    }
     fn reset_component(name: Str, item_size: usize, len: usize) -> Slice<u8> {
+        body.environment().check_component(items(name.0), true);
         body.reset_component(items(name.0), item_size, len)
     }
 
@@ -180,7 +182,8 @@ host_functions! {
         symbol
     }
     fn add_constructor(function: Symbol, priority: u32, is_destructor: bool) {
-        assert!(body.module().get(function).is_some(), "no such symbol");
+        let is_function = body.module().get(function).is_some_and(|symbol| symbol.info.kind != SymbolKind::Variable);
+        assert!(is_function, "a constructor or destructor must be a function");
         body.environment().add_initializer(Initializer { function, priority, associated: None }, is_destructor);
     }
     fn load_constant(variable: Symbol, offset: u64, ty: Type) -> Value {
@@ -231,7 +234,7 @@ host_functions! {
         }
     }
     fn emit_code(code: &Code) {
-        let code = own_code(code, body.module());
+        let code = code::own(code, body);
         let has_lines = !code.lines.is_empty() && body.locations.len() > 1;
         let locations = if has_lines { body.locations.clone() } else { Vec::new() };
         body.environment().emit_code(Compiled { code, locations, personality: body.view.personality.some() });
@@ -277,22 +280,4 @@ fn own_symbol(new: &NewSymbol) -> SymbolData {
 
 fn own_data(new: &NewSymbol, module: &Module) -> SymbolData {
     symbols::with_contents(module, own_symbol(new), items(new.bytes), items(new.pointers))
-}
-
-fn own_code(code: &Code, module: &Module) -> MachineCode {
-    let own_part = |part: &CodePart| {
-        let relocs = items(part.relocs);
-        assert!(
-            relocs.iter().filter_map(|reloc| reloc.symbol.some()).all(|symbol| module.get(symbol).is_some()),
-            "no such symbol"
-        );
-        Part { bytes: items(part.bytes).to_vec(), align: part.align, relocs: relocs.to_vec() }
-    };
-    let mut own = MachineCode::default();
-    [own.code, own.read_only, own.exception_table] = code.parts.each_ref().map(own_part);
-    own.labels = items(code.labels).to_vec();
-    own.unwind = items(code.unwind).to_vec();
-    own.lines = items(code.lines).to_vec();
-    own.variables = items(code.variables).to_vec();
-    own
 }

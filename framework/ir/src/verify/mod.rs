@@ -1,5 +1,6 @@
 //! Checks that a body is well formed: its structure, its types, and that definitions dominate their uses.
 
+mod ids;
 mod links;
 mod types;
 
@@ -62,6 +63,15 @@ impl Verifier {
             }
         }
         Ok(())
+    }
+
+    /// Checks what only a pass can get wrong, and what [`Self::verify`] takes for granted: that the types, symbols and
+    /// records that instructions name exist.
+    pub fn verify_ids(body: &Body, module: &Module) -> Result<(), Diagnostic> {
+        let Some(value) = ids::find_unknown(body, module) else { return Ok(()) };
+        let message = format!("a `{:?}` has a type or an immediate that stands for nothing", body.inst(value).opcode);
+        let offset = Some(body.origin(value) as usize).filter(|&origin| origin != 0);
+        Err(Diagnostic { offset, ..Diagnostic::new(message) })
     }
 
     /// Also checks what only the host can get wrong: use lists, instruction lists and the two ends of each edge.

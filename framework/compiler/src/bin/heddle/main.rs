@@ -4,6 +4,7 @@ mod arguments;
 mod cache;
 mod cc;
 mod passes;
+mod plugin;
 mod reduce;
 
 use std::ffi::OsString;
@@ -62,6 +63,9 @@ enum Command {
     },
     /// Shrink a module while a command keeps failing on it
     Reduce(reduce::Arguments),
+    /// Start a plugin of your own
+    #[command(subcommand)]
+    Plugin(plugin::Command),
     /// Stand in for a C compiler: clang parses, and Heddle does the rest
     Cc(cc::Arguments),
     /// Stand in for a C++ compiler
@@ -105,6 +109,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    heddle::plugins::silence_refusals();
     match Command::parse().execute() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -154,6 +159,7 @@ impl Command {
                 write_output("-".as_ref(), &script)
             }
             Self::Cache { action, arguments } => cache::execute(action, &arguments),
+            Self::Plugin(command) => command.execute(),
             Self::Cc(arguments) => cc::main(cc::Language::C, arguments),
             Self::Cxx(arguments) => cc::main(cc::Language::Cxx, arguments),
         }

@@ -1,0 +1,40 @@
+//! Takes over what a back end has emitted. The linker writes where these records say, so they are checked here.
+
+use heddle_plugin::MachineCode;
+use heddle_plugin::abi::{Code, CodePart};
+use heddle_plugin::code::{Part, PartKind, Reloc, RelocKind, UnwindOp};
+
+use super::table::items;
+use crate::{Body, Module};
+
+pub fn own(code: &Code, body: &Body) -> MachineCode {
+    let mut own = MachineCode::default();
+    [own.code, own.read_only, own.exception_table] = code.parts.each_ref().map(|part| own_part(part, body.module()));
+    own.labels = items(code.labels).to_vec();
+    own.unwind = items(code.unwind).to_vec();
+    own.lines = items(code.lines).to_vec();
+    own.variables = items(code.variables).to_vec();
+
+    let offsets = own.labels.iter().map(|label| label.offset).chain(own.unwind.last().map(|rule| rule.offset));
+    let mut offsets = offsets.chain(own.lines.last().map(|line| line.offset));
+    assert!(offsets.all(|offset| offset as usize <= own.code.bytes.len()), "a record lies outside the code");
+    let are_sorted = own.unwind.is_sorted_by_key(|rule| rule.offset) && own.lines.is_sorted_by_key(|line| line.offset);
+    assert!(are_sorted, "records are not in order of offset");
+    assert!(own.unwind.iter().all(|rule| UnwindOp::ALL.contains(&rule.op)), "an unwind rule is of no known kind");
+    let mut locations =
+        own.lines.iter().map(|line| line.location).chain(own.variables.iter().map(|slot| slot.location));
+    assert!(locations.all(|id| (id.to_raw() as usize) < body.locations.len()), "no such location");
+    own
+}
+
+fn own_part(part: &CodePart, module: &Module) -> Part {
+    assert!(part.align == 0 || part.align.is_power_of_two(), "an alignment is not a power of two");
+    for &Reloc { offset, symbol, kind, part: target, .. } in items(part.relocs) {
+        let width = if kind == RelocKind::Absolute64 { 8 } else { 4 };
+        assert!(RelocKind::ALL.contains(&kind), "a relocation is of no known kind");
+        assert!(offset as usize + width <= part.bytes.len, "a relocation lies outside its part");
+        let has_target = symbol.some().map_or(PartKind::ALL.contains(&target), |symbol| module.get(symbol).is_some());
+        assert!(has_target, "a relocation has no target");
+    }
+    Part { bytes: items(part.bytes).to_vec(), align: part.align, relocs: items(part.relocs).to_vec() }
+}
