@@ -7,5 +7,6 @@ mod faults;
 mod legalize;
 mod linking;
 mod passes;
+mod plugins;
 mod reduce;
 mod support;

@@ -1,0 +1,127 @@
+//! Plugins built as their authors build them: by cargo, apart from the workspace.
+//!
+//! The crates share one target folder, which is kept between runs, and take the workspace's versions of dependencies.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::refusals::refuses;
+use super::{examples, load, repository};
+use crate::support::{Finish, Scratch, case, heddle};
+
+fn folder(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugins").join(name)
+}
+
+fn empty_folder(name: &str) -> PathBuf {
+    if folder(name).exists() {
+        fs::remove_dir_all(folder(name)).unwrap();
+    }
+    fs::create_dir_all(folder(name)).unwrap();
+    folder(name)
+}
+
+fn replace(file: &Path, old: &str, new: &str) {
+    let text = fs::read_to_string(file).unwrap();
+    assert!(text.contains(old), "{}", file.display());
+    fs::write(file, text.replace(old, new)).unwrap();
+}
+
+/// Its SDK claims to be from a much older release, which must make no difference to the host. Each needs a version of
+/// its own, or cargo would take one copy for another.
+fn new_crate(name: &str, version: &str) -> PathBuf {
+    heddle(["plugin", "new"]).arg(empty_folder(name)).succeed();
+    replace(&folder(name).join("heddle-plugin/Cargo.toml"), env!("CARGO_PKG_VERSION"), version);
+    folder(name)
+}
+
+/// Returns the folder that holds what was built.
+#[track_caller]
+fn cargo(root: &Path, arguments: &[&str]) -> PathBuf {
+    fs::copy(repository().join("Cargo.lock"), root.join("Cargo.lock")).unwrap();
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(arguments).args(["--offline", "--config=profile.dev.package.\"*\".debug=false"]).current_dir(root);
+    cargo.env("CARGO_TARGET_DIR", folder("target"));
+    cargo.env("CARGO_INCREMENTAL", "0").env("HEDDLE", env!("CARGO_BIN_EXE_heddle")).env_remove("HEDDLE_CACHE");
+    let ended = cargo.exit_with(0);
+    assert!(!ended.stderr.contains("warning"), "{}", ended.stderr);
+    folder("target/debug")
+}
+
+/// The blocks of Rust on a page. Each is a whole plugin.
+fn code_blocks(page: &str) -> Vec<&str> {
+    page.split("```rust\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect()
+}
+
+const PANICKING: &str = r#"
+    use heddle_plugin::{Function, Pass, Stage};
+    heddle_plugin::export!([Pass::new("fragile", |_: &mut Function| assert_eq!(1, 2, "oh no")).stage(Stage::Late)]);
+"#;
+
+/// One test, so that the SDK is compiled once.
+#[test]
+fn a_new_crate_passes_its_test_and_builds_the_manual() {
+    let root = new_crate("my-pass", "0.0.1");
+    cargo(&root, &["test", "--test", "run"]);
+
+    let page = fs::read_to_string(repository().join("docs/plugins.md")).unwrap();
+    let [hello, rewrite, whole] = code_blocks(&page)[..] else { panic!("the page has other code than is tested") };
+    assert!(hello.lines().count() <= 15);
+    let mut manifest = fs::read_to_string(root.join("Cargo.toml")).unwrap();
+    for (name, code) in [("hello", hello), ("rewrite", rewrite), ("whole", whole), ("panicking", PANICKING)] {
+        fs::write(root.join(format!("{name}.rs")), code).unwrap();
+        manifest += &format!("[[example]]\nname = '{name}'\npath = '{name}.rs'\ncrate-type = ['cdylib']\n");
+    }
+    fs::write(root.join("Cargo.toml"), manifest).unwrap();
+    let built = cargo(&root, &["build", "--examples"]).join("examples");
+
+    let run = |name| heddle(["run", "-O0", &load(&built, name)]).arg(root.join("tests/example.ll")).exit_with(0);
+    assert!(run("hello").stderr.contains("hello: square has 2 instructions\n"));
+    assert_eq!(run("whole").stdout, "2 functions\n49\n");
+    let scratch = Scratch::new();
+    let divide = "define i32 @main(i32 %count) { %less = sub i32 %count, 1  %part = udiv i32 6, %less  ret i32 %part }";
+    let mut command = heddle(["run", &load(&built, "rewrite"), "--set=check-division.status=9"]);
+    command.arg(scratch.write("divide.ll", divide)).exit_with(9);
+    command.args(["--", "a", "b"]).exit_with(3);
+    refuses(&[&built.join("libpanicking.so")], &[], &["`fragile`", "@decide", "oh no", "panicking.rs:3"]);
+}
+
+#[test]
+fn a_new_crate_needs_a_fit_name_and_an_empty_folder() {
+    let scratch = Scratch::new();
+    for name in ["two words", "9lives", "sroa", "heddle-plugin"] {
+        assert!(heddle(["plugin", "new"]).arg(scratch.path(name)).fail().contains(name));
+        assert!(!scratch.path(name).exists());
+    }
+    heddle(["plugin", "new", "fine"]).current_dir(scratch.path("")).succeed();
+    scratch.write("fine/src/lib.rs", "precious");
+    assert!(heddle(["plugin", "new", "."]).current_dir(scratch.path("fine")).fail().contains("not empty"));
+    assert_eq!(fs::read_to_string(scratch.path("fine/src/lib.rs")).unwrap(), "precious");
+    assert_eq!(
+        heddle(["plugin", "header"]).succeed().into_bytes(),
+        fs::read(scratch.path("fine/heddle-plugin/include/heddle.h")).unwrap()
+    );
+}
+
+#[test]
+fn a_plugin_with_other_layouts_is_refused() {
+    let root = new_crate("foreign", "0.0.2");
+    let abi = root.join("heddle-plugin/src/abi.rs");
+    replace(&abi, "pub struct UseLink {", "pub struct UseLink { pub extra: u32,");
+    refuses(&[&cargo(&root, &["build"]).join("libforeign.so")], &[], &["ABI is incompatible"]);
+}
+
+/// The archive holds the SDK and `plugins/` as they were when the interface was frozen.
+#[test]
+fn plugins_of_the_frozen_sdk_still_work() {
+    let root = empty_folder("frozen");
+    Command::new("tar").arg("-xmzf").arg(case("plugins/frozen-sdk.tar.gz")).current_dir(&root).succeed();
+    let built = &cargo(&root, &["build", "--workspace"]);
+    examples::check_coverage(built);
+    examples::check_dot(built);
+    examples::check_obfuscate(built);
+    examples::check_pressure(built);
+    examples::check_profile(built);
+    examples::check_zero_locals(&root);
+}

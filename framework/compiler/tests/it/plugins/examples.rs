@@ -1,0 +1,163 @@
+//! The plugins in `plugins/`, tested by the programs that they change. Each check takes the folder that holds the
+//! libraries, since it also runs on those that were built against the frozen SDK.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use heddle::{Compiler, HOST_TARGET, Module, Options};
+
+use super::{build_c, built_libraries, load, repository};
+use crate::support::{Finish, LEVELS, Scratch, case, heddle, run};
+
+pub fn check_profile(libraries: &Path) {
+    let (plugin, module) = (&load(libraries, "heddle-profile"), &case("plugins/calls.ll"));
+    let counts = |stderr: &str| stderr.split_whitespace().collect::<Vec<_>>().join(" ");
+    for level in LEVELS {
+        let in_memory = heddle(["run", level, plugin]).arg(module).exit_with(0);
+        for ended in [in_memory, Scratch::new().build(module, &[level, plugin]).exit_with(0)] {
+            assert_eq!(ended.stdout, "55\n");
+            assert_eq!(counts(&ended.stderr), "177 fibonacci 3 twice 1 plain 1 farewell 1 main");
+        }
+    }
+    let ended = heddle(["run", plugin, "--set", "profile.least=3"]).arg(module).exit_with(0);
+    assert_eq!(counts(&ended.stderr), "177 fibonacci 3 twice");
+}
+
+pub fn check_coverage(libraries: &Path) {
+    let scratch = Scratch::new();
+    let (object, program) = (scratch.path("edges.o"), scratch.path("edges"));
+    for level in LEVELS {
+        let mut compile = heddle(["compile", level, &load(libraries, "heddle-coverage"), "-o"]);
+        compile.arg(&object).arg(case("plugins/edges.ll")).succeed();
+        Command::new("gcc").arg(&object).arg(case("plugins/edges-runtime.c")).arg("-o").arg(&program).succeed();
+        Command::new(&program).succeed();
+    }
+}
+
+pub fn check_obfuscate(libraries: &Path) {
+    let (plugin, module) = (&load(libraries, "heddle-obfuscate"), &case("plugins/calls.ll"));
+    let text = |flags: &[&str]| heddle(["opt", "-O2", plugin]).arg(module).args(flags).succeed();
+    assert!(text(&[]).contains("dispatcher:") && !text(&["--set=obfuscate.flatten=false"]).contains("dispatcher:"));
+    assert_eq!(text(&["--set=obfuscate.seed=1", "-j1"]), text(&["--set=obfuscate.seed=1", "-j4"]));
+    assert_ne!(text(&["--set=obfuscate.seed=1"]), text(&["--set=obfuscate.seed=2"]));
+    for level in LEVELS {
+        assert_eq!(run(module, &[level, plugin]), "55\n");
+    }
+}
+
+pub fn check_pressure(libraries: &Path) {
+    let [analysis, report] = ["heddle-pressure", "heddle-pressure-report"].map(|package| load(libraries, package));
+    let module = case("plugins/calls.ll");
+    let mut command = heddle(["run", "-O0", &report, &analysis, "--set=pressure-report.registers=1"]);
+    let ended = command.arg(&module).exit_with(0);
+    assert_eq!(ended.stdout, "55\n");
+    let notes: Vec<&str> = ended.stderr.lines().filter_map(|line| Some(line.split_once(" note: ")?.1)).collect();
+    let fibonacci = "@fibonacci has 2 integer and 0 float values live at loop depth 0 [pressure-report]";
+    assert_eq!(notes, [fibonacci, "@main has 2 integer and 0 float values live at loop depth 1 [pressure-report]"]);
+
+    assert!(heddle(["opt", &analysis, "--print=pressure"]).arg(&module).succeed().contains("pressure: 2 integer"));
+    let alone = heddle(["run", &report]).arg(&module).fail();
+    assert!(alone.contains("`pressure-report`") && alone.contains("`pressure`, which no plugin provides"), "{alone}");
+}
+
+pub fn check_dot(libraries: &Path) {
+    let mut command = heddle(["compile", "-O0", "--target=dot", "-o-", &load(libraries, "heddle-dot")]);
+    let graph = command.arg(case("plugins/edges.ll")).succeed();
+    let expected = r#"digraph "" {
+  node [shape=box, style=filled, fontname=monospace];
+  subgraph "cluster_decide" {
+    label="decide";
+    "decide:0" [label="entry:\l  %is_zero = icmp eq %x, 0\l  br %is_zero, done, other\l", fillcolor=white];
+    "decide:0" -> "decide:2" [label="true"];
+    "decide:0" -> "decide:1" [label="false"];
+    "decide:1" [label="other:\l  call @notice\l  jump done\l", fillcolor=white];
+    "decide:1" -> "decide:2" [label=""];
+    "decide:2" [label="done:\l  call @notice\l  ret\l", fillcolor=white];
+  }
+}
+"#;
+    assert_eq!(graph, expected);
+}
+
+pub fn check_zero_locals(checkout: &Path) {
+    let (scratch, module) = (Scratch::new(), case("plugins/uninitialised.ll"));
+    build_c(checkout, &checkout.join("plugins/zero-locals/zero-locals.c"), &[], &scratch.path("libzero.so"));
+    for level in LEVELS {
+        run(&module, &[level, &load(&scratch.path(""), "zero")]);
+    }
+    assert_ne!(heddle(["run", "-O0"]).arg(module).finish().status, Some(0));
+}
+
+#[test]
+fn the_profiler_counts_exactly() {
+    check_profile(&built_libraries());
+}
+
+#[test]
+fn coverage_tells_edges_apart() {
+    check_coverage(&built_libraries());
+}
+
+#[test]
+fn the_obfuscator_follows_its_seed() {
+    check_obfuscate(&built_libraries());
+}
+
+#[test]
+fn one_plugin_reads_the_analysis_of_another() {
+    check_pressure(&built_libraries());
+}
+
+#[test]
+fn a_plugin_is_a_back_end() {
+    check_dot(&built_libraries());
+}
+
+#[test]
+fn a_pass_in_c_changes_the_program() {
+    check_zero_locals(repository());
+}
+
+/// These cases hold the awkward control flow: irreducible loops, repeated edges, unwinding and `setjmp`.
+#[test]
+fn obfuscated_programs_behave() {
+    let plugin = &load(&built_libraries(), "heddle-obfuscate");
+    let names = [
+        "faults/irreducible-conditional-store.ll",
+        "faults/phi-lost-copy.ll",
+        "faults/setjmp-separate-slots.ll",
+        "faults/switch-wide-selector.ll",
+        "faults/vector-phi-repeated-edges.ll",
+        "passes/inline-invoke.ll",
+        "passes/liveness-phi-swap.ll",
+        "passes/vectorize-loops.ll",
+    ];
+    for (seed, name) in names.into_iter().enumerate() {
+        for (level, flatten) in [("-O0", true), ("-O2", true), ("-O2", false)] {
+            let settings = [format!("--set=obfuscate.seed={seed}"), format!("--set=obfuscate.flatten={flatten}")];
+            let everything = ["--set=obfuscate.clone=100", "--set=obfuscate.substitute=100", "-lstdc++"];
+            heddle(["run", "--verify-each", level, plugin]).arg(case(name)).args(settings).args(everything).succeed();
+        }
+    }
+}
+
+#[test]
+fn a_host_with_nothing_built_in_writes_the_same_bytes() {
+    for level in 0..=2 {
+        let mut options = Options::default();
+        options.level = level;
+        let (mut usual, mut bare) = (Compiler::new(options.clone()), Compiler::bare(options));
+        assert!(bare.compile(Module::open(case("squares.ll")).unwrap(), HOST_TARGET).is_err());
+        for shim in ["libheddle_x86_64_shim.so", "libheddle_passes_shim.so"] {
+            // SAFETY: these are Heddle's own.
+            unsafe { bare.load_plugin(built_libraries().join(shim)) }.unwrap();
+        }
+        for entry in fs::read_dir(case("passes")).unwrap() {
+            let path = entry.unwrap().path();
+            let compile =
+                |compiler: &mut Compiler| compiler.compile(Module::open(&path).unwrap(), HOST_TARGET).unwrap();
+            assert!(compile(&mut usual) == compile(&mut bare), "{} at -O{level}", path.display());
+        }
+    }
+}

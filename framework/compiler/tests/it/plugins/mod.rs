@@ -1,0 +1,34 @@
+//! Plugins: the SDK, the loader, and those in `plugins/`.
+
+mod crates;
+mod examples;
+mod generated;
+mod refusals;
+mod sdk;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::support::Finish;
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+}
+
+/// Where cargo has put the plugins that are this package's dev-dependencies.
+fn built_libraries() -> PathBuf {
+    std::env::current_exe().unwrap().parent().unwrap().to_owned()
+}
+
+/// The flag that loads the library of a package.
+fn load(folder: &Path, package: &str) -> String {
+    format!("--plugin={}/lib{}.so", folder.display(), package.replace('-', "_"))
+}
+
+/// Builds a plugin in C against the `heddle.h` of a checkout.
+#[track_caller]
+fn build_c(checkout: &Path, source: &Path, flags: &[&str], library: &Path) {
+    let mut gcc = Command::new("gcc");
+    gcc.args(["-shared", "-fPIC", "-std=c11", "-Wall", "-Wextra", "-Werror", "-I"]);
+    gcc.arg(checkout.join("framework/plugin/include")).args(flags).arg(source).arg("-o").arg(library).succeed();
+}
