@@ -11,6 +11,7 @@ mod install;
 mod instructions;
 mod languages;
 mod measure;
+mod plugins;
 mod process;
 mod scaling;
 mod shared;
@@ -62,6 +63,12 @@ enum Task {
     Scaling(scaling::Options),
     /// Check that passes and back ends loaded as `.so` files write the same bytes
     Shared(shared::Options),
+    /// Run the corpus under each plugin in `plugins/`
+    Plugins(plugins::Options),
+    /// Have AFL++ find a planted crash, guided by the coverage plugin
+    Afl,
+    /// Run plugins of the frozen SDK in a host that has gained a function and an opcode
+    Frozen(plugins::frozen::Options),
     /// Compare the instructions that compiling Lua takes with the recorded figure
     Instructions(instructions::Options),
     /// Check that Heddle installs from git and from its packages
@@ -83,6 +90,9 @@ fn run(cli: Cli) -> Result<()> {
         Task::Generated(options) => generated::run(workspace, options),
         Task::Scaling(options) => scaling::run(workspace, options),
         Task::Shared(options) => shared::run(workspace, options),
+        Task::Plugins(options) => plugins::run(workspace, options),
+        Task::Afl => plugins::afl::run(workspace),
+        Task::Frozen(options) => plugins::frozen::run(workspace, options),
         Task::Instructions(options) => instructions::run(workspace, options),
         Task::Install => install::run(workspace),
     }

@@ -51,7 +51,7 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("`bench` is a folder of the repository")
 }
 
-fn target_folder() -> PathBuf {
+pub fn target_folder() -> PathBuf {
     repository().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
