@@ -12,6 +12,9 @@ pub const MAX_OBJECT_SIZE: u64 = 1 << 47;
 /// How far into a global variable its last byte that is not zero may be.
 pub const MAX_INITIALIZED_SIZE: u64 = 1 << 30;
 
+/// The size of a vector in bytes.
+pub const MAX_VECTOR_SIZE: u64 = 1 << 16;
+
 /// An alignment in bytes.
 pub const MAX_ALIGN: u64 = 1 << 29;
 

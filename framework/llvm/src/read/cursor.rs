@@ -344,7 +344,10 @@ impl<'t> Cursor<'t> {
     #[cold]
     pub fn expected(&self, what: impl fmt::Display) -> Error {
         let stop = find_any(self.text, self.at, *b"*\"\n\r;/");
-        let follows_type = |star: usize| star > 0 && !self.byte(star - 1).is_ascii_whitespace();
+        let follows_type = |star: usize| {
+            star > 0
+                && matches!(self.byte(star - 1), b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'_' | b')' | b']' | b'}' | b'>' | b'"')
+        };
         if self.byte(stop) == b'*' && follows_type(stop) {
             return Error::new(
                 stop,

@@ -38,9 +38,14 @@ pub fn not_ir(first: Cursor<'_>) -> Error {
     const C_WORDS: &str = "char class const double enum extern float int long namespace short signed static struct \
         template typedef union unsigned using void";
     let rest = &first.text[first.at..];
-    if rest.starts_with(b"#") || rest.starts_with(b"//") || C_WORDS.split(' ').any(|word| first.is_at(word)) {
-        let remedy = "compile it with `heddle cc`, or convert it with `clang -S -emit-llvm`";
-        return Error::new(first.at, format_args!("this looks like C source, not LLVM IR text: {remedy}"));
-    }
-    first.expected("LLVM IR text")
+    let starts_with_any = |words: &str| words.split(' ').any(|word| first.is_at(word));
+    let (language, remedy) = if starts_with_any("fn mod pub use") || rest.starts_with(b"#[") || rest.starts_with(b"#![")
+    {
+        ("Rust", "convert it with `rustc --emit llvm-ir`")
+    } else if starts_with_any(C_WORDS) || rest.starts_with(b"#") || rest.starts_with(b"//") {
+        ("C", "compile it with `heddle cc`, or convert it with `clang -S -emit-llvm`")
+    } else {
+        return first.expected("LLVM IR text");
+    };
+    Error::new(first.at, format_args!("this looks like {language} source, not LLVM IR text: {remedy}"))
 }

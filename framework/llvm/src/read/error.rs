@@ -35,6 +35,10 @@ pub fn excerpt(bytes: &[u8]) -> String {
     const LONGEST: usize = 120;
     let text = String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST)]);
     let ellipsis = if bytes.len() > LONGEST { "..." } else { "" };
-    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect::<String>()
+    text.chars()
+        .map(
+            |c| if c.is_control() || c.is_whitespace() && c != ' ' { c.escape_default().to_string() } else { c.into() },
+        )
+        .collect::<String>()
         + ellipsis
 }

@@ -8,7 +8,7 @@ use std::hash::Hash;
 use std::ops::Range;
 
 use heddle_plugin::abi::Record;
-use heddle_plugin::{Symbol, Type};
+use heddle_plugin::{Scope, Symbol, Type};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
@@ -37,8 +37,9 @@ pub struct Workspace {
     /// The order in which the current function first mentions things.
     mentioned: FxHashMap<Mentioned, u32>,
     types: FxHashMap<Type, u128>,
-    /// Alias tags and scopes.
-    nodes: FxHashMap<(Node, bool), u128>,
+    scopes: FxHashMap<Scope, u128>,
+    /// By the number of their node.
+    numbered_tags: Vec<Option<u128>>,
 }
 
 struct Normalizer<'a, 't> {
@@ -86,6 +87,7 @@ impl Normalizer<'_, '_> {
                 Some(b'@') => self.global()?,
                 Some(b'%') => self.local_or_type()?,
                 Some(b'"') => self.parser.input.raw_string().map(|string| self.put_bytes(string))?,
+                Some(b';') => self.parser.input.at = find_any(text, stop, *b"\n\r"),
                 Some(_) => self.parser.input.at = self.parser.input.end_of_quoted(stop)?,
             }
             at = self.parser.input.at;
@@ -95,10 +97,9 @@ impl Normalizer<'_, '_> {
 
     fn metadata(&mut self) -> Result {
         if self.parser.input.eat_word("!tbaa") {
-            let tag = self.parser.node()?;
-            return self.put_record(tag, true);
+            return self.alias_tag();
         }
-        if self.parser.input.byte(self.parser.input.at + 1).is_ascii_digit() {
+        if self.parser.input.byte(self.parser.input.at + 1).is_ascii_digit() || self.parser.input.is_at("!DILocation") {
             // An operand of a debug record: a variable or a location.
             let node = self.parser.node()?;
             self.work.buffer.push(b'o');
@@ -119,6 +120,29 @@ impl Normalizer<'_, '_> {
         Ok(())
     }
 
+    fn alias_tag(&mut self) -> Result {
+        let input = &mut self.parser.input;
+        let number = input.digits_at(input.at + 1).filter(|_| input.peek() == b'!');
+        let hash = match number {
+            Some((number, end)) if let Some(&Some(known)) = self.work.numbered_tags.get(number as usize) => {
+                input.at = end;
+                known
+            }
+            _ => {
+                let hash = digest(Record::from_raw(self.parser.attached_tag()?.to_raw()).data());
+                if let Some((number, end)) = number {
+                    let known = &mut self.work.numbered_tags;
+                    known.resize(known.len().max(number as usize + 1), None);
+                    (known[number as usize], self.parser.input.at) = (Some(hash), end);
+                }
+                hash
+            }
+        };
+        self.work.buffer.push(b't');
+        self.put_hash(hash);
+        Ok(())
+    }
+
     fn location(&mut self, innermost: Node) -> Result {
         let mut upcoming = Some(innermost);
         while let Some(node) = upcoming.take() {
@@ -126,10 +150,11 @@ impl Normalizer<'_, '_> {
             if self.put_mention(Mentioned::Location(node)) {
                 let found = self.parser.debug_node(node)?;
                 let Some(scope) = found.scope.filter(|_| found.is_location()) else { break };
+                self.work.buffer.push(b':');
                 self.put_number(found.line);
                 self.put_number(found.column);
                 self.put_local(scope);
-                self.put_record(scope, false)?;
+                self.put_scope(scope)?;
                 upcoming = found.inlined_at;
             }
         }
@@ -142,21 +167,9 @@ impl Normalizer<'_, '_> {
         self.put_number(self.parser.tables.local_numbers.get(&node).copied().unwrap_or(0));
     }
 
-    /// The content of an alias tag, or of a scope.
-    #[inline]
-    fn put_record(&mut self, node: Node, is_alias_tag: bool) -> Result {
-        let hash = match self.work.nodes.get(&(node, is_alias_tag)) {
-            Some(&known) => known,
-            None => {
-                let record = if is_alias_tag {
-                    self.parser.alias_tag(node)?.to_raw()
-                } else {
-                    self.parser.scope(node)?.to_raw()
-                };
-                *self.work.nodes.entry((node, is_alias_tag)).or_insert(digest(Record::from_raw(record).data()))
-            }
-        };
-        self.work.buffer.push(b'r');
+    fn put_scope(&mut self, node: Node) -> Result {
+        let scope = self.parser.scope(node)?;
+        let hash = *self.work.scopes.entry(scope).or_insert_with(|| digest(Record::from_raw(scope.to_raw()).data()));
         self.put_hash(hash);
         Ok(())
     }
@@ -179,8 +192,9 @@ impl Normalizer<'_, '_> {
         let start = self.parser.input.at;
         match self.parser.global()? {
             Global::Intrinsic(_) => {
+                // Its name follows as text.
                 self.work.buffer.push(b'i');
-                self.put_bytes(&self.parser.input.text[start..self.parser.input.at]);
+                self.parser.input.at = start + 1;
             }
             Global::Symbol(symbol) => {
                 self.work.buffer.push(b's');

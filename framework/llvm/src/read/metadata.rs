@@ -28,6 +28,14 @@ pub enum Operand<'t> {
     Other,
 }
 
+/// A `!tbaa` type.
+pub struct AliasType {
+    hash: u64,
+    height: u32,
+    /// With their offsets, in order.
+    fields: SmallVec<[(Node, i64); 1]>,
+}
+
 /// The fields of a debug information node that locations need.
 #[derive(Default)]
 pub struct DebugNode<'t> {
@@ -142,8 +150,8 @@ impl<'t> Parser<'_, 't> {
             let Some((hash, _)) = self.alias_type(ty, 0)? else { return Ok(None) };
             path.push((hash, offset as u64));
             meets_accessed |= ty == accessed;
-            let operands = self.tuple(ty)?;
-            match alias_fields(&operands).take_while(|&(_, start)| start <= offset).last() {
+            let fields = &self.caches.alias_types[&ty].fields;
+            match fields[..fields.partition_point(|&(_, start)| start <= offset)].last().copied() {
                 Some((field, start)) => (ty, offset) = (field, offset.wrapping_sub(start)),
                 None => return Ok((meets_accessed && offset == 0).then(|| AliasTag::new(&path))),
             }
@@ -152,7 +160,7 @@ impl<'t> Parser<'_, 't> {
 
     /// A hash of a type's name and of all that it contains, and how deep that nests.
     fn alias_type(&mut self, ty: Node, depth: u32) -> Result<Option<(u64, u32)>> {
-        let known = self.caches.alias_types.get(&ty).copied();
+        let known = self.caches.alias_types.get(&ty).map(|known| (known.hash, known.height));
         if depth + known.map_or(0, |(_, height)| height) > MAX_NESTING {
             refuse!(
                 ty.0 as usize,
@@ -170,7 +178,7 @@ impl<'t> Parser<'_, 't> {
             hash = xxh3_64_with_seed([field_hash, start as u64].map(u64::to_le_bytes).as_flattened(), hash);
             height = height.max(field_height + 1);
         }
-        self.caches.alias_types.insert(ty, (hash, height));
+        self.caches.alias_types.insert(ty, AliasType { hash, height, fields: alias_fields(&operands).collect() });
         Ok(Some((hash, height)))
     }
 

@@ -31,7 +31,7 @@ use heddle_plugin::Symbol;
 
 use self::cursor::Cursor;
 pub use self::encoding::is_bitcode;
-use self::parser::{Caches, Global, Labels, Parser, Tables};
+use self::parser::{Caches, GlobalMention, Labels, Parser, Tables};
 
 /// A module's text, with all that is needed to read any of its functions' bodies.
 pub struct Reader<'t> {
@@ -53,8 +53,7 @@ struct FunctionSource {
     personality: Option<Symbol>,
     /// From the `{` to the `}`.
     body: Range<usize>,
-    /// Each `@` name in the body, with where it stands.
-    mentions: Vec<(u32, Global)>,
+    mentions: Vec<GlobalMention>,
 }
 
 impl FunctionSource {

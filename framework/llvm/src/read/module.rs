@@ -4,12 +4,12 @@ use heddle_ir::{Comdat, ComdatKind, Definition, Module, SymbolData};
 use heddle_plugin::{Symbol, SymbolInfo, SymbolKind};
 
 use super::cursor::{Cursor, Name, utf8};
-use super::error::{Result, refuse};
+use super::error::{Result, excerpt, refuse};
 use super::intrinsics::Intrinsic;
 use super::layout::DataLayout;
 use super::metadata::Operand;
 use super::outline::{Item, ItemKind, Outline};
-use super::parser::{Caches, Global, Labels, Parser, define};
+use super::parser::{Caches, Global, GlobalMention, Labels, Parser, define};
 use super::special::Special;
 use super::types::NamedType;
 use super::{FunctionSource, Reader, encoding};
@@ -156,7 +156,18 @@ impl<'t> Reader<'t> {
             module.source_file = String::from_utf8_lossy(&input.string()?).into_owned();
         } else if input.eat_word("target") && input.eat_word("triple") {
             input.expect(b'=')?;
+            let at = input.at;
             module.triple = input.utf8_string()?.into_owned();
+            // Their symbols, calls and exceptions mean things that the IR here cannot hold.
+            if ["-windows", "-mingw", "-cygwin", "-uefi", "-apple"].iter().any(|system| module.triple.contains(system))
+            {
+                let remedy = "have the front end compile for x86_64-linux-gnu";
+                refuse!(
+                    at,
+                    "the triple `{}` is not supported, because its system does not use ELF: {remedy}",
+                    excerpt(module.triple.as_bytes())
+                );
+            }
         } else {
             input.expect_word("datalayout")?;
             input.expect(b'=')?;
@@ -203,13 +214,13 @@ impl<'t> Parser<'_, 't> {
         mentions: &[u32],
         function: &mut SymbolData,
         labels: &mut Labels<'t>,
-    ) -> Result<Vec<(u32, Global)>> {
+    ) -> Result<Vec<GlobalMention>> {
         let mut meanings = Vec::with_capacity(mentions.len());
         for &at in mentions {
             self.input.at = at as usize;
             let before = self.input.text[..at as usize].trim_ascii_end();
             let global = self.global()?;
-            meanings.push((at, global));
+            meanings.push(GlobalMention { start: at, end: self.input.at as u32, global });
             let Global::Symbol(symbol) = global else { continue };
             function.references.push(symbol);
             if before.strip_suffix(b"(").is_some_and(|before| before.trim_ascii_end().ends_with(b"blockaddress")) {

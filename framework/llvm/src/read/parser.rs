@@ -11,7 +11,7 @@ use super::debug::LocalNumbers;
 use super::error::{Result, refuse};
 use super::intrinsics::Intrinsic;
 use super::layout::DataLayout;
-use super::metadata::Node;
+use super::metadata::{AliasType, Node};
 use super::types::NamedType;
 use crate::limits::MAX_NESTING;
 
@@ -20,6 +20,14 @@ use crate::limits::MAX_NESTING;
 pub enum Global {
     Symbol(Symbol),
     Intrinsic(Intrinsic),
+}
+
+/// A global's name in a function's body, with the space after it.
+#[derive(Clone, Copy)]
+pub struct GlobalMention {
+    pub start: u32,
+    pub end: u32,
+    pub global: Global,
 }
 
 /// What the text defines at its top level. It does not change once bodies are read.
@@ -62,7 +70,7 @@ pub struct Caches {
     /// The tags again, by the number of their node.
     pub numbered_tags: Vec<Option<AliasTag>>,
     pub alias_tags: FxHashMap<Node, AliasTag>,
-    pub alias_types: FxHashMap<Node, (u64, u32)>,
+    pub alias_types: FxHashMap<Node, AliasType>,
     pub scopes: FxHashMap<Node, Scope>,
     pub scopes_in_files: FxHashMap<(Scope, Node), Scope>,
 }
@@ -79,7 +87,7 @@ pub struct Parser<'a, 't> {
     /// Where each of the named types that are being defined starts.
     pub open_types: Vec<usize>,
     /// What the `@` names from here on in a function's body were found to mean.
-    pub mentions: &'a [(u32, Global)],
+    pub mentions: &'a [GlobalMention],
     /// The latest `!dbg` attachment of a symbol.
     pub described_by: Option<Node>,
 }
@@ -93,13 +101,16 @@ impl<'a, 't> Parser<'a, 't> {
     #[inline]
     pub fn global(&mut self) -> Result<Global> {
         let at = self.input.at;
-        let name = self.input.name(b'@')?;
-        while let Some(&(mentioned_at, global)) = self.mentions.first().filter(|mention| mention.0 as usize <= at) {
+        while let Some(&GlobalMention { start, end, global }) =
+            self.mentions.first().filter(|next| next.start as usize <= at)
+        {
             self.mentions = &self.mentions[1..];
-            if mentioned_at as usize == at {
+            if start as usize == at {
+                self.input.at = end as usize;
                 return Ok(global);
             }
         }
+        let name = self.input.name(b'@')?;
         match self.tables.globals.get(&name) {
             Some(&global) => Ok(global),
             None => undeclared(&name, at),

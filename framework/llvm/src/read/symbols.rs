@@ -78,6 +78,7 @@ impl<'t> Parser<'_, 't> {
 
     /// A `declare`, or a `define` up to its body. Returns where the parameters start, and the personality.
     pub fn function_header(&mut self, symbol: &mut SymbolData, item: &Item) -> Result<(usize, Option<Symbol>)> {
+        self.check_intrinsic(&symbol.name, item)?;
         self.input.word();
         while self.input.peek() == b'!' {
             self.skip_attachment()?;
@@ -87,11 +88,6 @@ impl<'t> Parser<'_, 't> {
         self.result(&mut draft)?;
         let name = self.input.name(b'@')?;
         let params = self.input.at;
-        if name.intrinsic().is_some()
-            && memchr::memmem::find(&self.input.text[params..item.text.end], b"metadata").is_some()
-        {
-            refuse!(item.name, "the intrinsic `{name}` is not supported");
-        }
         self.params(&mut draft, |_, _| Ok(()))?;
         self.input.address_significance(&mut symbol.info);
         self.input.code_address_space()?;
@@ -122,6 +118,19 @@ impl<'t> Parser<'_, 't> {
             }
         }
         Ok((params, personality))
+    }
+
+    /// An intrinsic that stays a call must have only operands that are values.
+    fn check_intrinsic(&self, name: &str, item: &Item) -> Result {
+        let Some(family) = name.strip_prefix("llvm.") else { return Ok(()) };
+        let mut words = self.input.text[item.text.clone()].split(|byte| b" \t(),".contains(byte));
+        let remedy = match family {
+            _ if !words.any(|word| matches!(word, b"metadata" | b"token")) => return Ok(()),
+            _ if family.starts_with("coro.") => ": have LLVM split coroutines first, as `clang -O1` does",
+            _ if family.starts_with("experimental.constrained.") => ": compile without strict floating point",
+            _ => "",
+        };
+        refuse!(item.name, "the intrinsic `{name}` is not supported{remedy}")
     }
 
     /// A bracketed list of parameters. `each` is given each one's name, and where that stands.

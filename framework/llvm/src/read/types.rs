@@ -9,7 +9,7 @@ use super::cursor::Cursor;
 use super::error::{Result, excerpt, refuse};
 use super::layout::DataLayout;
 use super::parser::{Nesting, Parser};
-use crate::limits::{MAX_NESTING, MAX_OBJECT_SIZE, MAX_VALUE_MEMBERS};
+use crate::limits::{MAX_NESTING, MAX_OBJECT_SIZE, MAX_VALUE_MEMBERS, MAX_VECTOR_SIZE};
 
 /// A `%name = type ...` item.
 pub struct NamedType {
@@ -199,7 +199,8 @@ impl Parser<'_, '_> {
             };
             self.input.expect_word("x")?;
             match self.ty()? {
-                lane if lane.is_scalar() => lane.vector(lanes),
+                lane if lane.is_scalar() && lane.vector(lanes).store_size() <= MAX_VECTOR_SIZE => lane.vector(lanes),
+                lane if lane.is_scalar() => refuse!(at, "a vector has at most {MAX_VECTOR_SIZE} bytes"),
                 _ => refuse!(at, "a vector's lanes are integers, floats or pointers"),
             }
         };

@@ -25,6 +25,7 @@ fn files_of_other_kinds() {
         (&utf16, "iconv"),
         (b"#include <stdio.h>\n", "heddle cc"),
         (b"/* A program. */\nint main(void) { return 0; }", "heddle cc"),
+        (b"use std::io::*;\n", "rustc --emit"),
         (b"// A program.\n", "heddle cc"),
     ] {
         let message = try_convert(bytes).unwrap_err().message;
@@ -32,6 +33,8 @@ fn files_of_other_kinds() {
     }
     refused("declare i32 @puts(i8^*)", "LLVM 15 or later");
     refused("define void @f() {\n%s = alloca i32\nstore i32 0, i32^* %s\nret void\n}", "LLVM 15 or later");
+    refused("target triple = ^\"x86_64-pc-windows-msvc\"", "x86_64-linux-gnu");
+    refused("^\u{a0}@g = global i8 0", "`\\u{a0}`");
     refused("target datalayout = ^\"E-p:64:64\"", "big-endian");
     refused("target datalayout = ^\"e-p:32:32\"", "32-bit pointers");
 }
@@ -92,6 +95,7 @@ fn unsupported_constructs() {
     refused_in_body("%a = ^cleanuppad within none []", "Windows");
     refused_in_body("call void %p() [ ^\"kcfi\"(i32 1) ]", "`kcfi`");
     refused("declare i64 ^@llvm.read_register.i64(metadata)", "`llvm.read_register.i64` is not supported");
+    refused("declare token ^@llvm.coro.id(i32, ptr, ptr, ptr)", "coroutines");
     refused("define void @f() ^gc \"statepoint-example\" {\nret void\n}", "garbage collection");
     refused("@g = global i64 ^mul (i64 ptrtoint (ptr @g to i64), i64 2)", "a linker cannot compute");
 }
@@ -100,6 +104,7 @@ fn unsupported_constructs() {
 fn limits() {
     refused("@g = global ^i65536 0", "65535 bits");
     refused("@g = global ^<4096 x i8> zeroinitializer", "4095 lanes");
+    refused("@g = global ^<4000 x i256> zeroinitializer", "65536 bytes");
     refused("^@g = global [4294967296 x [4294967296 x i8]] zeroinitializer", "2^47 bytes");
     refused_in_body("%a = load ^[65537 x i8], ptr %p", "65536 members");
     refused_in_body("%a = alloca i8, align ^3", "power of two");
