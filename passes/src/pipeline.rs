@@ -43,6 +43,7 @@ const PIPELINE: &[(Stage, &[Step])] = &[
         step("infer-attributes", 0),
     ]),
     (Stage::Late, &[
+        step("sccp", 2),
         step("rotate", 1),
         step("licm", 1),
         clean_up("sroa", "licm"),

@@ -3,7 +3,7 @@
 use heddle_plugin::{Block, Inst, Opcode, Type, Value};
 
 use super::Simplifier;
-use super::editing::has_known_bits;
+use super::editing::{copy_incoming, has_known_bits};
 use super::rules::language::Graph;
 use super::rules::{Test, membership};
 
@@ -98,7 +98,7 @@ impl Simplifier<'_, '_> {
         let (default, onward) = (self.add_block_like(last.block), self.successors(last.block)[1 - last.exit]);
         self.function.set_jump(default, onward);
         let (from, to) = (self.predecessor_index(last.block, 1 - last.exit), self.predecessor_index(default, 0));
-        Self::copy_incoming(self.function, onward, from, to);
+        copy_incoming(self.function, onward, from, to);
 
         let (mut operands, mut targets) = (self.collect::<Value>([first.test.subject.value]), self.collect([default]));
         for (position, link) in links.iter().enumerate() {

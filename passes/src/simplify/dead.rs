@@ -1,6 +1,6 @@
 //! Values that are used only by each other. Counting uses finds all other dead code, but not a cycle through a phi.
 //!
-//! Every cycle holds a phi of some header. A search from each, along uses, ends at the first instruction that is needed,
+//! Every cycle holds a phi of some header. A search from each, along uses, ends at the first needed instruction,
 //! which is seldom more than a few steps away; or else it runs out, and all that it found is dead.
 
 use heddle_plugin::{Block, Opcode, Value};

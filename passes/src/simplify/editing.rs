@@ -175,19 +175,18 @@ impl Simplifier<'_, '_> {
         }
     }
 
-    /// Gives the phis at the end of one edge the values that they have on another edge to the same block.
-    pub(super) fn copy_incoming(function: &mut Function, target: Block, from: usize, to: usize) {
-        let mut walk = function.walk(target);
-        while let Some(phi) = walk.next(function).filter(|&it| function.opcode(it) == Opcode::Phi) {
-            function.set_operand(phi, to, function.operand(phi, from));
-        }
-    }
-
     /// Adds a block that takes the place of `model` on some paths, and is no header.
     pub(super) fn add_block_like(&mut self, model: Block) -> Block {
         let block = self.function.add_block();
         self.info[block] = BlockInfo { rank: self.info[model].rank, is_header: false, state: State::Settled };
         self.revisit_block(block);
+        block
+    }
+
+    /// Adds a block for `head` to lead to. Ranks start out even, which leaves one before each old successor's.
+    pub(super) fn add_block_after(&mut self, head: Block) -> Block {
+        let block = self.add_block_like(head);
+        self.info[block].rank += 1;
         block
     }
 
@@ -230,5 +229,13 @@ impl Simplifier<'_, '_> {
             self.release_operands(value);
         }
         self.function.remove_block(block);
+    }
+}
+
+/// Gives the phis at the end of one edge the values that they have on another edge to the same block.
+pub(super) fn copy_incoming(function: &mut Function, target: Block, from: usize, to: usize) {
+    let mut walk = function.walk(target);
+    while let Some(phi) = walk.next(function).filter(|&it| function.opcode(it) == Opcode::Phi) {
+        function.set_operand(phi, to, function.operand(phi, from));
     }
 }

@@ -2,7 +2,7 @@
 
 use heddle_plugin::{FloatPredicate, Function, Opcode, Value};
 
-use super::Simplifier;
+use super::editing::copy_incoming;
 
 /// How often a square root is taken to be of a negative number.
 const RARELY: f32 = 0.001;
@@ -41,7 +41,7 @@ fn short_circuit(function: &mut Function, branch: Value) -> Option<[Value; 2]> {
     let later = function.set_terminator(middle, inst, &[second], &targets);
     let early_exit = 1 - onward;
     let (from, to) = (function.predecessor_index(block, early_exit), function.predecessor_index(middle, early_exit));
-    Simplifier::copy_incoming(function, targets[early_exit], from, to);
+    copy_incoming(function, targets[early_exit], from, to);
     // Only an unlikely early exit is known to be unlikely from the first test too.
     function.set_inst(branch, inst.with_probability(inst.probability().filter(|&it| (it < 0.5) == (early_exit == 0))));
     function.set_operand(branch, 0, first);

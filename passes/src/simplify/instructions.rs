@@ -1,16 +1,21 @@
 //! Visiting one instruction: choosing which rewrites to try on it.
 
-use heddle_plugin::{Flags, Inst, IntPredicate, Opcode, Type, Value};
+use heddle_plugin::{Attributes, Block, Flags, Inst, IntPredicate, Opcode, Tail, Type, Value};
 
 use super::Simplifier;
 use super::editing::has_known_bits;
 use super::rules::known_bits::KnownBits;
 use super::rules::language::{Graph, Term, is_word};
 use super::rules::{self, mirrored};
-use crate::fold;
+use crate::fold::{self, Int};
+
+#[inline]
+fn is_undefined(term: Term) -> bool {
+    matches!(term.opcode, Opcode::Undef | Opcode::Poison)
+}
 
 impl Simplifier<'_, '_> {
-    /// Whether an instruction has one of the commonest shapes, which are known to be as simple as can be.
+    /// Whether an instruction has one of the commonest shapes, which no rule fits and which so need not be visited.
     #[inline(always)]
     pub(super) fn is_inert(&self, value: Value) -> bool {
         use Opcode as O;
@@ -44,6 +49,7 @@ impl Simplifier<'_, '_> {
             O::Removed | O::LifetimeStart | O::LifetimeEnd => return,
             O::Store if self.is_late => return self.merge_stores(term),
             O::Store => return,
+            O::Call => return self.simplify_call(term),
             opcode if opcode.is_terminator() => return self.revisit_block(self.home(value)),
             _ if self.use_count(value) == 0 && !self.has_side_effects(value) => return self.erase(value),
             _ => self.cursor = value,
@@ -51,7 +57,7 @@ impl Simplifier<'_, '_> {
         let simpler = match term.opcode {
             O::Load => fold::constant(self.function, term.inst, &self.operand_array::<1>(value)),
             O::Phi => self.simplify_phi(term),
-            O::Call => return self.simplify_call(term),
+
             O::MemCpy | O::MemMove | O::MemSet => return self.simplify_bulk_access(term),
             O::Alloca => return self.simplify_slot(term),
             O::Expect | O::IsConstant | O::ObjectSize | O::Freeze => self.simplify_hint(term),
@@ -65,7 +71,7 @@ impl Simplifier<'_, '_> {
     }
 
     #[inline]
-    pub(super) fn home(&self, instruction: Value) -> heddle_plugin::Block {
+    pub(super) fn home(&self, instruction: Value) -> Block {
         self.block_of(instruction).expect("an instruction stands in a block")
     }
 
@@ -79,7 +85,7 @@ impl Simplifier<'_, '_> {
             (operands[index], values[index]) = (operand, value);
             are_words &= is_word(operand.ty);
             are_constant &= operand.opcode.is_constant();
-            has_undefined |= matches!(operand.opcode, Opcode::Undef | Opcode::Poison);
+            has_undefined |= is_undefined(operand);
         }
         if are_constant && let Some(folded) = fold::constant(self.function, term.inst, &values[..count]) {
             return Some(folded);
@@ -141,18 +147,34 @@ impl Simplifier<'_, '_> {
         };
         match (term.opcode, operands) {
             (Opcode::Select, &[_, gap, other] | &[_, other, gap]) if yields_to(gap, other) => Some(other.value),
-            (Opcode::Select, &[condition, _, no]) => condition.opcode.is_constant().then_some(no.value),
+            (Opcode::Select, &[condition, _, no]) => is_undefined(condition).then_some(no.value),
             (opcode, &[left, right]) if opcode.is_int_binary() && !fold::is_division(opcode) => {
                 let zero = self.function.zero(term.ty);
-                let defined =
-                    |it: Term| if matches!(it.opcode, Opcode::Undef | Opcode::Poison) { zero } else { it.value };
+                let defined = |operand: Term| if is_undefined(operand) { zero } else { operand.value };
                 Some(self.insert(Inst::new(opcode, term.ty), &[defined(left), defined(right)]))
             }
             _ => None,
         }
     }
 
-    /// Whether a pointer is never null, being one that is known not to be or an offset within the same object.
+    fn simplify_call(&mut self, call: Term) {
+        let (attributes, is_unused) = (self.call_attributes(call.value), self.use_count(call.value) == 0);
+        let goes_on = || self.next(call.value).is_some_and(|next| self.opcode(next) != Opcode::Unreachable);
+        if is_unused && attributes.contains(Attributes::NO_WRITE) && !self.has_side_effects(call.value) {
+            return self.erase(call.value);
+        }
+        if call.tail() == Tail::Must {
+            return;
+        }
+        if attributes.contains(Attributes::NO_RETURN) && goes_on() {
+            self.cut_after(call.value);
+        } else if !call.ty.is_void() && !attributes.intersects(Attributes::NO_BUILTIN | Attributes::STRICT_FP) {
+            self.cursor = call.value;
+            self.simplify_library_call(call, attributes);
+        }
+    }
+
+    /// Whether a pointer is sure not to be null, or is a few offsets into an object whose address is.
     pub(super) fn is_non_null(&self, mut pointer: Term) -> bool {
         for _ in 0..3 {
             if pointer.opcode == Opcode::PtrAdd && pointer.has(Flags::IN_BOUNDS) {
@@ -173,8 +195,11 @@ impl Simplifier<'_, '_> {
         let division = if remainder.opcode == Opcode::URem { Opcode::UDiv } else { Opcode::SDiv };
         let is_quotient =
             |user| self.opcode(user) == division && self.operands(user) == [dividend.value, divisor.value];
-        let is_shared =
-            !self.is_late && self.use_count(dividend.value) <= 16 && self.users(dividend.value).any(is_quotient);
+        let is_mask = divisor.int().is_some_and(Int::is_power_of_two);
+        let is_shared = !self.is_late
+            && !is_mask
+            && self.use_count(dividend.value) <= 16
+            && self.users(dividend.value).any(is_quotient);
         is_shared.then(|| {
             let mut binary = |opcode, operands: [Value; 2]| self.insert(Inst::new(opcode, remainder.ty), &operands);
             let quotient = binary(division, [dividend.value, divisor.value]);

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use heddle_plugin::{Access, Attributes, Flags, Inst, Linkage, Math, Opcode, SymbolKind, Tail, Type, Value};
+use heddle_plugin::{Access, Attributes, Flags, Inst, Linkage, Math, Opcode, SymbolKind, Type, Value};
 use smallvec::SmallVec;
 
 use super::Simplifier;
@@ -13,26 +13,12 @@ use crate::fold::{Int, float};
 const MAX_TEXT: usize = 4096;
 
 impl Simplifier<'_, '_> {
-    pub(super) fn simplify_call(&mut self, call: Term) {
-        let Some(callee) = self.direct_callee(call.value) else { return };
+    pub(super) fn simplify_library_call(&mut self, call: Term, attributes: Attributes) {
+        let Some(callee) = self.direct_callee(call.value).filter(|_| self.operands(call.value).len() <= 4) else {
+            return;
+        };
         let info = self.symbol_info(callee);
-        if info.kind != SymbolKind::Function {
-            return;
-        }
-        if info.is_defined() && info.linkage != Linkage::AvailableExternally {
-            // A front end has ended the block after the calls that it knew of.
-            let goes_on = self.next(call.value).is_some_and(|next| self.opcode(next) != Opcode::Unreachable);
-            if goes_on && call.tail() != Tail::Must && self.function_attributes(callee).contains(Attributes::NO_RETURN)
-            {
-                self.cut_after(call.value);
-            }
-            return;
-        }
-        let attributes = call.signature().attributes() | info.signature.attributes();
-        if attributes.intersects(Attributes::NO_BUILTIN | Attributes::STRICT_FP) || call.tail() == Tail::Must {
-            return;
-        }
-        if call.ty.is_void() || self.operands(call.value).len() > 4 {
+        if info.kind != SymbolKind::Function || info.is_defined() && info.linkage != Linkage::AvailableExternally {
             return;
         }
         let arguments: SmallVec<[Term; 4]> = self.operands(call.value)[1..].iter().map(|&it| self.term(it)).collect();

@@ -32,7 +32,7 @@ impl Simplifier<'_, '_> {
         if is_truth_value { self.narrow_to_bool(block, phi) } else { None }
     }
 
-    /// The one value that a phi can have. Unless that is a constant, it comes in on every edge and so dominates the phi.
+    /// The one value that a phi can have. Unless it is a constant, it comes in on every edge and so dominates it.
     fn only_value(&self, phi: Value) -> Option<Value> {
         let mut others = self.operands(phi).iter().copied().filter(|&operand| operand != phi);
         let is_gap = |value| matches!(self.opcode(value), Opcode::Undef | Opcode::Poison);

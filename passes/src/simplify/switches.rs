@@ -25,7 +25,8 @@ impl Simplifier<'_, '_> {
         has_known_bits(selector.ty)
             && (self.prune_cases(block, switch, selector)
                 || self.switch_on_select(block, switch, selector)
-                || self.switch_to_range_check(block, switch, selector))
+                || self.switch_to_range_check(block, switch, selector)
+                || self.drop_default(block, selector))
     }
 
     /// Each case of a switch on a word, with its target.
@@ -50,6 +51,20 @@ impl Simplifier<'_, '_> {
         let targets = self.collect([default].into_iter().chain(kept.iter().map(|&(_, target)| target)));
         self.set_terminator(block, switch.inst, &operands, &targets);
         self.did("switch cases")
+    }
+
+    /// Where the cases, all possible, are as many as the selector has values, the default is never taken.
+    fn drop_default(&mut self, block: Block, selector: Term) -> bool {
+        let values = 1usize.checked_shl(self.known(selector).open().bits.count_ones());
+        if values != Some(self.successors(block).len() - 1) || self.is_dead_end(self.successors(block)[0]) {
+            return false;
+        }
+        let dead_end = self.add_block_after(block);
+        self.function.set_unreachable(dead_end);
+        self.release_edge(block, 0);
+        self.function.set_successor(block, 0, dead_end);
+        self.revisit_block(block);
+        self.did("switch without a default")
     }
 
     fn switch_on_select(&mut self, block: Block, switch: Term, selector: Term) -> bool {

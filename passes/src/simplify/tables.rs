@@ -1,6 +1,7 @@
 //! Turns a switch that only chooses constants into selections, arithmetic or a load from a table.
 
 use heddle_plugin::{Access, Block, Inst, List, Opcode, Pointer, SymbolFlags, Type, Value, Variable};
+use xxhash_rust::xxh3::Xxh3;
 
 use super::Simplifier;
 use super::editing::has_known_bits;
@@ -136,9 +137,7 @@ impl<'s> Simplifier<'_, 's> {
         let phis = self.collect(self.phis(join));
         let columns = self
             .collect(phis.iter().map(|&phi| self.collect(edges.iter().map(|&it| self.term(self.operands(phi)[it])))));
-        let lookup = self.add_block_like(block);
-        // Ranks are even, which leaves one between the switch and the join.
-        self.info[lookup].rank += 1;
+        let lookup = self.add_block_after(block);
         self.cursor = self.function.set_jump(lookup, join);
         for (&phi, column) in phis.iter().zip(&columns) {
             let result = self.look_up(column, index);
@@ -176,14 +175,18 @@ impl<'s> Simplifier<'_, 's> {
     fn load_entry(&mut self, entries: &[Term], stored: Type, index: Term) -> Value {
         let size = stored.store_size();
         let (mut bytes, mut pointers) = (Vec::new(), Vec::new());
+        // The name follows from the contents alone, so it is the same in every function, cached or not.
+        let mut hash = Xxh3::with_seed(size);
         for entry in entries {
             if entry.opcode == Opcode::Address {
                 let (target, addend) = entry.address();
+                hash.update(format!("{}:{}{addend:+};", bytes.len(), self.symbol_name(target)).as_bytes());
                 pointers.push(Pointer { offset: bytes.len() as u64, target, addend });
             }
             bytes.extend(&entry.int().map_or(0, |number| number.bits).to_le_bytes()[..size as usize]);
         }
-        let mut name = format!("switch.table.{}.{}", self.name(), self.value_limit());
+        hash.update(&bytes);
+        let mut name = format!("switch.table.{:016x}", hash.digest());
         while self.find_symbol(&name).is_some() {
             name.push('_');
         }

@@ -1,6 +1,6 @@
 //! Drops the work that goes into bits which nobody reads. This is what takes bit-field accesses apart.
 
-use heddle_plugin::Inst;
+use heddle_plugin::{Inst, Opcode};
 
 use super::language::*;
 use crate::fold::Int;
@@ -69,7 +69,7 @@ fn narrow(g: &mut impl Graph, term: Term, read: Int, depth: u32) -> Option<Term>
     Some(g.emit(Inst::new(term.opcode, term.ty), &operands))
 }
 
-fn is_shift_by(g: &impl Graph, term: Term, opcodes: &[heddle_plugin::Opcode], amount: Term) -> bool {
+fn is_shift_by(g: &impl Graph, term: Term, opcodes: &[Opcode], amount: Term) -> bool {
     opcodes.contains(&term.opcode) && g.operand(term, 1) == amount
 }
 

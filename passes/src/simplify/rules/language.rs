@@ -1,7 +1,7 @@
 //! The language that the [table](super::table) is written in.
 //!
 //! A rule is `name: PATTERN if GUARD, let BINDING = EXPRESSION => RESULT;`, where the guard and any number of bindings
-//! are optional and are ordinary Rust. The table expands to one `match` on the opcode, and the first rule that fits wins.
+//! are optional and are ordinary Rust. The table expands to one `match` on the opcode; the first rule that fits wins.
 //!
 //! | In a pattern | Matches |
 //! |---|---|
@@ -367,6 +367,9 @@ macro_rules! each_match {
 }
 pub(crate) use each_match;
 
+/// A rule's name, and what it puts in the root's place.
+pub(crate) type Match = (&'static str, Term);
+
 /// Defines `first_match` from a table. Guards and results know the [`Graph`] and the root by the two names given first.
 macro_rules! rules {
     (|$g:ident, $root:ident| $(
@@ -376,9 +379,9 @@ macro_rules! rules {
         #[cfg(test)]
         pub(super) const PATTERNS: &[(&str, &str)] = &[$((stringify!($name), stringify!(($opcode $($pattern)*)))),*];
 
-        /// The name and the result of the first rule that fits.
+        /// Applies the first rule that fits.
         #[allow(irrefutable_let_patterns, unused_variables, unused_parens)]
-        pub(super) fn first_match<G: Graph>(graph: &mut G, root: Term, operands: Loaded) -> Option<(&'static str, Term)> {
+        pub(super) fn first_match(graph: &mut impl Graph, root: Term, operands: Loaded) -> Option<Match> {
             $(
                 #[inline(always)]
                 fn $name<G: Graph>($g: &mut G, $root: Term, operands: Loaded) -> Option<Term> {
@@ -412,9 +415,9 @@ macro_rules! bare_names {
 }
 
 bare_names! {
-    Opcode: Add Sub Mul UDiv SDiv URem SRem Shl LShr AShr And Or Xor SMin SMax UMin UMax MulHiS MulHiU FunnelShl FunnelShr
-        Abs ByteSwap Trunc ZExt SExt PtrToInt IntToPtr Bitcast PtrAdd ICmp FCmp Select FAdd FSub FMul FDiv FNeg FAbs
-        MinNum MaxNum FpExt SiToFp UiToFp;
+    Opcode: Add Sub Mul UDiv SDiv URem SRem Shl LShr AShr And Or Xor SMin SMax UMin UMax MulHiS MulHiU FunnelShl
+        FunnelShr Abs ByteSwap Trunc ZExt SExt PtrToInt IntToPtr Bitcast PtrAdd ICmp FCmp Select FAdd FSub FMul FDiv
+        FNeg FAbs MinNum MaxNum FpExt SiToFp UiToFp;
     IntPredicate: Eq Ne Ult Ugt Ule Uge Slt Sgt Sle Sge;
     Flags: NSW NUW EXACT DISJOINT NON_NEGATIVE IN_BOUNDS;
 }

@@ -10,13 +10,12 @@ mod table;
 mod tests;
 
 pub(super) use conditions::{Test, decide, membership};
-use heddle_plugin::Opcode;
-use language::{Graph, Loaded, Term};
+use heddle_plugin::{Inst, Opcode};
+use language::{Graph, Loaded, Match, Term};
 
 /// Rewrites an instruction whose operands are words and whose constant, if it has one, is on the right where it can be.
-/// Gives the rule's name and what replaces the instruction.
 #[inline]
-pub(super) fn apply(graph: &mut impl Graph, root: Term, operands: &[Term; 3]) -> Option<(&'static str, Term)> {
+pub(super) fn apply(graph: &mut impl Graph, root: Term, operands: &[Term; 3]) -> Option<Match> {
     if let Some(found) = table::first_match(graph, root, Loaded(operands)) {
         return Some(found);
     }
@@ -31,7 +30,7 @@ pub(super) fn apply(graph: &mut impl Graph, root: Term, operands: &[Term; 3]) ->
 
 /// The operation that gives the same result from swapped operands.
 #[inline]
-pub(super) fn mirrored(inst: heddle_plugin::Inst) -> Option<heddle_plugin::Inst> {
+pub(super) fn mirrored(inst: Inst) -> Option<Inst> {
     match inst.opcode {
         Opcode::ICmp => Some(inst.with_imm(inst.int_predicate().swapped().to_raw().into())),
         Opcode::FCmp => Some(inst.with_imm(inst.float_predicate().swapped().to_raw().into())),

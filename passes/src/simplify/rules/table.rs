@@ -25,7 +25,8 @@ rules! {
     // Addition.
     add_zero:           (Add x 0) => x;
     add_self:           (Add x x) => (Shl[root.flags] x 1);
-    add_add:            (Add inner @ (Add x #a) #b) if !g.is_next_value(inner, x) => (Add[joint_flags(root, inner, a, b)] x {a + b});
+    add_add:            (Add inner @ (Add x #a) #b) if !g.is_next_value(inner, x)
+                        => (Add[joint_flags(root, inner, a, b)] x {a + b});
     add_or:             (Add (Or[DISJOINT] x #a) #b) => (Add x {a + b});
     add_sub_const:      (Add inner @ ^(Sub #a x) #b) => (Sub[joint_flags(root, inner, a, b) & NSW] {a + b} x);
     add_not:            (Add (Xor x -1) #c) => (Sub {c - 1} x);
@@ -82,12 +83,11 @@ rules! {
     udiv_udiv:          (UDiv (UDiv x #a) #b), let Some(c) = a.checked_mul(b, false) => (UDiv x c);
     udiv_product:       (UDiv (Mul[NUW] x y) y) => x;
     sdiv_product:       (SDiv (Mul[NSW] x y) y) => x;
-    sdiv_exact_pow2:    (SDiv[EXACT] x #c) if c.is_power_of_two() && !c.is_negative()
-                        => (AShr[EXACT] x {c.trailing_zeros()});
+    sdiv_exact_pow2:    (SDiv[EXACT] x #c) if is_positive_pow2(c) => (AShr[EXACT] x {c.trailing_zeros()});
     sdiv_unsigned:      (SDiv x y) if g.is_non_negative(x) && g.is_non_negative(y) => (UDiv[root.flags] x y);
     srem_unsigned:      (SRem x y) if g.is_non_negative(x) && g.is_non_negative(y) => (URem x y);
-    div_narrow:         ({op @ (UDiv | URem)} x y) if root.ty == Type::I64 && y.int().is_none()
-                            && (g.possible(x) | g.possible(y)) >> 32 == 0
+    div_narrow:         ({op @ (UDiv | URem)} x y)
+                        if root.ty == Type::I64 && y.int().is_none() && (g.possible(x) | g.possible(y)) >> 32 == 0
                         => (ZExt (op (Trunc[Type::I32] x) (Trunc[Type::I32] y)));
     div_exact:          ({UDiv | SDiv}[EXACT] x #c) if g.is_late() && c != 0 => {divide::exact(g, root.opcode, x, c)};
     udiv_const:         (UDiv x #c) if g.is_late() && c != 0 => {divide::unsigned(g, x, c)};
@@ -98,8 +98,8 @@ rules! {
     // Shifts.
     shift_by_zero:      ({Shl | LShr | AShr} x 0) => x;
     shift_too_far:      ({Shl | LShr | AShr} _ #s) if !s.is_shift_amount() => 0;
-    shift_twice:        ({op @ (Shl | LShr)} inner @ ({Shl | LShr} x #a) #b) if inner.opcode == op && (a + b).is_shift_amount()
-                        => (op[root.flags & inner.flags] x {a + b});
+    shift_twice:        ({op @ (Shl | LShr)} inner @ ({Shl | LShr} x #a) #b)
+                        if inner.opcode == op && (a + b).is_shift_amount() => (op[root.flags & inner.flags] x {a + b});
     ashr_twice:         (AShr (AShr x #a) #b) => (AShr x {(a + b).bits.min(x.width() - 1)});
     ashr_unsigned:      (AShr x s) if g.is_non_negative(x) => (LShr[root.flags] x s);
     lshr_undoes_shl:    (LShr (Shl[NUW] x s) s) => x;
@@ -110,10 +110,15 @@ rules! {
     ashr_shl_nsw:       (AShr ^(Shl[NSW] x #a) #b) if b > a.bits => (AShr x {b - a});
     shl_exact_further:  (Shl ({LShr | AShr}[EXACT] x #a) #b) if b > a.bits => (Shl x {b - a});
     lshr_shl:           (LShr (Shl x #s) #s) if is_cheap_mask(Int::ones(x.ty) >> s) => (And x {Int::ones(x.ty) >> s});
-    shl_shr:            (Shl ^({LShr | AShr} x #s) #s) if is_cheap_mask(Int::ones(x.ty) << s) => (And x {Int::ones(x.ty) << s});
+    shl_shr:            (Shl ^({LShr | AShr} x #s) #s) if is_cheap_mask(Int::ones(x.ty) << s)
+                        => (And x {Int::ones(x.ty) << s});
     ashr_shl_idle:      (AShr (Shl x #s) #s) if sign_bits(g, x) > s.bits => x;
     ashr_shl:           (AShr ^(Shl x #s) #s), let kept @ (8 | 16 | 32) = x.width() - s.bits
                         => (SExt (Trunc[Type::int(kept as u32)] x));
+    shift_by_srem:      ({op @ (Shl | LShr | AShr)} x ^(SRem s #c)) if is_positive_pow2(c) && (-c).bits >= x.width()
+                        => (op x (And s {c - 1}));
+    shift_by_wide_srem: ({op @ (Shl | LShr | AShr)} x ^({ZExt | SExt} ^(SRem s #c)))
+                        if is_positive_pow2(c) && (-c).bits >= x.width() => (op x (ZExt (And s {c - 1})));
     shl_mul:            (Shl ^(Mul x #c) #s) => (Mul x {c << s});
     shl_demands:        (Shl x #s), let Some(y) = narrowed_to(g, x, Int::ones(x.ty) >> s) => (Shl y s);
     shr_demands:        ({op @ (LShr | AShr)} x #s), let Some(y) = narrowed_to(g, x, Int::ones(x.ty) << s) => (op y s);
@@ -126,6 +131,7 @@ rules! {
     and_absorb:         (And (Or x _) x) => x;
     and_not_self:       (And (Xor x -1) x) => 0;
     and_demands:        (And x #c), let Some(y) = narrowed_to(g, x, c) => (And y c);
+    and_or_and:         (And ^(Or ^(And x #m) #a) #b) => (Or (And x {m & b}) {a & b});
     and_sext_bool:      (And (SExt b) #c) if b.is_bool() => (Select b c 0);
     and_of_ors:         (And ^(Or x y) ^(Or x z)) => (Or x (And y z));
     and_of_nots:        (And ^(Xor x -1) ^(Xor y -1)) => (Xor (Or x y) {-1});
@@ -147,18 +153,25 @@ rules! {
     or_any_set:         (Or ^(ICmp[Ne] x 0) ^(ICmp[Ne] y 0)) if x.ty == y.ty && x.ty.is_int() => (ICmp[Ne] (Or x y) 0);
 
     // Rotations.
-    rotate_const:       ({Or | Xor | Add} (Shl x #a) (LShr x #b)) if is_register(x.ty) && a != 0 && b != 0
-                            && a.bits.checked_add(b.bits) == Some(x.width())
+    rotate_const:       ({Or | Xor | Add} (Shl x #a) (LShr x #b))
+                        if is_register(x.ty) && a != 0 && b != 0 && a.bits.checked_add(b.bits) == Some(x.width())
                         => (FunnelShl x x a);
-    rotate_left:        ({Or | Xor | Add} (Shl x s) (LShr x (Sub #w s))) if is_register(x.ty) && w == x.width() => (FunnelShl x x s);
-    rotate_right:       ({Or | Xor | Add} (LShr x s) (Shl x (Sub #w s))) if is_register(x.ty) && w == x.width() => (FunnelShr x x s);
-    rotate_left_wide:   (Or (Shl x s @ (ZExt n)) (LShr x (ZExt (Sub #w n)))) if is_register(x.ty) && w == x.width() => (FunnelShl x x s);
-    rotate_right_wide:  (Or (LShr x s @ (ZExt n)) (Shl x (ZExt (Sub #w n)))) if is_register(x.ty) && w == x.width() => (FunnelShr x x s);
-    rotate_left_safe:   (Or (Shl x a) (LShr x b)) if is_register(x.ty) && conditions::are_opposite_amounts(g, a, b, x.width())
+    rotate_left:        ({Or | Xor | Add} (Shl x s) (LShr x (Sub #w s))) if is_register(x.ty) && w == x.width()
+                        => (FunnelShl x x s);
+    rotate_right:       ({Or | Xor | Add} (LShr x s) (Shl x (Sub #w s))) if is_register(x.ty) && w == x.width()
+                        => (FunnelShr x x s);
+    rotate_left_wide:   (Or (Shl x s @ (ZExt n)) (LShr x (ZExt (Sub #w n)))) if is_register(x.ty) && w == x.width()
+                        => (FunnelShl x x s);
+    rotate_right_wide:  (Or (LShr x s @ (ZExt n)) (Shl x (ZExt (Sub #w n)))) if is_register(x.ty) && w == x.width()
+                        => (FunnelShr x x s);
+    rotate_left_safe:   (Or (Shl x a) (LShr x b))
+                        if is_register(x.ty) && conditions::are_opposite_amounts(g, a, b, x.width())
                         => (FunnelShl x x a);
-    rotate_right_safe:  (Or (LShr x a) (Shl x b)) if is_register(x.ty) && conditions::are_opposite_amounts(g, a, b, x.width())
+    rotate_right_safe:  (Or (LShr x a) (Shl x b))
+                        if is_register(x.ty) && conditions::are_opposite_amounts(g, a, b, x.width())
                         => (FunnelShr x x a);
-    funnel_masked:      ({op @ (FunnelShl | FunnelShr)} x y (And s #m)) if is_register(x.ty) && !m & (x.width() - 1) == 0 => (op x y s);
+    funnel_masked:      ({op @ (FunnelShl | FunnelShr)} x y (And s #m))
+                        if is_register(x.ty) && !m & (x.width() - 1) == 0 => (op x y s);
     funnel_shl_zero:    (FunnelShl x _ 0) => x;
     funnel_shr_zero:    (FunnelShr _ y 0) => y;
     swap_twice:         (ByteSwap (ByteSwap x)) => x;
@@ -179,9 +192,10 @@ rules! {
 
     // Minimum, maximum and magnitude.
     extremum_self:      ({SMin | SMax | UMin | UMax} x x) => x;
-    extremum_twice:     ({op @ (SMin | SMax | UMin | UMax)} inner @ ({SMin | SMax | UMin | UMax} x #a) #b) if inner.opcode == op
-                        => (op x (op a b));
-    extremum_decided:   ({SMin | SMax | UMin | UMax} x #c), let Some(keeps) = conditions::keeps_operand(g, root.opcode, x, c)
+    extremum_twice:     ({op @ (SMin | SMax | UMin | UMax)} inner @ ({SMin | SMax | UMin | UMax} x #a) #b)
+                        if inner.opcode == op => (op x (op a b));
+    extremum_decided:   ({SMin | SMax | UMin | UMax} x #c),
+                        let Some(keeps) = conditions::keeps_operand(g, root.opcode, x, c)
                         => {if keeps { Part::from(x) } else { c.into() }};
     abs_idle:           (Abs x) if g.is_non_negative(x) => x;
     abs_neg:            (Abs (Sub 0 x)) => (Abs x);
@@ -193,13 +207,15 @@ rules! {
     extend_zext:        ({ZExt | SExt} (ZExt x)) => (ZExt x);
     sext_sext:          (SExt (SExt x)) => (SExt x);
     zext_trunc_idle:    (ZExt t @ (Trunc x)) if t.has(NUW) || g.possible(x) >> t.width() == 0 => (ZExt x);
-    sext_trunc_idle:    ({SExt | ZExt} t @ (Trunc x)) if extends_sign(root) && (t.has(NSW) || sign_bits(g, x) > x.width() - t.width())
-                        => (SExt x);
+    sext_trunc_idle:    ({SExt | ZExt} t @ (Trunc x))
+                        if extends_sign(root) && (t.has(NSW) || sign_bits(g, x) > x.width() - t.width()) => (SExt x);
     zext_trunc:         (ZExt t @ ^(Trunc x)) if x.ty == root.ty && t.width() < 32 => (And x {t.ty.mask()});
-    zext_masked_trunc:  (ZExt ^(And (Trunc x) #c)) if x.ty == root.ty && is_cheap_mask(c.zext(x.ty)) => (And x {c.zext(x.ty)});
-    sext_counter:       ({SExt | ZExt} ^({op @ (Add | Sub | Mul)}[NSW] (Trunc[NSW] x) y)) if extends_sign(root) && x.ty == root.ty
-                        => (op[NSW] x (SExt y));
-    sext_from_counter:  ({SExt | ZExt} ^(Sub[NSW] y (Trunc[NSW] x))) if extends_sign(root) && x.ty == root.ty => (Sub[NSW] (SExt y) x);
+    zext_masked_trunc:  (ZExt ^(And (Trunc x) #c)) if x.ty == root.ty && is_cheap_mask(c.zext(x.ty))
+                        => (And x {c.zext(x.ty)});
+    sext_counter:       ({SExt | ZExt} ^({op @ (Add | Sub | Mul)}[NSW] (Trunc[NSW] x) y))
+                        if extends_sign(root) && x.ty == root.ty => (op[NSW] x (SExt y));
+    sext_from_counter:  ({SExt | ZExt} ^(Sub[NSW] y (Trunc[NSW] x))) if extends_sign(root) && x.ty == root.ty
+                        => (Sub[NSW] (SExt y) x);
     sext_shl_counter:   ({SExt | ZExt} ^(Shl[NSW] (Trunc[NSW] x) #s)) if extends_sign(root) && x.ty == root.ty
                         => (Shl[NSW] x {s.zext(x.ty)});
     zext_bit_test:      (ZExt ^(ICmp[Ne] x 0)) if x.ty.is_int() && g.possible(x) == 1 => (ZExt x);
@@ -220,12 +236,14 @@ rules! {
                         => (PtrAdd[Scale(root.imm)] (PtrAdd[Scale(root.imm)] p (SExt[wide.ty] i)) {c.sext(wide.ty)});
     ptr_index_zext_add: (PtrAdd p wide @ ^(ZExt (Add[NUW] i #c)))
                         => (PtrAdd[Scale(root.imm)] (PtrAdd[Scale(root.imm)] p (ZExt[wide.ty] i)) {c.zext(wide.ty)});
-    ptr_index_shl:      (PtrAdd p (Shl i #s)), let scale @ 1..=8 = (s.with(root.imm) << s).bits => (PtrAdd[Scale(scale)] p i);
-    ptr_index_mul:      (PtrAdd p ^(Mul i #c)) if !(c * root.imm).is_negative() => (PtrAdd[Scale((c * root.imm).bits)] p i);
+    ptr_index_shl:      (PtrAdd p (Shl i #s)), let scale @ 1..=8 = (s.with(root.imm) << s).bits
+                        => (PtrAdd[Scale(scale)] p i);
+    ptr_index_mul:      (PtrAdd p ^(Mul i #c)) if !(c * root.imm).is_negative()
+                        => (PtrAdd[Scale((c * root.imm).bits)] p i);
     ptr_index_exact:    (PtrAdd p (AShr[EXACT] bytes #s)) if s.with(1) << s == root.imm => (PtrAdd[Scale(1)] p bytes);
     ptr_distance:       (Sub (PtrToInt q @ (PtrAdd p i)) (PtrToInt p)) if root.ty == i.ty => (Mul i {q.imm});
-    ptr_distance_both:  (Sub (PtrToInt q @ (PtrAdd p i)) (PtrToInt r @ (PtrAdd p j))) if root.ty == i.ty && q.imm == r.imm
-                        => (Mul (Sub i j) {q.imm});
+    ptr_distance_both:  (Sub (PtrToInt q @ (PtrAdd p i)) (PtrToInt r @ (PtrAdd p j)))
+                        if root.ty == i.ty && q.imm == r.imm => (Mul (Sub i j) {q.imm});
     ptr_round_trip:     (IntToPtr x @ (PtrToInt p)) if x.width() == 64 => p;
     int_round_trip:     (PtrToInt (IntToPtr x)) => (ZExt x);
     bitcast_idle:       (Bitcast x) if x.ty == root.ty => x;
@@ -234,35 +252,45 @@ rules! {
     // Comparisons.
     cmp_self:           (ICmp[p] x x) => {p.holds_for(std::cmp::Ordering::Equal)};
     cmp_decided:        (ICmp[p] x #c), let Some(truth) = conditions::decide(g, p, x, c) => truth;
-    cmp_strict:         (ICmp[p] x #c) if !p.is_equality(), let Some((q, d)) = conditions::plainer(p, c) => (ICmp[q] x d);
+    cmp_strict:         (ICmp[p] x #c) if !p.is_equality(), let Some((q, d)) = conditions::plainer(p, c)
+                        => (ICmp[q] x d);
     cmp_bool:           (ICmp[p @ (Eq | Ne)] x #c) if x.is_bool() => (Xor x {(p == Eq) == (c == 0)});
-    cmp_zext_const:     (ICmp[p] wide @ (ZExt x) #c) if x.is_bool() || g.has_one_use(wide), let Some(d) = c.fit(x.ty, false)
-                        => (ICmp[p.to_unsigned()] x d);
-    cmp_sext_const:     (ICmp[p] wide @ (SExt x) #c) if x.is_bool() || g.has_one_use(wide), let Some(d) = c.fit(x.ty, true)
-                        => (ICmp[p] x d);
+    cmp_zext_const:     (ICmp[p] wide @ (ZExt x) #c) if x.is_bool() || g.has_one_use(wide),
+                        let Some(d) = c.fit(x.ty, false) => (ICmp[p.to_unsigned()] x d);
+    cmp_sext_const:     (ICmp[p] wide @ (SExt x) #c) if x.is_bool() || g.has_one_use(wide),
+                        let Some(d) = c.fit(x.ty, true) => (ICmp[p] x d);
     cmp_zext_zext:      (ICmp[p] ^(ZExt x) ^(ZExt y)) if x.ty == y.ty => (ICmp[p.to_unsigned()] x y);
     cmp_sext_sext:      (ICmp[p] ^(SExt x) ^(SExt y)) if x.ty == y.ty => (ICmp[p] x y);
     cmp_masked_zext:    (ICmp[p @ (Eq | Ne)] ^(And ^(ZExt x) #m) #c), let Some(d) = c.fit(x.ty, false)
                         => (ICmp[p] (And x {m.zext(x.ty)}) d);
     cmp_difference:     (ICmp[p @ (Eq | Ne)] ^({Sub | Xor} x y) 0) => (ICmp[p] x y);
-    cmp_signed_gap:     (ICmp[p @ (Slt | Sgt)] ^(Sub[NSW] x y) #c), let Some(q) = conditions::against_zero(p, c) => (ICmp[q] x y);
+    cmp_signed_gap:     (ICmp[p @ (Slt | Sgt)] ^(Sub[NSW] x y) #c), let Some(q) = conditions::against_zero(p, c)
+                        => (ICmp[q] x y);
     cmp_add_equal:      (ICmp[p @ (Eq | Ne)] ^(Add x #a) #b) => (ICmp[p] x {b - a});
     cmp_xor_equal:      (ICmp[p @ (Eq | Ne)] ^(Xor x #a) #b) => (ICmp[p] x {a ^ b});
     cmp_sub_equal:      (ICmp[p @ (Eq | Ne)] ^(Sub #a x) #b) => (ICmp[p] x {a - b});
-    cmp_add_signed:     (ICmp[p @ (Slt | Sgt)] ^(Add[NSW] x #a) #b), let Some(c) = b.checked_sub(a, true) => (ICmp[p] x c);
-    cmp_add_unsigned:   (ICmp[p @ (Ult | Ugt)] ^(Add[NUW] x #a) #b), let Some(c) = b.checked_sub(a, false) => (ICmp[p] x c);
+    cmp_add_signed:     (ICmp[p @ (Slt | Sgt)] ^(Add[NSW] x #a) #b), let Some(c) = b.checked_sub(a, true)
+                        => (ICmp[p] x c);
+    cmp_add_unsigned:   (ICmp[p @ (Ult | Ugt)] ^(Add[NUW] x #a) #b), let Some(c) = b.checked_sub(a, false)
+                        => (ICmp[p] x c);
     cmp_own_sum:        (ICmp[p] sum @ (Add x y) x) if cannot_wrap(p, sum) => (ICmp[p] y 0);
-    cmp_common_addend:  (ICmp[p] a @ ^(Add x z) b @ ^(Add y z)) if cannot_wrap(p, a) && cannot_wrap(p, b) => (ICmp[p] x y);
+    cmp_common_addend:  (ICmp[p] a @ ^(Add x z) b @ ^(Add y z)) if cannot_wrap(p, a) && cannot_wrap(p, b)
+                        => (ICmp[p] x y);
     cmp_plus_one:       (ICmp[p @ (Sle | Sgt)] ^(Add[NSW] x 1) y) if y.int().is_none() && !x.is_bool()
                         => (ICmp[if p == Sle { Slt } else { Sge }] x y);
-    cmp_minus_one:      (ICmp[p @ (Sge | Slt)] ^(Add[NSW] x -1) y) if y.int().is_none() => (ICmp[if p == Sge { Sgt } else { Sle }] x y);
+    cmp_minus_one:      (ICmp[p @ (Sge | Slt)] ^(Add[NSW] x -1) y) if y.int().is_none()
+                        => (ICmp[if p == Sge { Sgt } else { Sle }] x y);
     cmp_single_bit:     (ICmp[p @ (Eq | Ne)] bit @ (And _ #m) #m) if m.is_power_of_two() => (ICmp[p.inverse()] bit 0);
-    cmp_sign_bit:       (ICmp[p @ (Eq | Ne)] ^(And x #m) 0) if m.is_signed_min() => (ICmp[if p == Eq { Sge } else { Slt }] x 0);
-    cmp_shifted_sign:   (ICmp[p @ (Eq | Ne)] ^({LShr | AShr} x #s) 0) if s == x.width() - 1 => (ICmp[if p == Eq { Sge } else { Slt }] x 0);
+    cmp_sign_bit:       (ICmp[p @ (Eq | Ne)] ^(And x #m) 0) if m.is_signed_min()
+                        => (ICmp[if p == Eq { Sge } else { Slt }] x 0);
+    cmp_shifted_sign:   (ICmp[p @ (Eq | Ne)] ^({LShr | AShr} x #s) 0) if s == x.width() - 1
+                        => (ICmp[if p == Eq { Sge } else { Slt }] x 0);
     cmp_shifted_field:  (ICmp[p @ (Eq | Ne)] ^(And ^(LShr x #s) #m) #c) if (c << s) >> s == c && is_cheap_mask(m << s)
                         => (ICmp[p] (And x {m << s}) {c << s});
-    cmp_exact_shift:    (ICmp[p] ^(AShr[EXACT] x #s) #c) if (c << s).ashr(s.bits) == c && is_cheap_mask(c << s) => (ICmp[p] x {c << s});
-    cmp_shl_zero:       (ICmp[p @ (Eq | Ne)] shifted @ (Shl x _) 0) if shifted.flags.intersects(NSW | NUW) => (ICmp[p] x 0);
+    cmp_exact_shift:    (ICmp[p] ^(AShr[EXACT] x #s) #c) if (c << s).ashr(s.bits) == c && is_cheap_mask(c << s)
+                        => (ICmp[p] x {c << s});
+    cmp_shl_zero:       (ICmp[p @ (Eq | Ne)] shifted @ (Shl x _) 0) if shifted.flags.intersects(NSW | NUW)
+                        => (ICmp[p] x 0);
     cmp_srem_pow2:      (ICmp[p @ (Eq | Ne)] ^(SRem x #c) 0) if c.is_power_of_two() => (ICmp[p] (And x {c - 1}) 0);
     cmp_ptr_to_int:     (ICmp[p] a @ (PtrToInt x) (PtrToInt y)) if a.width() == 64 => (ICmp[p] x y);
     cmp_ptr_to_const:   (ICmp[p] a @ (PtrToInt x) 0) if a.width() == 64 => (ICmp[p] x 0);
@@ -282,28 +310,39 @@ rules! {
     select_not_to_zext: (Select c 0 1) if root.ty.is_int() => (ZExt (Xor c 1));
     select_to_sext:     (Select c -1 0) if root.ty.is_int() => (SExt c);
     select_successor:   (Select c #a #b) if root.ty.is_int() && a == b + 1 => (Add (ZExt c) b);
-    select_pow2:        (Select c #a 0) if root.ty.is_int() && a.is_power_of_two() => (Shl (ZExt c) {a.trailing_zeros()});
+    select_pow2:        (Select c #a 0) if root.ty.is_int() && a.is_power_of_two()
+                        => (Shl (ZExt c) {a.trailing_zeros()});
     select_own_yes:     (Select c c y) => (Select c true y);
     select_own_no:      (Select c x c) => (Select c x false);
     select_and_not:     (Select ^(ICmp[p] x y) 0 b) if root.is_bool() => (Select (ICmp[p.inverse()] x y) b false);
     select_or_not:      (Select ^(ICmp[p] x y) b 1) if root.is_bool() => (Select (ICmp[p.inverse()] x y) true b);
     select_and_tests:   (Select a @ (ICmp _ _) b @ (ICmp _ _) 0), let Some(joint) = both(g, a, b) => joint;
     select_or_tests:    (Select a @ (ICmp _ _) 1 b @ (ICmp _ _)), let Some(joint) = either(g, a, b) => joint;
-    select_if_equal:    (Select (ICmp[p @ (Eq | Ne)] a b) x y) if root.ty.is_int() && (a == x && b == y || a == y && b == x)
-                        => {if p == Eq { y } else { x }};
+    select_both_fields: (Select ^(ICmp[Eq] ^(And x #m) #a) ^(ICmp[Eq] ^(And x #n) #b) 0)
+                        if m & n == 0 && a & !m == 0 && b & !n == 0 => (ICmp[Eq] (And x {m | n}) {a | b});
+    select_either_bits: (Select ^(ICmp[Ne] ^(And x #m) 0) 1 ^(ICmp[Ne] ^(And x #n) 0)) => (ICmp[Ne] (And x {m | n}) 0);
+    select_if_equal:    (Select (ICmp[p @ (Eq | Ne)] a b) x y)
+                        if root.ty.is_int() && (a == x && b == y || a == y && b == x) => {if p == Eq { y } else { x }};
     select_extremum:    (Select (ICmp[p] x y) x y) if root.ty.is_int(), let Some(op) = extremum(p) => (op x y);
-    select_opposite:    (Select (ICmp[p] x y) y x) if root.ty.is_int(), let Some(op) = extremum(p.swapped()) => (op x y);
-    select_clamp:       (Select (ICmp[p] x #a) x #b) if root.ty.is_int() && is_same_bound(p, a, b), let Some(op) = extremum(p) => (op x b);
-    select_clamp_away:  (Select (ICmp[p] x #a) #b x) if root.ty.is_int() && is_same_bound(p, a, b), let Some(op) = extremum(p.swapped())
-                        => (op x b);
-    select_abs:         (Select (ICmp[Slt] x #c) neg @ (Sub 0 x) x) if matches!(c.signed(), 0 | 1) => (Abs[abs_flags(neg)] x);
-    select_abs_swapped: (Select (ICmp[Sgt] x #c) x neg @ (Sub 0 x)) if matches!(c.signed(), 0 | -1) => (Abs[abs_flags(neg)] x);
-    select_increment:   (Select c ^(Add x 1) x) => (Add x (ZExt c));
+    select_opposite:    (Select (ICmp[p] x y) y x) if root.ty.is_int(), let Some(op) = extremum(p.swapped())
+                        => (op x y);
+    select_clamp:       (Select (ICmp[p] x #a) x #b) if root.ty.is_int() && is_same_bound(p, a, b),
+                        let Some(op) = extremum(p) => (op x b);
+    select_clamp_away:  (Select (ICmp[p] x #a) #b x) if root.ty.is_int() && is_same_bound(p, a, b),
+                        let Some(op) = extremum(p.swapped()) => (op x b);
+    select_abs:         (Select (ICmp[Slt] x #c) neg @ (Sub 0 x) x) if matches!(c.signed(), 0 | 1)
+                        => (Abs[abs_flags(neg)] x);
+    select_abs_swapped: (Select (ICmp[Sgt] x #c) x neg @ (Sub 0 x)) if matches!(c.signed(), 0 | -1)
+                        => (Abs[abs_flags(neg)] x);
+    select_increment:   (Select c next @ ^(Add x 1) x) => (Add[next.flags] x (ZExt c));
+    select_else_next:   (Select (ICmp[p] a b) x next @ ^(Add x 1))
+                        => (Add[next.flags] x (ZExt (ICmp[p.inverse()] a b)));
     select_decrement:   (Select c ^(Add x -1) x) => (Sub x (ZExt c));
-    select_operand:     (Select c a @ ^({op @ (Add | Sub | And | Or | Xor)} x y) b @ ^({Add | Sub | And | Or | Xor} x z))
-                            if b.opcode == op
-                        => (op[a.flags & b.flags] x (Select c y z));
-    fold_into_select:   ({op @ (Add | Mul | And | Or | Xor | Shl | LShr | AShr)} ^(Select c #a #b) #k) => (Select c (op a k) (op b k));
+    select_operand:     (Select c a @ ^({op @ (Add | Sub | And | Or | Xor)} x y)
+                                  b @ ^({Add | Sub | And | Or | Xor} x z))
+                        if b.opcode == op => (op[a.flags & b.flags] x (Select c y z));
+    fold_into_select:   ({op @ (Add | Mul | And | Or | Xor | Shl | LShr | AShr)} ^(Select c #a #b) #k)
+                        => (Select c (op a k) (op b k));
 
     // Floating point. Every result is the same number, though perhaps another NaN.
     fadd_zero:          (FAdd x #c) if float::is(c, -0.0) || float::is(c, 0.0) && root.has(Flags::NO_SIGNED_ZEROS) => x;
@@ -324,13 +363,13 @@ rules! {
     fcmp_widened_const: (FCmp[p] (FpExt x) #c), let Some(d) = float::exactly(c, x.ty) => (FCmp[p, root.flags] x d);
     uitofp_signed:      (UiToFp x) if g.is_non_negative(x) => (SiToFp x);
     select_fmin:        (Select (FCmp[p] x y) x y) if is_relaxed(root), let Some(less) = conditions::is_less(p),
-                            let op = if less { MinNum } else { MaxNum }
-                        => (op[root.flags] x y);
+                        let op = if less { MinNum } else { MaxNum } => (op[root.flags] x y);
     select_fmax:        (Select (FCmp[p] x y) y x) if is_relaxed(root), let Some(less) = conditions::is_less(p),
-                            let op = if less { MaxNum } else { MinNum }
-                        => (op[root.flags] x y);
-    select_fabs:        (Select (FCmp[p] x 0) (FNeg x) x) if is_relaxed(root) && conditions::is_less(p) == Some(true) => (FAbs x);
-    select_fabs_swapped: (Select (FCmp[p] x 0) x (FNeg x)) if is_relaxed(root) && conditions::is_less(p) == Some(false) => (FAbs x);
+                        let op = if less { MaxNum } else { MinNum } => (op[root.flags] x y);
+    select_fabs:        (Select (FCmp[p] x 0) (FNeg x) x) if is_relaxed(root) && conditions::is_less(p) == Some(true)
+                        => (FAbs x);
+    select_fabs_swapped: (Select (FCmp[p] x 0) x (FNeg x)) if is_relaxed(root) && conditions::is_less(p) == Some(false)
+                        => (FAbs x);
 }
 
 /// The flags, if the term has them and they still hold.
@@ -360,6 +399,10 @@ fn extends_sign(extension: Term) -> bool {
 /// Whether a float operation may ignore NaNs and the sign of zero.
 fn is_relaxed(term: Term) -> bool {
     term.has(Flags::NO_NANS | Flags::NO_SIGNED_ZEROS)
+}
+
+fn is_positive_pow2(number: Int) -> bool {
+    number.is_power_of_two() && !number.is_negative()
 }
 
 fn is_register(ty: Type) -> bool {

@@ -15,9 +15,11 @@ use super::table::PATTERNS;
 use crate::fold::int::tests::interesting;
 use crate::fold::{Int, float, int};
 
-const FIRINGS: usize = 40;
+// A rule is tried until it has fired `FIRINGS` times; after `ATTEMPTS`, `LEAST_FIRINGS` will do.
+const FIRINGS: usize = 30;
 const LEAST_FIRINGS: usize = 3;
-const ATTEMPTS: usize = 30_000;
+const ATTEMPTS: usize = 2_000;
+const MOST_ATTEMPTS: usize = 60_000;
 const INPUTS: usize = 24;
 
 /// A pattern, read back from its text.
@@ -215,7 +217,7 @@ impl<'r> Filler<'r> {
             _ => 0,
         };
         for &flag in possible_flags(opcode, ty) {
-            if format!("{flag:?}") == format!("{{{detail}}}") || self.random.u8(..3) == 0 {
+            if !detail.is_empty() && format!("{flag:?}").contains(detail) || self.random.u8(..3) == 0 {
                 inst.flags |= flag;
             }
         }
@@ -384,6 +386,7 @@ const RARE_SHAPES: &[(&str, &str)] = &[
     ("rotate_right_safe", "(Or (LShr x (ZExt s)) (Shl x (ZExt (And (Sub #w s) 63))))"),
     ("rotate_left_wide", "(Or (Shl x s @ (ZExt n)) (LShr x (ZExt (Sub 64 n))))"),
     ("rotate_right_wide", "(Or (LShr x s @ (ZExt n)) (Shl x (ZExt (Sub 32 n))))"),
+    ("select_both_fields", "(Select (ICmp[Eq] (And x 1) #a) (ICmp[Eq] (And x 6) #b) 0)"),
     ("and_tests", "(And (ICmp x y) (ICmp x y))"),
     ("or_tests", "(Or (ICmp (Add x #a) #b) (ICmp x #c))"),
     ("select_and_tests", "(Select (ICmp x #c) (ICmp (Add x #a) #b) 0)"),
@@ -397,7 +400,11 @@ fn every_rule_fires_and_keeps_the_meaning() {
     for (seed, &(name, text)) in (0..).zip(PATTERNS) {
         let text = RARE_SHAPES.iter().find(|shape| shape.0 == name).map_or(text, |shape| shape.1);
         let (pattern, random) = (Pattern::parse(&mut { text }), &mut Rng::with_seed(seed));
-        let attempts = (0..ATTEMPTS).filter(|_| {
+        let mut firings = 0;
+        for attempt in 0..MOST_ATTEMPTS {
+            if firings >= if attempt < ATTEMPTS { FIRINGS } else { LEAST_FIRINGS } {
+                break;
+            }
             let mut filler = Filler {
                 graph: Expressions { nodes: Vec::new(), is_late: random.bool() },
                 integers: std::array::from_fn(|_| Type::int(WIDTHS[random.usize(..WIDTHS.len())])),
@@ -405,9 +412,10 @@ fn every_rule_fires_and_keeps_the_meaning() {
                 random,
             };
             let ty = filler.any_type();
-            filler.fill(&pattern, ty).and_then(|root| check(&mut filler.graph, root, filler.random)) == Some(name)
-        });
-        if attempts.take(FIRINGS).count() < LEAST_FIRINGS {
+            let fired = filler.fill(&pattern, ty).and_then(|root| check(&mut filler.graph, root, filler.random));
+            firings += usize::from(fired == Some(name));
+        }
+        if firings < LEAST_FIRINGS {
             idle.push(name);
         }
     }

@@ -2,7 +2,6 @@
 ; After, in every mode: four i32 phis replace %p and %q, and no vector phi is left. The
 ;   two still swap on each trip.
 ; The decision must terminate although each phi is a source of the other.
-;
 ; opt: --passes scalarize-phis
 ; check @f: 0 "phi <"
 ; check @f: 5 "phi i32"

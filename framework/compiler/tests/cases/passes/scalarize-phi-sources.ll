@@ -5,7 +5,6 @@
 ;   extract.
 ; Extracts go at the end of the predecessors, one set for both edges from entry;
 ;   rebuilds go after the last phi, %tag.
-;
 ; opt: --passes scalarize-phis --set scalarize-phis.mode=all
 ; check @f: 2 "phi <"
 ; check @f: 0 "%good = phi <"

@@ -1,9 +1,10 @@
-; SCCP: copy propagation through a loop.
+; sccp: copy propagation through a loop.
 ; After: in @f, %p and %q are replaced by %x; %z and %mask are gone; only the counter
 ;   phi remains.
 ; In @keep_delayed, %p and %q look like copies of %x on the first trips and then stop
 ;   being so. Both phis remain.
-;
+; opt: --print lattice
+; check @f loop: 2 "copy of %x"
 ; opt: --passes sccp,simplify
 ; check @f: 1 "phi"
 ; check @f: 1 "%i = phi"

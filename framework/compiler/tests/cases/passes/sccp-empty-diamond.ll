@@ -1,8 +1,7 @@
-; SCCP phase two: empty diamonds.
+; simplify: empty diamonds.
 ; After: @f is one block that returns %a + 1. The two-way diamond, the triangle, the
 ;   switch and their conditions are gone.
 ; In @keep_store the branch stays, because one arm stores.
-;
 ; opt: --passes sccp,simplify
 ; check @f entry: "entry:" "add i32 %a, 1" "ret"
 ; check @f: 1 ":"

@@ -1,9 +1,8 @@
-; SCCP phase two: double and float promotion.
+; simplify: double and float promotion.
 ; After: @f is one float fdiv and one float fneg, with no conversion.
 ; @keep_chain (two roundings), @keep_constant (0.1 is not a float), @keep_to_int (no
 ;   final rounding) and @keep_round_trip (a deliberate rounding) are unchanged;
 ;   narrowing or widening any of them changes a checked result.
-;
 ; opt: --passes sccp,simplify
 ; check @f: "fdiv float %a, %b" "fneg float" "ret float"
 ; check @f: 0 "double"

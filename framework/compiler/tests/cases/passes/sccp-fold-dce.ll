@@ -1,8 +1,7 @@
-; SCCP phase two: folding, dead code and block merging.
+; simplify: folding, dead code and block merging.
 ; After: @f is one block holding the volatile load, one compare of %a with %b, the zext
 ;   and the return.
 ; The plain load, the alloca and the chain %t1, %t2 are gone.
-;
 ; opt: --passes sccp,simplify
 ; check @f: "entry:" "load volatile" "icmp eq i32 %a, %b" "zext" "ret"
 ; check @f: 1 ":"

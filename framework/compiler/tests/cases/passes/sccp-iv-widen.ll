@@ -1,9 +1,8 @@
-; SCCP phase two: widening an induction variable.
+; simplify: widening an induction variable.
 ; After: in @f (sext, nsw) and @f_unsigned (zext, nuw) the counter, its step and its
 ;   compare are i64, and no extension is left inside the loop.
 ; @keep_wraps has no flag and really wraps from 127 to -128. @keep_signed_compare pairs
 ;   zext with a signed compare. Both keep the narrow counter.
-;
 ; opt: --passes sccp,simplify
 ; check @f head: 2 "phi i64"
 ; check @f head: 0 "i32"

@@ -1,9 +1,11 @@
-; SCCP: optimistic phi and branch feasibility.
+; sccp: optimistic phi and branch feasibility.
 ; After: %k and %k2 are the constant 5, block never is gone, and @f returns %i1 + 5. The
 ;   counter %i remains a phi.
 ; Folding alone cannot show this: %k is constant only because never is unreachable, and
 ;   the reverse.
-;
+; opt: --print lattice
+; check @f loop: "always goes to %latch" "varying" "constant 5" "constant false"
+; check @f never: "unreachable" "unknown"
 ; opt: --passes sccp,simplify
 ; check @f: 1 "phi"
 ; check @f: 1 "%i = phi"

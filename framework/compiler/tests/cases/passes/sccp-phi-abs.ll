@@ -1,9 +1,8 @@
-; SCCP phase two: phi to abs.
+; simplify: phi to abs.
 ; After: @f is abs(a) with the INT_MIN-is-poison argument false, because the negation
 ;   has no nsw.
 ; @keep_float is not fabs (it returns -0.0 for -0.0). @keep_not_zero is not abs (its
 ;   bound is 2^32, whose low 32 bits are zero). Either may become a select.
-;
 ; opt: --passes sccp,simplify
 ; check @f: "entry:" "@llvm.abs.i32(i32 %a, i1 false)" "ret"
 ; check @keep_float: 0 "fabs"

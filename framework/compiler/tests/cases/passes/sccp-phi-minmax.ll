@@ -1,9 +1,8 @@
-; SCCP phase two: phi to min or max.
+; simplify: phi to min or max.
 ; After: no branch is left. @f is smin(a, b), @f_umax is umax(a, b), @f_off_by_one is
 ;   smax(a, 4).
 ; @keep_float may become a compare and select but no min intrinsic: it returns %b for a
 ;   NaN on either side and for two zeros.
-;
 ; opt: --passes sccp,simplify
 ; check @f: "entry:" "@llvm.smin.i32(i32 %a, i32 %b)" "ret"
 ; check @f_umax: "entry:" "@llvm.umax.i32(i32 %a, i32 %b)" "ret"

@@ -1,9 +1,8 @@
-; SCCP phase two: a branch on a phi compared with a constant.
+; simplify: a branch on a phi compared with a constant.
 ; After: block join and %code are gone. Block fail goes straight to error; work compares
 ;   %v with 0 and branches.
 ; In @f_nan the constant incoming is a NaN, for which ult is true, so fail again goes to
 ;   error.
-;
 ; opt: --passes sccp,simplify
 ; check @f: 0 "join"
 ; check @f: 0 "phi"

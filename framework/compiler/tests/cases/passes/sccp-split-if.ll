@@ -1,9 +1,8 @@
-; SCCP phase two: a branch on a phi.
+; simplify: a branch on a phi.
 ; After: block join and %both are gone. The false edge of entry reaches miss without a
 ;   second test; second branches on %d.
 ; The phi in miss needs an entry for each new predecessor. In @f_constants no phi is
 ;   left and each arm goes straight to its return.
-;
 ; opt: --passes sccp,simplify
 ; check @f: 0 "join"
 ; check @f: 0 "phi i1"

@@ -1,8 +1,7 @@
-; SCCP: switch feasibility is per edge, not per block.
+; sccp: switch feasibility is per edge, not per block.
 ; After: neither switch remains, blocks one and wrong are gone, and @f returns %x + 20.
 ; The first switch has two edges into join and takes neither; the second matches no case
 ;   and takes its default.
-;
 ; opt: --passes sccp,simplify
 ; check @f: "entry:" "add i32 %x, 20" "ret"
 ; check @f: 1 ":"

@@ -1,9 +1,8 @@
-; SCCP phase two: narrowing under a trunc.
+; simplify: narrowing under a trunc.
 ; After: @f computes in i8 with no zext, sext or trunc; the constant 300 becomes 44; nsw
 ;   and nuw are dropped.
 ; @keep_min and @keep_shift keep their wide umin and shl: the first reads high bits, the
 ;   second would be poison in i8.
-;
 ; opt: --passes sccp,simplify
 ; check @f: "mul i8 %a, %b" "= add i8" "xor i8" "ret i8"
 ; check @f: 1 ", 44"
