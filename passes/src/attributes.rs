@@ -20,10 +20,30 @@ fn run(function: &mut Function<'_>) {
     }
     let mut found = if declared.contains(Attributes::NAKED) { Attributes::NONE } else { MEMORY | CONTROL };
     let mut is_inlinable = true;
-    for block in function.blocks() {
-        for value in function.instructions(block) {
-            is_inlinable &= !needs_own_frame(function, value);
-            found = found.without(refuted_by(function, value, found));
+    for value in (0..function.value_limit()).map(Value::new).filter(|&value| function.block_of(value).is_some()) {
+        let inst = function.inst(value);
+        found = found.without(match inst.opcode {
+            Opcode::Call | Opcode::Invoke | Opcode::CallBranch => {
+                let attributes = function.call_attributes(value);
+                let needs_frame = inst.tail() == Tail::Must || attributes.contains(Attributes::RETURNS_TWICE);
+                is_inlinable &= !needs_frame && inst.opcode != Opcode::CallBranch;
+                (Attributes::NO_UNWIND | Attributes::WILL_RETURN).without(attributes)
+            }
+            Opcode::VaStart | Opcode::IndirectJump => {
+                is_inlinable = false;
+                Attributes::NONE
+            }
+            Opcode::Ret => Attributes::NO_RETURN,
+            Opcode::Resume => Attributes::NO_UNWIND,
+            _ if inst.flags.contains(Flags::VOLATILE) => MEMORY | Attributes::WILL_RETURN,
+            _ if function.effects(value).contains(Effects::DIVERGES) => Attributes::WILL_RETURN,
+            _ => Attributes::NONE,
+        });
+        if found.intersects(Attributes::NO_READ | Attributes::ARGUMENT_MEMORY_ONLY) {
+            found = found.without(refuted_by(function, Footprint::read_by(function, value), Attributes::NO_READ));
+        }
+        if found.intersects(Attributes::NO_WRITE | Attributes::ARGUMENT_MEMORY_ONLY) {
+            found = found.without(refuted_by(function, Footprint::written_by(function, value), Attributes::NO_WRITE));
         }
     }
     if found.contains(Attributes::WILL_RETURN) && has_cycle(function) {
@@ -36,43 +56,8 @@ fn run(function: &mut Function<'_>) {
     function.infer(if is_inlinable { found } else { found | Attributes::NO_INLINE });
 }
 
-/// Whether the instruction would mean something else in a caller's frame.
-fn needs_own_frame(function: &Function<'_>, value: Value) -> bool {
-    let inst = function.inst(value);
-    match inst.opcode {
-        Opcode::VaStart | Opcode::IndirectJump | Opcode::CallBranch => true,
-        Opcode::Call | Opcode::Invoke => {
-            inst.tail() == Tail::Must || function.call_attributes(value).contains(Attributes::RETURNS_TWICE)
-        }
-        _ => false,
-    }
-}
-
-/// The attributes, of those still `assumed`, that a function with this instruction cannot have.
-fn refuted_by(function: &Function<'_>, value: Value, assumed: Attributes) -> Attributes {
-    let inst = function.inst(value);
-    let mut refuted = match inst.opcode {
-        Opcode::Ret => return Attributes::NO_RETURN,
-        Opcode::Resume => return Attributes::NO_UNWIND,
-        Opcode::LandingPad => Attributes::NO_UNWIND,
-        opcode if opcode.is_call() => {
-            (Attributes::NO_UNWIND | Attributes::WILL_RETURN).without(function.call_attributes(value))
-        }
-        _ if inst.flags.contains(Flags::VOLATILE) => return MEMORY | Attributes::WILL_RETURN,
-        _ => match function.effects(value) {
-            Effects::NONE => return Attributes::NONE,
-            effects if effects.contains(Effects::DIVERGES) => Attributes::WILL_RETURN,
-            _ => Attributes::NONE,
-        },
-    };
-    if assumed.intersects(MEMORY) {
-        refuted |= refuted_by_footprint(function, Footprint::read_by(function, value), Attributes::NO_READ);
-        refuted |= refuted_by_footprint(function, Footprint::written_by(function, value), Attributes::NO_WRITE);
-    }
-    refuted
-}
-
-fn refuted_by_footprint(function: &Function<'_>, footprint: Footprint, absence: Attributes) -> Attributes {
+/// The attributes that a function cannot have if it reads, or writes, this. `absence` says that it does no such thing.
+fn refuted_by(function: &Function<'_>, footprint: Footprint, absence: Attributes) -> Attributes {
     let of_object = |object| match object {
         Object::Slot(_) | Object::Constant(_) => Attributes::NONE,
         Object::Argument => absence,

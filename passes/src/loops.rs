@@ -50,6 +50,8 @@ struct Visit {
     preorder: u32,
     is_open: bool,
     is_header: bool,
+    /// Whether a path leads from it to a back edge. If none does, it is in no loop, and edges into it do not matter.
+    reaches_cycle: bool,
     tree_parent: Block,
     /// The header of the innermost loop that holds the block, other than the one that it heads.
     header: Block,
@@ -79,6 +81,7 @@ impl<'s> Search<'s> {
             preorder: UNSEEN,
             is_open: false,
             is_header: false,
+            reaches_cycle: false,
             tree_parent: Block::NONE,
             header: Block::NONE,
             collapsed_into: Block::NONE,
@@ -103,7 +106,11 @@ impl<'s> Search<'s> {
             // Last successor first, so that the first comes first in reverse postorder.
             let Some(&target) = rest.split_off_last() else {
                 path.pop();
-                search.finish(block);
+                search.visits[block.index()].is_open = false;
+                search.postorder.push(block);
+                if search.visits[block.index()].reaches_cycle {
+                    search.finish(block);
+                }
                 continue;
             };
             let visit = search.visits[target.index()];
@@ -112,8 +119,10 @@ impl<'s> Search<'s> {
                 seen += 1;
                 path.push((target, successors(target)));
             } else if visit.is_open {
+                search.visits[block.index()].reaches_cycle = true;
                 search.waiting.push(target, (block, target));
-            } else {
+            } else if visit.reaches_cycle {
+                search.visits[block.index()].reaches_cycle = true;
                 let older = path.partition_point(|(open, _)| search.visits[open.index()].preorder < visit.preorder);
                 let ancestor = path[older - 1].0;
                 search.waiting.push(ancestor, (block, target));
@@ -125,8 +134,9 @@ impl<'s> Search<'s> {
     }
 
     fn finish(&mut self, block: Block) {
-        self.visits[block.index()].is_open = false;
-        self.postorder.push(block);
+        if let Some(parent) = self.visits[block.index()].tree_parent.some() {
+            self.visits[parent.index()].reaches_cycle = true;
+        }
         while let Some((source, target)) = self.waiting.pop(block) {
             if target == block {
                 self.visits[block.index()].is_header = true;
@@ -185,17 +195,22 @@ struct Forest<'s> {
 impl<'s> Forest<'s> {
     fn find<'g>(scratch: &'s Bump, block_limit: usize, successors: impl Fn(Block) -> &'g [Block]) -> Self {
         let mut search = Search::run(scratch, block_limit, successors);
+        let has_loops = search.visits[0].reaches_cycle;
         let root = Loop {
             header: Block::ENTRY,
             parent: LoopId::ROOT,
             depth: 0,
-            size: search.total() + 1,
+            size: if has_loops { search.total() + 1 } else { 1 },
             first_block: 0,
             block_count: search.postorder.len() as u32,
             irreducible: 0,
         };
         let nodes = scratch.alloc_slice_fill_copy(block_limit, LoopNode { innermost: LoopId::ROOT, depth: 0 });
         let loops = scratch.alloc_slice_fill_copy(root.size as usize, root);
+        if !has_loops {
+            search.postorder.reverse();
+            return Self { nodes, loops, blocks: search.postorder.into_bump_slice() };
+        }
         let blocks = scratch.alloc_slice_fill_copy(search.postorder.len(), Block::NONE);
         // Where each loop puts its next block, and its next inner loop. A header reserves room for its whole loop.
         let cursors = scratch.alloc_slice_fill_copy(loops.len(), (0, 1));

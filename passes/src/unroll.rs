@@ -66,8 +66,9 @@ fn choose(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> Option<(Loop
     let bodies = trips - usize::from(counted.test != counted.latch);
     let fits =
         bodies <= 1 || (size * bodies <= MAX_SWELL * limit && residue(function, loops, id, counted) * bodies <= limit);
+    let is_straight = loops.blocks(id)[1..].iter().all(|&block| function.successors(block).len() == 1);
     // A loop that is not yet rotated will come by again after the vectoriser, which should have the first choice.
-    let may_vectorize = counted.test != counted.latch && bodies >= MIN_VECTOR_TRIPS && loops.blocks(id).len() == 2;
+    let may_vectorize = counted.test != counted.latch && bodies >= MIN_VECTOR_TRIPS && is_straight;
     (fits && !may_vectorize).then_some((id, counted, trips))
 }
 

@@ -77,14 +77,16 @@ fn has_features_of(caller: Signature, callee: Signature) -> bool {
 }
 
 fn run_mandatory(function: &mut Function<'_>) {
-    let mut sites = function.list();
-    for value in function.blocks().flat_map(|block| function.instructions(block)) {
-        let Some(symbol) = direct_callee(function, value) else { continue };
-        let declared = function.symbol_info(symbol);
-        if declared.is_defined() && function.call_attributes(value).contains(Attributes::ALWAYS_INLINE) {
-            sites.extend(Site::at(function, value).map(|site| (site, ())));
-        }
+    let is_marked = |&value: &Value| {
+        matches!(function.opcode(value), Opcode::Call | Opcode::Invoke)
+            && function.call_attributes(value).contains(Attributes::ALWAYS_INLINE)
+    };
+    // Most functions have none, and the column of values is quicker to search than the blocks.
+    if !(0..function.value_limit()).map(Value::new).any(|value| is_marked(&value)) {
+        return;
     }
+    let marked = function.blocks().flat_map(|block| function.instructions(block)).filter(is_marked);
+    let sites = function.collect(marked.filter_map(|call| Some((Site::at(function, call)?, ()))));
     inline_sites(function, sites, |_, site, ()| site.is_mandatory());
 }
 

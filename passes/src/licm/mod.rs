@@ -79,18 +79,22 @@ impl Motion<'_, '_> {
         self.proofs.clear();
         let mut under_way = 0;
         for (position, &block) in loops.blocks(self.id).iter().enumerate() {
+            if loops.innermost(block) != self.id {
+                break;
+            }
             if position > 0 {
-                under_way -= function.predecessors(block).len() as isize;
+                under_way -=
+                    function.predecessors(block).iter().filter(|&&source| loops.contains(self.id, source)).count();
             }
             let may_stop = |value| function.effects(value).contains(Effects::DIVERGES);
-            if loops.innermost(block) != self.id || function.instructions(block).any(may_stop) {
+            if function.instructions(block).any(may_stop) {
                 break;
             }
             if under_way == 0 {
                 self.sure_in[block] = self.id;
                 self.proofs.extend(function.instructions(block).filter_map(|value| proof(function, value)));
             }
-            under_way += function.successors(block).len() as isize;
+            under_way += function.successors(block).len();
         }
         let only_predecessor = |&block: &Block| match *function.predecessors(block) {
             [only] => Some(only),

@@ -43,7 +43,8 @@ pub fn of(function: &Function<'_>, value: Value, lanes: u32, is_invariant: impl 
         O::SAddSat | O::UAddSat | O::SSubSat | O::USubSat if bits <= 16 => 1,
         O::SiToFp | O::UiToFp if inst.ty == Type::F32 && bits <= 32 => by_width([3, 2, 2, 2]),
         O::FpToSi if from == Type::F32 && inst.ty.bits() <= 32 => 2,
-        O::SiToFp | O::FpToSi | O::FpExt | O::FpTrunc => return Some(3 * lanes),
+        O::SiToFp | O::FpToSi | O::FpExt | O::FpTrunc if ![from, inst.ty].contains(&Type::I64) => 2,
+        O::SiToFp | O::FpToSi => return Some(3 * lanes),
         _ => return None,
     };
     Some(each * registers(inst.ty, lanes).max(registers(from, lanes)))
