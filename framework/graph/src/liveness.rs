@@ -97,6 +97,7 @@ impl Liveness {
     }
 
     /// The positions in [`spans`](Self::spans) of the spans in `block`, ordered by value.
+    #[inline]
     pub fn span_indices(&self, block: u32) -> &[u32] {
         &self.by_block[self.block_start[block as usize] as usize..self.block_start[block as usize + 1] as usize]
     }

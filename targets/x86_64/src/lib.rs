@@ -57,6 +57,9 @@ impl Backend {
         let optimize = function.opt_level() > 0;
         let survey = Survey::new(function, optimize);
         self.flow.build(&survey);
+        if optimize {
+            self.flow.estimate_frequencies(&survey);
+        }
         select::select(function, &survey, &self.flow, &mut self.code, &mut self.program, optimize)?;
         self.allocate(function, optimize)?;
         self.emit(function, optimize)?;

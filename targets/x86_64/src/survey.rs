@@ -189,7 +189,7 @@ impl Source for Survey<'_, '_> {
         let terminator = function.terminator(block);
         match *function.successors(block) {
             _ if self.tail_call(block).is_some() => {}
-            [if_true, if_false] if function.opcode(terminator) == Opcode::Branch => {
+            [if_true, if_false] if function.opcode(terminator) == Opcode::Branch && function.opt_level() > 0 => {
                 let guess = || self.guessed_probability(function.operand(terminator, 0));
                 let probability = self.stated_probability(terminator).unwrap_or_else(guess);
                 visit(if_true.to_raw(), probability);

@@ -10,3 +10,4 @@ mod passes;
 mod plugins;
 mod reduce;
 mod support;
+mod x86_64;

@@ -24,7 +24,7 @@ pub(super) struct Estimate {
 }
 
 impl Flow {
-    pub(super) fn estimate_frequencies(&mut self, source: &impl Source) {
+    pub fn estimate_frequencies(&mut self, source: &impl Source) {
         self.weigh_edges(source);
         self.find_loop_entries();
         refill(&mut self.estimate.trips, self.regions.len(), 1.0);

@@ -76,7 +76,7 @@ pub struct Flow {
 }
 
 impl Flow {
-    /// Replaces the graph by that of `source`.
+    /// Replaces the graph by that of `source`. Until [`Self::estimate_frequencies`], every block runs once.
     pub fn build(&mut self, source: &impl Source) {
         self.search.run(source);
         self.search.number_blocks(&mut self.blocks, &mut self.regions);
@@ -85,7 +85,6 @@ impl Flow {
             self.index_of[block.source as usize] = index as u32;
         }
         self.link_edges();
-        self.estimate_frequencies(source);
     }
 
     /// The block made from the source's block, unless that cannot be reached.
@@ -155,6 +154,11 @@ pub(crate) mod tests {
     pub struct Graph(pub Vec<Vec<u32>>);
 
     impl Graph {
+        pub fn build_into(&self, flow: &mut Flow) {
+            flow.build(self);
+            flow.estimate_frequencies(self);
+        }
+
         pub fn random(rng: &mut fastrand::Rng) -> Self {
             let count = rng.u32(2..16);
             Self(
@@ -185,7 +189,7 @@ pub(crate) mod tests {
         let mut rng = fastrand::Rng::with_seed(2);
         let mut flow = Flow::default();
         for _ in 0..2000 {
-            flow.build(&Graph::random(&mut rng));
+            Graph::random(&mut rng).build_into(&mut flow);
             for edge in flow.edges.iter().filter(|edge| edge.to <= edge.from) {
                 assert!(flow.is_loop_header(edge.to) && flow.region_of(edge.to).contains(edge.from));
             }
@@ -199,7 +203,7 @@ pub(crate) mod tests {
     #[test]
     fn nested_loops_multiply_and_the_exit_runs_once() {
         let mut flow = Flow::default();
-        flow.build(&Graph(vec![vec![1], vec![2], vec![2, 3], vec![1, 4], vec![]]));
+        Graph(vec![vec![1], vec![2], vec![2, 3], vec![1, 4], vec![]]).build_into(&mut flow);
         let frequency = |source| flow.frequency(flow.block_of(source).unwrap());
         assert!(frequency(1) > 4.0 && frequency(2) > 4.0 * frequency(1));
         assert!((frequency(4) - 1.0).abs() < 0.01);

@@ -13,7 +13,7 @@ use crate::flow::Flow;
 use crate::reg::{Reg, RegSet};
 use crate::{NONE, Run, refill};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Held {
     value: VReg,
     reg: Reg,
@@ -52,6 +52,7 @@ impl Joins {
 }
 
 impl Walk<'_> {
+    /// The registers start as the block before this one left them.
     pub(super) fn enter_block(&mut self) {
         let block = self.block;
         for &index in self.ranges.liveness.span_indices(block) {
@@ -63,7 +64,16 @@ impl Walk<'_> {
         }
         match *self.flow.incoming(block) {
             [] => {}
+            [edge] if self.code.phis(block).is_empty() && self.flow.edges[edge as usize].from + 1 == block => {
+                let mut dead = RegSet::EMPTY;
+                self.occupied
+                    .iter()
+                    .filter(|reg| !self.is_live_in(self.holder[reg.index()]))
+                    .for_each(|reg| dead.insert(reg));
+                self.release(dead);
+            }
             [edge] if self.code.phis(block).is_empty() => {
+                self.release(self.occupied);
                 let exit = self.scratch.joins.exit[self.flow.edges[edge as usize].from as usize];
                 for index in exit.range() {
                     let Held { value, reg, dirty } = self.scratch.joins.held[index];
@@ -73,6 +83,7 @@ impl Walk<'_> {
                 }
             }
             _ => {
+                self.release(self.occupied);
                 let total = self.count_votes();
                 if self.flow.is_loop_header(block) {
                     self.follow_plan();
@@ -91,7 +102,6 @@ impl Walk<'_> {
     pub(super) fn leave_block(&mut self) {
         let exit = self.snapshot();
         self.scratch.joins.exit.push(exit);
-        self.release(self.occupied);
     }
 
     fn snapshot(&mut self) -> Run {
@@ -231,7 +241,12 @@ impl Walk<'_> {
         for (index, edge) in (0..).zip(&self.flow.edges) {
             if let Some(entry) = self.scratch.joins.entry[edge.to as usize] {
                 self.spills.site = self.code.insts.len() as u32 + index;
-                self.repair_edge(index, self.scratch.joins.exit[edge.from as usize], entry);
+                let exit = self.scratch.joins.exit[edge.from as usize];
+                let held = &self.scratch.joins.held;
+                if self.code.phis(edge.to).is_empty() && held[exit.range()] == held[entry.range()] {
+                    continue;
+                }
+                self.repair_edge(index, exit, entry);
                 if self.plan.is_active && self.spills.has_edits_here() {
                     self.offer_hoisting(index);
                 }

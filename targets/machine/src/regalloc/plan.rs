@@ -101,7 +101,7 @@ impl Plan {
         }
         for (summary, positions) in self.summaries.iter_mut().zip(&ranges.positions) {
             summary.wanted = union(&ranges.wanted[positions.range()]);
-            summary.peak = [0, 1].map(|class| peak(&ranges.pressure[class][positions.range()]));
+            summary.peak = peaks(&ranges.pressure[positions.range()]);
         }
         self.webs.clear();
         self.pieces.clear();
@@ -153,7 +153,8 @@ impl Plan {
                 piece.is_used |= segment.uses != 0 || segment.block == value.def_block;
                 piece.length += segment.to - segment.from;
                 piece.is_written |= !segment.live_in;
-                piece.enters_loop |= segment.live_in && flow.is_loop_header(segment.block);
+                piece.enters_loop |=
+                    segment.live_in && segment.block == flow.regions[block.region as usize].blocks.start;
             }
             member = value.next_member;
         }
@@ -175,7 +176,7 @@ impl Plan {
             }
             call_cost += piece.call_cost;
             let outer = self.latest[region.parent as usize];
-            if piece.enters_loop && is_mine(outer) {
+            if piece.enters_loop && piece.region != 0 && is_mine(outer) {
                 piece.outer = outer;
                 if piece.is_used {
                     self.pieces[outer as usize].weight += region.entry_frequency;
@@ -204,7 +205,7 @@ impl Plan {
                 free -= summary.throughout | union(&self.taken[segment.positions()]);
                 wanted |= union(&ranges.wanted[segment.positions()]);
                 if u32::from(pressure) + u32::from(summary.count[class]) >= limit {
-                    pressure = peak(&ranges.pressure[class][segment.positions()]);
+                    pressure = peaks(&ranges.pressure[segment.positions()])[class];
                 }
             }
             if free.is_empty() {
@@ -275,9 +276,10 @@ impl Plan {
             }
             self.taken[segment.positions()].iter_mut().for_each(|taken| taken.insert(reg));
             if !is_local(&segment) {
-                let pressure = &mut ranges.pressure[class][segment.positions()];
-                pressure.iter_mut().for_each(|pressure| *pressure = pressure.saturating_add(1));
-                summary.peak[class] = summary.peak[class].max(peak(pressure));
+                for pressure in &mut ranges.pressure[segment.positions()] {
+                    pressure[class] = pressure[class].saturating_add(1);
+                    summary.peak[class] = summary.peak[class].max(pressure[class]);
+                }
             }
         }
         if web.reg.is_none() {
@@ -331,6 +333,6 @@ fn union(sets: &[RegSet]) -> RegSet {
 }
 
 #[inline]
-fn peak(pressure: &[u8]) -> u8 {
-    pressure.iter().copied().max().unwrap_or(0)
+fn peaks(pressure: &[[u8; 2]]) -> [u8; 2] {
+    pressure.iter().fold([0; 2], |most, here| [most[0].max(here[0]), most[1].max(here[1])])
 }

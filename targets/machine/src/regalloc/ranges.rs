@@ -86,8 +86,8 @@ pub(super) struct Ranges {
     pub has_call: Vec<bool>,
     /// By position: the registers that instructions demand or local values wish for.
     pub wanted: Vec<RegSet>,
-    /// By class and position: how many registers are spoken for.
-    pub pressure: [Vec<u8>; 2],
+    /// By position and class: how many registers are spoken for.
+    pub pressure: Vec<[u8; 2]>,
     /// Pairs of a result and a tied operand that dies there, having come from another block.
     pub ties: Vec<(VReg, VReg)>,
     distant_uses: Vec<(u32, u32)>,
@@ -133,9 +133,11 @@ impl Ranges {
     pub fn compute(&mut self, flow: &Flow, code: &mut Code, optimize: bool) {
         self.find_definitions(flow, code);
         self.segments.clear();
-        for (index, span) in (0..).zip(self.liveness.spans()) {
+        self.segments.extend((0..).zip(self.liveness.spans()).map(|(index, span)| {
+            let segments = &mut self.values[span.value as usize].segments;
+            *segments = Run { start: if segments.is_empty() { index } else { segments.start }, end: index + 1 };
             let positions = self.positions[span.block as usize];
-            self.segments.push(Segment {
+            Segment {
                 value: VReg(span.value),
                 block: span.block,
                 from: if span.live_in { positions.start } else { positions.end },
@@ -143,17 +145,15 @@ impl Ranges {
                 live_in: span.live_in,
                 live_out: span.live_out,
                 ..Segment::LOCAL
-            });
-            let segments = &mut self.values[span.value as usize].segments;
-            *segments = Run { start: if segments.is_empty() { index } else { segments.start }, end: index + 1 };
-        }
+            }
+        }));
         let position_count = code.insts.len() + flow.blocks.len();
         refill(&mut self.wanted, position_count, RegSet::EMPTY);
-        self.pressure.iter_mut().for_each(|pressure| refill(pressure, position_count, 0));
+        refill(&mut self.pressure, position_count, [0; 2]);
         refill(&mut self.has_call, flow.blocks.len(), false);
         self.ties.clear();
         for block in (0..flow.blocks.len() as u32).rev() {
-            self.scan_block(code, block, optimize);
+            if optimize { self.scan_block::<true>(code, block) } else { self.scan_block::<false>(code, block) }
         }
         for (index, edge) in (0..).zip(&flow.edges) {
             for (&argument, &phi) in code.arguments(index).iter().zip(code.phis(edge.to)) {
@@ -209,7 +209,8 @@ impl Ranges {
         self.liveness.compute(&Machine { flow, code, values: &self.values, uses: &self.distant_uses });
     }
 
-    fn scan_block(&mut self, code: &mut Code, block: u32, optimize: bool) {
+    /// Only the plan reads the pressure and the ties.
+    fn scan_block<const PLANNED: bool>(&mut self, code: &mut Code, block: u32) {
         let positions = self.positions[block as usize];
         for &index in self.liveness.span_indices(block) {
             let segment = &self.segments[index as usize];
@@ -235,8 +236,8 @@ impl Ranges {
                     busy[value.class as usize] += 1;
                     value.end = position + 1;
                 } else {
-                    locals[value.class as usize] -= u32::from(value.segments.is_empty());
-                    self.close_range(operand.vreg, block, position, calls, optimize);
+                    locals[value.class as usize] -= u32::from(PLANNED && value.segments.is_empty());
+                    self.close_range(operand.vreg, block, position, calls, PLANNED);
                 }
                 if operand.fixed.is_some() {
                     self.values[operand.vreg.index()].hint = operand.fixed;
@@ -251,19 +252,21 @@ impl Ranges {
             for operand in operands.iter().filter(|operand| operand.is_use()) {
                 let value = &mut self.values[operand.vreg.index()];
                 let is_late = operand.role == Role::LateUse;
-                if value.segments.is_empty() && value.is_constant {
-                    // It is made just before each use if need be, so it adds to no other position's pressure.
-                    let before = &mut self.pressure[value.class as usize][position as usize - 1];
-                    *before = before.saturating_add(u8::from(value.next == DEAD));
-                } else if value.segments.is_empty() && value.next == DEAD {
-                    locals[value.class as usize] += 1;
-                    busy[value.class as usize] += u32::from(is_late);
+                if PLANNED && value.segments.is_empty() {
+                    if value.is_constant {
+                        // It is made just before each use if need be, so it adds to no other position's pressure.
+                        let before = &mut self.pressure[position as usize - 1][value.class as usize];
+                        *before = before.saturating_add(u8::from(value.next == DEAD));
+                    } else if value.next == DEAD {
+                        locals[value.class as usize] += 1;
+                        busy[value.class as usize] += u32::from(is_late);
+                    }
                 }
                 if value.next == DEAD {
                     (value.end, value.calls_after) = (position + u32::from(is_late), calls);
                     if operand.is_tied() && result != VReg::NONE {
                         value.heir = result;
-                        if !value.segments.is_empty() {
+                        if PLANNED && !value.segments.is_empty() {
                             self.ties.push((result, operand.vreg));
                         }
                     }
@@ -275,8 +278,9 @@ impl Ranges {
                     self.wanted[position as usize - 1].insert(operand.fixed);
                 }
             }
-            for (pressure, busy) in self.pressure.iter_mut().zip(busy) {
-                pressure[position as usize] = pressure[position as usize].saturating_add(busy.min(100) as u8);
+            if PLANNED {
+                let pressure = &mut self.pressure[position as usize];
+                *pressure = [0, 1].map(|class| pressure[class].saturating_add(busy[class].min(100) as u8));
             }
         }
         self.has_call[block as usize] = calls != 0;

@@ -118,7 +118,7 @@ fn for_each_allocation(count: u64, mut test: impl FnMut(u64, &Flow, &mut Code, &
     let (mut flow, mut code, mut allocator) = (Flow::default(), Code::default(), Allocator::default());
     for seed in 0..count {
         let mut rng = fastrand::Rng::with_seed(seed);
-        flow.build(&Graph::random(&mut rng));
+        Graph::random(&mut rng).build_into(&mut flow);
         Generator { rng: &mut rng, code: &mut code }.function(&flow);
         allocator.run(&flow, &mut code, &REGISTERS, Options { optimize: seed % 4 != 0, share_slots: seed % 7 != 0 });
         test(seed, &flow, &mut code, &mut allocator);

@@ -102,6 +102,7 @@ impl<'a> Walk<'a> {
             }
             self.leave_block();
         }
+        self.release(self.occupied);
         self.repair_edges();
         self.saved
     }
@@ -247,8 +248,12 @@ impl<'a> Walk<'a> {
         if free.contains(home) {
             return home;
         }
-        let is_lasting = value.end == self.ranges.positions[self.block as usize].end;
-        if is_lasting && (allowed - locked).contains(home) && self.clear_home(home, forbidden | locked) {
+        let is_lasting = || value.end == self.ranges.positions[self.block as usize].end;
+        if home.is_some()
+            && is_lasting()
+            && (allowed - locked).contains(home)
+            && self.clear_home(home, forbidden | locked)
+        {
             return home;
         }
         let (taken, wanted) = self.reserved_against(vreg, from);
@@ -414,10 +419,10 @@ impl<'a> Walk<'a> {
     #[inline]
     fn assign_operands(&mut self, inst: &Inst, inputs: RegSet, outputs: RegSet) {
         let (mut locked, mut late, mut dying, mut tied) = (inputs, RegSet::EMPTY, RegSet::EMPTY, RegSet::EMPTY);
-        let (mut is_missing, mut results) = (false, 0);
-        for operand in &self.code.operands[inst.operands.range()] {
+        let (mut is_missing, mut first_result) = (false, inst.operands.end);
+        for (index, operand) in (inst.operands.start..).zip(&self.code.operands[inst.operands.range()]) {
             if !operand.is_use() {
-                results += 1;
+                first_result = first_result.min(index);
             } else if operand.fixed.is_none() {
                 let reg = self.ranges.values[operand.vreg.index()].reg;
                 is_missing |= reg.is_none();
@@ -437,17 +442,17 @@ impl<'a> Walk<'a> {
                 late.insert(operand.reg);
             }
             if operand.next == DEAD {
-                dying.insert(value.reg);
-                tied.insert(if operand.is_tied() { value.reg } else { Reg::NONE });
+                let held_in = RegSet::single(value.reg);
+                dying |= held_in;
+                if operand.is_tied() {
+                    tied |= held_in;
+                }
             }
         }
         self.release(dying | outputs);
-        if results == 0 {
-            return;
-        }
 
         let (mut written, mut unused) = (outputs, RegSet::EMPTY);
-        for index in inst.operands.range() {
+        for index in first_result as usize..inst.operands.end as usize {
             let operand = self.code.operands[index];
             if operand.is_use() {
                 continue;

@@ -51,7 +51,9 @@ impl<'a> Allocated<'a> {
         match place {
             Place::Reg(reg) => self.allocation.saved.contains(reg),
             Place::Slot(_) => true,
-            Place::Constant(constant) => matches!(self.recipe(constant), Recipe::AddressOf(it) if it.is_in_frame()),
+            Place::Constant(constant) => {
+                matches!(self.recipe(constant), Recipe::AddressOf(it) | Recipe::Load(_, it) if it.is_in_frame())
+            }
         }
     }
 

@@ -18,7 +18,7 @@ impl Emitter<'_> {
         &self.operands[usize::from(position)]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn loc(&self, arg: Arg) -> Loc {
         match arg {
             Arg::Operand(position) => match *self.operand(position) {

@@ -65,7 +65,7 @@ impl Selector<'_, '_> {
     }
 
     /// The bytes that a `PtrAdd` adds, if that is a modest constant.
-    #[inline]
+    #[inline(always)]
     pub(super) fn constant_offset(&self, pointer: Value) -> Option<i32> {
         let index = self.function.const_signed(self.function.operand(pointer, 1))?;
         small(index.wrapping_mul(self.function.inst(pointer).imm as i64))

@@ -219,12 +219,19 @@ impl Selector<'_, '_> {
         if (operands, steps) == (first_operand, first_step) && clobbers.is_empty() {
             return;
         }
-        // A slot's location is that of a declaration, not of code.
-        let is_slot = self.function.opcode(self.root) == Opcode::Alloca;
-        let location = if is_slot { LocationId::NONE } else { self.function.location_of(self.root) };
+        let location = if self.function.has_locations() { self.root_location() } else { LocationId::NONE };
         self.code.push(self.program.sequences.len() as u32, first_operand, clobbers, is_call);
         self.program.sequences.push(Sequence { steps: Run::new(first_step, steps), location, uses_frame });
         self.pending = Pending { first_operand: operands, first_step: steps, ..Pending::default() };
+    }
+
+    fn root_location(&self) -> LocationId {
+        // A slot's location is that of a declaration, not of code.
+        if self.function.opcode(self.root) == Opcode::Alloca {
+            LocationId::NONE
+        } else {
+            self.function.location_of(self.root)
+        }
     }
 
     /// Computes a new value of type `ty` by instructions that run before the one being built.

@@ -9,7 +9,7 @@ use heddle_plugin::{Inst, IntPredicate, Opcode, Type, Value};
 use super::Selector;
 use super::build::size_of;
 use crate::abi::class_of;
-use crate::encode::{Cond, Imm, Op, Size};
+use crate::encode::{Alu, Cond, Imm, Op, Size};
 use crate::steps::{Arg, Step};
 
 fn cond_of(predicate: IntPredicate) -> Cond {
@@ -175,6 +175,17 @@ impl Selector<'_, '_> {
         let [condition, if_true, if_false] = self.function.operand_array(value);
         if class_of(inst.ty) == Class::Float && self.choose_floats(value, inst) {
             return;
+        }
+        if inst.ty == Type::I1 {
+            let logic = match [if_true, if_false].map(|arm| self.function.const_bits(arm)) {
+                [_, Some(0)] => Some((Alu::And, if_true)),
+                [Some(1), _] => Some((Alu::Or, if_false)),
+                _ => None,
+            };
+            if let Some((alu, other)) = logic {
+                let (left, right, to) = (self.read_tied(condition), self.read_tied(other), self.write(value));
+                return self.step(Step::Arithmetic { alu, size: Size::Dword, to, left, right });
+            }
         }
         let cond = self.condition(condition, class_of(inst.ty) == Class::Float);
         let (if_true, if_false) = (self.read_any(if_true), self.read_any(if_false));

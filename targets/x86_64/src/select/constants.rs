@@ -55,7 +55,7 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn new_constant(&mut self, class: Class, size: Size, recipe: Recipe, available_after: u32) -> VReg {
+    pub(super) fn new_constant(&mut self, class: Class, size: Size, recipe: Recipe, available_after: u32) -> VReg {
         let remake = match recipe {
             Recipe::Undefined => Remake::Immediate,
             Recipe::Number(number) if class == Class::Int && i32::try_from(number as i64).is_ok() => Remake::Immediate,

@@ -29,13 +29,21 @@ impl Selector<'_, '_> {
             let leads_there = |&edge: &usize| flow.blocks[flow.edges[edge].to as usize].source == successor.to_raw();
             let Some(edge) = edges.next_if(leads_there) else { continue };
             self.edge_into[flow.edges[edge].to as usize] = edge as u32;
+            if !self.starts_with_phi(successor) {
+                continue;
+            }
             let mut arguments = SmallVec::<[VReg; 16]>::new();
             for phi in self.used_phis(successor) {
                 arguments
                     .push(self.phi_argument(phi, function.operand(phi, function.predecessor_index(source, position))));
             }
-            self.code.set_arguments(edge as u32, arguments);
+            self.code.set_arguments(edge as u32, arguments.iter().copied());
         }
+    }
+
+    #[inline]
+    fn starts_with_phi(&self, block: Block) -> bool {
+        self.function.first(block).is_some_and(|first| self.function.opcode(first) == Opcode::Phi)
     }
 
     fn phi_argument(&mut self, phi: Value, argument: Value) -> VReg {
@@ -49,8 +57,11 @@ impl Selector<'_, '_> {
 
     /// Selects what precedes a block's first instruction.
     pub(super) fn start_block(&mut self, source: Block) {
-        let phis: SmallVec<[VReg; 16]> = self.used_phis(source).map(|phi| self.vreg(phi)).collect();
-        self.code.set_phis(self.block, phis);
+        if self.starts_with_phi(source) {
+            self.used_phis(source).for_each(|phi| self.store_if_parked(phi));
+            let phis: SmallVec<[VReg; 16]> = self.used_phis(source).map(|phi| self.vreg(phi)).collect();
+            self.code.set_phis(self.block, phis.iter().copied());
+        }
         if self.survey.indirect_jumps > 1 && self.function.label(source).is_some() {
             // Jumps may have to tell the blocks apart by their addresses.
             self.bytes(&[0x90]);

@@ -16,6 +16,7 @@ mod carry;
 mod compare;
 mod constants;
 mod control;
+mod distant;
 mod float;
 mod integer;
 mod memory;
@@ -54,6 +55,8 @@ pub struct Selector<'a, 's> {
     block: u32,
     root: Value,
     pending: build::Pending,
+    /// How many more blocks values may cross: see [`distant`].
+    span_budget: usize,
     /// A division that is yet to be reached, and a later one whose result it is to give as well.
     divisions: Option<(Value, Value)>,
     scratch_object: Option<Object>,
@@ -87,6 +90,7 @@ pub fn select<'s>(
         block: 0,
         root: Value::NONE,
         pending: build::Pending::default(),
+        span_budget: distant::budget(flow.blocks.len()),
         divisions: None,
         scratch_object: None,
         register_save_area: None,
@@ -117,6 +121,7 @@ impl Selector<'_, '_> {
                 break;
             }
             upcoming = function.previous(value);
+            self.store_if_parked(value);
             if self.needs_code(value, inst) {
                 self.root = value;
                 self.select_instruction(value, inst);
@@ -127,6 +132,7 @@ impl Selector<'_, '_> {
         }
         if block == 0 {
             self.root = function.first(source).unwrap_or(self.root);
+            function.arguments().iter().for_each(|&argument| self.store_if_parked(argument));
             self.receive_arguments();
         }
         self.start_block(source);

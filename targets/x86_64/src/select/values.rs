@@ -12,6 +12,7 @@ use heddle_plugin::{Block, Effects, Flags, Inst, Opcode, Type, Value};
 
 use super::Selector;
 use super::build::size_of;
+use super::distant::DISTANT;
 use crate::abi::class_of;
 use crate::encode::{Op, Size};
 use crate::steps::Arg;
@@ -27,8 +28,9 @@ pub(super) struct Known {
     pub vreg: VReg,
     /// For a constant, the block or loop in which `vreg` serves; else [`NONE`].
     pub scope: u32,
-    /// For a stack slot, its place in the frame.
+    /// For a stack slot or a [parked](super::distant) value, its place in the frame.
     pub object: Option<Object>,
+    pub is_parked: bool,
     /// For a struct, a bit for each member that is demanded.
     members: u8,
     /// Its code, effects included, is part of a later instruction.
@@ -43,6 +45,7 @@ impl Known {
         vreg: VReg::NONE,
         scope: NONE,
         object: None,
+        is_parked: false,
         members: 0,
         is_absorbed: false,
         is_clean_phi: false,
@@ -59,9 +62,13 @@ impl Selector<'_, '_> {
     #[inline]
     pub(super) fn needs_code(&self, value: Value, inst: Inst) -> bool {
         let known = &self.known[value.index()];
-        !known.is_absorbed
-            && known.scope == NONE
-            && (self.is_demanded(value) || inst.opcode == Opcode::Call || self.function.has_side_effects(value))
+        let has_effects = || match inst.opcode {
+            Opcode::Store | Opcode::Call | Opcode::Jump | Opcode::Branch => true,
+            Opcode::PtrAdd | Opcode::ICmp | Opcode::Alloca => false,
+            Opcode::Load => !inst.is_plain_access(),
+            _ => self.function.has_side_effects(value),
+        };
+        !known.is_absorbed && known.scope == NONE && (known.vreg != VReg::NONE || has_effects())
     }
 
     /// A virtual register that stands for no IR value.
@@ -91,8 +98,15 @@ impl Selector<'_, '_> {
         if inst.opcode == Opcode::ExtractValue {
             return self.member(self.function.operand(value, 0), inst.imm as usize);
         }
-        if let Some(constant) = self.constant_vreg(value, inst, may_hoist) {
+        if (inst.opcode.is_constant() || matches!(inst.opcode, Opcode::Argument | Opcode::Alloca | Opcode::PtrAdd))
+            && let Some(constant) = self.constant_vreg(value, inst, may_hoist)
+        {
             return constant;
+        }
+        if self.flow.blocks.len() > DISTANT as usize
+            && let Some(parked) = self.parked(value, inst)
+        {
+            return parked;
         }
         let vreg = self.fresh(inst.ty);
         self.known[value.index()].vreg = vreg;
@@ -173,7 +187,7 @@ impl Selector<'_, '_> {
             Opcode::Ctlz | Opcode::Cttz => true,
             opcode if opcode.is_int_binary() && inst.ty == Type::I32 => true,
             Opcode::And => operand(1) || operand(0),
-            Opcode::Select => operand(1) && operand(2),
+            Opcode::Select => inst.ty != Type::I1 && operand(1) && operand(2),
             _ => false,
         }
     }
@@ -238,8 +252,11 @@ impl Selector<'_, '_> {
             if next == self.root {
                 return true;
             }
-            if self.function.opcode(next) == Opcode::Call || self.function.effects(next).contains(Effects::WRITES) {
-                return false;
+            match self.function.opcode(next) {
+                Opcode::Call | Opcode::Store => return false,
+                Opcode::PtrAdd | Opcode::ICmp => {}
+                _ if self.function.effects(next).contains(Effects::WRITES) => return false,
+                _ => {}
             }
             value = next;
         }

@@ -1,0 +1,82 @@
+//! Keeps the register allocator's work linear in huge functions.
+//!
+//! The allocator spends time on each block that each value is live in, so a thousand values that cross a thousand
+//! blocks would cost it a million steps, only to end in memory anyway. Each function therefore has a budget of blocks
+//! crossed, far above what real programs use. Once that is spent, a value with a distant use is *parked*: stored in the
+//! frame where it is defined, and to every other block a constant that can be loaded from there.
+
+use heddle_machine::NONE;
+use heddle_machine::code::VReg;
+use heddle_machine::reg::Class;
+use heddle_plugin::{Inst, Opcode, Type, Value};
+
+use super::Selector;
+use super::build::size_of;
+use crate::abi::class_of;
+use crate::encode::Size;
+use crate::steps::{Address, Base, Recipe};
+
+/// A use that is fewer blocks than this from its definition is free.
+pub(super) const DISTANT: u32 = 256;
+/// How many loops around a use are asked whether they keep the value alive.
+const MAX_LOOPS: usize = 8;
+
+pub(super) fn budget(blocks: usize) -> usize {
+    128 * blocks + (1 << 16)
+}
+
+/// A whole general register is kept, since an alias may be wider than the value.
+fn parked_size(ty: Type) -> Size {
+    if class_of(ty) == Class::Int { Size::Qword } else { size_of(ty) }
+}
+
+impl Selector<'_, '_> {
+    /// What stands for a value in the current block, if it is parked or has to be. Its first use is its furthest.
+    #[cold]
+    pub(super) fn parked(&mut self, value: Value, inst: Inst) -> Option<VReg> {
+        let home = self.function.block_of(value).map_or(Some(0), |block| self.flow.block_of(block.to_raw()))?;
+        if home == self.block || inst.opcode == Opcode::Invoke {
+            return None;
+        }
+        let size = parked_size(inst.ty);
+        let earlier = self.known[value.index()].object;
+        let object = match earlier {
+            Some(object) => object,
+            None if self.can_afford(home) => return None,
+            None => self.program.frame.add(size.bytes().into(), size.bytes().into()),
+        };
+        let known = &mut self.known[value.index()];
+        (known.object, known.is_parked) = (Some(object), true);
+        Some(self.new_constant(
+            class_of(inst.ty),
+            size,
+            Recipe::Load(size, Address::new(Base::Object(object), 0)),
+            NONE,
+        ))
+    }
+
+    /// Charges the budget for a value that lives from `home` to the current block, if it can pay.
+    fn can_afford(&mut self, home: u32) -> bool {
+        let regions = &self.flow.regions;
+        let around =
+            std::iter::successors(Some(self.flow.region_of(self.block)), |it| Some(&regions[it.parent as usize]));
+        let outermost = around.take(MAX_LOOPS).take_while(|region| !region.contains(home)).last();
+        let distance = outermost.map_or(self.block, |region| region.blocks.end) - home;
+        distance < DISTANT
+            || self.span_budget.checked_sub(distance as usize).map(|rest| self.span_budget = rest).is_some()
+    }
+
+    /// Stores a value if it is parked. Selection goes upwards, so this comes before the definition is selected.
+    #[inline]
+    pub(super) fn store_if_parked(&mut self, value: Value) {
+        let known = &self.known[value.index()];
+        if known.is_parked
+            && let Some(object) = known.object
+        {
+            let (from, to) = (self.read(value), self.memory_from(Address::new(Base::Object(object), 0)));
+            self.copy(parked_size(self.function.ty(value)), to, from);
+            self.finish();
+            self.code.end_group();
+        }
+    }
+}
