@@ -29,7 +29,7 @@ mod x87;
 
 use heddle_machine::frame::Object;
 use heddle_machine::{Code, Flow, NONE};
-use heddle_plugin::{Block, Error, Function, Inst, Opcode, Result, Type, Value};
+use heddle_plugin::{Block, Error, Function, Inst, List, Opcode, Result, Type, Value};
 pub use vector::intrinsics::sse_intrinsic;
 pub use vector::takes_vector;
 
@@ -59,6 +59,8 @@ pub struct Selector<'a, 's> {
     span_budget: usize,
     /// A division that is yet to be reached, and a later one whose result it is to give as well.
     divisions: Option<(Value, Value)>,
+    /// The lifetime markers with their blocks, last first.
+    markers: List<'s, (u32, Value)>,
     scratch_object: Option<Object>,
     register_save_area: Option<Object>,
     refusal: Option<Error>,
@@ -92,6 +94,7 @@ pub fn select<'s>(
         pending: build::Pending::default(),
         span_budget: distant::budget(flow.blocks.len()),
         divisions: None,
+        markers: function.list(),
         scratch_object: None,
         register_save_area: None,
         refusal: None,
@@ -104,7 +107,8 @@ pub fn select<'s>(
     for block in (0..flow.blocks.len() as u32).rev() {
         selector.select_block(block)?;
     }
-    code.finish();
+    selector.share_slots();
+    selector.code.finish();
     Ok(())
 }
 
@@ -167,6 +171,7 @@ impl Selector<'_, '_> {
             | Opcode::VaStart
             | Opcode::VaCopy => self.select_stack(value, inst),
             Opcode::Select if self.operand_type(value, 0) == Type::I1 => self.select_choice(value, inst),
+            Opcode::LifetimeStart | Opcode::LifetimeEnd if self.optimize => self.markers.push((self.block, value)),
             Opcode::LifetimeStart | Opcode::LifetimeEnd | Opcode::VaEnd => {}
             Opcode::Trap => self.bytes(&control::UD2),
             Opcode::DebugTrap => self.bytes(&[0xcc]),

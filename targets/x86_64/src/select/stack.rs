@@ -1,6 +1,7 @@
 //! Operations on the stack itself: dynamic and over-aligned slots, frame addresses, and `va_list`s.
 
 use heddle_machine::code::VReg;
+use heddle_machine::frame::Marker;
 use heddle_machine::reg::Class;
 use heddle_plugin::{Block, Inst, LocationId, Opcode, Type, Value};
 
@@ -56,6 +57,25 @@ impl Selector<'_, '_> {
                 self.program.variables.push((location, object));
             }
         }
+    }
+
+    /// After `setjmp`, control can come back to where a slot was alive.
+    pub(super) fn share_slots(&mut self) {
+        if self.program.needs.returns_twice {
+            return;
+        }
+        let function = self.function;
+        let mut markers = function.list();
+        for &(block, marker) in self.markers.iter().rev() {
+            let slot = function.operand(marker, 0);
+            if function.opcode(slot) != Opcode::Alloca && !function.is_constant(slot) {
+                return;
+            }
+            let is_start = function.opcode(marker) == Opcode::LifetimeStart;
+            let object = self.known[slot.index()].object.filter(|_| !self.known[slot.index()].is_parked);
+            markers.extend(object.map(|object| Marker { block, object, is_start }));
+        }
+        self.program.frame.share(self.flow, &markers);
     }
 
     fn move_stack_pointer(&mut self) {

@@ -1,16 +1,29 @@
 //! The objects in a stack frame, and where they go.
 
+mod lifetimes;
+
 use std::num::NonZeroU32;
+
+pub use lifetimes::Marker;
 
 /// An object in the frame, numbered from 1.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Object(NonZeroU32);
+
+impl Object {
+    #[inline]
+    fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
 
 #[derive(Clone, Copy)]
 struct Entry {
     size: u64,
     align: u64,
     offset: u64,
+    /// The object whose place it takes: itself, unless they [share](Frame::share).
+    host: u32,
 }
 
 /// From the stack pointer up: the outgoing arguments, the spill area, and then the objects, smallest first so that as
@@ -35,7 +48,7 @@ impl Frame {
 
     pub fn add(&mut self, size: u64, align: u64) -> Object {
         // Distinct objects have distinct addresses.
-        self.objects.push(Entry { size: size.max(1), align, offset: 0 });
+        self.objects.push(Entry { size: size.max(1), align, offset: 0, host: self.objects.len() as u32 });
         Object(NonZeroU32::MIN.saturating_add(self.objects.len() as u32 - 1))
     }
 
@@ -45,7 +58,8 @@ impl Frame {
         self.spill_offset = self.outgoing.next_multiple_of(self.align);
         self.size = self.spill_offset + u64::from(spill_bytes);
         self.order.clear();
-        self.order.extend(0..self.objects.len() as u32);
+        self.order
+            .extend((0..).zip(&self.objects).filter(|(index, object)| object.host == *index).map(|(index, _)| index));
         self.order.sort_unstable_by_key(|&index| (self.objects[index as usize].size, !index));
         for &index in &self.order {
             let object = &mut self.objects[index as usize];
@@ -57,6 +71,6 @@ impl Frame {
 
     #[inline]
     pub fn offset(&self, object: Object) -> u64 {
-        self.objects[object.0.get() as usize - 1].offset
+        self.objects[self.objects[object.index()].host as usize].offset
     }
 }
