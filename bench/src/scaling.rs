@@ -101,7 +101,7 @@ fn nested_loops(size: usize) -> String {
 fn functions(size: usize) -> String {
     let function = |i: usize| {
         let callee = if i == 0 { "next".to_owned() } else { format!("f{}", i / 2) };
-        format!("unsigned f{i}(unsigned x) {{ return x & 4 ? {callee}(x >> 1) + {i} : cells[{}] += x; }}", i % 64)
+        format!("unsigned f{i}(unsigned x) {{ return x & 4 ? {callee}(x >> 1) + {i} : (cells[{}] += x); }}", i % 64)
     };
     repeat(size, function) + &work(format!("y = f{}(x);\n", size - 1))
 }

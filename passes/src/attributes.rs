@@ -1,6 +1,6 @@
 //! Finds what a function leaves undone, so that its callers can keep values in registers across it, or drop the call.
 
-use heddle_plugin::{Attributes, Block, Effects, Flags, Function, Opcode, Pass, Tail, Value};
+use heddle_plugin::{Attributes, Block, Effects, Flags, Function, Opcode, Pass, Value};
 
 use crate::alias::{Footprint, Object, object_of};
 
@@ -9,29 +9,18 @@ const CONTROL: Attributes = Attributes::NO_UNWIND.with(Attributes::NO_RETURN).wi
 
 pub fn pass() -> Pass {
     Pass::new("infer-attributes", run)
-        .help("Tells callers what memory a function touches, whether it returns, and whether it can be inlined")
+        .help("Tells callers what memory a function touches, and whether it returns or unwinds")
         .cacheable()
 }
 
 fn run(function: &mut Function<'_>) {
     let declared = function.signature().attributes();
-    if function.opt_level() == 0 && !declared.contains(Attributes::ALWAYS_INLINE) {
-        return;
-    }
     let mut found = if declared.contains(Attributes::NAKED) { Attributes::NONE } else { MEMORY | CONTROL };
-    let mut is_inlinable = true;
     for value in (0..function.value_limit()).map(Value::new).filter(|&value| function.block_of(value).is_some()) {
         let inst = function.inst(value);
         found = found.without(match inst.opcode {
-            Opcode::Call | Opcode::Invoke | Opcode::CallBranch => {
-                let attributes = function.call_attributes(value);
-                let needs_frame = inst.tail() == Tail::Must || attributes.contains(Attributes::RETURNS_TWICE);
-                is_inlinable &= !needs_frame && inst.opcode != Opcode::CallBranch;
-                (Attributes::NO_UNWIND | Attributes::WILL_RETURN).without(attributes)
-            }
-            Opcode::VaStart | Opcode::IndirectJump => {
-                is_inlinable = false;
-                Attributes::NONE
+            opcode if opcode.is_call() => {
+                (Attributes::NO_UNWIND | Attributes::WILL_RETURN).without(function.call_attributes(value))
             }
             Opcode::Ret => Attributes::NO_RETURN,
             Opcode::Resume => Attributes::NO_UNWIND,
@@ -45,6 +34,9 @@ fn run(function: &mut Function<'_>) {
         if found.intersects(Attributes::NO_WRITE | Attributes::ARGUMENT_MEMORY_ONLY) {
             found = found.without(refuted_by(function, Footprint::written_by(function, value), Attributes::NO_WRITE));
         }
+        if found == Attributes::NONE {
+            return;
+        }
     }
     if found.contains(Attributes::WILL_RETURN) && has_cycle(function) {
         found = found.without(Attributes::WILL_RETURN);
@@ -53,7 +45,7 @@ fn run(function: &mut Function<'_>) {
     if declared.contains(Attributes::MUST_PROGRESS) && found.contains(Attributes::NO_WRITE) {
         found |= Attributes::WILL_RETURN;
     }
-    function.infer(if is_inlinable { found } else { found | Attributes::NO_INLINE });
+    function.infer(found);
 }
 
 /// The attributes that a function cannot have if it reads, or writes, this. `absence` says that it does no such thing.

@@ -40,7 +40,7 @@ const PIPELINE: &[(Stage, &[Step])] = &[
         clean_up("simplify", "unroll"),
         clean_up("sroa", "unroll"),
         clean_up("gvn", "unroll"),
-        step("infer-attributes", 0),
+        step("infer-attributes", 1),
     ]),
     (Stage::Late, &[
         step("sccp", 2),

@@ -76,21 +76,40 @@ fn has_features_of(caller: Signature, callee: Signature) -> bool {
     ours == theirs || theirs.split(',').filter(|feature| feature.starts_with('+')).all(is_ours)
 }
 
+/// Returns the attributes of all the function's calls together. Also keeps callers, which go through the same passes
+/// later, from inlining a function that means something else in another's frame.
+fn survey(function: &mut Function<'_>) -> Attributes {
+    let (mut of_calls, mut needs_own_frame) = (Attributes::NONE, false);
+    for value in (0..function.value_limit()).map(Value::new) {
+        match function.opcode(value) {
+            Opcode::Call | Opcode::Invoke => {
+                of_calls |= function.call_attributes(value);
+                needs_own_frame |= function.inst(value).tail() == Tail::Must;
+            }
+            Opcode::VaStart | Opcode::IndirectJump | Opcode::CallBranch => needs_own_frame = true,
+            _ => {}
+        }
+    }
+    if needs_own_frame || of_calls.contains(Attributes::RETURNS_TWICE) {
+        function.infer(Attributes::NO_INLINE);
+    }
+    of_calls
+}
+
 fn run_mandatory(function: &mut Function<'_>) {
-    let is_marked = |&value: &Value| {
-        matches!(function.opcode(value), Opcode::Call | Opcode::Invoke)
-            && function.call_attributes(value).contains(Attributes::ALWAYS_INLINE)
-    };
-    // Most functions have none, and the column of values is quicker to search than the blocks.
-    if !(0..function.value_limit()).map(Value::new).any(|value| is_marked(&value)) {
+    if !survey(function).contains(Attributes::ALWAYS_INLINE) {
         return;
     }
+    let is_marked = |&value: &Value| {
+        function.opcode(value).is_call() && function.call_attributes(value).contains(Attributes::ALWAYS_INLINE)
+    };
     let marked = function.blocks().flat_map(|block| function.instructions(block)).filter(is_marked);
     let sites = function.collect(marked.filter_map(|call| Some((Site::at(function, call)?, ()))));
     inline_sites(function, sites, |_, site, ()| site.is_mandatory());
 }
 
 fn run(function: &mut Function<'_>) {
+    survey(function);
     let loops = Loops::of(function);
     let mut frequencies = None;
     let mut sites = function.list();

@@ -1,6 +1,6 @@
 ; Small callees are inlined, with their slots, their copies of byval arguments and the calls that become direct. Those
 ; that need their own frame or other processor features are not, and alwaysinline holds even for an optnone caller.
-; opt: --passes infer-attributes,inline
+; opt: --passes inline
 ; check @branches: 0 "call"
 ; check @by_value: 0 "@clobber"
 ; check @through_pointer: 0 "call"
