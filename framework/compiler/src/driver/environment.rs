@@ -156,6 +156,10 @@ impl Environment for Surroundings<'_> {
         Some(&pipeline.settings[self.running][index])
     }
 
+    fn is_counting(&self) -> bool {
+        self.statistics.is_some()
+    }
+
     fn report(&mut self, body: &Body, kind: ReportKind, id: u32, text: &str) {
         let pass = &self.shared.pipeline.pass(self.running).name;
         match kind {

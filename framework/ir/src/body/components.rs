@@ -2,10 +2,11 @@
 
 use std::alloc::Layout;
 
+use bevy_ecs::component::ComponentId;
 use bevy_ecs::world::World;
 use heddle_plugin::abi::Slice;
 
-use super::{Body, Pool};
+use super::{BlockPool, Body, ValuePool};
 
 /// What a component has an item for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -26,22 +27,22 @@ pub struct ComponentSpec {
 
 pub(super) struct PluginComponent {
     spec: ComponentSpec,
-    /// Its column in the pool of its kind.
-    column: usize,
+    /// `None` for a list.
+    column: Option<ComponentId>,
     list: Vec<u64>,
     /// How many items are set.
     len: usize,
 }
 
 impl PluginComponent {
-    pub fn register(spec: &ComponentSpec, world: &mut World, values: &mut Pool, blocks: &mut Pool) -> Self {
+    pub fn register(spec: &ComponentSpec, world: &mut World, values: &mut ValuePool, blocks: &mut BlockPool) -> Self {
         // A type's alignment divides its size, so this is at least the item's own.
         let align = 1 << spec.item_size.trailing_zeros().min(3);
         let layout = Layout::from_size_align(spec.item_size, align).expect("an item of a sane size");
         let column = match spec.kind {
-            ComponentKind::Value => values.register(world, &spec.name, layout),
-            ComponentKind::Block => blocks.register(world, &spec.name, layout),
-            ComponentKind::List => 0,
+            ComponentKind::Value => Some(values.register(world, &spec.name, layout)),
+            ComponentKind::Block => Some(blocks.register(world, &spec.name, layout)),
+            ComponentKind::List => None,
         };
         Self { spec: spec.clone(), column, list: Vec::new(), len: 0 }
     }
@@ -64,11 +65,11 @@ impl Body {
         let component = &mut self.components[index];
         // SAFETY: the body is the only way to its world.
         let world = unsafe { self.world.as_ref() };
-        let start = match component.spec.kind {
+        let start = match (component.spec.kind, component.column) {
             _ if component.len == 0 => return Slice::default(),
-            ComponentKind::Value => self.value_pool.column(world, component.column),
-            ComponentKind::Block => self.block_pool.column(world, component.column),
-            ComponentKind::List => component.list.as_mut_ptr().cast_const().cast(),
+            (ComponentKind::Value, Some(column)) => self.value_pool.registered_column(world, column),
+            (_, Some(column)) => self.block_pool.registered_column(world, column),
+            (_, None) => component.list.as_mut_ptr().cast_const().cast(),
         };
         Slice { start, len: component.len * component.spec.item_size }
     }

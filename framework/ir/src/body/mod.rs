@@ -14,7 +14,6 @@ mod components;
 mod pool;
 mod values;
 
-use std::alloc::Layout;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
@@ -28,7 +27,7 @@ use heddle_plugin::{Block, Function, Location, LocationId, Opcode, Pointer, Sign
 
 use components::PluginComponent;
 pub use components::{ComponentKind, ComponentSpec};
-use pool::Pool;
+use pool::{Column, Pool};
 
 use crate::host::Loan;
 
@@ -55,6 +54,9 @@ pub(crate) struct BlockSource {
     pub recent_phi: Value,
 }
 
+type ValuePool = Pool<(Column<Node>, Column<Place>, Column<UseList>, Column<Source>)>;
+type BlockPool = Pool<(Column<BlockNode>, Column<BlockSource>)>;
+
 /// One function's IR.
 #[repr(C)]
 pub struct Body {
@@ -63,8 +65,8 @@ pub struct Body {
     block_sources: Slice<BlockSource>,
     /// Owned. While a schedule runs, this is the borrow that the running system was given.
     world: NonNull<World>,
-    value_pool: Pool,
-    block_pool: Pool,
+    value_pool: ValuePool,
+    block_pool: BlockPool,
     components: Vec<PluginComponent>,
 
     pub(crate) operands: Vec<Value>,
@@ -112,13 +114,7 @@ impl Body {
     pub fn new(components: &[ComponentSpec]) -> Self {
         crate::host::connect();
         let mut world = Box::new(World::new());
-        let (mut value_pool, mut block_pool) = (Pool::default(), Pool::default());
-        value_pool.register(&mut world, "node", Layout::new::<Node>());
-        value_pool.register(&mut world, "place", Layout::new::<Place>());
-        value_pool.register(&mut world, "use list", Layout::new::<UseList>());
-        value_pool.register(&mut world, "source", Layout::new::<Source>());
-        block_pool.register(&mut world, "block", Layout::new::<BlockNode>());
-        block_pool.register(&mut world, "block source", Layout::new::<BlockSource>());
+        let (mut value_pool, mut block_pool) = (ValuePool::new(), BlockPool::new());
         let register = |spec| PluginComponent::register(spec, &mut world, &mut value_pool, &mut block_pool);
         let components = components.iter().map(register).collect();
         Self {
@@ -197,10 +193,10 @@ impl Body {
         // SAFETY: the body is the only way to its world.
         let (world, pool) = (unsafe { self.world.as_mut() }, &mut self.value_pool);
         pool.grow(world, count);
-        self.view.nodes.start = pool.column(world, 0);
-        self.view.places.start = pool.column(world, 1);
-        self.view.use_lists.start = pool.column(world, 2);
-        self.view.sources.start = pool.column(world, 3);
+        self.view.nodes.start = pool.column(world);
+        self.view.places.start = pool.column(world);
+        self.view.use_lists.start = pool.column(world);
+        self.view.sources.start = pool.column(world);
     }
 
     #[inline]
@@ -216,8 +212,8 @@ impl Body {
         // SAFETY: the body is the only way to its world.
         let (world, pool) = (unsafe { self.world.as_mut() }, &mut self.block_pool);
         pool.grow(world, count);
-        self.view.blocks.start = pool.column(world, 0);
-        self.block_sources.start = pool.column(world, 1);
+        self.view.blocks.start = pool.column(world);
+        self.block_sources.start = pool.column(world);
         self.block_marks.resize(pool.rows(), 0);
     }
 

@@ -1,40 +1,55 @@
 //! Pooled entities, whose components are used as whole columns.
 //!
-//! All entities of a pool have the same components from the moment that they are spawned, and none is ever moved or
-//! despawned. So they share one table, rows are in spawn order, and an IR id is a row.
+//! All entities of a pool get the same components as they are spawned, and none is ever moved again or despawned. So
+//! they share one table, rows are in spawn order, and an IR id is a row.
 
 use std::alloc::Layout;
+use std::marker::PhantomData;
 use std::ptr::NonNull;
 
-use bevy_ecs::component::{ComponentCloneBehavior, ComponentDescriptor, ComponentId, StorageType};
+use bevy_ecs::bundle::{Bundle, NoBundleEffect};
+use bevy_ecs::component::{Component, ComponentCloneBehavior, ComponentDescriptor, ComponentId, StorageType};
+use bevy_ecs::entity::Entity;
 use bevy_ecs::ptr::OwningPtr;
 use bevy_ecs::storage::{TableId, TableRow};
 use bevy_ecs::world::World;
+use bytemuck::Zeroable;
 
 /// Spawning costs far more than using a row, so a pool grows by little more than it must. Its table still doubles.
 const LEAST_GROWTH: usize = 64;
 
-#[derive(Default)]
-pub struct Pool {
-    components: Vec<ComponentId>,
-    /// As many zero bytes as the largest component has.
+/// Makes a record of the plugin interface, which knows nothing of bevy, a component.
+#[derive(Component, Zeroable)]
+#[repr(transparent)]
+pub struct Column<T>(T);
+
+/// Entities that have the components of `B`, and those that plugins have registered.
+pub struct Pool<B> {
+    registered: Vec<ComponentId>,
+    /// As many zero bytes as the largest of those has.
     zeros: Vec<u64>,
-    table: Option<TableId>,
+    table: TableId,
     rows: usize,
+    bundle: PhantomData<B>,
 }
 
-impl Pool {
-    /// Gives the pool's entities one more component of plain data, and returns the number of its column.
-    pub fn register(&mut self, world: &mut World, name: &str, layout: Layout) -> usize {
+impl<B: Bundle<Effect: NoBundleEffect> + Zeroable> Pool<B> {
+    pub fn new() -> Self {
+        Self { registered: Vec::new(), zeros: Vec::new(), table: TableId::empty(), rows: 0, bundle: PhantomData }
+    }
+
+    /// Gives the pool's entities one more component of plain data.
+    pub fn register(&mut self, world: &mut World, name: &str, layout: Layout) -> ComponentId {
         assert!(self.rows == 0 && layout.align() <= align_of::<u64>());
         let (storage, clone) = (StorageType::Table, ComponentCloneBehavior::Ignore);
         // SAFETY: plain data needs no drop, and may be used from any thread.
         let descriptor = unsafe {
             ComponentDescriptor::new_with_layout(name.to_owned(), storage, layout, None, true, false, clone, None)
         };
-        self.components.push(world.register_component_with_descriptor(descriptor));
+        let component = world.register_component_with_descriptor(descriptor);
+        self.registered.push(component);
         self.zeros.resize(self.zeros.len().max(layout.size().div_ceil(size_of::<u64>())), 0);
-        self.components.len() - 1
+        component
     }
 
     /// How many entities there are.
@@ -46,21 +61,30 @@ impl Pool {
     /// Spawns entities, all zero, until there are at least `rows`. That moves the columns.
     pub fn grow(&mut self, world: &mut World, rows: usize) {
         let rows = rows + LEAST_GROWTH + rows / 16;
+        let spawned: Vec<Entity> = world.spawn_batch((self.rows..rows).map(|_| B::zeroed())).collect();
         let zeros = NonNull::from(self.zeros.as_mut_slice()).cast::<u8>();
-        for _ in self.rows..rows {
-            let mut entity = world.spawn_empty();
+        for &entity in spawned.iter().filter(|_| !self.registered.is_empty()) {
             // SAFETY: the components belong to this world, and the zeros are a valid and aligned value of each.
-            unsafe { entity.insert_by_ids(&self.components, self.components.iter().map(|_| OwningPtr::new(zeros))) };
-            self.table = Some(entity.location().table_id);
+            unsafe {
+                world
+                    .entity_mut(entity)
+                    .insert_by_ids(&self.registered, self.registered.iter().map(|_| OwningPtr::new(zeros)))
+            };
         }
-        self.rows = rows;
+        (self.table, self.rows) = (world.entity(spawned[0]).location().table_id, rows);
     }
 
     /// The first item of a column, which may be written through. It stays put until the pool grows.
-    pub fn column<T>(&self, world: &World, column: usize) -> *const T {
-        let table = &world.storages().tables[self.table.expect("the pool is empty")];
+    pub fn column<T: Send + Sync + 'static>(&self, world: &World) -> *const T {
+        self.registered_column(world, world.component_id::<Column<T>>().expect("the pool has that column")).cast()
+    }
+
+    /// The same for a plugin's component.
+    pub fn registered_column(&self, world: &World, component: ComponentId) -> *const u8 {
+        assert!(self.rows != 0);
         // SAFETY: the table has a first row.
-        let first = unsafe { table.get_component(self.components[column], TableRow::new(Default::default())) };
-        first.expect("the pool has that column").as_ptr().cast()
+        let first =
+            unsafe { world.storages().tables[self.table].get_component(component, TableRow::new(Default::default())) };
+        first.expect("the pool has that column").as_ptr()
     }
 }

@@ -43,6 +43,10 @@ pub trait Environment {
     fn option(&self, _name: &str) -> Option<&str> {
         None
     }
+    /// Whether anyone reads the counters of passes.
+    fn is_counting(&self) -> bool {
+        false
+    }
     fn report(&mut self, _body: &Body, _kind: ReportKind, _id: u32, _text: &str) {}
     fn emit_code(&mut self, _compiled: Compiled) {}
     /// `None` unless the pass has the whole module.

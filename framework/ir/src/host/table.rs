@@ -228,6 +228,7 @@ host_functions! {
     }
     fn report(kind: ReportKind, id: u32, text: Str) {
         match kind {
+            ReportKind::Count if !body.environment().is_counting() => {}
             ReportKind::ValueName => body.set_value_name(Value::from_raw(id), text_of(text)),
             ReportKind::BlockName => body.set_block_name(Block::from_raw(id), text_of(text)),
             _ => body.environment().report(body, kind, id, text_of(text)),
