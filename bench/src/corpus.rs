@@ -198,6 +198,36 @@ impl Recipe {
         Ok(sources)
     }
 
+    fn compile(&self, (compiler, flags): (&str, &[&str]), root: &Path, source: &Path, output: &Path) -> Result<()> {
+        // `__FILE__` must not depend on where the checkout is.
+        let prefix_map = format!("-ffile-prefix-map={}/=", source.parent().unwrap_or(root).display());
+        let mut compile = command!(compiler, "-c", "-w", "-I.", "-DNDEBUG", prefix_map, source, "-o", output);
+        compile.args(flags).args(self.flags.split_whitespace()).current_dir(root).succeed().map(drop)
+    }
+
+    /// Makes the raw module again, with one of its source files edited.
+    pub fn build_edited(
+        &self,
+        workspace: &Workspace,
+        file: &str,
+        edit: fn(&str) -> Result<String>,
+        module: &Path,
+    ) -> Result<()> {
+        let (root, scratch) = (self.fetch(workspace)?, workspace.scratch()?);
+        let mut link = command!(LLVM_LINK, "-S", "-o", module);
+        for (number, mut source) in self.sources(&root)?.into_iter().enumerate() {
+            if source.ends_with(file) {
+                let text = edit(&read_text(&source)?)?;
+                source = scratch.path().join(file);
+                fs::write(&source, text)?;
+            }
+            let part = scratch.path().join(format!("{number}.o"));
+            self.compile((CLANG, &RAW_IR), &root, &source, &part)?;
+            link.arg(part);
+        }
+        link.succeed().map(drop)
+    }
+
     fn build(&self, workspace: &Workspace, program: &Program) -> Result<()> {
         let (root, scratch) = (self.fetch(workspace)?, workspace.scratch()?);
         let sources = self.sources(&root)?;
@@ -205,10 +235,7 @@ impl Recipe {
         let jobs = compilers.iter().flat_map(|compiler| sources.iter().map(move |source| (compiler, source)));
         let parts = workspace.parallel(&jobs.enumerate().collect::<Vec<_>>(), |&(number, (compiler, source))| {
             let part = scratch.path().join(format!("{number}.o"));
-            // `__FILE__` must not depend on where the checkout is.
-            let prefix_map = format!("-ffile-prefix-map={}/=", source.parent().unwrap_or(&root).display());
-            let mut compile = command!(compiler.0, "-c", "-w", "-I.", "-DNDEBUG", prefix_map, source, "-o", part);
-            compile.args(compiler.1).args(self.flags.split_whitespace()).current_dir(&root).succeed()?;
+            self.compile(*compiler, &root, source, &part)?;
             Ok(part)
         })?;
         let (modules, objects) = parts.split_at(2 * sources.len());

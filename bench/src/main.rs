@@ -13,12 +13,14 @@ mod languages;
 mod measure;
 mod plugins;
 mod process;
+mod reload;
 mod scaling;
 mod shared;
 mod table;
 mod toolchain;
 mod torture;
 mod trial;
+mod viewer;
 mod workspace;
 
 use std::process::ExitCode;
@@ -59,6 +61,10 @@ enum Task {
     Debugger,
     /// Run random IR programs, under random pass orders too, and compare their output with lli's
     Generated(generated::Options),
+    /// Measure the cache and saved IR on SQLite
+    Reload(reload::Options),
+    /// Use the page of `heddle explain` in headless Chromium
+    Viewer(viewer::Options),
     /// Check that ten times the input costs at most fifteen times as much
     Scaling(scaling::Options),
     /// Check that passes and back ends loaded as `.so` files write the same bytes
@@ -88,6 +94,8 @@ fn run(cli: Cli) -> Result<()> {
         Task::Builds(options) => builds::run(workspace, options),
         Task::Debugger => debugger::run(workspace),
         Task::Generated(options) => generated::run(workspace, options),
+        Task::Reload(options) => reload::run(workspace, options),
+        Task::Viewer(options) => viewer::run(workspace, options),
         Task::Scaling(options) => scaling::run(workspace, options),
         Task::Shared(options) => shared::run(workspace, options),
         Task::Plugins(options) => plugins::run(workspace, options),

@@ -78,3 +78,8 @@ fn a_foreign_triple_is_refused_by_name() {
     let module = scratch.write("arm.ll", "target triple = \"aarch64-unknown-linux-gnu\"\n");
     assert!(heddle(["compile", "-o", "-"]).arg(module).fail().contains("aarch64-unknown-linux-gnu"));
 }
+
+#[test]
+fn the_example_of_the_readme_runs() {
+    assert_eq!(run(&case("../../examples/queens.ll"), &["--", "8"]), "8 queens: 92 solutions\n");
+}

@@ -2,12 +2,15 @@
 
 mod analyses;
 mod builder;
+mod cache;
 mod command_line;
 mod faults;
+mod inspection;
 mod legalize;
 mod linking;
 mod passes;
 mod plugins;
 mod reduce;
+mod saved;
 mod support;
 mod x86_64;

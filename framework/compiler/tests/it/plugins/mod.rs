@@ -16,12 +16,12 @@ fn repository() -> &'static Path {
 }
 
 /// Where cargo has put the plugins that are this package's dev-dependencies.
-fn built_libraries() -> PathBuf {
+pub fn built_libraries() -> PathBuf {
     std::env::current_exe().unwrap().parent().unwrap().to_owned()
 }
 
 /// The flag that loads the library of a package.
-fn load(folder: &Path, package: &str) -> String {
+pub fn load(folder: &Path, package: &str) -> String {
     format!("--plugin={}/lib{}.so", folder.display(), package.replace('-', "_"))
 }
 
