@@ -17,22 +17,30 @@ use crate::layout::{
 /// Linkers take any file offset, so a page-aligned section need not waste a page of the file.
 const LARGEST_FILE_ALIGNMENT: u64 = 64;
 
-/// `addresses` is empty for an object file. For a debugger's view of JIT memory it says where each section lies.
+/// `addresses` is empty for an object file. For a debugger's view of JIT memory it says where each section lies, and
+/// the contents that the debugger can read there are left out.
 pub fn write(layout: &Layout, addresses: &[u64]) -> Result<Vec<u8>, Error> {
     let encoder = Encoder::new(LittleEndian, true, elf::EM_X86_64);
     let mut file = File { layout, encoder, bytes: Vec::new(), headers: Vec::new(), strings: vec![0] };
     let groups = groups(layout);
     let first_section = 1 + groups.len() as u32;
 
-    let contents = layout.sections.iter().filter(|section| section.kind.has_contents());
+    let is_written = |section: &Section| match section.kind {
+        SectionKind::Unwind | SectionKind::Debug | SectionKind::DebugStrings => true,
+        kind => kind.has_contents() && addresses.is_empty(),
+    };
+    let contents = layout.sections.iter().filter(|section| is_written(section));
     let estimate = contents.map(|section| section.size + 32 * section.relocations.len() as u64).sum::<u64>();
     (file.bytes.try_reserve(estimate as usize + 64 * layout.names.len()))
         .map_err(|_| Error::new(format!("there is no memory for an object of {estimate} bytes")))?;
     file.bytes.resize(encoder.file_header_size() as usize, 0);
     file.headers.resize(groups.len(), SectionHeader::default());
 
-    let relocations: Vec<Vec<Relocation>> = (0..layout.sections.len())
-        .map(|index| file.section(SectionId(index as u32), addresses.get(index).copied().unwrap_or(0)))
+    let relocations: Vec<Vec<Relocation>> = (layout.sections.iter().enumerate())
+        .map(|(index, section)| {
+            file.section_header(section, addresses.get(index).copied().unwrap_or(0), is_written(section));
+            if is_written(section) { file.contents(SectionId(index as u32)) } else { Vec::new() }
+        })
         .collect();
     let symbols = Symbols::number(layout, &relocations, &groups);
     let relocation_sections = relocations.iter().filter(|relocations| !relocations.is_empty()).count();
@@ -146,15 +154,13 @@ impl File<'_> {
         self.headers.len() as u32
     }
 
-    /// Writes a section, and returns the relocations that are left for the linker.
-    fn section(&mut self, id: SectionId, address: u64) -> Vec<Relocation> {
-        let section = &self.layout[id];
+    fn section_header(&mut self, section: &Section, address: u64, is_written: bool) {
         let start = self.align(section.align.min(LARGEST_FILE_ALIGNMENT));
         let (sh_type, sh_flags, sh_entsize) = section_type(section);
         let sh_name = self.string(&[&section.name]);
         self.headers.push(SectionHeader {
             sh_name,
-            sh_type,
+            sh_type: if is_written { sh_type } else { elf::SHT_NOBITS },
             sh_flags,
             sh_addr: address,
             sh_offset: start,
@@ -163,11 +169,13 @@ impl File<'_> {
             sh_entsize,
             ..SectionHeader::default()
         });
-        if !section.kind.has_contents() {
-            return Vec::new();
-        }
-        self.bytes.resize((start + section.size) as usize, 0);
-        let contents = &mut self.bytes[start as usize..];
+    }
+
+    /// Writes the section whose header was just added, and returns the relocations that are left for the linker.
+    fn contents(&mut self, id: SectionId) -> Vec<Relocation> {
+        let (section, start) = (&self.layout[id], self.bytes.len());
+        self.bytes.resize(start + section.size as usize, 0);
+        let contents = &mut self.bytes[start..];
         section.copy_to(contents);
 
         let mut left = Vec::new();

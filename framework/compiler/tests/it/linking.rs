@@ -66,6 +66,13 @@ fn separate_sections_let_the_linker_drop_what_is_unused() {
 }
 
 #[test]
+fn huge_zeros_take_no_room_in_the_object() {
+    let text = "@fixed = constant [4000000000 x i8] zeroinitializer  @free = global [4000000000 x i8] zeroinitializer";
+    let object = Compiler::default().compile(Module::from_bytes("zeros", text).unwrap(), "x86_64").unwrap();
+    assert!(object.len() < 4096, "{} bytes", object.len());
+}
+
+#[test]
 fn what_cannot_be_linked_is_named() {
     let scratch = Scratch::new();
     for (text, complaint) in [

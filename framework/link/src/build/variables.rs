@@ -9,6 +9,9 @@ use super::sections::Contents;
 use crate::Error;
 use crate::layout::{Definition, Place, Relocation, SectionKind};
 
+/// Constant zeros of this size give up their write protection, so as to take no room in the object.
+const HUGE_CONSTANT: u64 = 1 << 20;
+
 impl<'a> Builder<'a> {
     /// Returns its place, unless it leaves that to the linker.
     pub(super) fn place_variable(&mut self, symbol: Symbol, data: &'a Data) -> Option<Place> {
@@ -99,6 +102,7 @@ fn classify(variable: &SymbolData, data: &Data) -> Contents {
         (true, _) => Contents::THREAD_DATA,
         (false, false) if data.is_zero() => Contents::ZEROS,
         (false, false) => Contents::DATA,
+        (false, true) if data.is_zero() && info.size >= HUGE_CONSTANT => Contents::ZEROS,
         (false, true) if data.relocs.iter().any(|reloc| reloc.minus.is_none()) => Contents::RELOCATED,
         (false, true) if is_mergeable_string(variable, data) => Contents::STRINGS,
         (false, true) => Contents::READ_ONLY,
