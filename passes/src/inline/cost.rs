@@ -17,7 +17,11 @@ const REVEALED_CALL: i64 = 20;
 /// Blocks that run less often than this, for one call of their function, are cold.
 const COLD: f32 = 1.0 / 50.0;
 /// What the threshold is multiplied by for a callee that is declared `inline` or `hot`.
-const HINT_FACTOR: i64 = 4;
+const HINT_FACTOR: i64 = 7;
+/// The same for a callee that makes no call, so that its caller keeps all its registers.
+const LEAF_FACTOR: i64 = 3;
+/// What the limit is divided by for a call in a cold block.
+const COLD_DIVISOR: i64 = 8;
 /// A function that has grown to this many instructions takes only callees that shrink it.
 const MAX_CALLER: usize = 30_000;
 /// The most stack that one callee may add to its caller, which may be recursive.
@@ -55,6 +59,13 @@ enum Known {
     SlotAddress,
 }
 
+/// The most that a callee may cost, if it makes no call and if it does.
+#[derive(Clone, Copy)]
+struct Limits {
+    leaf: i64,
+    other: i64,
+}
+
 pub struct Policy<'s> {
     threshold: i64,
     sole_threshold: i64,
@@ -76,38 +87,33 @@ impl<'s> Policy<'s> {
     }
 
     pub fn wants(&mut self, function: &Function<'s>, site: &Site<'s>, place: Place) -> bool {
-        let limit = self.limit(function, site, place);
+        let limits = self.limits(function, site, place);
         // Folding seldom removes more than this, and it bounds the time spent on each call.
-        site.callee.instruction_count() as i64 <= 3 * (limit + CALL) + 16 && self.costs_at_most(function, site, limit)
+        site.callee.instruction_count() as i64 <= 3 * (limits.leaf + CALL) + 16 && self.fits(function, site, limits)
     }
 
-    fn limit(&self, function: &Function<'s>, site: &Site<'s>, place: Place) -> i64 {
-        if function.instruction_count() > MAX_CALLER
-            || site.attributes.intersects(Attributes::COLD | Attributes::NO_RETURN)
-        {
-            return 0;
+    fn limits(&self, function: &Function<'s>, site: &Site<'s>, place: Place) -> Limits {
+        let is_rare = site.attributes.intersects(Attributes::COLD | Attributes::NO_RETURN);
+        if is_rare || function.instruction_count() > MAX_CALLER {
+            return Limits { leaf: 0, other: 0 };
         }
         let is_sole_call = site.callee.mentions() == 1 && function.symbol_info(site.symbol).linkage.is_local();
         let is_hinted = site.attributes.intersects(Attributes::INLINE_HINT | Attributes::HOT);
-        let threshold = match (is_sole_call, is_hinted) {
-            (true, _) => self.sole_threshold,
-            (false, true) => self.threshold * HINT_FACTOR,
-            (false, false) => self.threshold,
-        };
+        let base = if is_sole_call { self.sole_threshold } else { self.threshold };
+        let by_place = if place == Place::InLoop { base * self.loop_factor } else { base };
+        let other = by_place.max(if is_hinted { self.threshold * HINT_FACTOR } else { 0 });
         match place {
-            Place::Cold => threshold / 8,
-            Place::Ordinary => threshold,
-            Place::InLoop if is_sole_call => threshold * self.loop_factor,
-            Place::InLoop => threshold.max(self.threshold * self.loop_factor),
+            Place::Cold => Limits { leaf: other / COLD_DIVISOR, other: other / COLD_DIVISOR },
+            _ => Limits { leaf: other.max(self.threshold * LEAF_FACTOR), other },
         }
     }
 
     /// False also if the callee needs too much stack, or its own frame.
-    fn costs_at_most(&mut self, function: &Function<'s>, site: &Site<'s>, limit: i64) -> bool {
+    fn fits(&mut self, function: &Function<'s>, site: &Site<'s>, limits: Limits) -> bool {
         let arguments = &function.operands(site.call)[1..];
         let mut cost = -CALL - arguments.len() as i64;
         let may_fold = arguments.iter().any(|&argument| function.is_constant(argument));
-        let mut frame = 0;
+        let (mut frame, mut limit) = (0, limits.leaf);
         self.known.clear();
         for (inst, operands) in site.callee.values() {
             let known = |index: usize| self.known.get(operands[index].index()).copied().unwrap_or(Known::Nothing);
@@ -133,7 +139,10 @@ impl<'s> Policy<'s> {
                 }
                 Opcode::Switch => (Known::Nothing, operands.len() as i64 + 1),
                 Opcode::Call | Opcode::Invoke if known(0) == Known::Constant => (Known::Nothing, -REVEALED_CALL),
-                Opcode::Call | Opcode::Invoke => (Known::Nothing, CALL + operands.len() as i64 - 1),
+                Opcode::Call | Opcode::Invoke => {
+                    limit = limits.other;
+                    (Known::Nothing, CALL + operands.len() as i64 - 1)
+                }
                 Opcode::Load | Opcode::Store => (Known::Nothing, (known(0) != Known::SlotAddress).into()),
                 Opcode::MemCpy | Opcode::MemMove | Opcode::MemSet => (Known::Nothing, CALL),
                 _ if folds() => (Known::Constant, 0),

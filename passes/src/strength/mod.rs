@@ -36,7 +36,11 @@ fn run(function: &mut Function<'_>) {
         let Some(latch) = forms.analyse(function, id) else { continue };
         let on_every_trip =
             function.collect(loops.blocks(id).iter().copied().filter(|&b| dominators.dominates(b, latch)));
-        if let Some(writes) = writes.of(function, id) {
+        let is_walking =
+            |value| function.opcode(value) == Opcode::Load && forms.of(function.operand(value, 0)).is_some();
+        if function.instructions(loops.get(id).header).any(is_walking)
+            && let Some(writes) = writes.of(function, id).filter(|writes| !writes.is_empty())
+        {
             carry_stores(function, &forms, &mut aliases, &on_every_trip, writes);
         }
         reduce_addresses(function, loops, id, &forms, &on_every_trip);
