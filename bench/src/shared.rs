@@ -10,13 +10,14 @@ use crate::trial::Form;
 use crate::workspace::{Heddle, Workspace, same_bytes};
 use crate::{corpus, instructions};
 
+const ALLOWED_OVERHEAD_PERCENT: f64 = 5.0;
 const SHIMS: [&str; 2] = ["libheddle_passes_shim.so", "libheddle_x86_64_shim.so"];
 
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
     selection: corpus::Selection,
-    /// Also count, with callgrind, the instructions that loading plugins adds at `-O2`
+    /// Also count, with callgrind, the instructions that loading plugins adds at `-O2`, and allow 5%
     #[arg(long)]
     overhead: bool,
 }
@@ -52,6 +53,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
             let loaded = instructions::count(workspace, &loading(&module, 2, &actual))?;
             let overhead = 100.0 * (loaded as f64 / linked as f64 - 1.0);
             println!("{}: {linked} instructions built in, {loaded} loaded ({overhead:+.1}%)", program.name);
+            ensure!(overhead <= ALLOWED_OVERHEAD_PERCENT, "loading the passes costs too much");
         }
     }
     Ok(())

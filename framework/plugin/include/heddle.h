@@ -714,7 +714,7 @@ typedef struct HeddleSymbolInfo {
     HeddleSymbolKind kind;
     HeddleLinkage linkage;
     HeddleVisibility visibility;
-    HeddleThreadLocalModel thread_local;
+    HeddleThreadLocalModel thread_local_model;
     HeddleSymbolFlags flags;
     HeddleSignature signature;
     uint32_t align;

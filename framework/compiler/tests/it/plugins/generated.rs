@@ -127,7 +127,12 @@ impl Header {
             return self.variable(inner(layout), &format!("{name}[{}]", layout.size() / inner(layout).size()));
         }
         let ty = self.spell(layout);
-        let name = if name == "register" { "reg" } else { name };
+        // These are keywords in C.
+        let name = match name {
+            "register" => "reg",
+            "thread_local" => "thread_local_model",
+            _ => name,
+        };
         if ty.ends_with('*') { format!("{ty}{name}") } else { format!("{ty} {name}") }
     }
 }
