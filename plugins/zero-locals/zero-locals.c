@@ -18,7 +18,7 @@ static void clear_after(HeddleView *view, HeddleValue place, HeddleValue slot) {
     if (node.inst.opcode != HEDDLE_OPCODE_ALLOCA || node.operands.len != 0)
         return;
     HeddleValue operands[] = {slot, integer(view, 8, 0), integer(view, 64, HEDDLE_ALLOCA_SIZE(node.inst))};
-    HeddleInst clear = {.opcode = HEDDLE_OPCODE_MEM_SET, .ty = HEDDLE_TYPE_VOID, .imm = HEDDLE_ALLOCA_ALIGN_LOG2(node.inst)};
+    HeddleInst clear = {.opcode = HEDDLE_OPCODE_MEM_SET, .imm = HEDDLE_ALLOCA_ALIGN_LOG2(node.inst)};
     host->insert(view, clear, (HeddleValueSlice)HEDDLE_SLICE(operands), HEDDLE_NONE, view->places.start[place].next);
     host->report(view, HEDDLE_REPORT_KIND_COUNT, 1, (HeddleStr)HEDDLE_STR("locals cleared"));
 }

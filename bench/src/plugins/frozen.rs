@@ -41,7 +41,8 @@ const GROWTH: [(&str, &str, &str); 5] = [
         "framework/ir/src/host/table.rs",
         "use std::ptr::NonNull;",
         r#"
-        static LATER: heddle_plugin::abi::LaterHost = heddle_plugin::abi::LaterHost { next: std::ptr::null(), make_double };
+        use heddle_plugin::abi::LaterHost;
+        static LATER: LaterHost = LaterHost { next: std::ptr::null(), make_double };
 
         unsafe extern "C" fn make_double(view: *mut View, sum: Value) {
             guarded(view, |body| {

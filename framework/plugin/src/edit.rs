@@ -92,7 +92,8 @@ impl Function<'_> {
         }
     }
 
-    /// The address of a symbol, plus a byte offset. For a thread-local, use [`Builder::thread_local`](crate::Builder::thread_local).
+    /// The address of a symbol, plus a byte offset. A thread-local needs
+    /// [`Builder::thread_local`](crate::Builder::thread_local).
     pub fn address(&mut self, symbol: Symbol, offset: i32) -> Value {
         let ty = Type::ptr(self.symbol_info(symbol).address_space);
         let imm = u64::from(symbol.to_raw()) | u64::from(offset as u32) << 32;

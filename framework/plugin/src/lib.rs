@@ -1,8 +1,9 @@
 //! The SDK for Heddle passes and back ends.
 //!
 //! A plugin declares [`Pass`]es and [`export!`]s them. Each pass gets one [`Function`] at a time: a control-flow graph
-//! in SSA form with LLVM's semantics. [`Opcode`] lists the operations. Heddle's own passes and back ends use nothing
-//! but this crate, so a plugin can do all that they can.
+//! in SSA form with LLVM's semantics. [`Opcode`] lists the operations, [`Builder`] makes them, and [`Cloner`] copies
+//! blocks. A [module pass](Pass::module) gets the whole [`Module`]. Heddle's own passes and back ends use nothing but
+//! this crate, so a plugin can do all that they can.
 
 #![warn(missing_docs)]
 

@@ -88,7 +88,7 @@ impl<'s> Module<'s> {
         self.module_text(TextKind::SymbolAnnotations, symbol.to_raw()).lines()
     }
 
-    /// The symbol of that name. What passes have added is not found until a module pass has ended.
+    /// The symbol of that name. One that a pass has added may not be found yet.
     pub fn find_symbol(&self, name: &str) -> Option<Symbol> {
         // SAFETY: the host reads the name during the call only.
         unsafe { (host().find_symbol)(self.handle(), Str::new(name)) }.some()
@@ -134,7 +134,8 @@ impl<'s> Module<'s> {
         self.add_variable(&variable.flags(flags))
     }
 
-    /// Has a function called before `main`, once however often this is asked. Lower priorities run first; 65535 is usual.
+    /// Has a function called before `main`, once however often this is asked. Lower priorities run first, and 65535
+    /// is usual.
     pub fn add_constructor(&self, function: Symbol, priority: u16) {
         host_call!(self.add_constructor(function, priority.into(), false))
     }

@@ -170,7 +170,9 @@ impl Run<'_> {
         for (function, signature) in revised.map(|(&symbol, data)| (symbol, data.info.signature)).collect::<Vec<_>>() {
             self.open(function)?;
             let own = self.worker.body.signature();
-            if own != signature && own.param_types() == signature.param_types() && own.result() == signature.result() {
+            let types = |signature: Signature| (signature.result().ty, signature.param_types());
+            // They differ once a target has lowered the body's.
+            if own != signature && types(own) == types(signature) {
                 self.worker.body.set_attributes(signature);
                 self.close(function);
             }

@@ -265,7 +265,8 @@ host_functions! {
     }
     fn read_variable(variable: Symbol, offset: u64, start: *mut u8, len: usize) {
         // SAFETY: the interface says that the buffer is writable during the call.
-        symbols::read_variable(body.whole_symbol(variable), offset, unsafe { std::slice::from_raw_parts_mut(start, len) })
+        let buffer = unsafe { std::slice::from_raw_parts_mut(start, len) };
+        symbols::read_variable(body.whole_symbol(variable), offset, buffer)
     }
     fn pointers(symbol: Symbol, pointers: &mut Slice<Pointer>) -> bool {
         let Some(found) = symbols::pointers(body.whole_symbol(symbol)) else { return false };
