@@ -159,6 +159,9 @@ impl Compiler {
         let (output_start, _zone) = (Instant::now(), trace::zone("output", ""));
         let output = finish(&mut self.drivers[driver], &unit, &symbols.map_err(fail)?);
         self.record("[output]", output_start);
+        if self.options.leaks {
+            std::mem::forget((unit, storage.clone()));
+        }
         self.statistics.wall_time = start.elapsed();
         output
     }

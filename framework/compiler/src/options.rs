@@ -39,6 +39,9 @@ pub struct Options {
     pub function: Option<String>,
     /// Takes snapshots of that function.
     pub(crate) explains: bool,
+    /// The process ends soon, so a compilation need not spend time on freeing its memory.
+    #[doc(hidden)]
+    pub leaks: bool,
     /// Draws a progress bar on standard error.
     #[doc(hidden)]
     pub progress: bool,
@@ -63,6 +66,7 @@ impl Default for Options {
             statistics: false,
             function: None,
             explains: false,
+            leaks: false,
             progress: false,
             link: crate::LinkOptions::default(),
         }

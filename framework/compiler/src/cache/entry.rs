@@ -15,6 +15,7 @@ pub struct Entry {
     /// The names that no symbol had, and none may have now.
     pub sought: Vec<String>,
     form: StoredForm,
+    digest: Option<u128>,
     references: Vec<u32>,
     initializers: Vec<StoredInitializer>,
     inferred: u32,
@@ -49,7 +50,7 @@ struct StoredPart {
 impl Entry {
     /// `None` for what is never cached, such as text.
     pub fn new(product: &Product, encoder: &mut Encoder) -> Option<Self> {
-        let Outcome { form, references, effects } = &product.outcome;
+        let Outcome { form, references, effects, digest } = &product.outcome;
         let form = match form {
             Form::Archived(archive) => StoredForm::Archived(encoder.archive(archive, false)),
             Form::Code(compiled) => StoredForm::Code(StoredCode::new(compiled, encoder)),
@@ -62,6 +63,7 @@ impl Entry {
             discovered: encoder.numbers(&product.discovered),
             sought: product.sought.clone(),
             form,
+            digest: *digest,
             references: encoder.numbers(references),
             inferred: product.inferred.to_raw(),
             visible: encoder.numbers(&product.visible),
@@ -81,7 +83,7 @@ impl Entry {
         let initializers = self.initializers.iter().map(|initializer| decoder.initializer(initializer));
         let effects = Effects { initializers: initializers.collect::<Result<_, _>>()?, ..Effects::default() };
         Ok(Product {
-            outcome: Outcome { form, references: decoder.symbols(&self.references)?, effects },
+            outcome: Outcome { form, references: decoder.symbols(&self.references)?, effects, digest: self.digest },
             inferred: Attributes::from_raw(self.inferred),
             visible: decoder.symbols(&self.visible)?,
             discovered: decoder.symbols(&self.discovered)?,

@@ -141,7 +141,7 @@ impl Run<'_> {
     /// Makes the worker's body that of a function.
     fn close(&mut self, function: Symbol) {
         let (form, references) = (Form::Archived(self.worker.pack()), self.worker.body.mentions());
-        self.changes.bodies.insert(function, Outcome { form, references, effects: Effects::default() });
+        self.changes.bodies.insert(function, Outcome { form, references, ..Outcome::default() });
     }
 
     fn visit(&mut self, function: Symbol, visit: &dyn Fn(NonNull<View>)) -> Result {

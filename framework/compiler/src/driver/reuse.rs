@@ -33,7 +33,7 @@ pub fn summarize(shared: Shared<'_>, function: Symbol, product: &Product) -> Sum
     let inferred = if is_the_only_copy { product.inferred } else { product.inferred & Attributes::NO_INLINE };
     let digest = shared.cache.map_or(0, |cache| {
         let symbols = body.as_ref().map_or(&[][..], |body| &body.bindings.symbols);
-        let own = (inferred, body.as_ref().map(|body| (Identities::archive(body), mentions)));
+        let own = (inferred, body.is_some().then_some((product.outcome.digest, mentions)));
         cache.identities.context(module, symbols, summaries_of(shared, &visible), own)
     });
     Summary { body, inferred, visible, digest }
@@ -69,7 +69,10 @@ fn key(shared: Shared<'_>, identities: &Identities, task: &Task<'_>, reading: &m
         Some(Key { function: identities.label(module, function), body, context })
     };
     match (&unit.forms[function.index()], &unit.source) {
-        (Form::Archived(archive), _) => key(Identities::archive(archive), &archive.bindings.symbols),
+        (Form::Archived(archive), _) => {
+            let known = unit.digests.get(function.index()).copied().flatten();
+            key(known.unwrap_or_else(|| Identities::archive(archive)), &archive.bindings.symbols)
+        }
         (_, Source::Text(reader)) => key(reader.fingerprint(function, reading).ok()?, &module[function].references),
         (_, Source::Saved(saved)) => {
             let archive = saved.archive(function).ok()?;

@@ -58,6 +58,8 @@ pub struct Outcome {
     /// Each mention of a symbol that is left, unless it failed.
     pub references: Vec<Symbol>,
     pub effects: Effects,
+    /// Of its archive, if there is a cache.
+    pub digest: Option<u128>,
 }
 
 /// An outcome, with what it takes to summarise it and to cache it.
@@ -92,6 +94,8 @@ pub struct Unit<'t> {
     pub order: Vec<Symbol>,
     /// By symbol.
     pub forms: Vec<Form>,
+    /// By symbol, the digests of the archives that the last phase made.
+    pub digests: Vec<Option<u128>>,
     /// The function to take snapshots of.
     pub explained: Option<Symbol>,
     pub snapshots: Vec<Snapshot>,
@@ -111,6 +115,7 @@ impl<'t> Unit<'t> {
             source,
             history,
             order,
+            digests: Vec::new(),
             explained: None,
             snapshots: Vec::new(),
             diagnostics,
@@ -122,16 +127,18 @@ impl<'t> Unit<'t> {
     pub fn absorb(&mut self, mut outcomes: Vec<Option<Outcome>>) {
         self.order.extend(self.module.adopt_shared());
         self.forms.resize(self.order.len(), Form::Unread);
+        self.digests = vec![None; self.order.len()];
         for index in 0..self.order.len() {
             let symbol = self.order[index];
-            let Some(Outcome { form, references, effects }) = outcomes.get_mut(symbol.index()).and_then(Option::take)
+            let Some(Outcome { form, references, effects, digest }) =
+                outcomes.get_mut(symbol.index()).and_then(Option::take)
             else {
                 continue;
             };
             if !matches!(form, Form::Failed(_)) {
                 self.module[symbol].references = references;
             }
-            self.forms[symbol.index()] = form;
+            (self.forms[symbol.index()], self.digests[symbol.index()]) = (form, digest);
             self.apply(effects);
         }
     }

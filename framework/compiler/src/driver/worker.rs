@@ -16,6 +16,7 @@ use super::reuse;
 use super::schedule::Systems;
 use super::unit::{Failure, Form, Outcome, Product, Source};
 use crate::Statistics;
+use crate::cache::Identities;
 use crate::pipeline::Pipeline;
 use crate::trace::{self, Plot};
 
@@ -107,10 +108,12 @@ impl Worker {
             (None, None) if target.is_some() => (self.body.mentions(), Form::Text(notes.text)),
             (None, None) => (self.body.mentions(), Form::Archived(self.pack())),
         };
-        let named = if let Form::Archived(archive) = &form { &archive.bindings.symbols[..] } else { &[] };
+        let archive = if let Form::Archived(archive) = &form { Some(archive) } else { None };
+        let named = archive.map_or(&[][..], |archive| &archive.bindings.symbols);
+        let digest = shared.cache.and(archive).map(Identities::archive);
         Ok(Product {
             visible: named.iter().copied().filter(|&symbol| self.visible.contains(symbol)).collect(),
-            outcome: Outcome { form, references, effects: notes.effects },
+            outcome: Outcome { form, references, effects: notes.effects, digest },
             inferred: notes.inferred,
             discovered: notes.discovered,
             sought: notes.sought,

@@ -15,6 +15,11 @@ use arguments::{CacheArguments, CompileArguments, open_input};
 use clap::{CommandFactory, Parser};
 use heddle::{HOST_TARGET, Imports, Result, write_output};
 
+// Loading the shared C++ runtime would take a third of a short run.
+#[cfg(has_static_cxx_runtime)]
+#[link(name = "stdc++", kind = "static", modifiers = "-bundle")]
+unsafe extern "C" {}
+
 /// An optimising compiler back end that anyone can extend
 #[derive(Parser)]
 #[command(name = "heddle", version)]
@@ -126,13 +131,14 @@ impl Command {
                 run(file, &libraries, perf_map, program_arguments, &arguments)
             }
             Self::Compile { file, output, target, arguments } => {
-                let bytes =
-                    arguments.compile(arguments.options(), |compiler| compiler.compile(open_input(&file)?, &target))?;
+                let mut options = arguments.options();
+                options.leaks = true;
+                let bytes = arguments.compile(options, |compiler| compiler.compile(open_input(&file)?, &target))?;
                 write_output(&output, &bytes)
             }
             Self::Opt { file, output, function, arguments } => {
                 let mut options = arguments.options();
-                options.function = function;
+                (options.function, options.leaks) = (function, true);
                 if arguments.level.is_none() {
                     options.passes.get_or_insert_default();
                 }
