@@ -15,7 +15,7 @@ use crate::workspace::{CLANG, LLVM_LINK, RAW_IR, Workspace, names_ending, read_t
 
 #[derive(Debug)]
 pub struct Recipe {
-    name: &'static str,
+    pub name: &'static str,
     /// The crate that carries the sources, and its version.
     package: (&'static str, &'static str),
     root: &'static str,
