@@ -1,9 +1,10 @@
 //! Heddle's target-neutral machine layer: what lies between instruction selection and encoding.
 //!
 //! A target builds a [`Flow`] from the function's control flow, selects instructions into a [`Code`], runs the
-//! [`Allocator`], asks [`Layout`] for an order, and encodes into a [`Buffer`]. Nothing here knows an instruction set:
-//! an instruction is its register operands and a number that only the target can read. Every structure is meant to be
-//! kept and refilled, so that compiling a function allocates no memory once the buffers are warm.
+//! [`Allocator`], asks [`Wrap`] where the prologue goes and [`Layout`] for an order, and encodes into a [`Buffer`].
+//! Nothing here knows an instruction set: an instruction is its register operands and a number that only the target can
+//! read. Every structure is meant to be kept and refilled, so that compiling a function allocates no memory once the
+//! buffers are warm.
 
 #![forbid(unsafe_code)]
 

@@ -16,6 +16,8 @@ use crate::{NONE, Run, refill};
 
 /// The reloads, per call of the function, that justify saving one more preserved register.
 const WORTH_SAVING: f32 = 0.5;
+/// A longer segment is judged as if it covered its block, which keeps the time linear in a huge one.
+const MAX_SCAN: u32 = 512;
 
 #[derive(Clone, Copy)]
 struct Piece {
@@ -198,7 +200,7 @@ impl Plan {
         for segment in segments_of(ranges, piece) {
             let summary = &self.summaries[segment.block as usize];
             let mut pressure = summary.peak[class];
-            if is_whole(segment) {
+            if is_whole(segment) || segment.to - segment.from > MAX_SCAN {
                 free -= summary.somewhere;
                 wanted |= summary.wanted;
             } else {

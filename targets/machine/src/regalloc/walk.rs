@@ -89,7 +89,7 @@ impl<'a> Walk<'a> {
             for index in insts.start..insts.end {
                 self.position += 1;
                 self.spills.site = index;
-                if index + 1 == insts.end && self.flow.blocks[block as usize].edges.len() > 1 {
+                if index + 1 == insts.end && self.plan.is_active && self.flow.blocks[block as usize].edges.len() > 1 {
                     self.send_values_home();
                 }
                 let inst = self.code.insts[index as usize];

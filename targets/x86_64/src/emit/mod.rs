@@ -220,7 +220,7 @@ impl Emitter<'_> {
         self.block(node.0);
     }
 
-    /// Whether the node is the first of an innermost loop that runs often: its header, or the moves that lead back there.
+    /// Whether the node opens a hot innermost loop, as its header or as the moves that lead back there.
     fn starts_hot_loop(&self, node: Node, previous: Option<Node>) -> bool {
         let flow = self.input.flow;
         let closes = |node: Node| {

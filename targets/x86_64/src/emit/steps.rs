@@ -203,7 +203,7 @@ impl Emitter<'_> {
         if is_final { self.go_to(other) } else { self.out.assembler.jump(Label(other.0)) }
     }
 
-    /// A block's address is the start of one edge into it. Any other jump there tests for that address and takes its own.
+    /// A block's address is the start of one edge into it. Other jumps test for it, and take their own edges.
     fn indirect_jump(&mut self, address: Loc, spare: Reg) {
         let flow = self.input.flow;
         for edge in flow.blocks[self.block as usize].edges.range().filter(|_| spare.is_some()) {

@@ -22,7 +22,7 @@ pub(super) const DISTANT: u32 = 256;
 const MAX_LOOPS: usize = 8;
 
 pub(super) fn budget(blocks: usize) -> usize {
-    128 * blocks + (1 << 16)
+    64 * blocks + (1 << 15)
 }
 
 /// A whole general register is kept, since an alias may be wider than the value.
