@@ -9,6 +9,7 @@ mod debugger;
 mod generated;
 mod install;
 mod instructions;
+mod kernels;
 mod languages;
 mod measure;
 mod plugins;
@@ -77,6 +78,8 @@ enum Task {
     Frozen(plugins::frozen::Options),
     /// Compare the instructions that compiling Lua takes with the recorded figure
     Instructions(instructions::Options),
+    /// Check and measure the kernel targets
+    Kernels(kernels::Options),
     /// Check that Heddle installs from git and from its packages
     Install,
 }
@@ -102,6 +105,7 @@ fn run(cli: Cli) -> Result<()> {
         Task::Afl => plugins::afl::run(workspace),
         Task::Frozen(options) => plugins::frozen::run(workspace, options),
         Task::Instructions(options) => instructions::run(workspace, options),
+        Task::Kernels(options) => kernels::run(workspace, options),
         Task::Install => install::run(workspace),
     }
 }

@@ -12,6 +12,7 @@ mod attributes;
 mod gcm;
 mod gvn;
 mod inline;
+mod kernel;
 mod licm;
 mod rotate;
 mod scalarize_phis;
@@ -49,7 +50,6 @@ pub fn passes() -> Vec<heddle_plugin::Pass> {
         inline::mandatory_pass(),
         licm::pass(),
         rotate::pass(),
-        scalarize_phis::pass(),
         sccp::pass(),
         simplify::pass(),
         simplify::late_pass(),
@@ -60,5 +60,5 @@ pub fn passes() -> Vec<heddle_plugin::Pass> {
         unroll::pass(),
         vectorize::pass(),
     ];
-    all.into_iter().map(pipeline::place).collect()
+    all.into_iter().map(pipeline::place).chain(kernel::passes()).collect()
 }

@@ -128,7 +128,7 @@ impl Compiler {
         Pipeline::resolve(&self.plugins, &self.options, Goal::of(target), &History::default())
     }
 
-    fn run<T>(
+    pub(crate) fn run<T>(
         &mut self,
         module: Module,
         goal: Goal,
@@ -215,7 +215,7 @@ fn check_triple(pipeline: &Pipeline, unit: &Unit<'_>) -> std::result::Result<(),
     Err(Diagnostic::new(format!("the target `{}` does not take the triple `{triple}`; {remedy}", target.name)))
 }
 
-fn with_program<T>(unit: &Unit<'_>, symbols: &[Symbol], link: impl FnOnce(&Program<'_>) -> T) -> T {
+pub(crate) fn with_program<T>(unit: &Unit<'_>, symbols: &[Symbol], link: impl FnOnce(&Program<'_>) -> T) -> T {
     let code =
         |symbol: Symbol| if let Form::Code(code) = unit.forms.get(symbol.index())? { Some(&**code) } else { None };
     link(&Program { module: &unit.module, symbols, code: &code })
@@ -227,7 +227,7 @@ fn write_llvm(unit: &Unit<'_>, symbols: &[Symbol]) -> Vec<u8> {
     heddle_llvm::write_module(&unit.module, symbols, &text).into_bytes()
 }
 
-fn join_text(unit: &Unit<'_>, symbols: &[Symbol]) -> Vec<u8> {
+pub(crate) fn join_text(unit: &Unit<'_>, symbols: &[Symbol]) -> Vec<u8> {
     let text = |symbol: &Symbol| if let Form::Text(text) = &unit.forms[symbol.index()] { text.as_str() } else { "" };
     let [prologue, epilogue] = &unit.frame;
     [prologue, &symbols.iter().map(text).collect(), epilogue].map(String::as_bytes).concat()

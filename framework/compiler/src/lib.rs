@@ -21,6 +21,7 @@ mod error;
 mod explain;
 mod input;
 mod jit;
+pub mod kernel;
 mod options;
 mod output;
 #[doc(hidden)]

@@ -24,6 +24,7 @@ mod entry;
 mod function;
 mod ids;
 mod inst;
+pub mod kernel;
 mod location;
 mod module;
 mod module_pass;

@@ -248,6 +248,11 @@ opcodes! {
     IsConstant = 166 "is.constant",
     /// `[pointer]`; the immediate is 1 for a lower bound (0 is always correct) and 0 for an upper (all ones is).
     ObjectSize = 167 "objectsize",
+
+    /// An instruction of the target, which a pass of its own has chosen. The immediate says which.
+    Machine = 176 "machine",
+    /// Like `Machine`, for one that accesses memory.
+    MachineAccess = 177 "machine.access" READS WRITES TRAPS,
 }
 
 impl Opcode {

@@ -125,6 +125,11 @@ impl Pass {
         self.name
     }
 
+    /// The same pass under another name, so that it can also run for some [targets](Self::for_target) only.
+    pub fn renamed(self, name: &'static str) -> Self {
+        Self { name, ..self }
+    }
+
     /// One line for `heddle passes`.
     pub fn help(self, help: &'static str) -> Self {
         self.with(PropertyKey::Help, help, 0)

@@ -27,7 +27,8 @@ pub fn pass() -> Pass {
 fn run(function: &mut Function<'_>) {
     let loops = Loops::of(function);
     let unwanted = Attributes::OPT_SIZE | Attributes::COLD | Attributes::STRICT_FP;
-    if function.signature().attributes().intersects(unwanted) {
+    // A kernel's lanes are for its work-items.
+    if function.signature().attributes().intersects(unwanted) || function.triple().starts_with("spir") {
         return;
     }
     let mut planner = Planner::new(function, loops);

@@ -17,7 +17,7 @@ pub fn pass() -> Pass {
 }
 
 /// The first x86-64 processors.
-struct Baseline;
+pub struct Baseline;
 
 impl Target for Baseline {
     #[inline]

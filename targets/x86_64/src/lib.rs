@@ -13,6 +13,7 @@ mod registers;
 mod select;
 mod steps;
 mod survey;
+pub mod vex;
 
 use std::cell::Cell;
 
@@ -21,6 +22,7 @@ use heddle_machine::{Allocator, Code, Flow, Layout, Wrap};
 use heddle_plugin::{Error, Function, MachineCode, Pass, Result, Symbol};
 
 use crate::emit::{Allocated, Output, Plan, Shape, Wrapped};
+pub use crate::legal::Baseline;
 use crate::steps::{Library, Program};
 use crate::survey::Survey;
 
@@ -44,9 +46,20 @@ struct Backend {
 }
 
 fn compile(function: &mut Function<'_>) -> Result {
+    compile_for(function, false)
+}
+
+/// Compiles a function that is legal for [`Baseline`], except that it may also hold [`vex`] instructions, and phis,
+/// loads, stores and constants of type [`vex::YMM`].
+pub fn compile_with_avx(function: &mut Function<'_>) -> Result {
+    compile_for(function, true)
+}
+
+fn compile_for(function: &mut Function<'_>, has_avx: bool) -> Result {
     thread_local!(static BACKEND: Cell<Option<Box<Backend>>> = const { Cell::new(None) });
     // A panic drops the buffers, in whatever state it leaves them.
     let mut backend = BACKEND.take().unwrap_or_default();
+    backend.program.needs.avx = has_avx;
     let outcome = backend.compile(function);
     BACKEND.set(Some(backend));
     outcome
@@ -69,13 +82,15 @@ impl Backend {
 
     fn allocate(&mut self, function: &Function<'_>, optimize: bool) -> Result {
         let needs = &mut self.program.needs;
+        // So that no spilled vector straddles two cache lines.
+        needs.outgoing_align = needs.outgoing_align.max(if needs.avx { 32 } else { 0 });
         needs.frame_pointer |= needs.outgoing_align > 16
             || match function.signature().attribute("frame-pointer") {
                 Some("all") => true,
                 Some("non-leaf") => needs.calls,
                 _ => false,
             };
-        let registers = registers::register_file(needs.frame_pointer);
+        let registers = registers::register_file(needs.frame_pointer, needs.avx);
         self.allocator.run(
             &self.flow,
             &mut self.code,

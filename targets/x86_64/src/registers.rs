@@ -30,9 +30,13 @@ const PRESERVED: RegSet = RegSet(0xf000 | 1 << RBX.0 | 1 << RBP.0);
 /// What a call overwrites.
 pub const VOLATILE: RegSet = RegSet((GENERAL.0 | VECTOR.0) & !PRESERVED.0);
 
-pub fn register_file(has_frame_pointer: bool) -> RegisterFile {
+pub fn register_file(has_frame_pointer: bool, has_avx: bool) -> RegisterFile {
     let reserved = if has_frame_pointer { RegSet::single(RBP) } else { RegSet::EMPTY };
-    RegisterFile { allocatable: [GENERAL - reserved, VECTOR], preserved: PRESERVED - reserved, bytes: [8, 16] }
+    RegisterFile {
+        allocatable: [GENERAL - reserved, VECTOR],
+        preserved: PRESERVED - reserved,
+        bytes: [8, if has_avx { 32 } else { 16 }],
+    }
 }
 
 /// A general register's number in unwind records.

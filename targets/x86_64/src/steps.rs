@@ -13,6 +13,7 @@ use heddle_plugin::code::RelocKind;
 use heddle_plugin::{Function, LocationId, Signature, Symbol, Type};
 
 use crate::encode::{Alu, Cond, Imm, Op, Shift, Size};
+use crate::vex::Encoding;
 
 /// A position in the machine instruction's list of operands.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -218,6 +219,14 @@ pub enum Step {
         if_true: Arg,
         if_false: Arg,
     },
+    /// Exactly this instruction, except that `second` and `rm` change places if `second` is in memory.
+    Vex {
+        encoding: Encoding,
+        reg: Arg,
+        second: Arg,
+        rm: Arg,
+        tail: VexTail,
+    },
     Bytes(&'static [u8]),
     Bind(u32),
     Jump(Goal),
@@ -250,6 +259,14 @@ pub enum Step {
     },
     /// Lowers the stack pointer by a multiple of 16 bytes, and overwrites the register that says how many.
     GrowStack(Arg),
+}
+
+/// The byte that ends an instruction with a VEX prefix.
+#[derive(Clone, Copy, Debug)]
+pub enum VexTail {
+    None,
+    Byte(u8),
+    Register(Position),
 }
 
 /// A machine instruction's payload.
@@ -319,6 +336,8 @@ pub struct Needs {
     /// The strictest alignment of an outgoing argument.
     pub outgoing_align: u32,
     pub returns_twice: bool,
+    /// There may be 256-bit values. This is known before selection.
+    pub avx: bool,
     /// Indexed by [`Library`].
     pub libraries: [bool; Library::ALL.len()],
 }
@@ -335,7 +354,7 @@ impl Program {
         self.table_edges.clear();
         self.frame.start();
         self.variables.clear();
-        self.needs = Needs::default();
+        self.needs = Needs { avx: self.needs.avx, ..Needs::default() };
         self.exceptions.start();
         refill(&mut self.actions, blocks, None);
         self.exception = None;

@@ -99,7 +99,7 @@ impl Plugins {
         #[allow(unused_mut)]
         let mut plugins = Self::default();
         #[cfg(feature = "builtin")]
-        for passes in [heddle_passes::passes, heddle_x86_64::passes] {
+        for passes in [heddle_passes::passes, heddle_x86_64::passes, heddle_avx2::passes, heddle_ptx::passes] {
             plugins.add(Plugin::BuiltIn, passes).expect("the built-in passes are well formed");
         }
         plugins

@@ -6,6 +6,7 @@ mod cache;
 mod command_line;
 mod faults;
 mod inspection;
+mod kernels;
 mod legalize;
 mod linking;
 mod passes;

@@ -50,6 +50,7 @@ pub fn check(function: &Function<'_>, value: Value) -> Check {
     let is_right = match (inst.opcode, operands.len()) {
         (Opcode::Phi, _) => !inst.ty.is_void() && operands.iter().all(|&operand| function.ty(operand) == inst.ty),
         (opcode, 1..) if opcode.is_call() => return check_call(function, inst, operands),
+        (Opcode::Machine | Opcode::MachineAccess, _) => true,
         (Opcode::Switch, 1..) => return check_switch(function, operands),
         (Opcode::LandingPad, _) => {
             require!(function.personality().is_some(), "the function has no personality");

@@ -38,6 +38,7 @@ impl Writer<'_> {
                 let entry = REDUCTIONS.iter().find(|entry| entry.1 == inst.reduction());
                 format!("vector.reduce.{}", entry.expect("a verified reduction").0)
             }
+            O::Machine | O::MachineAccess => format!("{}.{:x}", inst.opcode.name(), inst.imm),
             opcode => opcode.name().to_owned(),
         };
         let overloads = match (inst.opcode, inst.math()) {

@@ -6,7 +6,11 @@
 mod dominators;
 mod liveness;
 mod loops;
+mod post_dominators;
+mod uniformity;
 
 pub use dominators::{DominatorNode, Dominators};
 pub use liveness::{LiveSets, Liveness};
 pub use loops::{Loop, LoopId, LoopNode, Loops};
+pub use post_dominators::PostDominators;
+pub use uniformity::{Spread, Uniformity};

@@ -63,7 +63,11 @@ impl Shape {
             is_probed: (size >= PAGE || needs.dynamic_stack) && signature.attribute("probe-stack").is_some(),
             reserved,
             realignment: (needs.outgoing_align > 16).then_some(needs.outgoing_align as i32),
-            objects: if needs.frame_pointer { (RBP, 16 - pushed - size) } else { outgoing },
+            objects: if needs.frame_pointer && (needs.dynamic_stack || !needs.avx) {
+                (RBP, 16 - pushed - size)
+            } else {
+                outgoing
+            },
             outgoing,
             incoming: if needs.frame_pointer { (RBP, 16) } else { (RSP, reserved + pushed) },
         })

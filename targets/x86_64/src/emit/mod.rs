@@ -91,6 +91,7 @@ impl Output {
     pub fn emit(&mut self, function: &Function<'_>, plan: Plan<'_>, result: &mut MachineCode) {
         let Plan { input, shape, wrap, layout, libraries, optimize } = plan;
         self.assembler.start(layout.node_count());
+        self.assembler.has_avx = input.program.needs.avx;
         self.unwind.clear();
         self.lines.clear();
         self.call_sites.clear();

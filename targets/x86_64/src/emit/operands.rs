@@ -94,7 +94,7 @@ impl Emitter<'_> {
         let info = self.input.code.info(value);
         let size = match (info.class, to) {
             (Class::Int, Place::Reg(_)) if info.narrow => Size::Dword,
-            _ => Size::of_bits(8 * u32::from(info.bytes)),
+            _ => Size::of_register(8 * u32::from(info.bytes)),
         };
         match from {
             Place::Constant(constant) => self.make(self.place(to), self.input.recipe(constant)),

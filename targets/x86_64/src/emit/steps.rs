@@ -9,7 +9,7 @@ use super::flags::Flags;
 use super::{CallSite, Emitter};
 use crate::encode::{Alu, Cond, Imm, Loc, Memory, Op, Shift, Size, Target};
 use crate::registers::{RDI, is_xmm};
-use crate::steps::{Arg, Callee, Goal, Library, Step};
+use crate::steps::{Arg, Callee, Goal, Library, Step, VexTail};
 
 impl Emitter<'_> {
     /// `is_final` says that it is the last of its sequence.
@@ -87,6 +87,16 @@ impl Emitter<'_> {
                 let (left, right) = (self.loc(left), self.loc(right));
                 self.out.assembler.test(size, left, right);
             }
+            Step::Vex { encoding, reg, second, rm, tail } => {
+                let (second, rm) = if let Loc::Reg(_) = self.loc(second) { (second, rm) } else { (rm, second) };
+                let imm = match tail {
+                    VexTail::None => Imm::None,
+                    VexTail::Byte(byte) => Imm::Byte(byte),
+                    VexTail::Register(position) => Imm::Byte(self.operand(position).reg.0 << 4),
+                };
+                let (reg, second, rm) = (self.reg(reg), self.reg(second), self.loc(rm));
+                self.out.assembler.vex(encoding, reg, second, rm, imm);
+            }
             Step::Bytes(bytes) => self.out.assembler.bytes(bytes),
             Step::Bind(local) => {
                 let label = self.label(Goal::Local(local));
@@ -106,6 +116,7 @@ impl Emitter<'_> {
             }
             Step::Return => {
                 self.epilogue();
+                self.out.assembler.leave_avx();
                 self.out.assembler.bytes(&[0xc3]);
             }
             Step::FindThreadLocal(variable) => self.find_thread_local(variable),
@@ -219,6 +230,7 @@ impl Emitter<'_> {
     }
 
     fn transfer(&mut self, callee: Callee, is_jump: bool) {
+        self.out.assembler.leave_avx();
         let symbol = match callee {
             Callee::Symbol(symbol) => symbol,
             Callee::Library(library) => self.libraries[library as usize],

@@ -4,6 +4,7 @@ mod op;
 pub mod sse;
 #[cfg(test)]
 mod tests;
+mod vex;
 pub mod x87;
 
 use heddle_machine::Buffer;
@@ -101,6 +102,8 @@ struct Fixup {
 pub struct Assembler {
     pub buffer: Buffer,
     fixups: Vec<Fixup>,
+    /// Whether the function may use 256-bit registers.
+    pub has_avx: bool,
 }
 
 impl Assembler {
@@ -146,6 +149,9 @@ impl Assembler {
 
     /// Any instruction with a ModRM byte. With [`Reg::NONE`] for `reg`, the opcode's digit takes its place.
     pub fn instruction(&mut self, op: Op, reg: Reg, rm: Loc, imm: Imm) {
+        if self.has_avx && op.is_sse() {
+            return self.sse_as_vex(op, reg, rm, imm);
+        }
         let is_odd_byte = |flag: u8, reg: Reg| op.flags & flag != 0 && (4..8).contains(&reg.0);
         let high = |reg: Reg| if reg.is_some() { reg.0 >> 3 & 1 } else { 0 };
         let mut rex = u8::from(op.flags & Op::WIDE != 0) << 3 | high(reg) << 2;
@@ -167,12 +173,17 @@ impl Assembler {
         if op.flags & Op::ESCAPED != 0 {
             self.byte(0x0f);
         }
-        let reg = if reg.is_some() { reg.0 & 7 } else { op.digit } << 3;
+        self.opcode_and_operands(op.byte, if reg.is_some() { reg.0 & 7 } else { op.digit } << 3, rm, imm);
+    }
+
+    /// `reg` is the ModRM's register field, in its place.
+    #[inline]
+    fn opcode_and_operands(&mut self, opcode: u8, reg: u8, rm: Loc, imm: Imm) {
         match rm {
-            Loc::Reg(rm) => self.bytes(&[op.byte, 0xc0 | reg | rm.0 & 7]),
-            Loc::Memory(memory) => self.opcode_and_memory(op.byte, reg, memory),
+            Loc::Reg(rm) => self.bytes(&[opcode, 0xc0 | reg | rm.0 & 7]),
+            Loc::Memory(memory) => self.opcode_and_memory(opcode, reg, memory),
             Loc::Relative(target, offset) => {
-                self.bytes(&[op.byte, reg | 5]);
+                self.bytes(&[opcode, reg | 5]);
                 self.field(target, offset - 4 - i32::from(imm.len()));
             }
             Loc::Imm(_) => unreachable!("an immediate in place of a register or memory"),
@@ -261,6 +272,7 @@ impl Assembler {
     pub fn copy(&mut self, size: Size, to: Loc, from: Loc) {
         let vector = |byte| if size == Size::Xmm { Op::escaped(byte) } else { Op::scalar(byte, size) };
         match (to, from) {
+            _ if size == Size::Ymm => self.copy_ymm(to, from),
             (Loc::Reg(target), Loc::Reg(source)) => match (is_xmm(target), is_xmm(source)) {
                 _ if target == source => {}
                 (false, false) => self.op(Op::STORE.sized(size.full()), source, to),
@@ -321,7 +333,7 @@ impl Assembler {
             Size::Byte => self.byte(opcode & !1),
             Size::Word => self.bytes(&[0x66, opcode]),
             Size::Qword => self.bytes(&[0x48, opcode]),
-            Size::Dword | Size::Xmm => self.byte(opcode),
+            Size::Dword | Size::Xmm | Size::Ymm => self.byte(opcode),
         }
         self.immediate(Imm::sized(number, size));
     }

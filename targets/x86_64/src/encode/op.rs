@@ -9,6 +9,8 @@ pub enum Size {
     Qword,
     /// A whole vector register.
     Xmm,
+    /// A whole vector register with AVX.
+    Ymm,
 }
 
 impl Size {
@@ -22,6 +24,12 @@ impl Size {
             33..=64 => Self::Qword,
             _ => Self::Xmm,
         }
+    }
+
+    /// The same for a value in one register, which may be a 256-bit one.
+    #[inline]
+    pub const fn of_register(bits: u32) -> Self {
+        if bits > 128 { Self::Ymm } else { Self::of_bits(bits) }
     }
 
     #[inline]
@@ -198,7 +206,7 @@ impl Op {
             Size::Byte => Self { byte: self.byte & !1, ..self.with(Self::BYTE_REG | Self::BYTE_RM) },
             Size::Word => Self { prefix: 0x66, ..self },
             Size::Qword => self.wide(),
-            Size::Dword | Size::Xmm => self,
+            Size::Dword | Size::Xmm | Size::Ymm => self,
         }
     }
 

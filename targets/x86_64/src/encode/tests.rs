@@ -20,6 +20,7 @@ fn register(reg: Reg, size: Size) -> Register {
     let number = u32::from(reg.0 & 15);
     match size {
         _ if reg.is_none() => Register::None,
+        Size::Ymm => Register::YMM0 + number,
         _ if is_xmm(reg) => Register::XMM0 + number,
         // The decoder's numbering has `ah` to `bh` in between.
         Size::Byte => Register::AL + number + if number < 4 { 0 } else { 4 },

@@ -46,7 +46,7 @@ impl Virtual for VReg {
 /// The size of a register type.
 #[inline]
 pub(super) fn size_of(ty: Type) -> Size {
-    Size::of_bits(ty.total_bits())
+    Size::of_register(ty.total_bits())
 }
 
 /// Operands.

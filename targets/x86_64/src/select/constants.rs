@@ -97,6 +97,7 @@ impl Selector<'_, '_> {
     fn recipe_for(&mut self, value: Value, inst: Inst) -> Option<Recipe> {
         Some(match inst.opcode {
             Opcode::Const if class_of(inst.ty) == Class::Int => Recipe::Number(inst.imm),
+            Opcode::Composite if inst.ty == crate::vex::YMM => self.ymm_recipe(value),
             Opcode::Const | Opcode::WideConst | Opcode::Composite => {
                 let bits = self.constant_bits(value);
                 self.vector_recipe(bits, size_of(inst.ty))

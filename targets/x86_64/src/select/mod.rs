@@ -25,6 +25,7 @@ mod stack;
 mod switch;
 mod values;
 mod vector;
+mod vex;
 mod x87;
 
 use heddle_machine::frame::Object;
@@ -160,6 +161,7 @@ impl Selector<'_, '_> {
             Opcode::PtrAdd => self.select_pointer_add(value),
             Opcode::MemCpy | Opcode::MemMove => self.select_copy(value, inst),
             Opcode::MemSet => self.select_fill(value),
+            Opcode::Machine | Opcode::MachineAccess => self.select_vex(value, inst),
             Opcode::Prefetch => self.select_prefetch(value, inst),
             Opcode::ThreadLocal => self.select_thread_local(value),
             Opcode::AtomicRmw | Opcode::CmpXchg | Opcode::Fence => self.select_atomic(value, inst),

@@ -153,6 +153,14 @@ fn a_host_with_nothing_built_in_writes_the_same_bytes() {
             // SAFETY: these are Heddle's own.
             unsafe { bare.load_plugin(built_libraries().join(shim)) }.unwrap();
         }
+        for target in ["avx2", "ptx"] {
+            // SAFETY: as above.
+            unsafe { bare.load_plugin(built_libraries().join(format!("libheddle_{target}_shim.so"))) }.unwrap();
+            let compile = |compiler: &mut Compiler| {
+                compiler.compile(Module::open(case("kernels/groups.ll")).unwrap(), target).unwrap()
+            };
+            assert!(compile(&mut usual) == compile(&mut bare), "{target} at -O{level}");
+        }
         for entry in fs::read_dir(case("passes")).unwrap() {
             let path = entry.unwrap().path();
             let compile =

@@ -26,7 +26,8 @@ const REMOTE_ALLOWED: &str =
 const REMOTE_REFUSED: &str = "-Wa, -Wl, -Wp, -mllvm -fplugin -fpass-plugin -fuse-ld -fno-integrated";
 
 /// The languages that Heddle generates code for, as `-x` names them, with their extensions.
-const LANGUAGES: [(&str, &str); 5] = [
+const LANGUAGES: [(&str, &str); 6] = [
+    ("cl", "cl"),
     ("c", "c"),
     ("cpp-output", "i"),
     ("c++", "cc cp cpp cxx c++ C CC CPP CXX"),
@@ -76,6 +77,11 @@ impl Input {
             Some(language) => language == name,
             None => self.path.extension().is_some_and(|extension| is_among(extension, extensions)),
         })
+    }
+
+    /// Whether it is OpenCL C.
+    pub fn is_kernel(&self) -> bool {
+        self.language.as_deref().or(self.path.extension()).is_some_and(|language| language == "cl")
     }
 
     /// The arguments that give it to clang.

@@ -2,6 +2,7 @@
 
 mod clang;
 mod invocation;
+mod kernel;
 mod source;
 mod words;
 

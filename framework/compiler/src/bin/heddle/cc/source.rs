@@ -14,6 +14,9 @@ const WRITE_DEPENDENCIES: &str = "-MD -MMD -Wp,-MD, -Wp,-MMD,";
 
 impl Driver {
     pub(super) fn compile(&self, input: &Input, output: &Path) -> Result<(), Failure> {
+        if input.is_kernel() {
+            return self.compile_kernels(input, output);
+        }
         let (name, ir) = (input.path.display().to_string(), self.clang.capture(&self.front_end_arguments(input))?);
         let run = |target| self.run_heddle(&name, &ir, target);
         if self.invocation.has("-emit-llvm") {
@@ -50,7 +53,7 @@ impl Driver {
     }
 
     /// Clang keeps the user's `-O`, so that it predefines the same macros and writes the same hints.
-    fn front_end_arguments(&self, input: &Input) -> Vec<OsString> {
+    pub(super) fn front_end_arguments(&self, input: &Input) -> Vec<OsString> {
         let invocation = &self.invocation;
         let mut arguments: Vec<OsString> =
             invocation.option_words(|name| !starts_with_any(name, "-Wa, -Xassembler")).collect();

@@ -1,0 +1,233 @@
+//! OpenCL kernels. Each `.ll` in `cases/kernels` is what `heddle cc -S -emit-llvm` makes of the `.cl` beside it.
+
+use std::process::Command;
+
+use heddle::kernel::{Argument, Device, Kernels, Range};
+use heddle::{Compiler, Module, Options};
+
+use crate::support::{Finish, Scratch, case, heddle};
+
+fn compile(name: &str, device: Device, level: u32, settings: &[&str]) -> heddle::Result<Kernels> {
+    let mut options = Options::default();
+    (options.level, options.verify_each) = (level, true);
+    options.settings = settings.iter().map(|&setting| setting.to_owned()).collect();
+    Compiler::new(options).kernels(Module::open(case(&format!("kernels/{name}.ll")))?, device)
+}
+
+fn variants(name: &str) -> impl Iterator<Item = Kernels> {
+    let variants = [(0, "avx2-widen.lanes=16"), (2, "avx2-widen.lanes=8"), (2, "avx2-widen.lanes=16")];
+    variants.into_iter().map(|(level, lanes)| compile(name, Device::Cpu, level, &[lanes]).unwrap())
+}
+
+fn launch(kernels: &Kernels, name: &str, range: Range, arguments: &mut [Argument<'_>]) -> Result<(), String> {
+    // SAFETY: each test gives its kernel buffers that are large enough.
+    unsafe { kernels.launch(name, &range, arguments) }.map(drop).map_err(|error| error.to_string())
+}
+
+const MASK_CASES: [(&str, [i32; 8]); 3] = [
+    ("if-else", [10, 20, 20, 20, 10, 10, 20, 10]),
+    ("loop-exit", [20, 10, 20, 20, 10, 20, 20, 10]),
+    ("nested", [20, 20, 10, 20, 10, 10, 10, 10]),
+];
+
+fn run_mask_case(kernels: &Kernels) -> [i32; 8] {
+    let (input, mut output) = ([0, 1, 2, 3, 4, 5, 6, 7], [0; 8]);
+    launch(kernels, "f", Range::new([8], [8]), &mut [Argument::input(&input), Argument::buffer(&mut output)]).unwrap();
+    output
+}
+
+#[test]
+fn booleans_are_merged_as_lane_masks() {
+    for (name, expected) in MASK_CASES {
+        variants(name).for_each(|kernels| assert_eq!(run_mask_case(&kernels), expected, "{name}"));
+    }
+}
+
+#[test]
+fn a_plain_phi_of_masks_loses_lanes() {
+    let is_wrong = |&(name, expected): &(&str, _)| {
+        run_mask_case(&compile(name, Device::Cpu, 2, &["lane-masks.merge=others"]).unwrap()) != expected
+    };
+    assert!(MASK_CASES.iter().any(is_wrong));
+}
+
+#[test]
+fn groups_share_memory_across_barriers() {
+    let (global, local, rounds) = ([38, 4, 6], [19, 2, 3], 6u32);
+    for kernels in variants("groups") {
+        let (mut output, mut total) = (vec![0u32; 38 * 4 * 6], [0u32]);
+        let (out, sum, scratch) =
+            (Argument::buffer(&mut output), Argument::buffer(&mut total), Argument::local(4 * 114));
+        let arguments = &mut [out, sum, scratch, Argument::value(&[3u32, 2]), Argument::value(&rounds)];
+        launch(&kernels, "rotate_ids", Range::new(global, local).with_offset([100]), arguments).unwrap();
+        for (item, &found) in (0..).zip(&output) {
+            let me = item % 19 + 19 * (item / 38 % 2 + 2 * (item / 152 % 3));
+            assert_eq!(found, (me + rounds) % 114 * 12 + me + (me + 4) % 114, "item {item}");
+        }
+        assert_eq!(total, [8 * 3 * (0..114).sum::<u32>()]);
+    }
+}
+
+#[test]
+fn only_active_lanes_touch_memory() {
+    const ITEMS: usize = 43;
+    for kernels in variants("memory") {
+        let mut bytes: [u8; 64] = std::array::from_fn(|index| 200 - index as u8);
+        let mut words: [u16; 64] = std::array::from_fn(|index| 1000 * index as u16 + 1);
+        let mut doubles = [0.5f64; 64];
+        let mut records: [[f32; 4]; 64] = std::array::from_fn(|index| [index as f32, 0.25, -1.0, 9.0]);
+        let mut expected = (bytes, words, doubles, records);
+        for index in 0..ITEMS {
+            let (byte, word) = (f32::from(bytes[index]), f32::from(words[index]));
+            expected.0[index] += 1;
+            expected.1[index] -= 1;
+            expected.2[index] += f64::from(byte) * f64::from(word);
+            expected.3[index] = [byte - 1.0, byte + index as f32, byte + 0.25, word];
+        }
+        let (narrow, wide) = (Argument::buffer(&mut bytes), Argument::buffer(&mut words));
+        let arguments = &mut [narrow, wide, Argument::buffer(&mut doubles), Argument::buffer(&mut records)];
+        // The last group is smaller than the others.
+        launch(&kernels, "widths", Range::new([ITEMS as u64], [20]), arguments).unwrap();
+        assert_eq!((bytes, words, doubles, records), expected);
+
+        let mut output = [u32::MAX; 300];
+        launch(&kernels, "wrapping", Range::new([32], [32]), &mut [Argument::buffer(&mut output)]).unwrap();
+        let item = |index: usize| Some((index as u32 + 6) % 256).filter(|&item| item < 32 && index < 256);
+        assert_eq!(output, std::array::from_fn(|index| item(index).unwrap_or(u32::MAX)));
+    }
+}
+
+#[test]
+fn elementary_functions_are_within_one_unit_in_the_last_place() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let special =
+        [0.0, -0.0, 1.0, -1.0, 3.0, -3.0, 0.5, f32::INFINITY, f32::NEG_INFINITY, f32::NAN, std::f32::consts::PI];
+    let pairs = special.into_iter().flat_map(|x| special.map(|y| (x, y)));
+    let others = (0..20_000).map(|index| {
+        let x = if index % 2 == 0 { f32::from_bits(random.u32(..)) } else { 200.0 * random.f32() - 100.0 };
+        (x, 20.0 * random.f32() - 10.0)
+    });
+    let (xs, ys): (Vec<f32>, Vec<f32>) = pairs.chain(others).unzip();
+    let mut results = vec![[0f32; 8]; xs.len()];
+    let arguments = &mut [Argument::buffer(&mut results), Argument::input(&xs), Argument::input(&ys)];
+    let kernels = compile("elementary", Device::Cpu, 2, &[]).unwrap();
+    launch(&kernels, "elementary", Range::new([xs.len() as u64], [64]), arguments).unwrap();
+    for ((&x, &y), found) in xs.iter().zip(&ys).zip(results) {
+        let (x, y) = (f64::from(x), f64::from(y));
+        let expected = [x.sin(), x.cos(), x.tan(), x.exp(), x.exp2(), x.ln(), x.log10(), x.powf(y)].map(|it| it as f32);
+        let is_close = |(a, b): (f32, f32)| a.is_nan() && b.is_nan() || a.to_bits().abs_diff(b.to_bits()) <= 1;
+        assert!(found.into_iter().zip(expected).all(is_close), "{x:e}, {y:e}: {found:?} is not {expected:?}");
+    }
+}
+
+#[test]
+fn a_wrong_launch_is_explained() {
+    let (kernels, mut output) = (compile("memory", Device::Cpu, 1, &[]).unwrap(), [0u32; 256]);
+    let mut fault = |name, local, is_buffer: bool| {
+        let argument = if is_buffer { Argument::buffer(&mut output) } else { Argument::value(&1u64) };
+        launch(&kernels, name, Range::new([8], [local]), &mut [argument]).unwrap_err()
+    };
+    assert!(fault("missing", 8, true).contains("no kernel `missing`, only widths, wrapping"));
+    assert!(fault("widths", 8, true).contains("takes 4 arguments, not 1"));
+    assert!(fault("wrapping", 8, false).contains("argument 0 of the kernel `wrapping` must be a buffer"));
+    assert!(fault("wrapping", 0, true).contains("a group must have 1 to 1024 work-items"));
+}
+
+#[test]
+fn what_a_kernel_cannot_do_is_refused_by_name() {
+    let irreducible = "br i1 %c, label %a, label %b
+        a: store volatile i8 1, ptr addrspace(1) %p  br label %b
+        b: %d = load volatile i8, ptr addrspace(1) %p  %e = icmp eq i8 %d, 0  br i1 %e, label %a, label %end  end:";
+    let cases = [
+        ("avx2", "call spir_func float @_Z5sinpif(float 1.0)", "the builtin `sinpi(float)` is not supported"),
+        ("avx2", "call spir_func void @again(ptr addrspace(1) %p)", "recursion: it calls `again`"),
+        ("avx2", irreducible, "irreducible control flow"),
+        ("ptx", "%f = frem float %x, 3.0  store float %f, ptr addrspace(1) %p", "no library to call `fmodf`"),
+    ];
+    let scratch = Scratch::new();
+    for (target, body, complaint) in cases {
+        let text = format!(
+            "declare spir_func float @_Z5sinpif(float)
+            define spir_func void @again(ptr addrspace(1) %p) {{
+              call spir_func void @again(ptr addrspace(1) %p)  store volatile i8 0, ptr addrspace(1) %p  ret void
+            }}
+            define spir_kernel void @k(ptr addrspace(1) %p, float %x) {{
+              %c = fcmp olt float %x, 0.0
+              {body}
+              ret void
+            }}"
+        );
+        let mut compile = heddle(["compile", "-O0", "--target", target, "-o"]);
+        let error = compile.arg(scratch.path("out")).arg(scratch.write("k.ll", text)).fail();
+        assert!(error.contains(complaint), "{error}");
+    }
+}
+
+#[test]
+fn uniformity_follows_data_joins_and_time() {
+    let text = "declare i64 @heddle.kernel.global_id(i32)
+        define spir_kernel void @k(ptr %p, i64 %n) {
+        entry:
+          %id = call i64 @heddle.kernel.global_id(i32 0)
+          %row = call i64 @heddle.kernel.global_id(i32 1)
+          %mine = getelementptr i32, ptr %p, i64 %id
+          %short = trunc i64 %id to i32
+          %long = zext i32 %short to i64
+          br label %loop
+        loop:
+          %trip = phi i64 [ 0, %entry ], [ %next, %latch ]
+          %below = icmp ult i64 %id, %n
+          br i1 %below, label %then, label %latch
+        then:
+          br label %latch
+        latch:
+          %joined = phi i64 [ 1, %then ], [ 2, %loop ]
+          %next = add i64 %trip, 1
+          %again = icmp ult i64 %next, %id
+          br i1 %again, label %loop, label %after
+        after:
+          %trips = mul i64 %next, 3
+          ret void
+        }";
+    let scratch = Scratch::new();
+    let printed = heddle(["opt", "--print", "uniformity"]).arg(scratch.write("k.ll", text)).succeed();
+    let expected = [
+        ("%row =", "uniform"),
+        ("%mine =", "stride 4"),
+        ("%long =", "stride 1 unless it wraps"),
+        ("%next =", "uniform"),
+        ("%joined =", "varying"),
+        ("%trips =", "varying"),
+        ("br i1 %again", "divergent"),
+    ];
+    for (start, spread) in expected {
+        assert!(
+            printed.lines().any(|line| line.trim().starts_with(start) && line.ends_with(spread)),
+            "{start}\n{printed}"
+        );
+    }
+}
+
+/// The test runs itself again, with the stand-in for the driver on its library path.
+#[test]
+fn a_gpu_launch_goes_through_the_driver() {
+    const IS_CHILD: &str = "HEDDLE_TEST_HAS_STAND_IN";
+    if std::env::var_os(IS_CHILD).is_none() {
+        let scratch = Scratch::new();
+        let mut gcc = Command::new("gcc");
+        gcc.args(["-shared", "-fPIC", "-o"]).arg(scratch.path("libcuda.so.1")).arg(case("kernels/driver.c")).succeed();
+        let mut child = Command::new(std::env::current_exe().unwrap());
+        child.args(["--exact", "kernels::a_gpu_launch_goes_through_the_driver"]).env(IS_CHILD, "1");
+        return assert!(child.env("LD_LIBRARY_PATH", scratch.path("")).succeed().contains("1 passed"));
+    }
+    let kernels = compile("groups", Device::Gpu, 2, &[]).unwrap();
+    let run = |width: u64, rounds: u32| {
+        let mut seen = [0u32; 12];
+        let (out, total, scratch) = (Argument::buffer(&mut seen), Argument::input(&[77u32]), Argument::local(200));
+        let arguments = &mut [out, total, scratch, Argument::value(&[3u32, 2]), Argument::value(&rounds)];
+        launch(&kernels, "rotate_ids", Range::new([width, 6], [10, 2]).with_offset([9]), arguments).map(|()| seen)
+    };
+    assert_eq!(run(40, 5), Ok([4, 3, 1, 10, 2, 1, 256, 9, 2, 77, 0, 5]));
+    assert!(run(41, 5).unwrap_err().contains("must be a multiple"));
+    assert!(run(40, 0).unwrap_err().contains("`cuLaunchKernel` fails with 1, refused by the stand-in"));
+}

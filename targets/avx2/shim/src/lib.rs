@@ -1,0 +1,7 @@
+//! Heddle's AVX2 back end as a loadable plugin.
+
+heddle_plugin::export!(heddle_avx2::passes());
+
+/// Tells a host of the same release that it need not verify what these passes do.
+#[unsafe(export_name = "heddle_first_party_release")]
+static RELEASE: &str = env!("CARGO_PKG_VERSION");

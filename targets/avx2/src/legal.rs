@@ -1,0 +1,35 @@
+//! The scalar operations that [`widen`](crate::widen) takes.
+//!
+//! They are the x86-64 back end's, since uniform values stay scalar. Those that AVX2 has besides are added, and those
+//! that it lacks are declined if the legaliser can state them in ones that it has.
+
+use heddle_legalize::{Target, legalize};
+use heddle_plugin::{Builder, Function, Inst, Opcode as O, Pass, Type, Value};
+use heddle_x86_64::Baseline;
+
+use crate::octets::needs_avx;
+
+pub fn pass() -> Pass {
+    Pass::new("avx2-legalize", |function: &mut Function<'_>| legalize(function, &Lanes))
+        .help("Rewrites a kernel's types and operations into those that have a form for vector lanes")
+}
+
+struct Lanes;
+
+impl Target for Lanes {
+    fn selects(&self, function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool {
+        match inst.opcode {
+            O::FunnelShl | O::FunnelShr | O::ByteSwap | O::Ctlz | O::Cttz | O::FMulAdd => false,
+            opcode if opcode.is_overflowing() => false,
+            _ => needs_avx(inst) || Baseline.selects(function, inst, operands),
+        }
+    }
+
+    fn returns_in_registers(&self, types: &[Type]) -> bool {
+        Baseline.returns_in_registers(types)
+    }
+
+    fn next_variadic(&self, _: &mut Builder<'_, '_>, _: Value, _: Type) -> Option<Value> {
+        None
+    }
+}

@@ -1,0 +1,60 @@
+//! Heddle's back end for OpenCL kernels on x86-64 processors with AVX2 and FMA.
+//!
+//! A kernel runs one work-item in each lane of a wave. It is first made [`legal`] as scalar code. The kernel passes then
+//! turn its branches and phis into masks. [`widen`] gives each value that varies its vector registers, choosing
+//! instructions through [`octets`], and [`launch`] puts the loops over groups and waves around it. The x86-64 back end
+//! selects the scalar code that is left, allocates registers and encodes.
+
+#![forbid(unsafe_code)]
+
+mod barriers;
+mod launch;
+mod legal;
+mod octets;
+mod widen;
+
+use heddle_plugin::analysis::{Dominators, Loops, Uniformity};
+use heddle_plugin::{Convention, Function, Linkage, Module, Pass, Result, Stage};
+
+const TARGET: &str = "avx2";
+
+/// Everything that this plugin declares.
+pub fn passes() -> Vec<Pass> {
+    let name = Pass::module("avx2-names", name_launchers).help("Exports each kernel as `NAME_launch`");
+    let widen = Pass::new("avx2-widen", widen_and_launch)
+        .help("Spreads work-items over vector lanes, and loops over the groups of a launch")
+        .requires(Dominators::NAME)
+        .requires(Loops::NAME)
+        .requires(Uniformity::NAME)
+        .choice_option("lanes", &["auto", "8", "16"], "How many work-items run in lockstep");
+    let helpers = [
+        name.stage(Stage::Start).after("kernel-entries").before("kernel-builtins"),
+        legal::pass().stage(Stage::Codegen).after("scalarize").after("narrow-booleans").before("unify-exits"),
+        widen.stage(Stage::Codegen).after("lane-masks").before("wave-gvn").before("wave-gcm"),
+    ];
+    let target = Pass::target(TARGET, heddle_x86_64::compile_with_avx).help("Runs kernels on the vector lanes of AVX2");
+    helpers
+        .map(|pass| pass.for_target(TARGET))
+        .into_iter()
+        .chain([target.triple("spir64")])
+        .map(Pass::cacheable)
+        .collect()
+}
+
+fn name_launchers(module: &mut Module<'_>) {
+    for &kernel in module.functions() {
+        let mut info = *module.symbol_info(kernel);
+        if info.signature.convention() == Convention::SpirKernel {
+            let launcher = module.clone_function(kernel, &format!("{}_launch", module.symbol_name(kernel)));
+            module.set_symbol_info(launcher, info);
+            info.linkage = Linkage::Internal;
+            module.set_symbol_info(kernel, info);
+        }
+    }
+}
+
+fn widen_and_launch(function: &mut Function<'_>) -> Result {
+    let lanes = function.option_text("lanes").parse().unwrap_or_else(|_| widen::choose_lanes(function));
+    widen::widen(function, lanes)?;
+    launch::wrap(function, lanes)
+}

@@ -1,0 +1,7 @@
+//! Heddle's PTX back end as a loadable plugin.
+
+heddle_plugin::export!(heddle_ptx::passes());
+
+/// Tells a host of the same release that it need not verify what these passes do.
+#[unsafe(export_name = "heddle_first_party_release")]
+static RELEASE: &str = env!("CARGO_PKG_VERSION");

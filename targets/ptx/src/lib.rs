@@ -1,0 +1,26 @@
+//! Heddle's back end for OpenCL kernels on NVIDIA GPUs. It writes PTX, which the driver compiles further.
+//!
+//! PTX describes one work-item, with as many registers as it likes. So there are no lane masks here and no register
+//! allocation: a kernel is made [`legal`], and [`writer`] states each instruction. [`module`] writes what surrounds it.
+
+#![forbid(unsafe_code)]
+
+mod legal;
+mod module;
+mod writer;
+
+use heddle_plugin::analysis::Dominators;
+use heddle_plugin::{Pass, Stage};
+
+const TARGET: &str = "ptx";
+
+/// Everything that this plugin declares.
+pub fn passes() -> Vec<Pass> {
+    let legal = legal::pass().stage(Stage::Codegen).after("scalarize").after("narrow-booleans").for_target(TARGET);
+    let target = Pass::text_target(TARGET, writer::write_kernel)
+        .help("Writes kernels as PTX, for NVIDIA GPUs")
+        .requires(Dominators::NAME)
+        .prologue(module::write_prologue)
+        .triple("spir64");
+    vec![legal.cacheable(), target.cacheable()]
+}
