@@ -295,9 +295,18 @@ impl Describer<'_, '_, '_> {
             }
         }
         let (mut numbers, mut parameters) = (LocalNumbers::default(), Vec::new());
+        let mut is_climbed = vec![false; function_of.len()];
         for &(node, id) in roots {
-            let Some(index) = self.info.ancestry(Some(id)).find_map(|id| function_of[id as usize]) else { continue };
-            function_of[id as usize] = Some(index);
+            // No entry is climbed through twice, even if it belongs to no function or to a cycle.
+            let mut path = Vec::new();
+            for id in self.info.ancestry(Some(id)) {
+                path.push(id as usize);
+                if function_of[id as usize].is_some() || std::mem::replace(&mut is_climbed[id as usize], true) {
+                    break;
+                }
+            }
+            let Some(index) = path.last().and_then(|&top| function_of[top]) else { continue };
+            path.into_iter().for_each(|id| function_of[id] = Some(index));
             let (tag, function) = (DwTag(self.info[id].tag), &mut self.info.functions[index as usize]);
             if tag != dw::DW_TAG_subprogram {
                 function.locals.push(id);
