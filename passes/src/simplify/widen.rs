@@ -32,6 +32,10 @@ impl Simplifier<'_, '_> {
             }
             _ => None,
         }?;
+        // In a kernel, a 64-bit counter takes twice the registers in each lane.
+        if self.triple().starts_with("spir") {
+            return None;
+        }
         let (header, wide) = (self.home(phi.value), extension.ty);
         let signed = Widening { header, extension: Opcode::SExt, no_wrap: Flags::NSW, wide };
         let unsigned = Widening { header, extension: Opcode::ZExt, no_wrap: Flags::NUW, wide };
