@@ -11,7 +11,8 @@ use crate::workspace::{Heddle, Workspace, names_ending, read_text, repository};
 
 /// NVIDIA's own package of its assembler, on PyPI.
 const PTXAS_PACKAGE: &str = "nvidia-cuda-nvcc-cu12==12.9.86";
-const CPU_SECONDS: u32 = 60;
+const RUN_SECONDS: u32 = 10;
+const COMPILE_SECONDS: u32 = 600;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, clap::ValueEnum)]
 pub enum Route {
@@ -112,7 +113,7 @@ impl<'w> Tools<'w> {
             .args(options);
         cc.args(self.flags.iter().map(|flag| format!("-Xheddle={flag}")))
             .args((route != Route::Avx2).then_some("--target=ptx"));
-        let finished = cc.attempt(10 * CPU_SECONDS)?;
+        let finished = cc.attempt(COMPILE_SECONDS)?;
         match finished.status.code() {
             Some(0) => {}
             Some(1) if !finished.stderr.contains("internal error") => {
@@ -147,7 +148,7 @@ impl<'w> Tools<'w> {
     pub fn run(&self, module: &Path, job: &Job, runs: u64) -> Result<Result<Outcome, String>> {
         let (input, output) = (module.with_extension("job"), module.with_extension("result"));
         fs::write(&input, job.to_bytes(runs))?;
-        let finished = command!(self.runner, module, job.kernel, input, output).attempt(CPU_SECONDS)?;
+        let finished = command!(self.runner, module, job.kernel, input, output).attempt(RUN_SECONDS * runs as u32)?;
         if !finished.status.success() {
             return Ok(Err(finished.summary()));
         }

@@ -52,6 +52,32 @@ fn a_plain_phi_of_masks_loses_lanes() {
 }
 
 #[test]
+fn a_uniform_value_survives_a_region_that_brings_none() {
+    let text = "declare i64 @heddle.kernel.global_id(i32)
+        define spir_kernel void @k(ptr addrspace(1) %out, i32 %n) {
+        entry:
+          %id = call i64 @heddle.kernel.global_id(i32 0)
+          %mine = getelementptr i32, ptr addrspace(1) %out, i64 %id
+          %odd = trunc i64 %id to i1
+          br i1 %odd, label %then, label %join
+        then:
+          store i32 1, ptr addrspace(1) %mine
+          br label %join
+        join:
+          %kept = phi i32 [ %n, %entry ], [ poison, %then ]
+          %result = select i1 %odd, i32 2, i32 %kept
+          store i32 %result, ptr addrspace(1) %mine
+          ret void
+        }";
+    let (mut options, mut output) = (Options::default(), [0u32; 4]);
+    options.level = 0;
+    let kernels = Compiler::new(options).kernels(Module::from_bytes("k.ll", text).unwrap(), Device::Cpu).unwrap();
+    launch(&kernels, "k", Range::new([4], [4]), &mut [Argument::buffer(&mut output), Argument::value(&12345u32)])
+        .unwrap();
+    assert_eq!(output, [12345, 2, 12345, 2]);
+}
+
+#[test]
 fn groups_share_memory_across_barriers() {
     let (global, local, rounds) = ([38, 4, 6], [19, 2, 3], 6u32);
     for kernels in variants("groups") {

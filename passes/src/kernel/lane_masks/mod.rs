@@ -80,7 +80,7 @@ fn run(function: &mut Function<'_>) -> Result {
     let mut lowering = Lowering { updater: Updater::new(function), function, facts, exec };
     leaving.iter().for_each(|found| lowering.carry_out_of_loop(found));
     for &phi in &values {
-        if lowering.function.opcode(phi) == Opcode::Phi && facts.uniformity.spread(phi) == Spread::VARYING {
+        if lowering.function.opcode(phi) == Opcode::Phi {
             lowering.lower_phi(phi);
         }
     }
@@ -141,6 +141,10 @@ impl<'s> Lowering<'_, 's> {
         let home = self.function.block_of(phi).expect("a phi stands in a block");
         let mut assignments = self.incoming_values(phi);
         let Some(seeds) = incoming::analyse(self.function, self.facts, home, &mut assignments) else { return };
+        if self.facts.uniformity.spread(phi) != Spread::VARYING {
+            // Its lanes agree, so there is nothing to merge; but a later way that brings no value must keep the earlier.
+            assignments.iter_mut().for_each(|assignment| assignment.is_source = true);
+        }
         self.assign(self.function.ty(phi), &seeds, &assignments);
         let merged = self.updater.at_start(self.function, home);
         if self.function.opcode(merged) == Opcode::Phi && self.function.block_of(merged) == Some(home) {

@@ -233,3 +233,24 @@ fn branches_and_label_addresses_reach_across_padding() {
         assert!(instructions[2..instructions.len() - 1].iter().all(|it| it.mnemonic() == Mnemonic::Nop));
     }
 }
+
+#[test]
+fn among_avx_instructions_sse_ones_take_their_vex_forms() {
+    let memory = Loc::Memory(Memory { base: Reg(13), index: Reg(9), shift: 2, displacement: 300 });
+    let (decoded, _) = decode(|assembler| {
+        assembler.has_avx = true;
+        assembler.op(Op::scalar(0x58, Size::Dword), xmm(9), Loc::Reg(xmm(2)));
+        assembler.copy(Size::Qword, Loc::Reg(xmm(12)), Loc::Reg(Reg(10)));
+        assembler.copy(Size::Ymm, memory, Loc::Reg(xmm(3)));
+        assembler.leave_avx();
+    });
+    let mnemonics: Vec<Mnemonic> = decoded.iter().map(Instruction::mnemonic).collect();
+    assert_eq!(mnemonics, [Mnemonic::Vaddss, Mnemonic::Vmovq, Mnemonic::Vmovups, Mnemonic::Vzeroupper]);
+    assert_eq!([0, 1, 2].map(|at| decoded[0].op_register(at)), [Register::XMM9, Register::XMM9, Register::XMM2]);
+    assert_eq!([0, 1].map(|at| decoded[1].op_register(at)), [Register::XMM12, Register::R10]);
+    let store = decoded[2];
+    assert_eq!(
+        [store.memory_base(), store.memory_index(), store.op1_register()],
+        [Register::R13, Register::R9, Register::YMM3]
+    );
+}
