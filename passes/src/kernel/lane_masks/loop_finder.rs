@@ -67,8 +67,13 @@ impl<'s> LoopFinder<'s> {
         let mut pending = function.collect([passed]);
         while let Some(block) = pending.pop() {
             for &next in function.successors(block) {
-                // A loop that all lanes leave together overwrites nothing that any of them needs.
-                if uniformity.diverges(block) && dominators.dominates(next, block) && dominators.dominates(next, home) {
+                // A loop that all lanes leave together overwrites nothing that any of them needs. The latch of a loop round
+                // the definition post-dominates it, and so is where a level starts.
+                if uniformity.diverges(block)
+                    && dominators.dominates(next, home)
+                    && block == passed
+                    && dominators.dominates(next, block)
+                {
                     self.loop_level.get_or_insert(self.levels.len());
                 }
                 if std::mem::replace(&mut self.found_from[next], home) != home {
