@@ -16,6 +16,9 @@ const PASS_MARK: f64 = 0.95;
 const UNUSABLE: &str = "amdgcn-callee-saved-registers amdgcn-f16-inline-immediates call-clobbers-amdgcn image-attributes \
     image-read-2d image-write-2d mad-mix program-tester-check-local-size-test-should-skip sampler";
 
+/// These expect what C's own functions do not give: NaN for `copysign(-4, NaN)`, `fmod(3, inf)` and `tgamma(0)`, and
+/// infinity for a large number to the power of minus infinity.
+const MISTAKEN: [&str; 4] = ["-float-copysign-", "-float-fmod-", "-float-tgamma-", "-float-pow-"];
 /// Results that a file expects and OpenCL does not: the start of the file's name, its text, and the right text.
 const CORRECTIONS: [(&str, &str, &str); 2] = [
     // 4.0 / 0.0 is infinite.
@@ -108,7 +111,10 @@ fn list(root: &Path, suite: Suite, only: &str) -> Result<Vec<PathBuf>> {
             .into(),
     };
     let is_wanted = |name: &String| {
-        name.contains(only) && !name.contains("half") && !UNUSABLE.split(' ').any(|stem| *name == format!("{stem}.cl"))
+        name.contains(only)
+            && !name.contains("half")
+            && !MISTAKEN.iter().any(|part| name.contains(part))
+            && !UNUSABLE.split(' ').any(|stem| *name == format!("{stem}.cl"))
     };
     let mut files = Vec::new();
     for folder in folders {
@@ -235,7 +241,7 @@ impl Scalar {
         let (sign, digits) = word.strip_prefix('-').map_or((1, word.trim_start_matches('+')), |digits| (-1, digits));
         let float = || {
             Ok::<f64, anyhow::Error>(
-                sign as f64 * parse_float(digits).with_context(|| format!("`{word}` is no float"))?,
+                parse_float(digits).with_context(|| format!("`{word}` is no float"))?.copysign(sign as f64),
             )
         };
         Ok(match (self, digits.to_ascii_lowercase().strip_prefix("0x")) {
