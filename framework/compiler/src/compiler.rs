@@ -1,14 +1,15 @@
 //! The compiler as its users see it.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Instant;
 
 use heddle_ir::Diagnostic;
 use heddle_link::{Image, Program};
 use heddle_plugin::abi::PassKind;
-use heddle_plugin::{Pass, Symbol};
+use heddle_plugin::{Pass, Symbol, panic_message};
 
-use crate::driver::{Driver, Form, Source, Unit};
+use crate::driver::{Driver, Form, Source, Unit, internal_error};
 use crate::input::Contents;
 use crate::pipeline::{Goal, History, Pipeline};
 use crate::plugins::{Plugin, Plugins};
@@ -128,7 +129,23 @@ impl Compiler {
         Pipeline::resolve(&self.plugins, &self.options, Goal::of(target), &History::default())
     }
 
+    /// Takes a module through the pipeline for a goal, and has `finish` make the output.
     pub(crate) fn run<T>(
+        &mut self,
+        module: Module,
+        goal: Goal,
+        is_for_memory: bool,
+        finish: impl FnOnce(&mut Driver, &Unit<'_>, &[Symbol]) -> Result<T>,
+    ) -> Result<T> {
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.run_unguarded(module, goal, is_for_memory, finish)));
+        outcome.unwrap_or_else(|panic| {
+            // A worker may have been left in the middle of a function.
+            self.drivers.clear();
+            Err(Error::new(internal_error(panic_message(&*panic))))
+        })
+    }
+
+    fn run_unguarded<T>(
         &mut self,
         module: Module,
         goal: Goal,

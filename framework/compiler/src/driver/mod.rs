@@ -247,6 +247,6 @@ fn contain_panics<T>(body: &mut Body, work: impl FnOnce(&mut Body) -> Result<T, 
     outcome.unwrap_or_else(|panic| Err(Diagnostic::new(internal_error(panic_message(&*panic)))))
 }
 
-fn internal_error(message: &str) -> String {
+pub fn internal_error(message: &str) -> String {
     format!("internal error: {message}\nThis is a bug in Heddle. `heddle reduce` can shrink the input for a report.")
 }
