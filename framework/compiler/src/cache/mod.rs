@@ -19,6 +19,7 @@ pub use folder::{CacheFolder, DEFAULT_CAPACITY};
 use heddle_ir::{Diagnostic, Module, Severity};
 pub use keys::{Identities, Key};
 use pack::{Miss, Pack};
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::driver::{Product, Unit};
 use crate::pipeline::Pipeline;
@@ -55,7 +56,8 @@ impl Cache {
         Some(Self { folder, configuration, name: PackName::of(&unit.module), listing, trouble })
     }
 
-    pub fn begin_phase(&self, first_step: usize, identities: Identities) -> PhaseCache {
+    /// `text` is the input, if the phase reads its functions from there.
+    pub fn begin_phase(&self, first_step: usize, text: Option<&[u8]>, identities: Identities) -> PhaseCache {
         let _zone = trace::zone("cache", "open");
         let configuration = self.configuration.wrapping_add(first_step as u128);
         let name = self.name.in_phase(configuration);
@@ -66,13 +68,13 @@ impl Cache {
                 None => damaged.push(candidate),
             }
         }
-        PhaseCache { configuration, identities, packs, damaged, hits: AtomicUsize::new(0) }
+        PhaseCache { configuration, text: text.map(xxh3_128), identities, packs, damaged, hits: AtomicUsize::new(0) }
     }
 
     /// Stores what the phase has compiled, except where a pass has told the user something that a hit would not.
     pub fn end_phase<'p>(&mut self, module: &Module, phase: PhaseCache, products: impl Iterator<Item = &'p Product>) {
         let _zone = trace::zone("cache", "store");
-        let PhaseCache { configuration, identities, packs, mut damaged, .. } = phase;
+        let PhaseCache { configuration, text, identities, packs, mut damaged, .. } = phase;
         damaged.extend(packs.iter().filter(|pack| pack.is_damaged()).map(|pack| pack.name));
         damaged.iter().for_each(|name| self.folder.remove(name));
         let used: Vec<&Pack> = packs.iter().filter(|pack| pack.is_used()).collect();
@@ -84,7 +86,7 @@ impl Cache {
         let mut wanted: Vec<(Key, &Product)> = wanted.filter_map(|product| Some((product.key?, product))).collect();
         wanted.sort_unstable_by_key(|(key, _)| key.function);
         if !wanted.is_empty() && self.trouble.is_none() {
-            let bytes = pack::write(configuration, module, &identities, &wanted);
+            let bytes = pack::write(configuration, text, module, &identities, &wanted);
             let stored = self.folder.store(self.name.in_phase(configuration), &bytes, self.listing.len());
             self.trouble = stored.err().map(|error| error.to_string());
         }
@@ -100,6 +102,7 @@ impl Cache {
 /// The cache as the workers of one phase share it.
 pub struct PhaseCache {
     configuration: u128,
+    text: Option<u128>,
     pub identities: Identities,
     packs: Vec<Pack>,
     damaged: Vec<PackName>,
@@ -107,6 +110,14 @@ pub struct PhaseCache {
 }
 
 impl PhaseCache {
+    /// A function's fingerprint, if a pack was made from this very text, which is far quicker to hash as a whole.
+    pub fn known_fingerprint(&self, function: u128) -> Option<u128> {
+        self.packs
+            .iter()
+            .filter(|pack| self.text.is_some() && pack.text == self.text)
+            .find_map(|pack| pack.body_of(function))
+    }
+
     /// The product with that key, or why there is none.
     pub fn find(&self, module: &Module, key: Key) -> Result<Product, &'static str> {
         let mut nearest = if self.damaged.is_empty() { Miss::Absent } else { Miss::Damaged };

@@ -22,6 +22,8 @@ const DEEPEST_NEW_SYMBOL: u32 = 16;
 #[derive(Archive, Serialize, Deserialize)]
 struct Head {
     configuration: u128,
+    /// The digest of the text in which the rows found their functions, if they did.
+    text: Option<u128>,
     /// In order of function.
     rows: Vec<Row>,
     symbols: Vec<Identity>,
@@ -57,6 +59,7 @@ pub enum Miss {
 
 pub struct Pack {
     pub name: PackName,
+    pub text: Option<u128>,
     rows: Vec<Row>,
     /// Each with what it is in this module, once an entry has needed it.
     symbols: Vec<(Identity, OnceLock<Option<Symbol>>)>,
@@ -73,7 +76,7 @@ impl Pack {
             container.get(container.head).ok().filter(|head: &Head| head.configuration == configuration)?;
         let symbols = head.symbols.into_iter().map(|identity| (identity, OnceLock::new())).collect();
         let (records, (is_used, is_damaged)) = (Records::new(container, head.records), Default::default());
-        Some(Self { name, rows: head.rows, symbols, records, is_used, is_damaged })
+        Some(Self { name, text: head.text, rows: head.rows, symbols, records, is_used, is_damaged })
     }
 
     pub fn is_used(&self) -> bool {
@@ -84,9 +87,17 @@ impl Pack {
         self.is_damaged.load(Ordering::Relaxed)
     }
 
+    fn row(&self, function: u128) -> Option<&Row> {
+        self.rows.binary_search_by_key(&function, |row| row.function).ok().map(|index| &self.rows[index])
+    }
+
+    /// That part of the function's key, when this pack was written.
+    pub fn body_of(&self, function: u128) -> Option<u128> {
+        self.row(function).map(|row| row.body)
+    }
+
     pub fn find(&self, module: &Module, identities: &Identities, key: &Key) -> Result<Product, Miss> {
-        let row =
-            &self.rows[self.rows.binary_search_by_key(&key.function, |row| row.function).or(Err(Miss::Absent))?];
+        let row = self.row(key.function).ok_or(Miss::Absent)?;
         if row.body != key.body {
             return Err(Miss::OtherBody);
         } else if row.context != key.context {
@@ -137,7 +148,13 @@ impl Pack {
 }
 
 /// `products` are in order of function.
-pub fn write(configuration: u128, module: &Module, identities: &Identities, products: &[(Key, &Product)]) -> Vec<u8> {
+pub fn write(
+    configuration: u128,
+    text: Option<u128>,
+    module: &Module,
+    identities: &Identities,
+    products: &[(Key, &Product)],
+) -> Vec<u8> {
     let mut encoder = Encoder::default();
     let rows = products.iter().filter_map(|&(Key { function, body, context }, product)| {
         let entry = Entry::new(product, &mut encoder)?;
@@ -152,7 +169,7 @@ pub fn write(configuration: u128, module: &Module, identities: &Identities, prod
             }
         });
     }
-    let head = encoder.writer.put(&Head { configuration, rows, symbols, records: encoder.records });
+    let head = encoder.writer.put(&Head { configuration, text, rows, symbols, records: encoder.records });
     encoder.writer.finish(PACK, head)
 }
 

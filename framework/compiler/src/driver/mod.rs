@@ -159,9 +159,15 @@ impl Driver {
         let _zone = trace::zone("phase", label);
         progress.bar.iter_mut().for_each(|bar| bar.begin(label, weight));
         let mentions = unit.mentions();
+        let text = match &unit.source {
+            Source::Text(reader) if steps.start == 0 && !is_late => Some(reader.text()),
+            _ => None,
+        };
         let late_summaries = if is_late { &progress.summaries[..] } else { &[] };
-        let cache =
-            progress.cache.as_ref().map(|cache| cache.begin_phase(steps.start, Identities::new(unit, late_summaries)));
+        let cache = progress
+            .cache
+            .as_ref()
+            .map(|cache| cache.begin_phase(steps.start, text, Identities::new(unit, late_summaries)));
         let summaries = &progress.summaries;
         let shared = Shared { pipeline, unit, summaries, mentions: &mentions, is_late, cache: cache.as_ref() };
         let process = |worker: &mut Worker, rank: usize| {

@@ -54,26 +54,30 @@ pub fn look_up(
     if let Some(pass) = uncacheable_pass(shared.pipeline, task.steps.clone()) {
         return (None, Err(format!("the pass `{pass}` is not cacheable")));
     }
-    let Some(key) = key(shared, &cache.identities, task, reading) else {
+    let Some(key) = key(shared, cache, task, reading) else {
         return (None, Err("the function cannot be read".to_owned()));
     };
     (Some(key), cache.find(&shared.unit.module, key).map_err(str::to_owned))
 }
 
-fn key(shared: Shared<'_>, identities: &Identities, task: &Task<'_>, reading: &mut BodyState) -> Option<Key> {
+fn key(shared: Shared<'_>, cache: &PhaseCache, task: &Task<'_>, reading: &mut BodyState) -> Option<Key> {
     let (unit, function) = (shared.unit, task.function);
-    let module = &unit.module;
+    let (module, identities) = (&unit.module, &cache.identities);
+    let label = identities.label(module, function);
     let key = |body: u128, symbols: &[Symbol]| {
         let own = (identities.state(module, function), task.steps.end);
         let context = identities.context(module, symbols, summaries_of(shared, task.callees), own);
-        Some(Key { function: identities.label(module, function), body, context })
+        Some(Key { function: label, body, context })
     };
     match (&unit.forms[function.index()], &unit.source) {
         (Form::Archived(archive), _) => {
             let known = unit.digests.get(function.index()).copied().flatten();
             key(known.unwrap_or_else(|| Identities::archive(archive)), &archive.bindings.symbols)
         }
-        (_, Source::Text(reader)) => key(reader.fingerprint(function, reading).ok()?, &module[function].references),
+        (_, Source::Text(reader)) => {
+            let fingerprint = cache.known_fingerprint(label).or_else(|| reader.fingerprint(function, reading).ok());
+            key(fingerprint?, &module[function].references)
+        }
         (_, Source::Saved(saved)) => {
             let archive = saved.archive(function).ok()?;
             key(Identities::archive(&archive), &archive.bindings.symbols)

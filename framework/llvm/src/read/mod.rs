@@ -96,6 +96,11 @@ impl<'t> Reader<'t> {
         Ok(body::read(self, module, symbol, self.source(symbol)?, body, state)?)
     }
 
+    /// The text that is being read.
+    pub fn text(&self) -> &'t [u8] {
+        self.text
+    }
+
     /// A hash of a function's definition and of all that it uses from the text, apart from symbols.
     ///
     /// Two functions read alike if their fingerprints are equal, and their `references` are, one by one. The function's
