@@ -1,66 +1,79 @@
 //! Random programs from Csmith. Each prints a checksum of its state, which must match that of clang's build.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use crate::process::{Run, command};
-use crate::trial::{self, Form, Route, Subject, Trial, Verdict};
+use crate::seeds::{Outcome, Seeds, Totals};
+use crate::trial::{self, Form, Route, Subject, Trial};
 use crate::workspace::{CLANG, RAW_IR, Workspace, read_text};
 
+const SUITE: &str = "csmith";
 /// Csmith does not promise that a program ends. One that outlasts this under clang is left out.
 const REFERENCE_SECONDS: u32 = 1;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The first seed
-    #[arg(long, default_value_t = 1)]
-    seed: u64,
-    /// How many seeds to try
-    #[arg(long, default_value_t = 100)]
-    count: u64,
+    #[command(flatten)]
+    seeds: Seeds,
     #[arg(long, value_delimiter = ',', default_value = "raw")]
     forms: Vec<Form>,
     #[arg(long, default_value = "object")]
     route: Route,
-    /// Keep the programs that pass too, which makes the next run of these seeds much faster
+    /// Only write the programs and clang's answers, and keep them for a later run
     #[arg(long)]
-    keep: bool,
+    prepare: bool,
     #[command(flatten)]
     settings: trial::Settings,
 }
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
-    let (heddle, settings) = (&workspace.heddle()?, &options.settings);
-    let seeds: Vec<u64> = (options.seed..options.seed + options.count).collect();
-    let by_seed = workspace.parallel(&seeds, |seed| {
-        let folder = workspace.folder(format!("csmith/{seed}"))?;
-        let reused = folder.join("expected").exists();
-        if !reused {
-            generate(*seed, &folder)?;
-        }
-        let expected = read_text(&folder.join("expected"))?;
+    let Options { seeds, forms, route, settings, .. } = options;
+    if options.prepare {
+        let finished = seeds.map(workspace, SUITE, |seed, folder| Ok(prepare(seed, forms, folder)?.is_some()))?;
+        let ready = finished.iter().filter(|&&finished| finished).count();
+        println!("{ready} programs are ready; {} more did not finish under clang", finished.len() - ready);
+        return Ok(());
+    }
+    let heddle = &workspace.heddle()?;
+    let Totals { judged, unjudged, verdicts } = seeds.judge(workspace, SUITE, |seed, folder| {
+        let reused = is_generated(folder);
+        let expected = prepare(seed, forms, folder)?;
         let mut verdicts = Vec::new();
-        for &form in options.forms.iter().filter(|_| !expected.is_empty()) {
-            let module = folder.join(format!("{form}.ll"));
-            if !module.exists() {
-                emit(form, &folder)?;
-            }
-            let name = format!("seed {seed} {form}");
-            let subject = &Subject { name, module, libs: vec![], expected: Some(expected.clone()), cpu_seconds: 10 };
+        for &form in forms.iter().filter(|_| expected.is_some()) {
+            let (name, module) = (format!("seed {seed} {form}"), module(form, folder));
+            let subject = &Subject { name, module, libs: vec![], expected: expected.clone(), cpu_seconds: 10 };
             for &level in &settings.levels {
-                verdicts.push(Trial { heddle, settings, subject, level, route: options.route }.run(workspace)?);
+                verdicts.push(Trial { heddle, settings, subject, level, route: *route }.run(workspace)?);
             }
         }
-        if !options.keep && !reused && verdicts.iter().all(|&verdict| verdict == Verdict::Passed) {
-            fs::remove_dir_all(folder)?;
-        }
-        Ok(verdicts)
+        Ok(Outcome { reused, verdicts })
     })?;
-    let endless = by_seed.iter().filter(|verdicts| verdicts.is_empty()).count();
-    println!("{} programs ran; {endless} more did not finish under clang", seeds.len() - endless);
-    trial::require_all(&by_seed.concat())
+    println!("{judged} programs ran; {unjudged} more did not finish under clang");
+    trial::require_all(&verdicts)
+}
+
+/// Writes what `folder` still lacks. Returns what the program must print, unless it does not finish.
+fn prepare(seed: u64, forms: &[Form], folder: &Path) -> Result<Option<String>> {
+    if !is_generated(folder) {
+        generate(seed, folder)?;
+    }
+    let expected = read_text(&folder.join("expected"))?;
+    if expected.is_empty() {
+        return Ok(None);
+    }
+    forms.iter().filter(|&&form| !module(form, folder).exists()).try_for_each(|&form| emit(form, folder))?;
+    Ok(Some(expected))
+}
+
+fn is_generated(folder: &Path) -> bool {
+    folder.join("expected").exists()
+}
+
+fn module(form: Form, folder: &Path) -> PathBuf {
+    folder.join(format!("{form}.ll"))
 }
 
 /// Writes `test.c`, `raw.ll` and `expected`. The last is empty if the program does not finish.

@@ -16,6 +16,7 @@ mod plugins;
 mod process;
 mod reload;
 mod scaling;
+mod seeds;
 mod shared;
 mod table;
 mod toolchain;

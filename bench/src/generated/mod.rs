@@ -12,7 +12,8 @@ use anyhow::{Result, ensure};
 use fastrand::Rng;
 
 use crate::process::{Run, command};
-use crate::trial::{self, Route, Subject, Trial, Verdict};
+use crate::seeds::{Outcome, Seeds, Totals};
+use crate::trial::{self, Route, Subject, Trial};
 use crate::workspace::{LLI, Workspace, read_text};
 
 const CPU_SECONDS: u32 = 20;
@@ -40,29 +41,20 @@ const PASSES: &[&str] = &[
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The first seed
-    #[arg(long, default_value_t = 1)]
-    seed: u64,
-    /// How many seeds to try
-    #[arg(long, default_value_t = 100)]
-    count: u64,
+    #[command(flatten)]
+    seeds: Seeds,
     /// How many random orders of passes each program goes through, besides the levels
     #[arg(long, default_value_t = 1)]
     orders: u32,
     #[arg(long, default_value = "jit")]
     route: Route,
-    /// Keep the programs that pass too, which makes the next run of these seeds much faster
-    #[arg(long)]
-    keep: bool,
     #[command(flatten)]
     settings: trial::Settings,
 }
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let heddle = &workspace.heddle()?;
-    let seeds: Vec<u64> = (options.seed..options.seed + options.count).collect();
-    let by_seed = workspace.parallel(&seeds, |&seed| {
-        let folder = workspace.folder(format!("generated/{seed}"))?;
+    let Totals { judged, unjudged, verdicts } = options.seeds.judge(workspace, "generated", |seed, folder| {
         let (module, output, text) = (folder.join("test.ll"), folder.join("expected"), program::generate(seed));
         let reused = output.exists() && read_text(&module)? == text;
         if !reused {
@@ -73,7 +65,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         }
         let expected = Some(read_text(&output)?).filter(|expected| !expected.is_empty());
         if expected.is_none() {
-            return Ok(Vec::new());
+            return Ok(Outcome { reused, verdicts: Vec::new() });
         }
         let (name, libs) = (format!("seed {seed}"), vec!["-lm".into()]);
         let subject = &Subject { name, module, libs, expected, cpu_seconds: CPU_SECONDS };
@@ -81,16 +73,12 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         let mut rng = Rng::with_seed(seed);
         let orders: Vec<_> = (0..options.orders).map(|_| options.settings.with(random_order(&mut rng))).collect();
         let levels = options.settings.levels.iter().map(|&level| trial(&options.settings, level));
-        let verdicts: Vec<_> = levels.chain(orders.iter().map(|settings| trial(settings, 2))).collect::<Result<_>>()?;
-        if !options.keep && !reused && verdicts.iter().all(|&verdict| verdict == Verdict::Passed) {
-            fs::remove_dir_all(folder)?;
-        }
-        Ok(verdicts)
+        let verdicts = levels.chain(orders.iter().map(|settings| trial(settings, 2))).collect::<Result<_>>()?;
+        Ok(Outcome { reused, verdicts })
     })?;
-    let unjudged = by_seed.iter().filter(|verdicts| verdicts.is_empty()).count();
-    println!("{} programs ran; {unjudged} more failed under {LLI}", seeds.len() - unjudged);
-    ensure!(unjudged <= 1 + seeds.len() / 20, "too many programs failed under {LLI}");
-    trial::require_all(&by_seed.concat())
+    println!("{judged} programs ran; {unjudged} more failed under {LLI}");
+    ensure!(unjudged <= 1 + (judged + unjudged) / 20, "too many programs failed under {LLI}");
+    trial::require_all(&verdicts)
 }
 
 fn random_order(rng: &mut Rng) -> String {
