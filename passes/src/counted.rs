@@ -8,6 +8,7 @@ use heddle_plugin::{Block, Builder, Flags, Function, IntPredicate, Opcode, Type,
 pub struct Induction {
     pub phi: Value,
     pub next: Value,
+    /// In bytes for a pointer.
     pub step: i64,
 }
 
@@ -18,7 +19,9 @@ impl Induction {
         let (Opcode::Add | Opcode::PtrAdd, &[stepped, step]) = (function.opcode(next), function.operands(next)) else {
             return None;
         };
-        let step = function.const_signed(step).filter(|&step| step != 0 && i32::try_from(step).is_ok())?;
+        let scale = if function.opcode(next) == Opcode::PtrAdd { function.inst(next).imm as i64 } else { 1 };
+        let step =
+            function.const_signed(step)?.checked_mul(scale).filter(|&step| step != 0 && i32::try_from(step).is_ok())?;
         (stepped == phi).then_some(Self { phi, next, step })
     }
 }
