@@ -45,10 +45,7 @@ fn print(function: &mut Function<'_>) {
         let text = match dominators.parent(block) {
             _ if !dominators.is_reachable(block) => "unreachable".to_owned(),
             None => continue,
-            Some(parent) => match function.block_name(parent) {
-                "" => format!("dominated by {parent:?}"),
-                name => format!("dominated by {name}"),
-            },
+            Some(parent) => format!("dominated by {}", function.block_name(parent)),
         };
         function.annotate_block(block, &text);
     }

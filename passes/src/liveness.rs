@@ -45,10 +45,7 @@ fn run(function: &mut Function<'_>) {
 fn print(function: &mut Function<'_>) {
     let liveness = Liveness::of(function);
     for block in function.collect(function.blocks()) {
-        let name = |&value: &Value| match function.value_name(value) {
-            "" => format!("{value:?}"),
-            name => name.to_owned(),
-        };
+        let name = |&value: &Value| function.value_name(value);
         let [live_in, live_out] = [liveness.live_in(block), liveness.live_out(block)]
             .map(|set| set.iter().map(name).collect::<Vec<_>>().join(" "));
         function.annotate_block(block, &format!("in {{{live_in}}}, out {{{live_out}}}"));

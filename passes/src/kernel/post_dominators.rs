@@ -30,10 +30,7 @@ fn print(function: &mut Function<'_>) {
     let post_dominators = PostDominators::of(function);
     for block in function.collect(function.blocks()) {
         let Some(parent) = post_dominators.parent(block) else { continue };
-        let text = match function.block_name(parent) {
-            "" => format!("post-dominated by {parent:?}"),
-            name => format!("post-dominated by {name}"),
-        };
+        let text = format!("post-dominated by {}", function.block_name(parent));
         function.annotate_block(block, &text);
     }
 }

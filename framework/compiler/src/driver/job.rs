@@ -194,8 +194,11 @@ impl<'a> Job<'a> {
     }
 
     fn write(&mut self, body: &mut Body, is_annotated: bool) -> Result<FunctionText> {
-        for &analysis in self.pipeline().printed.iter().filter(|_| is_annotated) {
-            self.call(body, analysis, Request::Print)?;
+        let printed = &self.pipeline().printed;
+        if is_annotated && !printed.is_empty() {
+            // An annotation can refer to a value or a block only by name.
+            super::snapshot::name_everything(body, &mut Default::default());
+            printed.iter().try_for_each(|&analysis| self.call(body, analysis, Request::Print).map(drop))?;
         }
         let annotations = std::mem::take(&mut self.surroundings.notes.annotations);
         Ok(heddle_llvm::write_function(body, &self.surroundings.shared.unit.module, &annotations))

@@ -66,7 +66,7 @@ impl Job<'_> {
 /// Gives every block and value a name of its own, which it keeps, so that the page can follow it from pass to pass.
 ///
 /// Of those that share a name, the oldest keeps it. `given` has every name so far, so that none is used again.
-fn name_everything(body: &mut Body, given: &mut HashSet<String>) {
+pub fn name_everything(body: &mut Body, given: &mut HashSet<String>) {
     let scratch = Bump::new();
     let function = body.read(&scratch);
     let is_shown = |&value: &Value| {
