@@ -1,9 +1,9 @@
-//! Gives loops the entry blocks that their transformations need.
+//! Leads several edges through one block, such as the preheader that a loop's transformations need.
 
 use heddle_plugin::analysis::{LoopId, Loops};
-use heddle_plugin::{Block, Function, Opcode};
+use heddle_plugin::{Block, Function, Opcode, Value};
 
-/// Whether a block can be put on any edge out of this one, whatever its target.
+/// Whether any edge out of the block can be split, or sent to any other block.
 pub fn has_plain_edges(function: &Function<'_>, block: Block) -> bool {
     matches!(function.opcode(function.terminator(block)), Opcode::Jump | Opcode::Branch | Opcode::Switch)
 }
@@ -50,9 +50,14 @@ pub fn funnel(function: &mut Function<'_>, target: Block, is_chosen: impl Fn(Blo
     }
     function.set_jump(funnel, target);
     for (&phi, values) in phis.iter().zip(incoming.chunks(edges.len())) {
-        let is_uniform = values.iter().all(|&value| value == values[0]);
-        let merged = if is_uniform { values[0] } else { function.add_phi(funnel, function.ty(phi), values) };
+        let merged = phi_or_only(function, funnel, values);
         function.set_operand(phi, function.predecessor_index(funnel, 0), merged);
     }
     Some(funnel)
+}
+
+/// A new phi, unless it would have only one thing to choose from.
+pub fn phi_or_only(function: &mut Function<'_>, block: Block, operands: &[Value]) -> Value {
+    let is_trivial = operands.iter().all(|&operand| operand == operands[0]);
+    if is_trivial { operands[0] } else { function.add_phi(block, function.ty(operands[0]), operands) }
 }

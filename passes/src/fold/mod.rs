@@ -61,6 +61,12 @@ fn evaluate(function: &mut Function, inst: Inst, operands: &[Value]) -> Option<V
     }
 }
 
+/// Whether a value is `undef` or `poison`.
+#[inline]
+pub(crate) fn is_undefined(function: &Function<'_>, value: Value) -> bool {
+    matches!(function.opcode(value), Opcode::Undef | Opcode::Poison)
+}
+
 fn is_number(function: &Function, constant: Value) -> bool {
     matches!(function.opcode(constant), Opcode::Const | Opcode::WideConst | Opcode::Zero)
 }

@@ -8,7 +8,7 @@ use heddle_plugin::analysis::{LoopId, Loops};
 use heddle_plugin::{Block, BlockMap, Error, Function, Inst, IntPredicate, List, Opcode, Pass, Result, Type, Value};
 
 use super::{require_reducible, takes_edge};
-use crate::edges::funnel;
+use crate::edges::{funnel, phi_or_only};
 
 pub fn pass() -> Pass {
     Pass::new("unify-exits", run)
@@ -49,12 +49,6 @@ fn phi_operands<'s>(function: &Function<'s>, from: Block, to: Block) -> List<'s,
 fn set_phi_operands(function: &mut Function<'_>, from: Block, to: Block, operands: &[(Value, Value)]) {
     let index = function.predecessors(to).iter().position(|&other| other == from).expect("an edge");
     operands.iter().for_each(|&(phi, operand)| function.set_operand(phi, index, operand));
-}
-
-/// A new phi, unless it would have only one thing to choose from.
-fn choose(function: &mut Function<'_>, block: Block, operands: &[Value]) -> Value {
-    let is_trivial = operands.iter().all(|&operand| operand == operands[0]);
-    if is_trivial { operands[0] } else { function.add_phi(block, function.ty(operands[0]), operands) }
 }
 
 impl<'s> Unifier<'_, 's> {
@@ -192,7 +186,7 @@ impl<'s> Unifier<'_, 's> {
                 self.function.set_jump(from, target);
             } else {
                 test = self.add_block(outside);
-                let is_meant = choose(self.function, latch, &meant[index]);
+                let is_meant = phi_or_only(self.function, latch, &meant[index]);
                 self.function.set_branch(from, is_meant, target, test);
             }
             let function = &mut *self.function;
@@ -200,7 +194,7 @@ impl<'s> Unifier<'_, 's> {
                 let unused = function.poison(function.ty(phi));
                 let operands = carried[index].iter().map(|edge| edge.as_ref().map_or(unused, |edge| edge[position].1));
                 let operands = function.collect(operands);
-                let operand = choose(function, latch, &operands);
+                let operand = phi_or_only(function, latch, &operands);
                 set_phi_operands(function, from, target, &[(phi, operand)]);
             }
         }
@@ -230,7 +224,7 @@ impl<'s> Unifier<'_, 's> {
                 let unused = function.poison(function.ty(value));
                 let reaching = |&from: &Block| if bypasses[from] == home { unused } else { value };
                 let operands = function.collect(function.predecessors(latch).iter().map(reaching));
-                let carried = choose(function, latch, &operands);
+                let carried = phi_or_only(function, latch, &operands);
                 uses.iter().for_each(|found| function.set_operand(found.user, found.index, carried));
             }
         }
@@ -250,6 +244,6 @@ fn unify_returns(function: &mut Function<'_>) {
         results.extend((!ty.is_void()).then(|| result.unwrap_or_else(|| function.poison(ty))));
         function.set_jump(block, end);
     }
-    let result = (!ty.is_void()).then(|| choose(function, end, &results));
+    let result = (!ty.is_void()).then(|| phi_or_only(function, end, &results));
     function.set_terminator(end, Inst::new(Opcode::Ret, Type::VOID), result.as_slice(), &[]);
 }

@@ -79,10 +79,6 @@ fn place(pass: Pass, targets: &[&'static str]) -> Pass {
     pass
 }
 
-fn is_undefined(function: &Function<'_>, value: Value) -> bool {
-    matches!(function.opcode(value), Opcode::Undef | Opcode::Poison)
-}
-
 /// Whether a work-item that runs `from` goes on to its successor `to`.
 fn takes_edge(function: &mut Function<'_>, from: Block, to: Block) -> Value {
     match (function.successors(from), function.operands(function.terminator(from))) {

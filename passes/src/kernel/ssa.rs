@@ -4,6 +4,9 @@
 //! and one other thing is then struck out, until none is left; only the rest enter the function. In a reducible graph
 //! that is the least set of phis (Braun and others, 2013). It needs no dominators, so the graph may have changed since
 //! any analysis, but it must not change between the queries about one variable.
+//!
+//! The SDK's `SsaRepair` only redirects the uses of an instruction. Here a definition may be a constant, and may be
+//! built from the answer to an earlier query.
 
 use heddle_plugin::{Block, BlockMap, Function, List, Type, Value};
 

@@ -14,7 +14,8 @@ use heddle_plugin::analysis::{LoopId, Loops, PostDominators, Spread, Uniformity}
 use heddle_plugin::kernel::Intrinsic;
 use heddle_plugin::{Block, BlockMap, Effects, Flags, Function, Opcode, Pass, Result, Type, Value, ValueMap};
 
-use super::{is_undefined, require_reducible};
+use super::require_reducible;
+use crate::fold::is_undefined;
 
 pub fn pass() -> Pass {
     Pass::analysis(Uniformity::NAME, run)

@@ -3,6 +3,7 @@
 use heddle_plugin::{Block, List, Opcode, Value};
 
 use super::{Simplifier, State};
+use crate::edges::has_plain_edges;
 
 /// A block with more predecessors than this is not bypassed: along a chain of joins, all would move at each link.
 const MAX_MOVED_EDGES: usize = 32;
@@ -80,11 +81,6 @@ impl<'s> Simplifier<'_, 's> {
         self.first(block) == self.last(block)
     }
 
-    /// Whether the block's edges can be sent to any other block.
-    pub(super) fn can_retarget(&self, block: Block) -> bool {
-        matches!(self.opcode(self.terminator(block)), Opcode::Jump | Opcode::Branch | Opcode::Switch)
-    }
-
     /// The block that this one alone jumps to.
     #[inline]
     pub(super) fn appendable_successor(&self, block: Block) -> Option<Block> {
@@ -145,7 +141,7 @@ impl<'s> Simplifier<'_, 's> {
         if self.info[target].is_header && (sources.len() > 1 || self.is_forward_edge(block, target)) {
             return false;
         }
-        if sources.len() > MAX_MOVED_EDGES || !sources.iter().all(|&source| self.can_retarget(source)) {
+        if sources.len() > MAX_MOVED_EDGES || !sources.iter().all(|&source| has_plain_edges(self, source)) {
             return false;
         }
         let feeds_only_target =

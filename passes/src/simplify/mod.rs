@@ -19,6 +19,7 @@ mod blocks;
 mod branches;
 mod bytes;
 mod chains;
+mod copies;
 mod dead;
 mod diamonds;
 mod editing;

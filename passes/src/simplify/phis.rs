@@ -7,7 +7,7 @@ use super::Simplifier;
 use super::editing::has_known_bits;
 use super::rules::known_bits::KnownBits;
 use super::rules::language::{Graph, Term};
-use crate::fold::Int;
+use crate::fold::{Int, is_undefined};
 
 /// A phi with more operands than this is only checked for having a single value.
 const MAX_OPERANDS: usize = 32;
@@ -35,7 +35,7 @@ impl Simplifier<'_, '_> {
     /// The one value that a phi can have. Unless it is a constant, it comes in on every edge and so dominates it.
     fn only_value(&self, phi: Value) -> Option<Value> {
         let mut others = self.operands(phi).iter().copied().filter(|&operand| operand != phi);
-        let is_gap = |value| matches!(self.opcode(value), Opcode::Undef | Opcode::Poison);
+        let is_gap = |value| is_undefined(self, value);
         let Some(first) = others.clone().find(|&operand| !is_gap(operand)) else {
             return others.min_by_key(|&gap| self.opcode(gap) == Opcode::Poison);
         };

@@ -3,6 +3,9 @@
 //! The *region* is every block on a path from the original to a use of one of its values, and is found by searching
 //! backwards from the uses. Each block there has an *origin*, where its definitions come from: the original, the copy,
 //! or the nearest block in which two origins meet and which therefore needs phis.
+//!
+//! The SDK's `SsaRepair` would search once for each value, and only after the edit. This searches once for all of the
+//! block's values and beforehand, so that threading can decline a copy that costs too much.
 
 use heddle_plugin::{Block, List, Use, Value};
 

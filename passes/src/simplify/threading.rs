@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::Simplifier;
 use super::rules::language::{Graph, Term, is_word};
 use super::rules::{Test, decide};
+use crate::edges::has_plain_edges;
 use crate::fold::{self, Int};
 use crate::sccp::successor_taken;
 
@@ -58,7 +59,7 @@ impl Simplifier<'_, '_> {
         let mut decided = SmallVec::<[(usize, Edge); 8]>::new();
         for index in 0..self.predecessors(join).len() {
             let edge = Edge { source: self.predecessors(join)[index], successor: self.successor_index(join, index) };
-            if self.can_retarget(edge.source)
+            if has_plain_edges(self, edge.source)
                 && let Some(value) = self.value_on_edge(join, edge, selector, DEPTH)
                 && let Some(exit) = successor_taken(self, terminator, value)
             {

@@ -9,7 +9,9 @@ use super::Simplifier;
 use super::editing::has_known_bits;
 use super::rules::language::{Graph, Term};
 
+/// A header with more predecessors than this keeps its counters.
 const MAX_EDGES: usize = 8;
+/// How many blocks are searched for proof that one dominates another.
 const MAX_SEARCH: usize = 32;
 
 #[derive(Clone, Copy)]

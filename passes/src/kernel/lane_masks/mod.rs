@@ -21,8 +21,8 @@ mod merge;
 use heddle_plugin::analysis::{Dominators, PostDominators, Spread, Uniformity};
 use heddle_plugin::{Block, Function, Inst, IntPredicate, List, Opcode, Pass, Result, Type, Use, Value};
 
-use super::is_undefined;
 use super::ssa::Updater;
+use crate::fold::is_undefined;
 use exec::Exec;
 use loop_finder::LoopFinder;
 
