@@ -7,7 +7,7 @@
 use heddle_plugin::kernel::Intrinsic;
 use heddle_plugin::{Block, Function, Inst, IntPredicate, SsaRepair, Type, Value};
 
-use crate::launch::Writer;
+use crate::writer::Writer;
 
 /// The number of the place from which a wave starts; those after its barriers follow.
 const START: i64 = 0;

@@ -12,6 +12,7 @@ mod launch;
 mod legal;
 mod octets;
 mod widen;
+mod writer;
 
 use heddle_plugin::analysis::{Dominators, Loops, Uniformity};
 use heddle_plugin::{Convention, Function, Linkage, Module, Pass, Result, Stage};

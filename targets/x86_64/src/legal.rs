@@ -1,12 +1,9 @@
 //! What the selector takes. The legaliser states everything else in those terms.
 
 use heddle_legalize::{Target, legalize};
-use heddle_plugin::{
-    Access, AtomicOp, Builder, Function, Inst, IntPredicate, Math, Opcode as O, Pass, Stage, Type, Value,
-};
+use heddle_plugin::{AtomicOp, Builder, Function, Inst, Math, Opcode as O, Pass, Stage, Type, Value};
 
-use crate::abi::{self, FLOAT_ARGUMENTS, INT_ARGUMENTS};
-use crate::select;
+use crate::{abi, select};
 
 pub fn pass() -> Pass {
     Pass::new("legalize", |function: &mut Function<'_>| legalize(function, &Baseline))
@@ -56,42 +53,7 @@ impl Target for Baseline {
     }
 
     fn next_variadic(&self, builder: &mut Builder<'_, '_>, list: Value, ty: Type) -> Option<Value> {
-        // The fields of a `va_list`. The first two are offsets into the save area, where integers come first.
-        const INT_OFFSET: i64 = 0;
-        const FLOAT_OFFSET: i64 = 4;
-        const STACK_AREA: i64 = 8;
-        const SAVE_AREA: i64 = 16;
-        let ints_end = 8 * INT_ARGUMENTS.len() as i64;
-        let size = if ty.is_vector() { 16 } else { ty.size().next_multiple_of(8) as i64 };
-        let (field, step, end) = match ty {
-            _ if ty.is_aggregate() || ty.size() > 16 || ty.is_vector() && (ty.lanes() == 1 || ty.bits() < 8) => {
-                return None;
-            }
-            Type::F80 => (FLOAT_OFFSET, 16, 0),
-            _ if ty.is_int() || ty.is_ptr() => (INT_OFFSET, size, ints_end),
-            _ => (FLOAT_OFFSET, 16, ints_end + 16 * i64::from(FLOAT_ARGUMENTS)),
-        };
-        let access = Access::aligned(4);
-        let [offset_field, stack_field, save_field] = [field, STACK_AREA, SAVE_AREA].map(|at| builder.offset(list, at));
-        let (offset, saved) =
-            (builder.load(Type::I32, offset_field, access), builder.load(Type::PTR, save_field, access));
-        let (next_offset, end) = (builder.binary_int(O::Add, offset, step), builder.int(Type::I32, end));
-        let is_in_register = builder.icmp(IntPredicate::Ule, next_offset, end);
-        let wide_offset = builder.cast(O::ZExt, offset, Type::I64);
-        let in_register = builder.index(saved, wide_offset, 1);
-
-        let stack = builder.load(Type::I64, stack_field, access);
-        let padded = builder.binary_int(O::Add, stack, size - 1);
-        let on_stack = builder.binary_int(O::And, padded, -size);
-        let next_stack = builder.binary_int(O::Add, on_stack, size);
-        for (field, if_in_register, otherwise) in
-            [(offset_field, next_offset, offset), (stack_field, stack, next_stack)]
-        {
-            let updated = builder.select(is_in_register, if_in_register, otherwise);
-            builder.store(field, updated, access);
-        }
-        let on_stack = builder.cast(O::IntToPtr, on_stack, Type::PTR);
-        Some(builder.select(is_in_register, in_register, on_stack))
+        abi::next_variadic(builder, list, ty)
     }
 }
 

@@ -28,7 +28,7 @@ use crate::survey::Survey;
 
 /// Everything that this plugin declares.
 pub fn passes() -> Vec<Pass> {
-    let target = Pass::target("x86_64", compile).help("Select, allocate and encode x86-64 instructions");
+    let target = Pass::target("x86_64", compile).help("Selects, allocates and encodes x86-64 instructions");
     vec![legal::pass(), target.triple("x86_64").cacheable()]
 }
 

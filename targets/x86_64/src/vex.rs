@@ -1,13 +1,15 @@
 //! AVX instructions, as a target that builds on this one states them: see [`compile_with_avx`](crate::compile_with_avx).
 
-use heddle_plugin::bytemuck::{self, Pod, Zeroable};
+use heddle_plugin::bytemuck::{self, Contiguous, NoUninit, Pod, Zeroable};
 use heddle_plugin::{Inst, Opcode, Type};
 
 /// The type of every 256-bit register, whatever its lanes are.
 pub const YMM: Type = Type::I32.vector(8);
 
 /// Where an instruction's operands go. The manuals call the three fields `reg`, `vvvv` and `r/m`.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, NoUninit, Contiguous)]
+#[bytemuck(crate = "bytemuck")]
+#[repr(u8)]
 pub enum Form {
     /// `reg = op(r/m)`.
     Unary,
@@ -33,24 +35,6 @@ pub enum Form {
     /// `[base, indices, mask]`. The digit is the logarithm of the scale.
     Gather,
 }
-
-const FORMS: [Form; 12] = {
-    use Form::*;
-    [
-        Unary,
-        FromRegister,
-        Extract,
-        Binary,
-        Commutative,
-        Shift,
-        Blend,
-        Accumulate,
-        Broadcast,
-        MaskedLoad,
-        MaskedStore,
-        Gather,
-    ]
-};
 
 /// What a VEX prefix and the opcode after it say, apart from registers.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Pod, Zeroable)]
@@ -133,7 +117,7 @@ impl Vex {
     }
 
     pub(crate) fn form(self) -> Option<Form> {
-        FORMS.get(usize::from(self.form)).copied()
+        Form::from_integer(self.form)
     }
 
     pub(crate) fn immediate(self) -> Option<u8> {
