@@ -1,56 +1,30 @@
 //! A saved module that is wrong in any way is refused or converted. It never crashes, hangs or exhausts memory.
-//!
-//! Checksums would stop every mutant at the door, so they are put right first.
 
 #![no_main]
 
 use std::cell::RefCell;
 
 use heddle::{Compiler, Module, Options};
-use xxhash_rust::xxh3::xxh3_64;
 
-/// The header is a magic number, a version, an extent and a checksum. An extent is an offset, a length and a checksum.
-const HEADER_EXTENT: usize = 16;
-const HEADER_CHECKSUM: usize = 40;
-const HEADER_SIZE: usize = 48;
-const CHUNK_ALIGN: usize = 16;
+#[path = "../../../framework/compiler/tests/it/saved/checksums.rs"]
+mod checksums;
 
 thread_local! {
     static COMPILER: RefCell<Compiler> = RefCell::new(converter());
 }
 
 fn converter() -> Compiler {
-    // The compiler turns a panic over a body into an error. The fuzzer's own hook would abort before it could.
-    std::panic::set_hook(Box::new(|_| {}));
     let mut options = Options::default();
     (options.passes, options.threads) = (Some(Vec::new()), 1);
     Compiler::new(options)
 }
 
-/// Takes any three words for an extent if they could be one. A chunk stands before the extent that leads to it.
-fn repair(file: &mut [u8]) {
-    let word = |file: &[u8], at: usize| usize::from_le_bytes(file[at..at + 8].try_into().unwrap());
-    for at in (HEADER_SIZE..file.len() - 23).step_by(8).chain([HEADER_EXTENT]) {
-        let (offset, len) = (word(file, at), word(file, at + 8));
-        let limit = if at == HEADER_EXTENT { file.len() } else { at };
-        let is_plausible =
-            offset >= HEADER_SIZE && offset.is_multiple_of(CHUNK_ALIGN) && word(file, at + 16) >> 48 != 0;
-        if is_plausible
-            && offset.max(len) <= limit
-            && let Some(chunk) = file.get(offset..(offset + len).next_multiple_of(CHUNK_ALIGN))
-        {
-            let checksum = xxh3_64(chunk);
-            file[at + 16..at + 24].copy_from_slice(&checksum.to_le_bytes());
-        }
-    }
-    let checksum = xxh3_64(&file[..HEADER_CHECKSUM]);
-    file[HEADER_CHECKSUM..HEADER_SIZE].copy_from_slice(&checksum.to_le_bytes());
-}
-
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut file = bytes.to_vec();
-    if file.len() >= HEADER_SIZE {
-        repair(&mut file);
+    checksums::repair(&mut file);
+    // The fuzzer's hook aborts at any panic, even one that the compiler would catch.
+    let converted = COMPILER.with_borrow_mut(|compiler| compiler.compile(Module::from_bytes("input", file)?, "llvm"));
+    if let Err(error) = converted {
+        assert!(!error.to_string().starts_with("input: error: internal error"), "{error}");
     }
-    let _ = COMPILER.with_borrow_mut(|compiler| compiler.compile(Module::from_bytes("input", file)?, "llvm"));
 });

@@ -1,10 +1,13 @@
 //! Any bytes are either refused with a place, or read as a module that can be written and read again.
+//!
+//! Nothing here catches a panic. What is read must also pass the checks that it would meet as saved IR.
 
 #![no_main]
 
 use std::cell::RefCell;
 
-use heddle_ir::{Body, Diagnostic, Verifier};
+use heddle_ir::archive::Packer;
+use heddle_ir::{Body, Diagnostic, Verifier, shapes};
 use heddle_llvm::{Annotations, BodyState, Reader, write_function, write_module};
 
 thread_local! {
@@ -16,12 +19,15 @@ fn convert(text: &[u8], body: &mut Body) -> Result<String, Diagnostic> {
     let (reader, module) = Reader::new(text)?;
     let (mut state, mut verifier) = (BodyState::default(), Verifier::default());
     let mut texts = vec![None; module.symbol_count()];
+    assert!(module.symbols().all(|(_, symbol)| shapes::is_symbol(symbol)) && module.debug.is_sound());
     body.set_keeps_names(true);
     for (symbol, function) in module.symbols().filter(|(_, symbol)| symbol.has_body()) {
         let _ = reader.fingerprint(symbol, &mut state);
         body.begin(symbol, function.info.signature);
         reader.read_body(&module, symbol, body, &mut state)?;
         verifier.verify_thoroughly(body, &module)?;
+        Verifier::verify_ids(body, &module).unwrap();
+        assert!(Packer::default().pack(body).is_loadable());
         texts[symbol.index()] = Some(write_function(body, &module, &Annotations::default()));
     }
     let symbols: Vec<_> = module.symbols().map(|(symbol, _)| symbol).collect();

@@ -18,11 +18,14 @@ use crate::{Error, Imports, Jit, Module, Options, Result, Statistics, explain, s
 /// The back end that makes code for the machine that Heddle runs on.
 pub const HOST_TARGET: &str = "x86_64";
 
+/// Each history that saved IR may have needs a pipeline of its own.
+const MOST_WARM_PIPELINES: usize = 8;
+
 /// Compiles modules. Keep one for many modules: all but the first then start warm.
 pub struct Compiler {
     options: Options,
     plugins: Plugins,
-    /// One for each pipeline that has been used.
+    /// One for each of the latest pipelines.
     drivers: Vec<Driver>,
     messages: Vec<String>,
     statistics: Statistics,
@@ -81,9 +84,7 @@ impl Compiler {
     ///
     /// Compiling that resumes after those stages. With [`Options::passes`] set, it has passed no stage.
     pub fn save(&mut self, module: Module) -> Result<Vec<u8>> {
-        self.run(module, Goal::Saved, false, |driver, unit, symbols| {
-            Ok(store::save(unit, symbols, &driver.pipeline.after))
-        })
+        self.run(module, Goal::Saved, false, |driver, unit, symbols| store::save(unit, symbols, &driver.pipeline.after))
     }
 
     /// Compiles into this process's memory. What the module only declares comes from `imports` or from the process.
@@ -193,6 +194,9 @@ impl Compiler {
         let suits = |driver: &Driver| driver.pipeline.goal == goal && driver.pipeline.before == *history;
         if let Some(known) = self.drivers.iter().position(suits) {
             return Ok(known);
+        }
+        if self.drivers.len() == MOST_WARM_PIPELINES {
+            self.drivers.remove(0);
         }
         self.drivers.push(Driver::new(Pipeline::resolve(&self.plugins, &self.options, goal, history)?));
         Ok(self.drivers.len() - 1)

@@ -6,6 +6,8 @@
 use heddle_plugin::{Location, Scope, Symbol};
 use rustc_hash::FxHashMap;
 
+use crate::shapes::is_scope;
+
 /// An index into [`DebugInfo::entries`].
 pub type EntryId = u32;
 
@@ -56,6 +58,26 @@ pub struct DebugInfo {
 }
 
 impl DebugInfo {
+    /// Whether each index and scope stands for something, and each entry is one that can be written.
+    pub fn is_sound(&self) -> bool {
+        // Zero ends a list in DWARF, and the writer makes `DW_AT_sibling`, which is 1.
+        const FIRST_ATTRIBUTE: u16 = 2;
+        let exists = |&id: &EntryId| (id as usize) < self.entries.len();
+        let is_attribute = |(name, value): &(u16, Attribute)| {
+            *name >= FIRST_ATTRIBUTE && !matches!(value, Attribute::Entry(other) if !exists(other))
+        };
+        let is_entry = |Entry { tag, attributes, parent, members }: &Entry| {
+            *tag != 0 && attributes.iter().all(is_attribute) && parent.iter().chain(members).all(exists)
+        };
+        let is_function = |SourceFunction { scope, entry, locals }: &SourceFunction| {
+            is_scope(*scope) && exists(entry) && locals.iter().all(exists)
+        };
+        self.entries.iter().all(is_entry)
+            && self.functions.iter().all(is_function)
+            && self.scopes.iter().all(|(&scope, &index)| is_scope(scope) && (index as usize) < self.functions.len())
+            && self.globals.iter().all(|(_, entry)| exists(entry))
+    }
+
     pub fn function(&self, scope: Scope) -> Option<&SourceFunction> {
         Some(&self.functions[*self.scopes.get(&scope)? as usize])
     }

@@ -12,8 +12,10 @@ mod data;
 pub mod debug;
 mod diagnostic;
 pub mod host;
+pub mod limits;
 mod module;
 pub mod records;
+pub mod shapes;
 mod verify;
 
 pub use archive::Archive;

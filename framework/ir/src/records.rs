@@ -1,11 +1,12 @@
 //! The process-wide table of interned records: see [`Record`].
 
 use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use hashbrown::HashTable;
+use heddle_plugin::Type;
 use heddle_plugin::abi::Record;
-use heddle_plugin::{Signature, Type};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::Xxh3Default;
@@ -15,6 +16,8 @@ const EMPTY: &[u32] = &[0];
 struct Interned {
     words: Box<[u32]>,
     digest: OnceLock<u128>,
+    /// A bit for each [`Shape`] that it is known to have.
+    shapes: AtomicU8,
 }
 
 /// Record `n` is item `n - 1`. Reading takes no lock.
@@ -49,10 +52,27 @@ pub fn digest(record: Record) -> u128 {
     find(record).map_or(0, |interned| *interned.digest.get_or_init(describe))
 }
 
-/// Whether the record has a result, and three words for itself and for each of its types.
-pub fn is_signature(signature: Signature) -> bool {
-    let (types, data) = Record::from_raw(signature.to_raw()).contents();
-    !types.is_empty() && data.len() >= 3 * (1 + types.len())
+/// What a record may be found to be.
+#[derive(Clone, Copy)]
+pub(crate) enum Shape {
+    Struct,
+    Array,
+    Signature,
+    Scope,
+}
+
+/// Whether a record passes the check for a shape. Once it has, it is not checked again.
+#[inline]
+pub(crate) fn has_shape(record: Record, shape: Shape, check: impl FnOnce(&[Type], &[u32]) -> bool) -> bool {
+    let (Some(Interned { shapes, .. }), bit) = (find(record), 1 << shape as u8) else { return false };
+    if shapes.load(Ordering::Relaxed) & bit == 0 {
+        let (types, data) = record.contents();
+        if !check(types, data) {
+            return false;
+        }
+        shapes.fetch_or(bit, Ordering::Relaxed);
+    }
+    true
 }
 
 pub fn intern(types: &[Type], data: &[u32]) -> Record {
@@ -72,7 +92,8 @@ fn intern_words(wanted: &[u32]) -> Record {
     let entry = table.entry(hash, |&known| words(known) == wanted, |&known| FxBuildHasher.hash_one(words(known)));
     *entry
         .or_insert_with(|| {
-            Record::from_raw(RECORDS.push(Interned { words: wanted.into(), digest: OnceLock::new() }) as u32 + 1)
+            let interned = Interned { words: wanted.into(), digest: OnceLock::new(), shapes: AtomicU8::new(0) };
+            Record::from_raw(RECORDS.push(interned) as u32 + 1)
         })
         .get()
 }

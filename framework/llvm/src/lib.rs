@@ -6,7 +6,6 @@
 //! This crate is internal to Heddle, and may change in any release.
 
 mod float;
-pub mod limits;
 mod read;
 mod spelling;
 mod write;

@@ -45,7 +45,7 @@ use bumpalo::Bump;
 pub use function::{FunctionBuilder, Variable};
 use heddle_ir::archive::Packer;
 use heddle_ir::host::Environment;
-use heddle_ir::{Archive, Body, Definition, Initializer, SymbolData, Verifier};
+use heddle_ir::{Archive, Body, Definition, Initializer, SymbolData, Verifier, shapes};
 #[doc(no_inline)]
 pub use heddle_plugin::{Access, Block, FloatPredicate, IntPredicate, Opcode, Signature, Symbol, Type, Value};
 use heddle_plugin::{Function, Linkage, SymbolFlags, SymbolInfo};
@@ -84,6 +84,7 @@ impl ModuleBuilder {
     pub fn declare(&mut self, name: &str, signature: Signature) -> Result<Symbol> {
         match self.module.find(name.as_bytes()) {
             _ if name.is_empty() => Err(self.error("a function needs a name")),
+            _ if !shapes::is_signature(signature) => Err(self.error(&format!("`{name}` has no valid signature"))),
             None => Ok(self.module.add(SymbolData::new(name, SymbolInfo::function(signature)))),
             Some(known) if self.module[known].info.signature == signature => Ok(known),
             Some(_) => Err(self.error(&format!("`{name}` is already declared as something else"))),
@@ -125,7 +126,9 @@ impl ModuleBuilder {
         let malformed = |fault: String| E::from(self.error(&format!("in `{name}`: {fault}")));
         let verified = built.map_err(malformed).and_then(|built| {
             built.unwrap_or_else(|panic| resume_unwind(panic))?;
-            verifier.verify(body, &self.module).map_err(|fault| malformed(fault.message))
+            Verifier::verify_ids(body, &self.module)
+                .and_then(|()| verifier.verify(body, &self.module))
+                .map_err(|fault| malformed(fault.message))
         });
 
         self.module.adopt_shared();

@@ -171,8 +171,7 @@ impl Worker {
                 self.verifier.verify(body, &unit.module).map(|()| "[read and verify]")
             }
             (Form::Unread, Source::Saved(saved)) => {
-                body.load(function, &saved.archive(function)?);
-                self.verifier.verify(body, &unit.module).map(|()| "[load and verify]")
+                saved.load(&unit.module, function, body, &mut self.verifier).map(|()| "[load and verify]")
             }
             _ => unreachable!("a function has a body until it is finished"),
         })?;

@@ -32,6 +32,13 @@ pub struct Extent {
     checksum: u64,
 }
 
+impl Extent {
+    /// Whether it starts where the other has ended, or later. Chunks that overlapped could make a small file a huge job.
+    pub fn follows(self, other: Self) -> bool {
+        self.offset >= other.offset.saturating_add(other.len)
+    }
+}
+
 /// Every version starts with this, so that any release can tell a newer file from a damaged one.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

@@ -84,7 +84,7 @@ impl StoredDebugInfo {
     pub fn decode(self, decoder: &Decoder<'_, impl Fn(u32) -> Option<Symbol>>) -> Result<DebugInfo, Damage> {
         let scope = |number| decoder.records.get(number).map(Scope::from_raw);
         let function = |(number, entry, locals)| Ok(SourceFunction { scope: scope(number)?, entry, locals });
-        Ok(DebugInfo {
+        let debug = DebugInfo {
             language: self.language,
             directory: self.directory,
             entries: self
@@ -103,6 +103,7 @@ impl StoredDebugInfo {
                 .into_iter()
                 .filter_map(|(symbol, entry)| Some((decoder.symbol(symbol).ok()?, entry)))
                 .collect(),
-        })
+        };
+        if debug.is_sound() { Ok(debug) } else { Err(Damage::Malformed) }
     }
 }

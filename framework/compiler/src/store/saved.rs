@@ -1,8 +1,9 @@
 //! Saved modules: `.hdl` files. Every later release must open every version that was ever written.
 
+use bytemuck::Zeroable;
 use heddle_ir::archive::Storage;
-use heddle_ir::{Archive, Comdat, ComdatKind, Definition, Diagnostic, Module, SymbolData};
-use heddle_plugin::{Linkage, Symbol, SymbolFlags};
+use heddle_ir::{Archive, Body, Comdat, ComdatKind, Diagnostic, Module, SymbolData, Verifier, shapes};
+use heddle_plugin::{Linkage, Opcode, Signature, Stage, Symbol, SymbolFlags};
 use rkyv::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -10,6 +11,7 @@ use super::debug::StoredDebugInfo;
 use super::{
     Container, Damage, Decoder, Encoder, Extent, Kind, Records, StoredArchive, StoredInitializer, StoredSymbol,
 };
+use crate::Error;
 use crate::driver::{Form, Source, Unit};
 use crate::pipeline::History;
 
@@ -54,7 +56,7 @@ fn name_hash(name: &str) -> u32 {
 }
 
 /// Saves these symbols. A function that is not archived becomes a declaration.
-pub fn save(unit: &Unit<'_>, symbols: &[Symbol], history: &History) -> Vec<u8> {
+pub fn save(unit: &Unit<'_>, symbols: &[Symbol], history: &History) -> Result<Vec<u8>, Error> {
     let (module, mut encoder) = (&unit.module, Encoder::default());
     encoder.numbers(symbols);
     let initializers = module.constructors.iter().map(|&first| (first, false));
@@ -64,6 +66,12 @@ pub fn save(unit: &Unit<'_>, symbols: &[Symbol], history: &History) -> Vec<u8> {
     let (mut items, mut name_hashes) = (Vec::new(), Vec::new());
     while let Some(&symbol) = encoder.symbols.get(items.len()) {
         let item = match (&module[symbol], &unit.forms[symbol.index()]) {
+            (data, Form::Archived(archive)) if is_lowered(archive, data) => {
+                return Err(Error::new(format_args!(
+                    "`{}` has been lowered for a target, and cannot be saved",
+                    data.name
+                )));
+            }
             (data, Form::Archived(archive)) => {
                 let body = encoder.archive(archive, true);
                 Item { symbol: encoder.symbol_data(data), body: Some(encoder.writer.put(&body)) }
@@ -96,7 +104,14 @@ pub fn save(unit: &Unit<'_>, symbols: &[Symbol], history: &History) -> Vec<u8> {
         name_hashes: writer.chunk(bytemuck::cast_slice(&name_hashes)),
     };
     let head = writer.put(&head);
-    writer.finish(SAVED, head)
+    Ok(writer.finish(SAVED, head))
+}
+
+/// Whether a function is in a target's own terms, which another release would misread.
+fn is_lowered(archive: &Archive, function: &SymbolData) -> bool {
+    let types = |signature: Signature| (signature.result().ty, signature.param_types());
+    types(archive.signature()) != types(function.info.signature)
+        || archive.nodes().iter().any(|node| matches!(node.inst.opcode, Opcode::Machine | Opcode::MachineAccess))
 }
 
 fn declaration_of(function: &SymbolData) -> SymbolData {
@@ -110,14 +125,37 @@ pub struct SavedBodies {
     records: Records,
     /// By the file's number.
     symbols: Vec<Symbol>,
-    /// By symbol.
-    bodies: Vec<Option<Extent>>,
+    /// By symbol, each with the item before its own. A function's chunks lie between the two.
+    bodies: Vec<Option<(Extent, Extent)>>,
 }
 
 impl SavedBodies {
+    /// A function's archive, which can be loaded but is not verified.
     pub fn archive(&self, function: Symbol) -> Result<Archive, Diagnostic> {
-        let extent = self.bodies[function.index()].ok_or(Damage::Malformed)?;
-        Ok(self.decoder().archive(self.records.container.get::<StoredArchive>(extent)?)?)
+        let (extent, previous) = self.bodies[function.index()].ok_or(Damage::Malformed)?;
+        let stored: StoredArchive = self.records.container.get(extent)?;
+        let is_in_place = stored.bytes.follows(previous) && extent.follows(stored.bytes);
+        Some(self.decoder().archive(stored)?)
+            .filter(|archive| is_in_place && archive.is_loadable())
+            .ok_or_else(|| Damage::Malformed.into())
+    }
+
+    /// Makes a function the body, and verifies it.
+    pub fn load(
+        &self,
+        module: &Module,
+        function: Symbol,
+        body: &mut Body,
+        verifier: &mut Verifier,
+    ) -> Result<(), Diagnostic> {
+        let (archive, data) = (self.archive(function)?, &module[function]);
+        if is_lowered(&archive, data) {
+            return Err(Damage::Malformed.into());
+        }
+        body.load(function, &archive);
+        Verifier::verify_ids(body, module)
+            .and_then(|()| verifier.verify(body, module))
+            .map_err(|fault| Diagnostic::new(format!("the saved IR is damaged: in @{}, {fault}", data.name)))
     }
 
     fn decoder(&self) -> Decoder<'_, impl Fn(u32) -> Option<Symbol>> {
@@ -137,7 +175,17 @@ pub fn open(storage: Storage, only: Option<&str>) -> Result<Unit<'static>, Damag
     let container = Container::open(storage, SAVED)?;
     let head: Head = container.get(container.head)?;
     let (extents, name_hashes) = (container.items::<Extent>(head.symbols)?, container.items::<u32>(head.name_hashes)?);
-    let item = |number: u32| container.get::<Item>(*extents.get(number as usize).ok_or(Damage::Malformed)?);
+    let records = container.items::<Extent>(head.records)?;
+    let are_apart = |extents: &[Extent]| extents.is_sorted_by(|&first, &second| second.follows(first));
+    if !are_apart(extents) || !are_apart(records) || head.stages > Stage::Codegen.to_raw() {
+        return Err(Damage::Malformed);
+    }
+    let item = |number: u32| {
+        let extent = *extents.get(number as usize).ok_or(Damage::Malformed)?;
+        let item: Item = container.get(extent)?;
+        if item.body.is_none_or(|body| extent.follows(body)) { Ok(item) } else { Err(Damage::Malformed) }
+    };
+    let item_before = |number: u32| number.checked_sub(1).map_or(Extent::zeroed(), |before| extents[before as usize]);
     let items = match only {
         None => (0..extents.len() as u32).map(|number| Ok((number, item(number)?))).collect::<Result<_, _>>()?,
         Some(name) => select(name, name_hashes, item)?,
@@ -146,14 +194,15 @@ pub fn open(storage: Storage, only: Option<&str>) -> Result<Unit<'static>, Damag
     let mut symbols = vec![Symbol::NONE; extents.len()];
     items.iter().enumerate().for_each(|(index, (number, _))| symbols[*number as usize] = Symbol::new(index));
     let saved = SavedBodies {
-        records: Records::new(container.clone(), container.items(head.records)?.to_vec()),
-        bodies: items.iter().map(|(_, item)| item.body).collect(),
+        records: Records::new(container.clone(), records.to_vec()),
+        bodies: items.iter().map(|(number, item)| Some((item.body?, item_before(*number)))).collect(),
         symbols,
     };
     let decoder = saved.decoder();
     for (_, item) in items {
         let data = decoder.symbol_data(item.symbol)?;
-        let is_sound = is_well_formed(&data) && data.comdat.is_none_or(|comdat| (comdat as usize) < head.comdats.len());
+        let is_sound =
+            shapes::is_symbol(&data) && data.comdat.is_none_or(|comdat| (comdat as usize) < head.comdats.len());
         if !is_sound || module.find(data.name.as_bytes()).is_some() {
             return Err(Damage::Malformed);
         }
@@ -194,21 +243,4 @@ fn select(
         }
     }
     Ok(selected.into_iter().collect())
-}
-
-/// What the reader guarantees of a symbol, and the linker relies on.
-fn is_well_formed(symbol: &SymbolData) -> bool {
-    let info = &symbol.info;
-    let fits = |mut extents: &mut dyn Iterator<Item = (u64, u64)>| {
-        let end = (&mut extents)
-            .try_fold(0, |end, (offset, len): (u64, u64)| offset.checked_add(len).filter(|_| offset >= end));
-        end.is_some_and(|end| end <= info.size)
-    };
-    let contents_fit = symbol.data().is_none_or(|data| {
-        fits(&mut data.runs.iter().map(|(offset, run)| (*offset, run.len() as u64)))
-            && fits(&mut data.relocs.iter().map(|reloc| (reloc.offset, reloc.width.into())))
-    });
-    contents_fit
-        && (info.align == 0 || info.align.is_power_of_two())
-        && info.is_defined() == (symbol.definition != Definition::Declared)
 }

@@ -5,6 +5,7 @@
 use std::sync::OnceLock;
 
 use heddle_ir::archive::{Bindings, Renumber};
+use heddle_ir::limits::MAX_NESTING;
 use heddle_ir::{Archive, Data, DataReloc, Definition, Initializer, SymbolData, Target, records};
 use heddle_plugin::abi::Record;
 use heddle_plugin::{
@@ -204,7 +205,8 @@ impl Encoder {
 /// A file's records, each interned when it is first needed.
 pub struct Records {
     pub container: Container,
-    records: Vec<(Extent, OnceLock<Record>)>,
+    /// Each with how deep its types nest.
+    records: Vec<(Extent, OnceLock<(Record, u32)>)>,
 }
 
 impl Records {
@@ -213,24 +215,25 @@ impl Records {
     }
 
     pub fn get(&self, number: u32) -> Result<u32, Damage> {
-        self.intern(number, heddle_llvm::limits::MAX_NESTING + 1).map(Record::to_raw)
+        // A signature holds types, and so is one level more.
+        self.intern(number, MAX_NESTING + 2).map(|(record, _)| record.to_raw())
     }
 
-    fn intern(&self, number: u32, depth_left: u32) -> Result<Record, Damage> {
+    fn intern(&self, number: u32, depth_left: u32) -> Result<(Record, u32), Damage> {
         let (extent, interned) = self.records.get(number as usize).ok_or(Damage::Malformed)?;
-        if let Some(&record) = interned.get() {
-            return Ok(record);
+        if let Some(&(record, depth)) = interned.get() {
+            return if depth <= depth_left { Ok((record, depth)) } else { Err(Damage::Malformed) };
         }
         let words: &[u32] = self.container.items(*extent)?;
         let (&count, rest) = words.split_first().ok_or(Damage::Malformed)?;
         let (types, data) = rest.split_at_checked(count as usize).ok_or(Damage::Malformed)?;
-        let restate = |ty: Type| match depth_left.checked_sub(1) {
-            _ if !ty.is_aggregate() => Ok(ty),
-            Some(depth_left) => Ok(ty.with_record(self.intern(ty.record().to_raw(), depth_left)?)),
-            None => Err(Damage::Malformed),
-        };
-        let types = types.iter().map(|&ty| restate(Type::from_raw(ty))).collect::<Result<Vec<Type>, Damage>>()?;
-        Ok(*interned.get_or_init(|| records::intern(&types, data)))
+        let (mut types, mut depth) = (bytemuck::cast_slice::<_, Type>(types).to_vec(), 0);
+        for ty in types.iter_mut().filter(|ty| ty.is_aggregate()) {
+            let (record, inner) =
+                self.intern(ty.record().to_raw(), depth_left.checked_sub(1).ok_or(Damage::Malformed)?)?;
+            (*ty, depth) = (ty.with_record(record), depth.max(inner + 1));
+        }
+        Ok(*interned.get_or_init(|| (records::intern(&types, data), depth)))
     }
 }
 

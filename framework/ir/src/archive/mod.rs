@@ -4,6 +4,7 @@
 //! and the [`Bindings`] beside them say what those are. So the same bytes serve in memory, in a cache and in a saved
 //! module, and are read in place from all three.
 
+mod check;
 mod pack;
 mod splice;
 
@@ -76,7 +77,7 @@ pub struct Archive {
 impl Archive {
     pub const ALIGN: usize = 16;
 
-    /// Reads stored bytes in place. Their shape is checked here; wrong numbers inside make loading panic.
+    /// Reads stored bytes in place. Only their outline is checked here: see [`Self::is_loadable`].
     pub fn open(storage: Storage, range: Range<usize>, bindings: Bindings) -> Result<Self, String> {
         let bytes = storage.get(range.clone()).ok_or("the archive lies outside its file")?;
         rkyv::access::<ArchivedColumns, BoxedError>(bytes).map_err(|error| error.to_string())?;

@@ -157,7 +157,7 @@ impl Body {
         (node.first, node.last) = (at, last);
         self.hand_over(at, head, tail);
         // Just past the instruction, so that what is inlined there is printed between the halves.
-        self.set_block_origin(tail, self.origin(at) + u32::from(self.origin(at) != 0));
+        self.set_block_origin(tail, self.origin(at).saturating_add((self.origin(at) != 0).into()));
 
         let jump = self.append(head, JUMP, &[]);
         self.inherit_source(jump, Some(at));

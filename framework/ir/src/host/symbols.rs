@@ -1,11 +1,11 @@
 //! The host's answers about the module's symbols and data.
 
 use heddle_plugin::{
-    Inst, Linkage, Opcode, Pointer, Symbol, SymbolFlags, SymbolInfo, SymbolKind, ThreadLocalModel, Type, Visibility,
-    scalar_constant,
+    Inst, Linkage, Opcode, Pointer, Symbol, SymbolFlags, SymbolInfo, SymbolKind, Type, scalar_constant,
 };
 
-use crate::records::is_signature;
+use crate::limits::{MAX_INITIALIZED_SIZE, MAX_OBJECT_SIZE};
+use crate::shapes::{has_known_properties, is_signature};
 use crate::{Data, DataReloc, Definition, Module, SymbolData};
 
 const POINTER_BYTES: u8 = 8;
@@ -70,11 +70,8 @@ pub fn pointers(symbol: &SymbolData) -> Option<Vec<Pointer>> {
 /// Checks what the rest of the host takes for granted of every symbol.
 fn check(SymbolData { name, info, .. }: &SymbolData) {
     assert!(!name.is_empty() && !name.contains('\0'), "a symbol needs a name, without a zero byte");
-    let is_known = SymbolKind::ALL.contains(&info.kind)
-        && Linkage::ALL.contains(&info.linkage)
-        && Visibility::ALL.contains(&info.visibility)
-        && ThreadLocalModel::ALL.contains(&info.thread_local);
-    assert!(is_known, "`{name}` has a property that this Heddle does not know");
+    assert!(has_known_properties(info), "`{name}` has a property that this Heddle does not know");
+    assert!(info.size <= MAX_OBJECT_SIZE, "`{name}` is larger than the limit of 2^{} bytes", MAX_OBJECT_SIZE.ilog2());
     let is_import = matches!(info.linkage, Linkage::External | Linkage::ExternalWeak);
     let suits = if info.is_defined() { info.linkage != Linkage::ExternalWeak } else { is_import };
     assert!(suits, "`{name}` cannot have {:?} linkage", info.linkage);
@@ -107,6 +104,7 @@ pub fn with_contents(module: &Module, mut new: SymbolData, bytes: &[u8], pointer
     for &Pointer { offset, target, addend } in pointers {
         let end = offset.saturating_add(POINTER_BYTES.into());
         assert!(free_from <= offset && end <= info.size, "a pointer in `{name}` is out of order or outside it");
+        assert!(offset <= MAX_INITIALIZED_SIZE, "a pointer in `{name}` stands beyond the limit for what is not zero");
         assert!(module.get(target).is_some(), "a pointer in `{name}` has no target");
         bytes.iter_mut().take(end as usize).skip(offset as usize).for_each(|byte| *byte = 0);
         let (target, addend) = (target.into(), addend.into());

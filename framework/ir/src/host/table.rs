@@ -15,7 +15,7 @@ use heddle_plugin::{
 
 use super::{Editor, Environment, Loan, code, symbols};
 use crate::body::Change;
-use crate::{Body, Compiled, Initializer, Module, SymbolData, records};
+use crate::{Body, Compiled, Initializer, Module, SymbolData, records, shapes};
 
 /// What a function returns after a fault.
 trait Fallback {
@@ -150,7 +150,7 @@ host_functions! {
     fn split_edge(block: Block, index: u32) -> Block { body.split_edge(block, index as usize) }
     fn merge_into_predecessor(block: Block) { body.merge_into_predecessor(block) }
     fn set_signature(signature: Signature) {
-        assert!(records::is_signature(signature), "no such signature");
+        assert!(shapes::is_signature(signature), "no such signature");
         body.set_signature(signature);
     }
     fn set_personality(personality: Symbol) {

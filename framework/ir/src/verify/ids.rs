@@ -1,44 +1,31 @@
 //! Finds numbers that stand for nothing, such as the old immediate of an instruction that has a new opcode.
 
-use heddle_plugin::abi::Record;
-use heddle_plugin::{Inst, Opcode, Symbol, Type, TypeKind, Value};
+use heddle_plugin::abi::{Node, Record};
+use heddle_plugin::{Inst, Opcode, Tail, Value};
 
-use crate::archive::Renumber;
-use crate::{Body, Module, records};
+use crate::limits::{MAX_ALIGN, MAX_OBJECT_SIZE};
+use crate::{Body, Module, shapes};
 
 pub fn find_unknown(body: &Body, module: &Module) -> Option<Value> {
-    let is_sound = |inst: Inst| {
-        let mut search = Search { module, are_all_known: is_type(inst.ty) };
-        search.inst(inst);
-        search.are_all_known && (!inst.opcode.is_call() || records::is_signature(inst.signature()))
+    let is_sound = |&Node { inst, operands }: &Node| {
+        let data = body.operands[operands.range()].iter().skip(inst.opcode.is_call().into());
+        shapes::is_type(inst.ty)
+            && has_sound_immediate(inst, module)
+            && data.map(|&operand| body.inst(operand)).all(|operand| operand.opcode != Opcode::InlineAsm)
     };
-    body.nodes().iter().position(|node| node.inst.opcode != Opcode::Removed && !is_sound(node.inst)).map(Value::new)
+    body.nodes().iter().position(|node| node.inst.opcode != Opcode::Removed && !is_sound(node)).map(Value::new)
 }
 
-fn is_type(ty: Type) -> bool {
-    let floats = [Type::F16, Type::BF16, Type::F32, Type::F64, Type::F80, Type::F128];
-    match ty.kind() {
-        TypeKind::Int => ty.bits() != 0,
-        TypeKind::Ptr => true,
-        TypeKind::Struct | TypeKind::Array => ty.record() != Record::EMPTY,
-        _ => ty.is_void() || floats.contains(&ty.lane()),
-    }
-}
-
-/// Renumbers nothing, but sees each number.
-struct Search<'m> {
-    module: &'m Module,
-    are_all_known: bool,
-}
-
-impl Renumber for Search<'_> {
-    fn symbol(&mut self, symbol: Symbol) -> Symbol {
-        self.are_all_known &= self.module.get(symbol).is_some();
-        symbol
-    }
-
-    fn record(&mut self, record: Record) -> Record {
-        self.are_all_known &= record == Record::EMPTY || records::words(record).len() > 1;
-        record
+fn has_sound_immediate(inst: Inst, module: &Module) -> bool {
+    let record = Record::from_raw(inst.imm as u32);
+    match inst.opcode {
+        Opcode::Address | Opcode::BlockAddress => module.get(inst.address().0).is_some(),
+        Opcode::WideConst => shapes::is_wide_constant(record, inst.ty),
+        Opcode::InlineAsm => shapes::is_inline_asm(record),
+        Opcode::Branch => inst.imm <= u16::MAX.into(),
+        Opcode::Alloca => inst.imm >> 56 <= MAX_ALIGN.ilog2().into() && inst.slot().0 <= MAX_OBJECT_SIZE,
+        opcode if opcode.is_call() => shapes::is_signature(inst.signature()) && Tail::ALL.contains(&inst.tail()),
+        opcode if opcode.has_access() => shapes::is_alias_tag(inst.access().alias),
+        _ => true,
     }
 }

@@ -65,11 +65,12 @@ impl Verifier {
         Ok(())
     }
 
-    /// Checks what only a pass can get wrong, and what [`Self::verify`] takes for granted: that the types, symbols and
+    /// Checks what text cannot get wrong, and what [`Self::verify`] takes for granted: that the types, symbols and
     /// records that instructions name exist.
     pub fn verify_ids(body: &Body, module: &Module) -> Result<(), Diagnostic> {
         let Some(value) = ids::find_unknown(body, module) else { return Ok(()) };
-        let message = format!("a `{:?}` has a type or an immediate that stands for nothing", body.inst(value).opcode);
+        let message =
+            format!("a `{:?}` has a type, an immediate or an operand that stands for nothing", body.inst(value).opcode);
         let offset = Some(body.origin(value) as usize).filter(|&origin| origin != 0);
         Err(Diagnostic { offset, ..Diagnostic::new(message) })
     }

@@ -51,7 +51,7 @@ pub fn check(function: &Function<'_>, value: Value) -> Check {
         (Opcode::Phi, _) => !inst.ty.is_void() && operands.iter().all(|&operand| function.ty(operand) == inst.ty),
         (opcode, 1..) if opcode.is_call() => return check_call(function, inst, operands),
         (Opcode::Machine | Opcode::MachineAccess, _) => true,
-        (Opcode::Switch, 1..) => return check_switch(function, operands),
+        (Opcode::Switch, 1..) if inst.ty.is_void() => return check_switch(function, operands),
         (Opcode::LandingPad, _) => {
             require!(function.personality().is_some(), "the function has no personality");
             !inst.ty.is_void() && operands.iter().all(|&clause| function.is_constant(clause))
@@ -59,8 +59,9 @@ pub fn check(function: &Function<'_>, value: Value) -> Check {
         (Opcode::Ret, 0 | 1) => {
             let (wanted, given) = (function.signature().result().ty, operands.first().map_or(Type::VOID, |_| ty(0)));
             require!(given == wanted, "it returns {given} from a function of type {wanted}");
-            true
+            inst.ty.is_void() && operands.is_empty() == wanted.is_void()
         }
+        (Opcode::ThreadLocal, 1) if function.opcode(operands[0]) != Opcode::Address => false,
         (_, 0) => fits_no_operands(inst),
         (_, 1) => !ty(0).is_void() && fits_one(inst, ty(0)),
         (_, 2) => !ty(1).is_void() && fits_two(inst, ty(0), ty(1)),
@@ -117,14 +118,20 @@ fn fits_one(inst: Inst, from: Type) -> bool {
         Opcode::FNeg | Opcode::FAbs | Opcode::Sqrt => from == to && has_floats(to),
         Opcode::Math => has_floats(from) && fits_unary_math(inst.math(), from, to),
         Opcode::IsFpClass => has_floats(from) && to == from.with_lane(Type::I1),
-        Opcode::Reduce => {
-            let combines = if has_ints(to) { Opcode::is_int_binary } else { Opcode::is_float_binary };
-            from.is_vector() && from.lane() == to && combines(inst.reduction())
-        }
+        Opcode::Reduce => from.is_vector() && from.lane() == to && combines_lanes(inst.reduction(), to),
         Opcode::ThreadLocal => from.is_ptr() && from == to,
         Opcode::EhTypeId => from.is_ptr() && to == Type::I32,
         Opcode::IsConstant => to == Type::I1,
         Opcode::ObjectSize => from.is_ptr() && to.is_int(),
+        _ => false,
+    }
+}
+
+fn combines_lanes(opcode: Opcode, lane: Type) -> bool {
+    use Opcode as O;
+    match opcode {
+        O::Add | O::Mul | O::And | O::Or | O::Xor | O::SMin | O::SMax | O::UMin | O::UMax => lane.is_int(),
+        O::FAdd | O::FMul | O::MinNum | O::MaxNum | O::Minimum | O::Maximum => lane.is_float(),
         _ => false,
     }
 }
@@ -166,7 +173,8 @@ fn fits_two(inst: Inst, left: Type, right: Type) -> bool {
             compares && (has_ints(left) || has_pointers(left)) && IntPredicate::ALL.contains(&inst.int_predicate())
         }
         Opcode::FCmp => compares && has_floats(left) && FloatPredicate::ALL.contains(&inst.float_predicate()),
-        opcode if opcode.is_int_binary() => is_uniform && has_ints(to) && opcode.to_raw() <= Opcode::MulHiU.to_raw(),
+        Opcode::MulHiS | Opcode::MulHiU => is_uniform && has_ints(to) && 2 * to.bits() <= Type::MAX_BITS,
+        opcode if opcode.is_int_binary() => is_uniform && has_ints(to) && opcode.to_raw() < Opcode::MulHiS.to_raw(),
         opcode if opcode.is_float_binary() => is_uniform && has_floats(to),
         opcode if opcode.is_overflowing() => {
             left == right && has_ints(left) && to.fields() == [left, left.with_lane(Type::I1)]

@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 
+use heddle_ir::limits::MAX_ALIGN;
 use heddle_plugin::{Attributes, Convention, Param, ParamFlags, Signature, SignatureParts, Type};
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_128;
@@ -12,7 +13,6 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::cursor::{Cursor, utf8};
 use super::error::{Result, excerpt, refuse};
 use super::parser::Parser;
-use crate::limits::MAX_ALIGN;
 use crate::spelling::FUNCTION_ATTRIBUTES;
 
 /// The attributes of one `attributes #0 = { .. }`, or those written in place.

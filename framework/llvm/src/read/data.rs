@@ -1,5 +1,6 @@
 //! The contents of global variables, which become bytes and relocations as they are read.
 
+use heddle_ir::limits::MAX_INITIALIZED_SIZE;
 use heddle_ir::{Data, DataReloc, Target};
 use heddle_plugin::{Opcode, Symbol, Type};
 
@@ -7,7 +8,6 @@ use super::error::{Result, refuse};
 use super::expression::Step;
 use super::literal::Words;
 use super::parser::{Labels, Nesting, Parser};
-use crate::limits::MAX_INITIALIZED_SIZE;
 
 const BEYOND_LINKER: &str =
     "a linker cannot compute this: data holds an address, or the difference of two, plus a number";

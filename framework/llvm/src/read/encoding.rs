@@ -1,8 +1,9 @@
 //! Tells LLVM IR text from the other things that people pass for it.
 
+use heddle_ir::limits::MAX_FILE_SIZE;
+
 use super::cursor::Cursor;
 use super::error::{Error, Result, refuse};
-use crate::limits::MAX_FILE_SIZE;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 

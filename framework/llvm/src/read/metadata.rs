@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 
+use heddle_ir::limits::MAX_NESTING;
 use heddle_plugin::{AliasTag, Scope, ScopeInfo};
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -12,7 +13,6 @@ use super::cursor::Cursor;
 use super::error::{Result, refuse};
 use super::parser::Parser;
 use super::search::run_length;
-use crate::limits::MAX_NESTING;
 
 /// Where a node's `!{` or `!Kind(` stands.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -2,6 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
+use heddle_ir::limits::MAX_NESTING;
 use heddle_plugin::{AliasTag, Scope, Signature, Symbol, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,7 +14,6 @@ use super::intrinsics::Intrinsic;
 use super::layout::DataLayout;
 use super::metadata::{AliasType, Node};
 use super::types::NamedType;
-use crate::limits::MAX_NESTING;
 
 /// What a name that starts with `@` stands for.
 #[derive(Clone, Copy)]

@@ -2,14 +2,15 @@
 
 use std::sync::OnceLock;
 
-use heddle_plugin::{Type, TypeKind};
+use heddle_ir::limits::{MAX_NESTING, MAX_OBJECT_SIZE, MAX_VALUE_MEMBERS, MAX_VECTOR_SIZE};
+use heddle_ir::shapes;
+use heddle_plugin::Type;
 use smallvec::SmallVec;
 
 use super::cursor::Cursor;
 use super::error::{Result, excerpt, refuse};
 use super::layout::DataLayout;
 use super::parser::{Nesting, Parser};
-use crate::limits::{MAX_NESTING, MAX_OBJECT_SIZE, MAX_VALUE_MEMBERS, MAX_VECTOR_SIZE};
 
 /// A `%name = type ...` item.
 pub struct NamedType {
@@ -89,7 +90,7 @@ impl Parser<'_, '_> {
 
     fn check_aggregate_value(&mut self, ty: Type, at: usize) -> Result {
         if !self.caches.value_types.contains(&ty) {
-            if members_left(ty, MAX_VALUE_MEMBERS).is_none() {
+            if !shapes::fits_in_a_value(ty) {
                 refuse!(at, "a value of this type has more than {MAX_VALUE_MEMBERS} members: keep it in memory");
             }
             self.caches.value_types.insert(ty);
@@ -221,14 +222,4 @@ impl Cursor<'_> {
         self.expect(b')')?;
         Ok(space)
     }
-}
-
-/// What is left of `budget` after counting the members of `ty` at every level, unless it runs out.
-fn members_left(ty: Type, budget: u64) -> Option<u64> {
-    let budget = budget.checked_sub(if ty.is_aggregate() { ty.member_count() } else { 0 })?;
-    if ty.kind() == TypeKind::Array {
-        let each = budget - members_left(ty.member(0), budget)?;
-        return budget.checked_sub(each.checked_mul(ty.member_count().max(1))?);
-    }
-    ty.fields().iter().try_fold(budget, |budget, &field| members_left(field, budget))
 }

@@ -93,3 +93,16 @@ fn a_pass_that_breaks_the_ir_or_asks_the_impossible() {
     let dreamer = bad(&scratch, "dreamer", &["-DDEED=host->remove_block(view, 0)"]);
     refuses(&[&dreamer], &[], &["`dreamer`", "@decide", "the entry block cannot be removed"]);
 }
+
+/// The plugin poses as one of Heddle's own, which have no known fault to show.
+#[test]
+fn a_fault_of_heddle_names_the_pass_and_the_function_and_says_how_to_reduce() {
+    let (scratch, release) = (Scratch::new(), env!("CARGO_PKG_VERSION"));
+    let mark =
+        format!("struct {{ char *text; long len; }} heddle_first_party_release = {{{release:?}, {}}};", release.len());
+    let mark = format!("-include{}", scratch.write("mark.h", mark).display());
+    let plugin = bad(&scratch, "dreamer", &[&mark, "-DDEED=host->remove_block(view, 0)"]);
+    let message = heddle(["compile", "-o", "-", "--plugin"]).arg(plugin).arg(case("plugins/edges.ll")).fail();
+    let words = ["internal error", "`dreamer`", "@decide", "heddle reduce"];
+    assert!(words.iter().all(|word| message.contains(word)), "{message}");
+}

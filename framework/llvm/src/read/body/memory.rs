@@ -1,9 +1,9 @@
 //! Stack slots, addresses, and accesses to memory.
 
+use heddle_ir::limits::MAX_OBJECT_SIZE;
 use heddle_plugin::{Access, AtomicOp, AtomicOrdering, Flags, Inst, Opcode, Type, Value};
 
 use super::BodyReader;
-use crate::limits::MAX_OBJECT_SIZE;
 use crate::read::cursor::Cursor;
 use crate::read::error::{Result, refuse};
 use crate::read::expression::{Step, brief};

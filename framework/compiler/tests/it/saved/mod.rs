@@ -1,9 +1,11 @@
 //! Saved IR. `cases/saved` keeps a file of each format version, which every release must open.
 
+mod checksums;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use heddle::{Compiler, Module};
+use heddle::{Compiler, Module, Options};
 
 use crate::plugins::{built_libraries, load};
 use crate::support::{Finish, LEVELS, Scratch, case, heddle, run};
@@ -79,5 +81,50 @@ fn any_damage_is_a_clear_error() {
             let message = compile(damaged).expect_err(&format!("byte {place}")).to_string();
             assert!(message.starts_with("saved.hdl: error: the saved IR is damaged"), "byte {place}: {message}");
         }
+    }
+}
+
+/// Changes a few words of a saved module, and gives it the checksums that it then needs.
+fn forge(whole: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
+    let mut file = whole.to_vec();
+    let words = file.as_chunks_mut::<4>().0;
+    for _ in 0..random.usize(1..3) {
+        let (here, there) = (random.usize(..words.len()), random.usize(..words.len()));
+        let old = u32::from_le_bytes(words[here]);
+        words[here] = u32::to_le_bytes(match random.u8(..6) {
+            0 => old ^ 1 << random.u8(..32),
+            1 => old.wrapping_add_signed(random.i32(-3..4)),
+            2 => old & !0xff | random.u32(..192),
+            3 => random.u32(..8),
+            4 => u32::MAX,
+            _ => u32::from_le_bytes(words[there]),
+        });
+    }
+    checksums::repair(&mut file);
+    file
+}
+
+#[test]
+fn forged_files_are_refused_or_compiled() {
+    let mut options = Options::default();
+    (options.passes, options.threads) = (Some(Vec::new()), 1);
+    let (mut converter, mut optimizer) = (Compiler::new(options), Compiler::default());
+    let mut random = fastrand::Rng::with_seed(1);
+    for sample in ["saved/sample.ll", "linking/exceptions.ll", "legalize/atomics.ll"] {
+        let whole = converter.save(Module::open(case(sample)).unwrap()).unwrap();
+        let (mut compiled, mut malformed) = (0, 0);
+        for mutant in 0..1500 {
+            let file = forge(&whole, &mut random);
+            let module = || Module::from_bytes("forged.hdl", &*file).unwrap();
+            let converted = converter.compile(module(), "llvm");
+            // Optimising takes the most time by far.
+            let is_due = converted.is_ok() && mutant % 10 == 0;
+            let outcome = if is_due { optimizer.compile(module(), "x86_64") } else { converted };
+            let message = outcome.as_ref().err().map(ToString::to_string).unwrap_or_default();
+            assert!(!message.contains("internal error"), "mutant {mutant} of {sample}: {message}");
+            compiled += usize::from(is_due && outcome.is_ok());
+            malformed += usize::from(message.contains("damaged") && !message.contains("checksum"));
+        }
+        assert!(compiled > 10 && malformed > 300, "{sample}: {compiled} compiled and {malformed} malformed");
     }
 }

@@ -1,4 +1,4 @@
-//! What the reader refuses as too large. [`Type`](heddle_plugin::Type) limits the width of integers and vectors.
+//! What Heddle refuses as too large. [`Type`](heddle_plugin::Type) limits the width of integers and vectors.
 
 /// The size of the text in bytes. Offsets into it have 32 bits.
 pub const MAX_FILE_SIZE: usize = u32::MAX as usize;
