@@ -1,5 +1,7 @@
 //! Runs a program under a time limit, and reports what it printed and what it cost.
 
+#![allow(unsafe_code)]
+
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::unix::process::{CommandExt, ExitStatusExt};

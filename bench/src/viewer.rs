@@ -55,8 +55,7 @@ fn chromium(page: &Path, action: &str, scratch: &Path) -> Result<String> {
         "--disable-component-update",
         "--disable-sync",
     ]);
-    // SAFETY: `geteuid` has no preconditions.
-    if unsafe { libc::geteuid() } == 0 {
+    if std::os::unix::fs::MetadataExt::uid(&std::fs::metadata("/proc/self")?) == 0 {
         // Chromium's sandbox refuses to start as root.
         chromium.arg("--no-sandbox");
     }

@@ -1,4 +1,6 @@
 //! Heddle's analyses and transformations. `pipeline.rs` says which of them run when.
+//!
+//! This crate is internal to Heddle, and may change in any release.
 
 #![forbid(unsafe_code)]
 

@@ -1,7 +1,6 @@
 //! The compiler as its users see it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
 use std::time::Instant;
 
 use heddle_ir::Diagnostic;
@@ -40,31 +39,24 @@ impl Default for Compiler {
 impl Compiler {
     /// A compiler with the built-in passes and back ends. Wrong options are reported when it compiles.
     pub fn new(options: Options) -> Self {
+        Self::with_plugins(options, Plugins::built_in())
+    }
+
+    pub(crate) fn with_plugins(options: Options, plugins: Plugins) -> Self {
         heddle_ir::host::connect();
         let (drivers, messages, statistics) = Default::default();
-        Self { options, plugins: Plugins::built_in(), drivers, messages, statistics }
+        Self { options, plugins, drivers, messages, statistics }
     }
 
-    /// A compiler as it is when Heddle is built without its default features.
-    #[doc(hidden)]
-    pub fn bare(options: Options) -> Self {
-        Self { plugins: Plugins::default(), ..Self::new(options) }
-    }
-
-    /// Loads a plugin, whose passes join the pipeline where they declare.
-    ///
-    /// # Safety
-    /// A plugin is native code, and can do anything.
-    pub unsafe fn load_plugin(&mut self, path: impl AsRef<Path>) -> Result {
+    /// The plugins, to add to. Every pipeline is then resolved afresh.
+    pub(crate) fn plugins_mut(&mut self) -> &mut Plugins {
         self.drivers.clear();
-        // SAFETY: the caller's promise.
-        unsafe { self.plugins.load(path.as_ref()) }
+        &mut self.plugins
     }
 
     /// Adds passes that are part of this program, as if a plugin had declared them.
     pub fn add_passes(&mut self, passes: impl IntoIterator<Item = Pass>) -> Result {
-        self.drivers.clear();
-        self.plugins
+        self.plugins_mut()
             .add(Plugin::Program, || passes)
             .map_err(|cause| Error::new(format_args!("cannot add the passes: {cause}")))
     }
@@ -75,7 +67,7 @@ impl Compiler {
             None => Ok(write_llvm(unit, symbols)),
             Some(target) if driver.pipeline.pass(target).kind == PassKind::TextTarget => Ok(join_text(unit, symbols)),
             Some(_) => {
-                Ok(with_program(unit, symbols, |program| heddle_link::object(program, &driver.pipeline.options.link))?)
+                with_program(unit, symbols, |program| heddle_link::object(program, &driver.pipeline.options.link()))
             }
         })
     }
@@ -93,7 +85,7 @@ impl Compiler {
             return Err(Error::new("code can only be run on an x86-64 machine"));
         }
         self.run(module, Goal::Target(HOST_TARGET.to_owned()), true, |driver, unit, symbols| {
-            let options = &driver.pipeline.options.link;
+            let options = &driver.pipeline.options.link();
             Ok(Jit(with_program(unit, symbols, |program| Image::new(program, &imports.0, options))?))
         })
     }
@@ -104,19 +96,17 @@ impl Compiler {
     }
 
     /// Those of the last compilation, if [`Options::statistics`] is set.
-    #[doc(hidden)]
-    pub fn statistics(&self) -> &Statistics {
+    pub(crate) fn statistics(&self) -> &Statistics {
         &self.statistics
     }
 
     /// The page of `heddle explain`.
-    #[doc(hidden)]
-    pub fn explain(&mut self, module: Module, function: &str, target: &str) -> Result<String> {
+    pub(crate) fn explain(&mut self, module: Module, function: &str, target: &str) -> Result<String> {
         let mut options = Options { function: Some(function.to_owned()), explains: true, ..self.options.clone() };
         options.print.extend(
             explain::USUAL_ANALYSES.into_iter().filter(|name| self.plugins.find(name).is_some()).map(String::from),
         );
-        let mut explainer = Self { plugins: self.plugins.clone(), ..Self::new(options) };
+        let mut explainer = Self::with_plugins(options, self.plugins.clone());
         let page = explainer.run(module, Goal::of(target), false, |_, unit, _| {
             Ok(explain::page(unit, unit.explained.expect("the function has been found")))
         });
@@ -125,8 +115,7 @@ impl Compiler {
     }
 
     /// The pipeline for a target, as `heddle passes` shows it.
-    #[doc(hidden)]
-    pub fn pipeline(&self, target: &str) -> Result<Pipeline> {
+    pub(crate) fn pipeline(&self, target: &str) -> Result<Pipeline> {
         Pipeline::resolve(&self.plugins, &self.options, Goal::of(target), &History::default())
     }
 
@@ -236,10 +225,14 @@ fn check_triple(pipeline: &Pipeline, unit: &Unit<'_>) -> std::result::Result<(),
     Err(Diagnostic::new(format!("the target `{}` does not take the triple `{triple}`; {remedy}", target.name)))
 }
 
-pub(crate) fn with_program<T>(unit: &Unit<'_>, symbols: &[Symbol], link: impl FnOnce(&Program<'_>) -> T) -> T {
+pub(crate) fn with_program<T>(
+    unit: &Unit<'_>,
+    symbols: &[Symbol],
+    link: impl FnOnce(&Program<'_>) -> std::result::Result<T, heddle_link::Error>,
+) -> Result<T> {
     let code =
         |symbol: Symbol| if let Form::Code(code) = unit.forms.get(symbol.index())? { Some(&**code) } else { None };
-    link(&Program { module: &unit.module, symbols, code: &code })
+    link(&Program { module: &unit.module, symbols, code: &code }).map_err(Error::new)
 }
 
 fn write_llvm(unit: &Unit<'_>, symbols: &[Symbol]) -> Vec<u8> {

@@ -14,8 +14,7 @@ pub struct Error {
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
 impl Error {
-    #[doc(hidden)]
-    pub fn new(message: impl fmt::Display) -> Self {
+    pub(crate) fn new(message: impl fmt::Display) -> Self {
         Self::rendered(format!("error: {message}"))
     }
 
@@ -25,19 +24,16 @@ impl Error {
     }
 
     /// A request that makes no sense, whatever the input.
-    #[doc(hidden)]
-    pub fn usage(message: impl fmt::Display) -> Self {
+    pub(crate) fn usage(message: impl fmt::Display) -> Self {
         Self { is_usage: true, ..Self::new(message) }
     }
 
-    #[doc(hidden)]
-    pub fn file(action: &str, path: &Path, cause: impl fmt::Display) -> Self {
+    pub(crate) fn file(action: &str, path: &Path, cause: impl fmt::Display) -> Self {
         Self::new(format_args!("cannot {action} {}: {cause}", path.display()))
     }
 
     /// The status with which the command line exits.
-    #[doc(hidden)]
-    pub fn exit_status(&self) -> u8 {
+    pub(crate) fn exit_status(&self) -> u8 {
         if self.is_usage { 2 } else { 1 }
     }
 }
@@ -49,9 +45,3 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-impl From<heddle_link::Error> for Error {
-    fn from(error: heddle_link::Error) -> Self {
-        Self::new(error)
-    }
-}

@@ -1,15 +1,14 @@
 //! A module as the user hands it over.
 
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use heddle_ir::Archive;
 use heddle_ir::archive::Storage;
-use memmap2::MmapOptions;
 
+use crate::system::read_file;
 use crate::{Error, Result};
 
 /// Newest first, because it reads the most bitcode.
@@ -63,23 +62,6 @@ impl Module {
             contents: if crate::store::is_saved(&bytes) { Contents::Saved(bytes) } else { Contents::Text(bytes) },
         })
     }
-}
-
-/// Maps a regular file, and reads anything else, such as a pipe.
-pub(crate) fn read_file(path: &Path) -> io::Result<Storage> {
-    map_or_read(File::open(path)?)
-}
-
-pub(crate) fn map_or_read(mut file: File) -> io::Result<Storage> {
-    let metadata = file.metadata()?;
-    // SAFETY: files that Heddle writes are replaced, never changed; the user must not change an input during a compile.
-    let map = (metadata.is_file() && metadata.len() > 0).then(|| unsafe { MmapOptions::new().map(&file) });
-    if let Some(Ok(map)) = map {
-        return Ok(Arc::new(map));
-    }
-    let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes)?;
-    Ok(Arc::new(bytes))
 }
 
 fn disassemble(program: &str, bitcode: &[u8]) -> Option<Vec<u8>> {

@@ -1,8 +1,10 @@
 //! Code that is compiled into this process.
 
+#![allow(unsafe_code)]
+
 use std::ffi::{OsStr, c_void};
 
-use crate::Result;
+use crate::{Error, Result};
 
 /// Where JIT code finds what its module only declares. Names that are not here are looked up in the process.
 #[derive(Clone, Default)]
@@ -26,7 +28,7 @@ impl Imports {
     /// The library's constructors run.
     pub unsafe fn open_library(&mut self, name: &str) -> Result {
         // SAFETY: the caller's promise.
-        Ok(unsafe { self.0.open_library(name) }?)
+        unsafe { self.0.open_library(name) }.map_err(Error::new)
     }
 }
 
@@ -64,6 +66,6 @@ impl Jit {
     /// The module's code can do anything.
     pub unsafe fn run_main(&mut self, arguments: &[impl AsRef<OsStr>]) -> Result<i32> {
         // SAFETY: the caller's promise.
-        Ok(unsafe { self.0.run_main(arguments) }?)
+        unsafe { self.0.run_main(arguments) }.map_err(Error::new)
     }
 }

@@ -12,9 +12,14 @@
 //! assert_eq!(double(21), 42);
 //! # Ok::<(), heddle::Error>(())
 //! ```
+//!
+//! What is written against this library works with every later release.
+
+#![warn(missing_docs)]
 
 pub mod build;
 mod cache;
+mod cli;
 mod compiler;
 mod driver;
 mod error;
@@ -24,26 +29,22 @@ mod jit;
 pub mod kernel;
 mod options;
 mod output;
-#[doc(hidden)]
-pub mod pipeline;
-#[doc(hidden)]
-pub mod plugins;
+mod pipeline;
+mod plugins;
 mod statistics;
 mod store;
+mod system;
 mod trace;
 
+/// The `main` of the `heddle` command, which is no part of the API.
 #[doc(hidden)]
-pub use cache::CacheFolder;
+pub use cli::main as command_line;
 pub use compiler::{Compiler, HOST_TARGET};
 pub use error::{Error, Result};
-pub use heddle_link::Options as LinkOptions;
 /// The SDK, for passes that are part of the program: see [`Compiler::add_passes`].
 pub use heddle_plugin as plugin;
 pub use input::Module;
 pub use jit::{Imports, Jit};
 pub use options::Options;
-#[doc(hidden)]
-pub use output::write_output;
-#[doc(hidden)]
-pub use statistics::Statistics;
+use statistics::Statistics;
 pub use trace::Tracing;

@@ -22,31 +22,31 @@ pub struct Options {
     pub cache: Option<PathBuf>,
     /// The most bytes that the cache keeps. The default is 1 GiB.
     pub cache_capacity: u64,
+    /// In an object, gives each function a section of its own, for the linker's `--gc-sections`.
+    pub function_sections: bool,
+    /// The same for variables.
+    pub data_sections: bool,
+    /// Registers JIT code with gdb.
+    pub debugger: bool,
+    /// Lists JIT functions in `/tmp/perf-PID.map`.
+    pub perf_map: bool,
+
     /// Analyses to show beside the IR.
-    #[doc(hidden)]
-    pub print: Vec<String>,
+    pub(crate) print: Vec<String>,
     /// Passes after which the IR goes to standard error.
-    #[doc(hidden)]
-    pub print_after: Vec<String>,
+    pub(crate) print_after: Vec<String>,
     /// How many runs of optional passes are allowed.
-    #[doc(hidden)]
-    pub bisect: Option<u64>,
+    pub(crate) bisect: Option<u64>,
     /// Collects [`Statistics`](crate::Statistics).
-    #[doc(hidden)]
-    pub statistics: bool,
+    pub(crate) statistics: bool,
     /// The only function to write.
-    #[doc(hidden)]
-    pub function: Option<String>,
+    pub(crate) function: Option<String>,
     /// Takes snapshots of that function.
     pub(crate) explains: bool,
     /// The process ends soon, so a compilation need not spend time on freeing its memory.
-    #[doc(hidden)]
-    pub leaks: bool,
+    pub(crate) leaks: bool,
     /// Draws a progress bar on standard error.
-    #[doc(hidden)]
-    pub progress: bool,
-    /// How objects and JIT memory are laid out, and which tools are told of them.
-    pub link: crate::LinkOptions,
+    pub(crate) progress: bool,
 }
 
 impl Default for Options {
@@ -60,6 +60,10 @@ impl Default for Options {
             verify_each: false,
             cache: None,
             cache_capacity: crate::cache::DEFAULT_CAPACITY,
+            function_sections: false,
+            data_sections: false,
+            debugger: false,
+            perf_map: false,
             print: Vec::new(),
             print_after: Vec::new(),
             bisect: None,
@@ -68,12 +72,16 @@ impl Default for Options {
             explains: false,
             leaks: false,
             progress: false,
-            link: crate::LinkOptions::default(),
         }
     }
 }
 
 impl Options {
+    pub(crate) fn link(&self) -> heddle_link::Options {
+        let Self { function_sections, data_sections, debugger, perf_map, .. } = *self;
+        heddle_link::Options { function_sections, data_sections, debugger, perf_map }
+    }
+
     /// Whether the user is watching passes run, so that they must run one at a time and in a fixed order.
     pub(crate) fn is_watched(&self) -> bool {
         self.explains || self.bisect.is_some() || !self.print_after.is_empty() || !self.print.is_empty()

@@ -8,7 +8,6 @@ use std::path::Path;
 use crate::{Error, Result};
 
 /// Replaces a file. `-` is standard output, and a device or a pipe is written in place.
-#[doc(hidden)]
 pub fn write_output(path: &Path, bytes: &[u8]) -> Result {
     let written = if path == Path::new("-") {
         let mut out = io::stdout().lock();
@@ -25,7 +24,7 @@ pub fn write_output(path: &Path, bytes: &[u8]) -> Result {
 }
 
 /// Writes a file beside `path` and renames it. The process's umask applies to `mode`.
-pub(crate) fn replace(path: &Path, mode: u32, write: impl FnOnce(&mut fs::File) -> io::Result<()>) -> io::Result<()> {
+pub fn replace(path: &Path, mode: u32, write: impl FnOnce(&mut fs::File) -> io::Result<()>) -> io::Result<()> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let mut file = tempfile::Builder::new()
         .prefix(TEMPORARY_PREFIX)
@@ -35,4 +34,4 @@ pub(crate) fn replace(path: &Path, mode: u32, write: impl FnOnce(&mut fs::File) 
     file.persist(path).map(drop).map_err(|error| error.error)
 }
 
-pub(crate) const TEMPORARY_PREFIX: &str = ".heddle-";
+pub const TEMPORARY_PREFIX: &str = ".heddle-";

@@ -1,4 +1,6 @@
 //! Heddle's graph algorithms, shared by the IR and the machine layer.
+//!
+//! This crate is internal to Heddle, and may change in any release.
 
 pub mod dominators;
 pub mod liveness;

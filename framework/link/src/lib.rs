@@ -8,6 +8,7 @@ mod build;
 mod debug;
 mod dwarf;
 mod elf;
+#[allow(unsafe_code)]
 mod jit;
 mod layout;
 mod unwind;
@@ -32,7 +33,6 @@ pub struct Program<'a> {
 
 /// How objects and JIT memory are made. Everything is off by default.
 #[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
 pub struct Options {
     /// Gives each function a section of its own, for the linker's `--gc-sections`.
     pub function_sections: bool,

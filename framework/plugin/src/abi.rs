@@ -4,6 +4,7 @@
 //! data. It grows only in three ways, none of which changes a layout that `abi_stable` checks: new constants of the
 //! integer newtypes, new [`Property`] keys, and new tables chained from [`Host::next`].
 
+#![allow(unsafe_code)]
 #![allow(missing_docs)]
 
 use std::sync::atomic::{AtomicPtr, Ordering};

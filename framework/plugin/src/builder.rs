@@ -1,7 +1,7 @@
 //! Making new instructions.
 
-use crate::abi::{Slice, host};
-use crate::edit::host_call;
+use crate::abi::Slice;
+use crate::calls::host_call;
 use crate::{
     Access, AtomicOp, AtomicOrdering, Block, FloatPredicate, Function, Inst, IntPredicate, Opcode, Signature, Symbol,
     Tail, Type, Value,

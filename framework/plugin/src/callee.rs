@@ -1,7 +1,7 @@
 //! What a function pass sees of the functions that it calls.
 
-use crate::abi::{CalleeRecord, Node, Slice, host};
-use crate::edit::host_call;
+use crate::abi::{CalleeRecord, Node, Slice};
+use crate::calls::host_call;
 use crate::{Attributes, Block, Function, Inst, Symbol, Value};
 
 /// Callees.
@@ -9,8 +9,7 @@ impl<'s> Function<'s> {
     /// The attributes that a function declares or was found to have; none for other symbols.
     #[inline]
     pub fn function_attributes(&self, function: Symbol) -> Attributes {
-        // SAFETY: the host only reads, and checks the symbol.
-        unsafe { (host().attributes)(self.handle(), function) }
+        host_call!(self.attributes(function))
     }
 
     /// A function that has been through the `scalar` stage before this one.
@@ -18,25 +17,7 @@ impl<'s> Function<'s> {
     /// That is every function that this one, or code inlined into it, names; except those that the linker may replace,
     /// and one edge of each cycle in the call graph.
     pub fn callee(&self, function: Symbol) -> Option<Callee<'s>> {
-        let mut record = CalleeRecord {
-            nodes: Slice::default(),
-            operands: Slice::default(),
-            block_count: 0,
-            instruction_count: 0,
-            mentions: 0,
-            personality: Symbol::NONE,
-            inferred: Attributes::NONE,
-            recursive: 0,
-            reserved: [0; 4],
-        };
-        // SAFETY: the host fills the record with slices that last as long as the pass runs.
-        unsafe {
-            (host().callee)(self.handle(), function, &mut record).then(|| Callee {
-                nodes: record.nodes.as_slice(),
-                operands: record.operands.as_slice(),
-                record,
-            })
-        }
+        self.callee_record(function).map(|(record, nodes, operands)| Callee { record, nodes, operands })
     }
 
     /// Copies the [body](Callee::has_body) of a callee into this function, with `arguments` for its own.

@@ -56,6 +56,7 @@ pub struct Reloc {
 
 /// Bytes that hold code or data, with their relocations.
 #[derive(Clone, PartialEq, Eq, Debug, Default)]
+#[non_exhaustive]
 pub struct Part {
     /// The contents, with zeros under the relocations.
     pub bytes: Vec<u8>,
@@ -148,7 +149,8 @@ pub struct MachineCode {
 }
 
 impl MachineCode {
-    /// Each part with its kind.
+    /// Each part with its kind. A later release may have more.
+    #[doc(hidden)]
     pub fn parts(&self) -> [(PartKind, &Part); 3] {
         [
             (PartKind::Code, &self.code),

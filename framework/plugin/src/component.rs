@@ -5,8 +5,7 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 
 use crate::Function;
-use crate::abi::{PropertyKey, Str, host};
-use crate::edit::host_call;
+use crate::abi::PropertyKey;
 
 /// A named column of plain data: one item per value, one per block, or a list of any length.
 ///
@@ -43,9 +42,7 @@ impl<T: Pod> Component<T> {
 impl<'s> Function<'s> {
     /// A component of an analysis that this pass requires. Entities made since the analysis ran have no item.
     pub fn component<T: Pod>(&self, component: &Component<T>) -> &[T] {
-        // SAFETY: the host's bytes last until the next edit.
-        let bytes = unsafe { (host().component)(self.handle(), Str::new(component.name), size_of::<T>()).as_slice() };
-        self.stop_on_fault();
+        let bytes = self.component_bytes(component.name, size_of::<T>());
         if bytes.is_empty() { &[] } else { bytemuck::cast_slice(bytes) }
     }
 
@@ -56,10 +53,7 @@ impl<'s> Function<'s> {
 
     /// Sets a component of the running analysis. One per value or per block is padded with zeros to the full length.
     pub fn set_component<T: Pod>(&mut self, component: &Component<T>, items: &[T]) {
-        let name = Str::new(component.name);
-        let target = host_call!(self.reset_component(name, size_of::<T>(), items.len()));
-        // SAFETY: the host hands out the component's own bytes for writing, and `&mut self` excludes every reader.
-        let target = unsafe { std::slice::from_raw_parts_mut(target.start.cast_mut(), target.len) };
+        let target = self.reset_component(component.name, size_of::<T>(), items.len());
         let bytes: &[u8] = bytemuck::cast_slice(items);
         target[..bytes.len()].copy_from_slice(bytes);
     }

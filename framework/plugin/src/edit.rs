@@ -1,19 +1,9 @@
 //! Editing a function. Each edit is one call into the host.
 
-use crate::abi::{Record, ReportKind, Slice, host};
+use crate::abi::{Record, ReportKind, Slice};
+use crate::calls::host_call;
 use crate::record::split_u64;
 use crate::{Block, Function, InlineAsm, Inst, Opcode, Signature, Symbol, Type, Value};
-
-/// Calls the host on the function, and stops the pass if the host refuses.
-macro_rules! host_call {
-    ($function:ident.$name:ident($($argument:expr),*)) => {{
-        // SAFETY: the handle is valid, the host checks every id, and only calls on `&mut self` move a column.
-        let result = unsafe { (host().$name)($function.handle(), $($argument),*) };
-        $function.stop_on_fault();
-        result
-    }};
-}
-pub(crate) use host_call;
 
 /// Constants.
 impl Function<'_> {

@@ -1,5 +1,7 @@
 //! The plugin's side of the boundary: registration, and the call that runs a pass.
 
+#![allow(unsafe_code)]
+
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -1,10 +1,6 @@
 //! Reading the function that a pass runs on.
 
-use std::ptr::NonNull;
-
-use bumpalo::Bump;
-
-use crate::abi::{NO_USE, Node, Record, Slice, TextKind, View, host};
+use crate::abi::{NO_USE, Node, Record, TextKind};
 use crate::record::join_u64;
 use crate::{
     Attributes, Block, BlockMap, Effects, Flags, Inst, Location, LocationId, Module, Opcode, SideTable, Signature,
@@ -24,7 +20,7 @@ pub type List<'s, T> = bumpalo::collections::Vec<'s, T>;
 ///
 /// It also stands for its [`Module`], which answers for symbols and options, and takes diagnostics.
 pub struct Function<'s> {
-    module: Module<'s>,
+    pub(crate) module: Module<'s>,
 }
 
 impl<'s> std::ops::Deref for Function<'s> {
@@ -37,25 +33,6 @@ impl<'s> std::ops::Deref for Function<'s> {
 }
 
 impl<'s> Function<'s> {
-    /// # Safety
-    /// `view` is the host's current function, and nothing else touches it while the result lives.
-    #[doc(hidden)]
-    #[inline]
-    pub unsafe fn from_view(view: NonNull<View>, scratch: &'s Bump) -> Self {
-        Self { module: Module { view, scratch } }
-    }
-
-    #[inline]
-    fn column<T>(&self, column: Slice<T>) -> &[T] {
-        // SAFETY: only called with columns of the view, which move only during calls that take `&mut self`.
-        unsafe { column.as_slice() }
-    }
-
-    pub(crate) fn text(&self, kind: TextKind, id: u32) -> &str {
-        // SAFETY: the host's text lasts until the next edit.
-        unsafe { (host().text)(self.handle(), kind, id).as_str() }
-    }
-
     /// A handle to the same function for as long as this one is borrowed, for a structure to own.
     #[inline]
     pub fn reborrow(&mut self) -> Function<'_> {

@@ -4,6 +4,10 @@
 //! in SSA form with LLVM's semantics. [`Opcode`] lists the operations, [`Builder`] makes them, and [`Cloner`] copies
 //! blocks. A [module pass](Pass::module) gets the whole [`Module`]. Heddle's own passes and back ends use nothing but
 //! this crate, so a plugin can do all that they can.
+//!
+//! A built plugin loads in every later Heddle, and its source builds against every later SDK. Enumerations such as
+//! [`Opcode`] gain members, so give each `match` a default. Structs with only public fields are fixed, unless they are
+//! `non_exhaustive`. [`bumpalo`] 3 and [`bytemuck`] 1 are part of the interface, and what is hidden here is not.
 
 #![warn(missing_docs)]
 
@@ -15,6 +19,7 @@ pub mod abi;
 pub mod analysis;
 mod builder;
 mod callee;
+mod calls;
 mod cloning;
 pub mod code;
 mod component;

@@ -40,6 +40,7 @@ newtype! {
 
 /// A function as its source knows it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+#[non_exhaustive]
 pub struct ScopeInfo<'a> {
     /// Its name in the source.
     pub name: &'a str,
@@ -57,10 +58,11 @@ impl Scope {
     /// There is no debug information.
     pub const NONE: Self = Self(0);
 
-    /// Interns a scope.
-    pub fn new(info: ScopeInfo<'_>) -> Self {
-        let mut words = vec![info.line];
-        for text in [info.name, info.linkage_name, info.file, info.directory] {
+    /// Interns a scope, from the fields of its [`ScopeInfo`].
+    #[doc(hidden)]
+    pub fn new(name: &str, linkage_name: &str, file: &str, directory: &str, line: u32) -> Self {
+        let mut words = vec![line];
+        for text in [name, linkage_name, file, directory] {
             push_text(&mut words, text);
         }
         Self(Record::new(&[], &words).to_raw())

@@ -7,8 +7,8 @@ use std::ptr::NonNull;
 
 use bumpalo::Bump;
 
-use crate::abi::{NewSymbol, Str, TextKind, View, host};
-use crate::edit::host_call;
+use crate::abi::{NewSymbol, Str, TextKind, View};
+use crate::calls::host_call;
 use crate::{List, Signature, Symbol, SymbolFlags, SymbolInfo, Variable};
 
 /// The translation unit, and the compilation that it is in.
@@ -22,25 +22,6 @@ pub struct Module<'s> {
 }
 
 impl<'s> Module<'s> {
-    #[inline]
-    pub(crate) fn handle(&self) -> *mut View {
-        self.view.as_ptr()
-    }
-
-    #[inline]
-    pub(crate) fn view(&self) -> &View {
-        // SAFETY: the view lasts as long as the pass runs, and no borrow of it is held across a call to the host.
-        unsafe { self.view.as_ref() }
-    }
-
-    #[inline]
-    pub(crate) fn stop_on_fault(&self) {
-        if self.view().fault != 0 {
-            // The host already has the message, so this skips the panic hook.
-            std::panic::resume_unwind(Box::new(()));
-        }
-    }
-
     /// Memory that is freed at once when the pass returns.
     #[inline]
     pub fn scratch(&self) -> &'s Bump {
@@ -61,16 +42,10 @@ impl<'s> Module<'s> {
 
 /// Symbols.
 impl<'s> Module<'s> {
-    fn module_text(&self, kind: TextKind, id: u32) -> &'s str {
-        // SAFETY: text about the module lasts as long as the pass runs.
-        unsafe { (host().text)(self.handle(), kind, id).as_str() }
-    }
-
     /// The plain facts about a symbol.
     #[inline]
     pub fn symbol_info(&self, symbol: Symbol) -> &'s SymbolInfo {
-        // SAFETY: the host answers null or a record that lasts as long as the pass runs.
-        unsafe { (host().symbol)(self.handle(), symbol).as_ref() }.expect("no such symbol")
+        self.symbol_record(symbol).expect("no such symbol")
     }
 
     /// A symbol's name.
@@ -90,8 +65,8 @@ impl<'s> Module<'s> {
 
     /// The symbol of that name. One that a pass has added may not be found yet.
     pub fn find_symbol(&self, name: &str) -> Option<Symbol> {
-        // SAFETY: the host reads the name during the call only.
-        unsafe { (host().find_symbol)(self.handle(), Str::new(name)) }.some()
+        let name = Str::new(name);
+        host_call!(self.find_symbol(name)).some()
     }
 
     /// The module's data layout string, which may be empty. [`Type`](crate::Type) gives sizes and alignments.
@@ -109,8 +84,8 @@ impl<'s> Module<'s> {
         self.module_text(TextKind::SourceFile, 0)
     }
 
-    /// The function of that name, declared with this signature if the module does not have it. Always give one name
-    /// the same signature: which of two would win depends on the threads.
+    /// The function of that name, declared with this signature if the module does not have it. It is an error for
+    /// function passes to give one new name two signatures, since which won would depend on the threads.
     pub fn declare(&self, name: &str, signature: Signature) -> Symbol {
         let new = NewSymbol::declaration(name, SymbolInfo::function(signature));
         host_call!(self.add_symbol(&new))
@@ -147,7 +122,6 @@ impl<'s> Module<'s> {
 
     /// Copies bytes out of a constant variable. False if it is not one, is too short, or holds a pointer there.
     pub fn read_constant(&self, variable: Symbol, offset: u64, bytes: &mut [u8]) -> bool {
-        // SAFETY: the host writes at most `bytes.len()` bytes.
-        unsafe { (host().read_constant)(self.handle(), variable, offset, bytes.as_mut_ptr(), bytes.len()) }
+        host_call!(self.read_constant(variable, offset, bytes.as_mut_ptr(), bytes.len()))
     }
 }

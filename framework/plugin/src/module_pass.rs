@@ -1,30 +1,18 @@
 //! What only a pass over the whole module can do.
 
-use bumpalo::Bump;
-
-use crate::abi::{NewSymbol, Slice, View, Visitor, host};
-use crate::edit::host_call;
-use crate::entry::run_guarded;
+use crate::abi::NewSymbol;
+use crate::calls::host_call;
 use crate::{
-    Function, Linkage, Module, Outcome, Pointer, Result, Signature, Symbol, SymbolFlags, SymbolInfo, SymbolKind,
-    Variable, Visibility,
+    Function, Linkage, Module, Outcome, Pointer, Signature, Symbol, SymbolFlags, SymbolInfo, SymbolKind, Variable,
+    Visibility,
 };
-
-type Work<'a> = &'a mut dyn FnMut(&mut Function<'_>) -> Result;
-
-unsafe extern "C" fn visit(work: *mut (), view: *mut View) {
-    // SAFETY: the host passes back what `Module::edit` gave it, with a function that it lends for this call.
-    unsafe { run_guarded(view, &Bump::new(), &mut **work.cast::<Work<'_>>()) }
-}
 
 /// For module passes.
 impl<'s> Module<'s> {
     /// The symbols that there were when the pass began, in the order of the output. From the `late` stage on, only
     /// those that are still needed.
     pub fn symbols(&mut self) -> &'s [Symbol] {
-        let symbols = host_call!(self.symbols());
-        // SAFETY: the list lasts as long as the pass runs.
-        unsafe { symbols.as_slice() }
+        self.symbol_list()
     }
 
     /// Those of the [symbols](Self::symbols) that are functions with a body.
@@ -39,9 +27,7 @@ impl<'s> Module<'s> {
     /// If `work` fails, or leaves the function broken, the pass stops there.
     pub fn edit<O: Outcome>(&mut self, function: Symbol, work: impl FnOnce(&mut Function<'_>) -> O) {
         let mut work = Some(work);
-        let mut work: Work<'_> = &mut |function| work.take().map_or(Ok(()), |work| work(function).into_result());
-        let visitor = Visitor { visit, data: (&raw mut work).cast() };
-        host_call!(self.edit_function(function, &visitor))
+        self.visit(function, &mut |function| work.take().map_or(Ok(()), |work| work(function).into_result()))
     }
 
     /// Defines a function that is new, or that the module only declares. Its body is one block that ends in
@@ -82,9 +68,7 @@ impl<'s> Module<'s> {
     ///
     /// `None` if the variable holds the address of a block, a difference of addresses, or part of an address.
     pub fn pointers(&mut self, symbol: Symbol) -> Option<&'s [Pointer]> {
-        let mut pointers = Slice::default();
-        let are_plain = host_call!(self.pointers(symbol, &mut pointers));
-        // SAFETY: the host's list lasts until the next call.
-        are_plain.then(|| &*self.scratch.alloc_slice_copy(unsafe { pointers.as_slice() }))
+        let scratch = self.scratch;
+        self.pointer_list(symbol).map(|pointers| &*scratch.alloc_slice_copy(pointers))
     }
 }

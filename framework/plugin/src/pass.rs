@@ -192,6 +192,7 @@ impl Pass {
     }
 
     /// How `--print` shows the analysis: by [`Function::annotate_value`] and [`Function::annotate_block`].
+    /// By then each value and block has a name of its own.
     pub fn printer(mut self, print: impl Fn(&mut Function<'_>) + Send + Sync + 'static) -> Self {
         self.actions.push((Request::Print, action(print)));
         self

@@ -4,9 +4,6 @@
 //! A record is `[n, n types.., data..]`; the types stand first so that an archive can restate them by content without
 //! knowing what the record means.
 
-use crate::Type;
-use crate::abi::{Slice, host};
-
 newtype! {
     /// The id of an interned record. Zero is the empty record.
     #[derive(Debug)]
@@ -16,21 +13,6 @@ newtype! {
 impl Record {
     /// The record with no types and no data.
     pub const EMPTY: Self = Self(0);
-
-    /// Interns a record.
-    pub fn new(types: &[Type], data: &[u32]) -> Self {
-        // SAFETY: the host reads both slices during the call only.
-        unsafe { (host().intern)(Slice::new(types), Slice::new(data)) }
-    }
-
-    /// The record's types and data.
-    #[inline]
-    pub fn contents(self) -> (&'static [Type], &'static [u32]) {
-        // SAFETY: the host never frees or changes a record, and answers an unknown id with the empty one.
-        let words = unsafe { (host().record)(self).as_slice() };
-        let (types, data) = words[1..].split_at(words[0] as usize);
-        (bytemuck::cast_slice(types), data)
-    }
 
     /// The record's data.
     #[inline]

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::abi::{ReportKind, Str, host};
-use crate::edit::host_call;
+use crate::abi::ReportKind;
+use crate::calls::host_call;
 use crate::{Block, Function, MachineCode, Module, Value};
 
 /// Why a pass cannot go on. The host adds the place in the input, the function and the pass.
@@ -45,11 +45,6 @@ pub type Result<T = ()> = std::result::Result<T, Error>;
 
 /// The user.
 impl<'s> Module<'s> {
-    pub(crate) fn report(&self, kind: ReportKind, id: u32, text: &str) {
-        // SAFETY: the host reads the text during the call only.
-        unsafe { (host().report)(self.handle(), kind, id, Str::new(text)) }
-    }
-
     /// The value of one of the running pass's options.
     ///
     /// # Panics
@@ -62,10 +57,7 @@ impl<'s> Module<'s> {
 
     /// The value of one of the running pass's options, as the user wrote it.
     pub fn option_text(&self, name: &str) -> &'s str {
-        // SAFETY: options last as long as the pass runs.
-        let text = unsafe { (host().option)(self.handle(), Str::new(name)).as_str() };
-        self.stop_on_fault();
-        text
+        self.setting(name)
     }
 
     /// Warns the user, about an instruction or about the function. Diagnostics appear in module order.

@@ -16,6 +16,7 @@ pub const SOURCE: &[(&str, &str)] = files![
     "src/analysis/uniformity.rs",
     "src/builder.rs",
     "src/callee.rs",
+    "src/calls.rs",
     "src/cloning.rs",
     "src/code.rs",
     "src/component.rs",

@@ -4,6 +4,8 @@
 //! turn its branches and phis into masks. [`widen`] gives each value that varies its vector registers, choosing
 //! instructions through [`octets`], and [`launch`] puts the loops over groups and waves around it. The x86-64 back end
 //! selects the scalar code that is left, allocates registers and encodes.
+//!
+//! This crate is internal to Heddle, and may change in any release.
 
 #![forbid(unsafe_code)]
 

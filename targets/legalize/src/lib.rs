@@ -28,6 +28,8 @@
 //! An instruction that may not stay is stated again in simpler operations, and each of those is legalised as it is
 //! made, so a rule may use any type and any operation that does not lead back to itself. A value of another type than
 //! a register's never reaches the IR: it is a `Term` that holds its parts, whose `Form` its type decides.
+//!
+//! This crate is internal to Heddle, and may change in any release.
 
 #![forbid(unsafe_code)]
 

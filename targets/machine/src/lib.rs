@@ -5,6 +5,8 @@
 //! Nothing here knows an instruction set: an instruction is its register operands and a number that only the target can
 //! read. Every structure is meant to be kept and refilled, so that compiling a function allocates no memory once the
 //! buffers are warm.
+//!
+//! This crate is internal to Heddle, and may change in any release.
 
 #![forbid(unsafe_code)]
 

@@ -2,6 +2,8 @@
 //!
 //! PTX describes one work-item, with as many registers as it likes. So there are no lane masks here and no register
 //! allocation: a kernel is made [`legal`], and [`writer`] states each instruction. [`module`] writes what surrounds it.
+//!
+//! This crate is internal to Heddle, and may change in any release.
 
 #![forbid(unsafe_code)]
 

@@ -2,6 +2,8 @@
 //!
 //! A function goes through [`legal`], [`survey`], [`select`], the register allocator and [`emit`], which writes through
 //! [`encode`]. [`steps`] is the form that it has on the way.
+//!
+//! This crate is internal to Heddle, and may change in any release.
 
 #![forbid(unsafe_code)]
 

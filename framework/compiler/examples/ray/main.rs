@@ -2,6 +2,8 @@
 //!
 //! `ray.ll` is what `heddle cc -S -emit-llvm ray.cl` writes, so that this needs no clang.
 
+#![allow(unsafe_code)]
+
 use std::error::Error;
 use std::fs::File;
 use std::io::BufWriter;

@@ -2,6 +2,8 @@
 //!
 //!     cargo run --release --example tiny [FILE]
 
+#![allow(unsafe_code)]
+
 mod lower;
 mod syntax;
 

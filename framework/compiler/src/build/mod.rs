@@ -48,7 +48,7 @@ use heddle_ir::host::Environment;
 use heddle_ir::{Archive, Body, Definition, Initializer, SymbolData, Verifier, shapes};
 #[doc(no_inline)]
 pub use heddle_plugin::{Access, Block, FloatPredicate, IntPredicate, Opcode, Signature, Symbol, Type, Value};
-use heddle_plugin::{Function, Linkage, SymbolFlags, SymbolInfo};
+use heddle_plugin::{Linkage, SymbolFlags, SymbolInfo};
 
 use crate::input::Contents;
 use crate::{Error, Module, Result};
@@ -118,9 +118,8 @@ impl ModuleBuilder {
         body.set_keeps_names(true);
         body.begin(symbol, info.signature);
         let mut initializers = Initializers::default();
-        let built = body.lend(&self.module, &mut initializers, |view| {
-            // SAFETY: the body is lent for the length of this closure.
-            let mut builder = FunctionBuilder::new(unsafe { Function::from_view(view, scratch) });
+        let built = body.edit(&self.module, &mut initializers, scratch, |function| {
+            let mut builder = FunctionBuilder::new(function);
             catch_unwind(AssertUnwindSafe(|| build(&mut builder).map(|()| builder.finish())))
         });
         let malformed = |fault: String| E::from(self.error(&format!("in `{name}`: {fault}")));

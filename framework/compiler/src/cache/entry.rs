@@ -132,7 +132,9 @@ impl StoredCode {
             Ok(Reloc { offset, symbol, addend, kind: RelocKind::from_raw(kind), part: PartKind::from_raw(part) })
         };
         let [text, read_only, exception_table] = self.parts.map(|StoredPart { bytes, align, relocs }| {
-            Ok(Part { bytes, align, relocs: relocs.into_iter().map(reloc).collect::<Result<_, Damage>>()? })
+            let (mut part, relocs) = (Part::default(), relocs.into_iter().map(reloc).collect::<Result<_, Damage>>()?);
+            (part.bytes, part.align, part.relocs) = (bytes, align, relocs);
+            Ok(part)
         });
         let location = |words| {
             let location: Location = bytemuck::cast(words);

@@ -15,8 +15,8 @@ use heddle_ir::archive::Storage;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use super::pack;
-use crate::input::map_or_read;
 use crate::output::{TEMPORARY_PREFIX, replace};
+use crate::system::{map_or_read, user_id};
 
 pub const DEFAULT_CAPACITY: u64 = 1 << 30;
 const EXTENSION: &str = ".hpack";
@@ -200,8 +200,7 @@ fn is_temporary(file_name: &str) -> bool {
 /// A pack holds code that will run, so one that another user could have written is not trusted.
 fn open_own(path: &Path) -> io::Result<Storage> {
     let file = File::open(path)?;
-    // SAFETY: `geteuid` has no preconditions.
-    if ![0, unsafe { libc::geteuid() }].contains(&file.metadata()?.uid()) {
+    if ![0, user_id()].contains(&file.metadata()?.uid()) {
         return Err(io::Error::other("it belongs to another user"));
     }
     map_or_read(file)

@@ -13,9 +13,9 @@ use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::driver::{Summary, Unit};
-use crate::input::read_file;
 use crate::pipeline::Pipeline;
 use crate::plugins::Plugin;
+use crate::system::{own_file, read_file};
 
 /// What a function's result depends on. The parts are apart so that a miss can be explained.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,23 +93,6 @@ fn build() -> io::Result<u128> {
         Some(xxh3_128(id.unwrap_or(&file)))
     };
     BUILD.get_or_init(identify).ok_or_else(|| io::Error::other("Heddle cannot read its own file, to tell builds apart"))
-}
-
-/// The running executable, unless Heddle is part of a shared library.
-fn own_file() -> std::path::PathBuf {
-    let locate = |address: usize| {
-        let mut info = std::mem::MaybeUninit::<libc::Dl_info>::zeroed();
-        // SAFETY: `dladdr` only fills the record, which is also valid as all zeros.
-        unsafe { (libc::dladdr(address as *const _, info.as_mut_ptr()), info.assume_init()).1 }
-    };
-    // SAFETY: `getauxval` takes any key.
-    let (ours, program) =
-        (locate(own_file as *const () as usize), locate(unsafe { libc::getauxval(libc::AT_PHDR) } as usize));
-    if ours.dli_fbase == program.dli_fbase || ours.dli_fname.is_null() {
-        return "/proc/self/exe".into();
-    }
-    // SAFETY: the loader keeps the name for as long as this code is loaded.
-    unsafe { std::ffi::CStr::from_ptr(ours.dli_fname) }.to_string_lossy().into_owned().into()
 }
 
 /// How the symbols that a phase starts with are known from one run to the next.

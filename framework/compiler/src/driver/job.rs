@@ -207,7 +207,7 @@ impl<'a> Job<'a> {
     pub fn call(&mut self, body: &mut Body, pass: PassId, request: Request) -> Result {
         let declared = self.pipeline().pass(pass);
         let start = self.surroundings.statistics.is_some().then(|| (Instant::now(), body.instruction_count()));
-        let outcome = self.enter(body, pass, |view| declared.call(request, view));
+        let outcome = self.enter(body, pass, |view| declared.entry.call(request, view));
         if let (Some(statistics), Some((start, before))) = (&mut self.surroundings.statistics, start) {
             statistics.record(&declared.name, start, before, body.instruction_count());
         }

@@ -3,6 +3,8 @@
 //! Each step is an exclusive system, chained in the order that was resolved. Each analysis is a system too, outside the
 //! chain: a step runs those that it needs and that are stale.
 
+#![allow(unsafe_code)]
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, Ordering};
 

@@ -13,12 +13,16 @@
 //! # Ok::<(), heddle::Error>(())
 //! ```
 
+#![allow(unsafe_code)]
+
 mod cpu;
 mod cuda;
 
 use std::time::Duration;
 
-use bytemuck::{NoUninit, Pod};
+/// What may be passed to a kernel. The `bytemuck` crate, version 1, derives them for a struct.
+#[doc(no_inline)]
+pub use bytemuck::{NoUninit, Pod};
 use heddle_link::Image;
 use heddle_plugin::{Convention, Param, ParamFlags, Signature};
 
@@ -170,8 +174,9 @@ impl Compiler {
             let code = match gpu {
                 Some(gpu) => Code::Gpu(gpu.load(join_text(unit, symbols))?),
                 None => {
-                    let image =
-                        with_program(unit, symbols, |program| Image::new(program, &Default::default(), &options.link))?;
+                    let image = with_program(unit, symbols, |program| {
+                        Image::new(program, &Default::default(), &options.link())
+                    })?;
                     Code::Cpu { image: Box::new(image), threads: options.thread_count() }
                 }
             };

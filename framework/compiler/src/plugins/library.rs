@@ -1,6 +1,8 @@
 //! Opens a plugin's shared library, and checks that it suits this host before any of its passes can run.
 
-use std::error::Error;
+#![allow(unsafe_code)]
+
+use std::error::Error as _;
 use std::path::Path;
 
 use abi_stable::StableAbi;
@@ -12,23 +14,39 @@ use libloading::Library;
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{LittleEndian, elf};
 
+use super::Plugin;
+use crate::system::read_file;
+use crate::{Compiler, Error};
+
 type Register = extern "C" fn(&Registry) -> bool;
 
-pub struct Opened {
-    pub register: Register,
-    pub is_first_party: bool,
-    pub digest: u128,
+impl Compiler {
+    /// Loads a plugin, whose passes join the pipeline where they declare.
+    ///
+    /// # Safety
+    /// A plugin is native code, and can do anything.
+    pub unsafe fn load_plugin(&mut self, path: impl AsRef<Path>) -> crate::Result {
+        let (plugins, path) = (self.plugins_mut(), path.as_ref());
+        let refuse = |cause| Error::file("load the plugin", path, cause);
+        let same_file = |known: &Path| known.canonicalize().is_ok_and(|known| path.canonicalize().ok() == Some(known));
+        if plugins.plugins.iter().any(|plugin| matches!(plugin, Plugin::Library { path, .. } if same_file(path))) {
+            return Ok(());
+        }
+        // SAFETY: the caller's promise.
+        let (plugin, register) = unsafe { open(path) }.map_err(refuse)?;
+        plugins.register(plugin, |registry| register(registry)).map_err(refuse)
+    }
 }
 
 /// # Safety
 /// The library's code runs.
-pub unsafe fn open(path: &Path) -> Result<Opened, String> {
-    let bytes = crate::input::read_file(path).map_err(|error| error.to_string())?;
+unsafe fn open(path: &Path) -> Result<(Plugin, Register), String> {
+    let bytes = read_file(path).map_err(|error| error.to_string())?;
     check_file(&bytes)?;
     // A path without a slash would be searched for.
-    let path = std::path::absolute(path).map_err(|error| error.to_string())?;
+    let absolute = std::path::absolute(path).map_err(|error| error.to_string())?;
     // SAFETY: the caller's promise.
-    let library = unsafe { Library::new(&path) }.map_err(|error| error.source().unwrap_or(&error).to_string())?;
+    let library = unsafe { Library::new(&absolute) }.map_err(|error| error.source().unwrap_or(&error).to_string())?;
     // Its passes, and their thread-local destructors, live as long as the process.
     let library: &Library = Box::leak(Box::new(library));
 
@@ -49,11 +67,9 @@ pub unsafe fn open(path: &Path) -> Result<Opened, String> {
     if revision > REVISION {
         return Err(format!("it needs a newer Heddle: its ABI revision is {revision}, and this one's is {REVISION}"));
     }
-    Ok(Opened {
-        register,
-        digest: xxhash_rust::xxh3::xxh3_128(&bytes),
-        is_first_party: release.is_ok_and(|release| release == env!("CARGO_PKG_VERSION")),
-    })
+    let is_first_party = release.is_ok_and(|release| release == env!("CARGO_PKG_VERSION"));
+    let digest = xxhash_rust::xxh3::xxh3_128(&bytes);
+    Ok((Plugin::Library { path: path.to_owned(), is_first_party, digest }, register))
 }
 
 /// The system's loader would crash on a truncated library.
@@ -103,4 +119,50 @@ fn summarise(error: &str) -> String {
     causes.dedup();
     let first_line = || error.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().trim().to_owned();
     if causes.is_empty() { first_line() } else { causes.join(", ") }
+}
+
+#[cfg(all(test, feature = "builtin"))]
+mod tests {
+    use std::fs;
+    use std::path::{Path, PathBuf};
+
+    use crate::plugins::Plugins;
+    use crate::{Compiler, HOST_TARGET, Module, Options};
+
+    fn case(name: &str) -> PathBuf {
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(name)
+    }
+
+    /// Cargo puts the libraries of this package's dev-dependencies there.
+    fn beside_the_test(library: &str) -> PathBuf {
+        std::env::current_exe().unwrap().with_file_name(library)
+    }
+
+    #[test]
+    fn a_host_with_nothing_built_in_writes_the_same_bytes() {
+        for level in 0..=2 {
+            let options = Options { level, ..Options::default() };
+            let (mut usual, mut bare) =
+                (Compiler::new(options.clone()), Compiler::with_plugins(options, Plugins::default()));
+            assert!(bare.compile(Module::open(case("squares.ll")).unwrap(), HOST_TARGET).is_err());
+            for shim in ["libheddle_x86_64_shim.so", "libheddle_passes_shim.so"] {
+                // SAFETY: these are Heddle's own.
+                unsafe { bare.load_plugin(beside_the_test(shim)) }.unwrap();
+            }
+            for target in ["avx2", "ptx"] {
+                // SAFETY: as above.
+                unsafe { bare.load_plugin(beside_the_test(&format!("libheddle_{target}_shim.so"))) }.unwrap();
+                let compile = |compiler: &mut Compiler| {
+                    compiler.compile(Module::open(case("kernels/groups.ll")).unwrap(), target).unwrap()
+                };
+                assert!(compile(&mut usual) == compile(&mut bare), "{target} at -O{level}");
+            }
+            for entry in fs::read_dir(case("passes")).unwrap() {
+                let path = entry.unwrap().path();
+                let compile =
+                    |compiler: &mut Compiler| compiler.compile(Module::open(&path).unwrap(), HOST_TARGET).unwrap();
+                assert!(compile(&mut usual) == compile(&mut bare), "{} at -O{level}", path.display());
+            }
+        }
+    }
 }

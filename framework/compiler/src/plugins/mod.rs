@@ -2,14 +2,12 @@
 
 mod library;
 mod pass;
+mod registry;
 
 use std::cell::Cell;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use heddle_plugin::abi::{PassRecord, Registry};
-pub use pass::{Pass, PassOption, Placement};
-
-use crate::{Error, Result};
+pub use pass::{Pass, Placement};
 
 /// An index into [`Plugins::plugins`].
 pub type PluginId = usize;
@@ -56,19 +54,6 @@ pub struct Plugins {
     pub passes: Vec<Pass>,
 }
 
-/// What a plugin has declared so far.
-struct Declarations {
-    plugin: PluginId,
-    passes: Vec<std::result::Result<Pass, String>>,
-}
-
-unsafe extern "C" fn declare(state: *mut (), record: &PassRecord) {
-    // SAFETY: `state` is what `register` put beside this function.
-    let declarations = unsafe { &mut *state.cast::<Declarations>() };
-    // SAFETY: the interface says that the record is valid during this call.
-    declarations.passes.push(unsafe { Pass::from_record(record, declarations.plugin) });
-}
-
 thread_local! {
     static IS_SERVING_A_THIRD_PARTY: Cell<bool> = const { Cell::new(false) };
 }
@@ -87,7 +72,7 @@ pub fn silence_refusals() {
 impl Plugins {
     /// Does work in which any panic of the host's is the fault of the pass.
     #[inline]
-    pub(crate) fn serve<T>(&self, pass: PassId, work: impl FnOnce() -> T) -> T {
+    pub fn serve<T>(&self, pass: PassId, work: impl FnOnce() -> T) -> T {
         let outer = IS_SERVING_A_THIRD_PARTY.replace(!self.plugin_of(pass).is_first_party());
         let result = work();
         IS_SERVING_A_THIRD_PARTY.set(outer);
@@ -105,42 +90,8 @@ impl Plugins {
         plugins
     }
 
-    /// # Safety
-    /// The library's code runs.
-    pub unsafe fn load(&mut self, path: &Path) -> Result {
-        let refuse = |cause| Error::file("load the plugin", path, cause);
-        let same_file = |known: &Path| known.canonicalize().is_ok_and(|known| path.canonicalize().ok() == Some(known));
-        if self.plugins.iter().any(|plugin| matches!(plugin, Plugin::Library { path, .. } if same_file(path))) {
-            return Ok(());
-        }
-        // SAFETY: the caller's promise.
-        let library = unsafe { library::open(path) }.map_err(refuse)?;
-        let plugin =
-            Plugin::Library { path: path.to_owned(), is_first_party: library.is_first_party, digest: library.digest };
-        self.register(plugin, |registry| (library.register)(registry)).map_err(refuse)
-    }
-
-    /// Takes passes that are linked in, by the same way as those of a library.
-    pub fn add<P: IntoIterator<Item = heddle_plugin::Pass>>(
-        &mut self,
-        plugin: Plugin,
-        passes: impl FnOnce() -> P,
-    ) -> std::result::Result<(), String> {
-        // SAFETY: the registry is this host's.
-        self.register(plugin, |registry| unsafe { heddle_plugin::register(registry, passes) })
-    }
-
-    /// Takes all the passes that `register` declares or, on an error, none.
-    fn register(
-        &mut self,
-        plugin: Plugin,
-        register: impl FnOnce(&Registry) -> bool,
-    ) -> std::result::Result<(), String> {
-        let mut declarations = Declarations { plugin: self.plugins.len(), passes: Vec::new() };
-        if !register(&Registry { host: &heddle_ir::host::TABLE, state: (&raw mut declarations).cast(), declare }) {
-            return Err("it failed while declaring its passes".to_owned());
-        }
-        let passes = declarations.passes.into_iter().collect::<std::result::Result<Vec<Pass>, String>>()?;
+    /// Takes all of a plugin's passes or, on an error, none.
+    fn admit(&mut self, plugin: Plugin, passes: Vec<Pass>) -> Result<(), String> {
         for (index, Pass { name, .. }) in passes.iter().enumerate() {
             if passes[..index].iter().any(|earlier| earlier.name == *name) {
                 return Err(format!("it declares two passes named `{name}`"));
@@ -164,7 +115,7 @@ impl Plugins {
 
     /// Panics unless the pass provides the component or, to read it, requires the analysis that does. What it would
     /// read otherwise may be stale, and what it would write, others trust.
-    pub(crate) fn check_component(&self, pass: PassId, name: &[u8], is_writing: bool) {
+    pub fn check_component(&self, pass: PassId, name: &[u8], is_writing: bool) {
         let provides = |pass: &Pass| pass.components.iter().any(|component| component.name.as_bytes() == name);
         let name = name.escape_ascii();
         let provider = self.passes.iter().position(provides);

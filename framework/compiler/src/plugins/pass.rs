@@ -1,12 +1,11 @@
 //! A pass as the host knows it: an owned copy of all that it declared.
 
-use std::ptr::NonNull;
-
 use heddle_ir::body::{ComponentKind, ComponentSpec};
 use heddle_plugin::Stage;
-use heddle_plugin::abi::{OptionKind, PassKind, PassRecord, Property, PropertyKey, Request, Str, View};
+use heddle_plugin::abi::{OptionKind, PassKind, PropertyKey};
 
 use super::PluginId;
+use super::registry::Entry;
 
 /// One of the places that a pass asks for in the pipeline.
 #[derive(Clone, Debug)]
@@ -59,41 +58,26 @@ pub struct Pass {
     pub options: Vec<PassOption>,
     pub is_control_flow_only: bool,
     pub is_cacheable: bool,
-    entry: Entry,
+    pub entry: Entry,
 }
-
-#[derive(Clone, Copy, Debug)]
-struct Entry {
-    run: unsafe extern "C" fn(*const (), Request, *mut View),
-    data: *const (),
-}
-
-// SAFETY: the interface says that a pass is called on many threads at once.
-unsafe impl Send for Entry {}
-// SAFETY: as above.
-unsafe impl Sync for Entry {}
 
 /// The largest item of a component.
 const LARGEST_ITEM: u64 = 1 << 16;
 
 impl Pass {
-    /// # Safety
-    /// The record's slices are valid.
-    pub(super) unsafe fn from_record(record: &PassRecord, plugin: PluginId) -> Result<Self, String> {
-        // SAFETY: the caller's promise.
-        let own = |text: Str| String::from_utf8_lossy(unsafe { text.0.as_argument() }).into_owned();
-        let name = own(record.name);
+    /// A pass that has declared nothing yet.
+    pub(super) fn new(name: String, kind: PassKind, plugin: PluginId, entry: Entry) -> Result<Self, String> {
         let is_allowed = |letter: char| letter.is_alphanumeric() || "-_.+".contains(letter);
         if name.is_empty() || !name.chars().all(is_allowed) {
             return Err(format!("`{name}` is not a name for a pass: use letters, digits, `-` and `_`"));
         }
-        if !PassKind::ALL.contains(&record.kind) {
+        if !PassKind::ALL.contains(&kind) {
             return Err(format!("`{name}` is a kind of pass that this Heddle does not know"));
         }
         let (help, requires, preserves, placements, targets, triples, components, options) = Default::default();
-        let mut pass = Self {
+        Ok(Self {
             name,
-            kind: record.kind,
+            kind,
             plugin,
             help,
             requires,
@@ -105,16 +89,11 @@ impl Pass {
             options,
             is_control_flow_only: false,
             is_cacheable: false,
-            entry: Entry { run: record.run, data: record.data },
-        };
-        // SAFETY: the caller's promise.
-        for &Property { key, text, number } in unsafe { record.properties.as_argument() } {
-            pass.declare(key, own(text), number).map_err(|problem| format!("the pass `{}` {problem}", pass.name))?;
-        }
-        Ok(pass)
+            entry,
+        })
     }
 
-    fn declare(&mut self, key: PropertyKey, text: String, number: u64) -> Result<(), &'static str> {
+    pub(super) fn declare(&mut self, key: PropertyKey, text: String, number: u64) -> Result<(), &'static str> {
         let placement = self.placements.last_mut().ok_or("must name a stage before its level or its neighbours");
         let option = self.options.last_mut().ok_or("describes an option that it has not declared");
         let mut provide = |kind, name| {
@@ -157,12 +136,5 @@ impl Pass {
 
     pub fn is_target(&self) -> bool {
         matches!(self.kind, PassKind::CodeTarget | PassKind::TextTarget)
-    }
-
-    /// Calls into the plugin with a handle from [`Body::lend`](heddle_ir::Body::lend).
-    #[inline]
-    pub(crate) fn call(&self, request: Request, view: NonNull<View>) {
-        // SAFETY: plugins are trusted, and never unloaded.
-        unsafe { (self.entry.run)(self.entry.data, request, view.as_ptr()) }
     }
 }

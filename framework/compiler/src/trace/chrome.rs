@@ -7,14 +7,14 @@ use std::time::{Instant, SystemTime};
 
 use serde_json::Value;
 
-use crate::{Error, Result, write_output};
+use crate::output::write_output;
+use crate::{Error, Result, system};
 
 /// Each event with a comma and a newline after it.
 static EVENTS: Mutex<String> = Mutex::new(String::new());
 
 thread_local! {
-    // SAFETY: `gettid` has no preconditions.
-    static THREAD: i32 = unsafe { libc::gettid() };
+    static THREAD: i32 = system::thread_id();
 }
 
 /// Nanoseconds since 1970, so that the traces of a whole build line up.

@@ -1,5 +1,7 @@
 //! The Tracy client. It is built so that it has no thread and no socket until [`start`].
 
+#![allow(unsafe_code)]
+
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 

@@ -1,12 +1,13 @@
 //! The cache: never stale, seldom missed, and safe on a real disk.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use heddle::plugin::{Function, Opcode, Pass, Stage};
 use heddle::{Compiler, Module, Options};
@@ -110,13 +111,15 @@ fn stamp() -> Pass {
     Pass::new("stamp", run).stage(Stage::Early).file_option("file", "").integer_option("amount", 0, "").cacheable()
 }
 
-/// The object, and how many functions were hits.
+/// The object, and how many functions were hits: those that a pass in each phase never saw.
 fn compile(source: &Source, options: &Options, passes: Option<Pass>) -> (Vec<u8>, usize) {
-    let mut compiler = Compiler::new(options.clone());
-    compiler.add_passes(passes).unwrap();
+    let (mut compiler, missed) = (Compiler::new(options.clone()), Arc::new(Mutex::new(HashSet::new())));
+    let seen = missed.clone();
+    let watch = Pass::new("watch", move |function| _ = seen.lock().unwrap().insert(function.name().to_owned()));
+    compiler.add_passes(passes.into_iter().chain([watch.stage(Stage::Start).stage(Stage::Late).cacheable()])).unwrap();
     let object = compiler.compile(Module::from_bytes("edited.ll", source.text()).unwrap(), "x86_64").unwrap();
     assert_eq!(compiler.messages(), [""; 0]);
-    (object, compiler.statistics().functions.values().filter(|function| function.miss.as_deref() == Some("")).count())
+    (object, FUNCTIONS - missed.lock().unwrap().len())
 }
 
 #[test]
@@ -127,7 +130,6 @@ fn output_is_the_same_cold_warm_and_uncached_over_random_edits() {
         let (mut source, mut options, mut is_stamped, mut amount) = (Source::default(), Options::default(), false, 0);
         let stamp_file = format!("stamp.file={}", scratch.write("stamp", "0").display());
         let mut threshold = 30;
-        options.statistics = true;
         for step in 0..30 {
             match random.u8(..14) {
                 0 => options.level = [0, 1, 2, 2][random.usize(..4)],

@@ -57,7 +57,7 @@ fn separate_sections_let_the_linker_drop_what_is_unused() {
            @status = global i32 0
            define i32 @main() { %status = load volatile i32, ptr @status  ret i32 %status }";
     let mut options = heddle::Options::default();
-    (options.link.function_sections, options.link.data_sections) = (true, true);
+    (options.function_sections, options.data_sections) = (true, true);
     let object = Compiler::new(options).compile(Module::from_bytes("many", text).unwrap(), "x86_64").unwrap();
     let scratch = Scratch::new();
     scratch.write("part.o", object);

@@ -1,5 +1,7 @@
 //! Tests that use Heddle as its users do, and run what it compiles.
 
+#![allow(unsafe_code)]
+
 mod analyses;
 mod builder;
 mod cache;

@@ -5,6 +5,7 @@
 //! module, and are read in place from all three.
 
 mod check;
+mod in_place;
 mod pack;
 mod splice;
 
@@ -15,8 +16,8 @@ use bytemuck::{Pod, Zeroable};
 use heddle_plugin::abi::{Node, Record};
 use heddle_plugin::{Inst, Opcode, Signature, Symbol, Type, Value};
 use rkyv::rancor::BoxedError;
-use rkyv::vec::ArchivedVec;
 
+use in_place::items;
 pub use pack::Packer;
 
 const _: () = assert!(cfg!(target_endian = "little"), "archives are read in place, and are little-endian");
@@ -88,11 +89,6 @@ impl Archive {
         &self.storage[self.range.clone()]
     }
 
-    fn columns(&self) -> &ArchivedColumns {
-        // SAFETY: the bytes were either serialised from `Columns` or validated by `open`.
-        unsafe { rkyv::access_unchecked(self.bytes()) }
-    }
-
     /// The values, in the archive's own numbers.
     pub fn nodes(&self) -> &[Node] {
         items(&self.columns().nodes)
@@ -127,14 +123,6 @@ impl Archive {
     fn blocks(&self) -> &[StoredBlock] {
         items(&self.columns().blocks)
     }
-}
-
-/// A stored column as the records that it holds.
-fn items<Word, Item: Pod>(words: &ArchivedVec<Word>) -> &[Item] {
-    // SAFETY: `Word` is an integer, which has no padding.
-    bytemuck::cast_slice(unsafe {
-        std::slice::from_raw_parts(words.as_ptr().cast::<u8>(), size_of_val(words.as_slice()))
-    })
 }
 
 /// A mapping from one numbering of symbols and records to another.

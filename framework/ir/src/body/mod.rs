@@ -9,9 +9,13 @@
 //! Edits keep use lists, edges and phis consistent with each other. They do not check types or dominance, which is the
 //! [verifier](crate::Verifier)'s job. An id out of range, or an edit that makes no sense, panics.
 
+#![allow(unsafe_code)]
+
+#[forbid(unsafe_code)]
 mod blocks;
 mod components;
 mod pool;
+#[forbid(unsafe_code)]
 mod values;
 
 use std::ops::Deref;

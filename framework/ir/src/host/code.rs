@@ -36,5 +36,7 @@ fn own_part(part: &CodePart, module: &Module) -> Part {
         let has_target = symbol.some().map_or(PartKind::ALL.contains(&target), |symbol| module.get(symbol).is_some());
         assert!(has_target, "a relocation has no target");
     }
-    Part { bytes: items(part.bytes).to_vec(), align: part.align, relocs: items(part.relocs).to_vec() }
+    let mut own = Part::default();
+    (own.bytes, own.align, own.relocs) = (items(part.bytes).to_vec(), part.align, items(part.relocs).to_vec());
+    own
 }

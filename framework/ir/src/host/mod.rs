@@ -3,6 +3,7 @@
 //! [`Body::lend`] hands a pass the function. What the pass then asks about anything else goes to an [`Environment`].
 
 mod code;
+mod loan;
 mod symbols;
 mod table;
 
@@ -10,9 +11,11 @@ use std::ptr::NonNull;
 
 use heddle_plugin::abi::{ReportKind, View};
 use heddle_plugin::{Attributes, Symbol};
+pub(crate) use loan::Loan;
+pub use loan::connect;
 pub use table::TABLE;
 
-use crate::{Archive, Body, Compiled, Initializer, Module, SymbolData};
+use crate::{Archive, Body, Compiled, Initializer, SymbolData};
 
 /// What callers may know of a function that has been optimised.
 #[derive(Clone, Copy)]
@@ -65,36 +68,4 @@ pub trait Editor {
     fn define(&mut self, function: Symbol, data: SymbolData, original: Option<Symbol>);
     /// What a symbol is to be once the pass has ended.
     fn revise(&mut self, symbol: Symbol) -> &mut SymbolData;
-}
-
-/// The borrows that [`Body::lend`] holds while a pass runs.
-#[derive(Clone, Copy)]
-pub(crate) struct Loan {
-    module: NonNull<Module>,
-    environment: NonNull<dyn Environment>,
-}
-
-/// Lets this copy of the SDK intern types and signatures.
-pub fn connect() {
-    // SAFETY: this is the host.
-    unsafe { heddle_plugin::abi::connect(&TABLE) }
-}
-
-impl Body {
-    /// Calls `pass` with the function's handle. Fails if the pass asked the host for something impossible.
-    pub fn lend<T>(
-        &mut self,
-        module: &Module,
-        environment: &mut dyn Environment,
-        pass: impl FnOnce(NonNull<View>) -> T,
-    ) -> Result<T, String> {
-        // SAFETY: this only erases the lifetime, and the loan ends before the borrow does.
-        let environment = unsafe {
-            std::mem::transmute::<NonNull<dyn Environment + '_>, NonNull<dyn Environment>>(environment.into())
-        };
-        self.loan = Some(Loan { module: module.into(), environment });
-        let result = pass(NonNull::from(&mut *self).cast());
-        (self.loan, self.view.fault) = (None, 0);
-        self.fault.take().map_or(Ok(result), Err)
-    }
 }

@@ -3,6 +3,8 @@
 //! Every one takes the handle that [`Body::lend`] gave out, and slices that are valid during the call. None unwinds: a
 //! panic becomes the body's fault, at which the SDK stops the pass.
 
+#![allow(unsafe_code)]
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 

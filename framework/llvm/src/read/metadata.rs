@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use heddle_ir::limits::MAX_NESTING;
-use heddle_plugin::{AliasTag, Scope, ScopeInfo};
+use heddle_plugin::{AliasTag, Scope};
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -222,8 +222,7 @@ impl<'t> Parser<'_, 't> {
                 Some(outer) if found.kind.starts_with(b"DILexicalBlock") => current = outer,
                 _ => {
                     let [name, linkage_name] = [&found.name, &found.linkage_name].map(|n| lossy(n));
-                    let (name, linkage_name) = (&*name, &*linkage_name);
-                    break Scope::new(ScopeInfo { name, linkage_name, line: found.line, ..ScopeInfo::default() });
+                    break Scope::new(&name, &linkage_name, "", "", found.line);
                 }
             }
         };
@@ -242,7 +241,8 @@ impl<'t> Parser<'_, 't> {
         }
         let found = self.debug_node(file)?;
         let [name, directory] = [&found.name, &found.directory].map(|text| lossy(text));
-        let moved = Scope::new(ScopeInfo { file: &name, directory: &directory, ..scope.info() });
+        let info = scope.info();
+        let moved = Scope::new(info.name, info.linkage_name, &name, &directory, info.line);
         self.caches.scopes_in_files.extend([((scope, file), moved), ((moved, file), moved)]);
         Ok(moved)
     }

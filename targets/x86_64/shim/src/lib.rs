@@ -3,5 +3,6 @@
 heddle_plugin::export!(heddle_x86_64::passes());
 
 /// Tells a host of the same release that it need not verify what these passes do.
+#[allow(unsafe_code, reason = "no other symbol has this name")]
 #[unsafe(export_name = "heddle_first_party_release")]
 static RELEASE: &str = env!("CARGO_PKG_VERSION");

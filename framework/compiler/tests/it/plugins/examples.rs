@@ -1,11 +1,8 @@
 //! The plugins in `plugins/`, tested by the programs that they change. Each check takes the folder that holds the
 //! libraries, since it also runs on those that were built against the frozen SDK.
 
-use std::fs;
 use std::path::Path;
 use std::process::Command;
-
-use heddle::{Compiler, HOST_TARGET, Module, Options};
 
 use super::{build_c, built_libraries, load, repository};
 use crate::support::{Finish, LEVELS, Scratch, case, heddle, run};
@@ -138,34 +135,6 @@ fn obfuscated_programs_behave() {
             let settings = [format!("--set=obfuscate.seed={seed}"), format!("--set=obfuscate.flatten={flatten}")];
             let everything = ["--set=obfuscate.clone=100", "--set=obfuscate.substitute=100", "-lstdc++"];
             heddle(["run", "--verify-each", level, plugin]).arg(case(name)).args(settings).args(everything).succeed();
-        }
-    }
-}
-
-#[test]
-fn a_host_with_nothing_built_in_writes_the_same_bytes() {
-    for level in 0..=2 {
-        let mut options = Options::default();
-        options.level = level;
-        let (mut usual, mut bare) = (Compiler::new(options.clone()), Compiler::bare(options));
-        assert!(bare.compile(Module::open(case("squares.ll")).unwrap(), HOST_TARGET).is_err());
-        for shim in ["libheddle_x86_64_shim.so", "libheddle_passes_shim.so"] {
-            // SAFETY: these are Heddle's own.
-            unsafe { bare.load_plugin(built_libraries().join(shim)) }.unwrap();
-        }
-        for target in ["avx2", "ptx"] {
-            // SAFETY: as above.
-            unsafe { bare.load_plugin(built_libraries().join(format!("libheddle_{target}_shim.so"))) }.unwrap();
-            let compile = |compiler: &mut Compiler| {
-                compiler.compile(Module::open(case("kernels/groups.ll")).unwrap(), target).unwrap()
-            };
-            assert!(compile(&mut usual) == compile(&mut bare), "{target} at -O{level}");
-        }
-        for entry in fs::read_dir(case("passes")).unwrap() {
-            let path = entry.unwrap().path();
-            let compile =
-                |compiler: &mut Compiler| compiler.compile(Module::open(&path).unwrap(), HOST_TARGET).unwrap();
-            assert!(compile(&mut usual) == compile(&mut bare), "{} at -O{level}", path.display());
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use heddle::{CacheFolder, Error, Result, write_output};
-
-use crate::arguments::CacheArguments;
+use crate::cache::CacheFolder;
+use crate::cli::arguments::CacheArguments;
+use crate::output::write_output;
+use crate::{Error, Result};
 
 #[derive(clap::Subcommand, Clone, Copy, PartialEq, Eq)]
 pub enum Action {

@@ -5,7 +5,8 @@ use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use heddle::{Compiler, Error, Module, Options, Result, Tracing};
+use crate::output::write_output;
+use crate::{Compiler, Error, Module, Options, Result, Tracing};
 
 const TRACY_TIMEOUT_SECONDS: u64 = 15;
 
@@ -94,22 +95,23 @@ fn parse_size(text: &str) -> std::result::Result<u64, &'static str> {
 
 impl CompileArguments {
     pub fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.level = self.level.unwrap_or(options.level);
-        options.passes =
-            self.passes.as_ref().map(|names| names.iter().filter(|name| !name.is_empty()).cloned().collect());
-        options.threads = self.threads.map_or(0, usize::from);
-        options.settings = self.set.clone();
-        (options.cache, options.cache_capacity) = (self.cache.folder(), self.cache.capacity());
-        options.verify_each = self.verify_each;
-        options.print = self.print.clone();
-        options.print_after = self.print_after.clone();
-        options.disabled = self.disable.clone();
-        options.progress =
-            std::io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|kind| kind != "dumb");
-        options.bisect = self.bisect;
-        options.statistics = self.time_passes || self.stats.is_some();
-        options
+        let usual = Options::default();
+        Options {
+            level: self.level.unwrap_or(usual.level),
+            passes: self.passes.as_ref().map(|names| names.iter().filter(|name| !name.is_empty()).cloned().collect()),
+            disabled: self.disable.clone(),
+            settings: self.set.clone(),
+            threads: self.threads.map_or(0, usize::from),
+            verify_each: self.verify_each,
+            cache: self.cache.folder(),
+            cache_capacity: self.cache.capacity(),
+            print: self.print.clone(),
+            print_after: self.print_after.clone(),
+            bisect: self.bisect,
+            statistics: self.time_passes || self.stats.is_some(),
+            progress: std::io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|kind| kind != "dumb"),
+            ..usual
+        }
     }
 
     pub fn plugin_paths(&self) -> Result<Vec<PathBuf>> {
@@ -121,8 +123,7 @@ impl CompileArguments {
     pub fn compiler(&self, options: Options) -> Result<Compiler> {
         let mut compiler = Compiler::new(options);
         for path in self.plugin_paths()? {
-            // SAFETY: the user asked for this plugin.
-            unsafe { compiler.load_plugin(path) }?;
+            super::native::load_plugin(&mut compiler, &path)?;
         }
         Ok(compiler)
     }
@@ -153,7 +154,7 @@ impl CompileArguments {
             eprint!("{}", compiler.statistics());
         }
         if let Some(path) = &self.stats {
-            heddle::write_output(path, compiler.statistics().to_json().as_bytes())?;
+            write_output(path, compiler.statistics().to_json().as_bytes())?;
         }
         Ok(output)
     }

@@ -13,11 +13,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use clap::Parser;
-use heddle::Error;
 
 use self::clang::Clang;
 use self::invocation::{Argument, Goal, Input, Invocation};
-use crate::arguments::CompileArguments;
+use crate::Error;
+use crate::cli::arguments::CompileArguments;
+use crate::output::write_output;
 
 const VERSION: &str = concat!("heddle ", env!("CARGO_PKG_VERSION"));
 
@@ -185,6 +186,6 @@ impl Driver {
             let contents = std::fs::read(path).map_err(|error| Error::file("read", path, error))?;
             let _ = writeln!(identity, "{} {:032x}", path.display(), xxhash_rust::xxh3::xxh3_128(&contents));
         }
-        Ok(heddle::write_output(Path::new("-"), identity.as_bytes())?)
+        Ok(write_output(Path::new("-"), identity.as_bytes())?)
     }
 }

@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
-use heddle::pipeline::{Action, Pipeline, Step};
-use heddle::plugins::{Pass, PassId};
 use serde_json::{Value, json};
+
+use crate::pipeline::{Action, Pipeline, Step};
+use crate::plugins::{Pass, PassId};
 
 #[derive(clap::ValueEnum, Clone, Copy, Default)]
 pub enum Format {

@@ -3,6 +3,7 @@
 mod arguments;
 mod cache;
 mod cc;
+mod native;
 mod passes;
 mod plugin;
 mod reduce;
@@ -13,12 +14,9 @@ use std::process::ExitCode;
 
 use arguments::{CacheArguments, CompileArguments, open_input};
 use clap::{CommandFactory, Parser};
-use heddle::{HOST_TARGET, Imports, Result, write_output};
 
-// Loading the shared C++ runtime would take a third of a short run.
-#[cfg(has_static_cxx_runtime)]
-#[link(name = "stdc++", kind = "static", modifiers = "-bundle")]
-unsafe extern "C" {}
+use crate::output::write_output;
+use crate::{HOST_TARGET, Options, Result};
 
 /// An optimising compiler back end that anyone can extend
 #[derive(Parser)]
@@ -113,8 +111,9 @@ enum Command {
     },
 }
 
-fn main() -> ExitCode {
-    heddle::plugins::silence_refusals();
+/// Does what the process's arguments ask.
+pub fn main() -> ExitCode {
+    crate::plugins::silence_refusals();
     match Command::parse().execute() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -131,14 +130,12 @@ impl Command {
                 run(file, &libraries, perf_map, program_arguments, &arguments)
             }
             Self::Compile { file, output, target, arguments } => {
-                let mut options = arguments.options();
-                options.leaks = true;
+                let options = Options { leaks: true, ..arguments.options() };
                 let bytes = arguments.compile(options, |compiler| compiler.compile(open_input(&file)?, &target))?;
                 write_output(&output, &bytes)
             }
             Self::Opt { file, output, function, arguments } => {
-                let mut options = arguments.options();
-                (options.function, options.leaks) = (function, true);
+                let mut options = Options { function, leaks: true, ..arguments.options() };
                 if arguments.level.is_none() {
                     options.passes.get_or_insert_default();
                 }
@@ -179,20 +176,9 @@ fn run(
     mut program_arguments: Vec<OsString>,
     arguments: &CompileArguments,
 ) -> Result {
-    let mut imports = Imports::new();
-    for library in libraries {
-        // SAFETY: the user asked for this library.
-        unsafe { imports.open_library(library) }?;
-    }
-    let mut options = arguments.options();
-    (options.link.debugger, options.link.perf_map) = (true, perf_map);
-    let mut jit = arguments.compile(options, |compiler| compiler.jit(open_input(&file)?, &imports))?;
+    let imports = native::open_libraries(libraries)?;
+    let options = Options { debugger: true, perf_map, ..arguments.options() };
+    let jit = arguments.compile(options, |compiler| compiler.jit(open_input(&file)?, &imports))?;
     program_arguments.insert(0, file.into());
-    // SAFETY: the user asked for this program, which expects the signal that Rust's runtime ignores.
-    let status = unsafe {
-        libc::signal(libc::SIGPIPE, libc::SIG_DFL);
-        jit.run_main(&program_arguments)
-    }?;
-    // The code must stay in memory for the program's exit handlers.
-    std::process::exit(status)
+    native::run_program(jit, &program_arguments)
 }

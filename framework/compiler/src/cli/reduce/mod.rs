@@ -14,13 +14,14 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use heddle::{Compiler, Error, Options, Result, write_output};
 use xxhash_rust::xxh3::xxh3_128;
 
 use self::candidate::Rewriter;
 use self::command::Judge;
 use self::edits::Edit;
-use crate::arguments::open_input;
+use crate::cli::arguments::open_input;
+use crate::output::write_output;
+use crate::{Compiler, Error, Options, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -46,8 +47,7 @@ fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
 }
 
 pub fn main(Arguments { file, output, wanted, timeout, command }: Arguments) -> Result {
-    let mut options = Options::default();
-    options.passes = Some(Vec::new());
+    let options = Options { passes: Some(Vec::new()), ..Options::default() };
     let text = Compiler::new(options).compile(open_input(&file)?, "llvm")?;
     let judge = Judge::new(command, wanted, timeout, &text)?;
     eprintln!("keeping this failure: {}", judge.failure());

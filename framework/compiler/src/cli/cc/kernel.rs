@@ -3,10 +3,10 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use heddle::{Error, Module, write_output};
-
 use super::invocation::{Goal, Input};
 use super::{Driver, Failure};
+use crate::output::write_output;
+use crate::{Error, Module};
 
 const TARGET_OPTION: &str = "--target=";
 /// The user's options follow these, and so may override them. Floats round as they do in C.

@@ -3,9 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use heddle::plugins::Plugins;
-use heddle::{Error, Result, write_output};
 use heddle_plugin::SOURCE;
+
+use crate::output::write_output;
+use crate::plugins::Plugins;
+use crate::{Error, Result};
 
 /// Where in a new crate its copy of the SDK stands.
 const SDK: &str = "heddle-plugin";

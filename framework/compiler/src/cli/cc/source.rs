@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
 
-use heddle::{HOST_TARGET, Module, write_output};
-
 use super::invocation::{Goal, Input, starts_with_any};
 use super::{Driver, Failure};
+use crate::output::write_output;
+use crate::{HOST_TARGET, Module};
 
 /// Prefixes of the options that make clang write a file of dependencies as it compiles.
 const WRITE_DEPENDENCIES: &str = "-MD -MMD -Wp,-MD, -Wp,-MMD,";
@@ -42,12 +42,12 @@ impl Driver {
         self.hand_to_clang(&ir, &[], output)
     }
 
-    fn run_heddle(&self, name: &str, ir: &[u8], target: &str) -> heddle::Result<Vec<u8>> {
+    fn run_heddle(&self, name: &str, ir: &[u8], target: &str) -> crate::Result<Vec<u8>> {
         let compiling = &self.settings.compiling;
         let mut options = compiling.options();
         options.level = compiling.level.unwrap_or(self.invocation.opt_level());
-        options.link.function_sections = self.invocation.feature("function-sections");
-        options.link.data_sections = self.invocation.feature("data-sections");
+        options.function_sections = self.invocation.feature("function-sections");
+        options.data_sections = self.invocation.feature("data-sections");
         compiling
             .compile(options, |compiler| compiler.compile(Module::from_bytes(&format!("<IR of {name}>"), ir)?, target))
     }

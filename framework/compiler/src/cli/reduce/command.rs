@@ -7,21 +7,18 @@ use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use heddle::{Error, Result};
 use tempfile::TempDir;
+
+use crate::{Error, Result, system};
 
 /// A candidate may loop for ever. Unless the user sets a limit, it gets this long, plus ten times what the input took.
 const LEAST_PATIENCE: Duration = Duration::from_secs(2);
 
 /// How much of each of the command's two outputs is looked at.
 const LONGEST_OUTPUT: u64 = 1 << 24;
-
-/// The process group of the running command, or 0.
-static RUNNING: AtomicI32 = AtomicI32::new(0);
 
 /// How a run ended, in as much detail as must stay the same.
 #[derive(PartialEq, Eq)]
@@ -64,10 +61,7 @@ impl Judge {
     ) -> Result<Self> {
         let folder = tempfile::tempdir().map_err(|error| Error::file("write in", &std::env::temp_dir(), error))?;
         let mut runner = Runner { command, wanted, timeout: timeout.unwrap_or(Duration::MAX), folder };
-        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
-            // SAFETY: the handler makes only calls that a handler may.
-            unsafe { libc::signal(signal, end_with_command as *const () as libc::sighandler_t) };
-        }
+        system::pass_on_signals();
         let start = Instant::now();
         let failure = runner.run(input)?;
         runner.timeout = timeout.unwrap_or(LEAST_PATIENCE + 10 * start.elapsed());
@@ -121,31 +115,14 @@ impl Runner {
 /// Runs a command in a process group of its own, so that all that it starts can be stopped. `None` if time runs out.
 fn run_within(command: &mut Command, timeout: Duration) -> io::Result<Option<ExitStatus>> {
     let mut child = command.process_group(0).spawn()?;
-    RUNNING.store(child.id() as i32, Ordering::SeqCst);
+    system::set_child_group(Some(child.id()));
     let (sender, receiver) = mpsc::channel();
     let status = std::thread::scope(|scope| {
         scope.spawn(move || sender.send(child.wait()));
-        receiver.recv_timeout(timeout).inspect_err(|_| stop_command()).ok()
+        receiver.recv_timeout(timeout).inspect_err(|_| system::kill_child_group()).ok()
     });
-    RUNNING.store(0, Ordering::SeqCst);
+    system::set_child_group(None);
     status.transpose()
-}
-
-fn stop_command() {
-    if let group @ 1.. = RUNNING.load(Ordering::SeqCst) {
-        // SAFETY: this only sends a signal, to a group that this process made.
-        unsafe { libc::killpg(group, libc::SIGKILL) };
-    }
-}
-
-/// The terminal's signals do not reach another process group, so they are passed on.
-extern "C" fn end_with_command(signal: i32) {
-    stop_command();
-    // SAFETY: both calls are allowed in a signal handler.
-    unsafe {
-        libc::signal(signal, libc::SIG_DFL);
-        libc::raise(signal);
-    }
 }
 
 fn start_of(path: &Path) -> io::Result<String> {

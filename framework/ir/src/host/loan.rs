@@ -1,0 +1,56 @@
+//! Lending a body to code that knows it only through the SDK.
+
+#![allow(unsafe_code)]
+
+use std::ptr::NonNull;
+
+use bumpalo::Bump;
+use heddle_plugin::Function;
+use heddle_plugin::abi::View;
+
+use super::{Environment, TABLE};
+use crate::{Body, Module};
+
+/// The borrows that [`Body::lend`] holds while a pass runs.
+#[derive(Clone, Copy)]
+pub(crate) struct Loan {
+    pub(super) module: NonNull<Module>,
+    pub(super) environment: NonNull<dyn Environment>,
+}
+
+/// Lets this copy of the SDK intern types and signatures.
+pub fn connect() {
+    // SAFETY: this is the host.
+    unsafe { heddle_plugin::abi::connect(&TABLE) }
+}
+
+impl Body {
+    /// Calls `pass` with the function's handle. Fails if the pass asked the host for something impossible.
+    pub fn lend<T>(
+        &mut self,
+        module: &Module,
+        environment: &mut dyn Environment,
+        pass: impl FnOnce(NonNull<View>) -> T,
+    ) -> Result<T, String> {
+        // SAFETY: this only erases the lifetime, and the loan ends before the borrow does.
+        let environment = unsafe {
+            std::mem::transmute::<NonNull<dyn Environment + '_>, NonNull<dyn Environment>>(environment.into())
+        };
+        self.loan = Some(Loan { module: module.into(), environment });
+        let result = pass(NonNull::from(&mut *self).cast());
+        (self.loan, self.view.fault) = (None, 0);
+        self.fault.take().map_or(Ok(result), Err)
+    }
+
+    /// Like [`Self::lend`], for code in the host.
+    pub fn edit<T>(
+        &mut self,
+        module: &Module,
+        environment: &mut dyn Environment,
+        scratch: &Bump,
+        work: impl FnOnce(Function<'_>) -> T,
+    ) -> Result<T, String> {
+        // SAFETY: the body is lent for as long as `work` runs, and the function cannot outlive that.
+        self.lend(module, environment, |view| work(unsafe { Function::from_view(view, scratch) }))
+    }
+}

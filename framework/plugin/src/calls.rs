@@ -1,0 +1,157 @@
+//! The safe face of the host's table and of its columns. All the rest of the SDK is built on this.
+
+#![allow(unsafe_code)]
+
+use std::ptr::NonNull;
+
+use bumpalo::Bump;
+
+use crate::abi::{CalleeRecord, Node, Record, ReportKind, Slice, Str, TextKind, View, Visitor, host};
+use crate::entry::run_guarded;
+use crate::{Attributes, Function, Module, Pointer, Result, Symbol, SymbolInfo, Type, Value};
+
+/// Calls the host on the function, and stops the pass if the host refuses.
+macro_rules! host_call {
+    ($function:ident.$name:ident($($argument:expr),*)) => {{
+        // SAFETY: the handle is valid, the host checks every id, and only calls on `&mut self` move a column.
+        #[allow(unsafe_code)]
+        let result = unsafe { ($crate::abi::host().$name)($function.handle(), $($argument),*) };
+        $function.stop_on_fault();
+        result
+    }};
+}
+pub(crate) use host_call;
+
+impl Record {
+    /// Interns a record.
+    pub fn new(types: &[Type], data: &[u32]) -> Self {
+        // SAFETY: the host reads both slices during the call only.
+        unsafe { (host().intern)(Slice::new(types), Slice::new(data)) }
+    }
+
+    /// The record's types and data.
+    #[inline]
+    pub fn contents(self) -> (&'static [Type], &'static [u32]) {
+        // SAFETY: the host never frees or changes a record, and answers an unknown id with the empty one.
+        let words = unsafe { (host().record)(self).as_slice() };
+        let (types, data) = words[1..].split_at(words[0] as usize);
+        (bytemuck::cast_slice(types), data)
+    }
+}
+
+type Work<'a> = &'a mut dyn FnMut(&mut Function<'_>) -> Result;
+
+impl<'s> Module<'s> {
+    #[inline]
+    pub(crate) fn handle(&self) -> *mut View {
+        self.view.as_ptr()
+    }
+
+    #[inline]
+    pub(crate) fn view(&self) -> &View {
+        // SAFETY: the view lasts as long as the pass runs, and no borrow of it is held across a call to the host.
+        unsafe { self.view.as_ref() }
+    }
+
+    #[inline]
+    pub(crate) fn stop_on_fault(&self) {
+        if self.view().fault != 0 {
+            // The host already has the message, so this skips the panic hook.
+            std::panic::resume_unwind(Box::new(()));
+        }
+    }
+
+    pub(crate) fn module_text(&self, kind: TextKind, id: u32) -> &'s str {
+        // SAFETY: text about the module lasts as long as the pass runs.
+        unsafe { (host().text)(self.handle(), kind, id).as_str() }
+    }
+
+    pub(crate) fn report(&self, kind: ReportKind, id: u32, text: &str) {
+        // SAFETY: the host reads the text during the call only.
+        unsafe { (host().report)(self.handle(), kind, id, Str::new(text)) }
+    }
+
+    #[inline]
+    pub(crate) fn symbol_record(&self, symbol: Symbol) -> Option<&'s SymbolInfo> {
+        // SAFETY: the host answers null or a record that lasts as long as the pass runs.
+        unsafe { (host().symbol)(self.handle(), symbol).as_ref() }
+    }
+
+    pub(crate) fn setting(&self, option: &str) -> &'s str {
+        let text = host_call!(self.option(Str::new(option)));
+        // SAFETY: options last as long as the pass runs.
+        unsafe { text.as_str() }
+    }
+
+    pub(crate) fn symbol_list(&mut self) -> &'s [Symbol] {
+        let symbols = host_call!(self.symbols());
+        // SAFETY: the list lasts as long as the pass runs.
+        unsafe { symbols.as_slice() }
+    }
+
+    pub(crate) fn pointer_list(&mut self, symbol: Symbol) -> Option<&[Pointer]> {
+        let mut pointers = Slice::default();
+        // SAFETY: the host's list lasts until the next call.
+        host_call!(self.pointers(symbol, &mut pointers)).then(|| unsafe { pointers.as_slice() })
+    }
+
+    pub(crate) fn visit(&mut self, function: Symbol, mut work: Work<'_>) {
+        unsafe extern "C" fn visit(work: *mut (), view: *mut View) {
+            // SAFETY: the host passes back what it was given, with a function that it lends for this call.
+            unsafe { run_guarded(view, &Bump::new(), &mut **work.cast::<Work<'_>>()) }
+        }
+        let visitor = Visitor { visit, data: (&raw mut work).cast() };
+        host_call!(self.edit_function(function, &visitor))
+    }
+}
+
+impl<'s> Function<'s> {
+    /// # Safety
+    /// `view` is the host's current function, and nothing else touches it while the result lives.
+    #[doc(hidden)]
+    #[inline]
+    pub unsafe fn from_view(view: NonNull<View>, scratch: &'s Bump) -> Self {
+        Self { module: Module { view, scratch } }
+    }
+
+    #[inline]
+    pub(crate) fn column<T>(&self, column: Slice<T>) -> &[T] {
+        // SAFETY: only called with columns of the view, which move only during calls that take `&mut self`.
+        unsafe { column.as_slice() }
+    }
+
+    pub(crate) fn text(&self, kind: TextKind, id: u32) -> &str {
+        // SAFETY: the host's text lasts until the next edit.
+        unsafe { (host().text)(self.handle(), kind, id).as_str() }
+    }
+
+    pub(crate) fn component_bytes(&self, name: &str, item_size: usize) -> &[u8] {
+        let bytes = host_call!(self.component(Str::new(name), item_size));
+        // SAFETY: the host's bytes last until the next edit.
+        unsafe { bytes.as_slice() }
+    }
+
+    pub(crate) fn reset_component(&mut self, name: &str, item_size: usize, len: usize) -> &mut [u8] {
+        let bytes = host_call!(self.reset_component(Str::new(name), item_size, len));
+        // SAFETY: the host hands out the component's own bytes for writing, and `&mut self` excludes every reader.
+        unsafe { std::slice::from_raw_parts_mut(bytes.start.cast_mut(), bytes.len) }
+    }
+
+    /// With its values and its operands.
+    pub(crate) fn callee_record(&self, function: Symbol) -> Option<(CalleeRecord, &'s [Node], &'s [Value])> {
+        let mut record = CalleeRecord {
+            nodes: Slice::default(),
+            operands: Slice::default(),
+            block_count: 0,
+            instruction_count: 0,
+            mentions: 0,
+            personality: Symbol::NONE,
+            inferred: Attributes::NONE,
+            recursive: 0,
+            reserved: [0; 4],
+        };
+        let is_known = host_call!(self.callee(function, &mut record));
+        // SAFETY: the host fills the record with slices that last as long as the pass runs.
+        is_known.then(|| unsafe { (record, record.nodes.as_slice(), record.operands.as_slice()) })
+    }
+}
