@@ -1,7 +1,9 @@
 //! The default pipeline: which pass runs in which stage, in what order, and from which level.
 //!
 //! What precedes the late stage is done again each time that a function is inlined, so it holds only what makes a
-//! function smaller. Plugins find their own place by naming a stage, and the passes that they must follow or precede.
+//! function smaller. `-O1` keeps what gains the most for its time: SSA form, local rules and inlining.
+//!
+//! Plugins find their own place by naming a stage, and the passes that they must follow or precede.
 
 use heddle_plugin::{Pass, Stage};
 
@@ -17,7 +19,7 @@ const fn step(pass: &'static str, from_level: u32) -> Step {
 }
 
 const fn clean_up(pass: &'static str, after: &'static str) -> Step {
-    Step { pass, from_level: 1, cleans_up_after: Some(after) }
+    Step { pass, from_level: 2, cleans_up_after: Some(after) }
 }
 
 #[rustfmt::skip]
@@ -31,7 +33,7 @@ const PIPELINE: &[(Stage, &[Step])] = &[
     (Stage::Inline, &[
         step("inline", 1),
         step("sroa", 1),
-        step("gvn", 1),
+        step("gvn", 2),
         clean_up("simplify", "inline"),
     ]),
     (Stage::Scalar, &[
@@ -40,19 +42,19 @@ const PIPELINE: &[(Stage, &[Step])] = &[
         clean_up("simplify", "unroll"),
         clean_up("sroa", "unroll"),
         clean_up("gvn", "unroll"),
-        step("infer-attributes", 1),
+        step("infer-attributes", 2),
     ]),
     (Stage::Late, &[
         step("sccp", 2),
-        step("rotate", 1),
-        step("licm", 1),
+        step("rotate", 2),
+        step("licm", 2),
         clean_up("sroa", "licm"),
         step("vectorize", 2),
         step("unroll", 2),
         step("reduce-strength", 2),
         step("simplify-late", 1),
         step("tail-calls", 1),
-        step("gcm", 1),
+        step("gcm", 2),
     ]),
 ];
 

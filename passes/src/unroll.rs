@@ -23,7 +23,7 @@ pub fn pass() -> Pass {
         .help("Replaces a loop with few trips by copies of its body")
         .requires(Dominators::NAME)
         .requires(Loops::NAME)
-        .integer_option("threshold", 150, "The most instructions that may be left of an unrolled loop")
+        .integer_option("threshold", 200, "The most instructions that may be left of an unrolled loop")
         .cacheable()
 }
 

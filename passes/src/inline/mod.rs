@@ -6,6 +6,7 @@
 
 mod cost;
 mod expand;
+mod unoptimized;
 
 use heddle_plugin::analysis::{LoopId, Loops};
 use heddle_plugin::{Attributes, Block, Callee, Function, List, Opcode, Pass, Signature, Symbol, Tail, Value};
@@ -97,6 +98,13 @@ fn survey(function: &mut Function<'_>) -> Attributes {
 }
 
 fn run_mandatory(function: &mut Function<'_>) {
+    // A debugger finds variables only in their slots.
+    if function.opt_level() == 0
+        && function.signature().attributes().contains(Attributes::ALWAYS_INLINE)
+        && !function.has_locations()
+    {
+        unoptimized::forward_variables(function);
+    }
     if !survey(function).contains(Attributes::ALWAYS_INLINE) {
         return;
     }
@@ -144,7 +152,11 @@ fn inline_sites<'s, P: Copy>(
             let arguments = &function.operands(site.call)[1..];
             let addresses =
                 function.collect(arguments.iter().copied().filter(|&a| function.opcode(a) == Opcode::Address));
+            let may_fold = function.opt_level() == 0 && arguments.iter().any(|&it| function.is_constant(it));
             let entry = expand::copy_body(function, &site);
+            if may_fold {
+                unoptimized::fold_from(function, entry);
+            }
             let copy = (entry.index()..function.block_limit()).map(Block::new);
             for value in copy.filter(|_| !addresses.is_empty()).flat_map(|block| function.instructions(block)) {
                 if function.opcode(value).is_call() && addresses.contains(&function.operand(value, 0)) {

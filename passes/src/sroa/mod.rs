@@ -53,7 +53,7 @@ fn run(function: &mut Function<'_>) {
 }
 
 /// The type of all the slot's loads and stores, if it has no other use. `void` if it has none of those either.
-fn only_type(function: &Function<'_>, slot: Value) -> Option<Type> {
+pub fn only_type(function: &Function<'_>, slot: Value) -> Option<Type> {
     let mut only = Type::VOID;
     for user in function.users(slot) {
         let inst = function.inst(user);

@@ -206,6 +206,12 @@ pub enum Step {
         left: Arg,
         right: Arg,
     },
+    /// Sets the carry flag if `left < right`, unsigned, and promises nothing of the others.
+    TestBelow {
+        size: Size,
+        left: Arg,
+        right: Arg,
+    },
     /// Sets the zero and sign flags from a value, and promises nothing of the others.
     TestSign {
         size: Size,

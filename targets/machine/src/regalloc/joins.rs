@@ -317,7 +317,7 @@ impl Walk<'_> {
             let passes_through =
                 || self.value(value).def_block != edge.to && self.ranges.liveness.is_live_in(value.0, edge.to);
             if (to_store & dirty).contains(reg) || unclaimed.contains(reg) && passes_through() {
-                self.spills.store(self.ranges, value, reg, edge.frequency);
+                self.spills.store(self.ranges, value, reg, edge.frequency, self.flow.region_of(edge.to));
             }
         }
         self.show(exit, false);

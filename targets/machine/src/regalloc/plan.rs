@@ -15,7 +15,7 @@ use crate::reg::{Class, Reg, RegSet, RegisterFile};
 use crate::{NONE, Run, refill};
 
 /// The reloads, per call of the function, that justify saving one more preserved register.
-const WORTH_SAVING: f32 = 0.5;
+pub(super) const WORTH_SAVING: f32 = 0.5;
 /// A longer segment is judged as if it covered its block, which keeps the time linear in a huge one.
 const MAX_SCAN: u32 = 512;
 

@@ -11,12 +11,15 @@ use std::collections::BinaryHeap;
 use super::ranges::Ranges;
 use super::{Allocation, Move, Place};
 use crate::code::{Code, VReg};
-use crate::flow::Flow;
+use crate::flow::{Flow, Region};
 use crate::reg::{Reg, RegSet};
 use crate::{NONE, Run, refill};
 
 /// What a store costs merely by taking up space, relative to the frequency of the definition.
 const SIZE_BIAS: f32 = 0.05;
+/// How much more a store counts in a loop that the definition is outside of. If the loop's estimate is too high, that
+/// wastes one store. If it is too low, storing in the loop wastes one on every trip.
+const LOOP_CAUTION: f32 = 6.0;
 /// What a jump costs, in moves.
 const JUMP_COST: f32 = 2.0;
 
@@ -94,12 +97,13 @@ impl Spills {
     }
 
     /// Stores `vreg` from `reg`, unless its definition turns out to be the better place.
-    pub fn store(&mut self, ranges: &Ranges, vreg: VReg, reg: Reg, frequency: f32) {
+    pub fn store(&mut self, ranges: &Ranges, vreg: VReg, reg: Reg, frequency: f32, region: &Region) {
         let web = ranges.values[vreg.index()].web;
         let step = Move { to: Place::Slot(web.0), from: Place::Reg(reg), value: vreg };
         self.edits.push(Edit { site: self.site, kind: Kind::Eviction, step });
         let costs = &mut self.costs[vreg.index()];
-        costs.evictions += frequency.max(f32::MIN_POSITIVE);
+        let repeats = region.depth != 0 && !region.contains(ranges.values[vreg.index()].def_block);
+        costs.evictions += frequency.max(f32::MIN_POSITIVE) * if repeats { LOOP_CAUTION } else { 1.0 };
         costs.stores += 1;
         let web_costs = &mut self.costs[web.index()];
         web_costs.has_slot = true;
@@ -144,7 +148,7 @@ impl Spills {
         };
         let eviction_cost = |costs: &Costs, member: VReg| {
             let frequency = flow.frequency(ranges.values[member.index()].def_block);
-            1.0 * costs.evictions + SIZE_BIAS * costs.stores.min(10) as f32 * frequency
+            costs.evictions + SIZE_BIAS * costs.stores.min(10) as f32 * frequency
         };
         let (mut separately, mut together) = (0.0, self.costs[web.index()].inflow);
         for member in members(ranges, web) {

@@ -6,7 +6,7 @@
 
 use super::joins::Joins;
 use super::moves::{ParallelMove, Resources, ScratchValues};
-use super::plan::Plan;
+use super::plan::{Plan, WORTH_SAVING};
 use super::ranges::{DEAD, LIVE_OUT, Ranges, Value};
 use super::spills::Spills;
 use super::{Move, Place};
@@ -176,7 +176,8 @@ impl<'a> Walk<'a> {
     fn clean(&mut self, reg: Reg) {
         if self.dirty.contains(reg) {
             self.dirty.remove(reg);
-            self.spills.store(self.ranges, self.holder[reg.index()], reg, self.flow.frequency(self.block));
+            let (frequency, region) = (self.flow.frequency(self.block), self.flow.region_of(self.block));
+            self.spills.store(self.ranges, self.holder[reg.index()], reg, frequency, region);
         }
     }
 
@@ -288,14 +289,18 @@ impl<'a> Walk<'a> {
             let value = self.value(self.holder[reg.index()]);
             value.next == LIVE_OUT && value.home.is_none() && !self.dirty.contains(reg)
         };
-        let worth_saving = self.flow.frequency(self.block) >= 0.5;
-        let usable = if worth_saving || victim.is_none() { free } else { free - unsaved };
+        let usable = if self.is_worth_saving_for() || victim.is_none() { free } else { free - unsaved };
         match (victim, usable.avoiding(taken).first()) {
             (Some(reg), None) => self.evict(reg),
             (Some(reg), _) if is_idle(reg) => self.evict(reg),
             (_, reg) => return reg.expect("an instruction needs no more registers than there are"),
         }
         victim.unwrap_or(Reg::NONE)
+    }
+
+    /// Whether this block runs often enough to justify saving one more preserved register.
+    fn is_worth_saving_for(&self) -> bool {
+        self.flow.frequency(self.block) >= WORTH_SAVING
     }
 
     /// Belady's rule, the furthest next use, with a bonus where no store is needed.
@@ -404,7 +409,10 @@ impl<'a> Walk<'a> {
         if !is_dirty && (across_call || value.is_constant || value.next == LIVE_OUT && value.home.is_none()) {
             return None;
         }
-        let free = free - (self.registers.preserved - self.saved);
+        let unsaved = self.registers.preserved - self.saved;
+        // Saving a register costs what this one spill would, and it then serves again.
+        let may_save = is_dirty && !across_call && self.plan.is_active && self.is_worth_saving_for();
+        let free = if may_save { free } else { free - unsaved };
         if free.is_empty() {
             return None;
         }
@@ -412,7 +420,7 @@ impl<'a> Walk<'a> {
         if across_call && value.end == self.ranges.positions[self.block as usize].end && value.next == LIVE_OUT {
             return None;
         }
-        (free - taken).avoiding(wanted).first()
+        (free - taken).avoiding(unsaved).avoiding(wanted).first()
     }
 
     /// Gives registers to the operands that are not fixed, and notes what the instruction does to all of them.

@@ -26,16 +26,16 @@ impl Emitter<'_> {
             }
             Step::Arithmetic { alu, size, to, left, right } => {
                 if self.arithmetic(alu, size, self.reg(to), self.loc(left), self.loc(right)) {
-                    self.note_result(size, to, is_final);
+                    self.note_result(size, to, is_final, (alu == Alu::Add).then_some([left, right]));
                 }
             }
-            Step::Compare { size, left, right } if self.changes_flags(step) => {
+            Step::Compare { size, left, right } | Step::TestBelow { size, left, right } if self.changes_flags(step) => {
                 self.compare(size, self.loc(left), self.loc(right));
             }
             Step::TestSign { size, value } if self.changes_flags(step) => {
                 self.compare(size, self.loc(value), Loc::Imm(0))
             }
-            Step::Compare { .. } | Step::TestSign { .. } => {}
+            Step::Compare { .. } | Step::TestBelow { .. } | Step::TestSign { .. } => {}
             Step::Select { cond, size, to, if_true, if_false } => {
                 self.select(cond, size, self.reg(to), self.loc(if_true), self.loc(if_false));
             }

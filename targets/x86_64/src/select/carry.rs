@@ -31,7 +31,7 @@ impl Selector<'_, '_> {
         };
         let operand = |this: &mut Self, value| this.immediate(value).map_or_else(|| this.read_any(value), Arg::Imm);
         let (left, right) = (self.read(below), operand(self, above));
-        self.step(Step::Compare { size: size_of(function.ty(below)), left, right });
+        self.step(Step::TestBelow { size: size_of(function.ty(below)), left, right });
 
         let (left, right) = match *function.operands(rest) {
             [left, right]

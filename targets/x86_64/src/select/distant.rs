@@ -5,6 +5,8 @@
 //! crossed, far above what real programs use. Once that is spent, a value with a distant use is *parked*: stored in the
 //! frame where it is defined, and to every other block a constant that can be loaded from there.
 
+use std::iter::successors;
+
 use heddle_machine::NONE;
 use heddle_machine::code::VReg;
 use heddle_machine::reg::Class;
@@ -20,6 +22,8 @@ use crate::steps::{Address, Base, Recipe};
 pub(super) const DISTANT: u32 = 256;
 /// How many loops around a use are asked whether they keep the value alive.
 const MAX_LOOPS: usize = 8;
+/// How many blocks of a side road are followed back to where it leaves the main one.
+const MAX_SIDE_ROAD: usize = 4;
 
 pub(super) fn budget(blocks: usize) -> usize {
     64 * blocks + (1 << 15)
@@ -31,7 +35,7 @@ fn parked_size(ty: Type) -> Size {
 }
 
 impl Selector<'_, '_> {
-    /// What stands for a value in the current block, if it is parked or has to be. Its first use is its furthest.
+    /// What stands for a value in the current block, if it is parked or has to be.
     #[cold]
     pub(super) fn parked(&mut self, value: Value, inst: Inst) -> Option<VReg> {
         let home = self.function.block_of(value).map_or(Some(0), |block| self.flow.block_of(block.to_raw()))?;
@@ -42,7 +46,7 @@ impl Selector<'_, '_> {
         let earlier = self.known[value.index()].object;
         let object = match earlier {
             Some(object) => object,
-            None if self.can_afford(home) => return None,
+            None if self.can_afford(value, home) => return None,
             None => self.program.frame.add(size.bytes().into(), size.bytes().into()),
         };
         let known = &mut self.known[value.index()];
@@ -56,14 +60,34 @@ impl Selector<'_, '_> {
     }
 
     /// Charges the budget for a value that lives from `home` to the current block, if it can pay.
-    fn can_afford(&mut self, home: u32) -> bool {
-        let regions = &self.flow.regions;
-        let around =
-            std::iter::successors(Some(self.flow.region_of(self.block)), |it| Some(&regions[it.parent as usize]));
-        let outermost = around.take(MAX_LOOPS).take_while(|region| !region.contains(home)).last();
-        let distance = outermost.map_or(self.block, |region| region.blocks.end) - home;
+    fn can_afford(&mut self, value: Value, home: u32) -> bool {
+        // Selection meets the last use first, so this is a bound, and nearly always settles it.
+        if self.distance(home, self.block) < DISTANT {
+            return true;
+        }
+        let users =
+            self.function.uses(value).filter_map(|it| self.flow.block_of(self.function.block_of_use(it).to_raw()));
+        let distances = users.chain([self.block]).map(|user| self.distance(home, self.turning_to(home, user)));
+        let distance = distances.max().unwrap_or(0);
         distance < DISTANT
             || self.span_budget.checked_sub(distance as usize).map(|rest| self.span_budget = rest).is_some()
+    }
+
+    /// At most how many blocks a value is live in on its way from `home` to `user`.
+    fn distance(&self, home: u32, user: u32) -> u32 {
+        let regions = &self.flow.regions;
+        let around = successors(Some(self.flow.region_of(user)), |it| Some(&regions[it.parent as usize]));
+        let outermost = around.take(MAX_LOOPS).take_while(|region| !region.contains(home)).last();
+        outermost.map_or(user, |region| region.blocks.end) - home
+    }
+
+    /// Where the only way to `user` begins. The exits of a long loop are numbered after it, but are near their branch.
+    fn turning_to(&self, home: u32, user: u32) -> u32 {
+        let before = |&block: &u32| match self.flow.incoming(block) {
+            &[edge] if block != home => Some(self.flow.edges[edge as usize].from),
+            _ => None,
+        };
+        successors(Some(user), before).take(1 + MAX_SIDE_ROAD).last().unwrap_or(user)
     }
 
     /// Stores a value if it is parked. Selection goes upwards, so this comes before the definition is selected.

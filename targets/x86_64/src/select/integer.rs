@@ -55,7 +55,7 @@ impl Selector<'_, '_> {
             Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem => self.select_division(value, inst),
             Opcode::Shl | Opcode::LShr | Opcode::AShr => self.select_shift(value, inst),
             Opcode::FunnelShl | Opcode::FunnelShr => self.select_funnel_shift(value, inst),
-            Opcode::Ctlz | Opcode::Cttz => self.select_zero_count(value, inst),
+            Opcode::Ctlz | Opcode::Cttz => self.select_zero_count(value, value, 0),
             Opcode::ByteSwap => self.select_byte_swap(value, size),
             Opcode::SMin => self.select_extreme(value, size, Cond::LESS),
             Opcode::SMax => self.select_extreme(value, size, Cond::GREATER),
@@ -149,6 +149,9 @@ impl Selector<'_, '_> {
             (Alu::Xor, Some(bits)) if bits == inst.ty.mask() && inst.ty != Type::I1 => {
                 return self.in_place(Op::NOT, size, value, left);
             }
+            (Alu::Xor, Some(bits)) if self.is_sole(left, Opcode::Ctlz) && bits < inst.ty.bits().into() => {
+                return self.select_zero_count(value, left, bits as i32);
+            }
             (Alu::Sub, Some(_)) if let Some(addend) = self.immediate(right).and_then(i32::checked_neg) => {
                 return self.arithmetic(Alu::Add, size, value, left, Arg::Imm(addend));
             }
@@ -236,6 +239,8 @@ impl Selector<'_, '_> {
             && self.function.opcode(low) == Opcode::Mul
             && self.function.operands(low) == self.function.operands(value)
             && self.is_demanded(low)
+            // Its store to the frame would come before this instruction.
+            && !self.known[low.index()].is_parked
         {
             self.write_at(low, RAX);
             self.known[low.index()].is_absorbed = true;
@@ -321,10 +326,12 @@ impl Selector<'_, '_> {
         cond
     }
 
-    fn select_zero_count(&mut self, value: Value, inst: Inst) {
+    /// `result = count ^ flipped`. `bsr` gives a leading count with its bits flipped, and programs often want just that.
+    fn select_zero_count(&mut self, result: Value, count: Value, flipped: i32) {
+        let inst = self.function.inst(count);
         let (size, bits) = (size_of(inst.ty).full(), inst.ty.bits() as i32);
-        let operand = self.extended(self.function.operand(value, 0), size, false);
-        let (operand, to) = (self.read_tied(operand), self.write(value));
+        let operand = self.extended(self.function.operand(count, 0), size, false);
+        let (operand, to) = (self.read_tied(operand), self.write(result));
         let (is_leading, is_total) = (inst.opcode == Opcode::Ctlz, !inst.flags.contains(Flags::EDGE_POISON));
         let scan = if is_leading {
             Op::BSR
@@ -339,8 +346,8 @@ impl Selector<'_, '_> {
             self.copy(Size::Dword, if_zero, Arg::Imm(if is_leading { 2 * bits - 1 } else { bits }));
             self.encode(Op::move_if(Cond::EQUAL), to, if_zero);
         }
-        if is_leading {
-            self.update(Alu::Xor, Size::Dword, to, Arg::Imm(bits - 1));
+        if is_leading && flipped != bits - 1 {
+            self.update(Alu::Xor, Size::Dword, to, Arg::Imm((bits - 1) ^ flipped));
         }
     }
 }
