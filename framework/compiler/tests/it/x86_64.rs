@@ -6,6 +6,7 @@ use crate::support::{Finish, LEVELS, Scratch, cases, heddle, passes_everywhere, 
 
 cases! {
     passes_everywhere in "x86-64":
+    carries
     computed_jumps
     late_prologue
     over_aligned
@@ -68,8 +69,18 @@ fn values_that_cross_a_huge_function_survive() {
     const COUNT: i64 = 450;
     let mut text = "@cell = global i64 1\ndefine i64 @run(i64 %sum0) noinline {\n".to_owned();
     for index in 0..COUNT {
-        writeln!(text, "  %one{index} = load volatile i64, ptr @cell\n  %v{index} = add i64 %one{index}, {index}")
-            .unwrap();
+        // One instruction makes both halves of a product, so the low one is defined later than it stands.
+        let product = format!(
+            "  %one{index} = load volatile i64, ptr @cell
+               %left{index} = zext i64 %one{index} to i128
+               %product{index} = mul i128 %left{index}, {}
+               %shifted{index} = lshr i128 %product{index}, 64
+               %high{index} = trunc i128 %shifted{index} to i64
+               %v{index} = trunc i128 %product{index} to i64
+               store volatile i64 %high{index}, ptr @sink",
+            2 * index + 3
+        );
+        writeln!(text, "{product}").unwrap();
         writeln!(text, "  store volatile i64 %v{index}, ptr @sink").unwrap();
     }
     for index in 0..COUNT {
@@ -82,7 +93,7 @@ fn values_that_cross_a_huge_function_survive() {
         writeln!(text, "  %sum{} = xor i64 %triple{index}, %v{index}", index + 1).unwrap();
     }
     writeln!(text, "  ret i64 %sum{COUNT}\n}}\n@sink = global i64 0").unwrap();
-    let expected = (0..COUNT).fold(7i64, |sum, index| sum.wrapping_mul(3) ^ (index + 1));
+    let expected = (0..COUNT).fold(7i64, |sum, index| sum.wrapping_mul(3) ^ (2 * index + 3));
     runs_at_every_level(&(text + &main_expecting(&[("@run(i64 7)".to_owned(), expected)])));
 }
 
