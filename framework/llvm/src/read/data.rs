@@ -2,7 +2,7 @@
 
 use heddle_ir::limits::MAX_INITIALIZED_SIZE;
 use heddle_ir::{Data, DataReloc, Target};
-use heddle_plugin::{Opcode, Symbol, Type};
+use heddle_plugin::{Opcode, Symbol, Type, TypeKind};
 
 use super::error::{Result, refuse};
 use super::expression::Step;
@@ -95,13 +95,34 @@ impl<'p, 'a, 't> DataReader<'p, 'a, 't> {
             return self.packed_vector(ty, offset);
         }
         let close = self.parser.input.open_constant(ty)?;
-        for index in 0..ty.member_count() {
+        let is_array = ty.kind() == TypeKind::Array;
+        let mut index = if is_array { self.integer_elements(ty, offset)? } else { 0 };
+        while index < ty.member_count() {
             let member = self.parser.before_member(ty, index)?;
             let start =
                 if ty.is_vector() { index * member.store_size() } else { self.parser.tables.layout.offset(ty, index) };
             self.nested(|reader| reader.constant(member, offset + start))?;
+            index += 1;
         }
         self.parser.input.expect_all(close)
+    }
+
+    /// Reads an array's elements for as long as they are plain integers, which is what large tables are made of.
+    /// Returns how many there were.
+    fn integer_elements(&mut self, array: Type, offset: u64) -> Result<u64> {
+        let (element, count) = (array.member(0), array.member_count());
+        if !matches!(element, Type::I8 | Type::I16 | Type::I32 | Type::I64) {
+            return Ok(0);
+        }
+        let (bits, stride) = (element.bits(), self.parser.tables.layout.size(element));
+        for index in 0..count {
+            let mut input = self.parser.input;
+            let is_typed = (index == 0 || input.eat(b',')) && input.eat_integer_type(bits);
+            let Some(number) = is_typed.then(|| input.small_integer()).flatten() else { return Ok(index) };
+            append(&mut self.data, offset + index * stride, &number.to_le_bytes()[..bits as usize / 8], input.at)?;
+            self.parser.input = input;
+        }
+        Ok(count)
     }
 
     /// Consumes a constant that needs nothing written, if one is next.
@@ -111,6 +132,12 @@ impl<'p, 'a, 't> DataReader<'p, 'a, 't> {
 
     fn scalar(&mut self, ty: Type, offset: u64) -> Result {
         let at = self.parser.input.at;
+        if ty.is_int()
+            && ty.bits() <= 64
+            && let Some(number) = self.parser.input.small_integer()
+        {
+            return self.put(ty, &[number as u64], offset, at);
+        }
         if self.parser.input.is_at_literal() {
             let words = self.parser.input.literal(ty)?;
             return self.put(ty, &words, offset, at);

@@ -21,6 +21,13 @@ impl Cursor<'_> {
         Some(if negative { -magnitude } else { magnitude })
     }
 
+    /// Consumes the integer type of that width, if it is next.
+    #[inline(always)]
+    pub fn eat_integer_type(&mut self, bits: u32) -> bool {
+        let end = self.digits_at(self.at + 1).filter(|&(width, _)| self.peek() == b'i' && width == u64::from(bits));
+        end.map(|(_, end)| self.seek(end)).is_some()
+    }
+
     /// Whether a number or a truth value is next.
     pub fn is_at_literal(&self) -> bool {
         matches!(self.peek_word(), [b'0'..=b'9' | b'-', ..] | [b'u' | b's', b'0', b'x', ..] | b"true" | b"false")
