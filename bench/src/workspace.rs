@@ -15,6 +15,7 @@ use crate::process::{Run, command};
 pub const CLANG: &str = "clang-22";
 pub const LLC: &str = "llc-22";
 pub const LLI: &str = "lli-22";
+pub const OPT: &str = "opt-22";
 pub const LLVM_LINK: &str = "llvm-link-22";
 /// Makes clang write its front end's output: nothing is optimised, yet everything may be.
 pub const RAW_IR: [&str; 4] = ["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm"];

@@ -7,14 +7,15 @@ mod types;
 mod writer;
 
 use std::fs;
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 
 use crate::process::{Run, command};
 use crate::seeds::{Outcome, Seeds, Totals};
-use crate::trial::{self, Route, Subject, Trial};
-use crate::workspace::{LLI, Workspace, read_text};
+use crate::trial::{self, Route, Subject, Trial, Verdict};
+use crate::workspace::{Heddle, LLI, OPT, Workspace, read_text};
 
 const CPU_SECONDS: u32 = 20;
 /// What random orders are made of. Those that open the way for others appear twice.
@@ -59,26 +60,53 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         let reused = output.exists() && read_text(&module)? == text;
         if !reused {
             fs::write(&module, text)?;
-            // The baseline processor has no fused multiply-add, and no instructions for `half`.
-            let run = command!(LLI, "-O0", "-mcpu=x86-64", module).attempt(CPU_SECONDS)?;
-            fs::write(&output, if run.status.success() { &run.stdout } else { "" })?;
+            fs::write(&output, interpret(&module)?)?;
         }
-        let expected = Some(read_text(&output)?).filter(|expected| !expected.is_empty());
-        if expected.is_none() {
+        let expected = read_text(&output)?;
+        if expected.is_empty() {
             return Ok(Outcome { reused, verdicts: Vec::new() });
         }
-        let (name, libs) = (format!("seed {seed}"), vec!["-lm".into()]);
-        let subject = &Subject { name, module, libs, expected, cpu_seconds: CPU_SECONDS };
-        let trial = |settings, level| Trial { heddle, settings, subject, level, route: options.route }.run(workspace);
-        let mut rng = Rng::with_seed(seed);
-        let orders: Vec<_> = (0..options.orders).map(|_| options.settings.with(random_order(&mut rng))).collect();
-        let levels = options.settings.levels.iter().map(|&level| trial(&options.settings, level));
-        let verdicts = levels.chain(orders.iter().map(|settings| trial(settings, 2))).collect::<Result<_>>()?;
+        let mut verdicts = compare(workspace, heddle, options, seed, &module, &expected)?;
+        if verdicts.contains(&Verdict::Wrong) {
+            // LLVM's code generator has faults of its own with such types, which its optimiser may fold away.
+            let optimized = folder.join("optimized.bc");
+            command!(OPT, "-O2", module, "-o", optimized).succeed()?;
+            let second = interpret(&optimized)?;
+            if second != expected && !second.is_empty() {
+                println!("seed {seed}: LLVM gives another answer after `{OPT} -O2`; comparing with that instead");
+                verdicts = compare(workspace, heddle, options, seed, &module, &second)?;
+            }
+        }
         Ok(Outcome { reused, verdicts })
     })?;
     println!("{judged} programs ran; {unjudged} more failed under {LLI}");
     ensure!(unjudged <= 1 + (judged + unjudged) / 20, "too many programs failed under {LLI}");
     trial::require_all(&verdicts)
+}
+
+/// What the program prints under `lli`, or nothing if that fails.
+fn interpret(module: &Path) -> Result<String> {
+    // The baseline processor has no fused multiply-add, and no instructions for `half`.
+    let run = command!(LLI, "-O0", "-mcpu=x86-64", module).attempt(CPU_SECONDS)?;
+    Ok(if run.status.success() { run.stdout } else { String::new() })
+}
+
+/// Tries a program at each level and in the seed's random orders.
+fn compare(
+    workspace: &Workspace,
+    heddle: &Heddle,
+    options: &Options,
+    seed: u64,
+    module: &Path,
+    expected: &str,
+) -> Result<Vec<Verdict>> {
+    let (name, libs, expected) = (format!("seed {seed}"), vec!["-lm".into()], Some(expected.to_owned()));
+    let subject = &Subject { name, module: module.to_owned(), libs, expected, cpu_seconds: CPU_SECONDS };
+    let trial = |settings, level| Trial { heddle, settings, subject, level, route: options.route }.run(workspace);
+    let mut rng = Rng::with_seed(seed);
+    let orders: Vec<_> = (0..options.orders).map(|_| options.settings.with(random_order(&mut rng))).collect();
+    let levels = options.settings.levels.iter().map(|&level| trial(&options.settings, level));
+    levels.chain(orders.iter().map(|settings| trial(settings, 2))).collect()
 }
 
 fn random_order(rng: &mut Rng) -> String {
