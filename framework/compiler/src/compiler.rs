@@ -158,6 +158,7 @@ impl Compiler {
         }
         self.record("[read module]", start);
         let driver = self.driver(goal, &unit.history)?;
+        self.messages.clone_from(&self.drivers[driver].pipeline.warnings);
         check_triple(&self.drivers[driver].pipeline, &unit).map_err(fail)?;
         let symbols = self.drivers[driver].run(&mut unit);
         self.messages.extend(unit.diagnostics.iter().map(|diagnostic| diagnostic.render(&name, text)));

@@ -1,5 +1,6 @@
 //! A module: its symbols, their data, and what it says about itself. Function bodies are kept elsewhere.
 
+use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 use std::ops::{Index, IndexMut};
 use std::sync::{Mutex, PoisonError};
@@ -8,8 +9,8 @@ use hashbrown::HashTable;
 use heddle_plugin::{Location, MachineCode, Symbol, SymbolInfo};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::Data;
 use crate::debug::DebugInfo;
+use crate::{Data, Diagnostic};
 
 /// What a symbol stands for.
 #[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
@@ -134,7 +135,16 @@ pub struct Module {
     symbols: Vec<SymbolData>,
     by_name: HashTable<Symbol>,
     shared: boxcar::Vec<SymbolData>,
-    shared_by_name: Mutex<FxHashMap<String, Symbol>>,
+    shared_by_name: Mutex<FxHashMap<String, Claim>>,
+}
+
+/// A name that passes have added.
+struct Claim {
+    symbol: Symbol,
+    /// Whether they have described it in more than one way.
+    is_contested: bool,
+    /// The first by name of the passes that rely on their own description.
+    claimant: Option<String>,
 }
 
 impl Default for Module {
@@ -218,12 +228,40 @@ impl Module {
 
     /// The symbol with the name of `data`, which is added if there is none. Callers check that an old one suits them.
     pub fn add_shared(&self, data: SymbolData) -> Symbol {
+        self.claim(data, None)
+    }
+
+    /// Like [`Self::add_shared`], for a pass whose work would depend on the threads if another described it otherwise.
+    pub fn claim(&self, data: SymbolData, claimant: Option<&str>) -> Symbol {
         self.find(data.name.as_bytes()).unwrap_or_else(|| {
             let mut by_name = self.shared_by_name.lock().unwrap_or_else(PoisonError::into_inner);
-            *by_name
-                .entry(data.name.clone())
-                .or_insert_with(|| Symbol::new(self.symbols.len() + self.shared.push(data)))
+            let claim = match by_name.entry(data.name.clone()) {
+                Entry::Occupied(known) => {
+                    let known = known.into_mut();
+                    known.is_contested |= self[known.symbol] != data;
+                    known
+                }
+                Entry::Vacant(vacancy) => {
+                    let symbol = Symbol::new(self.symbols.len() + self.shared.push(data));
+                    vacancy.insert(Claim { symbol, is_contested: false, claimant: None })
+                }
+            };
+            if claimant.is_some_and(|new| claim.claimant.as_deref().is_none_or(|old| new < old)) {
+                claim.claimant = claimant.map(str::to_owned);
+            }
+            claim.symbol
         })
+    }
+
+    /// The error, if a [claim](Self::claim) is contested. It is the same whichever description came first.
+    pub fn dispute(&mut self) -> Option<Diagnostic> {
+        let claims = self.shared_by_name.get_mut().unwrap_or_else(PoisonError::into_inner).iter();
+        let contested = claims.filter(|(_, claim)| claim.is_contested);
+        let (name, pass) = contested.filter_map(|(name, claim)| Some((name, claim.claimant.as_ref()?))).min()?;
+        Some(Diagnostic::new(format!(
+            "the pass `{pass}` adds the symbol `{name}`, which is also added in another form; \
+             give it one form everywhere, or add it first in a module pass"
+        )))
     }
 
     /// Makes the symbols that passes have added part of the input, and returns them in order of name.

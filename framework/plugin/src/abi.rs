@@ -1,8 +1,9 @@
 //! The binary interface between the host and a plugin. Plugin authors never need it.
 //!
 //! A plugin reads columns straight from a [`View`], and edits through the [`Host`] table. Everything here is plain C
-//! data. It grows only in three ways, none of which changes a layout that `abi_stable` checks: new constants of the
-//! integer newtypes, new [`Property`] keys, and new tables chained from [`Host::next`].
+//! data. It grows only in ways that change no layout that `abi_stable` checks: new constants of the integer newtypes,
+//! new [`Property`] keys, meanings for the `reserved` fields of what the host hands out, and new tables chained from
+//! [`Host::next`]. A record that a plugin hands over is fixed: a longer one comes with a new function.
 
 #![allow(unsafe_code)]
 #![allow(missing_docs)]

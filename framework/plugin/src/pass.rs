@@ -146,7 +146,8 @@ impl Pass {
         self.with(PropertyKey::FromLevel, "", level.into())
     }
 
-    /// In that stage, runs after another pass, if that one is there.
+    /// In that stage, runs after another pass, if that one is there. If the order of Heddle's own passes rules out both
+    /// this and a [`before`](Self::before), that one holds.
     pub fn after(self, pass: &'static str) -> Self {
         self.with(PropertyKey::After, pass, 0)
     }

@@ -148,6 +148,7 @@ impl Command {
             Self::Reduce(arguments) => reduce::main(arguments),
             Self::Passes { format, target, arguments } => {
                 let pipeline = arguments.compiler(arguments.options())?.pipeline(&target)?;
+                pipeline.warnings.iter().for_each(|warning| eprintln!("{warning}"));
                 write_output("-".as_ref(), passes::describe(&pipeline, format).as_bytes())
             }
             Self::Explain { file, function, output, target, arguments } => {

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use heddle_ir::host::{Callee, Editor, Environment};
 use heddle_ir::{Body, Compiled, Diagnostic, Initializer, Severity};
 use heddle_llvm::Annotations;
-use heddle_plugin::abi::ReportKind;
+use heddle_plugin::abi::{PassKind, ReportKind};
 use heddle_plugin::{Attributes, Block, Symbol, Value};
 
 use super::unit::{Effects, Summary, Unit};
@@ -143,11 +143,20 @@ impl Environment for Surroundings<'_> {
     }
 
     #[inline]
-    fn check_component(&self, name: &[u8], is_writing: bool) {
+    fn resolve_component<'n>(&'n self, name: &'n [u8], is_writing: bool) -> &'n [u8] {
         let plugins = &self.shared.pipeline.plugins;
-        if !plugins.plugin_of(self.running).is_first_party() {
-            plugins.check_component(self.running, name, is_writing);
+        if plugins.plugin_of(self.running).is_first_party() {
+            return plugins.own_component(name);
         }
+        plugins.check_component(self.running, name, is_writing);
+        name
+    }
+
+    fn claimant(&self) -> Option<&str> {
+        let pipeline = self.shared.pipeline;
+        let is_ours = pipeline.plugins.plugin_of(self.running).is_first_party();
+        let pass = pipeline.pass(self.running);
+        (!is_ours && pass.kind != PassKind::Module).then_some(&pass.name)
     }
 
     fn option(&self, name: &str) -> Option<&str> {

@@ -103,6 +103,8 @@ pub struct Unit<'t> {
     pub diagnostics: Vec<Diagnostic>,
     /// What a text target has written to stand before the functions, and after them.
     pub frame: [String; 2],
+    /// Passes have disagreed on a new symbol. Any failure of a function may follow from that.
+    dispute: Option<Diagnostic>,
 }
 
 impl<'t> Unit<'t> {
@@ -120,11 +122,13 @@ impl<'t> Unit<'t> {
             snapshots: Vec::new(),
             diagnostics,
             frame,
+            dispute: None,
         }
     }
 
     /// Takes in what a phase has made, in an order that does not depend on the threads.
     pub fn absorb(&mut self, mut outcomes: Vec<Option<Outcome>>) {
+        self.dispute = self.dispute.take().or_else(|| self.module.dispute());
         self.order.extend(self.module.adopt_shared());
         self.forms.resize(self.order.len(), Form::Unread);
         self.digests = vec![None; self.order.len()];
@@ -204,6 +208,9 @@ impl<'t> Unit<'t> {
 
     /// The first failure that is the input's fault, or that is in one of these symbols.
     pub fn check(&self, needed: &[Symbol]) -> Result<(), Diagnostic> {
+        if let Some(dispute) = &self.dispute {
+            return Err(dispute.clone());
+        }
         let failure = |symbol: &Symbol| {
             if let Form::Failed(failure) = &self.forms[symbol.index()] { Some(failure) } else { None }
         };

@@ -34,7 +34,7 @@ impl Goal {
 pub struct History {
     /// How many stages, from the first.
     pub stages: u32,
-    /// The names of the passes.
+    /// The names of the passes that are not Heddle's own.
     pub passes: Vec<String>,
 }
 
@@ -97,6 +97,7 @@ pub struct Pipeline {
     /// What the input has been through, and what the output will have.
     pub before: History,
     pub after: History,
+    pub warnings: Vec<String>,
 }
 
 impl Pipeline {
@@ -115,6 +116,7 @@ impl Pipeline {
             printed: Vec::new(),
             before: history.clone(),
             after: history.clone(),
+            warnings: Vec::new(),
         };
         for name in options.disabled.iter().chain(&options.print_after) {
             find(plugins, name, "pass", |_| true)?;
@@ -190,7 +192,7 @@ impl Pipeline {
             let targets = &plugins.passes[pass].targets;
             targets.is_empty() || target.is_some_and(|target| targets.contains(&plugins.passes[target].name))
         };
-        for order::Placed { pass, placement, reason } in order::order(plugins, stage, suits_target)? {
+        for order::Placed { pass, placement, reason, waived } in order::order(plugins, stage, suits_target)? {
             let is_ours = plugins.plugin_of(pass).is_first_party();
             let has_run = self.before.passes.contains(&plugins.passes[pass].name);
             let is_unlisted = self.options.passes.is_some() && plugins.passes[pass].targets.is_empty();
@@ -199,6 +201,11 @@ impl Pipeline {
             }
             // What a target needs cannot have been done when there was no target.
             if stage.to_raw() >= self.before.stages || !plugins.passes[pass].targets.is_empty() {
+                if let Some(other) = waived {
+                    let (pass, other) = (plugins.describe(pass), &plugins.passes[other].name);
+                    self.warnings
+                        .push(format!("warning: {pass} runs before `{other}`, since it must precede a pass that does"));
+                }
                 let position = self.steps.len();
                 self.add(Action::Run(pass), Some(stage), placement.from_level, reason)?;
                 if let Some(other) = placement.cleans_up_after.as_ref().filter(|_| self.steps.len() > position) {
@@ -233,7 +240,7 @@ impl Pipeline {
                 let is_target = self.pass(pass).is_target();
                 return if is_target { Err(Error::usage("the back end cannot be disabled")) } else { Ok(()) };
             }
-            if !self.after.passes.contains(name) {
+            if !self.plugins.plugin_of(pass).is_first_party() && !self.after.passes.contains(name) {
                 self.after.passes.push(name.clone());
             }
             require(&self.plugins, pass, &mut Vec::new(), &mut analyses)?;

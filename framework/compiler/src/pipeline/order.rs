@@ -12,6 +12,8 @@ pub struct Placed<'p> {
     pub placement: &'p Placement,
     /// Why it does not stand earlier.
     pub reason: String,
+    /// One of Heddle's passes that it asks to follow, but cannot.
+    pub waived: Option<PassId>,
 }
 
 /// Orders every pass that names the stage, so that leaving one out later never moves the others.
@@ -30,11 +32,24 @@ pub fn order(plugins: &Plugins, stage: Stage, is_wanted: impl Fn(PassId) -> bool
     let precedes = |first: Member<'_>, second: Member<'_>| {
         second.1.after.contains(name(first.0)) || first.1.before.contains(name(second.0))
     };
-    let mut placed: Vec<Placed<'_>> = Vec::new();
+    let is_ours = |id: PassId| plugins.plugin_of(id).is_first_party();
+    let (mut placed, mut waivers) = (Vec::<Placed<'_>>::new(), Vec::<[PassId; 2]>::new());
     while !waiting.is_empty() {
-        let blocker = |member: Member<'_>| waiting.iter().position(|&other| precedes(other, member));
+        let blocks =
+            |other: Member<'_>, member: Member<'_>| precedes(other, member) && !waivers.contains(&[member.0, other.0]);
+        let blocker = |member: Member<'_>| waiting.iter().position(|&other| blocks(other, member));
         let Some(next) = waiting.iter().position(|&member| blocker(member).is_none()) else {
-            return Err(cycle(plugins, stage, &waiting, |index| blocker(waiting[index]).unwrap_or(index)));
+            // A cycle through Heddle's own order may be none in the release that the plugin was written for.
+            let cycle = cycle(&waiting, |index| blocker(waiting[index]).unwrap_or(index));
+            let waits =
+                |first: bool| cycle.array_windows().find(|&&[one, other]| is_ours(one) == first && is_ours(other));
+            let Some(&waiver) = waits(true).and(waits(false)) else {
+                let members: Vec<String> = cycle.iter().map(|&member| plugins.describe(member)).collect();
+                let members = members.join(" must run after ");
+                return Err(Error::new(format_args!("a dependency cycle in the {stage:?} stage: {members}")));
+            };
+            waivers.push(waiver);
+            continue;
         };
         let (pass, placement) = waiting.remove(next);
         let reason = match placed.iter().rfind(|earlier| precedes((earlier.pass, earlier.placement), (pass, placement)))
@@ -50,18 +65,17 @@ pub fn order(plugins: &Plugins, stage: Stage, is_wanted: impl Fn(PassId) -> bool
                 None => "no constraint, so by name".to_owned(),
             },
         };
-        placed.push(Placed { pass, placement, reason });
+        let waived = waivers.iter().find(|&&[waiver, _]| waiver == pass).map(|&[_, other]| other);
+        placed.push(Placed { pass, placement, reason, waived });
     }
     Ok(placed)
 }
 
 type Member<'p> = (PassId, &'p Placement);
 
-/// Every waiting pass has a blocker, so following them leads into a cycle.
-fn cycle(plugins: &Plugins, stage: Stage, waiting: &[Member<'_>], blocker: impl Fn(usize) -> usize) -> Error {
+/// Every waiting pass has a blocker, so following them leads into a cycle. It is given with its first pass last too.
+fn cycle(waiting: &[Member<'_>], blocker: impl Fn(usize) -> usize) -> Vec<PassId> {
     let start = (0..waiting.len()).fold(0, |index, _| blocker(index));
     let rest = std::iter::successors(Some(blocker(start)), |&index| (index != start).then(|| blocker(index)));
-    let members: Vec<String> =
-        std::iter::once(start).chain(rest).map(|index| plugins.describe(waiting[index].0)).collect();
-    Error::new(format_args!("a dependency cycle in the {stage:?} stage: {}", members.join(" must run after ")))
+    std::iter::once(start).chain(rest).map(|index| waiting[index].0).collect()
 }

@@ -1,6 +1,7 @@
 //! The plugins that a compiler has, and the passes that they declare.
 
 mod library;
+mod names;
 mod pass;
 mod registry;
 
@@ -52,6 +53,8 @@ pub struct Plugins {
     pub plugins: Vec<Plugin>,
     /// In order of name, so that nothing depends on the order of loading.
     pub passes: Vec<Pass>,
+    /// The new names of those of Heddle's components that have left their own to a plugin.
+    yielded_components: Vec<String>,
 }
 
 thread_local! {
@@ -88,21 +91,6 @@ impl Plugins {
             plugins.add(Plugin::BuiltIn, passes).expect("the built-in passes are well formed");
         }
         plugins
-    }
-
-    /// Takes all of a plugin's passes or, on an error, none.
-    fn admit(&mut self, plugin: Plugin, passes: Vec<Pass>) -> Result<(), String> {
-        for (index, Pass { name, .. }) in passes.iter().enumerate() {
-            if passes[..index].iter().any(|earlier| earlier.name == *name) {
-                return Err(format!("it declares two passes named `{name}`"));
-            } else if let Some(known) = self.find(name) {
-                return Err(format!("duplicate pass name: there already is {}", self.describe(known)));
-            }
-        }
-        self.plugins.push(plugin);
-        self.passes.extend(passes);
-        self.passes.sort_by(|first, second| first.name.cmp(&second.name));
-        Ok(())
     }
 
     pub fn find(&self, name: &str) -> Option<PassId> {

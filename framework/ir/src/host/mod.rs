@@ -41,8 +41,14 @@ pub trait Environment {
     fn looked_up(&mut self, _name: &str, _found: Symbol) {}
     /// The pass has found a symbol in the contents of a variable.
     fn loaded_address(&mut self, _symbol: Symbol) {}
-    /// Panics if the pass has not declared that it reads the component or, if it writes, that it provides it.
-    fn check_component(&self, _name: &[u8], _is_writing: bool) {}
+    /// The component that the pass means. Panics if it has not declared that it reads it or, to write, provides it.
+    fn resolve_component<'n>(&'n self, name: &'n [u8], _is_writing: bool) -> &'n [u8] {
+        name
+    }
+    /// The pass's name, if it may rely on a symbol being as it has declared it while other threads declare theirs.
+    fn claimant(&self) -> Option<&str> {
+        None
+    }
     fn option(&self, _name: &str) -> Option<&str> {
         None
     }

@@ -117,11 +117,11 @@ pub fn with_contents(module: &Module, mut new: SymbolData, bytes: &[u8], pointer
 }
 
 /// Adds a declaration or a variable, or finds the one that is already there.
-pub fn add(module: &Module, new: SymbolData) -> Symbol {
+pub fn add(module: &Module, new: SymbolData, claimant: Option<&str>) -> Symbol {
     if !new.info.is_defined() {
-        return module.add_shared(new);
+        return module.claim(new, claimant);
     }
-    let symbol = module.add_shared(new.clone());
+    let symbol = module.claim(new.clone(), claimant);
     let found = &module[symbol];
     let is_same = (found.info, &found.section, &found.definition) == (new.info, &new.section, &new.definition);
     assert!(is_same, "the module already has a different `{}`", new.name);

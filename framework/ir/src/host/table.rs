@@ -162,12 +162,10 @@ host_functions! {
     }
 
     fn component(name: Str, item_size: usize) -> Slice<u8> {
-        body.environment().check_component(items(name.0), false);
-        body.component(items(name.0), item_size)
+        body.component(body.environment().resolve_component(items(name.0), false), item_size)
     }
     fn reset_component(name: Str, item_size: usize, len: usize) -> Slice<u8> {
-        body.environment().check_component(items(name.0), true);
-        body.reset_component(items(name.0), item_size, len)
+        body.reset_component(body.environment().resolve_component(items(name.0), true), item_size, len)
     }
 
     fn symbol(symbol: Symbol) -> *const SymbolInfo {
@@ -179,7 +177,7 @@ host_functions! {
         found
     }
     fn add_symbol(new: &NewSymbol) -> Symbol {
-        let symbol = symbols::add(body.module(), own_data(new, body.module()));
+        let symbol = symbols::add(body.module(), own_data(new, body.module()), body.environment().claimant());
         body.environment().looked_up(text_of(new.name), symbol);
         symbol
     }
