@@ -75,6 +75,7 @@ impl<'t> Fields<'_, 't> {
 
     fn tag(&self) -> Option<DwTag> {
         let stated = self.named("tag", |number| DwTag(number.into()).static_string()).map(|tag| DwTag(tag.into()));
+        let stated = stated.filter(|&tag| tag != dw::DW_TAG_null);
         Some(match self.kind {
             b"DIBasicType" => stated.unwrap_or(dw::DW_TAG_base_type),
             // Where a virtual base lies is not a constant.
