@@ -76,7 +76,7 @@ enum Task {
     /// Have AFL++ find a planted crash, guided by the coverage plugin
     Afl,
     /// Run plugins of the frozen SDK in a host that has gained a function and an opcode
-    Frozen(plugins::frozen::Options),
+    Frozen,
     /// Compare the instructions that compiling Lua takes with the recorded figure
     Instructions(instructions::Options),
     /// Check and measure the kernel targets
@@ -104,7 +104,7 @@ fn run(cli: Cli) -> Result<()> {
         Task::Shared(options) => shared::run(workspace, options),
         Task::Plugins(options) => plugins::run(workspace, options),
         Task::Afl => plugins::afl::run(workspace),
-        Task::Frozen(options) => plugins::frozen::run(workspace, options),
+        Task::Frozen => plugins::frozen::run(workspace),
         Task::Instructions(options) => instructions::run(workspace, options),
         Task::Kernels(options) => kernels::run(workspace, options),
         Task::Install => install::run(workspace),

@@ -12,7 +12,7 @@ use super::{library_of, load};
 use crate::process::{Run, command};
 use crate::workspace::{Heddle, Workspace, read_text, repository, target_folder};
 
-const ARCHIVE: &str = "framework/compiler/tests/cases/plugins/frozen-sdk.tar.gz";
+const ARCHIVE: &str = "framework/compiler/tests/frozen/plugins/sdk-1.tar.gz";
 const PROGRAM: &str = "framework/compiler/tests/cases/plugins/calls.ll";
 
 /// A file, some text in it, and what is to follow that text.
@@ -78,18 +78,8 @@ const LATER_PLUGIN: &str = r#"
     ]);
 "#;
 
-#[derive(clap::Args)]
-pub struct Options {
-    /// Only replace the frozen copy with today's SDK and plugins
-    #[arg(long)]
-    refresh: bool,
-}
-
-pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
+pub fn run(workspace: &Workspace) -> Result<()> {
     let scratch = workspace.scratch()?;
-    if options.refresh {
-        return refresh(scratch.path());
-    }
     let (old, later) = (build_frozen(&scratch.path().join("frozen"))?, build_later(workspace, scratch.path())?);
     let (heddle, new) = (Heddle(later.join("heddle")), load(&library_of(&later, "heddle-later")));
     let old = |package| load(&library_of(&old, package));
@@ -112,9 +102,9 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// Copies the files under some paths that git tracks.
-fn copy_checkout(paths: &[&str], folder: &Path) -> Result<()> {
-    for file in command!("git", "ls-files").args(paths).current_dir(repository()).succeed()?.stdout.lines() {
+/// Copies the files that git tracks.
+fn copy_checkout(folder: &Path) -> Result<()> {
+    for file in command!("git", "ls-files").current_dir(repository()).succeed()?.stdout.lines() {
         let copy = folder.join(file);
         fs::create_dir_all(copy.parent().unwrap_or(folder))?;
         fs::copy(repository().join(file), copy).with_context(|| format!("cannot copy {file}"))?;
@@ -126,17 +116,6 @@ fn replace(file: &Path, old: &str, new: &str) -> Result<()> {
     let text = read_text(file)?;
     ensure!(text.contains(old), "{} no longer holds {old:?}", file.display());
     Ok(fs::write(file, text.replace(old, new))?)
-}
-
-fn refresh(folder: &Path) -> Result<()> {
-    copy_checkout(&["framework/plugin", "plugins"], folder)?;
-    let manifest = read_text(&repository().join("Cargo.toml"))?;
-    let (_, settings) = manifest.split_once("[workspace.package]").context("the workspace has no shared settings")?;
-    let members = "resolver = \"3\"\nmembers = [\"plugins/*\"]\nexclude = [\"plugins/zero-locals\"]";
-    fs::write(folder.join("Cargo.toml"), format!("[workspace]\n{members}\n\n[workspace.package]{settings}"))?;
-    let mut tar =
-        command!("tar", "-czf", repository().join(ARCHIVE), "--sort=name", "--mtime=@1", "--owner=0", "--group=0");
-    tar.args(["Cargo.toml", "framework", "plugins"]).current_dir(folder).succeed().map(drop)
 }
 
 /// Returns the folder of the libraries. The dependencies are shared with `cargo test`, which builds the same crates.
@@ -152,7 +131,7 @@ fn build_frozen(folder: &Path) -> Result<PathBuf> {
 /// Returns the folder of the later host and its plugin.
 fn build_later(workspace: &Workspace, scratch: &Path) -> Result<PathBuf> {
     let (root, target) = (scratch.join("later"), scratch.join("target"));
-    copy_checkout(&[], &root)?;
+    copy_checkout(&root)?;
     for (file, old, addition) in GROWTH {
         replace(&root.join(file), old, &format!("{old}{addition}"))?;
     }

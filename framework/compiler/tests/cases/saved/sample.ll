@@ -1,4 +1,4 @@
-; One of each thing that a saved module holds. `heddle opt sample.ll -o version-N.hdl` makes the file for a new version.
+; One of each thing that a saved module holds.
 
 source_filename = "sample.c"
 target triple = "x86_64-pc-linux-gnu"

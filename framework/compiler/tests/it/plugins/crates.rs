@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::refusals::refuses;
-use super::{examples, load, repository};
-use crate::support::{Finish, Scratch, case, heddle};
+use super::{load, repository};
+use crate::support::{Finish, Scratch, heddle};
 
 fn folder(name: &str) -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugins").join(name)
@@ -110,18 +110,4 @@ fn a_plugin_with_other_layouts_is_refused() {
     let abi = root.join("heddle-plugin/src/abi.rs");
     replace(&abi, "pub struct UseLink {", "pub struct UseLink { pub extra: u32,");
     refuses(&[&cargo(&root, &["build"]).join("libforeign.so")], &[], &["ABI is incompatible"]);
-}
-
-/// The archive holds the SDK and `plugins/` as they were when the interface was frozen.
-#[test]
-fn plugins_of_the_frozen_sdk_still_work() {
-    let root = empty_folder("frozen");
-    Command::new("tar").arg("-xmzf").arg(case("plugins/frozen-sdk.tar.gz")).current_dir(&root).succeed();
-    let built = &cargo(&root, &["build", "--workspace"]);
-    examples::check_coverage(built);
-    examples::check_dot(built);
-    examples::check_obfuscate(built);
-    examples::check_pressure(built);
-    examples::check_profile(built);
-    examples::check_zero_locals(&root);
 }

@@ -1,14 +1,13 @@
-//! The plugins in `plugins/`, tested by the programs that they change. Each check takes the folder that holds the
-//! libraries, since it also runs on those that were built against the frozen SDK.
+//! The plugins in `plugins/`, tested by the programs that they change.
 
-use std::path::Path;
 use std::process::Command;
 
 use super::{build_c, built_libraries, load, repository};
 use crate::support::{Finish, LEVELS, Scratch, case, heddle, run};
 
-pub fn check_profile(libraries: &Path) {
-    let (plugin, module) = (&load(libraries, "heddle-profile"), &case("plugins/calls.ll"));
+#[test]
+fn the_profiler_counts_exactly() {
+    let (plugin, module) = (&load(&built_libraries(), "heddle-profile"), &case("plugins/calls.ll"));
     let counts = |stderr: &str| stderr.split_whitespace().collect::<Vec<_>>().join(" ");
     for level in LEVELS {
         let in_memory = heddle(["run", level, plugin]).arg(module).exit_with(0);
@@ -21,19 +20,21 @@ pub fn check_profile(libraries: &Path) {
     assert_eq!(counts(&ended.stderr), "177 fibonacci 3 twice");
 }
 
-pub fn check_coverage(libraries: &Path) {
+#[test]
+fn coverage_tells_edges_apart() {
     let scratch = Scratch::new();
     let (object, program) = (scratch.path("edges.o"), scratch.path("edges"));
     for level in LEVELS {
-        let mut compile = heddle(["compile", level, &load(libraries, "heddle-coverage"), "-o"]);
+        let mut compile = heddle(["compile", level, &load(&built_libraries(), "heddle-coverage"), "-o"]);
         compile.arg(&object).arg(case("plugins/edges.ll")).succeed();
         Command::new("gcc").arg(&object).arg(case("plugins/edges-runtime.c")).arg("-o").arg(&program).succeed();
         Command::new(&program).succeed();
     }
 }
 
-pub fn check_obfuscate(libraries: &Path) {
-    let (plugin, module) = (&load(libraries, "heddle-obfuscate"), &case("plugins/calls.ll"));
+#[test]
+fn the_obfuscator_follows_its_seed() {
+    let (plugin, module) = (&load(&built_libraries(), "heddle-obfuscate"), &case("plugins/calls.ll"));
     let text = |flags: &[&str]| heddle(["opt", "-O2", plugin]).arg(module).args(flags).succeed();
     assert!(text(&[]).contains("dispatcher:") && !text(&["--set=obfuscate.flatten=false"]).contains("dispatcher:"));
     assert_eq!(text(&["--set=obfuscate.seed=1", "-j1"]), text(&["--set=obfuscate.seed=1", "-j4"]));
@@ -43,8 +44,10 @@ pub fn check_obfuscate(libraries: &Path) {
     }
 }
 
-pub fn check_pressure(libraries: &Path) {
-    let [analysis, report] = ["heddle-pressure", "heddle-pressure-report"].map(|package| load(libraries, package));
+#[test]
+fn one_plugin_reads_the_analysis_of_another() {
+    let [analysis, report] =
+        ["heddle-pressure", "heddle-pressure-report"].map(|package| load(&built_libraries(), package));
     let module = case("plugins/calls.ll");
     let mut command = heddle(["run", "-O0", &report, &analysis, "--set=pressure-report.registers=1"]);
     let ended = command.arg(&module).exit_with(0);
@@ -58,8 +61,9 @@ pub fn check_pressure(libraries: &Path) {
     assert!(alone.contains("`pressure-report`") && alone.contains("`pressure`, which no plugin provides"), "{alone}");
 }
 
-pub fn check_dot(libraries: &Path) {
-    let mut command = heddle(["compile", "-O0", "--target=dot", "-o-", &load(libraries, "heddle-dot")]);
+#[test]
+fn a_plugin_is_a_back_end() {
+    let mut command = heddle(["compile", "-O0", "--target=dot", "-o-", &load(&built_libraries(), "heddle-dot")]);
     let graph = command.arg(case("plugins/edges.ll")).succeed();
     let expected = r#"digraph "" {
   node [shape=box, style=filled, fontname=monospace];
@@ -77,43 +81,14 @@ pub fn check_dot(libraries: &Path) {
     assert_eq!(graph, expected);
 }
 
-pub fn check_zero_locals(checkout: &Path) {
+#[test]
+fn a_pass_in_c_changes_the_program() {
     let (scratch, module) = (Scratch::new(), case("plugins/uninitialised.ll"));
-    build_c(checkout, &checkout.join("plugins/zero-locals/zero-locals.c"), &[], &scratch.path("libzero.so"));
+    build_c(&repository().join("plugins/zero-locals/zero-locals.c"), &[], &scratch.path("libzero.so"));
     for level in LEVELS {
         run(&module, &[level, &load(&scratch.path(""), "zero")]);
     }
     assert_ne!(heddle(["run", "-O0"]).arg(module).finish().status, Some(0));
-}
-
-#[test]
-fn the_profiler_counts_exactly() {
-    check_profile(&built_libraries());
-}
-
-#[test]
-fn coverage_tells_edges_apart() {
-    check_coverage(&built_libraries());
-}
-
-#[test]
-fn the_obfuscator_follows_its_seed() {
-    check_obfuscate(&built_libraries());
-}
-
-#[test]
-fn one_plugin_reads_the_analysis_of_another() {
-    check_pressure(&built_libraries());
-}
-
-#[test]
-fn a_plugin_is_a_back_end() {
-    check_dot(&built_libraries());
-}
-
-#[test]
-fn a_pass_in_c_changes_the_program() {
-    check_zero_locals(repository());
 }
 
 /// These cases hold the awkward control flow: irreducible loops, repeated edges, unwinding and `setjmp`.

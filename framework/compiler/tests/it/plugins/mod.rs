@@ -25,10 +25,10 @@ pub fn load(folder: &Path, package: &str) -> String {
     format!("--plugin={}/lib{}.so", folder.display(), package.replace('-', "_"))
 }
 
-/// Builds a plugin in C against the `heddle.h` of a checkout.
+/// Builds a plugin in C.
 #[track_caller]
-fn build_c(checkout: &Path, source: &Path, flags: &[&str], library: &Path) {
+fn build_c(source: &Path, flags: &[&str], library: &Path) {
     let mut gcc = Command::new("gcc");
     gcc.args(["-shared", "-fPIC", "-std=c11", "-Wall", "-Wextra", "-Werror", "-I"]);
-    gcc.arg(checkout.join("framework/plugin/include")).args(flags).arg(source).arg("-o").arg(library).succeed();
+    gcc.arg(repository().join("framework/plugin/include")).args(flags).arg(source).arg("-o").arg(library).succeed();
 }

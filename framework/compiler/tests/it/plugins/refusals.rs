@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{build_c, built_libraries, repository};
+use super::{build_c, built_libraries};
 use crate::support::{Finish, Scratch, case, heddle};
 
 /// The message must hold each of `words`, and nothing may suggest that Heddle is at fault.
@@ -21,7 +21,7 @@ pub fn refuses(plugins: &[&Path], flags: &[&str], words: &[&str]) {
 
 fn bad(scratch: &Scratch, name: &str, macros: &[&str]) -> PathBuf {
     let (library, name) = (scratch.path(&format!("{name}.so")), format!("-DNAME=\"{name}\""));
-    build_c(repository(), &case("plugins/bad.c"), &[&[name.as_str()], macros].concat(), &library);
+    build_c(&case("plugins/bad.c"), &[&[name.as_str()], macros].concat(), &library);
     library
 }
 
@@ -31,7 +31,7 @@ fn a_file_that_is_no_plugin() {
     refuses(&[&scratch.path("absent.so")], &[], &["No such file"]);
     refuses(&[&scratch.write("empty.so", "")], &[], &["not a shared library"]);
     refuses(&[&scratch.write("text.so", "int main() {}")], &[], &["not a shared library"]);
-    build_c(repository(), &scratch.write("other.c", "int other;"), &[], &scratch.path("other.so"));
+    build_c(&scratch.write("other.c", "int other;"), &[], &scratch.path("other.so"));
     refuses(&[&scratch.path("other.so")], &[], &["not a Heddle plugin"]);
 }
 
