@@ -3,6 +3,7 @@
 use heddle_plugin::{List, Opcode, Param, ParamFlags, Type, TypeKind, Value};
 
 use crate::emit::Legalizer;
+use crate::floats::is_short;
 use crate::term::Term;
 
 /// The size of a vector register.
@@ -109,11 +110,17 @@ pub enum Crossing {
     Call,
 }
 
+/// The vector of `i16` that a call passes for one of 16-bit floats, which is how C's structs of those are passed.
+fn passed_as_bits(ty: Type) -> Option<Type> {
+    (ty.is_vector() && ty.lanes() > 1 && is_short(ty.lane())).then(|| ty.with_lane(Type::I16))
+}
+
 /// Appends the parameters in which a call passes a value of this type.
 pub fn push_params(ty: Type, params: &mut Vec<Param>) {
     match Form::of(ty) {
         Form::Register => params.push(ty.into()),
         Form::Carried(Type::I16) => params.push(Type::F32.into()),
+        Form::Lanes if let Some(bits) = passed_as_bits(ty) => push_params(bits, params),
         _ if ty == Type::I128 => {
             params.extend([Param { flags: ParamFlags::PAIR, ..Type::I64.into() }, Type::I64.into()])
         }
@@ -164,6 +171,9 @@ impl<'l> Term<'l> {
             Form::Carried(Type::I16) if crossing == Crossing::Call => {
                 registers.push(self.to_int().unsigned(Type::I32).bitcast(Type::F32));
             }
+            Form::Lanes if let Some(bits) = passed_as_bits(self.ty).filter(|_| crossing == Crossing::Call) => {
+                self.bitcast(bits).push_registers(crossing, registers);
+            }
             Form::Mask => self.mask(standard_mask(self.ty).bits()).push_registers(crossing, registers),
             _ => self.parts().iter().for_each(|part| part.push_registers(crossing, registers)),
         }
@@ -184,6 +194,9 @@ impl<'l> Legalizer<'l> {
             (Form::Carried(Type::I16), Crossing::Call) => next(Type::F32).to_int().unsigned(Type::I16).bitcast(ty),
             (Form::Promoted(part), Crossing::Call) => self.gather(part, crossing, next).unsigned(ty),
             (Form::Mask, Crossing::Call) => self.gather(standard_mask(ty), crossing, next).cast(Opcode::Trunc, ty),
+            (Form::Lanes, Crossing::Call) if let Some(bits) = passed_as_bits(ty) => {
+                self.gather(bits, crossing, next).bitcast(ty)
+            }
             _ => self.whole(ty, part_types(ty).map(|part| self.gather(part, crossing, next))),
         }
     }

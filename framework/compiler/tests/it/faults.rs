@@ -5,6 +5,7 @@ use crate::support::{cases, passes_everywhere};
 cases! {
     passes_everywhere in "faults":
     abi_i128_last_register
+    abi_short_float_vectors
     abi_vararg_mixed_structs
     assembly_without_assembler
     ext_forwarded_store
@@ -19,5 +20,6 @@ cases! {
     select_nan_extremes
     setjmp_separate_slots
     switch_wide_selector
+    truth_from_poison
     vector_phi_repeated_edges
 }

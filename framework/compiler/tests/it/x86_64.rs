@@ -6,6 +6,7 @@ use crate::support::{Finish, LEVELS, Scratch, cases, heddle, passes_everywhere, 
 
 cases! {
     passes_everywhere in "x86-64":
+    assembly_on_registers
     carries
     computed_jumps
     late_prologue
@@ -97,11 +98,31 @@ fn values_that_cross_a_huge_function_survive() {
     runs_at_every_level(&(text + &main_expecting(&[("@run(i64 7)".to_owned(), expected)])));
 }
 
+/// One machine instruction evaluates an x87 expression, and cannot hold a register for each leaf of a wide one.
+#[test]
+fn a_wide_x87_expression_fits_the_registers() {
+    let leaves = |each: &dyn Fn(u32) -> String| (16..33).map(each).collect::<Vec<_>>().join(", ");
+    let mut text = format!("define i64 @sum({}) noinline {{\n", leaves(&|index| format!("x86_fp80 %v{index}")));
+    for index in (1..16).rev() {
+        writeln!(text, "  %v{index} = fadd x86_fp80 %v{}, %v{}", 2 * index, 2 * index + 1).unwrap();
+    }
+    text += "  %all = fadd x86_fp80 %v1, %v32\n  store volatile x86_fp80 %all, ptr @cell\n";
+    text += "  %sum = fptosi x86_fp80 %all to i64\n  ret i64 %sum\n}\n@cell = global x86_fp80 zeroinitializer\n";
+    let call = format!("@sum({})", leaves(&|_| "x86_fp80 0xK3FFF8000000000000000".to_owned()));
+    runs_at_every_level(&(text + &main_expecting(&[(call, 17)])));
+}
+
 #[test]
 fn what_it_cannot_compile_is_refused_by_name() {
     let scratch = Scratch::new();
     for (body, name) in [
         ("call void asm sideeffect \"wbinvd\", \"\"()", "`wbinvd`"),
+        ("call i64 asm \"rdtsc\", \"=A\"()", "the constraints `=A`"),
+        ("call void asm \"addl $$1, $0\", \"*m\"(ptr elementtype(i32) %pointer)", "`addl $$1, $0`"),
+        (
+            "call i64 asm \"\", \"=r,~{ax},~{bx},~{cx},~{dx},~{si},~{di},~{r8},~{r9},~{r10},~{r11},~{r12},~{r13},~{r14},~{r15}\"()",
+            "so many registers",
+        ),
         ("call win64cc void %pointer()", "`win64cc`"),
         ("store volatile i8 0, ptr addrspace(256) null", "`ptr addrspace(256)`"),
         ("%huge = alloca [4000000000 x i8]\n  call void %pointer(ptr %huge)", "a frame of"),

@@ -57,6 +57,11 @@ impl Selector<'_, '_> {
         Position((self.code.operands.len() - 1 - self.pending.first_operand) as u16)
     }
 
+    /// The operands of the instruction so far.
+    pub(super) fn operands(&self) -> &[Operand] {
+        &self.code.operands[self.pending.first_operand..]
+    }
+
     #[inline]
     fn operand(&mut self, value: impl Virtual, make: impl FnOnce(VReg) -> Operand) -> Arg {
         let vreg = value.vreg(self);

@@ -6,7 +6,6 @@ use heddle_plugin::{Attributes, Block, Convention, Inst, Opcode, Param, ParamFla
 use smallvec::SmallVec;
 
 use super::Selector;
-use super::assembly::plain_intrinsic;
 use super::build::size_of;
 use super::constants::STACK_ALIGN;
 use crate::abi::{Arguments, INT_ARGUMENTS, Passed, results};
@@ -106,10 +105,10 @@ impl Selector<'_, '_> {
         let (source, pointer) = (self.source_block(), function.operand(call, 0));
         if function.opcode(pointer) == Opcode::InlineAsm {
             self.select_assembly(call, inst);
-        } else if let Some(bytes) = plain_intrinsic(function, call) {
-            self.bytes(bytes);
-        } else if let Some(intrinsic) = super::sse_intrinsic(function, call) {
-            self.select_intrinsic(call, intrinsic);
+        } else if let Some(callee) = function.direct_callee(call)
+            && let Some(name) = function.symbol_name(callee).strip_prefix("llvm.")
+        {
+            self.select_named_intrinsic(call, name);
         } else {
             self.check_callee(call, inst);
             let arguments = self.pass_arguments(call, inst);
@@ -130,11 +129,6 @@ impl Selector<'_, '_> {
 
     fn check_callee(&mut self, call: Value, inst: Inst) {
         let (function, convention) = (self.function, inst.signature().convention());
-        if let Some(name) = function.direct_callee(call).map(|callee| function.symbol_name(callee))
-            && name.starts_with("llvm.")
-        {
-            self.refuse(format_args!("the intrinsic `{name}`"));
-        }
         if !is_like_c(convention) && !preserves_more(convention) {
             self.refuse(format_args!("the calling convention `{}`", convention.name()));
         }

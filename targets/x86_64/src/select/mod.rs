@@ -19,6 +19,7 @@ mod control;
 mod distant;
 mod float;
 mod integer;
+mod intrinsic;
 mod memory;
 mod shift;
 mod stack;

@@ -8,7 +8,7 @@ use heddle_machine::NONE;
 use heddle_machine::code::VReg;
 use heddle_machine::frame::Object;
 use heddle_machine::reg::Class;
-use heddle_plugin::{Block, Effects, Flags, Inst, Opcode, Type, Value};
+use heddle_plugin::{Block, Effects, Inst, Opcode, Type, Value};
 
 use super::Selector;
 use super::build::size_of;
@@ -152,9 +152,8 @@ impl Selector<'_, '_> {
         let operand = || self.function.operand(value, 0);
         match inst.opcode {
             Opcode::Freeze | Opcode::Expect | Opcode::AddrSpaceCast => true,
-            Opcode::Trunc | Opcode::PtrToInt => {
-                inst.ty.is_int() && (inst.ty != Type::I1 || inst.flags.contains(Flags::NUW))
-            }
+            // Even `trunc nuw` must give 0 or 1: its poison may be frozen, or be the arm of a choice made by `or`.
+            Opcode::Trunc | Opcode::PtrToInt => inst.ty.is_int() && inst.ty != Type::I1,
             Opcode::ZExt | Opcode::IntToPtr => inst.ty.is_scalar() && self.is_clean(operand()),
             Opcode::Bitcast => {
                 let from = self.function.ty(operand());

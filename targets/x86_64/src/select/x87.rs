@@ -12,6 +12,8 @@ use crate::steps::Arg;
 
 /// How deep an expression may be. The stack holds eight values, and each level adds one at most.
 const MAX_DEPTH: u32 = 5;
+/// An instruction with so many operands takes over no more work, which leaves registers for the leaves still to come.
+const MAX_OPERANDS: usize = 6;
 
 /// The instruction that replaces an operation's operands on the stack with its result.
 fn on_stack(opcode: Opcode) -> Option<&'static [u8]> {
@@ -78,7 +80,8 @@ impl Selector<'_, '_> {
         let is_operation =
             on_stack(opcode).is_some() || matches!(opcode, Opcode::FpExt | Opcode::SiToFp | Opcode::UiToFp);
         let is_part = is_operation && function.ty(value) == Type::F80 && function.use_count(value) == 1;
-        if depth > 0 && (is_part && self.nothing_writes_after(value) || self.foldable_load(value).is_some()) {
+        let has_room = depth > 0 && self.operands().len() < MAX_OPERANDS;
+        if has_room && (is_part && self.nothing_writes_after(value) || self.foldable_load(value).is_some()) {
             return self.push_result(value, depth - 1);
         }
         let (size, from, memory) = (size_of(function.ty(value)), self.read(value), self.scratch_memory(0));

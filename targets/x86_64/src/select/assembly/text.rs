@@ -1,0 +1,211 @@
+//! The instructions that inline assembly may hold: some without operands, and some on general registers and numbers.
+
+use heddle_plugin::InlineAsm;
+
+use super::{Operand, register};
+use crate::encode::{Alu, Cond, Op, Shift, Size};
+use crate::registers::RCX;
+use crate::select::Selector;
+use crate::select::atomic::MFENCE;
+use crate::select::control::UD2;
+use crate::steps::{Arg, Step};
+
+/// The bytes of an instruction that has no operands.
+pub fn encoding(instruction: &str) -> Option<&'static [u8]> {
+    Some(match instruction {
+        "nop" => &[0x90],
+        "pause" | "rep nop" => &[0xf3, 0x90],
+        "rep" => &[0xf3],
+        "cpuid" => &[0x0f, 0xa2],
+        "rdtsc" => &[0x0f, 0x31],
+        "rdtscp" => &[0x0f, 0x01, 0xf9],
+        "xgetbv" => &[0x0f, 0x01, 0xd0],
+        "syscall" => &[0x0f, 0x05],
+        "lfence" => &[0x0f, 0xae, 0xe8],
+        "sfence" => &[0x0f, 0xae, 0xf8],
+        "mfence" => MFENCE,
+        "int3" | "int $$3" => &[0xcc],
+        "ud2" => &UD2,
+        _ => return None,
+    })
+}
+
+/// Each byte at its own index, since a step borrows its bytes for good.
+static EVERY_BYTE: [u8; 256] = {
+    let (mut bytes, mut byte) = ([0; 256], 0);
+    while byte < bytes.len() {
+        bytes[byte] = byte as u8;
+        byte += 1;
+    }
+    bytes
+};
+
+#[derive(Clone, Copy)]
+enum Form {
+    Move,
+    Exchange,
+    Alu(Alu),
+    Shift(Shift),
+    ByteSwap,
+    /// From one register to another, of 16 bits or more.
+    Binary(Op),
+    /// With `rax` and `rdx`.
+    Wide(Op),
+    Set(Cond),
+}
+
+fn form_of(mnemonic: &str) -> Option<Form> {
+    Some(match mnemonic {
+        "mov" => Form::Move,
+        "xchg" => Form::Exchange,
+        "add" => Form::Alu(Alu::Add),
+        "adc" => Form::Alu(Alu::AddWithCarry),
+        "sub" => Form::Alu(Alu::Sub),
+        "sbb" => Form::Alu(Alu::SubWithBorrow),
+        "and" => Form::Alu(Alu::And),
+        "or" => Form::Alu(Alu::Or),
+        "xor" => Form::Alu(Alu::Xor),
+        "cmp" => Form::Alu(Alu::Cmp),
+        "rol" => Form::Shift(Shift::RotateLeft),
+        "ror" => Form::Shift(Shift::RotateRight),
+        "shl" => Form::Shift(Shift::Left),
+        "shr" => Form::Shift(Shift::Right),
+        "sar" => Form::Shift(Shift::RightSigned),
+        "bswap" => Form::ByteSwap,
+        "bsf" => Form::Binary(Op::BSF),
+        "bsr" => Form::Binary(Op::BSR),
+        "mul" => Form::Wide(Op::MUL),
+        "div" => Form::Wide(Op::DIV),
+        _ if let Some(cond) = mnemonic.strip_prefix("set") => Form::Set(condition(cond)?),
+        _ => Form::Binary(Op::move_if(condition(mnemonic.strip_prefix("cmov")?)?)),
+    })
+}
+
+fn condition(name: &str) -> Option<Cond> {
+    let cond = match name.strip_prefix('n').unwrap_or(name) {
+        "o" => Cond::OVERFLOW,
+        "b" | "c" => Cond::BELOW,
+        "ae" => Cond::ABOVE_EQUAL,
+        "e" | "z" => Cond::EQUAL,
+        "be" => Cond::BELOW_EQUAL,
+        "a" => Cond::ABOVE,
+        "s" => Cond::SIGN,
+        "l" => Cond::LESS,
+        "ge" => Cond::GREATER_EQUAL,
+        "le" => Cond::LESS_EQUAL,
+        "g" => Cond::GREATER,
+        _ => return None,
+    };
+    Some(if name.starts_with('n') { cond.inverse() } else { cond })
+}
+
+/// The size that a letter gives a mnemonic or, with `k` for `l`, an operand.
+fn size_for(letter: &str, dword: &str) -> Option<Size> {
+    let sizes = [("b", Size::Byte), ("w", Size::Word), (dword, Size::Dword), ("q", Size::Qword)];
+    sizes.into_iter().find(|&(known, _)| known == letter).map(|(_, size)| size)
+}
+
+/// A number in decimal or hexadecimal. A leading zero would mean octal.
+fn number(text: &str) -> Option<i64> {
+    match text.to_ascii_lowercase().strip_prefix("0x") {
+        Some(digits) => i64::from_str_radix(digits, 16).ok(),
+        None => text.parse().ok().filter(|number: &i64| number.to_string() == text),
+    }
+}
+
+/// Keeps one side of each `$(AT&T$|Intel$)` choice.
+fn in_dialect(template: &str, is_intel: bool) -> String {
+    let mut pieces = template.split("$(");
+    let start = pieces.next().unwrap_or_default();
+    let rest = pieces.flat_map(|piece| {
+        let (choices, after) = piece.split_once("$)").unwrap_or((piece, ""));
+        [choices.split("$|").nth(is_intel.into()).unwrap_or_default(), after]
+    });
+    [start].into_iter().chain(rest).collect()
+}
+
+impl Selector<'_, '_> {
+    pub(super) fn assemble(&mut self, asm: InlineAsm<'_>, operands: &mut [Operand]) {
+        let is_intel = asm.keywords.contains("inteldialect");
+        let template = in_dialect(asm.template, is_intel);
+        let lines = template.lines().map(|line| line.split('#').next().unwrap_or_default());
+        for statement in lines.flat_map(|line| line.split(';')).map(str::trim) {
+            if self.statement(statement, is_intel, operands).is_none() {
+                return self.refuse(format_args!("the inline assembly `{statement}`"));
+            }
+        }
+    }
+
+    fn statement(&mut self, statement: &str, is_intel: bool, operands: &mut [Operand]) -> Option<()> {
+        let words: Vec<&str> = statement.split([' ', '\t', ',']).filter(|word| !word.is_empty()).collect();
+        match words[..] {
+            _ if statement.starts_with("/*") && statement.ends_with("*/") => {}
+            // Alignment changes nothing but speed.
+            [] | [".p2align" | ".balign" | ".align", ..] => {}
+            [".byte", ref bytes @ ..] => {
+                for byte in bytes {
+                    let byte = u8::try_from(number(byte)?).ok()?;
+                    self.bytes(std::slice::from_ref(&EVERY_BYTE[usize::from(byte)]));
+                }
+            }
+            _ if let Some(bytes) = encoding(&words.join(" ")) => self.bytes(bytes),
+            [mnemonic, ref words @ ..] => {
+                let (form, stated) = form_of(mnemonic).map(|form| (form, None)).or_else(|| {
+                    let (stem, suffix) = mnemonic.split_at_checked(mnemonic.len() - 1)?;
+                    Some((form_of(stem)?, Some(size_for(suffix, "l")?)))
+                })?;
+                let args = words.iter().map(|word| self.argument(word, is_intel, operands));
+                let mut args: Vec<(Arg, Size)> = args.collect::<Option<_>>()?;
+                if is_intel {
+                    args.reverse();
+                }
+                let (to, size) = args.pop().filter(|&(to, _)| !matches!(to, Arg::Imm(_)))?;
+                let from: Vec<Arg> = args.into_iter().map(|(arg, _)| arg).collect();
+                self.instruction(form, stated.unwrap_or(size), to, &from)?;
+            }
+        }
+        Some(())
+    }
+
+    /// An operand of the text: `$0`, `${0:k}`, a register or an immediate.
+    fn argument(&mut self, word: &str, is_intel: bool, operands: &mut [Operand]) -> Option<(Arg, Size)> {
+        let unmarked = |mark| if is_intel { Some(word) } else { word.strip_prefix(mark) };
+        if let Some(number) = unmarked("$$").and_then(number) {
+            return Some((Arg::Imm(number.try_into().ok()?), Size::Dword));
+        }
+        if let Some((reg, size)) = unmarked("%").and_then(register) {
+            return (size < Size::Xmm).then_some((Arg::Reg(reg), size));
+        }
+        let reference = word.strip_prefix('$')?.trim_matches(['{', '}']);
+        let (index, modifier) = reference.split_once(':').unwrap_or((reference, ""));
+        let operand = operands.get_mut(index.parse::<usize>().ok()?)?;
+        if let Operand::Unread(input) = *operand {
+            let arg = self.read(input);
+            *operand = Operand::Placed(self.late(arg), super::size_of(self.function.ty(input)));
+        }
+        let Operand::Placed(arg, size) = *operand else { return None };
+        Some((arg, if modifier.is_empty() { size } else { size_for(modifier, "k")? }))
+    }
+
+    fn instruction(&mut self, form: Form, size: Size, to: Arg, from: &[Arg]) -> Option<()> {
+        match (form, from) {
+            (Form::Alu(alu), &[from]) => self.update(alu, size, to, from),
+            (Form::Move, &[from @ Arg::Imm(_)]) if size >= Size::Dword => self.copy(size, to, from),
+            (Form::Shift(shift), &[Arg::Imm(count)]) => {
+                self.step(Step::Shift { shift, size, to, value: to, count: Some(count.try_into().ok()?) });
+            }
+            (Form::Shift(shift), &[Arg::Reg(RCX)]) => {
+                self.step(Step::Shift { shift, size, to, value: to, count: None })
+            }
+            (_, [Arg::Imm(_)]) => return None,
+            (Form::Move, &[from]) => self.encode(Op::STORE.sized(size), from, to),
+            (Form::Exchange, &[from]) => self.encode(Op::XCHG.sized(size), from, to),
+            (Form::Binary(op), &[from]) if size != Size::Byte => self.encode(op.sized(size), to, from),
+            (Form::ByteSwap, []) if size >= Size::Dword => self.step(Step::ByteSwap { size, reg: to }),
+            (Form::Wide(op), []) => self.encode(op.sized(size), Arg::NONE, to),
+            (Form::Set(cond), []) => self.encode(Op::set_if(cond), Arg::NONE, to),
+            _ => return None,
+        }
+        Some(())
+    }
+}
