@@ -194,7 +194,7 @@ impl Emitter<'_, '_> {
         copy
     }
 
-    /// A phi, or a value with a stride, on the first trip.
+    /// A phi, or a value with a stride, on the first trip. It has no flags, as later trips build on it.
     fn initial(&mut self, value: Value) -> Value {
         if self.is_invariant(value) {
             return value;
@@ -203,8 +203,8 @@ impl Emitter<'_, '_> {
             return self.function.operand(value, self.plan.counted.entering_operand(self.function));
         }
         if self.forms_of(value).initial == Value::NONE {
-            self.forms_of(value).initial =
-                self.restate(value, self.function.inst(value), self.preheader, Self::initial);
+            let inst = self.function.inst(value).with_flags(Flags::NONE);
+            self.forms_of(value).initial = self.restate(value, inst, self.preheader, Self::initial);
         }
         self.forms_of(value).initial
     }
@@ -277,13 +277,13 @@ impl Emitter<'_, '_> {
             return;
         }
         let ty = inst.ty.vector(lanes);
-        self.forms_of(value).vector = match facts.stride {
-            Some(stride) => {
+        self.forms_of(value).vector = match facts.own_step() {
+            Some(step) => {
                 let first = self.initial(value);
-                let (first, offsets) = (self.splat(first), sequence(self.function, ty, |lane| lane * stride.step));
+                let (first, offsets) = (self.splat(first), sequence(self.function, ty, |lane| lane * step));
                 let start = self.function.at_end(self.setup).binary(Opcode::Add, first, offsets);
                 let phi = self.function.add_phi(self.body, ty, &[start, start]);
-                let next = self.function.at_end(self.body).binary_int(Opcode::Add, phi, stride.step * i64::from(lanes));
+                let next = self.function.at_end(self.body).binary_int(Opcode::Add, phi, step * i64::from(lanes));
                 self.function.set_operand(phi, 1, next);
                 phi
             }

@@ -25,6 +25,13 @@ pub struct Facts {
     pub is_vector: bool,
 }
 
+impl Facts {
+    /// The step with which a vector of the value can be kept as an induction of its own, whatever its operands are.
+    pub fn own_step(self) -> Option<i64> {
+        self.stride.filter(|stride| !stride.rests_on_flags).map(|stride| stride.step)
+    }
+}
+
 const NO_FACTS: Facts = Facts { stride: None, reduction: None, is_vector: false };
 
 /// A phi that only accumulates, with an operation whose order does not matter.
@@ -197,7 +204,7 @@ impl<'s> Planner<'s> {
                 _ if !facts.is_vector => continue,
                 _ if facts.stride.is_some() && !inst.ty.is_int() => return None,
                 Opcode::Load | Opcode::Phi => &[],
-                _ if facts.stride.is_some() => &[],
+                _ if facts.own_step().is_some() => &[],
                 _ => function.operands(value),
             };
             for &input in inputs {
@@ -259,7 +266,7 @@ impl<'s> Planner<'s> {
                     each * cost::registers(ty, plan.lanes)
                 }
                 _ if !facts.is_vector => continue,
-                _ if facts.stride.is_some() => cost::registers(inst.ty, plan.lanes),
+                _ if facts.own_step().is_some() => cost::registers(inst.ty, plan.lanes),
                 Opcode::Phi => continue,
                 _ => cost::of(function, value, plan.lanes, is_invariant)?,
             };

@@ -12,14 +12,17 @@ pub struct Stride {
     pub step: i64,
     /// `NSW` or `NUW` if it never wraps in that sense, so that the matching extension has the same stride.
     exact: Flags,
+    /// Whether it says nothing of a trip on which a flag makes the value poison. An address is never poison, but
+    /// another value may be on just those trips that do not select it.
+    pub rests_on_flags: bool,
 }
 
 impl Stride {
-    pub const INVARIANT: Self = Self { step: 0, exact: NO_WRAP };
+    pub const INVARIANT: Self = Self { step: 0, exact: NO_WRAP, rests_on_flags: false };
 
     pub fn of_induction(function: &Function<'_>, induction: Induction) -> Self {
         let possible = if induction.step > 0 { NO_WRAP } else { Flags::NSW };
-        Self { step: induction.step, exact: function.flags(induction.next) & possible }
+        Self { step: induction.step, exact: function.flags(induction.next) & possible, rests_on_flags: false }
     }
 
     /// The stride of an instruction, given those of its operands.
@@ -29,11 +32,13 @@ impl Stride {
         let exact = first.exact & inst.flags;
         let sum = |scale: i64, flags: Flags| {
             let second = stride_of(operands[1])?;
-            Some(Self { step: first.step.checked_add(second.step.checked_mul(scale)?)?, exact: flags & second.exact })
+            let step = first.step.checked_add(second.step.checked_mul(scale)?)?;
+            let rests_on_flags = first.rests_on_flags || second.rests_on_flags;
+            Some(Self { step, exact: flags & second.exact, rests_on_flags })
         };
         let times = |factor: i64| {
             let exact = if factor < 0 { exact.without(Flags::NUW) } else { exact };
-            Some(Self { step: first.step.checked_mul(factor)?, exact })
+            Some(Self { step: first.step.checked_mul(factor)?, exact, ..first })
         };
         let found = match inst.opcode {
             Opcode::Add => sum(1, exact),
@@ -49,7 +54,8 @@ impl Stride {
             }
             Opcode::SExt if first.exact.contains(Flags::NSW) => Some(Self { exact: Flags::NSW, ..first }),
             _ => None,
-        };
-        found.filter(|found| i32::try_from(found.step).is_ok())
+        }?;
+        let rests_on_flags = found.rests_on_flags || matches!(inst.opcode, Opcode::Or | Opcode::ZExt | Opcode::SExt);
+        i32::try_from(found.step).is_ok().then_some(Self { rests_on_flags, ..found })
     }
 }
