@@ -1,7 +1,8 @@
 //! Constant folding: what an operation gives, found without adding an instruction.
 //!
-//! Poison flags are ignored, so an overflowing `add nsw` wraps, and `undef` counts as zero. Both only make a program
-//! more defined. A division that would trap is left for the program to run.
+//! Poison flags are ignored, so an overflowing `add nsw` wraps, and `undef` and `poison` count as zero. Both only make
+//! a program more defined. Poison must not spread, because a copy of a struct may become one integer that holds a
+//! poison member beside others. A division that would trap is left for the program to run.
 
 mod address;
 pub(crate) mod float;
@@ -79,12 +80,7 @@ pub(crate) fn is_division(opcode: Opcode) -> bool {
 fn scalar(function: &mut Function, inst: Inst, operands: &[Value]) -> Option<Value> {
     let mut defined = SmallVec::<[Value; 3]>::new();
     for &operand in operands {
-        defined.push(match function.opcode(operand) {
-            Opcode::Poison if is_division(inst.opcode) => return None,
-            Opcode::Poison => return Some(function.poison(inst.ty)),
-            Opcode::Undef => function.zero(function.ty(operand)),
-            _ => operand,
-        });
+        defined.push(if is_undefined(function, operand) { function.zero(function.ty(operand)) } else { operand });
     }
     let types = || defined.iter().map(|&operand| function.ty(operand)).chain([inst.ty]);
     if !defined.iter().all(|&operand| is_number(function, operand)) {
