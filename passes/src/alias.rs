@@ -43,10 +43,6 @@ pub struct Location {
 }
 
 impl Location {
-    /// Overlaps every location that can be written.
-    pub const ANYWHERE: Self =
-        Self { base: Value::NONE, object: Object::Unknown, offset: 0, size: UNBOUNDED, tag: AliasTag::NONE };
-
     pub fn new(function: &Function<'_>, address: Value, size: u64, tag: AliasTag) -> Self {
         let (mut base, mut offset) = (address, 0i64);
         for _ in 0..MAX_STEPS {
@@ -181,6 +177,8 @@ pub enum Footprint {
     Arguments(Value),
     /// All that code outside the function can reach.
     Shared,
+    /// Also what only this function can reach, as it may have run on before a call returns for the second time.
+    Everything,
 }
 
 impl Footprint {
@@ -218,6 +216,8 @@ impl Footprint {
         let attributes = function.call_attributes(call);
         if function.opcode(function.operand(call, 0)) == Opcode::InlineAsm {
             Self::Shared
+        } else if attributes.contains(Attributes::RETURNS_TWICE) && harmless == Attributes::NO_WRITE {
+            Self::Everything
         } else if attributes.contains(harmless) {
             Self::Nothing
         } else if attributes.contains(Attributes::ARGUMENT_MEMORY_ONLY) {
@@ -244,7 +244,7 @@ pub enum Reach {
 
 /// Answers queries, and remembers what they found out about local objects.
 pub struct Aliases<'s> {
-    /// Also marks the phis and selects met on the way.
+    /// Also marks the phis and selects met on the way, and the pointers that are [kept escaped](Self::keep_escaped).
     reach: ValueMap<'s, Option<Reach>>,
     pending: List<'s, Value>,
 }
@@ -269,6 +269,7 @@ impl<'s> Aliases<'s> {
                 !matches!(location.object, Object::Constant(_))
                     && self.reach(function, location.object) > Reach::Private
             }
+            Footprint::Everything => !matches!(location.object, Object::Constant(_)),
         }
     }
 
@@ -307,6 +308,12 @@ impl<'s> Aliases<'s> {
         found
     }
 
+    /// To be called before a store of this pointer is removed. A location that was traced to a load of it is still
+    /// taken to be foreign, so its object must not become private.
+    pub fn keep_escaped(&mut self, pointer: Value) {
+        self.reach[pointer] = Some(Reach::Escaped);
+    }
+
     fn follow_uses(&mut self, function: &Function<'s>, root: Value) -> Reach {
         let mut reach = Reach::Private;
         self.pending.clear();
@@ -320,6 +327,9 @@ impl<'s> Aliases<'s> {
                     Opcode::Load | Opcode::Store if found.index == 0 && inst.is_plain_access() => {}
                     Opcode::MemCpy | Opcode::MemMove | Opcode::MemSet | Opcode::ICmp | Opcode::Prefetch => {}
                     Opcode::LifetimeStart | Opcode::LifetimeEnd => {}
+                    Opcode::PtrAdd | Opcode::Phi | Opcode::Select if self.reach[found.user] == Some(Reach::Escaped) => {
+                        reach = Reach::Escaped;
+                    }
                     Opcode::PtrAdd => self.pending.push(found.user),
                     Opcode::Phi | Opcode::Select => {
                         if self.reach[found.user].replace(Reach::Private).is_none() {

@@ -41,8 +41,13 @@ fn run(function: &mut Function<'_>) {
     if found.contains(Attributes::WILL_RETURN) && has_cycle(function) {
         found = found.without(Attributes::WILL_RETURN);
     }
-    // Running for ever without an effect is undefined where progress is promised.
-    if declared.contains(Attributes::MUST_PROGRESS) && found.contains(Attributes::NO_WRITE) {
+    // Running for ever without an effect is undefined where progress is promised. C++ allows `while (true);`, whose
+    // function makes no such promise but may have been inlined into this one.
+    let spins = |block| function.successors(block) == [block];
+    if declared.contains(Attributes::MUST_PROGRESS)
+        && found.contains(Attributes::NO_WRITE)
+        && !function.blocks().any(spins)
+    {
         found |= Attributes::WILL_RETURN;
     }
     function.infer(found);
@@ -63,7 +68,7 @@ fn refuted_by(function: &Function<'_>, footprint: Footprint, absence: Attributes
             let pointers = function.operands(call)[1..].iter().filter(|&&operand| function.ty(operand).lane().is_ptr());
             pointers.fold(Attributes::NONE, |refuted, &pointer| refuted | of_object(object_of(function, pointer)))
         }
-        Footprint::Shared => of_object(Object::Unknown),
+        Footprint::Shared | Footprint::Everything => of_object(Object::Unknown),
     }
 }
 

@@ -261,8 +261,7 @@ impl<'s> Memory<'s> {
                 if self.was_accessed(&location) {
                     if inst.opcode == Opcode::Store && self.stores_what_is_there(function, instruction, block, location)
                     {
-                        self.dead_stores += 1;
-                        return function.remove(instruction);
+                        return self.remove_write(function, instruction);
                     }
                     self.remove_stores(function, block, |earlier| location.offset_of(earlier).is_some());
                 }
@@ -297,7 +296,9 @@ impl<'s> Memory<'s> {
         for event in self.events[self.blocks[block].first_event as usize..].iter().rev().take(STORE_WINDOW) {
             if holds(function, event, &location, function.ty(stored)) == Some(0) {
                 let is_store = event.kind == Kind::Store;
-                return stored == if is_store { function.operand(event.instruction, 1) } else { event.instruction };
+                // A store of the same bits as another type changes which later loads may read them.
+                return matches!(event.footprint, Footprint::At(earlier) if earlier.tag == location.tag)
+                    && stored == if is_store { function.operand(event.instruction, 1) } else { event.instruction };
             }
             if event.kind != Kind::Load && self.aliases.touches(function, &event.footprint, &location) {
                 break;
@@ -328,26 +329,38 @@ impl<'s> Memory<'s> {
                 }
             };
             if is_lost(&location) && !self.events[index + 1..].iter().any(&mut may_see) {
-                function.remove(instruction);
+                self.remove_write(function, instruction);
                 self.events[index] = Event { instruction, kind: Kind::Other, footprint: Footprint::At(location) };
-                self.dead_stores += 1;
             }
         }
     }
 
     /// Removes the writes to slots that nothing reads any more.
     pub fn remove_unread_slots(&mut self, function: &mut Function<'s>) {
-        for event in self.events.iter().filter(|event| event.kind != Kind::Load && !self.reads_unknown) {
+        if self.reads_unknown {
+            return;
+        }
+        for index in 0..self.events.len() {
+            let event = self.events[index];
             if let Footprint::At(Location { object: object @ Object::Slot(slot), .. }) = event.footprint
+                && event.kind != Kind::Load
                 && !self.is_read[slot]
                 && function.block_of(event.instruction).is_some()
                 && !function.flags(event.instruction).contains(Flags::VOLATILE)
                 && self.aliases.reach(function, object) == Reach::Private
             {
-                function.remove(event.instruction);
-                self.dead_stores += 1;
+                self.remove_write(function, event.instruction);
             }
         }
+    }
+
+    fn remove_write(&mut self, function: &mut Function<'s>, write: Value) {
+        let stored = function.operand(write, 1);
+        if function.opcode(write) == Opcode::Store && function.ty(stored).lane().is_ptr() {
+            self.aliases.keep_escaped(stored);
+        }
+        function.remove(write);
+        self.dead_stores += 1;
     }
 }
 

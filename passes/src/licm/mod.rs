@@ -103,7 +103,8 @@ impl Motion<'_, '_> {
         let chain = std::iter::successors(Some(self.preheader), only_predecessor);
         let earlier = chain.flat_map(|block| function.instructions_reversed(block)).take(LOOK_BACK);
         let cannot_free = |&value: &Value| {
-            !matches!(Footprint::written_by(function, value), Footprint::Shared | Footprint::Arguments(_))
+            use Footprint::{At, Lifetime, Nothing};
+            matches!(Footprint::written_by(function, value), Nothing | At(_) | Lifetime(_))
         };
         self.proofs.truncate(LOOK_BACK);
         self.proofs.extend(earlier.take_while(cannot_free).filter_map(|value| proof(function, value)));

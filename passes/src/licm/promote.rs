@@ -4,7 +4,7 @@
 //! is stored on each exit if nothing in the loop can see it meanwhile, and if the loop is sure to store to it anyway, so
 //! that no other thread sees a store that the program did not make. Otherwise the stores stay where they are.
 
-use heddle_plugin::{Access, AliasTag, Attributes, Block, Function, List, Opcode, Type, Value};
+use heddle_plugin::{Access, AliasTag, Block, Effects, Function, List, Opcode, Type, Value};
 
 use super::Motion;
 use crate::alias::{Footprint, Location, Object, Reach};
@@ -64,7 +64,10 @@ impl<'s> Motion<'_, 's> {
             }
             let is_private = matches!(location.object, Object::Slot(_))
                 && self.aliases.reach(self.function, location.object) == Reach::Private;
-            let sinks = (is_surely_stored || is_private) && !self.others_touch(&cell, reads);
+            // A call that unwinds or jumps out passes no exit, and leaves all but this frame for others to see.
+            let may_leave = |&(value, _): &(Value, Footprint)| self.function.effects(value).contains(Effects::DIVERGES);
+            let sinks =
+                (is_private || is_surely_stored && !reads.iter().any(may_leave)) && !self.others_touch(&cell, reads);
             let exits = if sinks { exits.get_or_insert_with(|| self.split_exits()).as_deref() } else { None };
             if is_loaded || exits.is_some() {
                 self.rewrite(&cell, exits);
@@ -74,13 +77,13 @@ impl<'s> Motion<'_, 's> {
         self.function.count("promoted", promoted);
     }
 
-    /// What the loop reads. A call that may unwind shows all memory to its catcher.
+    /// What the loop reads, and each instruction that may not come back.
     fn reads(&self) -> List<'s, (Value, Footprint)> {
         let function = &*self.function;
         let footprint = |value| match function.opcode(value) {
-            Opcode::Call if !function.call_attributes(value).contains(Attributes::NO_UNWIND) => {
-                Footprint::At(Location::ANYWHERE)
-            }
+            // No store may sink past this, as another slot may take over the memory.
+            Opcode::LifetimeEnd => Footprint::At(Location::around(function, function.operand(value, 0))),
+            _ if function.effects(value).contains(Effects::DIVERGES) => Footprint::Shared,
             _ => Footprint::read_by(function, value),
         };
         let all = self.loops.blocks(self.id).iter().flat_map(|&block| function.instructions(block));
