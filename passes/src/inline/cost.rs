@@ -17,8 +17,8 @@ const REVEALED_CALL: i64 = 20;
 /// Blocks that run less often than this, for one call of their function, are cold.
 const COLD: f32 = 1.0 / 50.0;
 /// What the threshold is multiplied by for a callee that is declared `inline` or `hot`.
-const HINT_FACTOR: i64 = 7;
-/// The same for a callee that makes no call, so that its caller keeps all its registers.
+const HINT_FACTOR: i64 = 6;
+/// The same for a callee that makes no call that returns, so that its caller keeps all its registers.
 const LEAF_FACTOR: i64 = 3;
 /// What the limit is divided by for a call in a cold block.
 const COLD_DIVISOR: i64 = 8;
@@ -115,7 +115,8 @@ impl<'s> Policy<'s> {
         let may_fold = arguments.iter().any(|&argument| function.is_constant(argument));
         let (mut frame, mut limit) = (0, limits.leaf);
         self.known.clear();
-        for (inst, operands) in site.callee.values() {
+        let mut values = site.callee.values().peekable();
+        while let Some((inst, operands)) = values.next() {
             let known = |index: usize| self.known.get(operands[index].index()).copied().unwrap_or(Known::Nothing);
             let all = || (0..operands.len()).map(known);
             let folds = || all().all(|k| matches!(k, Known::Literal | Known::Constant)) && !operands.is_empty();
@@ -140,7 +141,10 @@ impl<'s> Policy<'s> {
                 Opcode::Switch => (Known::Nothing, operands.len() as i64 + 1),
                 Opcode::Call | Opcode::Invoke if known(0) == Known::Constant => (Known::Nothing, -REVEALED_CALL),
                 Opcode::Call | Opcode::Invoke => {
-                    limit = limits.other;
+                    // Nothing is kept across a call that never comes back.
+                    if values.peek().is_none_or(|(next, _)| next.opcode != Opcode::Unreachable) {
+                        limit = limits.other;
+                    }
                     (Known::Nothing, CALL + operands.len() as i64 - 1)
                 }
                 Opcode::Load | Opcode::Store => (Known::Nothing, (known(0) != Known::SlotAddress).into()),

@@ -20,9 +20,9 @@ pub fn pass() -> Pass {
     Pass::new("inline", run)
         .help("Inlines the calls that cost more than their callee's body")
         .requires(Loops::NAME)
-        .integer_option("threshold", 10, "The cost, about one an instruction, up to which a callee is inlined")
-        .integer_option("sole-threshold", 60, "The same for a local function's only call, which adds no code")
-        .integer_option("loop-factor", 6, "What both thresholds are multiplied by for a call in a loop")
+        .integer_option("threshold", 12, "The cost, about one an instruction, up to which a callee is inlined")
+        .integer_option("sole-threshold", 80, "The same for a local function's only call, which adds no code")
+        .integer_option("loop-factor", 5, "What both thresholds are multiplied by for a call in a loop")
         .cacheable()
 }
 

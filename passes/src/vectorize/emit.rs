@@ -9,7 +9,7 @@
 
 use heddle_plugin::{Block, Builder, Flags, Function, Inst, IntPredicate, Opcode, Type, Value, ValueMap};
 
-use super::plan::{Bundle, Facts, Plan, Reduction};
+use super::plan::{Bundle, Facts, Plan, Reduction, untruncated};
 use crate::counted::Induction;
 
 /// The forms in which a value of the original loop is needed.
@@ -126,9 +126,12 @@ fn leave(
     for phi in function.collect(function.phis(exit)) {
         let original = function.operand(phi, function.predecessor_index(header, exit_edge));
         let result_of = |next| results.iter().find(|result| result.1 == next).map(|result| result.2);
-        let value = match plan.inductions.iter().find(|induction| induction.phi == original) {
+        let whole = untruncated(function, original);
+        let value = match plan.inductions.iter().find(|induction| induction.phi == whole || induction.next == whole) {
             Some(induction) if let Some(end) = result_of(induction.next) => {
-                advance_by(&mut function.at_end(finish), end, -induction.step)
+                let (ty, mut builder) = (function.ty(original), function.at_end(finish));
+                let last = if induction.phi == whole { advance_by(&mut builder, end, -induction.step) } else { end };
+                builder.cast(Opcode::Trunc, last, ty)
             }
             _ => result_of(original).unwrap_or(original),
         };

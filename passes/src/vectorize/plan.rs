@@ -150,8 +150,9 @@ impl<'s> Planner<'s> {
                 && self.facts[reduction.next].reduction == Some(index as u8)
         };
         let may_leave = |value| {
+            let whole = untruncated(function, value);
             plan.reductions.iter().any(|reduction| reduction.next == value)
-                || plan.inductions.iter().any(|induction| induction.next == value || induction.phi == value)
+                || plan.inductions.iter().any(|induction| induction.next == whole || induction.phi == whole)
         };
         let stays = |value| function.users(value).all(|user| function.block_of(user) == Some(block));
         let test = function.operand(function.terminator(block), 0);
@@ -278,6 +279,11 @@ impl<'s> Planner<'s> {
         }
         Some(5 * vector <= 4 * scalar * plan.lanes)
     }
+}
+
+/// A counter that has been widened leaves its loop through a truncation.
+pub fn untruncated(function: &Function<'_>, value: Value) -> Value {
+    if function.opcode(value) == Opcode::Trunc { function.operand(value, 0) } else { value }
 }
 
 fn add_check(function: &Function<'_>, checks: &mut List<'_, [Bundle; 2]>, pair: [&Stream; 2]) {

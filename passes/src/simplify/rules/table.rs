@@ -236,6 +236,8 @@ rules! {
                         => (PtrAdd[Scale(root.imm)] (PtrAdd[Scale(root.imm)] p (SExt[wide.ty] i)) {c.sext(wide.ty)});
     ptr_index_zext_add: (PtrAdd p wide @ ^(ZExt (Add[NUW] i #c)))
                         => (PtrAdd[Scale(root.imm)] (PtrAdd[Scale(root.imm)] p (ZExt[wide.ty] i)) {c.zext(wide.ty)});
+    ptr_index_low_bits: (PtrAdd p wide @ ^(ZExt ({Add | Or} i #c))) if g.possible(i) & c.bits == 0
+                        => (PtrAdd[Scale(root.imm)] (PtrAdd[Scale(root.imm)] p (ZExt[wide.ty] i)) {c.zext(wide.ty)});
     ptr_index_shl:      (PtrAdd p (Shl i #s)), let scale @ 1..=8 = (s.with(root.imm) << s).bits
                         => (PtrAdd[Scale(scale)] p i);
     ptr_index_mul:      (PtrAdd p ^(Mul i #c)) if !(c * root.imm).is_negative()

@@ -4,6 +4,7 @@
 ; check @reversed: 1 "store <16 x i16>"
 ; check @conditional_sum: 1 "reduce.add"
 ; check @widened: 1 "zext <16 x i8>"
+; check @narrow_counter: 1 "store <8 x i32>"
 ; check @keep_recurrence: 0 " x i32>"
 ; check @keep_float_order: 0 " x float>"
 
@@ -26,6 +27,25 @@ loop:
 exit:
   %last = trunc i64 %i to i32
   ret i32 %last
+}
+
+define i32 @narrow_counter(ptr %to, ptr %from, i64 %n) noinline {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %source = getelementptr i32, ptr %from, i64 %i
+  %target = getelementptr i32, ptr %to, i64 %i
+  %x = load i32, ptr %source, align 1
+  store i32 %x, ptr %target, align 1
+  %next = add nuw nsw i64 %i, 1
+  %last = trunc i64 %i to i32
+  %count = trunc i64 %next to i32
+  %more = icmp slt i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  %product = mul i32 %last, %count
+  ret i32 %product
 }
 
 define i32 @reversed(ptr %to, ptr %from, i64 %n) noinline {
@@ -177,5 +197,8 @@ define i32 @main() {
   %got6 = call i32 @sweep(ptr @keep_float_order)
   %right6 = icmp eq i32 %got6, 111449767
   %status6 = select i1 %right6, i32 %status5, i32 6
-  ret i32 %status6
+  %got7 = call i32 @sweep(ptr @narrow_counter)
+  %right7 = icmp eq i32 %got7, -474488734
+  %status7 = select i1 %right7, i32 %status6, i32 7
+  ret i32 %status7
 }
