@@ -33,7 +33,9 @@ fn exercise(function: Function, code: Code, words: &[u64]) -> u64 {
     unsafe {
         match function {
             Function::Hash => (0..1 << 19).fold(1, |state, index| code(state, index)),
-            Function::Scan => (0..256).fold(0, |sum, _| code(words.as_ptr() as u64, words.len() as u64).wrapping_add(sum)),
+            Function::Scan => {
+                (0..256).fold(0, |sum, _| code(words.as_ptr() as u64, words.len() as u64).wrapping_add(sum))
+            }
             Function::Fibonacci => code(30, 1),
         }
     }

@@ -67,7 +67,10 @@ impl Driver {
         unit.explained = only.filter(|_| options.explains);
         let bar = (options.progress && !options.is_watched()).then(Bar::new);
         let mut progress = Progress { cache: Cache::new(&self.pipeline, unit), bar, ..Progress::default() };
+        // What is needed, if the latest phase has found that out.
+        let mut settled = None;
         for phase in self.pipeline.phases.clone() {
+            settled = None;
             match phase {
                 Phase::BottomUp(steps) => {
                     let candidates = match only {
@@ -76,7 +79,7 @@ impl Driver {
                         None => unit.order.clone(),
                     };
                     progress.summaries = vec![OnceLock::new(); unit.order.len()];
-                    let tasks = Tasks::bottom_up(unit, &unfinished(unit, candidates));
+                    let tasks = Tasks::bottom_up(unit, &unfinished(unit, &candidates));
                     self.run_phase(unit, &tasks, steps, &mut progress, false);
                     unit.check(&[])?;
                 }
@@ -84,15 +87,16 @@ impl Driver {
                     progress.summaries.iter_mut().filter_map(OnceLock::get_mut).for_each(|summary| summary.body = None);
                     // A late pass may call a function that nothing needed before, such as the module's own `memcpy`.
                     let mut is_done = Vec::new();
-                    loop {
+                    settled = loop {
                         is_done.resize(unit.order.len(), false);
-                        let mut functions = unfinished(unit, needed(unit));
+                        let symbols = needed(unit);
+                        let mut functions = unfinished(unit, &symbols);
                         functions.retain(|function| !std::mem::replace(&mut is_done[function.index()], true));
                         if functions.is_empty() {
-                            break;
+                            break Some(symbols);
                         }
                         self.run_phase(unit, &Tasks::independent(unit, functions), steps.clone(), &mut progress, true);
-                    }
+                    };
                 }
                 Phase::Module(step) => {
                     let is_late = self.pipeline.steps[step].is_late();
@@ -106,7 +110,7 @@ impl Driver {
         if self.pipeline.options.bisect.is_some() {
             eprintln!("bisect: there are {} runs of optional passes", progress.optional_runs.load(Ordering::Relaxed));
         }
-        let needed = needed(unit);
+        let needed = settled.unwrap_or_else(|| needed(unit));
         unit.check(&needed)?;
         self.write_frame(unit, &needed)?;
         Ok(only.map_or(needed, |function| unit.isolate(function)))
@@ -194,11 +198,11 @@ impl Driver {
     }
 }
 
-fn unfinished(unit: &Unit<'_>, mut symbols: Vec<Symbol>) -> Vec<Symbol> {
-    symbols.retain(|&symbol| {
+fn unfinished(unit: &Unit<'_>, symbols: &[Symbol]) -> Vec<Symbol> {
+    let is_unfinished = |&symbol: &Symbol| {
         unit.module[symbol].has_body() && matches!(unit.forms[symbol.index()], Form::Unread | Form::Archived(_))
-    });
-    symbols
+    };
+    symbols.iter().copied().filter(is_unfinished).collect()
 }
 
 fn must_inline(unit: &Unit<'_>, symbol: Symbol) -> bool {

@@ -19,6 +19,7 @@ pub type PassId = usize;
 #[derive(Clone, Debug)]
 pub enum Plugin {
     /// Linked into Heddle.
+    #[cfg_attr(not(feature = "builtin"), allow(dead_code, reason = "nothing is linked in"))]
     #[cfg_attr(not(feature = "builtin"), allow(dead_code))]
     BuiltIn,
     /// Part of the program that uses Heddle.

@@ -3,6 +3,9 @@
 //! Timings on a shared machine vary a great deal. So the compilers take turns within each round, each figure is the
 //! minimum over the rounds, and programs are combined by geometric mean. Every timed run has its output checked.
 
+mod chart;
+mod report;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,11 +14,14 @@ use anyhow::{Result, bail};
 use clap::ValueEnum;
 use object::{Object, ObjectSection, SectionKind};
 
+use self::report::Report;
 use crate::corpus;
 use crate::process::{Cost, Run, command};
-use crate::table::{Table, figure, geometric_mean};
 use crate::trial::{Form, Subject};
 use crate::workspace::{CLANG, Heddle, LLC, Workspace, read_text};
+
+/// The least wall time needs both cores to be quiet at once, which takes more tries than one does.
+const THREAD_ROUNDS: u32 = 25;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -33,6 +39,9 @@ pub struct Options {
     /// Take LLVM's objects and compile figures from the last run. Quick for tuning, but not interleaved
     #[arg(long)]
     reuse_peers: bool,
+    /// Draw compile time against run time, as SVG
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Debug, ValueEnum)]
@@ -84,26 +93,6 @@ struct Build {
     code_bytes: u64,
 }
 
-struct Metric {
-    title: &'static str,
-    unit: &'static str,
-    of: fn(&Build) -> f64,
-    /// The ratio is the peer's figure over ours, as in "30 times faster".
-    inverted: bool,
-}
-
-const METRICS: [Metric; 4] = [
-    Metric {
-        title: "Compiles faster by",
-        unit: "Compile time, CPU seconds",
-        of: |b| b.compiling.cpu_seconds,
-        inverted: true,
-    },
-    Metric { title: "Peak memory", unit: "Peak memory, MiB", of: |b| b.compiling.peak_mib, inverted: false },
-    Metric { title: "Run time", unit: "Run time, CPU seconds", of: |b| b.running.cpu_seconds, inverted: false },
-    Metric { title: "Code size", unit: "Code size, KiB", of: |b| b.code_bytes as f64 / 1024.0, inverted: false },
-];
-
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let heddle = workspace.heddle()?;
     let wanted = |compiler: &Compiler| options.compilers.is_empty() || options.compilers.contains(compiler);
@@ -125,10 +114,10 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     if options.reuse_peers {
         println!("LLVM's compile figures may be from an earlier run.\n");
     }
-    Report { compilers: &session.compilers, results: &results }.print();
-    if let Some([one, two]) = threads {
-        let [one, two, gain] = [one, two, one / two].map(figure);
-        println!("SQLite at -O2, wall time: {one} s at -j 1 and {two} s at -j 2, which is {gain} times faster.");
+    let report = Report { compilers: &session.compilers, results: &results, threads };
+    report.print();
+    if let Some(path) = &options.chart {
+        fs::write(path, chart::draw(&report.points()))?;
     }
     Ok(())
 }
@@ -179,7 +168,7 @@ impl Session<'_> {
 
     fn wall_seconds_by_threads(&self, subject: &Subject) -> Result<[f64; 2]> {
         let mut costs = [Cost::UNMEASURED; 2];
-        for _ in 0..self.options.runs {
+        for _ in 0..THREAD_ROUNDS {
             for (threads, cost) in (1..).zip(&mut costs) {
                 let mut compile = self.heddle.compile(&subject.module, 2, threads, &self.folder.join("threads.o"));
                 cost.keep_least(compile.succeed()?.cost);
@@ -220,59 +209,4 @@ fn machine() -> Result<String> {
     let cores = std::thread::available_parallelism()?;
     let version = command!(CLANG, "-dumpversion").succeed()?.stdout;
     Ok(format!("{}, {cores} cores; LLVM {}", model.map_or("Unknown CPU", |(_, model)| model), version.trim()))
-}
-
-struct Report<'a> {
-    compilers: &'a [Compiler],
-    /// For each program, its builds in the order of `compilers`.
-    results: &'a [(&'a str, Vec<Build>)],
-}
-
-impl Report<'_> {
-    fn print(&self) {
-        for metric in &METRICS {
-            let rows = (0..self.compilers.len()).map(|row| (self.compilers[row].label(), self.figures(metric, row)));
-            println!("{}", self.by_program(metric.unit, rows));
-        }
-        let peers: Vec<usize> = (0..self.compilers.len()).filter(|&index| self.compilers[index].is_peer()).collect();
-        for &peer in &peers {
-            let against = self.compilers[peer].label();
-            for row in (0..self.compilers.len()).filter(|&row| self.is_headline(row, peer)) {
-                let rows = METRICS.iter().map(|metric| (metric.title.to_owned(), self.ratios(metric, row, peer)));
-                println!("{}", self.by_program(&format!("{} against {against}", self.compilers[row].label()), rows));
-            }
-        }
-        for &peer in &peers {
-            let corner = format!("Geometric mean against {}", self.compilers[peer].label());
-            let mut table = Table::new(std::iter::once(&*corner).chain(METRICS.iter().map(|metric| metric.title)));
-            for (row, compiler) in self.compilers.iter().enumerate().filter(|&(row, _)| row != peer) {
-                let means = METRICS.iter().map(|metric| figure(geometric_mean(&self.ratios(metric, row, peer))));
-                table.row(&compiler.label(), means);
-            }
-            println!("{table}");
-        }
-    }
-
-    /// Each of Heddle's levels is shown program by program against the peer at the same level.
-    fn is_headline(&self, row: usize, peer: usize) -> bool {
-        row != peer && self.compilers[row].program_and_level().1 == self.compilers[peer].program_and_level().1
-    }
-
-    fn figures(&self, metric: &Metric, compiler: usize) -> Vec<f64> {
-        self.results.iter().map(|(_, builds)| (metric.of)(&builds[compiler])).collect()
-    }
-
-    fn ratios(&self, metric: &Metric, compiler: usize, peer: usize) -> Vec<f64> {
-        let pairs = self.figures(metric, compiler).into_iter().zip(self.figures(metric, peer));
-        pairs.map(|(ours, theirs)| if metric.inverted { theirs / ours } else { ours / theirs }).collect()
-    }
-
-    fn by_program(&self, corner: &str, rows: impl Iterator<Item = (String, Vec<f64>)>) -> Table {
-        let programs = self.results.iter().map(|&(name, _)| name);
-        let mut table = Table::new([corner].into_iter().chain(programs).chain(["Geometric mean"]));
-        for (label, values) in rows {
-            table.row(&label, values.iter().copied().chain([geometric_mean(&values)]).map(figure));
-        }
-        table
-    }
 }
