@@ -21,5 +21,6 @@ cases! {
     setjmp_separate_slots
     switch_wide_selector
     truth_from_poison
+    vector_pack_undefined_halves
     vector_phi_repeated_edges
 }

@@ -25,12 +25,12 @@ pub fn uniform_scalar(function: &Function<'_>, vector: Value) -> Option<Value> {
     is_spread.then_some(scalar)
 }
 
-/// Whether the upper half of every lane of that width is zero, or undefined.
+/// Whether every lane of that width is undefined, or has zero in its upper half.
 pub fn is_zero_extended(function: &Function<'_>, vector: Value, bits: u32) -> bool {
-    zero_bytes(function, vector, MAX_DEPTH) | low_bytes(bits, bits / 2) == u16::MAX
+    zero_bytes(function, vector, Some(bits), MAX_DEPTH) | low_bytes(bits, bits / 2) == u16::MAX
 }
 
-/// Whether the upper half of every lane of that width is the sign of the lower, or undefined.
+/// Whether every lane of that width is undefined, or has the sign of its lower half in the upper.
 pub fn is_sign_extended(function: &Function<'_>, vector: Value, bits: u32) -> bool {
     sign_bits(function, vector, bits, MAX_DEPTH) > bits / 2
 }
@@ -40,10 +40,12 @@ fn low_bytes(lane_bits: u32, width: u32) -> u16 {
     (0..16).filter(|byte| 8 * byte % lane_bits < width).fold(0, |set, byte| set | 1 << byte)
 }
 
-/// A bit for each byte that is zero or undefined.
-fn zero_bytes(function: &Function<'_>, vector: Value, depth: u32) -> u16 {
+/// A bit for each byte that is zero, or lies in a wholly undefined lane of `width` bits.
+fn zero_bytes(function: &Function<'_>, vector: Value, width: Option<u32>, depth: u32) -> u16 {
     let (opcode, bits) = (function.opcode(vector), function.ty(vector).bits());
-    let inner = |operand| zero_bytes(function, operand, depth - 1);
+    // An operation on narrower lanes may put undefined bytes next to ones that matter.
+    let width = width.filter(|&width| width <= bits || opcode == O::Bitcast);
+    let inner = |operand| zero_bytes(function, operand, width, depth - 1);
     if let Some(constant) = uniform_constant(function, vector) {
         return !low_bytes(bits, 64 - constant.leading_zeros());
     }
@@ -55,6 +57,7 @@ fn zero_bytes(function: &Function<'_>, vector: Value, depth: u32) -> u16 {
         (O::LShr, &[_, by]) => {
             uniform_constant(function, by).map_or(0, |by| !low_bytes(bits, bits.saturating_sub(by as u32)))
         }
+        (O::Shuffle, &[.., picks]) if width.is_none() && numbers(function, picks).any(|pick| pick.is_none()) => 0,
         (O::Shuffle, _) if let Some(scalar) = uniform_scalar(function, vector) => match function.opcode(scalar) {
             O::ZExt => !low_bytes(bits, function.ty(function.operand(scalar, 0)).bits()),
             _ => 0,
@@ -97,7 +100,7 @@ fn sign_bits(function: &Function<'_>, vector: Value, bits: u32, depth: u32) -> u
         (O::Shuffle, &[first, second, _]) => inner(first).min(inner(second)),
         _ => 1,
     };
-    let zeros = zero_bytes(function, vector, depth);
+    let zeros = zero_bytes(function, vector, Some(bits), depth);
     let leading_zeros = (8..=bits).step_by(8).take_while(|&top| zeros | low_bytes(bits, bits - top) == u16::MAX).last();
     stated.max(leading_zeros.unwrap_or(1))
 }
