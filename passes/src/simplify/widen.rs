@@ -116,12 +116,13 @@ impl Simplifier<'_, '_> {
         let mut incoming = self.predecessors(way.header).iter().zip(self.operands(phi.value));
         incoming.len() <= MAX_EDGES
             && self.has_forward_edge(way.header)
-            && keeps_order(phi.value)
             && incoming.clone().any(|(&source, _)| !self.is_forward_edge(source, way.header))
             && incoming.all(|(&source, &value)| match self.is_forward_edge(source, way.header) {
                 true => !self.opcode(value).is_terminator(),
                 false => value == phi.value || self.step(phi, self.term(value), way).is_some() && keeps_order(value),
             })
+            // Last, as each of a counter's extensions asks, and this looks at them all.
+            && keeps_order(phi.value)
     }
 
     /// Extends a value just after its definition, which for an invariant one is outside the loop.
