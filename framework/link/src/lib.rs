@@ -1,4 +1,4 @@
-//! Turns a compiled module into an x86-64 ELF [`object`] or into an [`Image`] in this process's memory.
+//! Turns a compiled module into an x86-64 ELF [`object()`] or into an [`Image`] in this process's memory.
 //!
 //! Both start from the same sections, symbols and relocations, so a program behaves alike either way.
 //!

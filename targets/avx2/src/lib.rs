@@ -1,8 +1,8 @@
 //! Heddle's back end for OpenCL kernels on x86-64 processors with AVX2 and FMA.
 //!
-//! A kernel runs one work-item in each lane of a wave. It is first made [`legal`] as scalar code. The kernel passes then
-//! turn its branches and phis into masks. [`widen`] gives each value that varies its vector registers, choosing
-//! instructions through [`octets`], and [`launch`] puts the loops over groups and waves around it. The x86-64 back end
+//! A kernel runs one work-item in each lane of a wave. It is first made `legal` as scalar code. The kernel passes then
+//! turn its branches and phis into masks. `widen` gives each value that varies its vector registers, choosing
+//! instructions through `octets`, and `launch` puts the loops over groups and waves around it. The x86-64 back end
 //! selects the scalar code that is left, allocates registers and encodes.
 //!
 //! This crate is internal to Heddle, and may change in any release.
