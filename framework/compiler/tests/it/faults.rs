@@ -14,6 +14,7 @@ cases! {
     frame_large_probed
     i128_shift_boundaries
     irreducible_conditional_store
+    lifetime_through_choice
     motion_guarded_division
     narrow_bit_counts
     phi_lost_copy

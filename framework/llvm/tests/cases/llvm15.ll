@@ -13,7 +13,7 @@ declare void @llvm.dbg.value(metadata, metadata, metadata)
 define i32 @f(ptr %p, ...) readnone {
   %slot = alloca [24 x i8], align 8
   call void @llvm.lifetime.start.p0(i64 24, ptr %slot)
-  call void @llvm.lifetime.start.p0(i64 4, ptr %slot)
+  call void @llvm.lifetime.end.p0(i64 4, ptr %slot)
   call void @llvm.dbg.value(metadata ptr %p, metadata !0, metadata !DIExpression())
   call void @llvm.va_start(ptr %slot)
   %saved = call ptr @llvm.stacksave()

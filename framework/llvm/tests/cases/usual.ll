@@ -6,7 +6,7 @@ define i32 @f(ptr %0, i64 %count) {
   %2 = alloca i32, align 4
   %3 = alloca double, align 16
   call void @llvm.lifetime.start.p0(ptr nonnull %2) #0
-  call void @llvm.lifetime.start.p0(ptr %0)
+  call void @llvm.lifetime.end.p0(ptr %0)
   call void @llvm.lifetime.end.p0(ptr %3)
   nounwind
   store i8 -128, ptr %2, align 1, !tbaa !2

@@ -1,6 +1,6 @@
 //! What has to wait until every name is defined: edges, the operands of phis, and labels.
 
-use heddle_plugin::{Block, Symbol, Value};
+use heddle_plugin::{Block, Bump, Opcode, Symbol, Value};
 
 use super::locals::Meaning;
 use super::{BodyReader, Incoming, Mention};
@@ -19,7 +19,19 @@ impl BodyReader<'_, '_> {
             }
         }
         self.fill_phis()?;
+        if self.has_lost_start {
+            self.remove_lifetime_markers();
+        }
         self.set_labels(symbol)
+    }
+
+    fn remove_lifetime_markers(&mut self) {
+        let limit = self.body.read(&Bump::new()).value_limit();
+        for value in (0..limit).map(Value::new) {
+            if matches!(self.body.inst(value).opcode, Opcode::LifetimeStart | Opcode::LifetimeEnd) {
+                self.body.remove(value);
+            }
+        }
     }
 
     fn fill_phis(&mut self) -> Result {

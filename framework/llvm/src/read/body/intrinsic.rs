@@ -122,6 +122,8 @@ impl<'t> BodyReader<'_, 't> {
                 let (marked, size) =
                     (self.body.inst(slot), self.known_bits(arguments[0]).filter(|_| arguments.len() > 1));
                 let is_whole_slot = marked.opcode == O::Alloca && size.is_none_or(|size| size >= marked.slot().0);
+                self.has_lost_start |=
+                    inst.opcode == O::LifetimeStart && !is_whole_slot && !marked.opcode.is_constant();
                 if is_whole_slot { self.emit(inst, &[slot]) } else { Value::NONE }
             }
             (O::MemCpy | O::MemMove | O::MemSet, &[to, from, length, is_volatile]) => {

@@ -83,6 +83,8 @@ struct BodyReader<'a, 't> {
     entry_end: Option<Value>,
     /// While a phi is read, the instructions that its constants need go before this.
     hoist_before: Option<Value>,
+    /// Whether the start of a lifetime was left out, so that a slot may be alive where the other markers say not.
+    has_lost_start: bool,
 }
 
 impl<'a, 't> Nesting<'a, 't> for BodyReader<'a, 't> {
@@ -121,6 +123,7 @@ pub(super) fn read(
         location: LocationId::NONE,
         entry_end: None,
         hoist_before: None,
+        has_lost_start: false,
     };
     reader.arguments()?;
     reader.parser.input.seek(source.body.start + 1);
