@@ -96,7 +96,7 @@ opcodes! {
     Load = 38 "load" READS TRAPS,
     /// `[address, value]`.
     Store = 39 "store" WRITES TRAPS,
-    /// `[base, i64 index]`: the base plus the index times the immediate. A constant index has scale 1.
+    /// `[base, i64 index]`: the base plus the index times the immediate, also where the index is a constant.
     PtrAdd = 40 "ptradd",
     /// `[address, value]`.
     AtomicRmw = 41 "atomicrmw" READS WRITES TRAPS,

@@ -94,6 +94,9 @@ impl<'s> Motion<'_, 's> {
                     homes.max_by_key(|&home| self.dominators.node(home).depth).unwrap_or(Block::ENTRY)
                 } else if function.opcode(value) == Opcode::Invoke {
                     function.successors(block)[0]
+                } else if function.opcode(value) == Opcode::CallBranch && !function.ty(value).is_void() {
+                    // Its result is first there in each of its successors, so no one block is the earliest.
+                    return function.list();
                 } else {
                     block
                 };

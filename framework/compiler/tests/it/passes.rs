@@ -22,6 +22,30 @@ fn each_module_becomes_what_it_states_and_still_runs() {
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
 
+/// No back end of ours takes `asm goto`, so this one is only verified.
+#[test]
+fn gcm_keeps_a_use_below_the_asm_goto_that_defines_it() {
+    let scratch = Scratch::new();
+    let module = scratch.write(
+        "module.ll",
+        r#"define i32 @f(i32 %n) {
+entry:
+  %r = callbr i32 asm "", "=r,!i"() to label %loop [label %out]
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %step = mul i32 %r, %n
+  %next = add i32 %i, %step
+  %more = icmp slt i32 %next, 100
+  br i1 %more, label %loop, label %out
+out:
+  %result = phi i32 [ 0, %entry ], [ %next, %loop ]
+  ret i32 %result
+}"#,
+    );
+    let output = heddle(["opt", "--verify-each", "--passes", "gcm"]).arg(module).succeed();
+    assert!(output.find("callbr").unwrap() < output.find("mul").unwrap(), "{output}");
+}
+
 fn failed_checks(module: &Path) -> Vec<String> {
     let (scratch, source) = (Scratch::new(), fs::read_to_string(module).unwrap());
     assert!(source.contains("\n; check "), "{} checks nothing", module.display());
