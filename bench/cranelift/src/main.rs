@@ -4,7 +4,7 @@
 //! each figure is the least over the rounds.
 
 mod functions;
-#[expect(dead_code, reason = "shared with `heddle-bench`, which uses all of it")]
+#[allow(dead_code, reason = "shared with `heddle-bench`, which uses all of it")]
 #[path = "../../src/table.rs"]
 mod table;
 mod with_cranelift;
