@@ -68,12 +68,12 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         }
         let mut verdicts = compare(workspace, heddle, options, seed, &module, &expected)?;
         if verdicts.contains(&Verdict::Wrong) {
-            // LLVM's code generator has faults of its own with such types, which its optimiser may fold away.
-            let optimized = folder.join("optimized.bc");
-            command!(OPT, "-O2", module, "-o", optimized).succeed()?;
-            let second = interpret(&optimized)?;
+            // LLVM's code generator has faults of its own with odd vectors, which it does not have with scalars.
+            let scalar = folder.join("scalar.bc");
+            command!(OPT, "-passes=scalarizer", module, "-o", scalar).succeed()?;
+            let second = interpret(&scalar)?;
             if second != expected && !second.is_empty() {
-                println!("seed {seed}: LLVM gives another answer after `{OPT} -O2`; comparing with that instead");
+                println!("seed {seed}: LLVM gives another answer without vectors; comparing with that instead");
                 verdicts = compare(workspace, heddle, options, seed, &module, &second)?;
             }
         }
