@@ -20,7 +20,10 @@ const FILES: [(&str, &str); 9] = [
     ("answer.s", ".globl answer\nanswer: mov $42, %eax\nret\n.section .note.GNU-stack,\"\",@progbits\n"),
     ("odd name;.txt", "int answer(void) { return VALUE; }\n"),
     ("arguments", "main.c -x c 'odd name;.txt' \"-DVALUE=(40 + 2)\" -o program\n"),
-    ("assembly.c", "int answer(void) { int x; __asm__(\"movl $42, %0\" : \"=r\"(x)); return x; }\n"),
+    (
+        "assembly.c",
+        "int answer(void) { int x; __asm__(\"movl $42, %0; jmp 1f; incl %0; 1:\" : \"=r\"(x)); return x; }\n",
+    ),
     (
         "common.c",
         "#include <cpuid.h>\nint answer(void) {\nunsigned a, b, c, d, low, high;\n__cpuid(0, a, b, c, d);\n\
