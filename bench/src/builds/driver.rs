@@ -131,7 +131,7 @@ fn check_side_effects(shell: &Shell) -> Result<()> {
 
 fn check_fallback(shell: &Shell) -> Result<()> {
     for (arguments, construct) in
-        [("assembly.c", "movl"), ("answer.c -finstrument-functions", "-finstrument-functions")]
+        [("assembly.c", "jmp 1f"), ("answer.c -finstrument-functions", "-finstrument-functions")]
     {
         let build = shell.attempt(&format!("heddle cc -O2 main.c {arguments} -o program"), "")?;
         let warns = |line: &str| line.contains("warning") && line.contains(construct);
@@ -141,5 +141,5 @@ fn check_fallback(shell: &Shell) -> Result<()> {
         shell.fail(&format!("heddle cc --no-fallback -c {arguments}"), construct)?;
     }
     shell.run("heddle cc -S -emit-llvm assembly.c")?;
-    shell.fail("heddle compile assembly.ll -o assembly.o", "movl")
+    shell.fail("heddle compile assembly.ll -o assembly.o", "jmp 1f")
 }
