@@ -68,9 +68,9 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         }
         let mut verdicts = compare(workspace, heddle, options, seed, &module, &expected)?;
         if verdicts.contains(&Verdict::Wrong) {
-            // LLVM's code generator has faults of its own with odd vectors, which it does not have with scalars.
+            // LLVM's code generator has faults of its own with odd vectors, above all in memory, and not with scalars.
             let scalar = folder.join("scalar.bc");
-            command!(OPT, "-passes=scalarizer", module, "-o", scalar).succeed()?;
+            command!(OPT, "-passes=mem2reg,scalarizer", module, "-o", scalar).succeed()?;
             let second = interpret(&scalar)?;
             if second != expected && !second.is_empty() {
                 println!("seed {seed}: LLVM gives another answer without vectors; comparing with that instead");
