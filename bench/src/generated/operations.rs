@@ -242,7 +242,7 @@ impl Writer {
         let (lane, settled) = (self.choose(&lanes), self.settle(value));
         // LLVM 22 folds a constant wrongly when its lanes straddle the new ones.
         let (old, new) = (value.ty.lane().bits(), lane.bits());
-        if !settled.name.starts_with('%') && !old.max(new).is_multiple_of(old.min(new)) {
+        if !settled.is_computed() && !old.max(new).is_multiple_of(old.min(new)) {
             return settled;
         }
         let to = if lane.bits() == total { lane } else { lane.vector(total / lane.bits()) };

@@ -94,7 +94,7 @@ impl Program {
 
         let align = self.out.choose(&[16, 16, 64, 256]);
         let extra = if self.out.one_in(4) { self.out.below(&I32, 32) } else { Value::zero(&I32) };
-        let size = match extra.name.starts_with('%') {
+        let size = match extra.is_computed() {
             true => self.out.binary_with("add", &extra, 2 * REACH),
             false => Value::uniform(&I32, 2 * REACH),
         };

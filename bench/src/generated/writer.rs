@@ -23,6 +23,11 @@ impl Value {
     pub fn zero(ty: &Type) -> Self {
         Self { ty: ty.clone(), name: "zeroinitializer".into() }
     }
+
+    /// Whether it is a result or a parameter, and not a constant.
+    pub fn is_computed(&self) -> bool {
+        self.name.starts_with('%')
+    }
 }
 
 impl fmt::Display for Value {
