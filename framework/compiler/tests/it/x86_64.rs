@@ -11,6 +11,7 @@ cases! {
     computed_jumps
     late_prologue
     over_aligned
+    processor_state
     tail_calls
 }
 

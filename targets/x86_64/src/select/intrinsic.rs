@@ -5,9 +5,10 @@ use heddle_plugin::{Type, Value};
 
 use super::Selector;
 use super::assembly::encoding;
-use super::build::size_of;
-use crate::encode::{Alu, Cond, Op, Shift, Size};
-use crate::registers::{RAX, RCX, RDX};
+use super::build::{Virtual, size_of};
+use super::memory::THREAD_POINTER;
+use crate::encode::{Alu, Cond, Op, Shift, Size, x87};
+use crate::registers::{RAX, RCX, RDX, register_file};
 use crate::steps::{Arg, Step};
 
 impl Selector<'_, '_> {
@@ -22,6 +23,11 @@ impl Selector<'_, '_> {
             // Instructions and data are coherent.
             ("clear_cache", _) if ty.is_void() => {}
             ("x86.rdtsc" | "readcyclecounter", []) if ty == Type::I64 => self.read_in_halves(call, "rdtsc"),
+            ("x86.rdtscp", []) if ty.is_aggregate() && ty.fields() == [Type::I64, Type::I32] => {
+                let (counter, processor) = (self.member(call, 0), self.member(call, 1));
+                self.write_at(processor, RCX);
+                self.read_in_halves(counter, "rdtscp");
+            }
             ("x86.xgetbv", &[number]) if ty == Type::I64 && function.ty(number) == Type::I32 => {
                 self.read_at(number, RCX);
                 self.read_in_halves(call, "xgetbv");
@@ -32,9 +38,20 @@ impl Selector<'_, '_> {
                 let alu = if stem == "x86.addcarry." { Alu::AddWithCarry } else { Alu::SubWithBorrow };
                 self.carry_through(call, alu, carry, [left, right]);
             }
-            // The fences, and the `pause` of Rust's spin loops.
+            ("get.rounding" | "flt.rounds", []) if ty == Type::I32 => self.read_rounding_mode(call),
+            ("thread.pointer" | "thread.pointer.p", []) if ty.is_ptr() => {
+                self.write_at(call, RAX);
+                self.bytes(THREAD_POINTER);
+            }
+            // Garbage collectors ask for this, to find on the stack what their callers hold in registers.
+            ("eh.unwind.init", []) if ty.is_void() => {
+                self.program.needs.frame_pointer = true;
+                self.pending.clobbers |= register_file(true, false).preserved;
+            }
+            // The fences, `emms`, and the `pause` of Rust's spin loops.
             (_, [])
-                if let Some(bytes) = name.strip_prefix("x86.sse").and_then(|it| encoding(it.rsplit('.').next()?)) =>
+                if ty.is_void()
+                    && let Some(bytes) = name.strip_prefix("x86.").and_then(|it| encoding(it.rsplit_once('.')?.1)) =>
             {
                 self.bytes(bytes);
             }
@@ -46,12 +63,28 @@ impl Selector<'_, '_> {
     }
 
     /// Runs an instruction that answers in `edx:eax`.
-    fn read_in_halves(&mut self, call: Value, instruction: &str) {
-        let (to, high) = (self.write_at(call, RAX), Arg::Reg(RDX));
+    fn read_in_halves(&mut self, result: impl Virtual, instruction: &str) {
+        let (to, high) = (self.write_at(result, RAX), Arg::Reg(RDX));
         self.pending.clobbers.insert(RDX);
         self.bytes(encoding(instruction).expect("the instruction is known"));
         self.step(Step::Shift { shift: Shift::Left, size: Size::Qword, to: high, value: high, count: Some(32) });
         self.update(Alu::Or, Size::Qword, to, high);
+    }
+
+    /// C's `FLT_ROUNDS`, from bits 10 and 11 of the x87 control word.
+    fn read_rounding_mode(&mut self, call: Value) {
+        /// C's number for each of the processor's modes, from the right: to nearest, down, up and toward zero.
+        const MODES: i32 = 0b00_10_11_01;
+        let (control, count, to) = (self.scratch_memory(0), Arg::Reg(RCX), self.write_at(call, RAX));
+        let (shift, size) = (Shift::Right, Size::Dword);
+        self.pending.clobbers.insert(RCX);
+        self.encode(x87::FNSTCW, Arg::NONE, control);
+        self.encode(Op::extend(Size::Word, size, false), count, control);
+        self.step(Step::Shift { shift, size, to: count, value: count, count: Some(9) });
+        self.update(Alu::And, size, count, Arg::Imm(0b110));
+        self.copy(size, to, Arg::Imm(MODES));
+        self.step(Step::Shift { shift, size, to, value: to, count: None });
+        self.update(Alu::And, size, to, Arg::Imm(0b11));
     }
 
     fn carry_through(&mut self, call: Value, alu: Alu, carry: Value, [left, right]: [Value; 2]) {

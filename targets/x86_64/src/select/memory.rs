@@ -14,6 +14,8 @@ use crate::encode::{Alu, Op, Size};
 use crate::registers::{RAX, RCX, RDI, RSI};
 use crate::steps::{Address, Arg, Base, Library, Step};
 
+/// `mov rax, fs:[0]`.
+pub(super) const THREAD_POINTER: &[u8] = &[0x64, 0x48, 0x8b, 0x04, 0x25, 0, 0, 0, 0];
 /// Longer copies and fills call the library.
 const MAX_INLINE_BYTES: u64 = 128;
 /// A `memmove` holds all its bytes in registers at once.
@@ -170,8 +172,6 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn select_thread_local(&mut self, value: Value) {
-        /// `mov rax, fs:[0]`.
-        const THREAD_POINTER: &[u8] = &[0x64, 0x48, 0x8b, 0x04, 0x25, 0, 0, 0, 0];
         let address = self.function.inst(self.function.operand(value, 0));
         if address.opcode != Opcode::Address {
             return self.refuse("`llvm.threadlocal.address` of anything but a variable");

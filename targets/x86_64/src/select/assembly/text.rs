@@ -21,6 +21,7 @@ pub fn encoding(instruction: &str) -> Option<&'static [u8]> {
         "rdtscp" => &[0x0f, 0x01, 0xf9],
         "xgetbv" => &[0x0f, 0x01, 0xd0],
         "syscall" => &[0x0f, 0x05],
+        "emms" => &[0x0f, 0x77],
         "lfence" => &[0x0f, 0xae, 0xe8],
         "sfence" => &[0x0f, 0xae, 0xf8],
         "mfence" => MFENCE,
