@@ -310,15 +310,14 @@ impl<'t> Cursor<'t> {
             _ if let Some(&(_, flag)) = FUNCTION_ATTRIBUTES.iter().find(|(name, _)| name.as_bytes() == word) => flag,
             _ if in_group || is_other_attribute(word) => {
                 self.pass(word);
-                let mut end = at + word.len();
-                if self.peek() == b'(' {
-                    self.skip_brackets()?;
-                    end += memchr::memchr(b')', &self.text[end..]).map_or(0, |close| close + 1);
+                let mut spelling = Cow::Borrowed(word);
+                if self.eat(b'(') {
+                    self.attribute_arguments(spelling.to_mut())?;
                 }
                 if word == b"minsize" {
                     group.known |= Attributes::OPT_SIZE;
                 }
-                group.named.push((utf8(self.text[at..end].into(), at)?, None));
+                group.named.push((utf8(spelling, at)?, None));
                 return Ok(true);
             }
             _ => return Ok(false),
@@ -326,6 +325,25 @@ impl<'t> Cursor<'t> {
         self.pass(word);
         group.known |= known;
         Ok(true)
+    }
+
+    /// Appends `(argument, ..)` once its `(` is consumed. The writer repeats this text, so comments are left out.
+    fn attribute_arguments(&mut self, spelling: &mut Vec<u8>) -> Result {
+        spelling.push(b'(');
+        loop {
+            match self.word() {
+                [] if self.peek() == b'"' => spelling.extend([b"\"", self.raw_string()?, b"\""].concat()),
+                [] => return Err(self.expected("an attribute's argument")),
+                word => spelling.extend_from_slice(word),
+            }
+            let Some(separator) = b",:|)".iter().copied().find(|&separator| self.eat(separator)) else {
+                return Err(self.expected("`,` or `)`"));
+            };
+            spelling.push(separator);
+            if separator == b')' {
+                return Ok(());
+            }
+        }
     }
 
     fn string_attribute(&mut self, group: &mut Group<'t>) -> Result {

@@ -50,6 +50,12 @@ fn files_that_are_cut_short() {
 }
 
 #[test]
+fn attribute_arguments() {
+    refused("attributes #0 = { uwtable(sync^(async)) }", "expected `,` or `)`");
+    refused("attributes #0 = { allocsize(0, ^) }", "expected an attribute's argument");
+}
+
+#[test]
 fn names() {
     refused("@g = global i8 0\n^@g = global i8 1", "defined twice");
     refused_in_body("%a = add i32 %n, 1\n^%a = add i32 %n, 2", "defined twice");

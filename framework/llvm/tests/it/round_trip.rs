@@ -20,3 +20,15 @@ fn what_is_written_reads_back_as_itself() {
         assert_eq!(convert(&written), written, "{}", path.display());
     }
 }
+
+#[test]
+fn attribute_arguments_are_written_without_their_comments() {
+    let written = convert(
+        "declare ptr @f(i64, i64) allocsize (0, ; the size (of one)\n 1) #0\n\
+         attributes #0 = { allockind(\"alloc,)\" /* ) */) denormal_fpenv(ieee|ieee, float: dynamic) }",
+    );
+    for attribute in ["allocsize(0,1)", "allockind(\"alloc,)\")", "denormal_fpenv(ieee|ieee,float:dynamic)"] {
+        assert!(written.contains(attribute), "{attribute} is not in {written}");
+    }
+    assert_eq!(convert(&written), written);
+}
