@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::process::{Run, command};
 use crate::seeds::{Outcome, Seeds, Totals};
@@ -52,6 +52,8 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         Ok(Outcome { reused, verdicts })
     })?;
     println!("{judged} programs ran; {unjudged} more did not finish under clang");
+    // About one in eight does not finish. Many more would mean that the reference is broken, and little is checked.
+    ensure!(unjudged <= 3 + (judged + unjudged) / 4, "too many programs did not finish under clang");
     trial::require_all(&verdicts)
 }
 

@@ -2,6 +2,7 @@
 
 mod abi;
 mod builds;
+mod cases;
 mod check;
 mod corpus;
 mod csmith;
@@ -59,6 +60,8 @@ enum Task {
     Abi(abi::Options),
     /// Build projects with `heddle cc` under make, CMake, configure, ccache and distcc
     Builds(builds::Options),
+    /// Run the small cases of options, attributes and misuse in `bench/cases`
+    Cases(cases::Options),
     /// Check what gdb and perf see, in objects and in the JIT
     Debugger,
     /// Run random IR programs, under random pass orders too, and compare their output with lli's
@@ -96,6 +99,7 @@ fn run(cli: Cli) -> Result<()> {
         Task::Languages(options) => languages::run(workspace, options),
         Task::Abi(options) => abi::run(workspace, options),
         Task::Builds(options) => builds::run(workspace, options),
+        Task::Cases(options) => cases::run(workspace, options),
         Task::Debugger => debugger::run(workspace),
         Task::Generated(options) => generated::run(workspace, options),
         Task::Reload(options) => reload::run(workspace, options),

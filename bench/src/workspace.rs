@@ -5,9 +5,10 @@ use std::num::NonZeroUsize;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use tempfile::TempDir;
 
 use crate::process::{Run, command};
@@ -44,7 +45,7 @@ pub struct Workspace {
     heddle: OnceLock<PathBuf>,
     profile: String,
     work: PathBuf,
-    jobs: usize,
+    workers: ThreadPool,
 }
 
 /// The checkout that this program was built from.
@@ -63,7 +64,7 @@ impl Workspace {
             heddle: heddle.map_or_else(OnceLock::new, OnceLock::from),
             profile: options.profile,
             work: path::absolute(options.work.unwrap_or_else(|| target_folder().join("bench")))?,
-            jobs: options.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
+            workers: ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, NonZeroUsize::get)).build()?,
         })
     }
 
@@ -119,21 +120,8 @@ impl Workspace {
 
     /// Maps `items` on the worker threads. The first error stops the work that has not begun.
     pub fn parallel<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
-        let next = AtomicUsize::new(0);
-        let worker = || {
-            let mut done = Vec::new();
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(item) = items.get(index) else { return done };
-                done.push((index, work(item).inspect_err(|_| next.store(items.len(), Ordering::Relaxed))));
-            }
-        };
-        let mut done: Vec<_> = std::thread::scope(|scope| {
-            let workers: Vec<_> = (0..self.jobs).map(|_| scope.spawn(worker)).collect();
-            workers.into_iter().flat_map(|worker| worker.join().expect("a worker panicked")).collect()
-        });
-        done.sort_by_key(|&(index, _)| index);
-        done.into_iter().map(|(_, result)| result).collect()
+        // Each item is a process or several, so none may wait behind another in a batch.
+        self.workers.install(|| items.par_iter().with_max_len(1).map(&work).collect())
     }
 }
 
