@@ -1,25 +1,98 @@
-//! What the passes make of the modules in `cases/passes`. Each module states its own test, in comments:
+//! What the passes make of the modules in `cases/passes`.
 //!
-//! ```text
-//! ; opt: --passes gcm                   options for `heddle opt`, whose output the checks below look at
-//! ; check @f: 2 "load"                  exactly two lines of @f contain the text
-//! ; check @f exit: 0 "load"             the same within one block, its label included
-//! ; check @f exit: "= add" "ret"        consecutive lines contain these
-//! ```
+//! Each comment such as `; opt: --passes gcm` gives options for `heddle opt`. The functions that come out are compared
+//! with a snapshot, and are then run, as is the module itself at each level. Its `main` must return 0, and is left
+//! out of the snapshot unless a comment says `; shows @main`.
 //!
-//! The output is then run, and so is the module at each level. Its `main` must return 0.
+//! `INSTA_UPDATE=always cargo test --test it passes::` writes the snapshots again. Each module's comments say what to
+//! look for in the difference.
 
+use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-use crate::support::{Finish, LEVELS, Scratch, case, heddle, run};
+use crate::support::{Finish, LEVELS, Scratch, cases, heddle, run};
 
-#[test]
-fn each_module_becomes_what_it_states_and_still_runs() {
-    let mut modules: Vec<_> = fs::read_dir(case("passes")).unwrap().map(|entry| entry.unwrap().path()).collect();
-    modules.sort();
-    let failures: Vec<String> = modules.iter().flat_map(|module| failed_checks(module)).collect();
-    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+cases! {
+    matches_its_snapshot_and_runs in "passes":
+    counted_scaled_step
+    gcm_guarded_division
+    gcm_hoist_invariant
+    gcm_partially_dead
+    gcm_sink_and_order
+    gvn_loads
+    gvn_needed_stores
+    gvn_values
+    inline_checked_leaf
+    inline_endless_loop
+    inline_invoke
+    inline_sites
+    inline_unoptimized
+    licm_memory
+    licm_stores_that_stay
+    liveness_phi_swap
+    print_nameless
+    scalarize_phi_cycle
+    scalarize_phi_invoke
+    scalarize_phi_sources
+    sccp_constants
+    sccp_copy_phi
+    sccp_empty_diamond
+    sccp_float_narrow
+    sccp_fold_dce
+    sccp_iv_widen
+    sccp_optimistic_loop
+    sccp_phi_abs
+    sccp_phi_minmax
+    sccp_phi_select
+    sccp_split_if_cmp
+    sccp_split_if
+    sccp_switch_feasibility
+    sccp_trunc_narrow
+    simplify_bytes
+    simplify_control_flow
+    simplify_late
+    simplify_library
+    simplify_switches
+    simplify_undefined
+    sroa_pieces
+    sroa_poison_member
+    strength_addresses
+    unroll_and_recursion
+    vectorize_loops
+    vectorize_unselected_poison
+}
+
+fn matches_its_snapshot_and_runs(module: &Path) {
+    let (scratch, source) = (Scratch::new(), fs::read_to_string(module).unwrap());
+    let mut snapshot = String::new();
+    for options in source.lines().filter_map(|line| line.strip_prefix("; opt: ")) {
+        let output = heddle(["opt", "--verify-each"]).arg(module).args(options.split_whitespace()).succeed();
+        run(&scratch.write("optimised.ll", &output), &["-O0"]);
+        writeln!(snapshot, "; opt: {options}\n\n{}", definitions(&output, source.contains("; shows @main"))).unwrap();
+    }
+    for level in LEVELS {
+        run(module, &[level]);
+    }
+    assert!(snapshot.contains("define "), "{} shows no function", module.display());
+    let mut settings = insta::Settings::clone_current();
+    settings.set_snapshot_path("snapshots/passes");
+    settings.set_prepend_module_to_snapshot(false);
+    settings.set_omit_expression(true);
+    settings.bind(|| insta::assert_snapshot!(module.file_stem().unwrap().to_str(), snapshot));
+}
+
+/// The functions that a module defines.
+fn definitions(module: &str, with_main: bool) -> String {
+    let (mut text, mut is_shown) = (String::new(), false);
+    for line in module.lines() {
+        is_shown |= line.starts_with("define ") && (with_main || !line.contains(" @main("));
+        if is_shown && !line.is_empty() {
+            writeln!(text, "{line}").unwrap();
+        }
+        is_shown &= line != "}";
+    }
+    text
 }
 
 /// No back end of ours takes `asm goto`, so this one is only verified.
@@ -44,44 +117,4 @@ out:
     );
     let output = heddle(["opt", "--verify-each", "--passes", "gcm"]).arg(module).succeed();
     assert!(output.find("callbr").unwrap() < output.find("mul").unwrap(), "{output}");
-}
-
-fn failed_checks(module: &Path) -> Vec<String> {
-    let (scratch, source) = (Scratch::new(), fs::read_to_string(module).unwrap());
-    assert!(source.contains("\n; check "), "{} checks nothing", module.display());
-    let (mut output, mut failures) = (String::new(), Vec::new());
-    for line in source.lines() {
-        if let Some(options) = line.strip_prefix("; opt: ") {
-            output = heddle(["opt", "--verify-each"]).arg(module).args(options.split_whitespace()).succeed();
-            run(&scratch.write(&module.file_name().unwrap().to_string_lossy(), &output), &["-O0"]);
-        } else if let Some(check) = line.strip_prefix("; check ") {
-            let (place, expected) = check.split_once(": ").expect("a check has a colon");
-            let lines = lines_of(&output, place);
-            if !meets(&lines, expected) {
-                failures.push(format!("{}: {check}\n{}", module.display(), lines.join("\n")));
-            }
-        }
-    }
-    for level in LEVELS {
-        run(module, &[level]);
-    }
-    failures
-}
-
-/// The lines of `@function` or of `@function block`; none if there is no such place.
-fn lines_of<'a>(output: &'a str, place: &str) -> Vec<&'a str> {
-    let (function, block) = place.split_once(' ').map_or((place, None), |(function, block)| (function, Some(block)));
-    let is_start = |line: &str| line.starts_with("define ") && line.contains(&format!("{function}("));
-    let body = output.lines().skip_while(|line| !is_start(line)).skip(1).take_while(|&line| line != "}");
-    let Some(block) = block else { return body.collect() };
-    let mut rest = body.skip_while(|line| !line.starts_with(&format!("{block}:")));
-    rest.next().into_iter().chain(rest.take_while(|line| line.starts_with(' '))).collect()
-}
-
-fn meets(lines: &[&str], expected: &str) -> bool {
-    let texts: Vec<&str> = expected.split('"').skip(1).step_by(2).collect();
-    let is_match = |window: &&[&str]| window.iter().zip(&texts).all(|(line, text)| line.contains(text));
-    let found = lines.windows(texts.len()).filter(is_match).count();
-    let count = expected.split(' ').next().and_then(|count| count.parse().ok());
-    !lines.is_empty() && count.map_or(found > 0, |count: usize| found == count)
 }

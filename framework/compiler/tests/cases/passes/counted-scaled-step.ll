@@ -1,6 +1,5 @@
 ; A pointer's step is in bytes, also where its index has only just become a constant and still has its scale.
 ; opt: --passes sccp,vectorize
-; check @fill: 1 "store <8 x i32>"
 
 @range = global [20 x i32] zeroinitializer
 @filled = global [80 x i32] zeroinitializer

@@ -1,8 +1,6 @@
 ; A division that may trap stays under its guard, although its operands are invariant: hoisted, it would trap on the
 ; calls with a zero divisor and with INT_MIN / -1. A division by 7 leaves the loop.
 ; opt: --passes gcm
-; check @f guarded: 1 "%q = sdiv"
-; check @f entry: 1 "%safe = sdiv"
 
 define i32 @f(i32 %a, i32 %d, i32 %enable) noinline {
 entry:

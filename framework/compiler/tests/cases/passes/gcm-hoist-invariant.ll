@@ -1,9 +1,5 @@
 ; Each value rises to the shallowest loop that its operands allow. Nothing leaves a cycle with two entries.
 ; opt: --passes gcm
-; check @f entry: 1 "%inv = mul"
-; check @f outer: 1 "%row = xor"
-; check @f inner: 1 "%term = add"
-; check @keep_side_entry left: 1 "%inv = mul"
 
 define i32 @f(i32 %a, i32 %b, i32 %n) noinline {
 entry:

@@ -1,11 +1,6 @@
 ; A value that one path does not need is copied to the paths that do, and not into a loop. The phi names it twice, and
 ; each of those edges must get the copy from its own block.
 ; opt: --passes gcm
-; check @f: 4 " = mul"
-; check @f direct: 1 " = mul"
-; check @f via1: 1 " = mul"
-; check @f via2: 1 " = mul"
-; check @f pre: 1 " = mul"
 
 define i32 @f(i32 %k, i32 %a, i32 %b) noinline {
 entry:

@@ -1,9 +1,6 @@
 ; Values sink to the one branch that needs them, a dead one goes, and the condition moves next to its branch. The load
 ; stays ahead of the store.
 ; opt: --passes gcm
-; check @f rare: "%p = mul" "%q = add"
-; check @f: 0 "%dead"
-; check @f entry: "%old = load" "store" "%c = icmp" "br i1 %c"
 
 @cell = global i32 0
 

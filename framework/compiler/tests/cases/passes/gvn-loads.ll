@@ -1,13 +1,5 @@
 ; A load takes its value from earlier accesses, across branches, phis, loops and calls that cannot change it.
 ; opt: --passes infer-attributes,gvn
-; check @merged: 0 "load"
-; check @through_phi: 0 "load"
-; check @over_loop: 0 "load"
-; check @by_type: 0 "load"
-; check @over_reader: 0 "load"
-; check @keep_aliased: 1 "load"
-; check @keep_in_loop: 1 "load"
-; check @keep_escaped: 1 "load"
 
 @a = global [4 x i32] zeroinitializer
 @b = global [4 x i32] zeroinitializer

@@ -1,9 +1,5 @@
 ; Stores that look dead or idle, and are not.
 ; opt: --passes gvn
-; check @walk: 1 "store i32"
-; check @walk: 0 "store ptr"
-; check @retype: 3 "store"
-; check @heap: 1 "load"
 
 @zeros = global [4 x i32] zeroinitializer
 @word = global i64 0

@@ -1,12 +1,5 @@
 ; Repeated computations, tests that a branch has settled, and stores that nothing sees.
 ; opt: --passes gvn
-; check @repeated: 1 " = add"
-; check @repeated: 0 "nsw"
-; check @settled: 1 "icmp"
-; check @overwritten: 1 "store"
-; check @unread: 0 "store"
-; check @keep_sibling: 2 " = mul"
-; check @keep_read_between: 2 "store"
 
 @cell = global i32 0
 

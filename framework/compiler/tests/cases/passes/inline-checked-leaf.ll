@@ -1,7 +1,6 @@
 ; A callee whose only call ends the program counts as a leaf, and so may cost more than one whose call returns.
+; shows @main
 ; opt: --passes inline --set inline.threshold=4
-; check @main: 0 "@checked"
-; check @main: 2 "@noted"
 
 declare void @abort() noreturn
 declare i32 @getpid()

@@ -1,6 +1,5 @@
 ; A function that promises progress may still wait for ever in a callee that does not.
 ; opt: -O2
-; check @caller: 1 "call void @wait_if"
 
 define internal void @hang() nounwind {
 entry:

@@ -1,10 +1,6 @@
 ; At an invoke, the callee's calls unwind to the caller's handler, its own pad lists the handler's clauses too, and its
 ; resume goes on in the handler.
 ; opt: --passes inline
-; check @caller: 0 "@guarded"
-; check @caller: 0 "resume"
-; check @caller: 2 "invoke void @step"
-; check @caller: 2 "catch ptr null"
 
 @steps = global i32 0
 

@@ -1,13 +1,7 @@
 ; Small callees are inlined, with their slots, their copies of byval arguments and the calls that become direct. Those
 ; that need their own frame or other processor features are not, and alwaysinline holds even for an optnone caller.
 ; opt: --passes inline
-; check @branches: 0 "call"
-; check @by_value: 0 "@clobber"
-; check @through_pointer: 0 "call"
-; check @keep_special: 3 "call"
 ; opt: -O0
-; check @unoptimised: 0 "@twice"
-; check @branches: 2 "call"
 
 declare void @llvm.va_start.p0(ptr)
 declare void @llvm.va_end.p0(ptr)

@@ -1,9 +1,6 @@
 ; At -O0 a mandatory callee loses the variables that need no phi, and its copy what constant arguments decide.
+; shows @main
 ; opt: -O0
-; check @main: 1 "alloca"
-; check @main: 0 "switch"
-; check @main: 1 "br i1"
-; check @main: 0 "call i32"
 
 define internal i32 @repeat(i32 %mode, i32 %count) alwaysinline {
 entry:

@@ -1,7 +1,5 @@
 ; A store stays in a loop that may be left by a way other than its exits, or that ends the life of what it writes.
 ; opt: --passes licm
-; check @count loop: 1 "ptr %total"
-; check @scoped loop: 1 "ptr %alias"
 
 @total = global i32 0
 @context = global [32 x i64] zeroinitializer, align 16

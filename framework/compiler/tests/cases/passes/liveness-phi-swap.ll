@@ -1,9 +1,6 @@
 ; Phis belong to the edges, so two that swap their values are both live round the loop. The unused %spare is in no set.
 ; Block exit is printed before its dominator on purpose.
 ; opt: --print liveness
-; check @f entry: 1 "in {x y n}, out {x y n}"
-; check @f loop: 1 "in {n a b i}, out {n a b i next}"
-; check @f exit: 1 "in {a b i}, out {}"
 
 define i32 @f(i32 %x, i32 %y, i32 %n) noinline {
 entry:

@@ -1,8 +1,5 @@
 ; What an analysis prints must name values and blocks as the text does, those that came without a name too.
 ; opt: --print lattice --print dominators --print liveness
-; check @copy: 1 "%v2 = add i32 %v1, 0  ; copy of %v1"
-; check @copy: 1 "b5:  ; dominated by b4  ; in {v1}, out {v2}"
-; check @copy b4: 1 "always goes to %b5"
 
 define i32 @copy(i32 %0) {
   br i1 true, label %2, label %4

@@ -6,20 +6,8 @@
 ; Extracts go at the end of the predecessors, one set for both edges from entry;
 ;   rebuilds go after the last phi, %tag.
 ; opt: --passes scalarize-phis --set scalarize-phis.mode=all
-; check @f: 2 "phi <"
-; check @f: 0 "%good = phi <"
 ; opt: --passes scalarize-phis
-; check @f: 1 "phi <"
-; check @f: 1 "%holed = phi <"
-; check @f entry: 2 "extractelement"
-; check @f entry: "extractelement" "switch"
 ; opt: --passes scalarize-phis --set scalarize-phis.mode=lower-all
-; check @f: 0 "phi <"
-; check @f entry: 4 "extractelement"
-; check @f calc: 4 "extractelement"
-; check @f join: 2 "[ poison, %calc ]"
-; check @f join: "phi" "insertelement"
-; check @f join: 0 "insertelement" "phi"
 
 define <2 x i32> @opaque(i32 %a) noinline {
   %v = insertelement <2 x i32> <i32 0, i32 9>, i32 %a, i32 0

@@ -1,13 +1,6 @@
 ; Constants fold at every width, in every float format, lane by lane, and through addresses and constant memory.
 ; A division that traps and a comparison with a weak symbol are left for the program to run.
 ; opt: --passes sccp
-; check @wide: 0 " = "
-; check @floats: 0 " = "
-; check @vectors: 0 " = "
-; check @aggregates: 0 " = "
-; check @addresses: 0 " = "
-; check @keep_trap: 2 "sdiv"
-; check @keep_weak: 1 "icmp"
 
 @table = constant [4 x i32] [i32 10, i32 20, i32 30, i32 40]
 @pointers = constant [2 x ptr] [ptr @table, ptr getelementptr (i8, ptr @table, i64 8)]

@@ -4,14 +4,7 @@
 ; In @keep_delayed, %p and %q look like copies of %x on the first trips and then stop
 ;   being so. Both phis remain.
 ; opt: --print lattice
-; check @f loop: 2 "copy of %x"
 ; opt: --passes sccp,simplify
-; check @f: 1 "phi"
-; check @f: 1 "%i = phi"
-; check @f: 0 "shl"
-; check @f: 1 "mul i32 %x, %i1"
-; check @keep_delayed: 1 "%p = phi"
-; check @keep_delayed: 1 "%q = phi"
 
 define i32 @f(i32 %x, i32 %n) noinline {
 entry:

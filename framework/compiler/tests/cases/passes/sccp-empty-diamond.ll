@@ -3,9 +3,6 @@
 ;   switch and their conditions are gone.
 ; In @keep_store the branch stays, because one arm stores.
 ; opt: --passes sccp,simplify
-; check @f entry: "entry:" "add i32 %a, 1" "ret"
-; check @f: 1 ":"
-; check @keep_store: 1 "br i1 %c"
 
 @cell = global i32 0
 

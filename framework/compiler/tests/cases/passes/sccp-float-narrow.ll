@@ -4,12 +4,6 @@
 ;   final rounding) and @keep_round_trip (a deliberate rounding) are unchanged;
 ;   narrowing or widening any of them changes a checked result.
 ; opt: --passes sccp,simplify
-; check @f: "fdiv float %a, %b" "fneg float" "ret float"
-; check @f: 0 "double"
-; check @keep_chain: "fadd double" "fsub double" "fptrunc"
-; check @keep_constant: 1 "fmul double"
-; check @keep_to_int: "fadd double" "fptosi double"
-; check @keep_round_trip: "fptrunc" "fpext" "ret"
 
 define float @f(float %a, float %b) noinline {
   %x = fpext float %a to double

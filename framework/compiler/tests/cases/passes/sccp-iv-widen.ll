@@ -4,14 +4,6 @@
 ; @keep_wraps has no flag and really wraps from 127 to -128. @keep_signed_compare pairs
 ;   zext with a signed compare. Both keep the narrow counter.
 ; opt: --passes sccp,simplify
-; check @f head: 2 "phi i64"
-; check @f head: 0 "i32"
-; check @f body: 0 "i32"
-; check @f_unsigned head: 2 "phi i64"
-; check @f_unsigned head: 0 "i32"
-; check @f_unsigned body: 0 "i32"
-; check @keep_wraps: 1 "phi i8"
-; check @keep_signed_compare: 1 "phi i8"
 
 define i64 @f(i32 %lo, i32 %hi) noinline {
 entry:

@@ -4,9 +4,6 @@
 ; @keep_float is not fabs (it returns -0.0 for -0.0). @keep_not_zero is not abs (its
 ;   bound is 2^32, whose low 32 bits are zero). Either may become a select.
 ; opt: --passes sccp,simplify
-; check @f: "entry:" "@llvm.abs.i32(i32 %a, i1 false)" "ret"
-; check @keep_float: 0 "fabs"
-; check @keep_not_zero: 0 "abs"
 
 define i32 @f(i32 %a) noinline {
 entry:

@@ -4,10 +4,6 @@
 ; @keep_float may become a compare and select but no min intrinsic: it returns %b for a
 ;   NaN on either side and for two zeros.
 ; opt: --passes sccp,simplify
-; check @f: "entry:" "@llvm.smin.i32(i32 %a, i32 %b)" "ret"
-; check @f_umax: "entry:" "@llvm.umax.i32(i32 %a, i32 %b)" "ret"
-; check @f_off_by_one: "entry:" "@llvm.smax.i32(i32 %a, i32 4)" "ret"
-; check @keep_float: 0 "llvm.min"
 
 define i32 @f(i32 %a, i32 %b) noinline {
 entry:

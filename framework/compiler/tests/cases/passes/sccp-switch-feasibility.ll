@@ -3,8 +3,6 @@
 ; The first switch has two edges into join and takes neither; the second matches no case
 ;   and takes its default.
 ; opt: --passes sccp,simplify
-; check @f: "entry:" "add i32 %x, 20" "ret"
-; check @f: 1 ":"
 
 define i32 @f(i32 %x) noinline {
 entry:

@@ -1,15 +1,5 @@
 ; Bytes that make a word are loaded, swapped and stored as one, unless a store comes between the loads.
 ; opt: --passes simplify-late
-; check @little_endian: "entry:" "load i32, ptr %p" "ret"
-; check @big_endian: "entry:" "load i16, ptr %p" "@llvm.bswap.i16"
-; check @swap: "entry:" "@llvm.bswap.i32(i32 %x)" "ret"
-; check @rotate: "entry:" "@llvm.fshl.i32(i32 %x, i32 %x, i32 %n)" "ret"
-; check @store_swapped: 1 "store"
-; check @store_swapped: 1 "@llvm.bswap.i32(i32 %x)"
-; check @store_constants: 1 "store i16 513"
-; check @bit_field: 1 "load"
-; check @bit_field: 1 "ret i32 5"
-; check @keep_disturbed: 2 "load i8"
 
 @bytes = global [4 x i8] c"\01\82\03\F4"
 @out = global i32 0

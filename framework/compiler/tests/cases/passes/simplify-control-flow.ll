@@ -1,18 +1,5 @@
 ; Jump threading that needs new phis, arms that share code, dead cycles, stranded loops and expectations.
 ; opt: --passes simplify
-; check @status: 0 "icmp eq"
-; check @status exit: 2 "phi"
-; check @same_test: 1 "br i1"
-; check @twin_stores: "select i1 %c" "store"
-; check @twin_stores: 0 "br "
-; check @twin_stores: 2 "load"
-; check @dead_cycle: 1 "phi"
-; check @stranded: "entry:" "ret i32 %x"
-; check @stranded: 0 "phi"
-; check @expected: 0 "expect"
-; check @expected: 1 "!prof"
-; check @unsigned_counter: 1 "%i = phi i64"
-; check @keep_convergent: 1 "phi i1"
 
 @cell = global i32 4
 @numbers = global [3 x i32] [i32 1, i32 20, i32 300]

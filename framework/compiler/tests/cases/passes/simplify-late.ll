@@ -1,18 +1,7 @@
 ; Some rewrites wait for the late run, and those that change a float's rounding wait for an option.
 ; opt: --passes simplify
-; check @divide: 2 "sdiv"
-; check @questions: 1 "@llvm.is.constant"
-; check @questions: 1 "@llvm.objectsize"
-; check @both: 1 "br i1"
-; check @two_roundings: "fadd double" "fmul double"
 ; opt: --passes gvn,simplify-late
-; check @divide: 0 "div"
-; check @divide: 0 "rem"
-; check @questions: 0 "call"
-; check @both: 2 "br i1"
 ; opt: --passes simplify --set simplify.inexact=true
-; check @two_roundings: 0 "double"
-; check @round_trip: 0 "float"
 
 @cell = global i32 0
 

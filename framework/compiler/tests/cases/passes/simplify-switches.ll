@@ -1,18 +1,6 @@
 ; A switch that only chooses constants becomes selections, arithmetic, a mask or a table.
 ; Tests in a row become a range check or a switch.
 ; opt: --passes simplify-late
-; check @two_cases: 0 "br "
-; check @two_cases: 0 "switch"
-; check @linear: 0 "switch"
-; check @linear: 0 "load"
-; check @table: 0 "switch i"
-; check @table: 1 "load i16"
-; check @table: 1 "load ptr"
-; check @is_digit: "add i32 %c, -48" "icmp"
-; check @is_digit: 1 "icmp"
-; check @chain: 1 "switch i32 %c"
-; check @chain: 0 "icmp"
-; check @keep_hole: 1 "switch"
 
 @cell = global i32 0
 @first = global i32 1000

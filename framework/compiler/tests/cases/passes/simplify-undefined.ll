@@ -1,10 +1,5 @@
 ; `undef` and `poison` become whatever is convenient, but only where they are what is chosen.
 ; opt: --passes simplify
-; check @chosen_arm: "entry:" "ret i32 %x"
-; check @poison_arm: "entry:" "ret i32 %x"
-; check @fresh_bit_field: 0 "undef"
-; check @unset_on_one_path: 1 "ret i32 7"
-; check @keep_maybe_poison: 1 "select"
 
 @cell = global i32 0
 

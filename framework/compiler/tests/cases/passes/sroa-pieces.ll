@@ -1,14 +1,5 @@
 ; Slots become values, whether they are used whole, by field, through copies and fills, or as another type.
 ; opt: --passes sroa
-; check @fields: 0 "alloca"
-; check @fields: 1 "phi"
-; check @copies: 0 "alloca"
-; check @copies: 0 "call"
-; check @punned: 0 "alloca"
-; check @indirect: 0 "alloca"
-; check @keep_escaped: 1 "alloca"
-; check @keep_indexed: 1 "alloca"
-; check @keep_volatile: 1 "alloca"
 
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)

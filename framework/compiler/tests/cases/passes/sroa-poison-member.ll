@@ -1,6 +1,5 @@
 ; A copy that becomes one integer keeps the members that stand beside a poison one.
 ; opt: -O2
-; check @first_only: 1 "store i64 5,"
 
 @out = global [2 x i32] zeroinitializer
 

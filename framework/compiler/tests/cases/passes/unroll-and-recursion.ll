@@ -1,11 +1,5 @@
 ; A loop with few trips becomes straight code, early exits included; a tail call of the function itself becomes a loop.
 ; opt: --passes unroll,tail-recursion,tail-calls
-; check @search: 3 "load"
-; check @keep_long: 1 " = mul"
-; check @factorial: 0 "call"
-; check @forwards: 1 "tail call"
-; check @keep_frame: 0 "tail call"
-; check @keep_frame: 1 "call"
 
 @table = global [3 x i32] [i32 4, i32 5, i32 6]
 

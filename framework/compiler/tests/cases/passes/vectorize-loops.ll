@@ -1,12 +1,5 @@
 ; Simple loops run in vectors. @sweep calls each with every short length, and with arrays that overlap in every way.
 ; opt: --passes vectorize
-; check @scaled: 1 "store <8 x i32>"
-; check @reversed: 1 "store <16 x i16>"
-; check @conditional_sum: 1 "reduce.add"
-; check @widened: 1 "zext <16 x i8>"
-; check @narrow_counter: 1 "store <8 x i32>"
-; check @keep_recurrence: 0 " x i32>"
-; check @keep_float_order: 0 " x float>"
 
 @memory = global [1024 x i8] zeroinitializer, align 16
 

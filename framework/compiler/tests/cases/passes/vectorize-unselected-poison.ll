@@ -1,7 +1,5 @@
 ; A value may be poison on the first trip and not selected there, so its later lanes cannot build on that trip.
 ; opt: --passes vectorize
-; check @extended: 1 "store <4 x i64>"
-; check @disjoint: 1 "store <8 x i32>"
 
 @longs = global [64 x i64] zeroinitializer
 @ints = global [64 x i32] zeroinitializer
