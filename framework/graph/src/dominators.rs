@@ -4,6 +4,8 @@
 //! path compression. A node's immediate dominator is the nearest ancestor of its search parent, in the part of the tree
 //! built so far, whose number is at most that of its semidominator.
 
+use bytemuck::{Pod, Zeroable};
+
 /// Stands for "no node".
 pub const NONE: u32 = u32::MAX;
 
@@ -15,7 +17,8 @@ pub trait Graph {
 }
 
 /// A node's place in the tree.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
 pub struct Node {
     /// The immediate dominator; [`NONE`] for the entry and for unreachable nodes.
     pub parent: u32,

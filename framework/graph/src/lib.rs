@@ -3,4 +3,6 @@
 //! This crate is internal to Heddle, and may change in any release.
 
 pub mod dominators;
+pub mod frequency;
 pub mod liveness;
+pub mod loops;
