@@ -4,27 +4,12 @@
 
 #![forbid(unsafe_code)]
 
-// Analyses.
-mod dominators;
-mod liveness;
-mod loops;
-
-// Transformations.
-mod attributes;
-mod gcm;
-mod gvn;
+mod analysis;
 mod inline;
 mod kernel;
-mod licm;
-mod rotate;
-mod scalarize_phis;
-mod sccp;
-mod simplify;
-mod sroa;
-mod strength;
-mod tail_calls;
-mod unroll;
-mod vectorize;
+mod loops;
+mod memory;
+mod scalar;
 
 // What they share.
 mod alias;
@@ -41,26 +26,26 @@ mod pipeline;
 /// Everything that this plugin declares.
 pub fn passes() -> Vec<heddle_plugin::Pass> {
     let all = [
-        dominators::pass(),
-        liveness::pass(),
-        loops::pass(),
-        sccp::analysis(),
-        attributes::pass(),
-        gcm::pass(),
-        gvn::pass(),
+        analysis::dominators::pass(),
+        analysis::liveness::pass(),
+        analysis::loops::pass(),
+        scalar::sccp::analysis(),
+        analysis::attributes::pass(),
+        scalar::gcm::pass(),
+        scalar::gvn::pass(),
         inline::pass(),
         inline::mandatory_pass(),
-        licm::pass(),
-        rotate::pass(),
-        sccp::pass(),
-        simplify::pass(),
-        simplify::late_pass(),
-        sroa::pass(),
-        strength::pass(),
-        tail_calls::pass(),
-        tail_calls::recursion_pass(),
-        unroll::pass(),
-        vectorize::pass(),
+        loops::licm::pass(),
+        loops::rotate::pass(),
+        scalar::sccp::pass(),
+        scalar::simplify::pass(),
+        scalar::simplify::late_pass(),
+        memory::sroa::pass(),
+        loops::strength::pass(),
+        scalar::tail_calls::pass(),
+        scalar::tail_calls::recursion_pass(),
+        loops::unroll::pass(),
+        loops::vectorize::pass(),
     ];
     all.into_iter().map(pipeline::place).chain(kernel::passes()).collect()
 }

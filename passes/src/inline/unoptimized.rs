@@ -6,7 +6,8 @@
 
 use heddle_plugin::{Block, Function, Opcode, Value};
 
-use crate::{fold, sroa};
+use crate::fold;
+use crate::memory::sroa;
 
 #[derive(Clone, Copy)]
 struct Variable {

@@ -20,7 +20,7 @@ mod ssa;
 use heddle_plugin::analysis::Loops;
 use heddle_plugin::{Block, Error, Function, Opcode, Pass, Result, Stage, Value};
 
-use crate::{gcm, gvn, scalarize_phis};
+use crate::scalar::{gcm, gvn, scalarize_phis};
 
 /// The targets that take kernels, and those of them that leave it to the compiler to run lanes in lockstep.
 const KERNEL_TARGETS: &[&str] = &["avx2", "ptx"];

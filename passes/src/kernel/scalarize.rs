@@ -208,7 +208,7 @@ fn expand_short_copy(function: &mut Function<'_>, copy: Value) {
     let access = |opcode, ty, offset| Inst { opcode, ty, ..inst.with_access(inst.access().at_offset(offset)) };
     let offsets = (0..length).step_by(size as usize);
     let pieces: Vec<Value> = if inst.opcode == Opcode::MemSet {
-        vec![crate::sroa::repeat_byte(&mut builder, from, ty); offsets.clone().count()]
+        vec![crate::memory::sroa::repeat_byte(&mut builder, from, ty); offsets.clone().count()]
     } else {
         let load = |offset| {
             let address = builder.offset(from, offset as i64);

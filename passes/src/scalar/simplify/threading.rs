@@ -13,7 +13,7 @@ use super::rules::language::{Graph, Term, is_word};
 use super::rules::{Test, decide};
 use crate::edges::has_plain_edges;
 use crate::fold::{self, Int};
-use crate::sccp::successor_taken;
+use crate::scalar::sccp::successor_taken;
 
 /// The most instructions, besides phis and the terminator, that are copied to save one branch.
 const MAX_COPIED: usize = 6;

@@ -10,7 +10,7 @@ use heddle_plugin::{Block, BlockMap, Effects, Flags, Function, List, Opcode, Typ
 
 use crate::alias::{Aliases, Footprint, Location, Object, Reach};
 use crate::loop_writes::{self, LoopWrites};
-use crate::sroa::{is_plain_bytes, reinterpret, repeat_byte};
+use crate::memory::sroa::{is_plain_bytes, reinterpret, repeat_byte};
 
 /// How many writes and blocks one load looks at.
 const LOAD_BUDGET: u32 = 100;

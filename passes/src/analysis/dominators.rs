@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 
-use heddle_graph::dominators::{DominatorTree, Graph, Node};
-use heddle_plugin::analysis::{DominatorNode, Dominators};
+use heddle_graph::dominators::{DominatorTree, Graph};
+use heddle_plugin::analysis::Dominators;
 use heddle_plugin::bytemuck::cast_slice;
 use heddle_plugin::{Block, Function, Pass};
 
@@ -26,14 +26,7 @@ thread_local! {
 fn run(function: &mut Function<'_>) {
     TREE.with_borrow_mut(|tree| {
         tree.compute(&Edges(function), Block::ENTRY.to_raw());
-        let nodes = tree.nodes().iter().map(|&Node { parent, preorder, size, depth, rank }| DominatorNode {
-            parent: Block::from_raw(parent),
-            preorder,
-            size,
-            depth,
-            rank,
-        });
-        function.set_component(&Dominators::NODES, function.scratch().alloc_slice_fill_iter(nodes));
+        function.set_component(&Dominators::NODES, cast_slice(tree.nodes()));
         function.set_component(&Dominators::PREORDER, cast_slice(tree.preorder()));
         function.set_component(&Dominators::REVERSE_POSTORDER, cast_slice(tree.reverse_postorder()));
     });

@@ -8,7 +8,7 @@ use super::rules::language::{Graph, Term};
 use super::rules::{Test, decide, membership};
 use crate::fold::Int;
 use crate::interval::Interval;
-use crate::sccp::successor_taken;
+use crate::scalar::sccp::successor_taken;
 
 impl Simplifier<'_, '_> {
     pub(super) fn simplify_switch(&mut self, block: Block, switch: Term) -> bool {

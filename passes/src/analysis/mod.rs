@@ -1,0 +1,6 @@
+//! What is found out about a function, for other passes and for its callers.
+
+pub mod attributes;
+pub mod dominators;
+pub mod liveness;
+pub mod loops;

@@ -1,0 +1,3 @@
+//! Transformations of stack slots, loads and stores.
+
+pub mod sroa;

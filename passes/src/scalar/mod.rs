@@ -1,0 +1,8 @@
+//! Transformations of SSA values and of control flow.
+
+pub mod gcm;
+pub mod gvn;
+pub mod scalarize_phis;
+pub mod sccp;
+pub mod simplify;
+pub mod tail_calls;
