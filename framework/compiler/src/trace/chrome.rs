@@ -1,44 +1,73 @@
 //! Chrome's trace event format, which Perfetto and `chrome://tracing` show.
 
-use std::fmt::{Arguments, Write};
 use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Instant, SystemTime};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::output::write_output;
 use crate::{Error, Result, system};
 
-/// Each event with a comma and a newline after it.
-static EVENTS: Mutex<String> = Mutex::new(String::new());
+static EVENTS: Mutex<Vec<Event>> = Mutex::new(Vec::new());
 
 thread_local! {
     static THREAD: i32 = system::thread_id();
 }
 
+/// Times are in nanoseconds. JSON is made only at the end, so that it is not what the zones measure.
+struct Event {
+    name: String,
+    time: u64,
+    thread: i32,
+    kind: Kind,
+}
+
+enum Kind {
+    Zone { duration: u64, text: String },
+    ThreadName,
+    Counter(usize),
+    Message,
+}
+
+impl Event {
+    fn to_json(&self) -> Value {
+        let (name, microseconds) = (&self.name, |nanoseconds: u64| nanoseconds as f64 / 1000.0);
+        let mut event = match &self.kind {
+            Kind::Zone { duration, text } => {
+                let mut zone = json!({"ph": "X", "name": name, "dur": microseconds(*duration)});
+                if !text.is_empty() {
+                    zone["args"] = json!({"text": text});
+                }
+                zone
+            }
+            Kind::ThreadName => json!({"ph": "M", "name": "thread_name", "args": {"name": name}}),
+            Kind::Counter(value) => json!({"ph": "C", "name": name, "args": {"value": value}}),
+            Kind::Message => json!({"ph": "i", "name": name, "s": "t"}),
+        };
+        event["ts"] = microseconds(self.time).into();
+        event["pid"] = std::process::id().into();
+        event["tid"] = self.thread.into();
+        event
+    }
+}
+
 /// Nanoseconds since 1970, so that the traces of a whole build line up.
-fn now() -> u128 {
+fn now() -> u64 {
     static EPOCH: LazyLock<(Instant, u128)> =
         LazyLock::new(|| (Instant::now(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos()));
-    EPOCH.1 + EPOCH.0.elapsed().as_nanos()
+    (EPOCH.1 + EPOCH.0.elapsed().as_nanos()) as u64
 }
 
-fn microseconds(nanoseconds: u128) -> String {
-    format!("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000)
-}
-
-fn add(phase: char, name: &str, time: u128, rest: Arguments<'_>) {
-    let (name, time, process, thread) =
-        (Value::from(name), microseconds(time), std::process::id(), THREAD.with(|id| *id));
-    let mut events = EVENTS.lock().unwrap_or_else(PoisonError::into_inner);
-    _ = writeln!(events, r#"{{"ph":"{phase}","name":{name},"ts":{time},"pid":{process},"tid":{thread},{rest}}},"#);
+fn add(name: String, time: u64, kind: Kind) {
+    let event = Event { name, time, thread: THREAD.with(|id| *id), kind };
+    EVENTS.lock().unwrap_or_else(PoisonError::into_inner).push(event);
 }
 
 pub struct Span {
     name: String,
     text: String,
-    start: u128,
+    start: u64,
 }
 
 impl Span {
@@ -49,29 +78,21 @@ impl Span {
 
 impl Drop for Span {
     fn drop(&mut self) {
-        let length = microseconds(now() - self.start);
-        match &*self.text {
-            "" => add('X', &self.name, self.start, format_args!(r#""dur":{length}"#)),
-            text => add(
-                'X',
-                &self.name,
-                self.start,
-                format_args!(r#""dur":{length},"args":{{"text":{}}}"#, Value::from(text)),
-            ),
-        }
+        let zone = Kind::Zone { duration: now() - self.start, text: std::mem::take(&mut self.text) };
+        add(std::mem::take(&mut self.name), self.start, zone);
     }
 }
 
 pub fn name_thread(name: &str) {
-    add('M', "thread_name", now(), format_args!(r#""args":{{"name":{}}}"#, Value::from(name)));
+    add(name.to_owned(), now(), Kind::ThreadName);
 }
 
 pub fn plot(name: &str, value: usize) {
-    add('C', name, now(), format_args!(r#""args":{{"value":{value}}}"#));
+    add(name.to_owned(), now(), Kind::Counter(value));
 }
 
 pub fn message(text: &str) {
-    add('i', text, now(), format_args!(r#""s":"t""#));
+    add(text.to_owned(), now(), Kind::Message);
 }
 
 pub struct TraceFile(PathBuf);
@@ -85,9 +106,8 @@ impl TraceFile {
 
     pub fn write(&self) -> Result {
         let events = std::mem::take(&mut *EVENTS.lock().unwrap_or_else(PoisonError::into_inner));
-        write_output(
-            &self.0,
-            format!("{{\"traceEvents\":[\n{}\n]}}\n", events.trim_end_matches([',', '\n'])).as_bytes(),
-        )
+        // One event at a time, since a tree of them all would take ten times the memory.
+        let events: Vec<String> = events.iter().map(|event| event.to_json().to_string()).collect();
+        write_output(&self.0, [r#"{"traceEvents":["#, &events.join(",\n"), "]}\n"].concat().as_bytes())
     }
 }

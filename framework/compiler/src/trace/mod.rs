@@ -31,16 +31,16 @@ thread_local! {
 pub struct Tracing(Listener);
 
 enum Listener {
-    Tracy,
+    Tracy { _session: tracy::Session },
     Chrome(chrome::TraceFile),
 }
 
 impl Tracing {
     /// Listens for Tracy 0.13 on loopback, and waits until it connects. This works once in a process.
     pub fn tracy(timeout: Duration) -> Result<Self> {
-        tracy::start(timeout)?;
+        let _session = tracy::Session::start(timeout)?;
         LISTENERS.fetch_or(TRACY, Ordering::SeqCst);
-        Ok(Self(Listener::Tracy))
+        Ok(Self(Listener::Tracy { _session }))
     }
 
     /// Writes one new file of Chrome trace events into a folder.
@@ -56,14 +56,13 @@ impl Tracing {
 
 impl Drop for Tracing {
     fn drop(&mut self) {
-        LISTENERS.fetch_and(!if matches!(self.0, Listener::Tracy) { TRACY } else { CHROME }, Ordering::SeqCst);
+        LISTENERS.fetch_and(!if matches!(self.0, Listener::Tracy { .. }) { TRACY } else { CHROME }, Ordering::SeqCst);
         // Tracy crashes if it is told anything after its end, even that a zone has closed.
         while LEASES.load(Ordering::SeqCst) != 0 {
             std::thread::sleep(Duration::from_millis(1));
         }
-        match &self.0 {
-            Listener::Tracy => tracy::stop(),
-            Listener::Chrome(file) => file.write().unwrap_or_else(|error| eprintln!("{error}")),
+        if let Listener::Chrome(file) = &self.0 {
+            file.write().unwrap_or_else(|error| eprintln!("{error}"));
         }
     }
 }

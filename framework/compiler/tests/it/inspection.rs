@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::plugins::{built_libraries, load};
-use crate::support::{Finish, Scratch, case, heddle, run};
+use crate::support::{Finish, Scratch, case, heddle, own_process, run};
 
 fn obfuscator() -> String {
     load(&built_libraries(), "heddle-obfuscate")
@@ -124,6 +124,20 @@ fn tracy_gets_every_zone_even_if_the_program_exits() {
     for name in ["sroa", "dominators", "x86_64", "obfuscate", "square", "output", "made dominators stale"] {
         assert!(stream.windows(name.len()).any(|window| window == name.as_bytes()), "no {name}");
     }
+}
+
+#[test]
+fn tracing_may_end_on_another_thread() {
+    if let Some(mut alone) = own_process() {
+        let port = free_port();
+        let mut child = alone.env("TRACY_PORT", &port).stdout(Stdio::null()).spawn().unwrap();
+        let stream = capture(&port);
+        assert!(child.wait().unwrap().success());
+        return assert!(stream.windows(4).any(|window| window == b"sroa"));
+    }
+    let tracing = std::thread::spawn(|| heddle::Tracing::tracy(Duration::from_secs(120)).unwrap()).join().unwrap();
+    heddle::Compiler::default().compile(heddle::Module::open(case("squares.ll")).unwrap(), "llvm").unwrap();
+    std::thread::spawn(|| drop(tracing)).join().unwrap();
 }
 
 #[test]

@@ -37,6 +37,16 @@ pub fn heddle<A: AsRef<OsStr>>(arguments: impl IntoIterator<Item = A>) -> Comman
     command
 }
 
+/// For a test that needs a process to itself. In the usual one, this gives the command that runs the test in another.
+pub fn own_process() -> Option<Command> {
+    const MARK: &str = "HEDDLE_TEST_ALONE";
+    std::env::var_os(MARK).is_none().then(|| {
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        command.args(["--exact", std::thread::current().name().unwrap()]).env(MARK, "1");
+        command
+    })
+}
+
 /// How a command ended.
 #[derive(Debug)]
 pub struct Ended {
