@@ -1,6 +1,7 @@
 //! The compiler as its users see it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::time::Instant;
 
 use heddle_ir::Diagnostic;
@@ -49,9 +50,21 @@ impl Compiler {
     }
 
     /// The plugins, to add to. Every pipeline is then resolved afresh.
-    pub(crate) fn plugins_mut(&mut self) -> &mut Plugins {
+    fn plugins_mut(&mut self) -> &mut Plugins {
         self.drivers.clear();
         &mut self.plugins
+    }
+
+    /// Loads a plugin, whose passes join the pipeline where they declare. Loading a file again after it has been
+    /// rebuilt replaces its passes.
+    ///
+    /// # Safety
+    /// A plugin is native code, and can do anything.
+    #[allow(unsafe_code)]
+    pub unsafe fn load_plugin(&mut self, path: impl AsRef<Path>) -> Result {
+        let path = path.as_ref();
+        // SAFETY: the caller's promise.
+        unsafe { self.plugins_mut().load(path) }.map_err(|cause| Error::file("load the plugin", path, cause))
     }
 
     /// Adds passes that are part of this program, as if a plugin had declared them.

@@ -1,6 +1,8 @@
 //! A module as the user hands it over.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -8,8 +10,7 @@ use std::sync::Arc;
 use heddle_ir::Archive;
 use heddle_ir::archive::Storage;
 
-use crate::system::read_file;
-use crate::{Error, Result};
+use crate::{Error, Result, store, system};
 
 /// Newest first, because it reads the most bitcode.
 const DISASSEMBLERS: [&str; 9] = [
@@ -40,10 +41,13 @@ pub(crate) enum Contents {
 }
 
 impl Module {
-    /// Maps a file of LLVM IR text or saved IR. Bitcode is converted by `llvm-dis`, if that is installed.
+    /// Reads a file of LLVM IR text, or maps one of saved IR. Bitcode is converted by `llvm-dis`, if that is installed.
+    ///
+    /// If saved IR changes while it is mapped, compiling it is an error. For that long Heddle handles the `SIGBUS` of a
+    /// truncated mapping; any other goes to the handler that the program had.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::new(path.display().to_string(), read_file(path).map_err(|error| Error::file("read", path, error))?)
+        Self::new(path.display().to_string(), contents_of(path).map_err(|error| Error::file("read", path, error))?)
     }
 
     /// Like [`Self::open`], for what is already in memory. Diagnostics call it `name`.
@@ -59,9 +63,18 @@ impl Module {
         }
         Ok(Self {
             name,
-            contents: if crate::store::is_saved(&bytes) { Contents::Saved(bytes) } else { Contents::Text(bytes) },
+            contents: if store::is_saved(&bytes) { Contents::Saved(bytes) } else { Contents::Text(bytes) },
         })
     }
+}
+
+/// Only saved IR has the checksums by which a change under a mapping is found.
+fn contents_of(path: &Path) -> io::Result<Storage> {
+    let (file, mut magic) = (File::open(path)?, [0; 8]);
+    if file.read_exact_at(&mut magic, 0).is_ok() && store::is_saved(&magic) {
+        return system::map(&file);
+    }
+    Ok(Arc::new(system::read(&file)?))
 }
 
 fn disassemble(program: &str, bitcode: &[u8]) -> Option<Vec<u8>> {

@@ -34,6 +34,7 @@ mod plugins;
 mod statistics;
 mod store;
 mod system;
+mod temporary;
 mod trace;
 
 /// The `main` of the `heddle` command, which is no part of the API.
@@ -47,4 +48,7 @@ pub use input::Module;
 pub use jit::{Imports, Jit};
 pub use options::Options;
 use statistics::Statistics;
+/// The allocator of the `heddle` command, which is no part of the API.
+#[doc(hidden)]
+pub use system::CommandAllocator;
 pub use trace::Tracing;

@@ -6,9 +6,8 @@
 #[allow(unsafe_code, reason = "the block declares nothing")]
 unsafe extern "C" {}
 
-/// It takes memory in huge pages, which saves most of the page faults of a short run.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: heddle::CommandAllocator = heddle::CommandAllocator;
 
 fn main() -> std::process::ExitCode {
     heddle::command_line()

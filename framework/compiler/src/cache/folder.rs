@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -15,8 +15,9 @@ use heddle_ir::archive::Storage;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use super::pack;
-use crate::output::{TEMPORARY_PREFIX, replace};
-use crate::system::{map_or_read, user_id};
+use crate::output::replace;
+use crate::system::{map, user_id};
+use crate::temporary::TEMPORARY_PREFIX;
 
 pub const DEFAULT_CAPACITY: u64 = 1 << 30;
 const EXTENSION: &str = ".hpack";
@@ -147,7 +148,7 @@ impl CacheFolder {
     pub(super) fn store(&self, name: PackName, bytes: &[u8], known_packs: usize) -> io::Result<()> {
         let name = PackName { contents: xxh3_64(bytes), ..name };
         DirBuilder::new().recursive(true).mode(0o700).create(&self.path)?;
-        replace(&self.path_of(&name), 0o600, |file| file.write_all(bytes))?;
+        replace(&self.path_of(&name), 0o600, bytes)?;
         let is_our_turn = name.contents.is_multiple_of(16) || bytes.len() as u64 > self.capacity / 256;
         if known_packs <= MOST_PACKS_ALWAYS_MEASURED || is_our_turn { self.evict() } else { Ok(()) }
     }
@@ -203,5 +204,5 @@ fn open_own(path: &Path) -> io::Result<Storage> {
     if ![0, user_id()].contains(&file.metadata()?.uid()) {
         return Err(io::Error::other("it belongs to another user"));
     }
-    map_or_read(file)
+    map(&file)
 }

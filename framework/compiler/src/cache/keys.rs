@@ -1,5 +1,6 @@
 //! Digests of all that can change a function's code, and of nothing that cannot.
 
+use std::fs::{self, File};
 use std::hash::{Hash, Hasher};
 use std::io;
 use std::sync::OnceLock;
@@ -15,7 +16,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use crate::driver::{Summary, Unit};
 use crate::pipeline::Pipeline;
 use crate::plugins::Plugin;
-use crate::system::{own_file, read_file};
+use crate::system::{map, own_file};
 
 /// What a function's result depends on. The parts are apart so that a miss can be explained.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,7 +79,7 @@ pub fn configuration(pipeline: &Pipeline, module: &Module) -> io::Result<u128> {
         // Heddle's own passes never ask for the file's name.
         digest.add((!plugin.is_first_party()).then_some(&module.source_file));
         for (_, path) in pass.options.iter().zip(&pipeline.settings[id]).filter(|(option, _)| option.is_input_file) {
-            digest.add(read_file(path.as_ref()).ok().map(|contents| xxh3_128(&contents)));
+            digest.add(fs::read(path).ok().map(|contents| xxh3_128(&contents)));
         }
     }
     Ok(digest.end())
@@ -88,7 +89,7 @@ pub fn configuration(pipeline: &Pipeline, module: &Module) -> io::Result<u128> {
 fn build() -> io::Result<u128> {
     static BUILD: OnceLock<Option<u128>> = OnceLock::new();
     let identify = || {
-        let file = read_file(&own_file()).ok()?;
+        let file = map(&File::open(own_file()).ok()?).ok()?;
         let id = ElfFile64::<object::Endianness>::parse(&**file).ok().and_then(|elf| elf.build_id().ok().flatten());
         Some(xxh3_128(id.unwrap_or(&file)))
     };

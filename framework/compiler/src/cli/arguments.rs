@@ -143,12 +143,24 @@ impl CompileArguments {
 
     /// Does one compilation, and shows its messages and statistics.
     pub fn compile<T>(&self, options: Options, work: impl FnOnce(&mut Compiler) -> Result<T>) -> Result<T> {
+        self.compile_with(options, work, |compiler| {
+            compiler.messages().iter().for_each(|message| eprintln!("{message}"))
+        })
+    }
+
+    /// The same, but leaves the messages to `show`, which is called whether the compilation fails or not.
+    pub fn compile_with<T>(
+        &self,
+        options: Options,
+        work: impl FnOnce(&mut Compiler) -> Result<T>,
+        show: impl FnOnce(&Compiler),
+    ) -> Result<T> {
         let mut compiler = self.compiler(options)?;
         let tracing = self.tracing()?;
         let output = work(&mut compiler);
         // Before a compiled program can run, and exit.
         drop(tracing);
-        compiler.messages().iter().for_each(|message| eprintln!("{message}"));
+        show(&compiler);
         let output = output?;
         if self.time_passes {
             eprint!("{}", compiler.statistics());

@@ -16,6 +16,7 @@ use arguments::{CacheArguments, CompileArguments, open_input};
 use clap::{CommandFactory, Parser};
 
 use crate::output::write_output;
+use crate::system::signals;
 use crate::{HOST_TARGET, Options, Result};
 
 /// An optimising compiler back end that anyone can extend
@@ -114,6 +115,7 @@ enum Command {
 /// Does what the process's arguments ask.
 pub fn main() -> ExitCode {
     crate::plugins::silence_refusals();
+    signals::take_over();
     match Command::parse().execute() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -181,5 +183,6 @@ fn run(
     let options = Options { debugger: true, perf_map, ..arguments.options() };
     let jit = arguments.compile(options, |compiler| compiler.jit(open_input(&file)?, &imports))?;
     program_arguments.insert(0, file.into());
+    signals::hand_back();
     native::run_program(jit, &program_arguments)
 }

@@ -3,7 +3,11 @@
 #![allow(unsafe_code)]
 
 use std::error::Error as _;
-use std::path::Path;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::IntoRawFd;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use abi_stable::StableAbi;
 use abi_stable::abi_stability::abi_checking::{AbiInstability, AbiInstabilityErrors, check_layout_compatibility};
@@ -11,45 +15,101 @@ use abi_stable::library::{AbiHeaderRef, ROOT_MODULE_LOADER_NAME_WITH_NUL};
 use abi_stable::type_layout::TypeLayout;
 use heddle_plugin::abi::{REVISION, Registry, RootRef};
 use libloading::Library;
-use object::read::elf::{FileHeader, ProgramHeader};
-use object::{LittleEndian, elf};
+use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
+use object::{LittleEndian, Object, ObjectSection, elf};
+use xxhash_rust::xxh3::xxh3_128;
 
-use super::Plugin;
-use crate::system::read_file;
-use crate::{Compiler, Error};
+use super::{Plugin, Plugins};
+use crate::system;
 
 type Register = extern "C" fn(&Registry) -> bool;
 
-impl Compiler {
-    /// Loads a plugin, whose passes join the pipeline where they declare.
+/// The libraries that the process has loaded, each with its real path and its digest. None is ever unloaded, since
+/// passes, and their thread-local destructors, live as long as the process.
+static LOADED: Mutex<Vec<(PathBuf, u128, &Library)>> = Mutex::new(Vec::new());
+
+impl Plugins {
+    /// Adds a library's passes. They replace those that an earlier build of the same file has declared.
     ///
     /// # Safety
-    /// A plugin is native code, and can do anything.
-    pub unsafe fn load_plugin(&mut self, path: impl AsRef<Path>) -> crate::Result {
-        let (plugins, path) = (self.plugins_mut(), path.as_ref());
-        let refuse = |cause| Error::file("load the plugin", path, cause);
-        let same_file = |known: &Path| known.canonicalize().is_ok_and(|known| path.canonicalize().ok() == Some(known));
-        if plugins.plugins.iter().any(|plugin| matches!(plugin, Plugin::Library { path, .. } if same_file(path))) {
-            return Ok(());
+    /// The library's code runs.
+    pub unsafe fn load(&mut self, path: &Path) -> Result<(), String> {
+        let bytes = File::open(path).and_then(|file| system::read(&file)).map_err(|error| error.to_string())?;
+        check_file(&bytes)?;
+        let (real_path, digest) = (path.canonicalize().unwrap_or_else(|_| path.to_owned()), xxh3_128(&bytes));
+        let mut plugins = self.clone();
+        for (id, plugin) in self.plugins.iter().enumerate() {
+            match plugin {
+                Plugin::Library { real_path: known, digest: contents, .. } if *known == real_path => {
+                    if *contents == digest && self.passes.iter().any(|pass| pass.plugin == id) {
+                        return Ok(());
+                    }
+                    plugins.passes.retain(|pass| pass.plugin != id);
+                }
+                _ => {}
+            }
         }
         // SAFETY: the caller's promise.
-        let (plugin, register) = unsafe { open(path) }.map_err(refuse)?;
-        plugins.register(plugin, |registry| register(registry)).map_err(refuse)
+        let (register, is_first_party) = unsafe { entry(open(path, &real_path, &bytes, digest)?) }?;
+        let plugin = Plugin::Library { path: path.to_owned(), real_path, is_first_party, digest };
+        plugins.register(plugin, |registry| register(registry))?;
+        *self = plugins;
+        Ok(())
     }
 }
 
+/// Has the system load exactly these bytes, which the cache knows by their digest.
+///
+/// It is given a copy. For the file itself it would answer with an earlier build of that name, and writing to the file
+/// would pull the code from under the process.
+///
 /// # Safety
 /// The library's code runs.
-unsafe fn open(path: &Path) -> Result<(Plugin, Register), String> {
-    let bytes = read_file(path).map_err(|error| error.to_string())?;
-    check_file(&bytes)?;
+unsafe fn open(path: &Path, real_path: &Path, bytes: &[u8], digest: u128) -> Result<&'static Library, String> {
+    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+    let builds = loaded.iter().filter(|(known, ..)| known == real_path);
+    if let Some((.., library)) = builds.clone().find(|&&(_, contents, _)| contents == digest) {
+        return Ok(library);
+    }
+    let stays = needs_its_folder(bytes);
+    if stays && builds.count() != 0 {
+        return Err("it has changed, and a library that names $ORIGIN can be loaded only once in a process".to_owned());
+    }
     // A path without a slash would be searched for.
-    let absolute = std::path::absolute(path).map_err(|error| error.to_string())?;
+    let name =
+        if stays { std::path::absolute(path) } else { private_copy(bytes) }.map_err(|error| error.to_string())?;
     // SAFETY: the caller's promise.
-    let library = unsafe { Library::new(&absolute) }.map_err(|error| error.source().unwrap_or(&error).to_string())?;
-    // Its passes, and their thread-local destructors, live as long as the process.
-    let library: &Library = Box::leak(Box::new(library));
+    let library = unsafe { Library::new(&name) }.map_err(|error| {
+        let cause = error.source().unwrap_or(&error).to_string();
+        cause.trim_start_matches(&format!("{}: ", name.display())).to_owned()
+    })?;
+    let library = Box::leak(Box::new(library));
+    loaded.push((real_path.to_owned(), digest, library));
+    if stays && std::fs::read(path).ok().as_deref() != Some(bytes) {
+        return Err("it changed while it was being read".to_owned());
+    }
+    Ok(library)
+}
 
+/// Whether a library finds others by its own place, which a copy could not.
+fn needs_its_folder(bytes: &[u8]) -> bool {
+    let file = ElfFile64::<LittleEndian>::parse(bytes).ok();
+    let names = file.and_then(|file| file.section_by_name(".dynstr")?.data().ok()).map(String::from_utf8_lossy);
+    names.is_some_and(|names| names.contains("$ORIGIN") || names.contains("${ORIGIN}"))
+}
+
+/// The copy stays open, so that its name stays its own, and debuggers and backtraces can read it.
+fn private_copy(bytes: &[u8]) -> io::Result<PathBuf> {
+    let mut copy = system::anonymous_file()?;
+    copy.write_all(bytes)?;
+    Ok(Path::new("/proc/self").canonicalize()?.join(format!("fd/{}", copy.into_raw_fd())))
+}
+
+/// How a library declares its passes, and whether it is Heddle's own and of this release.
+///
+/// # Safety
+/// The library's code runs.
+unsafe fn entry(library: &Library) -> Result<(Register, bool), String> {
     // SAFETY: each of these names is reserved for a symbol of the type that it is read as.
     let (header, c_revision, c_register, release) = unsafe {
         (
@@ -67,9 +127,7 @@ unsafe fn open(path: &Path) -> Result<(Plugin, Register), String> {
     if revision > REVISION {
         return Err(format!("it needs a newer Heddle: its ABI revision is {revision}, and this one's is {REVISION}"));
     }
-    let is_first_party = release.is_ok_and(|release| release == env!("CARGO_PKG_VERSION"));
-    let digest = xxhash_rust::xxh3::xxh3_128(&bytes);
-    Ok((Plugin::Library { path: path.to_owned(), is_first_party, digest }, register))
+    Ok((register, release.is_ok_and(|release| release == env!("CARGO_PKG_VERSION"))))
 }
 
 /// The system's loader would crash on a truncated library.

@@ -25,7 +25,9 @@ pub enum Plugin {
     /// Part of the program that uses Heddle.
     Program,
     Library {
+        /// As the user gave it.
         path: PathBuf,
+        real_path: PathBuf,
         /// It is one of Heddle's own, from this release.
         is_first_party: bool,
         /// Of the file's contents.

@@ -282,32 +282,26 @@ fn eight_writers_share_a_cache() {
     assert_eq!(disk.misses(&[]), [""; 0]);
 }
 
-/// A limit on the size of files kills the writer in the middle of a pack or, if the signal is ignored, acts as a full disk.
-fn with_small_files(disk: &Disk, preparation: &str) -> Command {
-    let mut shell = Command::new("sh");
-    shell.args([
-        "-c",
-        &format!("{preparation}; ulimit -c 0; ulimit -f 2; exec \"$0\" compile module.ll --cache cache -o /dev/null"),
-    ]);
-    shell.arg(env!("CARGO_BIN_EXE_heddle")).current_dir(disk.scratch.path("")).stdin(Stdio::null());
-    shell
-}
-
 #[test]
 fn a_killed_writer_leaves_nothing_that_is_trusted() {
     let disk = Disk::new(&Source::default());
-    assert_eq!(with_small_files(&disk, "true").finish().status, None);
-    assert_eq!(disk.packs().len(), 1, "it was killed with a file half written");
+    disk.misses(&[]);
+    for (number, pack) in disk.packs().iter().enumerate() {
+        fs::rename(pack, pack.with_file_name(format!(".heddle-killed{number}"))).unwrap();
+    }
     assert_eq!(disk.misses(&[]).len(), FUNCTIONS);
     disk.check("out.o");
     disk.manage("clear").succeed();
     assert_eq!(disk.packs().len(), 0);
 }
 
+/// A limit on the size of files acts as a full disk.
 #[test]
 fn a_full_or_unwritable_disk_is_a_warning() {
-    let disk = Disk::new(&Source::default());
-    assert!(with_small_files(&disk, "trap '' XFSZ").exit_with(0).stderr.contains("warning: cannot write to the cache"));
+    let (disk, mut shell) = (Disk::new(&Source::default()), Command::new("sh"));
+    shell.args(["-c", "ulimit -f 2; exec \"$0\" compile module.ll --cache cache -o /dev/null"]);
+    shell.arg(env!("CARGO_BIN_EXE_heddle")).current_dir(disk.scratch.path("")).stdin(Stdio::null());
+    assert!(shell.exit_with(0).stderr.contains("warning: cannot write to the cache"));
     assert_eq!(disk.packs().len(), 0);
     let warning = disk.command("out.o").args(["--cache", "module.ll/cache"]).exit_with(0).stderr;
     assert!(warning.contains("warning: cannot write to the cache"), "{warning}");

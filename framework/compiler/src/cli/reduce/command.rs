@@ -4,15 +4,16 @@ use std::ffi::OsString;
 use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use tempfile::TempDir;
+use process_wrap::std::{CommandWrap, ProcessGroup};
 
-use crate::{Error, Result, system};
+use crate::system::signals::Cleanup;
+use crate::temporary::Temporary;
+use crate::{Error, Result};
 
 /// A candidate may loop for ever. Unless the user sets a limit, it gets this long, plus ten times what the input took.
 const LEAST_PATIENCE: Duration = Duration::from_secs(2);
@@ -43,7 +44,7 @@ struct Runner {
     command: Vec<OsString>,
     wanted: Option<String>,
     timeout: Duration,
-    folder: TempDir,
+    folder: Temporary,
 }
 
 pub struct Judge {
@@ -59,9 +60,8 @@ impl Judge {
         timeout: Option<Duration>,
         input: &[u8],
     ) -> Result<Self> {
-        let folder = tempfile::tempdir().map_err(|error| Error::file("write in", &std::env::temp_dir(), error))?;
+        let folder = Temporary::folder().map_err(|error| Error::file("write in", &std::env::temp_dir(), error))?;
         let mut runner = Runner { command, wanted, timeout: timeout.unwrap_or(Duration::MAX), folder };
-        system::pass_on_signals();
         let start = Instant::now();
         let failure = runner.run(input)?;
         runner.timeout = timeout.unwrap_or(LEAST_PATIENCE + 10 * start.elapsed());
@@ -101,7 +101,7 @@ impl Runner {
         command.args(&words[1..]).args((words == self.command).then_some(&path));
         command.stdin(Stdio::null()).stdout(File::create(&out)?).stderr(File::create(&errors)?);
 
-        let status = run_within(&mut command, self.timeout)?;
+        let status = run_within(command, self.timeout)?;
         let (out, errors) = (start_of(&out)?, start_of(&errors)?.replace(&*path.to_string_lossy(), "{}"));
         let message = match &self.wanted {
             Some(wanted) if out.contains(wanted) || errors.contains(wanted) => wanted.clone(),
@@ -113,16 +113,27 @@ impl Runner {
 }
 
 /// Runs a command in a process group of its own, so that all that it starts can be stopped. `None` if time runs out.
-fn run_within(command: &mut Command, timeout: Duration) -> io::Result<Option<ExitStatus>> {
-    let mut child = command.process_group(0).spawn()?;
-    system::set_child_group(Some(child.id()));
-    let (sender, receiver) = mpsc::channel();
-    let status = std::thread::scope(|scope| {
-        scope.spawn(move || sender.send(child.wait()));
-        receiver.recv_timeout(timeout).inspect_err(|_| system::kill_child_group()).ok()
-    });
-    system::set_child_group(None);
-    status.transpose()
+fn run_within(command: Command, timeout: Duration) -> io::Result<Option<ExitStatus>> {
+    // The terminal's signals do not reach that group.
+    let (group, _stop) = Cleanup::register(|| {
+        let group = Arc::new(Mutex::new(CommandWrap::from(command).wrap(ProcessGroup::leader()).spawn()?));
+        let same = group.clone();
+        let stop = move || {
+            let mut group = same.lock().unwrap_or_else(PoisonError::into_inner);
+            if matches!(group.try_wait(), Ok(None)) {
+                _ = group.kill();
+            }
+        };
+        Ok((group, stop))
+    })?;
+    let start = Instant::now();
+    loop {
+        let status = group.lock().unwrap_or_else(PoisonError::into_inner).try_wait()?;
+        if status.is_some() || start.elapsed() > timeout {
+            return Ok(status);
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
 }
 
 fn start_of(path: &Path) -> io::Result<String> {

@@ -4,6 +4,7 @@ mod crates;
 mod examples;
 mod generated;
 mod refusals;
+mod reloading;
 mod sdk;
 
 use std::path::{Path, PathBuf};
