@@ -8,6 +8,9 @@ use rustc_hash::FxHashMap;
 
 use crate::shapes::is_scope;
 
+/// The module flag that stands for LLVM's `emissionKind: NoDebug`: locations serve diagnostics, and reach no object.
+pub const LOCATIONS_ONLY: &str = "heddle.locations-only";
+
 /// An index into [`DebugInfo::entries`].
 pub type EntryId = u32;
 

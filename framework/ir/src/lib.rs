@@ -16,11 +16,14 @@ pub mod limits;
 mod module;
 pub mod records;
 pub mod shapes;
+pub mod support;
 mod verify;
 
 pub use archive::Archive;
 pub use body::Body;
 pub use data::{Data, DataReloc, Target};
-pub use diagnostic::{Diagnostic, Severity};
-pub use module::{Comdat, ComdatKind, Compiled, Definition, Initializer, Module, SymbolData};
+pub use diagnostic::{Diagnostic, Severity, SourcePlace};
+pub use module::{
+    Comdat, ComdatKind, Compiled, Definition, Initializer, Module, ModuleFlag, NamedMetadata, SymbolData,
+};
 pub use verify::Verifier;

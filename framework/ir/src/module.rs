@@ -99,6 +99,30 @@ pub struct Initializer {
     pub associated: Option<Symbol>,
 }
 
+/// A setting of the whole module, such as `PIC Level` or `stack-protector-guard`.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct ModuleFlag {
+    /// LLVM's number for how two modules' flags merge.
+    pub behaviour: u32,
+    pub key: String,
+    /// A number is in decimal.
+    pub value: String,
+    pub is_number: bool,
+}
+
+impl ModuleFlag {
+    pub fn number(behaviour: u32, key: String, value: u64) -> Self {
+        Self { behaviour, key, value: value.to_string(), is_number: true }
+    }
+}
+
+/// Rows of text that are meant for the object file, such as `llvm.linker.options`.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct NamedMetadata {
+    pub name: String,
+    pub rows: Vec<Vec<String>>,
+}
+
 /// A function that a back end has compiled.
 #[derive(Clone, PartialEq, Eq, Debug, Default)]
 pub struct Compiled {
@@ -126,8 +150,8 @@ pub struct Module {
     pub data_layout: String,
     /// `module asm`, each line with its newline.
     pub assembly: String,
-    /// The module flags that hold a number, such as `PIC Level` and `Dwarf Version`: behaviour, key and value.
-    pub flags: Vec<(u32, String, u64)>,
+    pub flags: Vec<ModuleFlag>,
+    pub metadata: Vec<NamedMetadata>,
     pub comdats: Vec<Comdat>,
     pub constructors: Vec<Initializer>,
     pub destructors: Vec<Initializer>,
@@ -152,13 +176,14 @@ impl Default for Module {
         crate::host::connect();
         let (source_file, triple, data_layout, assembly, flags, comdats, constructors, destructors) =
             Default::default();
-        let (debug, symbols, by_name, shared, shared_by_name) = Default::default();
+        let (metadata, debug, symbols, by_name, shared, shared_by_name) = Default::default();
         Self {
             source_file,
             triple,
             data_layout,
             assembly,
             flags,
+            metadata,
             comdats,
             constructors,
             destructors,
@@ -177,9 +202,9 @@ impl Module {
         Self::default()
     }
 
-    /// The value of a module flag.
+    /// The number that a module flag holds.
     pub fn flag(&self, key: &str) -> Option<u64> {
-        self.flags.iter().find(|(_, name, _)| name == key).map(|&(_, _, value)| value)
+        self.flags.iter().find(|flag| flag.key == key)?.value.parse().ok()
     }
 
     /// Adds a constructor or a destructor, unless it is there already.

@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// Counts additions to the interface. A host refuses a plugin built against a later revision than its own.
-pub const REVISION: u32 = 1;
+pub const REVISION: u32 = 2;
 
 /// A borrowed slice whose lifetime the function that takes or returns it states.
 #[derive(StableAbi)]
@@ -200,6 +200,9 @@ pub struct View {
     pub reserved: [usize; 8],
 }
 
+/// The word of [`View::reserved`] that holds the address of a static [`TargetInfo`](crate::TargetInfo), or 0.
+pub const TARGET_WORD: usize = 0;
+
 /// A callee as the host knows it.
 #[derive(Clone, Copy, StableAbi)]
 #[repr(C)]
@@ -276,6 +279,10 @@ open_enum! {
         DataLayout = 5 "data layout",
         Triple = 6 "triple",
         SourceFile = 7 "source file",
+        /// The id counts the module's flags from 0. The key is empty past the last.
+        FlagKey = 8 "flag key",
+        /// A number is in decimal.
+        FlagValue = 9 "flag value",
     }
 }
 
@@ -298,6 +305,8 @@ open_enum! {
         ZoneEnd = 9 "zone end",
         ValueName = 10 "value name",
         BlockName = 11 "block name",
+        /// An error in the program. The pass goes on, and the compilation fails at its end.
+        Rejection = 12 "rejection",
     }
 }
 
@@ -428,6 +437,21 @@ open_enum! {
         Triple = 18 "triple",
         /// Refines the latest `Stage`.
         CleansUpAfter = 19 "cleans up after",
+        /// The target answers `Request::Describe`.
+        Describes = 20 "describes",
+        /// The number is the `e_machine` of the target's objects.
+        Machine = 21 "machine",
+        Capability = 22 "capability",
+        ForCapability = 23 "for capability",
+        /// The number is a `Subject`, and the text holds names, with commas between them.
+        Accepts = 24 "accepts",
+        /// The number is the `e_flags` of the target's objects.
+        MachineFlags = 25 "machine flags",
+        /// The number is a `RelocKind` in its high 32 bits, and the machine's ELF relocation type for it in the low 32.
+        Relocation = 26 "relocation",
+        /// The number holds, in 16 bits each from the lowest: the stack pointer, the return address's register, and the
+        /// bytes that a call pushes.
+        EntryFrame = 27 "entry frame",
     }
 }
 
@@ -468,6 +492,8 @@ open_enum! {
         Prologue = 2 "prologue",
         /// A text target writes what follows the functions.
         Epilogue = 3 "epilogue",
+        /// A target fills in the view's `TARGET_WORD`.
+        Describe = 4 "describe",
     }
 }
 

@@ -6,9 +6,9 @@ use std::ptr::NonNull;
 
 use bumpalo::Bump;
 
-use crate::abi::{CalleeRecord, Node, Record, ReportKind, Slice, Str, TextKind, View, Visitor, host};
+use crate::abi::{CalleeRecord, Node, Record, ReportKind, Slice, Str, TARGET_WORD, TextKind, View, Visitor, host};
 use crate::entry::run_guarded;
-use crate::{Attributes, Function, Module, Pointer, Result, Symbol, SymbolInfo, Type, Value};
+use crate::{Attributes, Function, Module, Pointer, Result, Symbol, SymbolInfo, TargetInfo, Type, Value};
 
 /// Calls the host on the function, and stops the pass if the host refuses.
 macro_rules! host_call {
@@ -112,6 +112,19 @@ impl<'s> Function<'s> {
     #[inline]
     pub unsafe fn from_view(view: NonNull<View>, scratch: &'s Bump) -> Self {
         Self { module: Module { view, scratch } }
+    }
+
+    /// The machine that the function is compiled for. For IR that is saved or written as text, that is the triple's.
+    #[inline]
+    pub fn target(&self) -> &'static TargetInfo {
+        let described = std::ptr::with_exposed_provenance::<TargetInfo>(self.view().reserved[TARGET_WORD]);
+        // SAFETY: the word is 0 or what `set_target` has stored, and plugins are never unloaded.
+        unsafe { described.as_ref() }.unwrap_or(&TargetInfo::GENERIC)
+    }
+
+    pub(crate) fn set_target(&mut self, target: &'static TargetInfo) {
+        // SAFETY: the host lends the view, and this word is the target's to write.
+        unsafe { (*self.handle()).reserved[TARGET_WORD] = std::ptr::from_ref(target).expose_provenance() }
     }
 
     #[inline]

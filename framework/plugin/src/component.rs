@@ -9,7 +9,8 @@ use crate::abi::PropertyKey;
 
 /// A named column of plain data: one item per value, one per block, or a list of any length.
 ///
-/// Two plugins share a component by declaring the same name and item layout.
+/// Two plugins share a component by declaring the same name. Only the size of an item is checked, so its layout is
+/// for them to agree on.
 #[derive(Debug)]
 pub struct Component<T> {
     pub(crate) name: &'static str,

@@ -7,7 +7,7 @@ use crate::record::{AliasTag, InlineAsm, Record};
 use crate::{FloatPredicate, IntPredicate, Math, Opcode, Signature, Symbol, Type};
 
 bit_set! {
-    /// An instruction's flags. All but `VOLATILE` are promises, which may be dropped at any time.
+    /// An instruction's flags. All but `VOLATILE` and `NO_CALL` are promises, which may be dropped at any time.
     Flags(u16) {
         NSW = 0,
         NUW = 1,
@@ -25,12 +25,18 @@ bit_set! {
         CONTRACT = 12,
         APPROXIMATE = 13,
         REASSOCIATE = 14,
+        /// A `MemCpy` or `MemSet` must not call the C library, since it may be part of it.
+        NO_CALL = 15,
     }
 }
 
 impl Flags {
     /// Every fast-math flag.
     pub const FAST_MATH: Self = Self(0x7f00);
+    /// An `Alloca` holds no array, at any depth. The stack protector asks this and the next.
+    pub const NO_ARRAY: Self = Self(1);
+    /// An `Alloca` holds no array of bytes that is as long as the function's `stack-protector-buffer-size`.
+    pub const NO_BUFFER: Self = Self(2);
 }
 
 /// The head of a value: everything but its operands. [`Opcode`] says what the immediate means.

@@ -41,6 +41,7 @@ mod report;
 mod signature;
 mod source;
 mod symbol;
+pub mod target;
 mod types;
 
 #[doc(hidden)]
@@ -62,7 +63,7 @@ pub use inst::{Access, AtomicOp, AtomicOrdering, Flags, Inst, Tail};
 pub use location::{Location, LocationId, Scope, ScopeInfo};
 pub use module::Module;
 pub use opcode::{Effects, Math, Opcode};
-pub use pass::{Outcome, Pass, Stage};
+pub use pass::{Outcome, Pass, Stage, Subject};
 pub use predicate::{FloatPredicate, IntPredicate};
 pub use record::{AliasTag, InlineAsm};
 pub use report::{Error, Result};
@@ -70,4 +71,5 @@ pub use signature::{Attributes, Convention, Param, ParamFlags, Signature, Signat
 #[doc(hidden)]
 pub use source::SOURCE;
 pub use symbol::{Linkage, Pointer, SymbolFlags, SymbolInfo, SymbolKind, ThreadLocalModel, Variable, Visibility};
+pub use target::TargetInfo;
 pub use types::{Type, TypeKind};

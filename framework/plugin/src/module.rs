@@ -79,6 +79,18 @@ impl<'s> Module<'s> {
         self.module_text(TextKind::Triple, 0)
     }
 
+    /// The number that a module flag holds, such as `PIC Level`.
+    pub fn flag(&self, key: &str) -> Option<u64> {
+        self.flag_text(key)?.parse().ok()
+    }
+
+    /// What a module flag holds, as text.
+    pub fn flag_text(&self, key: &str) -> Option<&'s str> {
+        let keys = (0..).map(|index| self.module_text(TextKind::FlagKey, index));
+        let index = keys.take_while(|known| !known.is_empty()).position(|known| known == key)?;
+        Some(self.module_text(TextKind::FlagValue, index as u32))
+    }
+
     /// The name of the module's source file, which may be empty.
     pub fn source_file(&self) -> &'s str {
         self.module_text(TextKind::SourceFile, 0)

@@ -246,7 +246,8 @@ opcodes! {
     Expect = 165 "expect",
     /// One operand of any type, giving `i1`. False is always a correct answer.
     IsConstant = 166 "is.constant",
-    /// `[pointer]`; the immediate is 1 for a lower bound (0 is always correct) and 0 for an upper (all ones is).
+    /// `[pointer]`; the immediate is 1 for a lower bound (0 is always correct) and 0 for an upper (all ones is). With
+    /// `EXACT` it may be computed at run time, and with `IN_BOUNDS` null has no bytes.
     ObjectSize = 167 "objectsize",
 
     /// An instruction of the target, which a pass of its own has chosen. The immediate says which.

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use crate::abi::{OptionKind, PassKind, Property, PropertyKey, Request, Str};
-use crate::{Component, Function, Module, Result};
+use crate::{Component, Function, Module, Result, TargetInfo};
 
 open_enum! {
     /// A stretch of the pipeline. Within one, passes run in the order that their constraints, then their names, give.
@@ -19,6 +19,24 @@ open_enum! {
         Late = 4 "late",
         /// Lowering for the target.
         Codegen = 5 "codegen",
+    }
+}
+
+open_enum! {
+    /// A kind of name by which IR asks something of its compiler.
+    Subject(u32) {
+        /// Of a function or of a call.
+        FunctionAttribute = 0 "function attribute",
+        ParameterAttribute = 1 "parameter attribute",
+        VariableAttribute = 2 "variable attribute",
+        /// With its sign, as in `+avx2`.
+        TargetFeature = 3 "target feature",
+        Convention = 4 "calling convention",
+        ModuleFlag = 5 "module flag",
+        /// Named, or attached to a symbol.
+        Metadata = 6 "metadata",
+        /// Without its `llvm.` and its types.
+        Intrinsic = 7 "intrinsic",
     }
 }
 
@@ -66,7 +84,7 @@ impl Pass {
         Self { name, kind, properties: Vec::new(), actions: vec![(Request::Run, run)] }
     }
 
-    fn with(mut self, key: PropertyKey, text: &'static str, number: u64) -> Self {
+    pub(crate) fn with(mut self, key: PropertyKey, text: &'static str, number: u64) -> Self {
         self.properties.push(Property { key, text: Str::new(text), number });
         self
     }
@@ -165,6 +183,38 @@ impl Pass {
     /// Joins the pipeline only when compiling for this target, or for another that it also names.
     pub fn for_target(self, target: &'static str) -> Self {
         self.with(PropertyKey::ForTarget, target, 0)
+    }
+
+    /// Joins the pipeline only when compiling for a target with this [capability](Self::capability), or for another
+    /// that it also names.
+    pub fn for_capability(self, capability: &'static str) -> Self {
+        self.with(PropertyKey::ForCapability, capability, 0)
+    }
+
+    /// A target has this capability, such as [`KERNELS`](crate::target::KERNELS), and wants the passes for it.
+    pub fn capability(self, capability: &'static str) -> Self {
+        self.with(PropertyKey::Capability, capability, 0)
+    }
+
+    /// A target's code is for this processor, numbered as in the `e_machine` of ELF. The default is the host's.
+    pub fn machine(self, elf_machine: u16) -> Self {
+        self.with(PropertyKey::Machine, "", elf_machine.into())
+    }
+
+    /// How a target tells passes of its machine, which may depend on the function's features. This also serves modules
+    /// of its [triple](Self::triple) that are saved, or written as text.
+    pub fn describe(mut self, describe: fn(&Function<'_>) -> &'static TargetInfo) -> Self {
+        self.actions.push((Request::Describe, action(move |function| function.set_target(describe(function)))));
+        self.with(PropertyKey::Describes, "", 0)
+    }
+
+    /// Honours these attributes, features or flags, or can safely ignore them. Commas divide the names. One may end in
+    /// `*`, for any rest, or in `=VALUE`, for that value alone.
+    ///
+    /// Once a target accepts anything, input for it is refused if it holds a name that no loaded pass accepts and that
+    /// Heddle does not list as its own business or as a hint.
+    pub fn accepts(self, subject: Subject, names: &'static str) -> Self {
+        self.with(PropertyKey::Accepts, names, subject.0.into())
     }
 
     /// A target takes modules whose triple starts so, and those with none. If it names no triple, it takes all.

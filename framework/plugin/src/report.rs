@@ -60,6 +60,12 @@ impl<'s> Module<'s> {
         self.setting(name)
     }
 
+    /// Reports an error in the user's program. Unlike an [`Error`], it lets the compilation go on to find more, and
+    /// `heddle cc` does not hand the file to clang.
+    pub fn reject(&self, at: Option<Value>, message: &str) {
+        self.report(ReportKind::Rejection, at.unwrap_or(Value::NONE).to_raw(), message);
+    }
+
     /// Warns the user, about an instruction or about the function. Diagnostics appear in module order.
     pub fn warn(&self, at: Option<Value>, message: &str) {
         self.report(ReportKind::Warning, at.unwrap_or(Value::NONE).to_raw(), message);

@@ -68,14 +68,36 @@ open_enum! {
         C = 0 "ccc",
         Fast = 8 "fastcc",
         Cold = 9 "coldcc",
+        Ghc = 10 "ghccc",
+        AnyRegister = 13 "anyregcc",
         PreserveMost = 14 "preserve_mostcc",
         PreserveAll = 15 "preserve_allcc",
+        Swift = 16 "swiftcc",
+        CxxFastTls = 17 "cxx_fast_tlscc",
         Tail = 18 "tailcc",
+        SwiftTail = 20 "swifttailcc",
         PreserveNone = 21 "preserve_nonecc",
+        StdCall = 64 "x86_stdcallcc",
+        FastCall = 65 "x86_fastcallcc",
+        ThisCall = 70 "x86_thiscallcc",
+        PtxKernel = 71 "ptx_kernel",
+        PtxDevice = 72 "ptx_device",
         SpirFunction = 75 "spir_func",
         SpirKernel = 76 "spir_kernel",
+        IntelOpenCl = 77 "intel_ocl_bicc",
         SystemV = 78 "x86_64_sysvcc",
         Win64 = 79 "win64cc",
+        VectorCall = 80 "x86_vectorcallcc",
+        Interrupt = 83 "x86_intrcc",
+        AmdGpuKernel = 91 "amdgpu_kernel",
+        RegCall = 92 "x86_regcallcc",
+    }
+}
+
+/// As LLVM writes it.
+impl fmt::Display for Convention {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if Self::ALL.contains(self) { out.write_str(self.name()) } else { write!(out, "cc {}", self.0) }
     }
 }
 

@@ -40,5 +40,6 @@ pub const SOURCE: &[(&str, &str)] = files![
     "src/signature.rs",
     "src/source.rs",
     "src/symbol.rs",
+    "src/target.rs",
     "src/types.rs",
 ];

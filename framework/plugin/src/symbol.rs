@@ -83,6 +83,10 @@ bit_set! {
         /// It is kept even when nothing uses it.
         USED = 4,
         EXTERNALLY_INITIALIZED = 5,
+        /// With `USED`: the linker keeps it too, even when it collects unused sections.
+        RETAIN = 6,
+        /// Whatever its linkage, the dynamic loader may put a definition that behaves differently in its place.
+        INTERPOSABLE = 7,
     }
 }
 
@@ -137,6 +141,11 @@ impl SymbolInfo {
     /// Whether this module holds its body or its contents.
     pub const fn is_defined(&self) -> bool {
         self.flags.contains(SymbolFlags::DEFINED)
+    }
+
+    /// Whether the program may end up with another definition, so that nothing follows from this one's body or contents.
+    pub const fn is_interposable(&self) -> bool {
+        self.linkage.is_replaceable() || self.flags.contains(SymbolFlags::INTERPOSABLE)
     }
 
     /// Whether each thread has its own.

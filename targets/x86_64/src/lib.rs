@@ -8,12 +8,14 @@
 #![forbid(unsafe_code)]
 
 mod abi;
+mod description;
 mod emit;
 mod encode;
 mod legal;
 mod registers;
 mod select;
 mod steps;
+mod support;
 mod survey;
 pub mod vex;
 
@@ -28,10 +30,13 @@ pub use crate::legal::Baseline;
 use crate::steps::{Library, Program};
 use crate::survey::Survey;
 
+const EM_X86_64: u16 = 62;
+
 /// Everything that this plugin declares.
 pub fn passes() -> Vec<Pass> {
     let target = Pass::target("x86_64", compile).help("Selects, allocates and encodes x86-64 instructions");
-    vec![legal::pass(), target.triple("x86_64").cacheable()]
+    let target = target.triple("x86_64").machine(EM_X86_64).describe(description::describe).cacheable();
+    vec![legal::pass(), support::declare(target)]
 }
 
 /// One thread's buffers, kept from function to function.

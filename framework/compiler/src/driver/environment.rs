@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use heddle_ir::host::{Callee, Editor, Environment};
-use heddle_ir::{Body, Compiled, Diagnostic, Initializer, Severity};
+use heddle_ir::support::Gate;
+use heddle_ir::{Body, Compiled, Diagnostic, Initializer, Severity, SourcePlace};
 use heddle_llvm::Annotations;
 use heddle_plugin::abi::{PassKind, ReportKind};
 use heddle_plugin::{Attributes, Block, Symbol, Value};
@@ -26,6 +27,8 @@ pub struct Shared<'a> {
     /// Whether the summaries are from an earlier phase, and so all visible.
     pub is_late: bool,
     pub cache: Option<&'a PhaseCache>,
+    /// Only the phase that reads the input has one.
+    pub gate: Option<&'a Gate<'a>>,
 }
 
 /// A set of symbols that is cheap to clear.
@@ -66,7 +69,7 @@ pub struct Notes {
     pub code: Option<Compiled>,
     pub text: String,
     /// Why the running pass failed, and where.
-    pub failure: Option<(ReportKind, Option<usize>, String)>,
+    pub failure: Option<(ReportKind, Diagnostic)>,
     /// The symbols that passes have come by other than through the function's own text.
     pub discovered: Vec<Symbol>,
     /// The names that they have looked for.
@@ -103,6 +106,18 @@ impl<'a> Surroundings<'a> {
     pub fn place(&self, body: &Body, value: Value) -> Option<usize> {
         let own = self.shared.unit.module.get(body.symbol()).map_or(0, |function| function.origin);
         [body.origin(value), own].into_iter().find(|&origin| origin != 0).map(|origin| origin as usize)
+    }
+
+    /// What the running pass says of an instruction, or of the function.
+    fn diagnostic(&self, body: &Body, value: Value, severity: Severity, message: String) -> Diagnostic {
+        Diagnostic {
+            severity,
+            message,
+            offset: self.place(body, value),
+            source: SourcePlace::of(body, value).map(Box::new),
+            function: self.shared.unit.module.get(body.symbol()).map(|function| function.name.as_str().into()),
+            is_final: !self.shared.pipeline.plugins.plugin_of(self.running).is_first_party(),
+        }
     }
 }
 
@@ -178,17 +193,17 @@ impl Environment for Surroundings<'_> {
                 }
             }
             ReportKind::Error | ReportKind::Panic => {
-                let place = self.place(body, Value::from_raw(id));
-                self.notes.failure.get_or_insert((kind, place, text.to_owned()));
+                let failure = self.diagnostic(body, Value::from_raw(id), Severity::Error, text.to_owned());
+                self.notes.failure.get_or_insert((kind, failure));
+            }
+            ReportKind::Rejection => {
+                let error = self.diagnostic(body, Value::from_raw(id), Severity::Error, format!("{text} [{pass}]"));
+                self.notes.effects.diagnostics.push(Diagnostic { is_final: true, ..error });
             }
             ReportKind::Warning | ReportKind::Note => {
                 let severity = if kind == ReportKind::Warning { Severity::Warning } else { Severity::Note };
-                let offset = self.place(body, Value::from_raw(id));
-                self.notes.effects.diagnostics.push(Diagnostic {
-                    severity,
-                    message: format!("{text} [{pass}]"),
-                    offset,
-                });
+                let diagnostic = self.diagnostic(body, Value::from_raw(id), severity, format!("{text} [{pass}]"));
+                self.notes.effects.diagnostics.push(diagnostic);
             }
             ReportKind::ValueAnnotation => self.notes.annotations.values.push((Value::from_raw(id), text.to_owned())),
             ReportKind::BlockAnnotation => self.notes.annotations.blocks.push((Block::from_raw(id), text.to_owned())),

@@ -8,8 +8,8 @@ use std::time::Instant;
 use heddle_ir::body::Change;
 use heddle_ir::{Body, Diagnostic, Verifier};
 use heddle_llvm::FunctionText;
-use heddle_plugin::Value;
 use heddle_plugin::abi::{PassKind, ReportKind, Request, View};
+use heddle_plugin::{Symbol, Value};
 
 use super::environment::{Shared, Surroundings};
 use crate::pipeline::{Action, Pipeline, Step};
@@ -47,6 +47,15 @@ impl<'a> Job<'a> {
     /// The start of a message about the function. A module pass may be in none.
     fn within(&self, body: &Body) -> String {
         body.symbol().some().map_or(String::new(), |_| format!("in @{}, ", self.function_name(body)))
+    }
+
+    /// Has the target tell passes of its machine.
+    pub fn describe_target(&mut self, body: &mut Body) {
+        body.forget_target();
+        if let Some(target) = self.surroundings.shared.unit.describer.filter(|_| body.symbol() != Symbol::NONE) {
+            let entry = self.pipeline().pass(target).entry;
+            self.failure = self.enter(body, target, |view| entry.call(Request::Describe, view)).err();
+        }
     }
 
     /// Whether a step is to run on this function.
@@ -225,12 +234,12 @@ impl<'a> Job<'a> {
             (Err(fault), _) => {
                 Err(self.blame(body, pass, None, &format!("made a request that the host refuses: {fault}")))
             }
-            (_, Some((ReportKind::Panic, at, message))) => {
-                Err(self.blame(body, pass, at, &format!("panicked: {message}")))
+            (_, Some((ReportKind::Panic, panic))) => {
+                Err(self.blame(body, pass, panic.offset, &format!("panicked: {panic}")))
             }
-            (_, Some((_, offset, message))) => {
+            (_, Some((_, error))) => {
                 let (pass, within) = (self.pipeline().plugins.describe(pass), self.within(body));
-                Err(Diagnostic { offset, ..Diagnostic::new(format!("{message}; {within}by {pass}")) })
+                Err(Diagnostic { message: format!("{error}; {within}by {pass}"), ..error })
             }
         }
     }
@@ -239,7 +248,9 @@ impl<'a> Job<'a> {
     pub fn blame(&self, body: &Body, pass: PassId, offset: Option<usize>, deed: &str) -> Diagnostic {
         let plugins = &self.pipeline().plugins;
         let message = format!("{}{} {deed}", self.within(body), plugins.describe(pass));
-        let message = if plugins.plugin_of(pass).is_first_party() { super::internal_error(&message) } else { message };
-        Diagnostic { offset: offset.or(self.surroundings.place(body, Value::NONE)), ..Diagnostic::new(message) }
+        let is_ours = plugins.plugin_of(pass).is_first_party();
+        let message = if is_ours { super::internal_error(&message) } else { message };
+        let offset = offset.or(self.surroundings.place(body, Value::NONE));
+        Diagnostic { offset, is_final: !is_ours, ..Diagnostic::new(message) }
     }
 }

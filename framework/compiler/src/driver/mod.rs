@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bar::Bar;
 use environment::Shared;
-use heddle_ir::{Body, Diagnostic};
+use heddle_ir::{Body, Diagnostic, Severity};
 use heddle_plugin::{Attributes, Symbol, panic_message};
 use queue::{Queue, Tasks};
 pub use snapshot::Snapshot;
@@ -57,6 +57,7 @@ impl Driver {
     /// Runs every phase. Returns the symbols that the output needs, in order.
     pub fn run(&mut self, unit: &mut Unit<'_>) -> Result<Vec<Symbol>, Diagnostic> {
         let only = self.only_function(unit)?;
+        unit.describer = self.pipeline.describer(&unit.module.triple);
         let is_for_back_end = self.pipeline.target().is_some();
         let spared = self.spared(unit);
         let needed = |unit: &Unit<'_>| match only {
@@ -80,7 +81,7 @@ impl Driver {
                     };
                     progress.summaries = vec![OnceLock::new(); unit.order.len()];
                     let tasks = Tasks::bottom_up(unit, &unfinished(unit, &candidates));
-                    self.run_phase(unit, &tasks, steps, &mut progress, false);
+                    self.run_phase(unit, &tasks, steps, &mut progress, false)?;
                     unit.check(&[])?;
                 }
                 Phase::Late(steps) => {
@@ -95,7 +96,7 @@ impl Driver {
                         if functions.is_empty() {
                             break Some(symbols);
                         }
-                        self.run_phase(unit, &Tasks::independent(unit, functions), steps.clone(), &mut progress, true);
+                        self.run_phase(unit, &Tasks::independent(unit, functions), steps.clone(), &mut progress, true)?;
                     };
                 }
                 Phase::Module(step) => {
@@ -113,6 +114,9 @@ impl Driver {
         let needed = settled.unwrap_or_else(|| needed(unit));
         unit.check(&needed)?;
         self.write_frame(unit, &needed)?;
+        if let Some(last) = unit.diagnostics.iter().rposition(|diagnostic| diagnostic.severity == Severity::Error) {
+            return Err(unit.diagnostics.remove(last));
+        }
         Ok(only.map_or(needed, |function| unit.isolate(function)))
     }
 
@@ -150,8 +154,10 @@ impl Driver {
         steps: Range<usize>,
         progress: &mut Progress,
         is_late: bool,
-    ) {
+    ) -> Result<(), Diagnostic> {
         let pipeline = &self.pipeline;
+        let gate = (steps.start == 0 && !is_late).then(|| pipeline.gate()).flatten();
+        gate.iter().try_for_each(|gate| gate.check_module(&unit.module))?;
         let weight: u64 = tasks.functions.iter().map(|&function| unit.weight(function)).sum();
         let useful_threads = tasks.functions.len().min((weight / LEAST_WEIGHT_PER_THREAD) as usize);
         let threads = if useful_threads <= 1 { 1 } else { pipeline.options.thread_count().min(useful_threads) };
@@ -173,7 +179,15 @@ impl Driver {
             .as_ref()
             .map(|cache| cache.begin_phase(steps.start, text, Identities::new(unit, late_summaries)));
         let summaries = &progress.summaries;
-        let shared = Shared { pipeline, unit, summaries, mentions: &mentions, is_late, cache: cache.as_ref() };
+        let shared = Shared {
+            pipeline,
+            unit,
+            summaries,
+            mentions: &mentions,
+            is_late,
+            cache: cache.as_ref(),
+            gate: gate.as_ref(),
+        };
         let process = |worker: &mut Worker, rank: usize| {
             let function = tasks.functions[rank];
             let end = if !is_late && goes_straight_on(shared, function) { pipeline.steps.len() } else { steps.end };
@@ -195,6 +209,7 @@ impl Driver {
         let mut outcomes = vec![None; unit.order.len()];
         finished.into_iter().for_each(|(function, product)| outcomes[function.index()] = Some(product.outcome));
         unit.absorb(outcomes);
+        Ok(())
     }
 }
 

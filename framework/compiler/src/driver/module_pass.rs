@@ -81,7 +81,7 @@ impl Driver {
         let Action::Run(pass) = pipeline.steps[step].action else { unreachable!("the step is a pass") };
         self.workers.resize_with(self.workers.len().max(2), || Worker::new(pipeline));
         let [worker, holder, ..] = &mut self.workers[..] else { unreachable!("there are two workers") };
-        let shared = Shared { pipeline, unit, summaries: &[], mentions: &[], is_late: true, cache: None };
+        let shared = Shared { pipeline, unit, summaries: &[], mentions: &[], is_late: true, cache: None, gate: None };
         let task = &Task { function: Symbol::NONE, steps: step..step + 1, callees: &[], optional_runs };
         let (changes, failure) = Default::default();
         let mut run = Run { shared, task, pass, request, symbols, worker, changes, failure };

@@ -7,6 +7,7 @@ use heddle_plugin::{Attributes, Linkage, Symbol, SymbolFlags};
 use super::Snapshot;
 use crate::cache::Key;
 use crate::pipeline::History;
+use crate::plugins::PassId;
 use crate::store::SavedBodies;
 
 /// The form in which a function waits between phases.
@@ -96,6 +97,8 @@ pub struct Unit<'t> {
     pub forms: Vec<Form>,
     /// By symbol, the digests of the archives that the last phase made.
     pub digests: Vec<Option<u128>>,
+    /// The back end that describes the machine.
+    pub describer: Option<PassId>,
     /// The function to take snapshots of.
     pub explained: Option<Symbol>,
     pub snapshots: Vec<Snapshot>,
@@ -118,6 +121,7 @@ impl<'t> Unit<'t> {
             history,
             order,
             digests: Vec::new(),
+            describer: None,
             explained: None,
             snapshots: Vec::new(),
             diagnostics,

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::time::{Duration, Instant};
 
 use heddle_ir::archive::Packer;
+use heddle_ir::support::Admitted;
 use heddle_ir::{Archive, Body, Diagnostic, Verifier};
 use heddle_llvm::BodyState;
 use heddle_plugin::abi::PassKind;
@@ -34,6 +35,7 @@ pub struct Worker {
     pub body: Body,
     pub reading: BodyState,
     pub verifier: Verifier,
+    admitted: Admitted,
     pub packer: Packer,
     pub visible: SymbolSet,
     pub is_current: Vec<bool>,
@@ -49,6 +51,7 @@ impl Worker {
             body,
             reading: BodyState::default(),
             verifier: Verifier::default(),
+            admitted: Admitted::default(),
             packer: Packer::default(),
             visible: SymbolSet::default(),
             is_current: vec![false; pipeline.plugins.passes.len()],
@@ -69,7 +72,7 @@ impl Worker {
         let product = found.and_then(Result::ok).map_or_else(compile, Ok);
         if let Ok(product) = &product
             && !shared.is_late
-            && !function.info.linkage.is_replaceable()
+            && !function.info.is_interposable()
         {
             shared.summaries[task.function.index()].get_or_init(|| reuse::summarize(shared, task.function, product));
         }
@@ -83,8 +86,12 @@ impl Worker {
     fn compile(&mut self, shared: Shared<'_>, task: &Task<'_>) -> Result<Product, Failure> {
         let pipeline = shared.pipeline;
         self.read(shared, task.function).map_err(|diagnostic| Failure { diagnostic, is_bad_input: true })?;
+        if let Some(gate) = shared.gate {
+            let verdict = gate.check_function(&shared.unit.module, &self.body, &mut self.admitted);
+            verdict.map_err(|diagnostic| Failure { diagnostic, is_bad_input: false })?;
+        }
         let (mut job, body, systems) = self.start(shared, task);
-        if job.is_explained(body) {
+        if job.failure.is_none() && job.is_explained(body) {
             job.failure =
                 snapshot_title(pipeline, task).and_then(|title| job.take_snapshot(body, title, Duration::ZERO).err());
         }
@@ -134,7 +141,7 @@ impl Worker {
         task.callees.iter().for_each(|&callee| self.visible.insert(callee));
 
         let (visible, statistics) = (&mut self.visible, self.statistics.as_mut());
-        let job = Job {
+        let mut job = Job {
             surroundings: Surroundings {
                 shared,
                 visible,
@@ -153,6 +160,7 @@ impl Worker {
             written: None,
             failure: None,
         };
+        job.describe_target(&mut self.body);
         (job, &mut self.body, &mut self.systems)
     }
 

@@ -5,6 +5,7 @@ mod order;
 use std::ops::Range;
 
 use heddle_ir::body::ComponentSpec;
+use heddle_ir::support::Gate;
 use heddle_plugin::Stage;
 use heddle_plugin::abi::PassKind;
 
@@ -143,6 +144,23 @@ impl Pipeline {
         self.passes(0..self.steps.len()).last().filter(|&pass| self.pass(pass).is_target())
     }
 
+    /// The back end that describes the machine to passes. If the output is IR, that is the one for the module's triple.
+    pub fn describer(&self, triple: &str) -> Option<PassId> {
+        let by_triple = || match triple {
+            "" => self.plugins.find(crate::HOST_TARGET),
+            _ => self.plugins.passes.iter().position(|pass| pass.describes && pass.takes_triple(triple)),
+        };
+        self.target().or_else(by_triple).filter(|&target| self.pass(target).describes)
+    }
+
+    /// What the input is held to, if the back end lists what it accepts.
+    pub fn gate(&self) -> Option<Gate<'_>> {
+        let target = self.target().filter(|&target| !self.pass(target).accepts.is_empty())?;
+        let others = self.plugins.passes.iter().filter(|pass| !pass.is_target());
+        let lists = others.chain([self.pass(target)]).flat_map(|pass| &pass.accepts);
+        Some(Gate::new(lists.map(|(subject, names)| (*subject, names.as_str()))))
+    }
+
     /// The passes that some steps run, without their analyses.
     pub fn passes(&self, steps: Range<usize>) -> impl Iterator<Item = PassId> {
         self.steps[steps].iter().filter_map(|step| if let Action::Run(pass) = step.action { Some(pass) } else { None })
@@ -189,18 +207,18 @@ impl Pipeline {
 
     fn add_stage(&mut self, plugins: &Plugins, stage: Stage, target: Option<PassId>) -> Result {
         let suits_target = |pass: PassId| {
-            let targets = &plugins.passes[pass].targets;
-            targets.is_empty() || target.is_some_and(|target| targets.contains(&plugins.passes[target].name))
+            let pass = &plugins.passes[pass];
+            !pass.is_target_specific() || target.is_some_and(|target| pass.is_meant_for(&plugins.passes[target]))
         };
         for order::Placed { pass, placement, reason, waived } in order::order(plugins, stage, suits_target)? {
             let is_ours = plugins.plugin_of(pass).is_first_party();
             let has_run = self.before.passes.contains(&plugins.passes[pass].name);
-            let is_unlisted = self.options.passes.is_some() && plugins.passes[pass].targets.is_empty();
+            let is_unlisted = self.options.passes.is_some() && !plugins.passes[pass].is_target_specific();
             if placement.from_level > self.options.level || is_unlisted || has_run && !is_ours {
                 continue;
             }
             // What a target needs cannot have been done when there was no target.
-            if stage.to_raw() >= self.before.stages || !plugins.passes[pass].targets.is_empty() {
+            if stage.to_raw() >= self.before.stages || plugins.passes[pass].is_target_specific() {
                 if let Some(other) = waived {
                     let (pass, other) = (plugins.describe(pass), &plugins.passes[other].name);
                     self.warnings

@@ -1,8 +1,8 @@
 //! A pass as the host knows it: an owned copy of all that it declared.
 
 use heddle_ir::body::{ComponentKind, ComponentSpec};
-use heddle_plugin::Stage;
 use heddle_plugin::abi::{OptionKind, PassKind, PropertyKey};
+use heddle_plugin::{Stage, Subject};
 
 use super::PluginId;
 use super::registry::Entry;
@@ -51,9 +51,15 @@ pub struct Pass {
     pub requires: Vec<String>,
     pub preserves: Vec<String>,
     pub placements: Vec<Placement>,
-    /// The targets in whose pipeline it belongs; all, if empty.
+    /// The targets in whose pipeline it belongs, by name and by capability; all, if both are empty.
     pub targets: Vec<String>,
+    pub for_capabilities: Vec<String>,
+    pub accepts: Vec<(Subject, String)>,
+    /// These four are a target's.
     pub triples: Vec<String>,
+    pub capabilities: Vec<String>,
+    pub machine: Vec<(PropertyKey, u64)>,
+    pub describes: bool,
     pub components: Vec<ComponentSpec>,
     pub options: Vec<PassOption>,
     pub is_control_flow_only: bool,
@@ -84,7 +90,12 @@ impl Pass {
             preserves,
             placements,
             targets,
+            for_capabilities: Vec::new(),
+            accepts: Vec::new(),
             triples,
+            capabilities: Vec::new(),
+            machine: Vec::new(),
+            describes: false,
             components,
             options,
             is_control_flow_only: false,
@@ -115,6 +126,13 @@ impl Pass {
             PropertyKey::After => placement?.after.push(text),
             PropertyKey::Before => placement?.before.push(text),
             PropertyKey::ForTarget => self.targets.push(text),
+            PropertyKey::ForCapability => self.for_capabilities.push(text),
+            PropertyKey::Accepts => self.accepts.push((Subject::from_raw(number as u32), text)),
+            PropertyKey::Capability => self.capabilities.push(text),
+            PropertyKey::Machine | PropertyKey::MachineFlags | PropertyKey::Relocation | PropertyKey::EntryFrame => {
+                self.machine.push((key, number))
+            }
+            PropertyKey::Describes => self.describes = true,
             PropertyKey::Triple => self.triples.push(text),
             PropertyKey::ControlFlowOnly => self.is_control_flow_only = true,
             PropertyKey::Cacheable => self.is_cacheable = true,
@@ -132,6 +150,19 @@ impl Pass {
             _ => return Err("declares something that this Heddle does not know"),
         }
         Ok(())
+    }
+
+    /// Whether it belongs in the pipelines of some targets only.
+    pub fn is_target_specific(&self) -> bool {
+        !self.targets.is_empty() || !self.for_capabilities.is_empty()
+    }
+
+    pub fn is_meant_for(&self, target: &Self) -> bool {
+        self.targets.contains(&target.name) || self.for_capabilities.iter().any(|it| target.capabilities.contains(it))
+    }
+
+    pub fn takes_triple(&self, triple: &str) -> bool {
+        self.triples.iter().any(|prefix| triple.starts_with(prefix))
     }
 
     pub fn is_target(&self) -> bool {

@@ -119,6 +119,7 @@ impl Writer {
 #[derive(Clone)]
 pub struct Container {
     pub storage: Storage,
+    pub version: u64,
     pub head: Extent,
 }
 
@@ -144,7 +145,7 @@ impl Container {
             aligned.extend_from_slice(&storage);
             storage = Arc::new(aligned);
         }
-        Ok(Self { storage, head: header.head })
+        Ok(Self { storage, version: header.version, head: header.head })
     }
 
     /// Where a chunk lies, if it is intact.

@@ -2,7 +2,9 @@
 
 use bytemuck::Zeroable;
 use heddle_ir::archive::Storage;
-use heddle_ir::{Archive, Body, Comdat, ComdatKind, Diagnostic, Module, SymbolData, Verifier, shapes};
+use heddle_ir::{
+    Archive, Body, Comdat, ComdatKind, Diagnostic, Module, ModuleFlag, NamedMetadata, SymbolData, Verifier, shapes,
+};
 use heddle_plugin::{Linkage, Opcode, Signature, Stage, Symbol, SymbolFlags};
 use rkyv::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -16,10 +18,19 @@ use crate::driver::{Form, Source, Unit};
 use crate::pipeline::History;
 
 /// The first byte is not text, and the last two show a conversion of line ends.
-const SAVED: Kind = Kind { magic: *b"\x89HEDDL\r\n", version: 1 };
+const SAVED: Kind = Kind { magic: *b"\x89HEDDL\r\n", version: 2 };
 
 #[derive(rkyv::Archive, Serialize, Deserialize)]
 struct Head {
+    base: BaseHead,
+    /// The module flags that hold text: behaviour, key and value.
+    text_flags: Vec<(u32, String, String)>,
+    metadata: Vec<(String, Vec<Vec<String>>)>,
+}
+
+/// All the head of version 1.
+#[derive(rkyv::Archive, Serialize, Deserialize)]
+struct BaseHead {
     stages: u32,
     passes: Vec<String>,
     source_file: String,
@@ -84,14 +95,18 @@ pub fn save(unit: &Unit<'_>, symbols: &[Symbol], history: &History) -> Result<Ve
     }
     let debug = StoredDebugInfo::new(&module.debug, &mut encoder);
     let Encoder { mut writer, records, .. } = encoder;
-    let head = Head {
+    let (numbers, texts): (Vec<_>, Vec<_>) = module.flags.iter().cloned().partition(|flag| flag.is_number);
+    let base = BaseHead {
         stages: history.stages,
         passes: history.passes.clone(),
         source_file: module.source_file.clone(),
         triple: module.triple.clone(),
         data_layout: module.data_layout.clone(),
         assembly: module.assembly.clone(),
-        flags: module.flags.clone(),
+        flags: numbers
+            .into_iter()
+            .filter_map(|flag| Some((flag.behaviour, flag.key, flag.value.parse().ok()?)))
+            .collect(),
         comdats: module
             .comdats
             .iter()
@@ -103,7 +118,9 @@ pub fn save(unit: &Unit<'_>, symbols: &[Symbol], history: &History) -> Result<Ve
         symbols: writer.chunk(bytemuck::cast_slice(&items)),
         name_hashes: writer.chunk(bytemuck::cast_slice(&name_hashes)),
     };
-    let head = writer.put(&head);
+    let text_flags = texts.into_iter().map(|flag| (flag.behaviour, flag.key, flag.value)).collect();
+    let metadata = module.metadata.iter().map(|list| (list.name.clone(), list.rows.clone())).collect();
+    let head = writer.put(&Head { base, text_flags, metadata });
     Ok(writer.finish(SAVED, head))
 }
 
@@ -173,7 +190,10 @@ impl From<Damage> for Diagnostic {
 pub fn open(storage: Storage, only: Option<&str>) -> Result<Unit<'static>, Damage> {
     let mut module = Module::new();
     let container = Container::open(storage, SAVED)?;
-    let head: Head = container.get(container.head)?;
+    let Head { base: head, text_flags, metadata } = match container.version {
+        1 => Head { base: container.get(container.head)?, text_flags: Vec::new(), metadata: Vec::new() },
+        _ => container.get(container.head)?,
+    };
     let (extents, name_hashes) = (container.items::<Extent>(head.symbols)?, container.items::<u32>(head.name_hashes)?);
     let records = container.items::<Extent>(head.records)?;
     let are_apart = |extents: &[Extent]| extents.is_sorted_by(|&first, &second| second.follows(first));
@@ -200,7 +220,11 @@ pub fn open(storage: Storage, only: Option<&str>) -> Result<Unit<'static>, Damag
     };
     let decoder = saved.decoder();
     for (_, item) in items {
-        let data = decoder.symbol_data(item.symbol)?;
+        let mut data = decoder.symbol_data(item.symbol)?;
+        // Version 1 did not tell `llvm.used` from `llvm.compiler.used`.
+        if container.version == 1 && data.info.flags.contains(SymbolFlags::USED) {
+            data.info.flags |= SymbolFlags::RETAIN;
+        }
         let is_sound =
             shapes::is_symbol(&data) && data.comdat.is_none_or(|comdat| (comdat as usize) < head.comdats.len());
         if !is_sound || module.find(data.name.as_bytes()).is_some() {
@@ -216,7 +240,12 @@ pub fn open(storage: Storage, only: Option<&str>) -> Result<Unit<'static>, Damag
     let kind = |keeps_duplicates| if keeps_duplicates { ComdatKind::NoDeduplicate } else { ComdatKind::Any };
     module.comdats = head.comdats.into_iter().map(|(name, keeps)| Comdat { name, kind: kind(keeps) }).collect();
     (module.source_file, module.triple, module.data_layout) = (head.source_file, head.triple, head.data_layout);
-    (module.assembly, module.flags) = (head.assembly, head.flags);
+    module.assembly = head.assembly;
+    let numbers = head.flags.into_iter().map(|(behaviour, key, value)| ModuleFlag::number(behaviour, key, value));
+    let texts =
+        text_flags.into_iter().map(|(behaviour, key, value)| ModuleFlag { behaviour, key, value, is_number: false });
+    module.flags = numbers.chain(texts).collect();
+    module.metadata = metadata.into_iter().map(|(name, rows)| NamedMetadata { name, rows }).collect();
     drop(decoder);
     Ok(Unit::new(module, Source::Saved(Box::new(saved)), History { stages: head.stages, passes: head.passes }))
 }

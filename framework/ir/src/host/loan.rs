@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use bumpalo::Bump;
 use heddle_plugin::Function;
-use heddle_plugin::abi::View;
+use heddle_plugin::abi::{TARGET_WORD, View};
 
 use super::{Environment, TABLE};
 use crate::{Body, Module};
@@ -25,6 +25,11 @@ pub fn connect() {
 }
 
 impl Body {
+    /// Makes the target the generic one, until a back end describes its own.
+    pub fn forget_target(&mut self) {
+        self.view.reserved[TARGET_WORD] = 0;
+    }
+
     /// Calls `pass` with the function's handle. Fails if the pass asked the host for something impossible.
     pub fn lend<T>(
         &mut self,

@@ -15,7 +15,7 @@ fn constant_data(module: &Module, variable: Symbol, offset: u64, len: u64) -> Op
     let SymbolData { info, definition: Definition::Data(data), .. } = &module[variable] else { return None };
     let is_fixed = info.flags.contains(SymbolFlags::CONSTANT)
         && !info.flags.contains(SymbolFlags::EXTERNALLY_INITIALIZED)
-        && !info.linkage.is_replaceable();
+        && !info.is_interposable();
     (is_fixed && offset.checked_add(len)? <= info.size).then_some(data)
 }
 

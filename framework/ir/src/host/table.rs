@@ -17,6 +17,7 @@ use heddle_plugin::{
 
 use super::{Editor, Environment, Loan, code, symbols};
 use crate::body::Change;
+use crate::debug::LOCATIONS_ONLY;
 use crate::{Body, Compiled, Initializer, Module, SymbolData, records, shapes};
 
 /// What a function returns after a fault.
@@ -113,6 +114,7 @@ unsafe extern "C" fn text(view: *mut View, kind: TextKind, id: u32) -> Str {
     let body = unsafe { &*view.cast::<Body>() };
     let module = body.loan.map(|_| body.module());
     let symbol = || module?.get(Symbol::from_raw(id));
+    let flag = || module?.flags.get(id as usize);
     let text = match kind {
         TextKind::ValueName => Some(body.value_name(Value::from_raw(id))),
         TextKind::BlockName => Some(body.block_name(Block::from_raw(id))),
@@ -122,6 +124,8 @@ unsafe extern "C" fn text(view: *mut View, kind: TextKind, id: u32) -> Str {
         TextKind::DataLayout => module.map(|module| &*module.data_layout),
         TextKind::Triple => module.map(|module| &*module.triple),
         TextKind::SourceFile => module.map(|module| &*module.source_file),
+        TextKind::FlagKey => flag().map(|flag| &*flag.key),
+        TextKind::FlagValue => flag().map(|flag| &*flag.value),
         _ => None,
     };
     Str::new(text.unwrap_or_default())
@@ -236,7 +240,7 @@ host_functions! {
     }
     fn emit_code(code: &Code) {
         let code = code::own(code, body);
-        let has_lines = !code.lines.is_empty() && body.locations.len() > 1;
+        let has_lines = !code.lines.is_empty() && body.locations.len() > 1 && body.module().flag(LOCATIONS_ONLY).is_none();
         let locations = if has_lines { body.locations.clone() } else { Vec::new() };
         body.environment().emit_code(Compiled { code, locations, personality: body.view.personality.some() });
     }

@@ -1,12 +1,13 @@
 //! Attributes of functions, calls and parameters, gathered into interned signatures.
 //!
 //! A parameter attribute that only promises something is dropped unless Heddle has a flag for it. Function attributes
-//! without a flag are kept by name.
+//! without a flag are kept by name. [`support`] says which is which.
 
 use std::borrow::Cow;
 
 use heddle_ir::limits::MAX_ALIGN;
-use heddle_plugin::{Attributes, Convention, Param, ParamFlags, Signature, SignatureParts, Type};
+use heddle_ir::support::{self, Support};
+use heddle_plugin::{Attributes, Convention, Param, ParamFlags, Signature, SignatureParts, Subject, Type};
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -24,6 +25,25 @@ pub struct Group<'t> {
     pub align: u32,
     /// A hash of a group's text.
     pub hash: u128,
+}
+
+impl Group<'_> {
+    pub fn has(&self, name: &str) -> bool {
+        self.named.iter().any(|(key, _)| key == name)
+    }
+
+    /// For attributes that the IR has no place for.
+    fn require_hints(&self, subject: Subject, at: usize) -> Result {
+        self.named.iter().try_for_each(|(key, value)| require_hint(subject, key, value.as_deref(), at))
+    }
+}
+
+/// Refuses what is about to be dropped, unless that is safe.
+pub fn require_hint(subject: Subject, name: &str, value: Option<&str>, at: usize) -> Result {
+    if support::of(subject, name, value) != Some(Support::Hint) {
+        refuse!(at, "{}", support::refusal(subject, name, value));
+    }
+    Ok(())
 }
 
 /// A signature that is being read.
@@ -92,37 +112,28 @@ impl<'t> Parser<'_, 't> {
                 b"byval" => ParamFlags::BY_VALUE,
                 b"sret" => ParamFlags::STRUCT_RETURN,
                 b"elementtype" => ParamFlags::ELEMENT_TYPE,
-                b"noundef"
-                | b"returned"
-                | b"immarg"
-                | b"writeonly"
-                | b"writable"
-                | b"nofree"
-                | b"noext"
-                | b"allocalign"
-                | b"allocptr"
-                | b"dead_on_unwind"
-                | b"dead_on_return"
-                | b"dereferenceable"
-                | b"dereferenceable_or_null"
-                | b"range"
-                | b"nofpclass"
-                | b"initializes"
-                | b"byref"
-                | b"captures" => ParamFlags::NONE,
+                b"noundef" | b"captures" | b"dereferenceable" => ParamFlags::NONE,
                 b"align" => {
                     self.input.pass(word);
                     param.align = self.input.alignment()? as u32;
                     continue;
                 }
-                b"inalloca" | b"preallocated" | b"swiftself" | b"swifterror" | b"swiftasync" | b"alignstack" => {
-                    refuse!(at, "the parameter attribute `{}` is not supported", excerpt(word))
-                }
                 [] if self.input.peek() == b'"' => {
-                    self.input.string_attribute(&mut Group::default())?;
+                    let mut group = Group::default();
+                    self.input.string_attribute(&mut group)?;
+                    group.require_hints(Subject::ParameterAttribute, at)?;
                     continue;
                 }
-                _ => break,
+                [] | b"ptr" | b"null" | [b'i', b'0'..=b'9', ..] => break,
+                _ => match support_of(Subject::ParameterAttribute, word) {
+                    Some(Support::Hint) => ParamFlags::NONE,
+                    Some(_) => refuse!(
+                        at,
+                        "{}",
+                        support::refusal(Subject::ParameterAttribute, &excerpt(word).to_string(), None)
+                    ),
+                    None => break,
+                },
             };
             self.input.pass(word);
             param.flags |= flag;
@@ -162,6 +173,13 @@ impl<'t> Parser<'_, 't> {
             _ if input.is_at("br") || input.is_at("store") || input.is_at("call") || input.is_at("to") => Ok(false),
             _ => input.attribute(&mut draft.in_place, false),
         }
+    }
+
+    /// Consumes the attributes that end a variable's definition.
+    pub fn variable_attributes(&mut self) -> Result {
+        let (at, mut draft) = (self.input.at, Draft::default());
+        while self.input.peek() != b'@' && self.function_attribute(&mut draft)? {}
+        self.groups(&draft).try_for_each(|group| group.require_hints(Subject::VariableAttribute, at))
     }
 
     /// The alignment that a function's attributes ask for, or 0.
@@ -244,27 +262,8 @@ impl<'t> Cursor<'t> {
         if self.eat_word("cc") {
             return Ok(Convention::from_raw(self.number()?.min(u32::MAX.into()) as u32));
         }
-        let by_name = |name: &str| {
-            Some(Convention::from_raw(match name {
-                "ghccc" => 10,
-                "anyregcc" => 13,
-                "swiftcc" => 16,
-                "cxx_fast_tlscc" => 17,
-                "swifttailcc" => 20,
-                "x86_stdcallcc" => 64,
-                "x86_fastcallcc" => 65,
-                "x86_thiscallcc" => 70,
-                "ptx_kernel" => 71,
-                "ptx_device" => 72,
-                "intel_ocl_bicc" => 77,
-                "x86_vectorcallcc" => 80,
-                "x86_intrcc" => 83,
-                "amdgpu_kernel" => 91,
-                "x86_regcallcc" => 92,
-                _ => name.strip_prefix("cc").and_then(|number| number.parse().ok())?,
-            }))
-        };
-        Ok(self.keyword(|name| Convention::from_name(name).or_else(|| by_name(name))).unwrap_or(Convention::C))
+        let by_number = |name: &str| Some(Convention::from_raw(name.strip_prefix("cc")?.parse().ok()?));
+        Ok(self.keyword(|name| Convention::from_name(name).or_else(|| by_number(name))).unwrap_or(Convention::C))
     }
 
     /// `{ attribute.. }`.
@@ -308,7 +307,7 @@ impl<'t> Cursor<'t> {
                 return Ok(true);
             }
             _ if let Some(&(_, flag)) = FUNCTION_ATTRIBUTES.iter().find(|(name, _)| name.as_bytes() == word) => flag,
-            _ if in_group || is_other_attribute(word) => {
+            _ if in_group || support_of(Subject::FunctionAttribute, word).is_some() => {
                 self.pass(word);
                 let mut spelling = Cow::Borrowed(word);
                 if self.eat(b'(') {
@@ -383,47 +382,6 @@ impl<'t> Cursor<'t> {
     }
 }
 
-/// Whether LLVM has a function attribute of this name, for which Heddle has no flag.
-fn is_other_attribute(word: &[u8]) -> bool {
-    word.starts_with(b"sanitize_")
-        || matches!(
-            word,
-            b"allockind"
-                | b"allocsize"
-                | b"builtin"
-                | b"coro_elide_safe"
-                | b"coro_only_destroy_when_complete"
-                | b"denormal_fpenv"
-                | b"disable_sanitizer_instrumentation"
-                | b"fn_ret_thunk_extern"
-                | b"hybrid_patchable"
-                | b"jumptable"
-                | b"minsize"
-                | b"nocallback"
-                | b"nocf_check"
-                | b"nocreateundeforpoison"
-                | b"nodivergencesource"
-                | b"nofree"
-                | b"noimplicitfloat"
-                | b"nomerge"
-                | b"nonlazybind"
-                | b"nooutline"
-                | b"noprofile"
-                | b"norecurse"
-                | b"nosanitize_bounds"
-                | b"nosanitize_coverage"
-                | b"nosync"
-                | b"optdebug"
-                | b"optforfuzzing"
-                | b"presplitcoroutine"
-                | b"safestack"
-                | b"shadowcallstack"
-                | b"skipprofile"
-                | b"speculative_load_hardening"
-                | b"ssp"
-                | b"sspreq"
-                | b"sspstrong"
-                | b"uwtable"
-                | b"vscale_range"
-        )
+fn support_of(subject: Subject, word: &[u8]) -> Option<Support> {
+    support::of(subject, str::from_utf8(word).ok()?, None)
 }

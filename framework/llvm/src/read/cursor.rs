@@ -368,7 +368,7 @@ impl<'t> Cursor<'t> {
 }
 
 /// Decodes `\\` and `\XX`. Any other backslash stands for itself.
-fn unescape(raw: &[u8]) -> Cow<'_, [u8]> {
+pub fn unescape(raw: &[u8]) -> Cow<'_, [u8]> {
     if memchr::memchr(b'\\', raw).is_none() {
         return raw.into();
     }

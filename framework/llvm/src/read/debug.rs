@@ -4,7 +4,8 @@
 //! here is left out, and so is a field in a form that is not understood: neither bears on what the program means.
 
 use gimli::{DwAt, DwAte, DwLang, DwTag, constants as dw};
-use heddle_ir::debug::{Attribute, DebugInfo, Entry, EntryId, SourceFunction};
+use heddle_ir::debug::{Attribute, DebugInfo, Entry, EntryId, LOCATIONS_ONLY, SourceFunction};
+use heddle_ir::{Module, ModuleFlag};
 use heddle_plugin::Symbol;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -145,6 +146,22 @@ struct Describer<'p, 'a, 't> {
     ids: FxHashMap<Node, Option<EntryId>>,
     /// The entries that have only their tag so far.
     blank: Vec<(EntryId, Node)>,
+}
+
+impl Parser<'_, '_> {
+    /// What the unit says of the module as a whole.
+    pub fn compile_unit(&self, unit: Node, module: &mut Module) -> Result {
+        let fields = self.fields(unit)?;
+        if fields.has("emissionKind", "NoDebug") {
+            module.flags.push(ModuleFlag::number(1, LOCATIONS_ONLY.to_owned(), 1));
+        }
+        // Clang applies `-ffile-prefix-map` to this name, but not to `source_filename`.
+        let file = fields.node("file").map(|file| self.fields(file)).transpose()?;
+        if let Some(name) = file.and_then(|file| file.text("filename")).filter(|name| !name.is_empty()) {
+            module.source_file = name.into();
+        }
+        Ok(())
+    }
 }
 
 impl Describer<'_, '_, '_> {

@@ -1,6 +1,7 @@
 //! What each `llvm.*` function becomes.
 
-use heddle_plugin::{Math, Opcode};
+use heddle_ir::support::{self, Support};
+use heddle_plugin::{Math, Opcode, Subject};
 
 use super::cursor::Name;
 use crate::spelling::REDUCTIONS;
@@ -12,6 +13,8 @@ pub enum Intrinsic {
     Plain(Opcode, u8),
     /// An opcode that takes some arguments as flags or as its immediate.
     Special(Opcode),
+    /// A copy or a fill that must make no call.
+    Inline(Opcode),
     Math(Math),
     Reduce(Opcode),
     /// Only informs an optimiser or a debugger. A result is null.
@@ -30,18 +33,6 @@ pub enum Intrinsic {
     Opaque,
     Unknown,
 }
-
-/// Prefixes of families that LLVM has, and of other targets' intrinsics.
-const OPAQUE_FAMILIES: &str = "x86 nvvm amdgcn spv aarch64 arm riscv wasm masked vp vector matrix coro \
-    experimental.constrained experimental.vector experimental.gc eh.sjlj instrprof objc convert xray";
-
-const OPAQUE: &str = "addressofreturnaddress clear_cache clmul eh.dwarf.cfa eh.return eh.unwind.init \
-    experimental.memset.pattern experimental.patchpoint experimental.stackmap flt.rounds get.active.lane.mask \
-    get.dynamic.area.offset get.fpenv get.fpmode get.rounding init.trampoline adjust.trampoline localaddress \
-    public.type.test read_register read_volatile_register readcyclecounter readsteadycounter reset.fpenv reset.fpmode \
-    sdiv.fix sdiv.fix.sat set.fpenv set.fpmode set.rounding sincospi smul.fix smul.fix.sat sponentry stackaddress \
-    stackguard stackprotector stepvector thread.pointer type.checked.load type.test udiv.fix udiv.fix.sat umul.fix \
-    umul.fix.sat write_register";
 
 impl Name<'_> {
     /// What a global name that starts with `llvm.` means if it is a function's.
@@ -64,21 +55,6 @@ impl Intrinsic {
             return Self::Reduce(opcode);
         }
         match name {
-            "assume"
-            | "codeview.annotation"
-            | "dbg.addr"
-            | "dbg.assign"
-            | "dbg.declare"
-            | "dbg.label"
-            | "dbg.value"
-            | "donothing"
-            | "experimental.noalias.scope.decl"
-            | "fake.use"
-            | "invariant.end"
-            | "invariant.start"
-            | "pseudoprobe"
-            | "sideeffect"
-            | "var.annotation" => Self::Dropped,
             // Reading a thread-local's name has already asked for this thread's copy.
             "threadlocal.address" => Self::Identity,
             "annotation" | "launder.invariant.group" | "ptr.annotation" | "ssa.copy" | "strip.invariant.group" => {
@@ -93,14 +69,15 @@ impl Intrinsic {
             "minimumnum" => Self::NumberExtreme(O::Minimum, O::MinNum),
             "maximumnum" => Self::NumberExtreme(O::Maximum, O::MaxNum),
             "expect.with.probability" => Self::Special(O::Expect),
-            "memcpy.inline" => Self::Special(O::MemCpy),
-            "memset.inline" => Self::Special(O::MemSet),
             "ubsantrap" => Self::Special(O::Trap),
-            _ => Opcode::from_name(name).and_then(Self::for_opcode).unwrap_or_else(|| {
-                let in_family = |family| name.strip_prefix(family).is_some_and(|rest: &str| rest.starts_with('.'));
-                let exists = OPAQUE_FAMILIES.split(' ').any(in_family) || OPAQUE.split(' ').any(|known| known == name);
-                if exists { Self::Opaque } else { Self::Unknown }
-            }),
+            "memcpy.inline" => Self::Inline(O::MemCpy),
+            "memset.inline" => Self::Inline(O::MemSet),
+            _ if let Some(operation) = Opcode::from_name(name).and_then(Self::for_opcode) => operation,
+            _ => match support::of(Subject::Intrinsic, name, None) {
+                Some(Support::Hint) => Self::Dropped,
+                Some(_) => Self::Opaque,
+                None => Self::Unknown,
+            },
         }
     }
 

@@ -5,7 +5,8 @@
 use std::borrow::Cow;
 
 use heddle_ir::limits::MAX_NESTING;
-use heddle_plugin::{AliasTag, Scope};
+use heddle_ir::support::{self, Support};
+use heddle_plugin::{AliasTag, Scope, Subject};
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -71,11 +72,13 @@ impl<'t> Parser<'_, 't> {
         self.input.word()
     }
 
-    /// Consumes `!kind !7`.
+    /// Consumes the `!kind !7` of a symbol.
     pub fn skip_attachment(&mut self) -> Result {
-        let (kind, node) = (self.attachment_kind(), self.node()?);
+        let (at, kind, node) = (self.input.at, self.attachment_kind(), self.node()?);
         if kind == b"dbg" {
             self.described_by = Some(node);
+        } else if support::of(Subject::Metadata, &lossy(kind), None) == Some(Support::ForBackEnd) {
+            refuse!(at, "{}", support::refusal(Subject::Metadata, &lossy(kind), None));
         }
         Ok(())
     }

@@ -11,6 +11,7 @@ mod encoding;
 mod error;
 mod expression;
 mod fingerprint;
+mod flags;
 mod intrinsics;
 mod layout;
 mod literal;

@@ -1,18 +1,17 @@
 //! The top level of a module, read in the order in which its items depend on each other.
 
 use heddle_ir::{Comdat, ComdatKind, Definition, Module, SymbolData};
-use heddle_plugin::{Symbol, SymbolInfo, SymbolKind};
+use heddle_plugin::{Opcode, Symbol, SymbolInfo, SymbolKind};
 
 use super::cursor::{Cursor, Name, utf8};
 use super::error::{Result, excerpt, refuse};
 use super::intrinsics::Intrinsic;
 use super::layout::DataLayout;
-use super::metadata::Operand;
 use super::outline::{Item, ItemKind, Outline};
 use super::parser::{Caches, Global, GlobalMention, Labels, Parser, define};
 use super::special::Special;
 use super::types::NamedType;
-use super::{FunctionSource, Reader, encoding};
+use super::{FunctionSource, Reader, encoding, flags};
 
 /// What a [`ItemKind::Global`] or [`ItemKind::Function`] turns out to be.
 enum Role {
@@ -25,6 +24,9 @@ impl<'t> Reader<'t> {
         let mut module = Module::new();
         let Outline { items, nodes, mentions } = Outline::new(encoding::start(self.text)?)?;
         self.tables.nodes = nodes;
+        for item in items.iter().filter(|item| item.kind == ItemKind::Attributes) {
+            self.attribute_group(item)?;
+        }
         let mut roles = Vec::with_capacity(items.len());
         for item in &items {
             roles.push(self.introduce(item, &mut module)?);
@@ -76,6 +78,7 @@ impl<'t> Reader<'t> {
         for special in specials {
             special.apply(&mut module)?;
         }
+        flags::mark_interposable(&mut module);
         check_aliases(&module)?;
         self.check_labels(&module)?;
         Ok(module)
@@ -86,7 +89,7 @@ impl<'t> Reader<'t> {
         let (mut input, at) = (Cursor::new(self.text, item.name), item.name);
         match item.kind {
             ItemKind::Global | ItemKind::Function => return self.introduce_global(input.name(b'@')?, item, module),
-            ItemKind::NamedMetadata => return Ok(None),
+            ItemKind::NamedMetadata | ItemKind::Attributes => return Ok(None),
             ItemKind::Type => {
                 let name = input.name(b'%')?;
                 input.expect(b'=')?;
@@ -108,17 +111,25 @@ impl<'t> Reader<'t> {
                 define(&mut self.tables.comdats, '$', name.clone(), module.comdats.len() as u32, at)?;
                 module.comdats.push(Comdat { name: linker_name(name, at)?, kind });
             }
-            ItemKind::Attributes => {
-                input.word();
-                input.expect(b'#')?;
-                let number = input.number()? as u32;
-                input.expect(b'=')?;
-                if self.tables.groups.insert(number, input.attribute_group()?).is_some() {
-                    refuse!(at, "`#{number}` is defined twice");
-                }
-            }
         }
         expect_end(input, item).map(|()| None)
+    }
+
+    fn attribute_group(&mut self, item: &Item) -> Result {
+        let mut input = Cursor::new(self.text, item.name);
+        input.word();
+        input.expect(b'#')?;
+        let number = input.number()? as u32;
+        input.expect(b'=')?;
+        if self.tables.groups.insert(number, input.attribute_group()?).is_some() {
+            refuse!(item.name, "`#{number}` is defined twice");
+        }
+        expect_end(input, item)
+    }
+
+    /// Whether some trap may have an attribute that matters. An operation could not hold it, so traps then stay calls.
+    fn keeps_traps(&self) -> bool {
+        self.tables.groups.values().any(|group| group.has("trap-func-name") || group.has("nomerge"))
     }
 
     fn introduce_global(&mut self, name: Name<'t>, item: &Item, module: &mut Module) -> Result<Option<Role>> {
@@ -130,7 +141,9 @@ impl<'t> Reader<'t> {
                 }
             }
             Some(_) if item.body.is_some() => refuse!(item.name, "an intrinsic cannot be defined"),
-            Some(Intrinsic::Opaque) => {}
+            // The second is `ubsantrap`, whose code a debugger reads from the instruction.
+            Some(Intrinsic::Opaque | Intrinsic::Special(Opcode::Trap)) => {}
+            Some(Intrinsic::Plain(Opcode::Trap | Opcode::DebugTrap, _)) if self.keeps_traps() => {}
             Some(intrinsic) => {
                 return define(&mut self.tables.globals, '@', name, Global::Intrinsic(intrinsic), item.name)
                     .map(|()| None);
@@ -190,22 +203,6 @@ impl<'t> Reader<'t> {
 impl<'t> Parser<'_, 't> {
     fn expect_end(&self, item: &Item) -> Result {
         expect_end(self.input, item)
-    }
-
-    /// Keeps the module flags that hold a number. Of the rest this only checks that their nodes exist.
-    fn named_metadata(&mut self, module: &mut Module) -> Result {
-        let is_flags = self.attachment_kind() == b"llvm.module.flags";
-        self.input.expect(b'=')?;
-        let list = self.node()?;
-        for operand in self.tuple(list)? {
-            if let (true, Operand::Node(flag)) = (is_flags, operand)
-                && let [Operand::Integer(behaviour), Operand::Text(key), Operand::Integer(value)] =
-                    self.tuple(flag)?[..]
-            {
-                module.flags.push((behaviour as u32, String::from_utf8_lossy(key).into_owned(), value as u64));
-            }
-        }
-        Ok(())
     }
 
     /// Notes the symbols, and the blocks of any function, that a body names at these offsets.

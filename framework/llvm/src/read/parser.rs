@@ -65,6 +65,8 @@ pub struct Caches {
     pub structs: [FxHashMap<Box<[Type]>, Type>; 2],
     /// The aggregates that are known to be small enough to be values.
     pub value_types: FxHashSet<Type>,
+    /// By struct, its longest array of bytes.
+    pub buffers: FxHashMap<Type, Option<u64>>,
     pub signatures: FxHashMap<Box<[u32]>, Signature>,
     pub signature_key: Vec<u32>,
     /// The tags again, by the number of their node.

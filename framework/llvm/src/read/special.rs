@@ -20,6 +20,8 @@ pub enum Special {
     Destructors,
     /// Entries of `ptr`.
     Used,
+    /// The same, for symbols that the linker may still drop.
+    CompilerUsed,
     /// Entries of `{ ptr symbol, ptr text, ptr file, i32 line, ptr arguments }`.
     Annotations,
 }
@@ -30,7 +32,8 @@ impl Special {
         Some(match &**name {
             b"llvm.global_ctors" => Self::Constructors,
             b"llvm.global_dtors" => Self::Destructors,
-            b"llvm.used" | b"llvm.compiler.used" => Self::Used,
+            b"llvm.used" => Self::Used,
+            b"llvm.compiler.used" => Self::CompilerUsed,
             b"llvm.global.annotations" => Self::Annotations,
             _ => return None,
         })
@@ -40,7 +43,7 @@ impl Special {
     fn shape(self) -> (u64, u64) {
         match self {
             Self::Constructors | Self::Destructors => (24, 8),
-            Self::Used => (8, 0),
+            Self::Used | Self::CompilerUsed => (8, 0),
             Self::Annotations => (40, 0),
         }
     }
@@ -80,7 +83,8 @@ impl SpecialArray {
         for reloc in self.data.relocs.iter().filter(|reloc| reloc.offset % size == subject) {
             let (symbol, entry) = (reloc.target.symbol, reloc.offset - subject);
             match self.special {
-                Special::Used => module[symbol].info.flags |= SymbolFlags::USED,
+                Special::Used => module[symbol].info.flags |= SymbolFlags::USED | SymbolFlags::RETAIN,
+                Special::CompilerUsed => module[symbol].info.flags |= SymbolFlags::USED,
                 Special::Annotations => self.annotate(module, symbol, entry),
                 Special::Constructors | Special::Destructors => {
                     if module[symbol].info.kind == SymbolKind::Variable {

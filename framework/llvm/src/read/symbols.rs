@@ -1,12 +1,13 @@
 //! Global variables, aliases and the headers of functions.
 
 use heddle_ir::{Definition, SymbolData};
-use heddle_plugin::{Linkage, Symbol, SymbolFlags, SymbolInfo, SymbolKind, ThreadLocalModel, Visibility};
+use heddle_plugin::{Linkage, Subject, Symbol, SymbolFlags, SymbolInfo, SymbolKind, ThreadLocalModel, Visibility};
 
-use super::attributes::Draft;
+use super::attributes::{Draft, require_hint};
 use super::cursor::{Cursor, Name};
 use super::data::DataReader;
 use super::error::{Result, refuse};
+use super::metadata::lossy;
 use super::outline::Item;
 use super::parser::{Labels, Parser};
 
@@ -39,18 +40,16 @@ impl<'t> Parser<'_, 't> {
             symbol.definition = Definition::Data(DataReader::new(self, labels).contents(ty)?);
         }
         while self.input.eat(b',') {
-            if !self.placement(symbol, &name)?
-                && self.input.keyword(|word| word.contains("sanitize").then_some(())).is_none()
-            {
-                return Err(self.input.expected("`align`, `section`, `comdat` or metadata"));
+            if !self.placement(symbol, &name)? {
+                let (at, word) = (self.input.at, self.input.word());
+                if !word.starts_with(b"sanitize") && !word.starts_with(b"no_sanitize") {
+                    self.input.at = at;
+                    return Err(self.input.expected("`align`, `section`, `comdat` or metadata"));
+                }
+                require_hint(Subject::VariableAttribute, &lossy(word), None, at)?;
             }
         }
-        let mut attributes = Draft::default();
-        while self.input.peek() != b'@' && self.function_attribute(&mut attributes)? {}
-        if self.intern(&mut attributes).named_attributes().any(|(key, _)| key.ends_with("-section")) {
-            refuse!(at, "`#pragma clang section` is not supported: use the `section` attribute");
-        }
-        Ok(())
+        self.variable_attributes()
     }
 
     fn alias(&mut self, symbol: &mut SymbolData, labels: &mut Labels<'t>) -> Result {
@@ -153,6 +152,8 @@ impl<'t> Parser<'_, 't> {
         let at = self.input.at;
         if self.input.eat_word("align") {
             symbol.info.align = self.input.alignment()? as u32;
+        } else if self.input.eat_word("prefalign") {
+            symbol.info.align = symbol.info.align.max(self.input.alignment()? as u32);
         } else if self.input.peek() == b'!' {
             self.skip_attachment()?;
         } else if self.input.eat_word("section") {
@@ -166,10 +167,8 @@ impl<'t> Parser<'_, 't> {
             let Some(&comdat) = self.tables.comdats.get(&name) else { refuse!(at, "`${name}` is not defined") };
             symbol.comdat = Some(comdat);
         } else if self.input.is_at("code_model") || self.input.is_at("partition") {
-            let word = self.input.word();
-            if *self.input.string()? != *b"small" {
-                refuse!(at, "`{}` is not supported", word.escape_ascii());
-            }
+            let word = lossy(self.input.word());
+            require_hint(Subject::VariableAttribute, &word, Some(&lossy(&self.input.string()?)), at)?;
         } else {
             return Ok(false);
         }

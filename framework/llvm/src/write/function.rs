@@ -89,7 +89,14 @@ impl<'a> Writer<'a> {
         let (value_comments, block_comments) = (comments(&annotations.values), comments(&annotations.blocks));
         let arguments: Vec<&str> = function.arguments().iter().map(|&argument| self.names.values[argument]).collect();
         let symbol = &self.module[function.symbol()];
-        symbol::function_header(&mut self.out, self.module, symbol, Some(&arguments), &mut self.holes);
+        symbol::function_header(
+            &mut self.out,
+            self.module,
+            symbol,
+            self.function.signature(),
+            Some(&arguments),
+            &mut self.holes,
+        );
         if let Some(personality) = function.personality() {
             put!(self.out, " personality ptr @{}", syntax::name(&self.module[personality].name));
         }

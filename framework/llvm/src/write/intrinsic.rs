@@ -39,6 +39,7 @@ impl Writer<'_> {
                 format!("vector.reduce.{}", entry.expect("a verified reduction").0)
             }
             O::Machine | O::MachineAccess => format!("{}.{:x}", inst.opcode.name(), inst.imm),
+            O::MemCpy | O::MemSet if inst.flags.contains(Flags::NO_CALL) => format!("{}.inline", inst.opcode.name()),
             opcode => opcode.name().to_owned(),
         };
         let overloads = match (inst.opcode, inst.math()) {
@@ -56,7 +57,7 @@ impl Writer<'_> {
             O::MemCpy | O::MemMove | O::MemSet => vec![flag(Flags::VOLATILE)],
             O::IsFpClass | O::FrameAddress | O::ReturnAddress => vec![(Type::I32, inst.imm)],
             O::Prefetch => vec![(Type::I32, inst.imm >> 2), (Type::I32, inst.imm & 3), (Type::I32, 1)],
-            O::ObjectSize => vec![(Type::I1, inst.imm), (Type::I1, 1), (Type::I1, 0)],
+            O::ObjectSize => vec![(Type::I1, inst.imm), (Type::I1, flag(Flags::IN_BOUNDS).1 ^ 1), flag(Flags::EXACT)],
             _ => vec![],
         };
 

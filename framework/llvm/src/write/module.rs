@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use heddle_ir::{ComdatKind, Initializer, Module};
+use heddle_ir::debug::LOCATIONS_ONLY;
+use heddle_ir::{ComdatKind, Initializer, Module, ModuleFlag, NamedMetadata};
 use heddle_plugin::{Symbol, SymbolFlags, SymbolKind, Type};
 use rustc_hash::FxHashMap;
 
@@ -116,6 +117,8 @@ fn special_arrays(mut out: &mut String, module: &Module, symbols: &[Symbol]) {
         all.iter().filter(applies).map(text).collect()
     };
     let used = symbols.iter().copied().filter(|&symbol| module[symbol].info.flags.contains(SymbolFlags::USED));
+    let (retained, used): (Vec<_>, Vec<_>) =
+        used.partition(|&symbol| module[symbol].info.flags.contains(SymbolFlags::RETAIN));
 
     const ANNOTATION: &str = "{ ptr, ptr, ptr, i32, ptr }";
     let (mut annotations, mut names) = (Vec::new(), (0..).map(|number| format!(".annotation.{number}")));
@@ -133,7 +136,8 @@ fn special_arrays(mut out: &mut String, module: &Module, symbols: &[Symbol]) {
     for (name, ty, entries, is_metadata) in [
         ("global_ctors", "{ i32, ptr, ptr }", initializers(&module.constructors), false),
         ("global_dtors", "{ i32, ptr, ptr }", initializers(&module.destructors), false),
-        ("used", "ptr", used.map(pointer).collect(), true),
+        ("used", "ptr", retained.into_iter().map(pointer).collect(), true),
+        ("compiler.used", "ptr", used.into_iter().map(pointer).collect(), true),
         ("global.annotations", ANNOTATION, annotations, true),
     ] {
         if !entries.is_empty() {
@@ -158,7 +162,7 @@ fn declarations<'a>(
     for &symbol in
         symbols.iter().filter(|&&symbol| module[symbol].info.kind == SymbolKind::Function && text(symbol).is_none())
     {
-        symbol::function_header(&mut out, module, &module[symbol], None, &mut holes);
+        symbol::function_header(&mut out, module, &module[symbol], module[symbol].info.signature, None, &mut holes);
         out.push('\n');
     }
     for declaration in functions.iter().flat_map(|(_, text)| &text.intrinsics).collect::<BTreeSet<_>>() {
@@ -207,8 +211,9 @@ impl<'a> Joiner<'a> {
             Hole::Unit => {
                 let file = self
                     .shared_node(format!("!DIFile(filename: {}, directory: \"\")", quoted(&self.module.source_file)));
+                let kind = if self.module.flag(LOCATIONS_ONLY).is_some() { "NoDebug" } else { "LineTablesOnly" };
                 let unit = format!(
-                    "distinct !DICompileUnit(language: DW_LANG_C, file: {file}, producer: \"Heddle\", emissionKind: LineTablesOnly)"
+                    "distinct !DICompileUnit(language: DW_LANG_C, file: {file}, producer: \"Heddle\", emissionKind: {kind})"
                 );
                 let unit = self.shared_node(unit);
                 self.unit.insert(unit).clone()
@@ -241,26 +246,34 @@ impl<'a> Joiner<'a> {
             put!(out, "attributes #{number} = {{{attributes} }}\n");
         }
 
-        let kept = self.module.flags.iter().map(|(behaviour, key, value)| (*behaviour, &**key, *value));
-        let kept = kept.filter(|&(_, key, _)| key != DEBUG_VERSION).chain(self.unit.is_some().then_some((
-            2,
-            DEBUG_VERSION,
-            3,
-        )));
-        let flags = kept.map(|(behaviour, key, value)| {
-            let ty = if u32::try_from(value).is_ok() { "i32" } else { "i64" };
-            self.shared_node(format!("!{{i32 {behaviour}, !{}, {ty} {value}}}", quoted(key)))
-        });
-        let flags: Vec<String> = flags.collect();
-        out.push_str(syntax::when(!self.nodes.is_empty(), "\n"));
-        if let Some(unit) = &self.unit {
-            put!(out, "!llvm.dbg.cu = !{{{unit}}}\n");
+        let module = self.module;
+        let version = self.unit.is_some().then(|| ModuleFlag::number(2, DEBUG_VERSION.to_owned(), 3));
+        let flags =
+            module.flags.iter().filter(|flag| ![DEBUG_VERSION, LOCATIONS_ONLY].contains(&&*flag.key)).chain(&version);
+        let mut lists = vec![
+            ("llvm.dbg.cu", Vec::from_iter(self.unit.clone())),
+            ("llvm.module.flags", flags.map(|flag| self.shared_node(flag_node(flag))).collect()),
+        ];
+        for NamedMetadata { name, rows } in &module.metadata {
+            let nodes =
+                rows.iter().map(|row| format!("!{{{}}}", list(row.iter().map(|text| format!("!{}", quoted(text))))));
+            lists.push((name, nodes.map(|node| self.shared_node(node)).collect()));
         }
-        if !flags.is_empty() {
-            put!(out, "!llvm.module.flags = !{{{}}}\n", list(flags.iter()));
+        out.push_str(syntax::when(!self.nodes.is_empty(), "\n"));
+        for (name, nodes) in lists.into_iter().filter(|(_, nodes)| !nodes.is_empty()) {
+            put!(out, "!{} = !{{{}}}\n", syntax::printable(name), list(nodes.iter()));
         }
         for (number, node) in self.nodes.iter().enumerate() {
             put!(out, "!{number} = {node}\n");
         }
     }
+}
+
+fn flag_node(ModuleFlag { behaviour, key, value, is_number }: &ModuleFlag) -> String {
+    let value = match value.parse::<u64>().ok().filter(|_| *is_number).map(|number| number as i64) {
+        Some(number) if i32::try_from(number).is_ok() || u32::try_from(number).is_ok() => format!("i32 {number}"),
+        Some(number) => format!("i64 {number}"),
+        None => format!("!{}", quoted(value)),
+    };
+    format!("!{{i32 {behaviour}, !{}, {value}}}", quoted(key))
 }

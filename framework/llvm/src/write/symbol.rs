@@ -1,7 +1,9 @@
 //! Global variables, aliases and the headers of functions.
 
 use heddle_ir::{Definition, Module, SymbolData};
-use heddle_plugin::{Attributes, Linkage, SymbolFlags, SymbolInfo, SymbolKind, ThreadLocalModel, Type, Visibility};
+use heddle_plugin::{
+    Attributes, Linkage, Signature, SymbolFlags, SymbolInfo, SymbolKind, ThreadLocalModel, Type, Visibility,
+};
 
 use super::data;
 use super::syntax::{self, put, quoted, when};
@@ -12,10 +14,11 @@ pub fn function_header(
     mut out: &mut String,
     module: &Module,
     symbol: &SymbolData,
+    signature: Signature,
     arguments: Option<&[&str]>,
     holes: &mut Holes,
 ) {
-    let (info, signature) = (&symbol.info, symbol.info.signature);
+    let info = &symbol.info;
     out.push_str(if arguments.is_some() { "define" } else { "declare" });
     linkage(out, info, arguments.is_some());
     put!(out, "{} @{}(", syntax::result(signature), syntax::name(&symbol.name));

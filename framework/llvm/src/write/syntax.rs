@@ -131,10 +131,8 @@ pub fn param(param: Param) -> impl Display {
 /// The convention, and the result's attributes and type, each after a space.
 pub fn result(signature: Signature) -> impl Display {
     fmt::from_fn(move |out| {
-        match signature.convention() {
-            Convention::C => {}
-            known if Convention::ALL.contains(&known) => write!(out, " {}", known.name())?,
-            other => write!(out, " cc {}", other.to_raw())?,
+        if signature.convention() != Convention::C {
+            write!(out, " {}", signature.convention())?;
         }
         write!(out, "{} {}", param_attributes(signature.result()), signature.result().ty)
     })

@@ -103,6 +103,13 @@ fn unsupported_constructs() {
     refused("declare i64 ^@llvm.read_register.i64(metadata)", "`llvm.read_register.i64` is not supported");
     refused("declare token ^@llvm.coro.id(i32, ptr, ptr, ptr)", "coroutines");
     refused("define void @f() ^gc \"statepoint-example\" {\nret void\n}", "garbage collection");
+    refused("declare void @f(ptr ^swiftself)", "parameter attribute `swiftself`");
+    refused("declare void @f(ptr ^\"new\"=\"1\")", "parameter attribute `new=1`");
+    refused("@g = global i8 0, ^code_model \"large\"", "variable attribute `code_model=large`");
+    refused("@g = global i8 0, ^sanitize_memtag", "variable attribute `sanitize_memtag`");
+    refused("@g = global i8 0 ^#0\nattributes #0 = { \"bss-section\"=\"x\" }", "variable attribute `bss-section=x`");
+    refused("@g = global i8 0, ^!associated !{ptr @g}", "metadata `associated`");
+    refused("!llvm.module.flags = !{!0}\n!0 = ^!{i32 1, !\"new\", !{}}", "module flag `new`");
     refused("@g = global i64 ^mul (i64 ptrtoint (ptr @g to i64), i64 2)", "a linker cannot compute");
 }
 

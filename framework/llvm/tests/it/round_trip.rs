@@ -1,15 +1,13 @@
-//! Each `cases/NAME.ll` is written as `cases/NAME.out`. Run with `BLESS=1` to write those files afresh.
+//! Each `cases/NAME.ll` is written as `cases/NAME.snap`. `INSTA_UPDATE=always` writes those files afresh.
 
 use crate::support::{cases, convert};
 
 #[test]
 fn cases_are_written_as_expected() {
     for (path, text) in cases() {
-        let (written, expected) = (convert(text), path.with_extension("out"));
-        if std::env::var_os("BLESS").is_some() {
-            std::fs::write(&expected, &written).unwrap();
-        }
-        assert!(written == std::fs::read_to_string(&expected).unwrap(), "{} is now:\n{written}", expected.display());
+        insta::with_settings!({ snapshot_path => "../cases", prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!(path.file_stem().unwrap().to_str().unwrap(), convert(text));
+        });
     }
 }
 

@@ -39,6 +39,7 @@ fn the_c_header_is_current() {
     enumerations!(Opcode Effects Flags IntPredicate FloatPredicate Math Tail AtomicOrdering AtomicOp TypeKind);
     enumerations!(Attributes ParamFlags Convention SymbolKind Linkage Visibility ThreadLocalModel SymbolFlags);
     enumerations!(PartKind RelocKind UnwindOp TextKind ReportKind Stage PropertyKey OptionKind PassKind Request);
+    enumerations!(Subject);
     header.spell(Registry::LAYOUT);
 
     let frame = fs::read_to_string(case("plugins/heddle.h.in")).unwrap();

@@ -63,6 +63,9 @@ impl<'t> BodyReader<'_, 't> {
         let head = |opcode| Inst::new(opcode, ty).with_flags(flags & flags_of(opcode));
         Ok(Some(match (intrinsic, arguments) {
             (Intrinsic::Special(opcode), _) => return self.special(head(opcode), draft, arguments),
+            (Intrinsic::Inline(opcode), _) => {
+                return self.special(head(opcode).with_flags(Flags::NO_CALL), draft, arguments);
+            }
             (Intrinsic::Plain(opcode, count), _) if arguments.len() == count.into() => {
                 self.emit(head(opcode), arguments)
             }
@@ -73,10 +76,11 @@ impl<'t> BodyReader<'_, 't> {
             (Intrinsic::Identity, &[first, ..]) => first,
             (Intrinsic::True, _) => self.bits(Type::I1, 1),
             (Intrinsic::Canonicalize, &[number]) if ty.lane().is_float() => {
-                let one = self.bits(Type::I32, 1);
-                let one = self.emit_plain(O::SiToFp, ty.lane(), &[one]);
-                let one = self.spread(one, ty);
-                self.emit(head(O::FMul), &[number, one])
+                // A product with 1 would be folded. The sum quiets a NaN, and flushes what the processor takes for zero.
+                let zero = self.zero(ty);
+                let is_special = self.emit(Inst::fcmp(FloatPredicate::Ueq, ty), &[number, zero]);
+                let sum = self.emit_plain(O::FAdd, ty, &[number, number]);
+                self.emit_plain(O::Select, ty, &[is_special, sum, number])
             }
             (Intrinsic::CountTrailingLanes, &[vector, _]) if self.body.ty(vector).is_vector() => {
                 let (from, zero) = (self.body.ty(vector), self.zero(self.body.ty(vector)));
@@ -129,15 +133,18 @@ impl<'t> BodyReader<'_, 't> {
             (O::MemCpy | O::MemMove | O::MemSet, &[to, from, length, is_volatile]) => {
                 let pointers = &draft.params[..if inst.opcode == O::MemSet { 1 } else { 2 }];
                 let align = pointers.iter().map(|pointer| pointer.align.max(1)).min().unwrap_or(1);
-                let inst = inst.with_flags(flag(Flags::VOLATILE, self.immediate(is_volatile)?));
+                let inst = inst.with_flags(inst.flags | flag(Flags::VOLATILE, self.immediate(is_volatile)?));
                 let length = self.resize(O::ZExt, length, Type::I64)?;
                 self.emit(inst.with_access(Access::aligned(align.into())), &[to, from, length])
             }
             (O::Abs | O::Ctlz | O::Cttz, &[operand, is_poison]) => {
                 self.emit(inst.with_flags(flag(Flags::EDGE_POISON, self.immediate(is_poison)?)), &[operand])
             }
-            (O::IsFpClass, &[operand, imm]) | (O::ObjectSize, &[operand, imm, _, _]) => {
-                self.emit(inst.with_imm(self.immediate(imm)?), &[operand])
+            (O::IsFpClass, &[operand, imm]) => self.emit(inst.with_imm(self.immediate(imm)?), &[operand]),
+            (O::ObjectSize, &[pointer, is_minimum, is_null_unknown, is_dynamic]) => {
+                let flags = flag(Flags::EXACT, self.immediate(is_dynamic)?)
+                    | flag(Flags::IN_BOUNDS, self.immediate(is_null_unknown)? ^ 1);
+                self.emit(inst.with_flags(flags).with_imm(self.immediate(is_minimum)?), &[pointer])
             }
             (O::FrameAddress | O::ReturnAddress, &[depth]) => self.emit(inst.with_imm(self.immediate(depth)?), &[]),
             (O::Prefetch, &[address, is_write, locality, _]) => {

@@ -1,12 +1,13 @@
 //! Stack slots, addresses, and accesses to memory.
 
 use heddle_ir::limits::MAX_OBJECT_SIZE;
-use heddle_plugin::{Access, AtomicOp, AtomicOrdering, Flags, Inst, Opcode, Type, Value};
+use heddle_plugin::{Access, AtomicOp, AtomicOrdering, Flags, Inst, Opcode, Type, TypeKind, Value};
 
 use super::BodyReader;
 use crate::read::cursor::Cursor;
 use crate::read::error::{Result, refuse};
 use crate::read::expression::{Step, brief};
+use crate::read::parser::Parser;
 
 impl BodyReader<'_, '_> {
     pub(super) fn alloca(&mut self) -> Result<Value> {
@@ -22,6 +23,7 @@ impl BodyReader<'_, '_> {
                 count = Some(self.resize(Opcode::ZExt, written, Type::I64)?);
             }
         }
+        let flags = if count.is_none() { self.slot_flags(ty) } else { Flags::NONE };
         if let Some(known) = count.and_then(|count| self.known_bits(count)) {
             (size, count) = (size.saturating_mul(known), None);
             if size > MAX_OBJECT_SIZE {
@@ -29,7 +31,15 @@ impl BodyReader<'_, '_> {
             }
         }
         let align = align.unwrap_or_else(|| self.parser.tables.layout.align(ty));
-        Ok(self.emit(Inst::alloca(size, align), count.as_slice()))
+        Ok(self.emit(Inst::alloca(size, align).with_flags(flags), count.as_slice()))
+    }
+
+    /// What the stack protector may assume of a slot, since it will not see the type.
+    fn slot_flags(&mut self, ty: Type) -> Flags {
+        const USUAL_BUFFER_SIZE: u64 = 8;
+        let Some(longest) = self.parser.longest_buffer(ty) else { return Flags::NO_ARRAY | Flags::NO_BUFFER };
+        let stated = || self.body.signature().attribute("stack-protector-buffer-size")?.parse().ok();
+        if longest == 0 || longest < stated().unwrap_or(USUAL_BUFFER_SIZE) { Flags::NO_BUFFER } else { Flags::NONE }
     }
 
     pub(super) fn load(&mut self) -> Result<Value> {
@@ -177,6 +187,23 @@ impl BodyReader<'_, '_> {
             _ => return None,
         };
         Some(self.body.constant(inst.with_imm(imm), &[]))
+    }
+}
+
+impl Parser<'_, '_> {
+    /// The length of a type's longest array of bytes: 0 if it has only other arrays, and `None` if it has none.
+    fn longest_buffer(&mut self, ty: Type) -> Option<u64> {
+        match ty.kind() {
+            TypeKind::Array if ty.member(0) == Type::I8 => Some(ty.member_count()),
+            TypeKind::Array => self.longest_buffer(ty.member(0)).max(Some(0)),
+            TypeKind::Struct if let Some(&known) = self.caches.buffers.get(&ty) => known,
+            TypeKind::Struct => {
+                let longest = ty.fields().iter().filter_map(|&field| self.longest_buffer(field)).max();
+                self.caches.buffers.insert(ty, longest);
+                longest
+            }
+            _ => None,
+        }
     }
 }
 

@@ -179,7 +179,8 @@ impl<'t> BodyReader<'_, 't> {
             self.match_element_address(text)
         } else if text.eat("alloca ") {
             let ty = text.scalar_type()?;
-            Some(Matched::new(Inst::alloca(self.parser.tables.layout.size(ty), text.alignment()?), []))
+            let slot = Inst::alloca(self.parser.tables.layout.size(ty), text.alignment()?);
+            Some(Matched::new(slot.with_flags(Flags::NO_ARRAY | Flags::NO_BUFFER), []))
         } else {
             self.match_arithmetic(text)
         }

@@ -1,0 +1,117 @@
+//! What passes may know of the machine that they compile for.
+
+use crate::{Inst, Type};
+
+/// The [capability](crate::Pass::capability) of a target that takes OpenCL kernels.
+pub const KERNELS: &str = "kernels";
+/// That of a kernel target which leaves it to the compiler to run work-items in lockstep, under masks.
+pub const WAVES: &str = "waves";
+
+/// The machine, as far as a neutral pass should care. [`Function::target`](crate::Function::target) gives it.
+///
+/// A back end starts from [`TargetInfo::GENERIC`], sets what differs, and [describes](crate::Pass::describe) itself with
+/// the result. A description only guides choices: code that was optimised for another one is still right.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+#[non_exhaustive]
+pub struct TargetInfo {
+    /// How many general registers the allocator may use.
+    pub general_registers: u32,
+    /// The same for floats and vectors.
+    pub vector_registers: u32,
+    /// The widest integer that costs no more than a narrower one.
+    pub word_bits: u32,
+    /// The width of the vectors that passes should make, or 0 if they should make none.
+    pub vector_bits: u32,
+    /// The factors by which an address can scale its index: powers of two, joined by `|`.
+    pub index_scales: u32,
+    /// The width of the signed offset that an address can hold.
+    pub offset_bits: u32,
+    /// The width of the signed constant that an arithmetic instruction can hold.
+    pub immediate_bits: u32,
+    /// How many instructions an operation takes, or 0 if it would be done lane by lane.
+    pub vector_cost: extern "C" fn(&VectorOperation) -> u32,
+    reserved: [u64; 8],
+}
+
+/// A scalar instruction, to be done on several lanes at once.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+#[non_exhaustive]
+pub struct VectorOperation {
+    /// The scalar instruction.
+    pub inst: Inst,
+    /// The scalar type of its last operand.
+    pub from: Type,
+    /// How many lanes.
+    pub lanes: u32,
+    /// Whether the last operand is the same in every lane.
+    pub is_last_uniform: bool,
+    /// Whether it is a constant.
+    pub is_last_constant: bool,
+}
+
+impl VectorOperation {
+    /// An operation of whose operands nothing is known but the type.
+    pub const fn new(inst: Inst, from: Type, lanes: u32) -> Self {
+        Self { inst, from, lanes, is_last_uniform: false, is_last_constant: false }
+    }
+}
+
+impl TargetInfo {
+    /// A modest 64-bit machine with no vectors. It stands for a target that does not describe itself.
+    pub const GENERIC: Self = Self {
+        general_registers: 15,
+        vector_registers: 16,
+        word_bits: 64,
+        vector_bits: 0,
+        index_scales: 1,
+        offset_bits: 12,
+        immediate_bits: 12,
+        vector_cost: lane_by_lane,
+        reserved: [0; 8],
+    };
+
+    /// One lane of a kernel target. The vector unit is for the work-items, and 64 bits take two registers.
+    pub const WORK_ITEM: Self =
+        Self { word_bits: 32, index_scales: 1 | 2 | 4 | 8, offset_bits: 32, immediate_bits: 32, ..Self::GENERIC };
+
+    /// Whether an address can multiply its index by this.
+    #[inline]
+    pub const fn is_index_scale(&self, scale: u64) -> bool {
+        scale.is_power_of_two() && self.index_scales as u64 & scale != 0
+    }
+
+    /// Whether an address can add this.
+    #[inline]
+    pub const fn is_offset(&self, offset: i64) -> bool {
+        fits_signed(offset, self.offset_bits)
+    }
+
+    /// Whether this constant can be part of an instruction.
+    #[inline]
+    pub const fn is_immediate(&self, number: i64) -> bool {
+        fits_signed(number, self.immediate_bits)
+    }
+
+    /// How many instructions an operation takes. `None` if it would only be taken apart again.
+    #[inline]
+    pub fn cost_of(&self, operation: &VectorOperation) -> Option<u32> {
+        Some((self.vector_cost)(operation)).filter(|&cost| cost != 0)
+    }
+
+    /// How many vector registers hold that many lanes of a scalar type.
+    #[inline]
+    pub const fn registers_for(&self, lane: Type, lanes: u32) -> u32 {
+        if self.vector_bits == 0 { lanes } else { (lane.bits() * lanes).div_ceil(self.vector_bits) }
+    }
+}
+
+extern "C" fn lane_by_lane(_: &VectorOperation) -> u32 {
+    0
+}
+
+const fn fits_signed(number: i64, bits: u32) -> bool {
+    let magnitude = if number < 0 { !number } else { number };
+    bits > i64::BITS - magnitude.leading_zeros()
+}
