@@ -31,6 +31,8 @@ pub struct Options {
     /// Lists JIT functions in `/tmp/perf-PID.map`.
     pub perf_map: bool,
 
+    /// What else a C compiler's options say of an object. The four fields above override their namesakes in it.
+    pub(crate) object: heddle_link::Options,
     /// Analyses to show beside the IR.
     pub(crate) print: Vec<String>,
     /// Passes after which the IR goes to standard error.
@@ -59,11 +61,12 @@ impl Default for Options {
             threads: 0,
             verify_each: false,
             cache: None,
-            cache_capacity: crate::cache::DEFAULT_CAPACITY,
+            cache_capacity: 1 << 30,
             function_sections: false,
             data_sections: false,
             debugger: false,
             perf_map: false,
+            object: heddle_link::Options::default(),
             print: Vec::new(),
             print_after: Vec::new(),
             bisect: None,
@@ -79,7 +82,7 @@ impl Default for Options {
 impl Options {
     pub(crate) fn link(&self) -> heddle_link::Options {
         let Self { function_sections, data_sections, debugger, perf_map, .. } = *self;
-        heddle_link::Options { function_sections, data_sections, debugger, perf_map }
+        heddle_link::Options { function_sections, data_sections, debugger, perf_map, ..self.object }
     }
 
     /// Whether the user is watching passes run, so that they must run one at a time and in a fixed order.

@@ -39,7 +39,7 @@ table_id!(NameId indexes names of Name<'a>);
 
 #[derive(Default)]
 pub struct Layout<'a> {
-    /// The source file that the module was made from, or empty.
+    /// The base name of the source file, or empty.
     pub source: &'a str,
     pub sections: Vec<Section<'a>>,
     pub names: Vec<Name<'a>>,

@@ -38,6 +38,16 @@ pub struct Options {
     pub function_sections: bool,
     /// The same for variables.
     pub data_sections: bool,
+    /// `-fno-unique-section-names`: such sections are all called `.text`, `.data` and so on.
+    pub no_unique_section_names: bool,
+    /// `-fno-zero-initialized-in-bss`: variables that start as zeros go with those that do not.
+    pub no_bss: bool,
+    /// `-fno-use-init-array`: constructors and destructors are listed in `.ctors` and `.dtors`.
+    pub no_init_array: bool,
+    /// `-Wa,-mrelax-relocations=no`: no relocation invites the linker to rewrite its instruction.
+    pub no_relaxation: bool,
+    /// `-fno-ident`: the object does not name the compiler.
+    pub no_ident: bool,
     /// Registers JIT code with gdb.
     pub debugger: bool,
     /// Lists JIT functions in `/tmp/perf-PID.map`.
@@ -47,9 +57,11 @@ pub struct Options {
 /// Writes a relocatable ELF file.
 pub fn object(program: &Program<'_>, options: &Options) -> Result<Vec<u8>, Error> {
     let mut layout = build::layout(program, options, true)?;
-    let mut comment = Section::new(".comment", SectionKind::DebugStrings);
-    comment.append(PRODUCER.as_bytes(), PRODUCER.len() as u64 + 1, 1);
-    layout.add_section(comment);
+    if !options.no_ident {
+        let mut comment = Section::new(".comment", SectionKind::DebugStrings);
+        comment.append(PRODUCER.as_bytes(), PRODUCER.len() as u64 + 1, 1);
+        layout.add_section(comment);
+    }
     // Without this section, a linker makes the stack executable.
     layout.add_section(Section::new(".note.GNU-stack", SectionKind::Debug));
     elf::write(&layout, &[])

@@ -35,6 +35,8 @@ open_enum! {
         TlsInitialExec32 = 6 "tlsie32",
         /// 32 bits: the variable's offset from the thread pointer, plus `A`.
         TlsLocalExec32 = 7 "tlsle32",
+        /// `Got32` in a call or a jump, which a linker may make direct.
+        GotCall32 = 8 "gotcall32",
     }
 }
 

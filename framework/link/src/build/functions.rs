@@ -8,9 +8,9 @@ use object::elf;
 use super::Builder;
 use super::names::linker_name;
 use super::sections::Contents;
-use crate::Error;
 use crate::layout::{Definition, Place, Relocation, SectionId};
 use crate::unwind::{Frames, Handlers};
+use crate::{Error, Options};
 
 pub struct PlacedFunction<'a> {
     pub symbol: Symbol,
@@ -68,7 +68,8 @@ impl<'a> Builder<'a> {
             for reloc in &part.relocs {
                 let (offset, addend) = (start.offset + u64::from(reloc.offset), reloc.addend.into());
                 let width = if reloc.kind == RelocKind::Absolute64 { 8 } else { 4 };
-                let kind = elf_kind(reloc.kind).filter(|_| reloc.offset as usize + width <= part.bytes.len());
+                let kind =
+                    elf_kind(reloc.kind, &self.options).filter(|_| reloc.offset as usize + width <= part.bytes.len());
                 let relocation = kind.and_then(|kind| match reloc.symbol.some() {
                     Some(symbol) => self.module.get(symbol).map(|_| self.relocation(offset, kind, symbol, addend)),
                     None => Some(Relocation::to_place(offset, kind, function.place_of(reloc.part)?, addend)),
@@ -103,12 +104,14 @@ impl<'a> Builder<'a> {
     }
 }
 
-fn elf_kind(kind: RelocKind) -> Option<elf::RelocationType> {
+fn elf_kind(kind: RelocKind, options: &Options) -> Option<elf::RelocationType> {
     Some(match kind {
         RelocKind::Absolute64 => elf::R_X86_64_64,
         RelocKind::Relative32 => elf::R_X86_64_PC32,
         RelocKind::Call32 => elf::R_X86_64_PLT32,
         RelocKind::Got32 => elf::R_X86_64_GOTPCREL,
+        RelocKind::GotLoad32 | RelocKind::GotCall32 if options.no_relaxation => elf::R_X86_64_GOTPCREL,
+        RelocKind::GotCall32 => elf::R_X86_64_GOTPCRELX,
         RelocKind::GotLoad32 => elf::R_X86_64_REX_GOTPCRELX,
         RelocKind::TlsGeneralDynamic32 => elf::R_X86_64_TLSGD,
         RelocKind::TlsInitialExec32 => elf::R_X86_64_GOTTPOFF,

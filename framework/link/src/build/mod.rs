@@ -14,9 +14,9 @@ use heddle_plugin::{Linkage, Symbol};
 use object::elf;
 
 pub use functions::PlacedFunction;
-use sections::Sections;
+use sections::{Contents, Sections};
 
-use crate::layout::{Layout, NameId, Place, Relocation, SectionKind, Target};
+use crate::layout::{Layout, NameId, Place, Relocation, Target};
 use crate::unwind::Frames;
 use crate::{Error, Options, Program, debug};
 
@@ -44,7 +44,7 @@ pub fn layout<'a>(program: &Program<'a>, options: &Options, with_debug_info: boo
         program: *program,
         module,
         options: *options,
-        layout: Layout { source: &module.source_file, ..Layout::default() },
+        layout: Layout { source: module.source_file.rsplit('/').next().unwrap_or_default(), ..Layout::default() },
         sections: Sections::new(module),
         names: vec![None; module.symbol_count()],
         is_emitted: vec![false; module.symbol_count()],
@@ -70,8 +70,8 @@ pub fn layout<'a>(program: &Program<'a>, options: &Options, with_debug_info: boo
     let mut frames = Frames::default();
     functions.iter().try_for_each(|function| builder.link_function(function, &mut frames))?;
     variables.into_iter().try_for_each(|(symbol, data, place)| builder.link_variable(symbol, data, place))?;
-    builder.function_list(&module.constructors, ".init_array", SectionKind::Constructors);
-    builder.function_list(&module.destructors, ".fini_array", SectionKind::Destructors);
+    builder.function_list(&module.constructors, Contents::INIT_ARRAY, Contents::CTORS);
+    builder.function_list(&module.destructors, Contents::FINI_ARRAY, Contents::DTORS);
 
     let globals = module.debug.globals.iter().filter_map(|&(symbol, entry)| Some((entry, builder.place_of(symbol)?)));
     let globals: Vec<_> = globals.collect();
@@ -88,15 +88,22 @@ fn is_definition(symbol: &SymbolData) -> bool {
 }
 
 impl Builder<'_> {
-    fn function_list(&mut self, list: &[Initializer], section_name: &'static str, kind: SectionKind) {
-        for &Initializer { function, priority, associated } in list {
+    /// The `legacy` section runs in the opposite direction to the `array`, and its priorities count down.
+    fn function_list(&mut self, list: &[Initializer], array: Contents, legacy: Contents) {
+        let is_legacy = self.options.no_init_array;
+        let Contents(kind, prefix) = if is_legacy { legacy } else { array };
+        let mut list = list.to_vec();
+        if is_legacy {
+            list.reverse();
+        }
+        for Initializer { function, priority, associated } in list {
             if associated.is_some_and(|symbol| !self.is_emitted[symbol.index()]) {
                 continue;
             }
-            let name = if priority == USUAL_PRIORITY {
-                section_name.into()
-            } else {
-                format!("{section_name}.{priority:05}").into()
+            let name = match priority {
+                USUAL_PRIORITY => prefix.into(),
+                _ if is_legacy => format!("{prefix}.{:05}", USUAL_PRIORITY.saturating_sub(priority)).into(),
+                _ => format!("{prefix}.{priority:05}").into(),
             };
             let section = self.named_section(name, kind, associated.and_then(|symbol| self.module[symbol].comdat));
             let (offset, target) = (self.layout[section].reserve(8, 8), Target::Name(self.name(function)));

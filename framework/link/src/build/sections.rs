@@ -24,6 +24,10 @@ impl Contents {
     pub const ZEROS: Self = Self(SectionKind::Zeros, ".bss");
     pub const THREAD_DATA: Self = Self(SectionKind::ThreadData, ".tdata");
     pub const THREAD_ZEROS: Self = Self(SectionKind::ThreadZeros, ".tbss");
+    pub const INIT_ARRAY: Self = Self(SectionKind::Constructors, ".init_array");
+    pub const FINI_ARRAY: Self = Self(SectionKind::Destructors, ".fini_array");
+    pub const CTORS: Self = Self(SectionKind::Data, ".ctors");
+    pub const DTORS: Self = Self(SectionKind::Data, ".dtors");
 }
 
 /// The sections whose names mean something to a linker, whatever is put in them.
@@ -64,23 +68,37 @@ impl<'a> Builder<'a> {
     pub(super) fn usual_section(&mut self, owner: Symbol, contents: Contents, is_separate: bool) -> SectionId {
         let (Contents(kind, name), owner) = (contents, &self.module[owner]);
         let is_shared = contents == Contents::STRINGS || !is_separate && owner.comdat.is_none();
-        let name = if is_shared { name.into() } else { format!("{name}.{}", linker_name(owner)).into() };
-        self.named_section(name, kind, owner.comdat)
+        if is_shared {
+            self.named_section(name.into(), kind, owner.comdat)
+        } else if self.options.no_unique_section_names {
+            self.new_section(name.into(), kind, owner.comdat)
+        } else {
+            self.named_section(format!("{name}.{}", linker_name(owner)).into(), kind, owner.comdat)
+        }
     }
 
     pub(super) fn named_section(&mut self, name: Cow<'a, str>, kind: SectionKind, comdat: Option<u32>) -> SectionId {
-        let comdat = comdat.filter(|&comdat| self.module.comdats[comdat as usize].kind == ComdatKind::Any);
-        let key = (name, comdat);
+        let key = (name, self.group_of(comdat));
         if let Some(&id) = self.sections.by_name_and_comdat.get(&key)
             && let Some(kind) = common_kind(self.layout[id].kind, kind)
         {
             self.layout[id].kind = kind;
             return id;
         }
-        let id = self.layout.add_section(Section::new(key.0.clone(), kind));
-        self.layout[id].group = comdat.map(|comdat| self.signature(comdat, id));
+        let id = self.new_section(key.0.clone(), kind, comdat);
         self.sections.by_name_and_comdat.insert(key, id);
         id
+    }
+
+    fn new_section(&mut self, name: Cow<'a, str>, kind: SectionKind, comdat: Option<u32>) -> SectionId {
+        let id = self.layout.add_section(Section::new(name, kind));
+        self.layout[id].group = self.group_of(comdat).map(|comdat| self.signature(comdat, id));
+        id
+    }
+
+    /// A comdat needs a group only if the linker may drop it for another.
+    fn group_of(&self, comdat: Option<u32>) -> Option<u32> {
+        comdat.filter(|&comdat| self.module.comdats[comdat as usize].kind == ComdatKind::Any)
     }
 
     /// The symbol that names a comdat's group. One is made up, in `section`, if no member has that name.

@@ -22,6 +22,11 @@ impl<'a> Builder<'a> {
             self.define(symbol, Definition::Common { align }, size.max(1));
             return None;
         }
+        let contents = match contents {
+            Contents::ZEROS if self.options.no_bss => Contents::DATA,
+            Contents::THREAD_ZEROS if self.options.no_bss => Contents::THREAD_DATA,
+            contents => contents,
+        };
         let section = self.home_section(symbol, contents, self.options.data_sections);
         // An empty variable has an address of its own, except where it would put a hole in a table.
         let offset = self.layout[section].reserve(size.max(variable.section.is_empty().into()), align);

@@ -159,5 +159,5 @@ fn number_cells(layout: &Layout) -> (Vec<Option<u32>>, usize) {
 }
 
 pub fn goes_through_slot(kind: elf::RelocationType) -> bool {
-    matches!(kind, elf::R_X86_64_GOTPCREL | elf::R_X86_64_REX_GOTPCRELX | elf::R_X86_64_TLSGD)
+    matches!(kind, elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX | elf::R_X86_64_TLSGD)
 }
