@@ -26,6 +26,7 @@ mod component;
 mod display;
 mod edit;
 mod entry;
+pub mod expression;
 mod function;
 mod ids;
 mod inst;

@@ -23,6 +23,7 @@ pub const SOURCE: &[(&str, &str)] = files![
     "src/display.rs",
     "src/edit.rs",
     "src/entry.rs",
+    "src/expression.rs",
     "src/function.rs",
     "src/ids.rs",
     "src/inst.rs",
