@@ -10,7 +10,7 @@ const MAX_BY_VALUE: u32 = 4096;
 
 pub fn pass() -> Pass {
     Pass::new("kernel-arguments", run)
-        .help("Checks that a kernel calls no function of its module, and turns its arguments into intrinsics")
+        .help("Refuses the calls that are left in a kernel, and turns its arguments into intrinsics")
         .cacheable()
 }
 
@@ -65,7 +65,10 @@ fn require_whole_kernel(function: &Function<'_>) -> Result {
     let calls = function.blocks().flat_map(|block| function.instructions(block));
     for call in calls.filter(|&value| function.opcode(value).is_call()) {
         let fault = match function.direct_callee(call) {
-            Some(callee) if !function.symbol_info(callee).is_defined() => continue,
+            Some(callee) if !function.symbol_info(callee).is_defined() => {
+                super::builtins::require_supported(function, call, function.symbol_name(callee))?;
+                continue;
+            }
             Some(callee) => format!("recursion: it calls `{}`, which cannot be inlined", function.symbol_name(callee)),
             None if function.opcode(function.operand(call, 0)) == Opcode::InlineAsm => "inline assembly".to_owned(),
             None => "a call through a pointer".to_owned(),

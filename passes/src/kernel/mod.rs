@@ -8,6 +8,7 @@ mod uniformity;
 mod arguments;
 mod booleans;
 mod builtins;
+mod division;
 mod entries;
 mod exits;
 mod lane_masks;
@@ -18,18 +19,15 @@ mod structurize;
 mod ssa;
 
 use heddle_plugin::analysis::Loops;
+use heddle_plugin::target::{KERNELS, WAVES};
 use heddle_plugin::{Block, Error, Function, Opcode, Pass, Result, Stage, Value};
 
 use crate::scalar::{gcm, gvn, scalarize_phis};
 
-/// The targets that take kernels, and those of them that leave it to the compiler to run lanes in lockstep.
-const KERNEL_TARGETS: &[&str] = &["avx2", "ptx"];
-const WAVE_TARGETS: &[&str] = &["avx2"];
-
 /// Each stage's passes in order, with the lowest level at which they run there. Those of the default pipeline are
 /// only named to say where the others go.
 const PIPELINE: &[(Stage, &[(&str, u32)])] = &[
-    (Stage::Start, &[("kernel-entries", 0), ("kernel-builtins", 0)]),
+    (Stage::Start, &[("kernel-entries", 0), ("kernel-builtins", 0), ("kernel-division", 0)]),
     (Stage::Early, &[("sroa", 1), ("scalarize-phis", 1), ("scalarize", 1), ("narrow-booleans", 1), ("simplify", 1)]),
     (
         Stage::Codegen,
@@ -51,6 +49,7 @@ pub fn passes() -> impl Iterator<Item = Pass> {
     let for_kernels = [
         entries::pass(),
         builtins::pass(),
+        division::pass(),
         arguments::pass(),
         scalarize::pass(),
         booleans::pass(),
@@ -63,12 +62,12 @@ pub fn passes() -> impl Iterator<Item = Pass> {
         gvn::pass().renamed("wave-gvn"),
         gcm::pass().renamed("wave-gcm"),
     ];
-    let placed = for_kernels.map(|pass| place(pass, KERNEL_TARGETS)).into_iter();
-    placed.chain(for_waves.map(|pass| place(pass, WAVE_TARGETS))).chain([post_dominators::pass(), uniformity::pass()])
+    let placed = for_kernels.map(|pass| place(pass, KERNELS)).into_iter();
+    placed.chain(for_waves.map(|pass| place(pass, WAVES))).chain([post_dominators::pass(), uniformity::pass()])
 }
 
-fn place(pass: Pass, targets: &[&'static str]) -> Pass {
-    let mut pass = targets.iter().fold(pass, |pass, target| pass.for_target(target));
+fn place(pass: Pass, capability: &'static str) -> Pass {
+    let mut pass = pass.for_capability(capability);
     for &(stage, steps) in PIPELINE {
         if let Some(position) = steps.iter().position(|&(name, _)| name == pass.name()) {
             pass = pass.stage(stage).from_level(steps[position].1);

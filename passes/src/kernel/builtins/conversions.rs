@@ -1,12 +1,12 @@
 //! The `convert_` builtins.
 
+use heddle_plugin::expression::{Expression, Term};
 use heddle_plugin::{FloatPredicate, IntPredicate, Math, Opcode as O, Type};
 
-use super::integers::saturate;
-use super::term::Term;
+use super::integers::{extension, saturate};
 
 /// `suffix` is what follows `convert_`, such as `uchar4_sat_rte`.
-pub fn convert<'t, 's>(suffix: &str, is_signed: bool, from: Term<'t, 's>, to: Type) -> Option<Term<'t, 's>> {
+pub fn convert<'s>(suffix: &str, is_signed: bool, from: Term<'s>, to: Type) -> Option<Term<'s>> {
     let (is_to_signed, saturates) = (!suffix.starts_with('u'), suffix.contains("_sat"));
     let rounding = match suffix.rsplit('_').next() {
         Some("rte") => Math::RoundEven,
@@ -22,7 +22,7 @@ pub fn convert<'t, 's>(suffix: &str, is_signed: bool, from: Term<'t, 's>, to: Ty
     Some(match (from.ty.is_int(), to.is_int()) {
         _ if from.ty.is_ptr() || !to.is_int() && !to.is_float() || from.ty.bits().max(to.bits()) > 64 => return None,
         (true, true) if saturates => saturate(from, is_signed, to, is_to_signed),
-        (true, true) => from.resize(is_signed, to),
+        (true, true) => from.resize(extension(is_signed), to),
         (false, true) => {
             let whole = if rounding == Math::Trunc { from } else { from.math(rounding) };
             // A value out of range gives some result, where LLVM's conversion gives poison.
@@ -51,17 +51,17 @@ pub fn convert<'t, 's>(suffix: &str, is_signed: bool, from: Term<'t, 's>, to: Ty
 }
 
 /// Moves the nearest float one step if it lies on the wrong side. `sides` tells whether it is below or above the truth.
-fn redirect<'t, 's>(nearest: Term<'t, 's>, rounding: Math, sides: impl FnOnce() -> [Term<'t, 's>; 2]) -> Term<'t, 's> {
+fn redirect<'s>(nearest: Term<'s>, rounding: Math, sides: impl FnOnce() -> [Term<'s>; 2]) -> Term<'s> {
     if rounding == Math::RoundEven {
         return nearest;
     }
-    let ([is_below, is_above], bits) = (sides(), nearest.to_bits());
-    let is_negative = bits.icmp(IntPredicate::Slt, 0);
+    let ([is_below, is_above], bits) = (sides(), nearest.to_int());
+    let is_negative = bits.is_negative();
     let (inward, outward) = (bits - 1, bits + 1);
     let moved = match rounding {
         Math::Ceil => bits.unless(is_below, outward.unless(is_negative, inward)),
         Math::Floor => bits.unless(is_above, inward.unless(is_negative, outward)),
         _ => bits.unless(is_above.unless(is_negative, is_below), inward),
     };
-    moved.cast(O::Bitcast, nearest.ty)
+    moved.bitcast(nearest.ty)
 }

@@ -2,24 +2,17 @@
 
 use std::f64::consts::PI;
 
-use heddle_plugin::{FloatPredicate as F, IntPredicate, Math, Opcode as O, Type};
+use heddle_plugin::expression::{Expression, Term};
+use heddle_plugin::{FloatPredicate as F, Math, Opcode as O, Type};
 
-use super::elementary;
-use super::term::Term;
-
-/// The functions of one argument, and of two, that are left to a target's libm.
-const LIBRARY: [&str; 2] = [
-    "acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 log log10 log1p log2 logb sin sinh \
-     tan tanh tgamma",
-    "atan2 fmod hypot nextafter pow remainder",
-];
+use super::{elementary, library};
 
 /// All arguments have one type, which is that of the result.
-pub fn expand<'t, 's>(name: &str, arguments: &[Term<'t, 's>]) -> Option<Term<'t, 's>> {
+pub fn expand<'s>(name: &str, arguments: &[Term<'s>]) -> Option<Term<'s>> {
     // The quick variants may be as exact as the others.
     let name = ["native_", "half_"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
-    let (ty, one) = (arguments[0].ty, arguments[0].constant(1.0));
-    let clamp = |x: Term<'t, 's>, low, high| x.binary(O::MaxNum, low).binary(O::MinNum, high);
+    let (ty, one) = (arguments[0].ty, arguments[0].like(1.0));
+    let clamp = |x: Term<'s>, low, high| x.binary(O::MaxNum, low).binary(O::MinNum, high);
     Some(match (name, arguments) {
         _ if ty != Type::F32 && ty != Type::F64 => return None,
         _ if ty == Type::F32
@@ -57,33 +50,30 @@ pub fn expand<'t, 's>(name: &str, arguments: &[Term<'t, 's>]) -> Option<Term<'t,
         ("clamp", &[x, low, high]) => clamp(x, low, high),
         ("mix", &[x, y, share]) => x + (y - x) * share,
         ("smoothstep", &[low, high, x]) => {
-            let t = clamp((x - low) / (high - low), x.constant(0.0), one);
-            t * t * (t.constant(3.0) - t * 2.0)
+            let t = clamp((x - low) / (high - low), x.like(0.0), one);
+            t * t * (t.like(3.0) - t * 2.0)
         }
-        _ if LIBRARY.get(arguments.len() - 1)?.split(' ').any(|known| known == name) => {
-            Term::call_library(name, ty, arguments)
-        }
-        _ => return None,
+        _ => library::call(name, arguments)?,
     })
 }
 
-pub fn with_integer<'t, 's>(name: &str, x: Term<'t, 's>, power: Term<'t, 's>) -> Option<Term<'t, 's>> {
+pub fn with_integer<'s>(name: &str, x: Term<'s>, power: Term<'s>) -> Option<Term<'s>> {
     match (name, x.ty) {
         ("pown", Type::F32) => Some(elementary::power(x, power.cast(O::SiToFp, Type::F64))),
         ("pown", Type::F64) => expand("pow", &[x, power.cast(O::SiToFp, Type::F64)]),
         ("ldexp", Type::F32) => {
             // No float is far enough from 1 for a larger power to matter.
             let exponent = power.binary(O::SMax, -300).binary(O::SMin, 300) + 1023;
-            let factor = (exponent.resize(false, Type::I64) << 52).cast(O::Bitcast, Type::F64);
+            let factor = (exponent.unsigned(Type::I64) << 52).bitcast(Type::F64);
             Some((x.cast(O::FpExt, Type::F64) * factor).cast(O::FpTrunc, Type::F32))
         }
-        ("ldexp", Type::F64) => Some(Term::call_library(name, x.ty, &[x, power])),
+        ("ldexp", Type::F64) => library::call(name, &[x, power]),
         _ => None,
     }
 }
 
 /// The builtins that give a truth.
-pub fn relation<'t, 's>(name: &str, arguments: &[Term<'t, 's>]) -> Option<Term<'t, 's>> {
+pub fn relation<'s>(name: &str, arguments: &[Term<'s>]) -> Option<Term<'s>> {
     let predicate = match name {
         "isequal" => Some(F::Oeq),
         "isnotequal" => Some(F::Une),
@@ -105,7 +95,7 @@ pub fn relation<'t, 's>(name: &str, arguments: &[Term<'t, 's>]) -> Option<Term<'
             let least = if x.ty == Type::F32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
             x.unary(O::FAbs).fcmp(F::Oge, least) & relation("isfinite", &[x])?
         }
-        ("signbit", &[x]) => x.to_bits().icmp(IntPredicate::Slt, 0),
+        ("signbit", &[x]) => x.to_int().is_negative(),
         _ => return None,
     })
 }

@@ -1,15 +1,14 @@
 //! The builtins on integers.
 
+use heddle_plugin::expression::{Expression, Term};
 use heddle_plugin::{Opcode as O, Type};
 
-use super::term::Term;
-
 /// All arguments have one type.
-pub fn expand<'t, 's>(name: &str, is_signed: bool, arguments: &[Term<'t, 's>]) -> Option<Term<'t, 's>> {
+pub fn expand<'s>(name: &str, is_signed: bool, arguments: &[Term<'s>]) -> Option<Term<'s>> {
     let pick = |signed, unsigned| if is_signed { signed } else { unsigned };
     let (min, max, halve) = (pick(O::SMin, O::UMin), pick(O::SMax, O::UMax), pick(O::AShr, O::LShr));
     let bits = arguments[0].ty.bits();
-    let widen = |term: Term<'t, 's>| term.resize(is_signed, Type::int(2 * bits));
+    let widen = |term: Term<'s>| term.resize(extension(is_signed), Type::int(2 * bits));
     Some(match (name, arguments) {
         _ if !matches!(bits, 8 | 16 | 32 | 64) => return None,
         ("abs", &[a]) if is_signed => a.unary(O::Abs),
@@ -27,7 +26,7 @@ pub fn expand<'t, 's>(name: &str, is_signed: bool, arguments: &[Term<'t, 's>]) -
         ("mul24", &[a, b]) => a * b,
         ("mul_hi", &[a, b]) => a.binary(pick(O::MulHiS, O::MulHiU), b),
         ("rotate", &[a, count]) => a.ternary(O::FunnelShl, a, count),
-        ("upsample", &[high, low]) => widen(high) << i64::from(bits) | low.resize(false, Type::int(2 * bits)),
+        ("upsample", &[high, low]) => widen(high) << bits | low.unsigned(Type::int(2 * bits)),
         ("clamp", &[a, low, high]) => a.binary(max, low).binary(min, high),
         ("mad24", &[a, b, c]) => a * b + c,
         ("mad_hi", &[a, b, c]) => a.binary(pick(O::MulHiS, O::MulHiU), b) + c,
@@ -36,16 +35,19 @@ pub fn expand<'t, 's>(name: &str, is_signed: bool, arguments: &[Term<'t, 's>]) -
     })
 }
 
+pub fn extension(is_signed: bool) -> O {
+    if is_signed { O::SExt } else { O::ZExt }
+}
+
 /// The value of type `to` that is nearest to an integer.
-pub fn saturate<'t, 's>(mut from: Term<'t, 's>, is_signed: bool, to: Type, is_to_signed: bool) -> Term<'t, 's> {
+pub fn saturate<'s>(mut from: Term<'s>, is_signed: bool, to: Type, is_to_signed: bool) -> Term<'s> {
     let (bits, room) = (from.ty.bits() - u32::from(is_signed), to.bits() - u32::from(is_to_signed));
-    let ty = from.ty;
     if is_signed && (!is_to_signed || room < bits) {
         from = from.binary(O::SMax, if is_to_signed { i64::MIN >> (63 - room) } else { 0 });
     }
     if room < bits {
-        let largest = from.make(|builder| builder.bits(ty, u64::MAX >> (64 - room)));
+        let largest = from.intern(|function| function.bits(from.ty, u64::MAX >> (64 - room)));
         from = from.binary(if is_signed { O::SMin } else { O::UMin }, largest);
     }
-    from.resize(is_signed, to)
+    from.resize(extension(is_signed), to)
 }

@@ -1,22 +1,24 @@
 //! States OpenCL's builtins in plain IR, so that the optimiser sees through them and every kernel target has them all.
 //!
-//! A builtin that is not here is refused by name.
+//! A builtin that is not here stays a call. It is refused by name if inlining brings it into a kernel.
 
 mod conversions;
 mod elementary;
 mod floats;
+mod geometry;
 mod integers;
+mod library;
 mod mangling;
-mod term;
 
+use heddle_plugin::expression::{Cursor, Expression, Term};
 use heddle_plugin::kernel::Intrinsic;
 use heddle_plugin::{
-    Access, AtomicOp, AtomicOrdering, Convention, Error, FloatPredicate, Function, Inst, IntPredicate, Opcode, Pass,
-    Result, Type, Value,
+    Access, AtomicOp, AtomicOrdering, Convention, Error, Function, Inst, IntPredicate, Opcode, Pass, Result, Type,
+    Value,
 };
 
+use integers::extension;
 use mangling::{Builtin, demangle};
-use term::{Site, Term};
 
 pub fn pass() -> Pass {
     Pass::new("kernel-builtins", run).help("Expands OpenCL's builtins into plain operations").cacheable()
@@ -26,21 +28,14 @@ fn run(function: &mut Function<'_>) -> Result {
     let values = function.blocks().flat_map(|block| function.instructions(block));
     // From the last, so that a builtin that splits its block moves few instructions.
     for call in function.collect(values.filter(|&value| function.opcode(value) == Opcode::Call)).into_iter().rev() {
-        let Some(callee) = function.direct_callee(call) else { continue };
-        if function.symbol_info(callee).is_defined() || Intrinsic::of(function, call).is_some() {
-            continue;
+        let callee = function.direct_callee(call).filter(|&callee| !function.symbol_info(callee).is_defined());
+        let Some(builtin) = callee.and_then(|callee| demangle(function.symbol_name(callee))) else { continue };
+        let (ty, arguments) = (function.ty(call), function.operands(call)[1..].to_vec());
+        let cursor = Cursor::before(function, call);
+        let arguments: Vec<Term<'_>> = arguments.iter().map(|&argument| cursor.term(argument)).collect();
+        if let Some(Term { value, .. }) = expand(cursor, &builtin, ty, &arguments).filter(|result| result.ty == ty) {
+            function.replace(call, value);
         }
-        let (symbol, ty) = (function.symbol_name(callee), function.ty(call));
-        let (builtin, arguments) = (demangle(symbol), function.operands(call)[1..].to_vec());
-        let site = Site::new(function.reborrow(), call);
-        let arguments: Vec<Term<'_, '_>> = arguments.iter().map(|&argument| Term::new(&site, argument)).collect();
-        let result = builtin.as_ref().and_then(|builtin| expand(&site, builtin, ty, &arguments));
-        let Some(Term { value, .. }) = result.filter(|result| result.ty == ty) else {
-            let types: Vec<String> = arguments.iter().map(|argument| argument.ty.to_string()).collect();
-            let name = builtin.map_or(symbol, |builtin| builtin.name);
-            return Err(Error::at(call, format!("the builtin `{name}({})` is not supported", types.join(", "))));
-        };
-        function.replace(call, value);
     }
     if function.signature().convention() == Convention::SpirKernel {
         super::arguments::copy_structs(function)?;
@@ -48,32 +43,53 @@ fn run(function: &mut Function<'_>) -> Result {
     Ok(())
 }
 
-fn expand<'t, 's>(
-    site: &'t Site<'s>,
-    builtin: &Builtin<'_>,
-    ty: Type,
-    arguments: &[Term<'t, 's>],
-) -> Option<Term<'t, 's>> {
+/// Refuses a call of a declared function, unless it is one that builtins expand to.
+pub fn require_supported(function: &Function<'_>, call: Value, symbol: &str) -> Result {
+    if Intrinsic::of(function, call).is_some() || library::has(symbol) {
+        return Ok(());
+    }
+    let types: Vec<String> = function.operands(call)[1..].iter().map(|&it| function.ty(it).to_string()).collect();
+    let name = demangle(symbol).map_or(symbol, |builtin| builtin.name);
+    Err(Error::at(call, format!("the builtin `{name}({})` is not supported", types.join(", "))))
+}
+
+/// The `usual` terms, unless `condition` holds. Only then, which is seldom, is `instead` computed.
+fn unless_rarely<'s>(
+    usual: &[Term<'s>],
+    condition: Term<'s>,
+    instead: impl FnOnce() -> Vec<Term<'s>>,
+) -> Vec<Term<'s>> {
+    let (cursor, point) = (condition.cursor, condition.cursor.point());
+    let ([rare, _], join) = cursor.branch(condition.value, Some(0.0));
+    cursor.set_point(rare);
+    let instead = instead();
+    cursor.set_point(point);
+    let merge = |(usual, instead): (&Term<'s>, Term<'s>)| {
+        cursor.make(|function| function.add_phi(join, usual.ty, &[instead.value, usual.value]))
+    };
+    usual.iter().zip(instead).map(merge).collect()
+}
+
+fn expand<'s>(cursor: Cursor<'s>, builtin: &Builtin<'_>, ty: Type, arguments: &[Term<'s>]) -> Option<Term<'s>> {
     let is_ordinary = |ty: Type| ty.is_void() || !ty.is_aggregate() && (!ty.lane().is_float() || ty.bits() >= 32);
     if !is_ordinary(ty) || !arguments.iter().all(|argument| is_ordinary(argument.ty)) {
         return None;
     }
-    work_item(site, builtin.name, arguments)
+    work_item(cursor, builtin.name, arguments)
         .or_else(|| memory(builtin, ty, arguments))
+        .or_else(|| geometry::expand(builtin.name, ty, arguments))
         .or_else(|| across_lanes(builtin.name, ty, arguments))
         .or_else(|| {
             let lane = |index| {
                 let lanes: Vec<_> = arguments.iter().map(|argument| argument.lane(index)).collect();
                 one_lane(builtin, ty, &lanes).filter(|result| result.ty == ty.lane())
             };
-            Some(Term::assemble(ty, (0..ty.lanes()).map(lane).collect::<Option<Vec<_>>>()?))
+            Some(cursor.assemble(ty, (0..ty.lanes()).map(lane).collect::<Option<Vec<_>>>()?))
         })
 }
 
-fn work_item<'t, 's>(site: &'t Site<'s>, name: &str, arguments: &[Term<'t, 's>]) -> Option<Term<'t, 's>> {
-    let call = |intrinsic: Intrinsic, ty, operands: &[Value]| {
-        Term::new(site, site.build(|it| intrinsic.call(it, ty, operands)))
-    };
+fn work_item<'s>(cursor: Cursor<'s>, name: &str, arguments: &[Term<'s>]) -> Option<Term<'s>> {
+    let call = |intrinsic: Intrinsic, ty, operands: &[Value]| cursor.make(|it| intrinsic.call(it, ty, operands));
     let (query, beyond) = match name {
         "get_work_dim" => return Some(call(Intrinsic::Dimensions, Type::I32, &[])),
         "barrier" | "work_group_barrier" => return Some(call(Intrinsic::Barrier, Type::VOID, &[])),
@@ -87,15 +103,16 @@ fn work_item<'t, 's>(site: &'t Site<'s>, name: &str, arguments: &[Term<'t, 's>])
         _ => return None,
     };
     let &[dimension @ Term { ty: Type::I32, .. }] = arguments else { return None };
-    let ask = |number: i64| call(query, Type::I64, &[dimension.constant(number).value]);
-    if let Some(number @ 0..3) = site.build(|function| function.const_signed(dimension.value)) {
+    let ask = |number: i64| call(query, Type::I64, &[dimension.like(number).value]);
+    let known = cursor.function().const_signed(dimension.value);
+    if let Some(number @ 0..3) = known {
         return Some(ask(number));
     }
-    let beyond = dimension.make(|builder| builder.int(Type::I64, beyond));
+    let beyond = cursor.int(Type::I64, beyond);
     Some((0..3).fold(beyond, |answer, number| answer.unless(dimension.icmp(IntPredicate::Eq, number), ask(number))))
 }
 
-fn memory<'t, 's>(builtin: &Builtin<'_>, ty: Type, arguments: &[Term<'t, 's>]) -> Option<Term<'t, 's>> {
+fn memory<'s>(builtin: &Builtin<'_>, ty: Type, arguments: &[Term<'s>]) -> Option<Term<'s>> {
     let ordered = |ordering| {
         let mut access = Access::aligned(ty.align().max(1));
         access.ordering = ordering;
@@ -104,89 +121,65 @@ fn memory<'t, 's>(builtin: &Builtin<'_>, ty: Type, arguments: &[Term<'t, 's>]) -
     if let Some(name) = ["atomic_", "atom_"].iter().find_map(|prefix| builtin.name.strip_prefix(prefix)) {
         return atomic(name, builtin.is_signed, ty, ordered(AtomicOrdering::Monotonic), arguments);
     }
-    let element = |pointer: Term<'t, 's>, index: Term<'t, 's>, ty: Type| {
-        let address = pointer.make(|it| it.index(pointer.value, index.value, ty.store_size())).value;
+    let element = |pointer: Term<'s>, index: Term<'s>, ty: Type| {
+        let address = pointer.cursor.make(|it| it.index(pointer.value, index.value, ty.store_size()));
         (address, Access::aligned(ty.lane().size()))
     };
     match (builtin.name.trim_end_matches(|letter: char| letter.is_ascii_digit()), arguments) {
         ("mem_fence" | "read_mem_fence" | "write_mem_fence", &[flags]) => {
             let fence = Inst::new(Opcode::Fence, Type::VOID).with_access(ordered(AtomicOrdering::AcqRel));
-            Some(flags.make(|builder| builder.insert(fence, &[])))
+            Some(flags.emit(fence, &[]))
         }
         ("vload", &[index @ Term { ty: Type::I64, .. }, pointer]) if pointer.ty.is_ptr() && ty.is_vector() => {
             let (address, access) = element(pointer, index, ty);
-            Some(pointer.make(|builder| builder.load(ty, address, access)))
+            Some(address.load(ty, access))
         }
         ("vstore", &[vector, index @ Term { ty: Type::I64, .. }, pointer]) if pointer.ty.is_ptr() => {
             let (address, access) = element(pointer, index, vector.ty);
-            Some(pointer.make(|builder| builder.store(address, vector.value, access)))
+            Some(address.store(vector, access))
         }
         _ => None,
     }
 }
 
-fn atomic<'t, 's>(
-    name: &str,
-    is_signed: bool,
-    ty: Type,
-    mut access: Access,
-    arguments: &[Term<'t, 's>],
-) -> Option<Term<'t, 's>> {
+fn atomic<'s>(name: &str, is_signed: bool, ty: Type, mut access: Access, arguments: &[Term<'s>]) -> Option<Term<'s>> {
     let (pointer, operands) = arguments.split_first().filter(|(pointer, _)| pointer.ty.is_ptr() && ty.is_scalar())?;
     let operand;
     (access.op, operand) = match (name, operands) {
         _ if operands.iter().any(|operand| operand.ty != ty) || !ty.is_int() && name != "xchg" => return None,
         ("cmpxchg", [expected, new]) => {
             let exchange = Inst::new(Opcode::CmpXchg, Type::structure(&[ty, Type::I1], false)).with_access(access);
-            let result = pointer.make(|builder| builder.insert(exchange, &[pointer.value, expected.value, new.value]));
-            return Some(result.make(|builder| builder.extract(result.value, 0)));
+            let result = pointer.emit(exchange, &[*pointer, *expected, *new]);
+            return Some(result.cursor.make(|builder| builder.extract(result.value, 0)));
         }
-        ("inc", []) => (AtomicOp::Add, pointer.make(|builder| builder.int(ty, 1))),
-        ("dec", []) => (AtomicOp::Add, pointer.make(|builder| builder.int(ty, -1))),
+        ("inc", []) => (AtomicOp::Add, pointer.cursor.int(ty, 1)),
+        ("dec", []) => (AtomicOp::Add, pointer.cursor.int(ty, -1)),
         ("min", &[operand]) if !is_signed => (AtomicOp::UMin, operand),
         ("max", &[operand]) if !is_signed => (AtomicOp::UMax, operand),
         ("xchg" | "add" | "sub" | "and" | "or" | "xor" | "min" | "max", &[operand]) => {
-            (AtomicOp::from_name(name)?, operand.to_bits())
+            (AtomicOp::from_name(name)?, operand.to_int())
         }
         _ => return None,
     };
     let update = Inst::new(Opcode::AtomicRmw, operand.ty).with_access(access);
-    Some(pointer.make(|builder| builder.insert(update, &[pointer.value, operand.value])).cast(Opcode::Bitcast, ty))
+    Some(pointer.emit(update, &[*pointer, operand]).bitcast(ty))
 }
 
-/// The builtins in which a lane of the result depends on other lanes.
-fn across_lanes<'t, 's>(name: &str, ty: Type, arguments: &[Term<'t, 's>]) -> Option<Term<'t, 's>> {
-    let has_floats = |term: Term<'_, '_>| term.ty.lane().is_float();
-    let dot =
-        |a: Term<'t, 's>, b: Term<'t, 's>| a.lanes().zip(b.lanes()).map(|(a, b)| a * b).reduce(|sum, next| sum + next);
-    let length = |a| Some(dot(a, a)?.unary(Opcode::Sqrt));
-    let pick = |sources: &[Term<'t, 's>], mask: Term<'t, 's>| {
+/// The other builtins in which a lane of the result depends on other lanes.
+fn across_lanes<'s>(name: &str, ty: Type, arguments: &[Term<'s>]) -> Option<Term<'s>> {
+    let pick = |sources: &[Term<'s>], mask: Term<'s>| {
         let all: Vec<_> = sources.iter().flat_map(|source| source.lanes()).collect();
         let picked = mask.lanes().map(|index| index & (all.len() as i64 - 1)).map(|index| {
             (1..)
                 .zip(&all[1..])
                 .fold(all[0], |picked, (at, &lane)| picked.unless(index.icmp(IntPredicate::Eq, at), lane))
         });
-        Term::assemble(ty, picked)
+        mask.cursor.assemble(ty, picked)
     };
-    match (name.strip_prefix("fast_").unwrap_or(name), arguments) {
-        ("dot", &[a, b]) if has_floats(a) && a.ty == b.ty => dot(a, b),
-        ("length", &[a]) if has_floats(a) => length(a),
-        ("distance", &[a, b]) if has_floats(a) && a.ty == b.ty => {
-            length(Term::assemble(a.ty, a.lanes().zip(b.lanes()).map(|(a, b)| a - b)))
-        }
-        ("normalize", &[a]) if has_floats(a) && a.ty == ty => {
-            let length = length(a)?;
-            let factor = (length.constant(1.0) / length).unless(length.fcmp(FloatPredicate::Oeq, 0.0), 1.0);
-            Some(Term::assemble(ty, a.lanes().map(|lane| lane * factor)))
-        }
-        ("cross", &[a, b]) if has_floats(a) && [a.ty, b.ty] == [ty; 2] && matches!(ty.lanes(), 3 | 4) => {
-            let lanes = [(1, 2), (2, 0), (0, 1)].map(|(i, j)| a.lane(i) * b.lane(j) - a.lane(j) * b.lane(i));
-            Some(Term::assemble(ty, lanes.into_iter().chain([lanes[0].constant(0.0)]).take(ty.lanes() as usize)))
-        }
+    match (name, arguments) {
         ("any" | "all", &[a]) if a.ty.lane().is_int() => {
             let signs = a.lanes().reduce(|all, next| if name == "any" { all | next } else { all & next })?;
-            Some(signs.icmp(IntPredicate::Slt, 0).resize(false, Type::I32))
+            Some(signs.is_negative().unsigned(Type::I32))
         }
         ("shuffle" | "shuffle2", [sources @ .., mask]) => {
             let fits = mask.ty.lane().is_int() && mask.ty.lanes() == ty.lanes() && !sources.is_empty();
@@ -197,7 +190,7 @@ fn across_lanes<'t, 's>(name: &str, ty: Type, arguments: &[Term<'t, 's>]) -> Opt
 }
 
 /// One lane of a builtin whose whole result has type `ty`.
-fn one_lane<'t, 's>(builtin: &Builtin<'_>, ty: Type, arguments: &[Term<'t, 's>]) -> Option<Term<'t, 's>> {
+fn one_lane<'s>(builtin: &Builtin<'_>, ty: Type, arguments: &[Term<'s>]) -> Option<Term<'s>> {
     let first = *arguments.first()?;
     let are_alike = arguments.iter().all(|argument| argument.ty == first.ty);
     match (builtin.name, arguments) {
@@ -208,13 +201,13 @@ fn one_lane<'t, 's>(builtin: &Builtin<'_>, ty: Type, arguments: &[Term<'t, 's>])
             Some(a.unless(choice.icmp(if ty.is_vector() { IntPredicate::Slt } else { IntPredicate::Ne }, 0), b))
         }
         ("bitselect", &[a, b, mask]) if are_alike && !a.ty.is_ptr() => {
-            Some((a.to_bits() ^ (a.to_bits() ^ b.to_bits()) & mask.to_bits()).cast(Opcode::Bitcast, a.ty))
+            Some((a.to_int() ^ (a.to_int() ^ b.to_int()) & mask.to_int()).bitcast(a.ty))
         }
         (name, _) if first.ty.is_int() && are_alike => integers::expand(name, builtin.is_signed, arguments),
         (name, &[x, power]) if first.ty.is_float() && power.ty == Type::I32 => floats::with_integer(name, x, power),
         (name, _) if first.ty.is_float() && are_alike && ty.lane().is_int() => {
             // A vector's truth is all ones.
-            Some(floats::relation(name, arguments)?.resize(ty.is_vector(), ty.lane()))
+            Some(floats::relation(name, arguments)?.resize(extension(ty.is_vector()), ty.lane()))
         }
         (name, _) if first.ty.is_float() && are_alike => floats::expand(name, arguments),
         _ => None,
