@@ -7,7 +7,7 @@ use heddle_legalize::{Target, legalize};
 use heddle_plugin::{Builder, Function, Inst, Opcode as O, Pass, Type, Value};
 use heddle_x86_64::Baseline;
 
-use crate::octets::needs_avx;
+use crate::select::needs_avx;
 
 pub fn pass() -> Pass {
     Pass::new("avx2-legalize", |function: &mut Function<'_>| legalize(function, &Lanes))

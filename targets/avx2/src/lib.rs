@@ -2,24 +2,24 @@
 //!
 //! A kernel runs one work-item in each lane of a wave. It is first made `legal` as scalar code. The kernel passes then
 //! turn its branches and phis into masks. `widen` gives each value that varies its vector registers, choosing
-//! instructions through `octets`, and `launch` puts the loops over groups and waves around it. The x86-64 back end
+//! instructions through `select`, and `launch` puts the loops over groups and waves around it. The x86-64 back end
 //! selects the scalar code that is left, allocates registers and encodes.
 //!
 //! This crate is internal to Heddle, and may change in any release.
 
 #![forbid(unsafe_code)]
 
-mod barriers;
 mod launch;
 mod legal;
-mod octets;
+mod select;
 mod widen;
-mod writer;
 
 use heddle_plugin::analysis::{Dominators, Loops, Uniformity};
-use heddle_plugin::{Convention, Function, Linkage, Module, Pass, Result, Stage};
+use heddle_plugin::target::{KERNELS, WAVES};
+use heddle_plugin::{Convention, Function, Linkage, Module, Pass, Result, Stage, Subject, TargetInfo};
 
 const TARGET: &str = "avx2";
+const EM_X86_64: u16 = 62;
 
 /// Everything that this plugin declares.
 pub fn passes() -> Vec<Pass> {
@@ -35,13 +35,19 @@ pub fn passes() -> Vec<Pass> {
         legal::pass().stage(Stage::Codegen).after("scalarize").after("narrow-booleans").before("unify-exits"),
         widen.stage(Stage::Codegen).after("lane-masks").before("wave-gvn").before("wave-gcm"),
     ];
-    let target = Pass::target(TARGET, heddle_x86_64::compile_with_avx).help("Runs kernels on the vector lanes of AVX2");
-    helpers
-        .map(|pass| pass.for_target(TARGET))
-        .into_iter()
-        .chain([target.triple("spir64")])
-        .map(Pass::cacheable)
-        .collect()
+    let target = Pass::target(TARGET, heddle_x86_64::compile_with_avx)
+        .help("Runs kernels on the vector lanes of AVX2")
+        .triple("spir64")
+        .machine(EM_X86_64)
+        .capability(KERNELS)
+        .capability(WAVES)
+        .describe(|_| &TargetInfo::WORK_ITEM)
+        .accepts(Subject::Convention, "spir_kernel, spir_func")
+        // A launcher takes over its kernel's attributes, and the x86-64 back end honours these.
+        .accepts(Subject::FunctionAttribute, "frame-pointer, ssp, sspreq, sspstrong, stack-protector-buffer-size")
+        .accepts(Subject::FunctionAttribute, "alignstack, stackrealign, noredzone, disable-tail-calls, no-jump-tables")
+        .accepts(Subject::ModuleFlag, "frame-pointer");
+    helpers.map(|pass| pass.for_target(TARGET)).into_iter().chain([target]).map(Pass::cacheable).collect()
 }
 
 fn name_launchers(module: &mut Module<'_>) {

@@ -1,12 +1,13 @@
 //! What AVX2 cannot do for all lanes at once is done in a loop over the active ones, in order. Vectors are taken apart,
 //! and put together again, in stack slots.
 
-use heddle_plugin::{Access, Block, Inst, IntPredicate, Opcode, Type, Value};
+use heddle_plugin::expression::Expression;
+use heddle_plugin::{Access, Flags, Inst, IntPredicate, Opcode, Type, Value};
 use heddle_x86_64::vex::YMM;
 
 use super::Widener;
-use crate::octets::instructions::SIGN_BITS;
-use crate::octets::{Octet, is_wide};
+use crate::select::instructions::SIGN_BITS;
+use crate::select::{Part, is_wide};
 
 const REGISTER_BYTES: i64 = 32;
 
@@ -18,8 +19,8 @@ impl<'s> Widener<'s> {
         self.replaced.push(value);
     }
 
-    /// Runs instructions that do not use each other. Gives the octets of each one's result.
-    pub(super) fn each_lane(&mut self, instructions: &[Value]) -> Vec<&'s [Octet]> {
+    /// Runs instructions that do not use each other. Gives the parts of each one's result.
+    pub(super) fn each_lane(&mut self, instructions: &[Value]) -> Vec<&'s [Part]> {
         // Each operand that has to be taken apart, with its slot.
         let mut parted: Vec<(Value, Value)> = Vec::new();
         for operand in instructions.iter().flat_map(|&value| self.operands(value)).copied().collect::<Vec<_>>() {
@@ -35,7 +36,7 @@ impl<'s> Widener<'s> {
             for (&value, &output) in instructions.iter().zip(&outputs) {
                 let operands: Vec<Value> =
                     this.operands(value).iter().map(|&it| this.one_lane(it, lane, &parted)).collect();
-                this.emit.build(|builder| {
+                this.select.build(|builder| {
                     let mut result = builder.insert(builder.inst(value), &operands);
                     if builder.ty(result).is_aggregate() {
                         result = builder.extract(result, 0);
@@ -54,7 +55,7 @@ impl<'s> Widener<'s> {
 
     /// A pointer as another, and a constant that is added to it.
     pub(super) fn without_offset(&self, mut pointer: Value) -> (Value, i64) {
-        let (function, mut offset) = (self.emit.function(), 0i64);
+        let (function, mut offset) = (self.select.function(), 0i64);
         while function.opcode(pointer) == Opcode::PtrAdd
             && let Some(index) = function.const_signed(function.operand(pointer, 1))
         {
@@ -67,37 +68,37 @@ impl<'s> Widener<'s> {
     fn buffer(&mut self, index: usize) -> Value {
         while self.buffers.len() <= index {
             let size = 8 * self.lane_count() as u64;
-            self.buffers.push(self.emit.build(|function| function.add_slot(size, 16)));
+            self.buffers.push(self.select.build(|function| function.add_slot(size, 16)));
         }
         self.buffers[index]
     }
 
     fn spill(&self, value: Value, buffer: Value) {
-        let octets = self.each_octet(|index| self.lanes(value, index).octet);
-        for (index, &register) in (0..).zip(octets.iter().flat_map(Octet::registers)) {
-            self.emit.build(|builder| {
+        let parts = self.each_part(|index| self.lanes(value, index).part);
+        for (index, &register) in (0..).zip(parts.iter().flat_map(Part::registers)) {
+            self.select.build(|builder| {
                 let address = builder.offset(buffer, index * REGISTER_BYTES);
                 builder.store(address, register, Access::aligned(16));
             });
         }
     }
 
-    fn reload(&self, ty: Type, buffer: Value) -> &'s [Octet] {
+    fn reload(&self, ty: Type, buffer: Value) -> &'s [Part] {
         let ty = if ty.is_aggregate() { ty.member(0) } else { ty };
         let mut offsets = (0..).step_by(REGISTER_BYTES as usize);
         let mut load = |_| {
-            self.emit.build(|builder| {
+            self.select.build(|builder| {
                 let address = builder.offset(buffer, offsets.next().unwrap_or_default());
                 builder.load(YMM, address, Access::aligned(16))
             })
         };
-        if ty.is_void() { &[] } else { self.each_octet(|_| Octet::from_fn(ty, &mut load)) }
+        if ty.is_void() { &[] } else { self.each_part(|_| Part::from_fn(ty, &mut load)) }
     }
 
     fn one_lane(&self, operand: Value, lane: Value, parted: &[(Value, Value)]) -> Value {
         let ((start, offset), ty) = (self.without_offset(operand), self.inst(operand).ty);
         let (stride, buffer) = (self.sure_stride(start), parted.iter().find(|&&(known, _)| known == start));
-        self.emit.build(|builder| {
+        self.select.build(|builder| {
             let scalar = match (buffer, stride.unwrap_or(0)) {
                 (Some(&(_, buffer)), _) => {
                     let address = builder.index(buffer, lane, lane_bytes(ty));
@@ -118,38 +119,19 @@ impl<'s> Widener<'s> {
 
     /// An `i32` with a bit for each active lane.
     pub(super) fn active_bits(&self) -> Value {
-        let bits = self.each_octet(|index| self.emit.typed(SIGN_BITS, Type::I32, &[self.mask(self.active, index)]));
-        self.emit
-            .build(|builder| {
-                bits.iter().rev().copied().reduce(|high, low| {
-                    let high = builder.binary_int(Opcode::Shl, high, 8);
-                    builder.binary(Opcode::Or, high, low)
-                })
-            })
-            .expect("there is an octet")
+        let bits = self.each_part(|index| self.select.typed(SIGN_BITS, Type::I32, &[self.mask(self.active, index)]));
+        let bits = bits.iter().rev().map(|&bits| self.select.term(bits));
+        bits.reduce(|high, low| high << 8 | low).expect("there is a part").value
     }
 
     /// Builds a loop whose body is given the number of each active lane, as an `i64`. There always is one.
     fn for_active_lanes(&self, body: impl FnOnce(&Self, Value)) {
-        let (bits, after) = (self.active_bits(), self.emit.point.get());
-        let (latch, lane) = self.emit.build(|function| {
-            let block: Block = function.split_block(after);
-            let rest = function.split_block(after);
-            let left = function.add_phi(block, Type::I32, &[bits]);
-            let mut builder = function.at_end(block);
-            let lowest = Inst::new(Opcode::Cttz, Type::I32).with_flags(heddle_plugin::Flags::EDGE_POISON);
-            let lane = builder.insert(lowest, &[left]);
-            let lane = builder.cast(Opcode::ZExt, lane, Type::I64);
-            let below = builder.binary_int(Opcode::Add, left, -1);
-            let (others, zero) = (builder.binary(Opcode::And, left, below), builder.zero(Type::I32));
-            let goes_on = builder.icmp(IntPredicate::Ne, others, zero);
-            let latch = function.set_branch(block, goes_on, block, rest);
-            function.set_operands(left, &[bits, others]);
-            (latch, lane)
+        self.select.repeat([self.select.term(self.active_bits())], |[left]| {
+            let lowest = Inst::new(Opcode::Cttz, Type::I32).with_flags(Flags::EDGE_POISON);
+            body(self, left.emit(lowest, &[left]).unsigned(Type::I64).value);
+            let others = left & (left + -1);
+            ([others], others.icmp(IntPredicate::Ne, 0))
         });
-        self.emit.point.set(latch);
-        body(self, lane);
-        self.emit.point.set(after);
     }
 }
 

@@ -6,23 +6,27 @@
 use heddle_plugin::{FloatPredicate, Opcode, Type, Value};
 
 use super::{Vector, Widener};
-use crate::octets::instructions::{ADD, AND, AND_NOT, FMAX, FMIN, OR, SUB};
-use crate::octets::{Octet, is_wide};
+use crate::select::instructions::{ADD, AND, AND_NOT, FMAX, FMIN, OR, SUB};
+use crate::select::{Part, is_wide};
 
 impl<'s> Widener<'s> {
     /// `None` for an operation that is not about masks.
     pub(super) fn logic(&self, value: Value) -> Option<Vector<'s>> {
         let inst = self.inst(value);
-        let constant = |value| self.emit.function().const_bits(value);
+        let constant = |value| self.select.function().const_bits(value);
         let is_mask = inst.ty == Type::I1;
         Some(match (inst.opcode, self.operands(value)) {
             (Opcode::Freeze | Opcode::Expect, &[from, ..]) => self.vector(from),
             (Opcode::ICmp, &[left, right]) => {
                 let compare = |index| {
-                    self.emit.compare_integers(inst.int_predicate(), self.lanes(left, index), self.lanes(right, index))
+                    self.select.compare_integers(
+                        inst.int_predicate(),
+                        self.lanes(left, index),
+                        self.lanes(right, index),
+                    )
                 };
-                let masks = self.each_octet(compare);
-                Vector { octets: self.each_octet(|index| Octet::Narrow(masks[index].0)), is_inverted: masks[0].1 }
+                let masks = self.each_part(compare);
+                Vector { parts: self.each_part(|index| Part::Narrow(masks[index].0)), is_inverted: masks[0].1 }
             }
             (Opcode::Xor, &[mask, ones]) if is_mask && constant(ones) == Some(1) => self.vector(mask).inverted(),
             (Opcode::And, &[left, right]) if is_mask => self.and(self.vector(left), self.vector(right)),
@@ -34,7 +38,7 @@ impl<'s> Widener<'s> {
                 self.or(self.vector(left), self.vector(right))
             }
             (Opcode::Select, &[condition, if_true, if_false]) => Vector {
-                octets: self.each_octet(|index| self.choose(condition, if_true, if_false, index)),
+                parts: self.each_part(|index| self.choose(condition, if_true, if_false, index)),
                 is_inverted: false,
             },
             // Both stand for the value that the exchange found.
@@ -43,14 +47,11 @@ impl<'s> Widener<'s> {
                 let expected = self.operands(exchange)[1];
                 let matches = |index| {
                     let expected = self.lanes(expected, index);
-                    let found = crate::octets::Lanes {
-                        octet: self.vectors[exchange].octets[index],
-                        constant: None,
-                        ..expected
-                    };
-                    Octet::Narrow(self.emit.compare_integers(heddle_plugin::IntPredicate::Eq, found, expected).0)
+                    let found =
+                        crate::select::Lanes { part: self.vectors[exchange].parts[index], constant: None, ..expected };
+                    Part::Narrow(self.select.compare_integers(heddle_plugin::IntPredicate::Eq, found, expected).0)
                 };
-                Vector { octets: self.each_octet(matches), is_inverted: false }
+                Vector { parts: self.each_part(matches), is_inverted: false }
             }
             _ => return None,
         })
@@ -58,8 +59,8 @@ impl<'s> Widener<'s> {
 
     fn vector(&self, value: Value) -> Vector<'s> {
         match self.vectors[value] {
-            Vector { octets: [], .. } => {
-                Vector { octets: self.each_octet(|index| self.lanes(value, index).octet), is_inverted: false }
+            Vector { parts: [], .. } => {
+                Vector { parts: self.each_part(|index| self.lanes(value, index).part), is_inverted: false }
             }
             known => known,
         }
@@ -72,17 +73,16 @@ impl<'s> Widener<'s> {
             (false, true) => (AND_NOT, right, left),
             (true, true) => (OR, left, right),
         };
-        let combine = |index: usize| {
-            Octet::Narrow(self.emit.op(vex, [first.octets[index].first(), second.octets[index].first()]))
-        };
-        Vector { octets: self.each_octet(combine), is_inverted: left.is_inverted && right.is_inverted }
+        let combine =
+            |index: usize| Part::Narrow(self.select.op(vex, [first.parts[index].first(), second.parts[index].first()]));
+        Vector { parts: self.each_part(combine), is_inverted: left.is_inverted && right.is_inverted }
     }
 
     fn or(&self, left: Vector<'s>, right: Vector<'s>) -> Vector<'s> {
         self.and(left.inverted(), right.inverted()).inverted()
     }
 
-    fn choose(&self, condition: Value, if_true: Value, if_false: Value, index: usize) -> Octet {
+    fn choose(&self, condition: Value, if_true: Value, if_false: Value, index: usize) -> Part {
         let (test, ty) = (self.inst(condition), self.inst(if_true).ty);
         let lanes = |value| self.lanes(value, index);
         // `minps a, b` is exactly `a < b ? a : b`, NaNs and zeros included.
@@ -91,26 +91,26 @@ impl<'s> Widener<'s> {
             let is_swapped = compared == [if_false, if_true];
             match if is_swapped { test.float_predicate().swapped() } else { test.float_predicate() } {
                 _ if !is_swapped && compared != arms => {}
-                FloatPredicate::Olt => return self.emit.lane_wise(FMIN, &arms.map(lanes)),
-                FloatPredicate::Ogt => return self.emit.lane_wise(FMAX, &arms.map(lanes)),
+                FloatPredicate::Olt => return self.select.lane_wise(FMIN, &arms.map(lanes)),
+                FloatPredicate::Ogt => return self.select.lane_wise(FMAX, &arms.map(lanes)),
                 _ => {}
             }
         }
-        let Vector { octets, is_inverted } = self.vector(condition);
+        let Vector { parts, is_inverted } = self.vector(condition);
         let (mask, [if_set, if_clear]) =
-            (octets[index].first(), if is_inverted { [if_false, if_true] } else { [if_true, if_false] });
+            (parts[index].first(), if is_inverted { [if_false, if_true] } else { [if_true, if_false] });
         // A mask is -1, so it can count.
         if let (Opcode::Add, &[base, step]) = (self.inst(if_set).opcode, self.operands(if_set))
             && base == if_clear
             && !is_wide(ty)
         {
-            let (base, step) = (lanes(base).octet.first(), lanes(step));
-            return Octet::Narrow(match step.constant {
-                Some(1) => self.emit.op(SUB[0], [base, mask]),
-                _ => self.emit.op(ADD[0], [base, self.emit.op(AND, [mask, step.octet.first()])]),
+            let (base, step) = (lanes(base).part.first(), lanes(step));
+            return Part::Narrow(match step.constant {
+                Some(1) => self.select.op(SUB[0], [base, mask]),
+                _ => self.select.op(ADD[0], [base, self.select.op(AND, [mask, step.part.first()])]),
             });
         }
-        self.emit.select(mask, lanes(if_set), lanes(if_clear))
+        self.select.blend(mask, lanes(if_set), lanes(if_clear))
     }
 }
 

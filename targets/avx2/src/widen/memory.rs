@@ -3,15 +3,15 @@
 //! Consecutive addresses take one masked access, or a plain one when all lanes are active. Other loads are gathers.
 //! What is left goes [lane by lane](super::each_lane).
 
-use heddle_plugin::{Access, AtomicOrdering, Flags, Inst, IntPredicate, Opcode, Type, Value};
+use heddle_plugin::{Access, AtomicOrdering, Flags, IntPredicate, Opcode, Type, Value};
 use heddle_x86_64::vex::YMM;
 
 use super::Widener;
-use crate::octets::instructions::*;
-use crate::octets::{Octet, is_wide, sized};
+use crate::select::instructions::*;
+use crate::select::{Part, is_wide, sized};
 
 /// The results of some accesses: none for a store.
-pub(super) type Results<'s> = Vec<&'s [Octet]>;
+pub(super) type Results<'s> = Vec<&'s [Part]>;
 
 impl<'s> Widener<'s> {
     /// Deals with the load or store that comes first, and perhaps with its neighbours. Returns how many instructions.
@@ -37,8 +37,8 @@ impl<'s> Widener<'s> {
         1
     }
 
-    pub(super) fn finish_accesses(&mut self, accesses: &[Value], results: &[&'s [Octet]]) {
-        accesses.iter().zip(results).for_each(|(&access, &octets)| self.define(access, octets));
+    pub(super) fn finish_accesses(&mut self, accesses: &[Value], results: &[&'s [Part]]) {
+        accesses.iter().zip(results).for_each(|(&access, &parts)| self.define(access, parts));
         self.replaced.extend(accesses);
     }
 
@@ -51,7 +51,7 @@ impl<'s> Widener<'s> {
         let mut tests = Vec::new();
         if needs_all_lanes {
             let bits = self.active_bits();
-            tests.push(self.emit.build(|builder| {
+            tests.push(self.select.build(|builder| {
                 let all = builder.bits(Type::I32, (1 << self.lane_count()) - 1);
                 builder.icmp(IntPredicate::Eq, bits, all)
             }));
@@ -67,7 +67,7 @@ impl<'s> Widener<'s> {
                 );
             }
         }
-        self.emit.build(|builder| tests.into_iter().reduce(|all, test| builder.binary(Opcode::And, all, test)))
+        self.select.build(|builder| tests.into_iter().reduce(|all, test| builder.binary(Opcode::And, all, test)))
     }
 
     /// Whether the last lane of a narrow integer is reached from the first without wrapping round.
@@ -79,7 +79,7 @@ impl<'s> Widener<'s> {
             if is_signed { (!(ty.mask() as i64 >> 1), ty.mask() as i64 >> 1) } else { (0, ty.mask() as i64) };
         let (predicate, limit) =
             if distance < 0 { (IntPredicate::Uge, least - distance) } else { (IntPredicate::Ule, most - distance) };
-        self.emit.build(|builder| {
+        self.select.build(|builder| {
             if !(least..=most).contains(&limit) {
                 return builder.bool(false);
             }
@@ -96,103 +96,97 @@ impl<'s> Widener<'s> {
         quickly: impl FnOnce(&Self) -> Results<'s>,
     ) -> Results<'s> {
         let Some(condition) = condition else { return quickly(self) };
-        let after = self.emit.point.get();
-        let (join, ends) = self.emit.build(|function| {
-            let block = function.block_of(after).expect("an instruction stands in a block");
-            let (join, ways) = (function.split_block(after), [function.add_block(), function.add_block()]);
-            let branch = Inst::new(Opcode::Branch, Type::VOID).with_probability(Some(0.99));
-            function.set_terminator(block, branch, &[condition], &ways);
-            (join, ways.map(|way| function.set_jump(way, join)))
-        });
-        self.emit.point.set(ends[0]);
+        let after = self.select.point();
+        let (ends, join) = self.select.branch(condition, Some(0.99));
+        self.select.set_point(ends[0]);
         let quick = quickly(self);
-        self.emit.point.set(ends[1]);
+        self.select.set_point(ends[1]);
         let slow = self.access_anywhere(accesses);
-        self.emit.point.set(after);
-        let merge = |((&access, quick), slow): ((&Value, &'s [Octet]), &'s [Octet])| {
+        self.select.set_point(after);
+        let merge = |((&access, quick), slow): ((&Value, &'s [Part]), &'s [Part])| {
             let phis = |index: usize| {
                 let incoming = |half: usize| [quick[index].registers()[half], slow[index].registers()[half]];
-                Octet::from_fn(self.inst(access).ty, |half| {
-                    self.emit.build(|it| it.add_phi(join, YMM, &incoming(half)))
+                Part::from_fn(self.inst(access).ty, |half| {
+                    self.select.build(|it| it.add_phi(join, YMM, &incoming(half)))
                 })
             };
-            if quick.is_empty() { quick } else { self.each_octet(phis) }
+            if quick.is_empty() { quick } else { self.each_part(phis) }
         };
         accesses.iter().zip(quick).zip(slow).map(merge).collect()
     }
 
-    fn access_consecutive(&self, access: Value) -> &'s [Octet] {
+    fn access_consecutive(&self, access: Value) -> &'s [Part] {
         let (ty, operands) = (self.accessed_type(access), self.operands(access));
-        let octets = self.each_octet(|index| {
+        let parts = self.each_part(|index| {
             let address = |half: usize| {
-                self.emit.build(|it| it.offset(operands[0], (8 * index + 4 * half) as i64 * ty.size() as i64))
+                self.select.build(|it| it.offset(operands[0], (8 * index + 4 * half) as i64 * ty.size() as i64))
             };
-            let stored = operands.get(1).map(|&stored| self.lanes(stored, index).octet);
+            let stored = operands.get(1).map(|&stored| self.lanes(stored, index).part);
             if ty.size() < 4 {
-                return Octet::Narrow(self.access_packed(ty, address(0), stored));
+                return Part::Narrow(self.access_packed(ty, address(0), stored));
             }
-            let masks = self.emit.fit_mask(self.mask(self.active, index), ty);
-            Octet::from_fn(ty, |half| match stored {
-                Some(stored) => self.emit.typed(
+            let masks = self.select.fit_mask(self.mask(self.active, index), ty);
+            Part::from_fn(ty, |half| match stored {
+                Some(stored) => self.select.typed(
                     MASKED_STORE,
                     Type::VOID,
                     &[address(half), masks.registers()[half], stored.registers()[half]],
                 ),
-                None => self.emit.op(MASKED_LOAD, [address(half), masks.registers()[half]]),
+                None => self.select.op(MASKED_LOAD, [address(half), masks.registers()[half]]),
             })
         });
-        if operands.len() == 1 { octets } else { &[] }
+        if operands.len() == 1 { parts } else { &[] }
     }
 
     /// Eight bytes or 16-bit words, all of them active.
-    fn access_packed(&self, ty: Type, address: Value, stored: Option<Octet>) -> Value {
+    fn access_packed(&self, ty: Type, address: Value, stored: Option<Part>) -> Value {
         let (size, access) = (ty.size(), Access::aligned(1));
         let (packed, unpack) =
             if size == 1 { (Type::F64, BYTES_TO_LANES) } else { (Type::I64.vector(2), WORDS_TO_LANES) };
         let Some(stored) = stored else {
-            return self.emit.op(unpack, [self.emit.build(|builder| builder.load(packed, address, access))]);
+            return self.select.op(unpack, [self.select.build(|builder| builder.load(packed, address, access))]);
         };
         // Each half packs its own lanes into its first words, and then those are brought together.
         let picks = if size == 1 { [0x0c08_0400; 2] } else { [0x0504_0100, 0x0d0c_0908] };
         let halves = self
-            .emit
-            .op(SHUFFLE_BYTES, [stored.first(), self.emit.constants(Type::I32, |word| picks[word as usize % 2])]);
-        let order = self.emit.constants(Type::I32, |word| (word / size * 4 + word % size) % 8);
-        let whole = self.emit.typed(COPY.short(), packed, &[self.emit.op(PERMUTE, [order, halves])]);
-        self.emit.build(|builder| builder.store(address, whole, access))
+            .select
+            .op(SHUFFLE_BYTES, [stored.first(), self.select.constants(Type::I32, |word| picks[word as usize % 2])]);
+        let order = self.select.constants(Type::I32, |word| (word / size * 4 + word % size) % 8);
+        let whole = self.select.typed(COPY.short(), packed, &[self.select.op(PERMUTE, [order, halves])]);
+        self.select.build(|builder| builder.store(address, whole, access))
     }
 
     fn access_anywhere(&mut self, accesses: &[Value]) -> Results<'s> {
         if self.inst(accesses[0]).ty.bits() < 32 {
             return self.each_lane(accesses);
         }
-        accesses.iter().map(|&load| self.each_octet(|index| self.gather(load, index))).collect()
+        accesses.iter().map(|&load| self.each_part(|index| self.gather(load, index))).collect()
     }
 
-    fn gather(&self, load: Value, index: usize) -> Octet {
+    fn gather(&self, load: Value, index: usize) -> Part {
         let (ty, address) = (self.inst(load).ty, self.operands(load)[0]);
         let (mask, (pointer, offset)) = (self.mask(self.active, index), self.without_offset(address));
-        let halves = |register| [register, self.emit.op(HIGH_HALF, [register])];
+        let halves = |register| [register, self.select.op(HIGH_HALF, [register])];
         if let Some((base, indices, scale)) = self.as_indexed(pointer, index) {
-            let base = self.emit.build(|builder| builder.offset(base, offset));
-            let (gather, masks) = (sized(GATHER[0], ty).digit(scale), self.emit.fit_mask(mask, ty));
-            return Octet::from_fn(ty, |half| {
-                self.emit.op(gather, [base, halves(indices)[half], masks.registers()[half]])
+            let base = self.select.build(|builder| builder.offset(base, offset));
+            let (gather, masks) = (sized(GATHER[0], ty).digit(scale), self.select.fit_mask(mask, ty));
+            return Part::from_fn(ty, |half| {
+                self.select.op(gather, [base, halves(indices)[half], masks.registers()[half]])
             });
         }
         let (offset, pointers) =
-            (self.emit.build(|builder| builder.int(Type::I64, offset)), self.lanes(pointer, index).octet);
-        let masks = if is_wide(ty) { self.emit.fit_mask(mask, ty) } else { Octet::Wide(halves(mask)) };
+            (self.select.build(|builder| builder.int(Type::I64, offset)), self.lanes(pointer, index).part);
+        let masks = if is_wide(ty) { self.select.fit_mask(mask, ty) } else { Part::Wide(halves(mask)) };
         let gathered = [0, 1].map(|half| {
-            self.emit.op(sized(GATHER[1], ty), [offset, pointers.registers()[half], masks.registers()[half]])
+            self.select.op(sized(GATHER[1], ty), [offset, pointers.registers()[half], masks.registers()[half]])
         });
-        if is_wide(ty) { Octet::Wide(gathered) } else { Octet::Narrow(self.emit.op(JOIN_HALVES[0], gathered)) }
+        if is_wide(ty) { Part::Wide(gathered) } else { Part::Narrow(self.select.op(JOIN_HALVES[0], gathered)) }
     }
 
     /// A pointer as a scalar, plus 32-bit indices shifted left by a constant. That takes half the gathers.
-    fn as_indexed(&self, pointer: Value, octet: usize) -> Option<(Value, Value, u8)> {
+    fn as_indexed(&self, pointer: Value, part: usize) -> Option<(Value, Value, u8)> {
         if let Some(stride) = self.sure_stride(pointer).filter(|stride| stride.unsigned_abs() < 1 << 26) {
-            let offsets = self.emit.constants(Type::I32, |lane| ((lane as i64 + 8 * octet as i64) * stride) as u64);
+            let offsets = self.select.constants(Type::I32, |lane| ((lane as i64 + 8 * part as i64) * stride) as u64);
             return Some((pointer, offsets, 0));
         }
         let (add, &[base, index]) = (self.inst(pointer), self.operands(pointer)) else { return None };
@@ -204,6 +198,6 @@ impl<'s> Widener<'s> {
         };
         let fits = add.opcode == Opcode::PtrAdd && matches!(add.imm, 1 | 2 | 4 | 8) && self.is_uniform(base);
         (fits && is_in_range && self.inst(narrow).ty == Type::I32)
-            .then(|| (base, self.lanes(narrow, octet).octet.first(), add.imm.ilog2() as u8))
+            .then(|| (base, self.lanes(narrow, part).part.first(), add.imm.ilog2() as u8))
     }
 }

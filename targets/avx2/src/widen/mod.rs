@@ -2,9 +2,9 @@
 //!
 //! `lane-masks` has made the control flow that of the whole wave, so no edge has to change. A uniform value stays the
 //! scalar that it is. So does one with a stride, which now stands for its first lane; its vector is made where one is
-//! needed. Every other value is replaced by one [`Octet`] for each eight lanes.
+//! needed. Every other value is replaced by one [`Part`] for each eight lanes.
 //!
-//! The same vector may be made many times over, and too late or too often: `wave-gvn` and `wave-gcm` see to that.
+//! The same vector may be made many times over, and too late or too often: `gvn` and `gcm` see to that.
 
 mod each_lane;
 mod logic;
@@ -13,6 +13,7 @@ mod records;
 mod tuning;
 
 use heddle_plugin::analysis::{Dominators, Spread, Uniformity};
+use heddle_plugin::expression::{Cursor, Expression};
 use heddle_plugin::kernel::Intrinsic;
 use heddle_plugin::{
     Block, BlockMap, Error, Flags, Function, Inst, IntPredicate, List, Opcode, Result, Type, Value, ValueMap,
@@ -20,8 +21,8 @@ use heddle_plugin::{
 use heddle_x86_64::vex::YMM;
 pub use tuning::choose_lanes;
 
-use crate::octets::instructions::{ADD, COPY, GREATER, OR, SIGN_BITS};
-use crate::octets::{Emitter, Lanes, Octet, is_wide, needs_avx, sized};
+use crate::select::instructions::{ADD, COPY, GREATER, OR, SIGN_BITS};
+use crate::select::{Lanes, Part, Selector, is_wide, needs_avx, sized};
 
 /// The most private memory that one array of a work-item may take.
 const MAX_PRIVATE_BYTES: u64 = 1 << 20;
@@ -32,15 +33,15 @@ const MAX_PUT_OFF: u32 = 4;
 #[derive(Clone, Copy, Default)]
 struct Vector<'s> {
     /// Empty for a value that has none.
-    octets: &'s [Octet],
+    parts: &'s [Part],
     /// For a mask: the registers hold its complement, which most users can take as well.
     is_inverted: bool,
 }
 
 struct Widener<'s> {
-    emit: Emitter<'s>,
+    select: Selector<'s>,
     uniformity: Uniformity<'s>,
-    octet_count: usize,
+    part_count: usize,
     vectors: ValueMap<'s, Vector<'s>>,
     /// The mask of the lanes that are active where the current instruction stands.
     active: Value,
@@ -59,29 +60,28 @@ pub fn widen(function: &mut Function<'_>, lanes: u32) -> Result {
     {
         function.move_before(slot, first);
     }
-    let function = function.reborrow();
     let mut masks: BlockMap<'_, Value> = function.block_map(Value::NONE);
     let (vectors, buffers, replaced) = (function.value_map(Vector::default()), function.list(), function.list());
-    let (emit, octet_count) = (Emitter::new(function), lanes as usize / 8);
-    let mut widener = Widener { emit, uniformity, octet_count, vectors, active: Value::NONE, buffers, replaced };
+    let (select, part_count) = (Selector(Cursor::before(function, first)), lanes as usize / 8);
+    let mut widener = Widener { select, uniformity, part_count, vectors, active: Value::NONE, buffers, replaced };
 
     let mut phis = Vec::new();
     for &block in dominators.preorder() {
-        let instructions: Vec<Value> = widener.emit.function().instructions(block).collect();
+        let instructions: Vec<Value> = widener.select.function().instructions(block).collect();
         if uniformity.diverges(block) {
             return Err(Error::new("`lane-masks` must run first, since the kernel has a divergent branch"));
         }
         widener.active = dominators.parent(block).map_or(Value::NONE, |dominator| masks[dominator]);
         let mut rest = &instructions[..];
         while let [value, ..] = *rest {
-            phis.extend(Some(value).filter(|&value| widener.emit.function().opcode(value) == Opcode::Phi));
-            widener.emit.point.set(value);
+            phis.extend(Some(value).filter(|&value| widener.select.function().opcode(value) == Opcode::Phi));
+            widener.select.set_point(value);
             rest = &rest[widener.visit(rest)?..];
         }
         masks[block] = widener.active;
     }
     phis.iter().for_each(|&phi| widener.fill_phis(phi));
-    widener.emit.build(|function| {
+    widener.select.build(|function| {
         widener.replaced.iter().rev().for_each(|&value| function.remove(value));
         remove_dead_code(function);
     });
@@ -90,11 +90,11 @@ pub fn widen(function: &mut Function<'_>, lanes: u32) -> Result {
 
 impl<'s> Widener<'s> {
     fn lane_count(&self) -> i64 {
-        8 * self.octet_count as i64
+        8 * self.part_count as i64
     }
 
     fn spread(&self, value: Value) -> Spread {
-        if self.emit.function().is_constant(value) { Spread::UNIFORM } else { self.uniformity.spread(value) }
+        if self.select.function().is_constant(value) { Spread::UNIFORM } else { self.uniformity.spread(value) }
     }
 
     fn is_uniform(&self, value: Value) -> bool {
@@ -107,43 +107,43 @@ impl<'s> Widener<'s> {
     }
 
     fn inst(&self, value: Value) -> Inst {
-        self.emit.function().inst(value)
+        self.select.function().inst(value)
     }
 
     fn operands(&self, value: Value) -> &'s [Value] {
-        let function = self.emit.function();
+        let function = self.select.function();
         function.scratch().alloc_slice_copy(function.operands(value))
     }
 
-    fn each_octet<T>(&self, make: impl FnMut(usize) -> T) -> &'s [T] {
-        let scratch = self.emit.function().scratch();
-        scratch.alloc_slice_fill_with(self.octet_count, make)
+    fn each_part<T>(&self, make: impl FnMut(usize) -> T) -> &'s [T] {
+        let scratch = self.select.function().scratch();
+        scratch.alloc_slice_fill_with(self.part_count, make)
     }
 
     /// Eight lanes of any value.
     fn lanes(&self, value: Value, index: usize) -> Lanes {
-        let (ty, constant) = (self.inst(value).ty, self.emit.function().const_bits(value));
-        let octet = match self.vectors[value] {
-            Vector { octets: [], .. } if self.spread(value).may_wrap() => {
+        let (ty, constant) = (self.inst(value).ty, self.select.function().const_bits(value));
+        let part = match self.vectors[value] {
+            Vector { parts: [], .. } if self.spread(value).may_wrap() => {
                 self.operation(value, index).expect("only what AVX2 has is put off")
             }
-            Vector { octets: [], .. } => self.stepped(value, self.spread(value).stride().unwrap_or(0), index),
-            Vector { octets, is_inverted: true } => Octet::Narrow(self.emit.not(octets[index].first())),
-            Vector { octets, .. } => octets[index],
+            Vector { parts: [], .. } => self.stepped(value, self.spread(value).stride().unwrap_or(0), index),
+            Vector { parts, is_inverted: true } => Part::Narrow(self.select.not(parts[index].first())),
+            Vector { parts, .. } => parts[index],
         };
-        Lanes { octet, ty, constant }
+        Lanes { part, ty, constant }
     }
 
-    fn operation(&self, value: Value, index: usize) -> Option<Octet> {
+    fn operation(&self, value: Value, index: usize) -> Option<Part> {
         let operands: Vec<Lanes> = self.operands(value).iter().map(|&operand| self.lanes(operand, index)).collect();
-        self.emit.operation(self.inst(value), &operands)
+        self.select.operation(self.inst(value), &operands)
     }
 
     /// Whether a value is a short address computation, whose vector is only needed if an index does wrap round.
     fn can_put_off(&self, value: Value, depth: u32) -> bool {
         let is_at_hand = |&operand: &Value| {
             self.sure_stride(operand).is_some()
-                || !self.vectors[operand].octets.is_empty()
+                || !self.vectors[operand].parts.is_empty()
                 || self.can_put_off(operand, depth - 1)
         };
         depth != 0
@@ -153,24 +153,24 @@ impl<'s> Widener<'s> {
     }
 
     fn mask(&self, value: Value, index: usize) -> Value {
-        self.lanes(value, index).octet.first()
+        self.lanes(value, index).part.first()
     }
 
     /// Eight lanes of the sequence that starts at a scalar.
-    fn stepped(&self, start: Value, stride: i64, index: usize) -> Octet {
-        let (ty, first) = (self.inst(start).ty, self.emit.broadcast(start));
+    fn stepped(&self, start: Value, stride: i64, index: usize) -> Part {
+        let (ty, first) = (self.inst(start).ty, self.select.broadcast(start));
         if stride == 0 {
             return first;
         }
-        Octet::from_fn(ty, |half| {
+        Part::from_fn(ty, |half| {
             let steps =
-                self.emit.constants(ty, |lane| (lane + (8 * index + 4 * half) as u64).wrapping_mul(stride as u64));
-            self.emit.op(sized(ADD, ty), [first.first(), steps])
+                self.select.constants(ty, |lane| (lane + (8 * index + 4 * half) as u64).wrapping_mul(stride as u64));
+            self.select.op(sized(ADD, ty), [first.first(), steps])
         })
     }
 
-    fn define(&mut self, value: Value, octets: &'s [Octet]) {
-        self.vectors[value] = Vector { octets, is_inverted: false };
+    fn define(&mut self, value: Value, parts: &'s [Part]) {
+        self.vectors[value] = Vector { parts, is_inverted: false };
     }
 
     /// Deals with the first of these instructions, or with several together. Returns how many.
@@ -185,7 +185,7 @@ impl<'s> Widener<'s> {
                 format!("the AVX2 back end does not support `{}` on `{ty}`", inst.opcode.name()),
             ));
         }
-        let intrinsic = Intrinsic::of(&self.emit.function(), value);
+        let intrinsic = Intrinsic::of(&self.select.function(), value);
         match inst.opcode {
             _ if let Some(intrinsic) = intrinsic => self.visit_intrinsic(value, intrinsic),
             Opcode::Alloca => self.give_each_lane_a_slot(value)?,
@@ -209,14 +209,13 @@ impl<'s> Widener<'s> {
             return;
         }
         let vector = if inst.opcode == Opcode::Phi {
-            let block = self.emit.function().block_of(value).expect("a phi stands in a block");
-            let phis = |_| Octet::from_fn(inst.ty, |_| self.emit.build(|function| function.add_phi(block, YMM, &[])));
-            Some(Vector { octets: self.each_octet(phis), is_inverted: false })
+            let block = self.select.function().block_of(value).expect("a phi stands in a block");
+            let phis = |_| Part::from_fn(inst.ty, |_| self.select.build(|function| function.add_phi(block, YMM, &[])));
+            Some(Vector { parts: self.each_part(phis), is_inverted: false })
         } else {
             self.logic(value).or_else(|| {
-                let octets: Option<Vec<Octet>> =
-                    (0..self.octet_count).map(|index| self.operation(value, index)).collect();
-                octets.map(|octets| Vector { octets: self.each_octet(|index| octets[index]), is_inverted: false })
+                let parts: Option<Vec<Part>> = (0..self.part_count).map(|index| self.operation(value, index)).collect();
+                parts.map(|parts| Vector { parts: self.each_part(|index| parts[index]), is_inverted: false })
             })
         };
         match vector {
@@ -231,21 +230,21 @@ impl<'s> Widener<'s> {
         let (inst, operands) = (self.inst(value), self.operands(value));
         if needs_avx(inst) {
             let result = self.operation(value, 0).expect("AVX2 has it").first();
-            self.emit.build(|function| function.rewrite(value, COPY.short().inst(inst.ty), &[result]));
+            self.select.build(|function| function.rewrite(value, COPY.short().inst(inst.ty), &[result]));
         } else if !operands.iter().all(|&operand| self.is_uniform(operand)) {
             let opcode = if inst.opcode == Opcode::Or { Opcode::Add } else { inst.opcode };
-            self.emit.build(|function| function.set_inst(value, Inst { opcode, flags: Flags::NONE, ..inst }));
+            self.select.build(|function| function.set_inst(value, Inst { opcode, flags: Flags::NONE, ..inst }));
         }
     }
 
     fn fill_phis(&self, phi: Value) {
         for (edge, &operand) in self.operands(phi).iter().enumerate() {
-            let from = self.emit.function().block_of_use(heddle_plugin::Use { user: phi, index: edge });
-            self.emit.point.set(self.emit.function().terminator(from));
-            for (index, phis) in self.vectors[phi].octets.iter().enumerate() {
-                let incoming = self.lanes(operand, index).octet;
+            let from = self.select.function().block_of_use(heddle_plugin::Use { user: phi, index: edge });
+            self.select.set_point(self.select.function().terminator(from));
+            for (index, phis) in self.vectors[phi].parts.iter().enumerate() {
+                let incoming = self.lanes(operand, index).part;
                 for (&phi, &register) in phis.registers().iter().zip(incoming.registers()) {
-                    self.emit.build(|function| function.set_operand(phi, edge, register));
+                    self.select.build(|function| function.set_operand(phi, edge, register));
                 }
             }
         }
@@ -254,19 +253,15 @@ impl<'s> Widener<'s> {
     fn visit_intrinsic(&mut self, call: Value, intrinsic: Intrinsic) {
         match (intrinsic, self.operands(call)) {
             (Intrinsic::Launched, _) => {
-                let left = self.emit.build(|builder| {
-                    let (dimension, most) = (builder.int(Type::I32, 0), builder.int(Type::I64, self.lane_count()));
-                    let [size, id] =
-                        [Intrinsic::LocalSize, Intrinsic::LocalId].map(|it| it.call(builder, Type::I64, &[dimension]));
-                    let left = builder.binary(Opcode::Sub, size, id);
-                    let left = builder.binary(Opcode::UMin, left, most);
-                    builder.cast(Opcode::Trunc, left, Type::I32)
-                });
-                let numbers = |index: usize| self.emit.constants(Type::I32, |lane| lane + 8 * index as u64);
-                let left = self.emit.broadcast(left).first();
+                let dimension = self.select.int(Type::I32, 0).value;
+                let [size, id] = [Intrinsic::LocalSize, Intrinsic::LocalId]
+                    .map(|query| self.select.make(|builder| query.call(builder, Type::I64, &[dimension])));
+                let left = (size - id).binary(Opcode::UMin, self.lane_count()).unsigned(Type::I32).value;
+                let numbers = |index: usize| self.select.constants(Type::I32, |lane| lane + 8 * index as u64);
+                let left = self.select.broadcast(left).first();
                 self.define(
                     call,
-                    self.each_octet(|index| Octet::Narrow(self.emit.op(GREATER[0], [left, numbers(index)]))),
+                    self.each_part(|index| Part::Narrow(self.select.op(GREATER[0], [left, numbers(index)]))),
                 );
                 self.replaced.push(call);
             }
@@ -276,9 +271,9 @@ impl<'s> Widener<'s> {
             }
             (Intrinsic::Any, &[_, mask]) => {
                 let either =
-                    (0..self.octet_count).map(|index| self.mask(mask, index)).reduce(|a, b| self.emit.op(OR, [a, b]));
-                let bits = self.emit.typed(SIGN_BITS, Type::I32, either.as_slice());
-                self.emit.build(|function| {
+                    (0..self.part_count).map(|index| self.mask(mask, index)).reduce(|a, b| self.select.op(OR, [a, b]));
+                let bits = self.select.typed(SIGN_BITS, Type::I32, either.as_slice());
+                self.select.build(|function| {
                     let zero = function.zero(Type::I32);
                     function.rewrite(call, Inst::icmp(IntPredicate::Ne, Type::I32), &[bits, zero]);
                 });
@@ -290,15 +285,15 @@ impl<'s> Widener<'s> {
     /// The lanes' copies of a private object lie one after another.
     fn give_each_lane_a_slot(&mut self, slot: Value) -> Result {
         let (size, align) = self.inst(slot).slot();
-        if !self.emit.function().is_static_slot(slot) || size > MAX_PRIVATE_BYTES {
+        if !self.select.function().is_static_slot(slot) || size > MAX_PRIVATE_BYTES {
             return Err(Error::at(
                 slot,
                 format!("a private array must have a fixed size of at most {MAX_PRIVATE_BYTES} bytes"),
             ));
         }
         let stride = size.next_multiple_of(align);
-        let all = self.emit.build(|function| function.add_slot(stride * self.lane_count() as u64, align));
-        self.define(slot, self.each_octet(|index| self.stepped(all, stride as i64, index)));
+        let all = self.select.build(|function| function.add_slot(stride * self.lane_count() as u64, align));
+        self.define(slot, self.each_part(|index| self.stepped(all, stride as i64, index)));
         self.replaced.push(slot);
         Ok(())
     }

@@ -6,8 +6,8 @@ use heddle_x86_64::vex::YMM;
 
 use super::Widener;
 use super::memory::Results;
-use crate::octets::Octet;
-use crate::octets::instructions::{INTERLEAVE, JOIN_HALVES, MASKED_LOAD, SHUFFLE};
+use crate::select::Part;
+use crate::select::instructions::{INTERLEAVE, JOIN_HALVES, MASKED_LOAD, SHUFFLE};
 
 /// How many instructions the fields of a record may be spread over.
 const MAX_DISTANCE: usize = 64;
@@ -33,7 +33,7 @@ impl<'s> Widener<'s> {
                 && self.without_offset(operands[0]) == (record, start + fields.len() as i64 * FIELD_BYTES);
             if is_next_field {
                 fields.push(value);
-            } else if self.emit.function().effects(value) == Effects::NONE
+            } else if self.select.function().effects(value) == Effects::NONE
                 && !operands.iter().any(|it| fields.contains(it))
             {
                 between.push((value, fields.len()));
@@ -48,10 +48,10 @@ impl<'s> Widener<'s> {
             return None;
         }
         for &(value, _) in &between {
-            self.emit.point.set(value);
+            self.select.set_point(value);
             self.visit(&[value]).ok()?;
         }
-        self.emit.point.set(fields[fields.len() - 1]);
+        self.select.set_point(fields[fields.len() - 1]);
         let is_regular = self.is_regular(record, true);
         let transposed = |this: &Self| {
             if opcode == Opcode::Load {
@@ -66,32 +66,32 @@ impl<'s> Widener<'s> {
     }
 
     fn load_records(&self, address: Value, count: usize) -> Results<'s> {
-        let columns = self.each_octet(|index| {
+        let columns = self.each_part(|index| {
             let rows: [Value; FIELDS] = std::array::from_fn(|pair| {
                 let offset = (8 * index + 2 * pair) as i64 * RECORD_BYTES;
-                let address = self.emit.build(|builder| builder.offset(address, offset));
-                if count < FIELDS && (index, pair) == (self.octet_count - 1, FIELDS - 1) {
-                    let all_but_last = self.emit.constants(Type::I32, |word| if word < 7 { u64::MAX } else { 0 });
-                    return self.emit.op(MASKED_LOAD, [address, all_but_last]);
+                let address = self.select.build(|builder| builder.offset(address, offset));
+                if count < FIELDS && (index, pair) == (self.part_count - 1, FIELDS - 1) {
+                    let all_but_last = self.select.constants(Type::I32, |word| if word < 7 { u64::MAX } else { 0 });
+                    return self.select.op(MASKED_LOAD, [address, all_but_last]);
                 }
-                self.emit.build(|builder| builder.load(YMM, address, Access::aligned(1)))
+                self.select.build(|builder| builder.load(YMM, address, Access::aligned(1)))
             });
             // Records 0 to 3 go in the low halves, and 4 to 7 in the high.
             self.transpose_halves(std::array::from_fn(|row| {
-                self.emit.op(JOIN_HALVES[row % 2], [rows[row / 2], rows[row / 2 + 2]])
+                self.select.op(JOIN_HALVES[row % 2], [rows[row / 2], rows[row / 2 + 2]])
             }))
         });
-        (0..count).map(|field| self.each_octet(|index| Octet::Narrow(columns[index][field]))).collect()
+        (0..count).map(|field| self.each_part(|index| Part::Narrow(columns[index][field]))).collect()
     }
 
     fn store_records(&self, address: Value, stores: &[Value]) -> Results<'s> {
-        for index in 0..self.octet_count {
+        for index in 0..self.part_count {
             let rows = self.transpose_halves(std::array::from_fn(|field| {
-                self.lanes(self.operands(stores[field])[1], index).octet.first()
+                self.lanes(self.operands(stores[field])[1], index).part.first()
             }));
             for pair in 0..FIELDS {
-                let records = self.emit.op(JOIN_HALVES[pair / 2], [rows[pair % 2 * 2], rows[pair % 2 * 2 + 1]]);
-                self.emit.build(|builder| {
+                let records = self.select.op(JOIN_HALVES[pair / 2], [rows[pair % 2 * 2], rows[pair % 2 * 2 + 1]]);
+                self.select.build(|builder| {
                     let address = builder.offset(address, (8 * index + 2 * pair) as i64 * RECORD_BYTES);
                     builder.store(address, records, Access::aligned(1));
                 });
@@ -102,7 +102,8 @@ impl<'s> Widener<'s> {
 
     /// Transposes the square that the registers' low halves make, and that of their high halves.
     fn transpose_halves(&self, [a, b, c, d]: [Value; FIELDS]) -> [Value; FIELDS] {
-        let pairs = INTERLEAVE.map(|interleave| [self.emit.op(interleave, [a, b]), self.emit.op(interleave, [c, d])]);
-        std::array::from_fn(|row| self.emit.op(SHUFFLE.imm([0b01_00_01_00, 0b11_10_11_10][row % 2]), pairs[row / 2]))
+        let pairs =
+            INTERLEAVE.map(|interleave| [self.select.op(interleave, [a, b]), self.select.op(interleave, [c, d])]);
+        std::array::from_fn(|row| self.select.op(SHUFFLE.imm([0b01_00_01_00, 0b11_10_11_10][row % 2]), pairs[row / 2]))
     }
 }

@@ -4,7 +4,7 @@ use heddle_plugin::analysis::{LoopId, Loops, Spread, Uniformity};
 use heddle_plugin::kernel::Intrinsic;
 use heddle_plugin::{Function, Opcode, Value};
 
-use crate::octets::is_wide;
+use crate::select::is_wide;
 
 /// A region of so many operations costs less than the mispredicted branches that would skip it.
 const SHORT_REGION: usize = 10;

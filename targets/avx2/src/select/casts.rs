@@ -3,30 +3,30 @@
 use heddle_plugin::{Inst, Opcode as O, Type, Value};
 
 use super::instructions::*;
-use super::{Emitter, Lanes, Octet, is_wide};
+use super::{Lanes, Part, Selector, is_wide};
 
-impl Emitter<'_> {
-    pub(super) fn cast(&self, inst: Inst, from: Lanes) -> Option<Octet> {
-        let (to, register) = (inst.ty, from.octet.first());
+impl Selector<'_> {
+    pub(super) fn cast(&self, inst: Inst, from: Lanes) -> Option<Part> {
+        let (to, register) = (inst.ty, from.part.first());
         let is_signed = matches!(inst.opcode, O::SExt | O::SiToFp | O::FpToSi);
         let extended = || self.extended(from, is_signed).first();
-        Some(Octet::Narrow(match (inst.opcode, is_wide(from.ty), is_wide(to)) {
+        Some(Part::Narrow(match (inst.opcode, is_wide(from.ty), is_wide(to)) {
             _ if to == Type::I1 && from.ty != to => {
-                let low = self.truncate(Some(from.octet).filter(|_| !from.ty.is_float())?);
+                let low = self.truncate(Some(from.part).filter(|_| !from.ty.is_float())?);
                 self.op(SHIFT_RIGHT_SIGNED.imm(31), [self.op(SHIFT_LEFT[0].imm(31), [low])])
             }
-            (O::Bitcast | O::AddrSpaceCast, ..) | (O::PtrToInt | O::IntToPtr, true, true) => return Some(from.octet),
-            (O::Trunc | O::PtrToInt, ..) => self.truncate(from.octet),
+            (O::Bitcast | O::AddrSpaceCast, ..) | (O::PtrToInt | O::IntToPtr, true, true) => return Some(from.part),
+            (O::Trunc | O::PtrToInt, ..) => self.truncate(from.part),
             (O::ZExt | O::SExt, _, false) => extended(),
             (O::ZExt | O::SExt | O::IntToPtr, ..) => {
                 return Some(self.spread(if is_signed { SIGN_EXTEND } else { ZERO_EXTEND }, extended()));
             }
             (O::FpExt, ..) => return Some(self.spread(FLOAT_TO_DOUBLE, register)),
-            (O::FpTrunc, ..) => self.collect(|half| self.op(DOUBLE_TO_FLOAT, [half]), from.octet),
+            (O::FpTrunc, ..) => self.collect(|half| self.op(DOUBLE_TO_FLOAT, [half]), from.part),
             (O::SiToFp | O::UiToFp, false, true) => return Some(self.to_doubles(extended(), is_signed)),
             (O::UiToFp, false, false) if from.ty == Type::I32 => self.unsigned_to_float(register),
             (O::SiToFp | O::UiToFp, false, false) => self.op(INT_TO_FLOAT[0], [extended()]),
-            (O::FpToSi | O::FpToUi, true, false) => self.truncate_doubles(from.octet, is_signed),
+            (O::FpToSi | O::FpToUi, true, false) => self.truncate_doubles(from.part, is_signed),
             (O::FpToUi, false, false) if to == Type::I32 => self.float_to_unsigned(register),
             (O::FpToSi | O::FpToUi, false, false) => self.op(FLOAT_TO_INT[0], [register]),
             _ => return None,

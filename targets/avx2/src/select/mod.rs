@@ -1,4 +1,4 @@
-//! Operations on eight lanes at once, as AVX2 instructions.
+//! Selects the AVX2 instructions for an operation on eight lanes.
 //!
 //! Each lane takes 32 bits of one register, or 64 bits of one of two. An `i8` or an `i16` has garbage above it. An `i1`
 //! is all ones or all zeros. Lanes that are not active hold anything, so nothing here may trap.
@@ -8,20 +8,19 @@ mod floats;
 pub mod instructions;
 mod integers;
 
-use std::cell::{Cell, RefCell};
-
-use heddle_plugin::{Builder, Function, Inst, Math, Opcode, Type, Value};
+use heddle_plugin::expression::Cursor;
+use heddle_plugin::{Inst, Math, Opcode, Type, Value};
 use heddle_x86_64::vex::{Vex, YMM};
 use instructions::*;
 
-/// The eight lanes of a value.
+/// Eight lanes of a value. A wave has one or two parts.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Octet {
+pub enum Part {
     Narrow(Value),
     Wide([Value; 2]),
 }
 
-impl Octet {
+impl Part {
     pub fn registers(&self) -> &[Value] {
         match self {
             Self::Narrow(only) => std::slice::from_ref(only),
@@ -29,12 +28,12 @@ impl Octet {
         }
     }
 
-    /// Makes each register of an octet of that type, given its index.
+    /// Makes each register of a part of that type, given its index.
     pub fn from_fn(ty: Type, mut make: impl FnMut(usize) -> Value) -> Self {
         if is_wide(ty) { Self::Wide([make(0), make(1)]) } else { Self::Narrow(make(0)) }
     }
 
-    /// The first register, which is the only one of a narrow octet.
+    /// The first register, which is the only one of a narrow part.
     pub fn first(self) -> Value {
         self.registers()[0]
     }
@@ -70,31 +69,23 @@ fn rounding_mode(math: Math) -> Option<u8> {
 /// An operand: its lanes, their type, and the number that they all hold if it is a constant.
 #[derive(Clone, Copy)]
 pub struct Lanes {
-    pub octet: Octet,
+    pub part: Part,
     pub ty: Type,
     pub constant: Option<u64>,
 }
 
-/// Inserts instructions. Its methods take `&self`, so that calls of them can nest.
-pub struct Emitter<'s> {
-    function: RefCell<Function<'s>>,
-    /// The instruction before which new ones go.
-    pub point: Cell<Value>,
+/// Inserts AVX2 instructions at a cursor, for which it also stands.
+pub struct Selector<'s>(pub Cursor<'s>);
+
+impl<'s> std::ops::Deref for Selector<'s> {
+    type Target = Cursor<'s>;
+
+    fn deref(&self) -> &Cursor<'s> {
+        &self.0
+    }
 }
 
-impl<'s> Emitter<'s> {
-    pub fn new(function: Function<'s>) -> Self {
-        Self { function: RefCell::new(function), point: Cell::new(Value::NONE) }
-    }
-
-    pub fn function(&self) -> std::cell::Ref<'_, Function<'s>> {
-        self.function.borrow()
-    }
-
-    pub fn build<T>(&self, build: impl FnOnce(&mut Builder<'_, 's>) -> T) -> T {
-        build(&mut self.function.borrow_mut().before(self.point.get()))
-    }
-
+impl Selector<'_> {
     pub fn typed(&self, vex: Vex, ty: Type, operands: &[Value]) -> Value {
         self.build(|builder| builder.insert(vex.inst(ty), operands))
     }
@@ -117,7 +108,7 @@ impl<'s> Emitter<'s> {
     }
 
     /// The same scalar in every lane.
-    pub fn broadcast(&self, scalar: Value) -> Octet {
+    pub fn broadcast(&self, scalar: Value) -> Part {
         let (ty, opcode) = (self.function().ty(scalar), self.function().opcode(scalar));
         let number = self.function().const_signed(scalar);
         let register = match number {
@@ -129,7 +120,7 @@ impl<'s> Emitter<'s> {
                 self.op(BROADCAST[0], [self.build(|builder| builder.cast(extension, scalar, Type::I32))])
             }
         };
-        Octet::from_fn(ty, |_| register)
+        Part::from_fn(ty, |_| register)
     }
 
     pub fn not(&self, register: Value) -> Value {
@@ -137,32 +128,32 @@ impl<'s> Emitter<'s> {
     }
 
     /// Widens each half of a register by an instruction that takes the low one.
-    pub fn spread(&self, widen: Vex, register: Value) -> Octet {
-        Octet::Wide([register, self.op(HIGH_HALF, [register])].map(|half| self.op(widen, [half])))
+    pub fn spread(&self, widen: Vex, register: Value) -> Part {
+        Part::Wide([register, self.op(HIGH_HALF, [register])].map(|half| self.op(widen, [half])))
     }
 
     /// The inverse of [`Self::spread`].
-    pub fn collect(&self, narrow: impl Fn(Value) -> Value, octet: Octet) -> Value {
-        self.op(JOIN_HALVES[0], [narrow(octet.registers()[0]), narrow(octet.registers()[1])])
+    pub fn collect(&self, narrow: impl Fn(Value) -> Value, part: Part) -> Value {
+        self.op(JOIN_HALVES[0], [narrow(part.registers()[0]), narrow(part.registers()[1])])
     }
 
     /// The low 32 bits of each lane.
-    pub fn truncate(&self, octet: Octet) -> Value {
-        match octet {
-            Octet::Narrow(only) => only,
-            Octet::Wide(halves) => {
+    pub fn truncate(&self, part: Part) -> Value {
+        match part {
+            Part::Narrow(only) => only,
+            Part::Wide(halves) => {
                 self.op(PERMUTE_QUARTERS.imm(0b11_01_10_00), [self.op(SHUFFLE.imm(0b10_00_10_00), halves)])
             }
         }
     }
 
     /// A mask for lanes of this type.
-    pub fn fit_mask(&self, mask: Value, ty: Type) -> Octet {
-        if is_wide(ty) { self.spread(SIGN_EXTEND, mask) } else { Octet::Narrow(mask) }
+    pub fn fit_mask(&self, mask: Value, ty: Type) -> Part {
+        if is_wide(ty) { self.spread(SIGN_EXTEND, mask) } else { Part::Narrow(mask) }
     }
 
     /// The operation, unless AVX2 has no way to do it but lane by lane.
-    pub fn operation(&self, inst: Inst, operands: &[Lanes]) -> Option<Octet> {
+    pub fn operation(&self, inst: Inst, operands: &[Lanes]) -> Option<Part> {
         match *operands {
             [from] if inst.opcode.is_cast() => self.cast(inst, from),
             [first, ..] if first.ty.is_float() => self.float_operation(inst, operands),
@@ -171,10 +162,10 @@ impl<'s> Emitter<'s> {
     }
 
     /// `mask ? if_set : if_clear`.
-    pub fn select(&self, mask: Value, if_set: Lanes, if_clear: Lanes) -> Octet {
+    pub fn blend(&self, mask: Value, if_set: Lanes, if_clear: Lanes) -> Part {
         let (ty, masks) = (if_set.ty, self.fit_mask(mask, if_set.ty));
-        Octet::from_fn(ty, |half| {
-            let [mask, set, clear] = [masks, if_set.octet, if_clear.octet].map(|octet| octet.registers()[half]);
+        Part::from_fn(ty, |half| {
+            let [mask, set, clear] = [masks, if_set.part, if_clear.part].map(|part| part.registers()[half]);
             match (if_set.constant, if_clear.constant) {
                 (Some(ones), Some(0)) if ones == ty.mask() => mask,
                 (_, Some(0)) => self.op(AND, [mask, set]),

@@ -3,7 +3,7 @@
 use heddle_plugin::{FloatPredicate as F, Inst, Opcode as O};
 
 use super::instructions::*;
-use super::{Emitter, Lanes, Octet, rounding_mode, sized};
+use super::{Lanes, Part, Selector, rounding_mode, sized};
 
 /// The predicates in the order of their immediates.
 const PREDICATES: [F; 16] = [
@@ -25,10 +25,10 @@ const PREDICATES: [F; 16] = [
     F::True,
 ];
 
-impl Emitter<'_> {
-    pub(super) fn float_operation(&self, inst: Inst, operands: &[Lanes]) -> Option<Octet> {
+impl Selector<'_> {
+    pub(super) fn float_operation(&self, inst: Inst, operands: &[Lanes]) -> Option<Part> {
         let ty = operands[0].ty;
-        let register = |index: usize, half: usize| operands[index].octet.registers()[half];
+        let register = |index: usize, half: usize| operands[index].part.registers()[half];
         let (sign, magnitude) = (|| self.repeated(ty, 1 << (ty.bits() - 1)), || self.repeated(ty, ty.mask() >> 1));
         let pair = match inst.opcode {
             O::FAdd => FADD,
@@ -44,14 +44,14 @@ impl Emitter<'_> {
             O::FCmp => {
                 let code = PREDICATES.iter().position(|&predicate| predicate == inst.float_predicate())?;
                 let mask = self.lane_wise(FCOMPARE.map(|compare| compare.imm(code as u8)), operands);
-                return Some(Octet::Narrow(self.truncate(mask)));
+                return Some(Part::Narrow(self.truncate(mask)));
             }
-            O::FNeg => return Some(Octet::from_fn(ty, |half| self.op(XOR, [register(0, half), sign()]))),
-            O::FAbs => return Some(Octet::from_fn(ty, |half| self.op(AND, [register(0, half), magnitude()]))),
+            O::FNeg => return Some(Part::from_fn(ty, |half| self.op(XOR, [register(0, half), sign()]))),
+            O::FAbs => return Some(Part::from_fn(ty, |half| self.op(AND, [register(0, half), magnitude()]))),
             O::CopySign => {
                 let parts =
                     |half| [self.op(AND, [register(0, half), magnitude()]), self.op(AND, [register(1, half), sign()])];
-                return Some(Octet::from_fn(ty, |half| self.op(OR, parts(half))));
+                return Some(Part::from_fn(ty, |half| self.op(OR, parts(half))));
             }
             _ => return None,
         };
@@ -59,10 +59,10 @@ impl Emitter<'_> {
     }
 
     /// One instruction on operands of one type.
-    pub fn lane_wise(&self, pair: Pair, operands: &[Lanes]) -> Octet {
+    pub fn lane_wise(&self, pair: Pair, operands: &[Lanes]) -> Part {
         let ty = operands[0].ty;
-        Octet::from_fn(ty, |half| {
-            let registers: Vec<_> = operands.iter().map(|operand| operand.octet.registers()[half]).collect();
+        Part::from_fn(ty, |half| {
+            let registers: Vec<_> = operands.iter().map(|operand| operand.part.registers()[half]).collect();
             self.typed(sized(pair, ty), heddle_x86_64::vex::YMM, &registers)
         })
     }

@@ -3,17 +3,17 @@
 use heddle_plugin::{Inst, IntPredicate as P, Math, Opcode as O, Type, Value};
 
 use super::instructions::*;
-use super::{Emitter, Lanes, Octet, is_wide, rounding_mode, sized};
+use super::{Lanes, Part, Selector, is_wide, rounding_mode, sized};
 
-impl Emitter<'_> {
-    pub(super) fn integer_operation(&self, inst: Inst, operands: &[Lanes]) -> Option<Octet> {
+impl Selector<'_> {
+    pub(super) fn integer_operation(&self, inst: Inst, operands: &[Lanes]) -> Option<Part> {
         let (&first, &second) = (operands.first()?, operands.last()?);
         let ty = first.ty;
         let is_signed = matches!(inst.opcode, O::SDiv | O::SRem | O::AShr | O::SMin | O::SMax | O::Abs);
-        let each = |op: &dyn Fn(Value, Value) -> Value, left: Octet, right: Octet| {
-            Some(Octet::from_fn(ty, |half| op(left.registers()[half], right.registers()[half])))
+        let each = |op: &dyn Fn(Value, Value) -> Value, left: Part, right: Part| {
+            Some(Part::from_fn(ty, |half| op(left.registers()[half], right.registers()[half])))
         };
-        let plain = |vex| each(&|a, b| self.op(vex, [a, b]), first.octet, second.octet);
+        let plain = |vex| each(&|a, b| self.op(vex, [a, b]), first.part, second.part);
         let exact = |op: &dyn Fn(Value, Value) -> Value| {
             each(op, self.extended(first, is_signed), self.extended(second, is_signed))
         };
@@ -23,16 +23,12 @@ impl Emitter<'_> {
             O::And => plain(AND),
             O::Or => plain(OR),
             O::Xor => plain(XOR),
-            O::Mul => each(&|a, b| self.multiply(ty, a, b, second.constant), first.octet, second.octet),
+            O::Mul => each(&|a, b| self.multiply(ty, a, b, second.constant), first.part, second.part),
             O::PtrAdd => {
                 let scale = self.repeated(ty, inst.imm);
-                each(
-                    &|a, b| self.op(ADD[1], [a, self.multiply(ty, b, scale, Some(inst.imm))]),
-                    first.octet,
-                    second.octet,
-                )
+                each(&|a, b| self.op(ADD[1], [a, self.multiply(ty, b, scale, Some(inst.imm))]), first.part, second.part)
             }
-            O::Shl => each(&|a, b| self.shift(inst, a, b, second.constant), first.octet, self.extended(second, false)),
+            O::Shl => each(&|a, b| self.shift(inst, a, b, second.constant), first.part, self.extended(second, false)),
             O::LShr | O::AShr => exact(&|a, b| self.shift(inst, a, b, second.constant)),
             O::SMin | O::SMax | O::UMin | O::UMax => exact(&|a, b| self.extreme(inst.opcode, ty, a, b)),
             O::Abs if is_wide(ty) => {
@@ -51,11 +47,11 @@ impl Emitter<'_> {
     }
 
     /// With the garbage above an `i8` or an `i16` replaced.
-    pub(super) fn extended(&self, lanes: Lanes, is_signed: bool) -> Octet {
-        let (ty, register) = (lanes.ty, lanes.octet.first());
+    pub(super) fn extended(&self, lanes: Lanes, is_signed: bool) -> Part {
+        let (ty, register) = (lanes.ty, lanes.part.first());
         let spare = 32u32.saturating_sub(ty.bits()) as u8;
-        Octet::Narrow(match lanes.constant {
-            _ if spare == 0 || ty == Type::I1 && is_signed => return lanes.octet,
+        Part::Narrow(match lanes.constant {
+            _ if spare == 0 || ty == Type::I1 && is_signed => return lanes.part,
             Some(bits) => self.repeated(ty, if is_signed { ty.sign_extend(bits) as u64 } else { bits }),
             None if is_signed => {
                 self.op(SHIFT_RIGHT_SIGNED.imm(spare), [self.op(SHIFT_LEFT[0].imm(spare), [register])])
@@ -130,7 +126,7 @@ impl Emitter<'_> {
         let (ty, is_signed) = (left.ty, predicate.is_signed());
         let (left, right) = (self.extended(left, is_signed), self.extended(right, is_signed));
         let is_inverted = matches!(predicate.to_unsigned(), P::Ne | P::Ule | P::Uge);
-        let mask = Octet::from_fn(ty, |half| {
+        let mask = Part::from_fn(ty, |half| {
             let (left, right) = (left.registers()[half], right.registers()[half]);
             match predicate.to_unsigned() {
                 P::Eq | P::Ne => self.op(sized(EQUAL, ty), [left, right]),
@@ -151,25 +147,25 @@ impl Emitter<'_> {
     fn divide(&self, is_signed: bool, left: Value, right: Value) -> Value {
         let [left, right] = [left, right].map(|register| self.to_doubles(register, is_signed));
         let quotients =
-            Octet::from_fn(Type::F64, |half| self.op(FDIV[1], [left.registers()[half], right.registers()[half]]));
+            Part::from_fn(Type::F64, |half| self.op(FDIV[1], [left.registers()[half], right.registers()[half]]));
         self.truncate_doubles(quotients, is_signed)
     }
 
-    pub(super) fn to_doubles(&self, register: Value, is_signed: bool) -> Octet {
+    pub(super) fn to_doubles(&self, register: Value, is_signed: bool) -> Part {
         if is_signed {
             return self.spread(INT_TO_FLOAT[1], register);
         }
         let (wide, bias) = (self.spread(ZERO_EXTEND, register), self.unit_in_last_place());
-        Octet::from_fn(Type::F64, |half| self.op(FSUB[1], [self.op(OR, [wide.registers()[half], bias]), bias]))
+        Part::from_fn(Type::F64, |half| self.op(FSUB[1], [self.op(OR, [wide.registers()[half], bias]), bias]))
     }
 
-    pub(super) fn truncate_doubles(&self, doubles: Octet, is_signed: bool) -> Value {
+    pub(super) fn truncate_doubles(&self, doubles: Part, is_signed: bool) -> Value {
         if is_signed {
             return self.collect(|half| self.op(FLOAT_TO_INT[1], [half]), doubles);
         }
         let round = ROUND[1].imm(rounding_mode(Math::Trunc).unwrap_or_default());
         let biased = |half| self.op(FADD[1], [self.op(round, [doubles.registers()[half]]), self.unit_in_last_place()]);
-        self.truncate(Octet::from_fn(Type::F64, biased))
+        self.truncate(Part::from_fn(Type::F64, biased))
     }
 
     /// The `double` whose low bits count in ones.
