@@ -59,3 +59,20 @@ impl Intrinsic {
         builder.call(callee, operands)
     }
 }
+
+/// A symbol's name in PTX, where the back end declares it and the launcher looks it up. Different names stay different.
+#[doc(hidden)]
+pub fn ptx_identifier(name: &str) -> String {
+    /// What NVIDIA's assembler does not take for a name, and the back end's own variables.
+    const RESERVED: [&str; 7] = ["_", "A7", "WARP_SZ", "function_name", "inlined_at", "heddle_local", "heddle_range"];
+    let mut identifier = String::new();
+    for (position, byte) in name.bytes().enumerate() {
+        let is_barred_here = position == 0 && (byte.is_ascii_digit() || RESERVED.contains(&name));
+        if (byte.is_ascii_alphanumeric() || byte == b'_') && !is_barred_here {
+            identifier.push(byte.into());
+        } else {
+            identifier += &format!("${byte:02x}");
+        }
+    }
+    identifier
+}

@@ -12,7 +12,8 @@ mod module;
 mod writer;
 
 use heddle_plugin::analysis::Dominators;
-use heddle_plugin::{Pass, Stage};
+use heddle_plugin::target::KERNELS;
+use heddle_plugin::{Pass, Stage, Subject, TargetInfo};
 
 const TARGET: &str = "ptx";
 
@@ -23,6 +24,12 @@ pub fn passes() -> Vec<Pass> {
         .help("Writes kernels as PTX, for NVIDIA GPUs")
         .requires(Dominators::NAME)
         .prologue(module::write_prologue)
-        .triple("spir64");
+        .triple("spir64")
+        .capability(KERNELS)
+        .describe(|_| &TargetInfo::WORK_ITEM)
+        .accepts(Subject::Convention, "spir_kernel, spir_func")
+        // Clang always writes these. They are about frames, and PTX has none.
+        .accepts(Subject::FunctionAttribute, "frame-pointer, stack-protector-buffer-size")
+        .accepts(Subject::ModuleFlag, "frame-pointer");
     vec![legal.cacheable(), target.cacheable()]
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use heddle_plugin::kernel::ptx_identifier;
 use heddle_plugin::{Error, Module, Result, SymbolKind};
 
 /// Any GPU since Maxwell can compile this.
@@ -41,17 +42,6 @@ impl Space {
     }
 }
 
-/// A name with only the characters that PTX allows. Different names stay different.
-pub fn identifier(name: &str) -> String {
-    let is_plain =
-        |position: usize, byte: u8| byte.is_ascii_alphabetic() || byte == b'_' || position > 0 && byte.is_ascii_digit();
-    let escaped = name
-        .bytes()
-        .enumerate()
-        .map(|(at, byte)| if is_plain(at, byte) { char::from(byte).into() } else { format!("${byte:02x}") });
-    escaped.collect()
-}
-
 pub fn write_prologue(module: &mut Module<'_>) -> Result {
     let mut text = format!("{HEADER}\n.visible .const .align 8 .u64 {RANGE}[4] = {{0, 0, 0, 1}};\n");
     _ = writeln!(text, ".extern .shared .align 128 .b8 {LOCAL_ARGUMENTS}[];");
@@ -67,7 +57,7 @@ pub fn write_prologue(module: &mut Module<'_>) -> Result {
         }
         let is_shared = Space::of(info.address_space) == Space::Shared;
         let space = if is_shared { ".shared" } else { ".global" };
-        _ = write!(text, "{space} .align {} .b8 {}[{}]", info.align.max(1), identifier(name), info.size.max(1));
+        _ = write!(text, "{space} .align {} .b8 {}[{}]", info.align.max(1), ptx_identifier(name), info.size.max(1));
         let mut bytes = vec![0; if is_shared { 0 } else { info.size as usize }];
         module.read_variable(symbol, 0, &mut bytes);
         if let Some(last) = bytes.iter().rposition(|&byte| byte != 0) {

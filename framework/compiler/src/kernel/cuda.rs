@@ -1,9 +1,10 @@
 //! Runs PTX through NVIDIA's driver, which is loaded at run time so that Heddle builds and runs without it.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
-use std::ptr::null_mut;
+use std::ptr::{null_mut, without_provenance_mut};
 use std::time::{Duration, Instant};
 
+use heddle_plugin::kernel::ptx_identifier;
 use libloading::Library;
 
 use super::{Argument, Passed, Range};
@@ -12,6 +13,12 @@ use crate::{Error, Result};
 const DRIVER: &str = "libcuda.so.1";
 /// The variable in which the PTX back end's code finds the global offsets and the number of dimensions.
 const RANGE_VARIABLE: &CStr = c"heddle_range";
+
+/// The options of `cuModuleLoadDataEx` that give it a buffer for its errors, and that buffer's size.
+const ERROR_LOG_OPTIONS: [c_int; 2] = [5, 6];
+const ERROR_LOG_BYTES: usize = 16 << 10;
+/// The attribute of a function that lets a launch have more dynamic shared memory than 48 KiB.
+const MAX_DYNAMIC_SHARED_BYTES: c_int = 8;
 
 type Handle = *mut c_void;
 type DevicePointer = u64;
@@ -76,18 +83,40 @@ impl Gpu {
         Err(Error::new(format_args!("the GPU cannot be used: `{name}` fails with {status}, {cause}")))
     }
 
-    fn enter(&self) -> Result {
+    fn enter(&self) -> Result<Entered<'_>> {
         // SAFETY: the context is retained.
-        unsafe { call!(self, cuCtxSetCurrent(self.context => Handle)) }
+        unsafe { call!(self, cuCtxPushCurrent_v2(self.context => Handle)) }.map(|()| Entered(self))
     }
 
     pub fn load(self, mut ptx: Vec<u8>) -> Result<Program> {
         ptx.push(0);
-        let mut module = null_mut();
-        self.enter()?;
-        // SAFETY: the text is terminated.
-        unsafe { call!(self, cuModuleLoadData(&raw mut module => *mut Handle, ptx.as_ptr() => *const u8))? };
+        let (mut module, mut log) = (null_mut(), vec![0u8; ERROR_LOG_BYTES]);
+        let (mut options, mut values) = (ERROR_LOG_OPTIONS, [log.as_mut_ptr(), without_provenance_mut(log.len())]);
+        let entered = self.enter()?;
+        // SAFETY: the text is terminated, and each option has its value.
+        let loaded = unsafe {
+            call!(self, cuModuleLoadDataEx(
+                &raw mut module => *mut Handle, ptx.as_ptr() => *const u8, options.len() as c_uint => c_uint,
+                options.as_mut_ptr() => *mut c_int, values.as_mut_ptr() => *mut *mut u8
+            ))
+        };
+        drop(entered);
+        if let Err(error) = loaded {
+            let log = String::from_utf8_lossy(log.split(|&byte| byte == 0).next().unwrap_or_default());
+            return Err(Error::rendered(format!("{error}\n{log}").trim_end().to_owned()));
+        }
         Ok(Program { gpu: self, module })
+    }
+}
+
+/// The device's context is this thread's for as long as this lives. Then the caller has its own again.
+struct Entered<'g>(&'g Gpu);
+
+impl Drop for Entered<'_> {
+    fn drop(&mut self) {
+        let mut popped = null_mut();
+        // SAFETY: `enter` has pushed a context.
+        _ = unsafe { call!(self.0, cuCtxPopCurrent_v2(&raw mut popped => *mut Handle)) };
     }
 }
 
@@ -108,7 +137,7 @@ pub struct Program {
 impl Drop for Program {
     fn drop(&mut self) {
         // SAFETY: no launch outlives its call.
-        _ = self.gpu.enter().and_then(|()| unsafe { call!(self.gpu, cuModuleUnload(self.module => Handle)) });
+        _ = self.gpu.enter().and_then(|_entered| unsafe { call!(self.gpu, cuModuleUnload(self.module => Handle)) });
     }
 }
 
@@ -151,7 +180,7 @@ impl Program {
         if range.global.iter().zip(range.local).any(|(global, local)| !global.is_multiple_of(local)) {
             return Err(Error::usage("on a GPU, the global size must be a multiple of the group's"));
         }
-        gpu.enter()?;
+        let _entered = gpu.enter()?;
         // For each argument that is a pointer, its value: an address, or an offset in the group's shared memory.
         let (mut copies, mut pointers, mut shared_bytes) = (Vec::new(), Vec::new(), 0);
         for argument in &*arguments {
@@ -185,7 +214,7 @@ impl Program {
     /// # Safety
     /// Each place holds the kernel's argument of that position.
     unsafe fn run(&self, name: &str, range: &Range, shared_bytes: u64, places: &[*const c_void]) -> Result<Duration> {
-        let (gpu, name) = (&self.gpu, CString::new(name).map_err(Error::usage)?);
+        let (gpu, name) = (&self.gpu, CString::new(ptx_identifier(name)).map_err(Error::usage)?);
         // The driver refuses what is too large.
         let narrow = |number: u64| c_uint::try_from(number).unwrap_or(c_uint::MAX);
         let ([gx, gy, gz], [lx, ly, lz]) = (range.groups().map(narrow), range.local.map(narrow));
@@ -199,6 +228,11 @@ impl Program {
                 RANGE_VARIABLE.as_ptr() => *const c_char
             ))?;
             gpu.write(variable, bytemuck::bytes_of(&settings))?;
+            if shared_bytes != 0 {
+                let bytes = c_int::try_from(shared_bytes).unwrap_or(c_int::MAX);
+                call!(gpu, cuFuncSetAttribute(function => Handle, MAX_DYNAMIC_SHARED_BYTES => c_int, bytes => c_int))
+                    .map_err(|error| Error::rendered(format!("{error}, given {shared_bytes} bytes of local memory")))?;
+            }
             let start = Instant::now();
             call!(gpu, cuLaunchKernel(
                 function => Handle, gx => c_uint, gy => c_uint, gz => c_uint, lx => c_uint, ly => c_uint, lz => c_uint,

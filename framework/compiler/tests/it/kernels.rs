@@ -1,5 +1,8 @@
 //! OpenCL kernels. Each `.ll` in `cases/kernels` is what `heddle cc -S -emit-llvm` makes of the `.cl` beside it.
+//!
+//! No test needs a GPU. With `HEDDLE_TEST_GPU` set, those that can use one do.
 
+use std::ffi::c_void;
 use std::process::Command;
 
 use heddle::kernel::{Argument, Device, Kernels, Range};
@@ -17,6 +20,15 @@ fn compile(name: &str, device: Device, level: u32, settings: &[&str]) -> heddle:
 fn variants(name: &str) -> impl Iterator<Item = Kernels> {
     let variants = [(0, "avx2-widen.lanes=16"), (2, "avx2-widen.lanes=8"), (2, "avx2-widen.lanes=16")];
     variants.into_iter().map(|(level, lanes)| compile(name, Device::Cpu, level, &[lanes]).unwrap())
+}
+
+fn has_gpu() -> bool {
+    std::env::var_os("HEDDLE_TEST_GPU").is_some()
+}
+
+fn on_each_device(name: &str) -> impl Iterator<Item = Kernels> {
+    let levels = if has_gpu() { &[0, 2][..] } else { &[] };
+    variants(name).chain(levels.iter().map(|&level| compile(name, Device::Gpu, level, &[]).unwrap()))
 }
 
 fn launch(kernels: &Kernels, name: &str, range: Range, arguments: &mut [Argument<'_>]) -> Result<(), String> {
@@ -39,7 +51,7 @@ fn run_mask_case(kernels: &Kernels) -> [i32; 8] {
 #[test]
 fn booleans_are_merged_as_lane_masks() {
     for (name, expected) in MASK_CASES {
-        variants(name).for_each(|kernels| assert_eq!(run_mask_case(&kernels), expected, "{name}"));
+        on_each_device(name).for_each(|kernels| assert_eq!(run_mask_case(&kernels), expected, "{name}"));
     }
 }
 
@@ -80,7 +92,7 @@ fn a_uniform_value_survives_a_region_that_brings_none() {
 #[test]
 fn groups_share_memory_across_barriers() {
     let (global, local, rounds) = ([38, 4, 6], [19, 2, 3], 6u32);
-    for kernels in variants("groups") {
+    for kernels in on_each_device("groups") {
         let (mut output, mut total) = (vec![0u32; 38 * 4 * 6], [0u32]);
         let (out, sum, scratch) =
             (Argument::buffer(&mut output), Argument::buffer(&mut total), Argument::local(4 * 114));
@@ -91,6 +103,96 @@ fn groups_share_memory_across_barriers() {
             assert_eq!(found, (me + rounds) % 114 * 12 + me + (me + 4) % 114, "item {item}");
         }
         assert_eq!(total, [8 * 3 * (0..114).sum::<u32>()]);
+    }
+}
+
+#[test]
+fn a_group_meets_at_its_barriers_by_any_way() {
+    for kernels in on_each_device("barriers") {
+        for (name, size, limit) in [("shared_branches", 100, 128), ("shared_branches", 7, 8), ("early_return", 96, 40)]
+        {
+            let mut numbers: Vec<u32> = (0..3 * size).map(|index| index * index).collect();
+            let mut expected = numbers.clone();
+            for group in expected.chunks_mut(size as usize) {
+                (1..size.min(limit) as usize).for_each(|index| group[index] += group[index - 1]);
+            }
+            let range = Range::new([3 * u64::from(size)], [size.into()]);
+            launch(&kernels, name, range, &mut [Argument::buffer(&mut numbers), Argument::value(&limit)]).unwrap();
+            assert_eq!(numbers, expected, "{name}");
+        }
+    }
+}
+
+#[test]
+fn division_never_traps() {
+    let numbers = [0, 1, -1, 2, -7, 100, i8::MIN.into(), i16::MIN.into(), i32::MIN.into(), i64::MIN, i64::MAX];
+    let pairs: Vec<[i64; 2]> = numbers.iter().flat_map(|&a| numbers.map(|b| [a, b])).collect();
+    type Narrow = fn(i64) -> i128;
+    let types: [(&str, Narrow); 6] = [
+        ("char", |number| (number as i8).into()),
+        ("ushort", |number| (number as u16).into()),
+        ("int", |number| (number as i32).into()),
+        ("uint", |number| (number as u32).into()),
+        ("long", |number| number.into()),
+        ("ulong", |number| (number as u64).into()),
+    ];
+    for kernels in on_each_device("division") {
+        for ((name, narrow), uniform) in types.iter().flat_map(|ty| pairs.iter().map(move |pair| (ty, pair))) {
+            let mut results = vec![[0i64; 6]; pairs.len()];
+            let [c, d] = uniform.each_ref().map(Argument::value);
+            let arguments = &mut [Argument::buffer(&mut results), Argument::input(&pairs), c, d];
+            let range = Range::new([pairs.len() as u64], [numbers.len() as u64]);
+            launch(&kernels, &format!("divide_{name}"), range, arguments).unwrap();
+            // Only a division by zero may give any value.
+            let holds = |found: i64, [a, b]: [i64; 2], operation: fn(i128, i128) -> i128| {
+                narrow(b) == 0 || found == narrow(operation(narrow(a), narrow(b)) as i64) as i64
+            };
+            for (item, (&pair, found)) in pairs.iter().zip(results).enumerate() {
+                let is_right = holds(found[0], pair, |a, b| a / b)
+                    && holds(found[1], pair, |a, b| a % b)
+                    && holds(found[2], *uniform, |a, b| a / b)
+                    && (item % 2 == 0 || holds(found[3], *uniform, |a, b| a % b))
+                    && found[5] == if narrow(pair[1]) == 0 { 7 } else { 8 };
+                assert!(is_right, "{name}: {pair:?} and {uniform:?} give {found:?}");
+            }
+        }
+    }
+}
+
+/// `(2, -3, 6, 0)` is 7 long, and so exact at every scale from the least subnormal up.
+macro_rules! check_lengths {
+    ($kernels:expr, $name:literal, $float:ident) => {{
+        let (infinity, half_root) = ($float::INFINITY, (0.5 as $float).sqrt());
+        let scales = std::iter::successors(Some($float::from_bits(1)), |scale| Some(scale * 2.0));
+        let scales = scales.take_while(|scale| (scale * 7.0).is_finite());
+        let unit = [2.0, -3.0, 6.0, 0.0].map(|lane: $float| lane / 7.0);
+        let mut cases: Vec<([$float; 4], $float, [$float; 4])> =
+            scales.map(|scale| ([2.0, -3.0, 6.0, 0.0].map(|lane| lane * scale), 7.0 * scale, unit)).collect();
+        cases.extend([
+            ([0.0, -0.0, 0.0, 0.0], 0.0, [0.0, -0.0, 0.0, 0.0]),
+            ([$float::MAX; 4], infinity, [0.5; 4]),
+            ([infinity, -5.0, -infinity, $float::MAX], infinity, [half_root, -0.0, -half_root, 0.0]),
+            ([infinity, $float::NAN, 0.0, 1.0], $float::NAN, [$float::NAN; 4]),
+        ]);
+        let mut vectors: Vec<[$float; 4]> = cases.iter().map(|case| case.0).collect();
+        let mut lengths = vec![[0.0 as $float; 2]; cases.len()];
+        // Lanes that need scaling share a wave with lanes that do not.
+        let group = (1..=64).rfind(|size| cases.len() % size == 0).unwrap();
+        let range = Range::new([cases.len() as u64], [group as u64]);
+        launch($kernels, $name, range, &mut [Argument::buffer(&mut vectors), Argument::buffer(&mut lengths)]).unwrap();
+        let is_close = |(a, b): ($float, $float)| a.is_nan() && b.is_nan() || a.to_bits().abs_diff(b.to_bits()) <= 2;
+        for (((vector, length, unit), found), lengths) in cases.into_iter().zip(vectors).zip(lengths) {
+            assert!(lengths.into_iter().zip([length; 2]).all(is_close), "{vector:?} is not {lengths:?} long");
+            assert!(found.into_iter().zip(unit).all(is_close), "{vector:?} is not normalised to {found:?}");
+        }
+    }};
+}
+
+#[test]
+fn lengths_neither_overflow_nor_underflow() {
+    for kernels in on_each_device("lengths") {
+        check_lengths!(&kernels, "measure_float", f32);
+        check_lengths!(&kernels, "measure_double", f64);
     }
 }
 
@@ -168,7 +270,9 @@ fn what_a_kernel_cannot_do_is_refused_by_name() {
         ("avx2", "call spir_func float @_Z5sinpif(float 1.0)", "the builtin `sinpi(float)` is not supported"),
         ("avx2", "call spir_func void @again(ptr addrspace(1) %p)", "recursion: it calls `again`"),
         ("avx2", irreducible, "irreducible control flow"),
-        ("ptx", "%f = frem float %x, 3.0  store float %f, ptr addrspace(1) %p", "no library to call `fmodf`"),
+        ("ptx", "%f = frem float %x, 3.0  store float %f, ptr addrspace(1) %p", "the builtin `fmod` is not supported"),
+        ("ptx", "call spir_func void @helper(ptr addrspace(1) %p)", "the builtin `sinpi(float)` is not supported"),
+        ("avx2", "call spir_func void @helper(ptr addrspace(1) %p)", "the builtin `sinpi(float)` is not supported"),
     ];
     let scratch = Scratch::new();
     for (target, body, complaint) in cases {
@@ -181,6 +285,9 @@ fn what_a_kernel_cannot_do_is_refused_by_name() {
               %c = fcmp olt float %x, 0.0
               {body}
               ret void
+            }}
+            define spir_func void @helper(ptr addrspace(1) %p) {{
+              %s = call spir_func float @_Z5sinpif(float 1.0)  store float %s, ptr addrspace(1) %p  ret void
             }}"
         );
         let mut compile = heddle(["compile", "-O0", "--target", target, "-o"]);
@@ -234,17 +341,83 @@ fn uniformity_follows_data_joins_and_time() {
     }
 }
 
-/// The test runs itself again, with the stand-in for the driver on its library path.
+/// Runs a test again, with the stand-in for the driver on its library path. Tells whether this is that run.
+fn has_stand_in(test: &str) -> bool {
+    const IS_CHILD: &str = "HEDDLE_TEST_HAS_STAND_IN";
+    if std::env::var_os(IS_CHILD).is_some() {
+        return true;
+    }
+    let scratch = Scratch::new();
+    let mut gcc = Command::new("gcc");
+    gcc.args(["-shared", "-fPIC", "-o"]).arg(scratch.path("libcuda.so.1")).arg(case("kernels/driver.c")).succeed();
+    let mut child = Command::new(std::env::current_exe().unwrap());
+    child.args(["--exact", &format!("kernels::{test}")]).env(IS_CHILD, "1");
+    assert!(child.env("LD_LIBRARY_PATH", scratch.path("")).succeed().contains("1 passed"));
+    false
+}
+
+fn load_on_gpu(text: &str) -> heddle::Result<Kernels> {
+    Compiler::default().kernels(Module::from_bytes("k.ll", text.to_owned())?, Device::Gpu)
+}
+
+#[test]
+fn a_gpu_finds_kernels_of_any_name() {
+    if !has_gpu() && !has_stand_in("a_gpu_finds_kernels_of_any_name") {
+        return;
+    }
+    let names = ["größe", "a$b", "a$24b", "1st", "_", "A7", "WARP_SZ", "function_name", "heddle_range"];
+    let kernel = |name| format!("define spir_kernel void @\"{name}\"(ptr addrspace(3) %scratch) {{ ret void }}\n");
+    let kernels = load_on_gpu(&names.map(kernel).concat()).unwrap();
+    for name in names {
+        // That is more local memory than a launch may have without asking.
+        launch(&kernels, name, Range::new([1], [1]), &mut [Argument::local(60 << 10)]).unwrap();
+    }
+}
+
+#[test]
+fn a_gpu_leaves_the_callers_context_and_says_why_it_refuses() {
+    if !has_gpu() && !has_stand_in("a_gpu_leaves_the_callers_context_and_says_why_it_refuses") {
+        return;
+    }
+    type Context = *mut c_void;
+    let mut own = std::ptr::null_mut();
+    // SAFETY: the functions have the types of the driver's header.
+    let (_driver, get_current) = unsafe {
+        let driver = libloading::Library::new("libcuda.so.1").unwrap();
+        assert_eq!(driver.get::<extern "C" fn(u32) -> i32>("cuInit").unwrap()(0), 0);
+        assert_eq!(
+            driver.get::<extern "C" fn(&mut Context, u32, i32) -> i32>("cuCtxCreate_v2").unwrap()(&mut own, 0, 0),
+            0
+        );
+        let get_current = *driver.get::<extern "C" fn(&mut Context) -> i32>("cuCtxGetCurrent").unwrap();
+        (driver, get_current)
+    };
+    let assert_restored = || {
+        let mut current = std::ptr::null_mut();
+        assert_eq!((get_current(&mut current), current), (0, own));
+    };
+    let kernels = load_on_gpu("define spir_kernel void @k(ptr addrspace(1) %out) { ret void }").unwrap();
+    assert_restored();
+    launch(&kernels, "k", Range::new([1], [1]), &mut [Argument::buffer(&mut [0u8])]).unwrap();
+    assert_restored();
+    drop(kernels);
+    assert_restored();
+
+    let text = "@huge = addrspace(3) global [1000000 x i8] undef
+        define spir_kernel void @k(i64 %n) {
+          %at = getelementptr i8, ptr addrspace(3) @huge, i64 %n
+          store volatile i8 1, ptr addrspace(3) %at
+          ret void
+        }";
+    let error = load_on_gpu(text).err().unwrap().to_string();
+    assert!(error.contains("uses too much shared data"), "{error}");
+    assert_restored();
+}
+
 #[test]
 fn a_gpu_launch_goes_through_the_driver() {
-    const IS_CHILD: &str = "HEDDLE_TEST_HAS_STAND_IN";
-    if std::env::var_os(IS_CHILD).is_none() {
-        let scratch = Scratch::new();
-        let mut gcc = Command::new("gcc");
-        gcc.args(["-shared", "-fPIC", "-o"]).arg(scratch.path("libcuda.so.1")).arg(case("kernels/driver.c")).succeed();
-        let mut child = Command::new(std::env::current_exe().unwrap());
-        child.args(["--exact", "kernels::a_gpu_launch_goes_through_the_driver"]).env(IS_CHILD, "1");
-        return assert!(child.env("LD_LIBRARY_PATH", scratch.path("")).succeed().contains("1 passed"));
+    if !has_stand_in("a_gpu_launch_goes_through_the_driver") {
+        return;
     }
     let kernels = compile("groups", Device::Gpu, 2, &[]).unwrap();
     let run = |width: u64, rounds: u32| {

@@ -10,11 +10,11 @@ mod queries;
 use std::fmt::{self, Display, Write};
 
 use heddle_plugin::analysis::Dominators;
-use heddle_plugin::kernel::Intrinsic;
+use heddle_plugin::kernel::{Intrinsic, ptx_identifier};
 use heddle_plugin::{Block, Error, Function, Opcode, ParamFlags, Result, Type, Value, ValueMap};
 pub use operations::rounding;
 
-use crate::module::{Space, identifier};
+use crate::module::Space;
 
 /// Writes one instruction.
 macro_rules! put {
@@ -74,7 +74,7 @@ struct Writer<'f, 's> {
 
 pub fn write_kernel(function: &mut Function<'_>) -> Result {
     let (registers, is_joined) = (function.value_map(None), function.value_map(false));
-    let (name, [declarations, text]) = (identifier(function.name()), Default::default());
+    let (name, [declarations, text]) = (ptx_identifier(function.name()), Default::default());
     let mut writer =
         Writer { function, name, registers, counts: [0; 3], is_joined, waiting_stores: Vec::new(), declarations, text };
     let order = Dominators::of(function).reverse_postorder();
@@ -135,7 +135,7 @@ impl Writer<'_, '_> {
         if inst.opcode == Opcode::Address {
             let (symbol, offset) = inst.address();
             let operation = if Space::of(inst.ty.address_space()) == Space::Generic { "cvta.global" } else { "mov" };
-            put!(self, "{operation}.u64 {register}, {}", identifier(self.function.symbol_name(symbol)));
+            put!(self, "{operation}.u64 {register}, {}", ptx_identifier(self.function.symbol_name(symbol)));
             if offset != 0 {
                 put!(self, "add.s64 {register}, {register}, {offset}");
             }
@@ -174,10 +174,7 @@ impl Writer<'_, '_> {
                 }
                 Opcode::Call => match Intrinsic::of(function, value) {
                     Some(intrinsic) => self.intrinsic(value, intrinsic),
-                    None => {
-                        let name = function.direct_callee(value).map_or("", |callee| function.symbol_name(callee));
-                        return Err(Error::at(value, format!("the PTX back end has no library to call `{name}` in")));
-                    }
+                    None => return Err(refuse_library_call(function, value)),
                 },
                 opcode if opcode.is_terminator() => self.terminator(block, next),
                 opcode if opcode.has_access() || opcode == Opcode::Alloca => self.memory(value),
@@ -230,6 +227,16 @@ impl Writer<'_, '_> {
         }
         Some(())
     }
+}
+
+/// Any other call is of a function of libm, whose name for `double` is that of the builtin.
+fn refuse_library_call(function: &Function<'_>, call: Value) -> Error {
+    let (ty, symbol) = (function.ty(call), function.direct_callee(call).map_or("", |it| function.symbol_name(it)));
+    let name = symbol.strip_suffix('f').filter(|_| ty == Type::F32).unwrap_or(symbol);
+    Error::at(
+        call,
+        format!("the builtin `{name}` is not supported on `{ty}`: PTX has no library to call `{symbol}` in"),
+    )
 }
 
 fn label_of(block: Block) -> String {
