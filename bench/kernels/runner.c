@@ -1,4 +1,5 @@
-/* runner MODULE KERNEL JOB RESULT: runs one kernel from a shared library or, if MODULE ends in .ptx, on the GPU.
+/* runner MODULE (KERNEL JOB RESULT)...: runs kernels from a shared library or, if MODULE ends in .ptx, on the GPU.
+ * One process runs many, since it takes long to start using a GPU.
  *
  * JOB holds a heddle_range, a number of runs and a number of arguments; then each argument's kind, size and bytes.
  * RESULT gets the least time that a run took, in nanoseconds, and then the bytes of each buffer. */
@@ -43,11 +44,12 @@ static void read_job(FILE *job) {
         pointers[i] = (uint64_t)contents[i];
         args[i] = kinds[i] == VALUE ? (void *)contents[i] : &pointers[i];
     }
+    fclose(job);
 }
 
-static uint64_t now(clockid_t clock) {
+static uint64_t now(void) {
     struct timespec time;
-    clock_gettime(clock, &time);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     return time.tv_sec * 1000000000ull + time.tv_nsec;
 }
 
@@ -69,9 +71,9 @@ static uint64_t run_on_cpu(const char *path, const char *kernel) {
     range.group_count = groups(0) * groups(1) * groups(2);
     uint64_t best = UINT64_MAX;
     for (uint64_t run = 0; run < runs; run++) {
-        uint64_t start = now(CLOCK_THREAD_CPUTIME_ID);
+        uint64_t start = now();
         launch(&range, args);
-        best = least(best, now(CLOCK_THREAD_CPUTIME_ID) - start);
+        best = least(best, now() - start);
     }
     return best;
 }
@@ -80,15 +82,25 @@ static uint64_t run_on_cpu(const char *path, const char *kernel) {
 #define TRY(name, ...) ((int (*)())dlsym(driver, #name))(__VA_ARGS__)
 #define CUDA(name, ...) require(TRY(name, __VA_ARGS__) == 0, #name)
 
-static uint64_t run_on_gpu(const char *path, const char *kernel) {
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW), *context, *module, *function;
-    require(driver != NULL, "loading the NVIDIA driver");
+static void *driver, *module, *started, *ended;
+
+static void load_on_gpu(const char *path) {
+    void *context;
     int device;
+    require((driver = dlopen("libcuda.so.1", RTLD_NOW)) != NULL, "loading the NVIDIA driver");
     CUDA(cuInit, 0);
     CUDA(cuDeviceGet, &device, 0);
     CUDA(cuDevicePrimaryCtxRetain, &context, device);
     CUDA(cuCtxSetCurrent, context);
     CUDA(cuModuleLoad, &module, path);
+    CUDA(cuEventCreate, &started, 0);
+    CUDA(cuEventCreate, &ended, 0);
+}
+
+static uint64_t run_on_gpu(const char *path, const char *kernel) {
+    void *function;
+    if (!module)
+        load_on_gpu(path);
     CUDA(cuModuleGetFunction, &function, module, kernel);
     uint64_t variable, shared = 0, best = UINT64_MAX;
     uint64_t settings[] = {range.offset[0], range.offset[1], range.offset[2], range.dimensions};
@@ -105,10 +117,14 @@ static uint64_t run_on_gpu(const char *path, const char *kernel) {
         }
     }
     for (uint64_t run = 0; run < runs; run++) {
-        uint64_t start = now(CLOCK_MONOTONIC), *local = range.local;
+        uint64_t *local = range.local;
+        float milliseconds;
+        CUDA(cuEventRecord, started, NULL);
         CUDA(cuLaunchKernel, function, groups(0), groups(1), groups(2), local[0], local[1], local[2], shared, NULL, args, NULL);
+        CUDA(cuEventRecord, ended, NULL);
         CUDA(cuCtxSynchronize);
-        best = least(best, now(CLOCK_MONOTONIC) - start);
+        CUDA(cuEventElapsedTime, &milliseconds, started, ended);
+        best = least(best, 1e6 * milliseconds);
     }
     for (uint64_t i = 0; i < count; i++)
         if (kinds[i] == BUFFER)
@@ -116,14 +132,19 @@ static uint64_t run_on_gpu(const char *path, const char *kernel) {
     return best;
 }
 
-int main(int argc, char **argv) {
-    require(argc == 5, "understanding the command line");
-    read_job(fopen(argv[3], "rb"));
-    const char *extension = strrchr(argv[1], '.');
-    uint64_t time = (extension && strcmp(extension, ".ptx") == 0 ? run_on_gpu : run_on_cpu)(argv[1], argv[2]);
-    FILE *result = fopen(argv[4], "wb");
+static void write_result(FILE *result, uint64_t time) {
     require(result && fwrite(&time, 8, 1, result), "writing");
     for (uint64_t i = 0; i < count; i++)
         require(kinds[i] != BUFFER || fwrite(contents[i], 1, sizes[i], result) == sizes[i], "writing");
-    return fclose(result) != 0;
+    require(fclose(result) == 0, "writing");
+}
+
+int main(int argc, char **argv) {
+    require(argc % 3 == 2, "understanding the command line");
+    const char *extension = strrchr(argv[1], '.');
+    for (char **job = argv + 2; *job; job += 3) {
+        read_job(fopen(job[1], "rb"));
+        uint64_t time = (extension && strcmp(extension, ".ptx") == 0 ? run_on_gpu : run_on_cpu)(argv[1], job[0]);
+        write_result(fopen(job[2], "wb"), time);
+    }
 }

@@ -12,3 +12,4 @@ typedef unsigned long ulong;
 #define EACH_ITEM for (size_t item = 0; item < range->global[0]; item++)
 #define KERNEL(name, ...) static inline __attribute__((always_inline)) void name(size_t item, __VA_ARGS__)
 #define get_global_id(dimension) item
+#define barrier(flags)

@@ -134,8 +134,9 @@ fn try_file(tools: &Tools<'_>, route: Route, file: &Path) -> Result<Tally> {
         Compiled::Module(module) => module,
         Compiled::Refused(reason) => return Ok(Tally { refused: [(reason, cases.len())].into(), ..tally }),
     };
-    for case in cases {
-        let fault = match tools.run(&module, &case.job, 1)? {
+    let jobs: Vec<&Job> = cases.iter().map(|case| &case.job).collect();
+    for (case, outcome) in cases.iter().zip(tools.run(&module, &jobs, 1)?) {
+        let fault = match outcome {
             Ok(outcome) => case.expected.iter().find_map(|expected| expected.find_fault(&outcome.buffers)),
             Err(crash) => Some(crash),
         };

@@ -1,11 +1,12 @@
 //! Random kernels that diverge in every way that C allows. The text is both OpenCL and C, so gcc supplies the answers.
 //!
-//! Arithmetic is unsigned or guarded, so that nothing is undefined, and each loop counts its trips.
+//! Arithmetic is unsigned or guarded, so that nothing is undefined, and each loop counts its trips. A quarter of them have
+//! barriers, which change no result, since work-items share no memory; but each one's values must survive them.
 
 use std::fmt::Write;
 use std::fs;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use fastrand::Rng;
 
 use super::tools::{Argument, Job, Route, Tools, build_library};
@@ -59,7 +60,7 @@ pub fn check_that_merges_matter(tools: &Tools<'_>) -> Result<()> {
 fn find_faults(tools: &Tools<'_>, routes: &[Route], seeds: &[u64], flags: &[String]) -> Result<Vec<String>> {
     let scratch = tools.workspace.scratch()?;
     let [opencl, c, reference] = ["kernels.cl", "kernels.c", "reference.so"].map(|name| scratch.path().join(name));
-    let bodies: Vec<String> = seeds.iter().map(|&seed| Generator::new(seed).kernel()).collect();
+    let bodies: Vec<String> = seeds.iter().map(|&seed| Generator::new(seed).kernel(seed % 4 == 3)).collect();
     let (mut as_opencl, mut as_c) = (String::new(), "#include \"scalar.h\"\n".to_owned());
     for (seed, body) in seeds.iter().zip(&bodies) {
         write!(
@@ -83,11 +84,14 @@ fn find_faults(tools: &Tools<'_>, routes: &[Route], seeds: &[u64], flags: &[Stri
         |&route: &Route| tools.must_compile(&opencl, route, &options, scratch.path()).inspect_err(|_| _ = keep());
     let modules = routes.iter().map(compile).collect::<Result<Vec<_>>>()?;
     let mut faults = Vec::new();
-    for job in seeds.iter().map(|&seed| job(seed)) {
-        let expected = tools.must_run(&reference, &job, 1)?.buffers;
-        for (route, module) in routes.iter().zip(&modules) {
-            let fault = match tools.run(module, &job, 1)? {
-                Ok(outcome) if outcome.buffers == expected => continue,
+    let jobs: Vec<Job> = seeds.iter().map(|&seed| job(seed)).collect();
+    let jobs: Vec<&Job> = jobs.iter().collect();
+    let expected = tools.run(&reference, &jobs, 1)?.into_iter().collect::<Result<Vec<_>, _>>();
+    let expected = expected.map_err(|how| anyhow!("a kernel fails as scalar C: {how}"))?;
+    for (route, module) in routes.iter().zip(&modules) {
+        for ((job, expected), outcome) in jobs.iter().zip(&expected).zip(tools.run(module, &jobs, 1)?) {
+            let fault = match outcome {
+                Ok(outcome) if outcome.buffers == expected.buffers => continue,
                 Ok(_) => "its results differ".to_owned(),
                 Err(crash) => crash,
             };
@@ -120,7 +124,8 @@ struct Generator {
     names: u32,
 }
 
-const START: &str = "uint id = get_global_id(0), a = in[id], b = id, c = n, d = 1, u = n * 7, slots[4] = {1, 2, 3, 4};
+const START: &str =
+    "uint id = get_global_id(0), a = in[id], b = id, c = n, d = 1, u = n * 7, trips = 0, slots[4] = {1, 2, 3, 4};
 bool p = a & 1, q = false, r = true; float f = (float)(a & 255); double g = 0.5; ulong w = a; short s = a;\n";
 const RESULTS: &str = "out[16 * id] = a ^ b * 3 ^ c * 5 ^ d * 7 ^ u * 9; out[16 * id + 1] = p + 2 * q + 4 * r + 8 * s;
 out[16 * id + 2] = w ^ w >> 32; out[16 * id + 3] = (int)(f * 64) + (int)(g * 64) + slots[a & 3];\n";
@@ -130,8 +135,32 @@ impl Generator {
         Self { random: Rng::with_seed(seed), counters: Vec::new(), labels: Vec::new(), names: 0 }
     }
 
-    fn kernel(&mut self) -> String {
-        format!("{{\n{START}{}{}{RESULTS}}}\n", self.block(0), self.block(0))
+    fn kernel(&mut self, has_barriers: bool) -> String {
+        let body = if has_barriers { self.group_block(0, false) } else { self.block(0) + &self.block(0) };
+        format!("{{\n{START}{body}{RESULTS}}}\n")
+    }
+
+    /// Statements that all work-items of a group come to, unless they have returned.
+    fn group_block(&mut self, depth: u32, is_in_loop: bool) -> String {
+        let mut statements = String::new();
+        for _ in 0..self.random.u32(2..=4) {
+            let (choice, counter) = (self.fill(&["(n & K)", "(n % K < 3)", "(++trips & 2)"], 0), format!("g{depth}"));
+            statements += &match self.random.u32(..8) {
+                0 | 1 if depth < 2 => {
+                    let body = self.group_block(depth + 1, true);
+                    format!("for (uint {counter} = 0; {counter} < n % 3 + {depth}; {counter}++) {body}")
+                }
+                2 if depth < 2 => format!("if ({choice}) {}", self.group_block(depth + 1, is_in_loop)),
+                3 if depth < 2 => {
+                    let [first, second] = [(); 2].map(|()| self.group_block(depth + 1, is_in_loop));
+                    format!("if ({choice}) {first}else {second}")
+                }
+                3 if is_in_loop => format!("if ({choice}) {}\n", self.fill(&["break;", "continue;"], 0)),
+                4 | 5 => self.block(MAX_DEPTH - 2),
+                _ => format!("{}barrier(0);\n", self.assignment()),
+            };
+        }
+        format!("{{\n{statements}}}\n")
     }
 
     /// Picks a form, and fills in its gaps. They are `E` for an integer, `C` for a condition, `V` and `P` for a variable of

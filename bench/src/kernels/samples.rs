@@ -16,6 +16,8 @@ const PORTED: usize = 4;
 const GROUP_SIZE: u64 = 64;
 /// How many times as long as its peer Heddle's code may take.
 const LIMIT: f64 = 1.10;
+/// In each round. An idle GPU takes some launches to raise its clock.
+const GPU_RUNS: u64 = 20;
 const ISPC_PACKAGE: &str = "ispc=1.17";
 
 #[derive(clap::Args)]
@@ -89,13 +91,20 @@ fn build_ispc(tools: &Tools<'_>, options: &Options, folder: &Path) -> Result<Pat
 }
 
 fn build_clang_ptx(name: &str, folder: &Path) -> Result<PathBuf> {
-    let ptx = folder.join("clang.ptx");
-    let mut clang =
-        command!(CLANG, "--target=nvptx64-nvidia-cuda", "-march=sm_90", "-cl-std=CL1.2", "-O2", "-S", source(name));
-    clang
-        .args(["-ffp-contract=off", "-cl-fp32-correctly-rounded-divide-sqrt", "-include"])
-        .arg(sources().join("nvptx.h"));
-    clang.arg("-o").arg(&ptx).succeed().map(|_| ptx)
+    // Without CUDA installed, clang would choose a version of PTX that has no such GPU.
+    const TARGET: &str = "--target=nvptx64-nvidia-cuda -march=sm_90 -Xclang -target-feature -Xclang +ptx80 -O2 -S";
+    const FRONT_END: &str =
+        "-cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt -Xclang -disable-llvm-passes -emit-llvm";
+    let [ir, ptx] = ["clang.ll", "clang.ptx"].map(|name| folder.join(name));
+    let clang = |input: &Path, output: &Path| {
+        let mut clang = command!(CLANG, "-ffp-contract=off", input, "-o", output);
+        clang.args(TARGET.split(' '));
+        clang
+    };
+    clang(&source(name), &ir).args(FRONT_END.split(' ')).arg("-include").arg(sources().join("nvptx.h")).succeed()?;
+    // Clang marks a kernel's body so on this target, which would leave a call in its code.
+    fs::write(&ir, read_text(&ir)?.replace(" noinline", ""))?;
+    clang(&ir, &ptx).succeed().map(|_| ptx)
 }
 
 pub fn check(tools: &Tools<'_>) -> Result<()> {
@@ -136,7 +145,7 @@ pub fn measure(tools: &Tools<'_>, options: &Options) -> Result<()> {
             for (module, best) in
                 modules.iter().zip(&mut best).filter_map(|(module, best)| Some((module.as_ref()?, best)))
             {
-                let outcome = tools.must_run(module, &job, 2)?;
+                let outcome = tools.must_run(module, &job, if is_gpu { GPU_RUNS } else { 2 })?;
                 ensure!(outcome.buffers == reference.buffers, "{name} in {} differs from scalar C", module.display());
                 *best = best.min(outcome.seconds);
             }

@@ -1,4 +1,4 @@
-//! Compiles a file of kernels by one of several routes, and runs one of them in a process of its own.
+//! Compiles a file of kernels by one of several routes, and runs them in another process.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use crate::workspace::{Heddle, Workspace, names_ending, read_text, repository};
 
 /// NVIDIA's own package of its assembler, on PyPI.
 const PTXAS_PACKAGE: &str = "nvidia-cuda-nvcc-cu12==12.9.86";
-const RUN_SECONDS: u32 = 10;
+const RUN_SECONDS: u32 = 30;
 const COMPILE_SECONDS: u32 = 600;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, clap::ValueEnum)]
@@ -62,6 +62,17 @@ impl Job {
             bytes.extend([&kind.to_le_bytes(), &size.to_le_bytes(), contents].concat());
         }
         bytes
+    }
+
+    /// From what `runner.c` writes.
+    fn outcome(&self, bytes: &[u8]) -> Result<Outcome> {
+        let (time, mut rest) = bytes.split_first_chunk().context("the runner wrote nothing")?;
+        let take = |argument: &Argument| {
+            let size = if let Argument::Buffer(contents) = argument { contents.len() } else { 0 };
+            rest.split_off(..size).map(<[u8]>::to_vec).context("the runner wrote too little")
+        };
+        let buffers = self.arguments.iter().map(take).collect::<Result<_>>()?;
+        Ok(Outcome { seconds: u64::from_le_bytes(*time) as f64 / 1e9, buffers })
     }
 }
 
@@ -144,27 +155,34 @@ impl<'w> Tools<'w> {
         }
     }
 
-    /// The inner error says how the kernel crashed.
-    pub fn run(&self, module: &Path, job: &Job, runs: u64) -> Result<Result<Outcome, String>> {
-        let (input, output) = (module.with_extension("job"), module.with_extension("result"));
-        fs::write(&input, job.to_bytes(runs))?;
-        let finished = command!(self.runner, module, job.kernel, input, output).attempt(RUN_SECONDS * runs as u32)?;
-        if !finished.status.success() {
-            return Ok(Err(finished.summary()));
+    /// Gives each job's outcome, or how it crashed. One process runs them all, and after a crash another goes on.
+    pub fn run(&self, module: &Path, jobs: &[&Job], runs: u64) -> Result<Vec<Result<Outcome, String>>> {
+        let scratch = self.workspace.scratch()?;
+        let file = |index: usize, kind: &str| scratch.path().join(format!("{index}.{kind}"));
+        for (index, job) in jobs.iter().enumerate() {
+            fs::write(file(index, "job"), job.to_bytes(runs))?;
         }
-        let bytes = fs::read(output)?;
-        let (time, mut rest) = bytes.split_first_chunk().context("the runner wrote nothing")?;
-        let take = |argument: &Argument| {
-            let size = if let Argument::Buffer(contents) = argument { contents.len() } else { 0 };
-            rest.split_off(..size).map(<[u8]>::to_vec).context("the runner wrote too little")
-        };
-        let buffers = job.arguments.iter().map(take).collect::<Result<_>>()?;
-        Ok(Ok(Outcome { seconds: u64::from_le_bytes(*time) as f64 / 1e9, buffers }))
+        let mut outcomes = Vec::new();
+        while outcomes.len() < jobs.len() {
+            let mut runner = command!(self.runner, module);
+            for (index, job) in jobs.iter().enumerate().skip(outcomes.len()) {
+                runner.arg(&job.kernel).arg(file(index, "job")).arg(file(index, "result"));
+            }
+            let finished = runner.attempt(RUN_SECONDS * runs as u32)?;
+            for (index, job) in jobs.iter().enumerate().skip(outcomes.len()) {
+                let Ok(bytes) = fs::read(file(index, "result")) else {
+                    outcomes.push(Err(finished.summary()));
+                    break;
+                };
+                outcomes.push(Ok(job.outcome(&bytes)?));
+            }
+        }
+        Ok(outcomes)
     }
 
     pub fn must_run(&self, module: &Path, job: &Job, runs: u64) -> Result<Outcome> {
-        self.run(module, job, runs)?
-            .map_err(|how| anyhow::anyhow!("`{}` in {} fails: {how}", job.kernel, module.display()))
+        let outcome = self.run(module, &[job], runs)?.remove(0);
+        outcome.map_err(|how| anyhow::anyhow!("`{}` in {} fails: {how}", job.kernel, module.display()))
     }
 }
 
