@@ -1,7 +1,8 @@
-//! Checks that Heddle's code and gcc's call each other correctly, over random signatures.
+//! Checks that Heddle's code and another compiler's call each other correctly, over random signatures.
 //!
 //! Each seed gives two C files. The callers fill arguments and check results, and the callees do the reverse. One
-//! compiler builds each file, both ways round.
+//! compiler builds each file, both ways round. Odd seeds are checked against gcc. Even ones are checked against clang,
+//! and add the vectors that only clang has.
 
 use std::fmt::Write;
 use std::fs;
@@ -11,17 +12,13 @@ use fastrand::Rng;
 
 use crate::process::{Run, command};
 use crate::toolchain::Toolchain;
-use crate::workspace::Workspace;
+use crate::workspace::{CLANG, Workspace};
 
 const SIGNATURES_PER_SEED: usize = 50;
 const PRELUDE: &str = r#"
 #include <stdarg.h>
 #include <stdio.h>
 typedef void *pointer;
-typedef float floats __attribute__((vector_size(16)));
-typedef double doubles __attribute__((vector_size(16)));
-typedef short shorts __attribute__((vector_size(16)));
-typedef int ints __attribute__((vector_size(8)));
 extern int failures;
 #define CHECK(ok) if (!(ok)) failures++, printf("%s: %s\n", __func__, #ok)
 "#;
@@ -43,9 +40,10 @@ const SCALARS: [&str; 13] = [
     "_Bool",
 ];
 const PROMOTED: usize = 7;
-/// Name, lane and lane count.
-const VECTORS: [(&str, &str, usize); 4] =
-    [("floats", "float", 4), ("doubles", "double", 2), ("shorts", "short", 8), ("ints", "int", 2)];
+/// Lane and lane count.
+const VECTORS: [(&str, usize); 4] = [("float", 4), ("double", 2), ("short", 8), ("int", 2)];
+const CLANG_LANES: [&str; 6] = ["char", "short", "int", "long", "float", "double"];
+const CLANG_COUNTS: [usize; 8] = [2, 3, 3, 5, 6, 7, 8, 12];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -62,13 +60,15 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let seeds: Vec<u64> = (options.seed..options.seed + options.count).collect();
     workspace.parallel(&seeds, |&seed| {
         let folder = workspace.folder(format!("abi/{seed}"))?;
-        let [callers, callees] = generate(seed);
+        let is_clang = seed % 2 == 0;
+        let [callers, callees] = generate(seed, is_clang);
         fs::write(folder.join("callers.c"), callers)?;
         fs::write(folder.join("callees.c"), callees)?;
         for (ours, theirs) in [("callers.c", "callees.c"), ("callees.c", "callers.c")] {
-            command!("gcc", "-w", "-Wno-psabi", "-c", theirs, "-o", "gcc.o").current_dir(&folder).succeed()?;
+            let other = if is_clang { CLANG } else { "gcc" };
+            command!(other, "-w", "-Wno-psabi", "-c", theirs, "-o", "other.o").current_dir(&folder).succeed()?;
             for level in ["-O0", "-O2"] {
-                toolchain.command("heddle-cc", &folder).args(["-w", level, ours, "gcc.o"]).succeed()?;
+                toolchain.command("heddle-cc", &folder).args(["-w", level, ours, "other.o"]).succeed()?;
                 let run = command!(folder.join("a.out")).attempt(10)?;
                 let place = folder.join(ours);
                 ensure!(run.status.success(), "{} at {level}: {}\n{}", place.display(), run.status, run.stdout);
@@ -100,6 +100,7 @@ impl Sample {
 
 struct Generator {
     random: Rng,
+    has_odd_vectors: bool,
     definitions: Vec<String>,
 }
 
@@ -115,6 +116,13 @@ impl Generator {
         }
     }
 
+    fn vector(&mut self) -> (&'static str, usize) {
+        if !self.has_odd_vectors {
+            return VECTORS[self.random.usize(..VECTORS.len())];
+        }
+        (CLANG_LANES[self.random.usize(..CLANG_LANES.len())], CLANG_COUNTS[self.random.usize(..CLANG_COUNTS.len())])
+    }
+
     /// Aggregates nest at most `depth` deep.
     fn sample(&mut self, depth: u32, scalars: &[&str]) -> Sample {
         match self.random.u32(..if depth > 0 { 10 } else { 6 }) {
@@ -123,11 +131,15 @@ impl Generator {
                 Sample { ty: ty.into(), leaves: vec![(String::new(), self.literal(ty))] }
             }
             5 => {
-                let (ty, lane, lanes) = VECTORS[self.random.usize(..VECTORS.len())];
-                Sample {
-                    ty: ty.into(),
-                    leaves: (0..lanes).map(|index| (format!("[{index}]"), self.literal(lane))).collect(),
-                }
+                let (lane, lanes) = self.vector();
+                let ty = format!("vector{}", self.definitions.len());
+                let shape = if self.has_odd_vectors {
+                    format!("ext_vector_type({lanes})")
+                } else {
+                    format!("vector_size({lanes} * sizeof({lane}))")
+                };
+                self.definitions.push(format!("typedef {lane} {ty} __attribute__(({shape}));\n"));
+                Sample { ty, leaves: (0..lanes).map(|index| (format!("[{index}]"), self.literal(lane))).collect() }
             }
             6..9 => self.aggregate("struct", depth - 1),
             _ => self.aggregate("union", depth - 1),
@@ -154,10 +166,12 @@ impl Generator {
     }
 
     /// A caller, and the function that it calls.
-    fn pair(&mut self, number: usize) -> [String; 2] {
-        let result = self.sample(2, &SCALARS);
+    fn pair(&mut self, number: usize, is_clang: bool) -> [String; 2] {
         let fixed = self.random.usize(1..=12);
         let variadic = if self.random.u32(..3) == 0 { self.random.usize(1..=10) } else { 0 };
+        // With a result that LLVM puts in memory, clang's own calls and `va_arg`s disagree.
+        self.has_odd_vectors = is_clang && variadic == 0;
+        let result = self.sample(2, &SCALARS);
         // `va_start` may not follow an argument that promotion would change.
         let scalars = |index| if variadic > 0 && index + 1 >= fixed { &SCALARS[..PROMOTED] } else { &SCALARS[..] };
         let arguments: Vec<_> =
@@ -183,9 +197,9 @@ impl Generator {
     }
 }
 
-fn generate(seed: u64) -> [String; 2] {
-    let mut generator = Generator { random: Rng::with_seed(seed), definitions: Vec::new() };
-    let pairs: Vec<[String; 2]> = (0..SIGNATURES_PER_SEED).map(|number| generator.pair(number)).collect();
+fn generate(seed: u64, is_clang: bool) -> [String; 2] {
+    let mut generator = Generator { random: Rng::with_seed(seed), has_odd_vectors: false, definitions: Vec::new() };
+    let pairs: Vec<[String; 2]> = (0..SIGNATURES_PER_SEED).map(|number| generator.pair(number, is_clang)).collect();
     let [callers, callees] = [0, 1].map(|side| {
         PRELUDE.to_owned()
             + &generator.definitions.concat()

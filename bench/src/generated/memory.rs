@@ -90,6 +90,12 @@ impl Program {
                     1 => ("memmove.p0.p0", format!("ptr {}", self.address(buffer, 1))),
                     _ => ("memcpy.p0.p0", format!("ptr {}", self.address(other, 1))),
                 };
+                let (name, length) = match name.split_once('.') {
+                    Some((stem @ ("memset" | "memcpy"), types)) if self.out.one_in(3) => {
+                        (format!("{stem}.inline.{types}"), Value::uniform(&I64, self.out.rng.u32(..REACH)))
+                    }
+                    _ => (name.to_owned(), length),
+                };
                 self.out.line(format_args!("call void @llvm.{name}.i64(ptr {to}, {source}, {length}, i1 false)"));
             }
         }
@@ -98,14 +104,23 @@ impl Program {
     fn atomic(&mut self, buffer: &str) {
         const UPDATES: [&str; 13] =
             ["xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "uinc_wrap", "udec_wrap"];
-        let ty = Type::Int(self.out.choose(&[8, 16, 32, 64]));
-        let (address, value) = (self.address(buffer, ty.bits() / 8), self.out.operand(&ty));
-        let old = if self.out.one_in(3) {
-            let (expected, pair) = (self.out.operand(&ty), Type::Struct(vec![ty.clone(), BOOL]));
-            self.out.define(&pair, format_args!("cmpxchg ptr {address}, {expected}, {value} seq_cst seq_cst"))
-        } else {
-            let update = self.out.choose(&UPDATES);
-            self.out.define(&ty, format_args!("atomicrmw {update} ptr {address}, {value} seq_cst"))
+        let ty = Type::Int(self.out.choose(&[8, 16, 32, 64, 128]));
+        let align = if self.out.one_in(4) { 1 << self.out.rng.u32(..=(ty.bits() / 8).ilog2()) } else { ty.bits() / 8 };
+        let (address, value) = (self.address(buffer, align), self.out.operand(&ty));
+        let order = format!("seq_cst, align {align}");
+        let old = match self.out.rng.u32(..6) {
+            0 | 1 => {
+                let (expected, pair) = (self.out.operand(&ty), Type::Struct(vec![ty.clone(), BOOL]));
+                self.out.define(&pair, format_args!("cmpxchg ptr {address}, {expected}, {value} seq_cst {order}"))
+            }
+            2 if self.out.rng.bool() => {
+                return self.out.line(format_args!("store atomic {value}, ptr {address} {order}"));
+            }
+            2 => self.out.define(&ty, format_args!("load atomic {ty}, ptr {address} {order}")),
+            _ => {
+                let update = self.out.choose(&UPDATES);
+                self.out.define(&ty, format_args!("atomicrmw {update} ptr {address}, {value} {order}"))
+            }
         };
         self.out.scope.push(old);
     }

@@ -3,6 +3,7 @@
 mod memory;
 mod operations;
 mod program;
+mod reuse;
 mod types;
 mod writer;
 
@@ -87,7 +88,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
 /// What the program prints under `lli`, or nothing if that fails.
 fn interpret(module: &Path) -> Result<String> {
     // The baseline processor has no fused multiply-add, and no instructions for `half`.
-    let run = command!(LLI, "-O0", "-mcpu=x86-64", module).attempt(CPU_SECONDS)?;
+    let run = command!(LLI, "-O0", "-mcpu=x86-64", "--dlopen=libatomic.so.1", module).attempt(CPU_SECONDS)?;
     Ok(if run.status.success() { run.stdout } else { String::new() })
 }
 
@@ -100,7 +101,8 @@ fn compare(
     module: &Path,
     expected: &str,
 ) -> Result<Vec<Verdict>> {
-    let (name, libs, expected) = (format!("seed {seed}"), vec!["-lm".into()], Some(expected.to_owned()));
+    let (name, libs, expected) =
+        (format!("seed {seed}"), vec!["-lm".into(), "-latomic".into()], Some(expected.to_owned()));
     let subject = &Subject { name, module: module.to_owned(), libs, expected, cpu_seconds: CPU_SECONDS };
     let trial = |settings, level| Trial { heddle, settings, subject, level, route: options.route }.run(workspace);
     let mut rng = Rng::with_seed(seed);

@@ -16,9 +16,28 @@ declare i32 @printf(ptr, ...)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+declare void @llvm.memset.inline.p0.i64(ptr, i8, i64, i1)
+declare void @llvm.memcpy.inline.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.lifetime.start.p0(ptr)
 declare void @llvm.lifetime.end.p0(ptr)
+!0 = !{!"types"}
+!1 = !{!"one", !0, i64 0}
+!2 = !{!"other", !0, i64 0}
+!3 = !{!1, !1, i64 0}
+!4 = !{!2, !2, i64 0}
 "#;
+
+/// Each changes a function's frame or its way out, and none its result.
+const ATTRIBUTES: [&str; 8] = [
+    "sspstrong",
+    "noredzone",
+    r#""stackrealign""#,
+    r#""frame-pointer"="non-leaf""#,
+    r#""no-jump-tables"="true""#,
+    r#""probe-stack"="inline-asm" "stack-probe-size"="256""#,
+    r#""zero-call-used-regs"="used-gpr""#,
+    r#""target-features"="+cx16""#,
+];
 
 /// A function. Before its `params` it takes its caller's buffer, and how often it may still call itself.
 struct Callee {
@@ -120,7 +139,11 @@ impl Program {
         self.out.line(format_args!("ret {result}"));
         let (linkage, inlining) = (self.out.choose(&["", "internal "]), self.out.choose(&["", " noinline"]));
         let arguments: String = arguments.iter().map(|argument| format!(", {argument}")).collect();
-        self.close_function(format!("{linkage}{ty} {name}(ptr %outer, i32 %depth{arguments}){inlining}"));
+        // A realigned frame that varies in size keeps `rbx`, which `cmpxchg16b` needs.
+        let left_out = self.out.choose(&[ATTRIBUTES[2], ATTRIBUTES[7]]);
+        let attributes: Vec<&str> = ATTRIBUTES.into_iter().filter(|&it| it != left_out && self.out.one_in(6)).collect();
+        let attributes = attributes.join(" ");
+        self.close_function(format!("{linkage}{ty} {name}(ptr %outer, i32 %depth{arguments}){inlining} {attributes}"));
     }
 
     /// Unless its depth is spent, has the newest function return what it gives for other arguments.
@@ -165,7 +188,7 @@ impl Program {
         self.out.define(result, format_args!("call {result} {name}(ptr {buffer}, {depth}{arguments})"))
     }
 
-    fn observe(&mut self, value: &Value) {
+    pub fn observe(&mut self, value: &Value) {
         let digest = self.out.digest(value);
         if self.is_quiet {
             let sum = self.out.define(&I64, "load i64, ptr @sum");
@@ -203,6 +226,7 @@ impl Program {
                 6..9 => self.access_bytes(),
                 9 if depth > 1 => self.array_loop(),
                 10 if depth > 0 && self.out.rng.bool() => self.short_lived_slot(depth - 1),
+                11 if depth > 1 && self.out.rng.bool() => self.reuse_in_loop(),
                 _ => {
                     let value = self.any_value();
                     let result = self.out.operate(&value);

@@ -118,7 +118,7 @@ impl Taste {
             _ if lane.bits() > 64 => lane.vector(rng.u32(1..4)),
             0 => BOOL.vector([2, 3, 4, 8, 16, 19][rng.usize(..6)]),
             1..4 if lane.bits() >= 8 => lane.vector(128 / lane.bits()),
-            _ => lane.vector([1, 2, 2, 3, 4, 4, 6, 8, 12, 16][rng.usize(..10)]),
+            _ => lane.vector([1, 2, 2, 3, 4, 4, 5, 6, 8, 12, 16][rng.usize(..11)]),
         }
     }
 
