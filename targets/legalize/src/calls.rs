@@ -1,7 +1,7 @@
 //! Arguments and results as registers, and calls to the run-time libraries.
 //!
-//! A value is passed as the registers that hold it, in order, which is how LLVM passes it too. A result with more of
-//! them than the target returns goes through memory that the caller names in a new first argument.
+//! A value is passed in the registers that the target's [`Passing`](crate::Passing) says. A result with more of them
+//! than the target returns goes through memory that the caller names in a new first argument.
 
 use heddle_plugin::{
     Access, Attributes, Inst, Opcode, Param, ParamFlags, Signature, SignatureParts, Tail, Type, Value,
@@ -52,7 +52,7 @@ impl<'l> Legalizer<'l> {
         parts.params.clear();
         if !result_stays {
             let mut registers = Vec::new();
-            push_params(result.ty, &mut registers);
+            push_params(self.target, result.ty, &mut registers);
             let types: Vec<Type> = registers.iter().map(|register| register.ty).collect();
             in_memory = !fit(&types);
             parts.result = Param::from(match types[..] {
@@ -73,7 +73,7 @@ impl<'l> Legalizer<'l> {
             if is_register(param.ty) {
                 parts.params.push(param);
             } else {
-                push_params(param.ty, &mut parts.params);
+                push_params(self.target, param.ty, &mut parts.params);
             }
             if Some(index) < signature.variadic_after() {
                 fixed = parts.params.len();
@@ -83,6 +83,19 @@ impl<'l> Legalizer<'l> {
         Some(Lowered { signature: parts.intern(), in_memory })
     }
 
+    /// Gives up on the function if the target cannot pass one of a signature's types.
+    pub fn check_passing(&'l self, signature: Signature) {
+        let mut types = signature.params().chain([signature.result()]).map(|param| param.ty);
+        if let Some(reason) = types.find_map(|ty| self.target.cannot_pass(&self.function(), ty)) {
+            self.refuse(Type::VOID, format_args!("{reason}"));
+        }
+    }
+
+    fn is_intrinsic(&self, callee: Term<'l>) -> bool {
+        let (function, inst) = (self.function(), self.function().inst(callee.value));
+        inst.opcode == Opcode::Address && function.symbol_name(inst.address().0).starts_with("llvm.")
+    }
+
     /// Puts a call's arguments in registers. A result that needs memory goes to `memory`, or else to a temporary.
     pub fn prepare_call(&'l self, inst: Inst, operands: &[Term<'l>], memory: Option<Term<'l>>) -> Prepared<'l> {
         let (callee, arguments, old) = (operands[0], &operands[1..], inst.signature());
@@ -90,6 +103,9 @@ impl<'l> Legalizer<'l> {
         let Some(Lowered { signature, in_memory }) = self.lower_signature(old, is_assembly) else {
             return Prepared { inst, operands: self.values(operands), result_memory: None };
         };
+        if !is_assembly && !self.is_intrinsic(callee) {
+            self.check_passing(old);
+        }
         let count = |signature: Signature| (signature.params().len(), signature.result().ty.fields().len().max(1));
         if is_assembly && count(signature) != count(old) {
             self.refuse(Type::VOID, format_args!("an operand of this inline assembly does not fit one register"));

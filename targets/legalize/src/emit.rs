@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, Ref, RefCell};
 
-use heddle_plugin::{Block, Bump, Function, Inst, Opcode, Type, Value};
+use heddle_plugin::{Block, Bump, Flags, Function, Inst, Opcode, Type, Value};
 
 use crate::Target;
 use crate::fold::fold;
@@ -28,7 +28,7 @@ pub fn is_flat(ty: Type) -> bool {
 
 /// Whether the back end gives this operation's struct result a register per field.
 pub fn has_several_results(opcode: Opcode) -> bool {
-    opcode.is_overflowing() || opcode == Opcode::CmpXchg
+    opcode.is_overflowing() || matches!(opcode, Opcode::CmpXchg | Opcode::MachineAccess)
 }
 
 impl<'l> Legalizer<'l> {
@@ -166,7 +166,8 @@ impl<'l> Legalizer<'l> {
         self.make(|function| {
             let slot = self.temporary.get().some().unwrap_or_else(|| function.add_slot(0, 1));
             let (size, align) = function.inst(slot).slot();
-            function.set_inst(slot, Inst::alloca(size.max(ty.size()), align.max(ty.align().min(16))));
+            let larger = Inst::alloca(size.max(ty.size()), align.max(ty.align().min(16)));
+            function.set_inst(slot, larger.with_flags(Flags::NO_ARRAY | Flags::NO_BUFFER));
             self.temporary.set(slot);
             slot
         })

@@ -3,8 +3,8 @@
 use heddle_plugin::{List, Opcode, Param, ParamFlags, Type, TypeKind, Value};
 
 use crate::emit::Legalizer;
-use crate::floats::is_short;
 use crate::term::Term;
+use crate::{Passing, Target};
 
 /// The size of a vector register.
 pub const CHUNK_BITS: u32 = 128;
@@ -110,22 +110,26 @@ pub enum Crossing {
     Call,
 }
 
-/// The vector of `i16` that a call passes for one of 16-bit floats, which is how C's structs of those are passed.
-fn passed_as_bits(ty: Type) -> Option<Type> {
-    (ty.is_vector() && ty.lanes() > 1 && is_short(ty.lane())).then(|| ty.with_lane(Type::I16))
+/// Appends the parameters in which a call passes a value of this type.
+pub fn push_params(target: &dyn Target, ty: Type, params: &mut Vec<Param>) {
+    if is_register(ty) {
+        return params.push(ty.into());
+    }
+    let first = params.len();
+    match target.passing(ty) {
+        Passing::InFloat => params.push(Type::F32.into()),
+        Passing::AsIntegers => push_params(target, integers_like(ty), params),
+        Passing::ByLanes => (0..ty.lanes()).for_each(|_| push_params(target, ty.lane(), params)),
+        Passing::AsHeld => part_types(ty).for_each(|part| push_params(target, part, params)),
+        Passing::Pair => {
+            params.extend(part_types(ty).map(Param::from));
+            params[first].flags = ParamFlags::PAIR;
+        }
+    }
 }
 
-/// Appends the parameters in which a call passes a value of this type.
-pub fn push_params(ty: Type, params: &mut Vec<Param>) {
-    match Form::of(ty) {
-        Form::Register => params.push(ty.into()),
-        Form::Carried(Type::I16) => params.push(Type::F32.into()),
-        Form::Lanes if let Some(bits) = passed_as_bits(ty) => push_params(bits, params),
-        _ if ty == Type::I128 => {
-            params.extend([Param { flags: ParamFlags::PAIR, ..Type::I64.into() }, Type::I64.into()])
-        }
-        _ => part_types(ty).for_each(|part| push_params(part, params)),
-    }
+fn integers_like(ty: Type) -> Type {
+    ty.with_lane(Type::int(ty.bits()))
 }
 
 impl<'l> Term<'l> {
@@ -166,15 +170,12 @@ impl<'l> Term<'l> {
     }
 
     fn push_registers(self, crossing: Crossing, registers: &mut List<'l, Self>) {
-        match Form::of(self.ty) {
-            Form::Register => registers.push(self),
-            Form::Carried(Type::I16) if crossing == Crossing::Call => {
-                registers.push(self.to_int().unsigned(Type::I32).bitcast(Type::F32));
-            }
-            Form::Lanes if let Some(bits) = passed_as_bits(self.ty).filter(|_| crossing == Crossing::Call) => {
-                self.bitcast(bits).push_registers(crossing, registers);
-            }
-            Form::Mask => self.mask(standard_mask(self.ty).bits()).push_registers(crossing, registers),
+        match (Form::of(self.ty), self.legalizer.passing(self.ty, crossing)) {
+            (Form::Register, _) => registers.push(self),
+            (_, Passing::InFloat) => registers.push(self.to_int().unsigned(Type::I32).bitcast(Type::F32)),
+            (_, Passing::AsIntegers) => self.bitcast(integers_like(self.ty)).push_registers(crossing, registers),
+            (_, Passing::ByLanes) => self.lanes().for_each(|lane| lane.push_registers(crossing, registers)),
+            (Form::Mask, _) => self.mask(standard_mask(self.ty).bits()).push_registers(crossing, registers),
             _ => self.parts().iter().for_each(|part| part.push_registers(crossing, registers)),
         }
     }
@@ -187,16 +188,20 @@ impl<'l> Legalizer<'l> {
         if is_register(ty) { held[0] } else { Term { legalizer: self, ty, value: Value::NONE, held } }
     }
 
+    fn passing(&self, ty: Type, crossing: Crossing) -> Passing {
+        if crossing == Crossing::Call { self.target.passing(ty) } else { Passing::AsHeld }
+    }
+
     /// The inverse of [`Term::registers`]. `next` is told the type of each register that it must give.
     pub fn gather(&'l self, ty: Type, crossing: Crossing, next: &mut dyn FnMut(Type) -> Term<'l>) -> Term<'l> {
-        match (Form::of(ty), crossing) {
+        let is_foreign = crossing == Crossing::Call;
+        match (Form::of(ty), self.passing(ty, crossing)) {
             (Form::Register, _) => next(ty),
-            (Form::Carried(Type::I16), Crossing::Call) => next(Type::F32).to_int().unsigned(Type::I16).bitcast(ty),
-            (Form::Promoted(part), Crossing::Call) => self.gather(part, crossing, next).unsigned(ty),
-            (Form::Mask, Crossing::Call) => self.gather(standard_mask(ty), crossing, next).cast(Opcode::Trunc, ty),
-            (Form::Lanes, Crossing::Call) if let Some(bits) = passed_as_bits(ty) => {
-                self.gather(bits, crossing, next).bitcast(ty)
-            }
+            (_, Passing::InFloat) => next(Type::F32).to_int().unsigned(Type::I16).bitcast(ty),
+            (_, Passing::AsIntegers) => self.gather(integers_like(ty), crossing, next).bitcast(ty),
+            (_, Passing::ByLanes) => self.vector(ty, (0..ty.lanes()).map(|_| self.gather(ty.lane(), crossing, next))),
+            (Form::Promoted(part), _) if is_foreign => self.gather(part, crossing, next).unsigned(ty),
+            (Form::Mask, _) if is_foreign => self.gather(standard_mask(ty), crossing, next).cast(Opcode::Trunc, ty),
             _ => self.whole(ty, part_types(ty).map(|part| self.gather(part, crossing, next))),
         }
     }

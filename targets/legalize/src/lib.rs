@@ -8,8 +8,8 @@
 //! - `<16 x i8>`, `<8 x i16>`, `<4 x i32>`, `<2 x i64>`, `<4 x float>` or `<2 x double>`;
 //! - `x86_fp80`, which only a module for x86 has.
 //!
-//! `half`, `bfloat` and `fp128` are gone: they are passed as `float`, `float` and `<2 x i64>`. A 128-bit integer is
-//! passed as two `i64`, the first marked `PAIR`. There are three exceptions to the rule:
+//! `half`, `bfloat` and `fp128` are gone, and signatures list registers as the target's [`Passing`] says. There
+//! are three exceptions to the rule:
 //!
 //! - A call, an overflow operation, a `CmpXchg` or a `LandingPad` may give a struct of register types. Only
 //!   `ExtractValue` uses it, or the `Ret` after a `musttail` call. A call's struct fits the result registers.
@@ -33,6 +33,7 @@
 
 #![forbid(unsafe_code)]
 
+mod atomics;
 mod bitcasts;
 mod calls;
 mod conversions;
@@ -50,6 +51,21 @@ mod wide;
 use heddle_plugin::{Builder, Function, Inst, Type, Value};
 pub use walk::legalize;
 
+/// The registers in which a value crosses a call.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Passing {
+    /// Those that hold it.
+    AsHeld,
+    /// Likewise, for an integer of two halves, with the first marked `PAIR`.
+    Pair,
+    /// A 16-bit float, in the low bits of a `float`.
+    InFloat,
+    /// A vector of floats, as one of integers with the same bits.
+    AsIntegers,
+    /// A vector, as so many scalars.
+    ByLanes,
+}
+
 /// What the legaliser asks of a back end.
 pub trait Target {
     /// Whether the selector takes this operation. The answer counts only if the types are those that it may be left.
@@ -58,6 +74,22 @@ pub trait Target {
     /// The same for an instruction of the input, whose uses may count too.
     fn keeps(&self, function: &Function<'_>, value: Value) -> bool {
         self.selects(function, function.inst(value), function.operands(value))
+    }
+
+    /// The immediate of a `MachineAccess` that compares and exchanges 16 aligned bytes, if the function may use one. It
+    /// takes the address, then the expected and the new value as `i64` halves, and gives the old value's halves.
+    fn exchange_pair(&self, _function: &Function<'_>) -> Option<u64> {
+        None
+    }
+
+    /// How a call passes a type that is not a register's.
+    fn passing(&self, _ty: Type) -> Passing {
+        Passing::AsHeld
+    }
+
+    /// Why the function cannot pass or take a value of this type as its convention asks.
+    fn cannot_pass(&self, _function: &Function<'_>, _ty: Type) -> Option<String> {
+        None
     }
 
     /// Whether a function can return values of these register types all at once.

@@ -1,16 +1,10 @@
-//! Loads and stores of any type, atomic operations, and `va_arg`.
-//!
-//! An access touches exactly the bytes of its type, piece by piece. An atomic one may not be split, so it becomes one
-//! of an integer: a loop round `CmpXchg` if the target lacks the operation, or a call to libatomic at 128 bits.
+//! Loads and stores of any type, and `va_arg`. An access touches exactly the bytes of its type, piece by piece.
 
-use heddle_plugin::{Access, AtomicOp, AtomicOrdering, Flags, Inst, IntPredicate, Opcode, Type};
+use heddle_plugin::{Access, AtomicOrdering, Flags, Inst, Opcode, Type};
 
 use crate::emit::Legalizer;
 use crate::form::{CHUNK_BITS, Form, part_types};
 use crate::term::Term;
-
-/// C's `memory_order_seq_cst`, which is strong enough for any call to libatomic.
-const SEQUENTIALLY_CONSISTENT: i64 = 5;
 
 impl<'l> Term<'l> {
     pub fn load(self, ty: Type, access: Access) -> Self {
@@ -118,38 +112,6 @@ impl<'l> Place<'l> {
             _ => parts().for_each(|(part, index)| self.store(index * part.ty.store_size(), part)),
         }
     }
-
-    /// The old value, and whether it was `expected` and so has been replaced.
-    fn compare_exchange(self, expected: Term<'l>, new: Term<'l>) -> (Term<'l>, Term<'l>) {
-        let inst = self.operation(Opcode::CmpXchg, Type::structure(&[new.ty, Type::I1], false), 0);
-        let result = self.address.legalizer.emit(inst, &[self.address, expected, new]).parts();
-        (result[0], result[1])
-    }
-}
-
-/// What an `AtomicRmw` leaves in memory.
-fn updated<'l>(op: AtomicOp, old: Term<'l>, value: Term<'l>) -> Term<'l> {
-    let opcode = match op {
-        AtomicOp::Add => Opcode::Add,
-        AtomicOp::Sub => Opcode::Sub,
-        AtomicOp::And => Opcode::And,
-        AtomicOp::Or => Opcode::Or,
-        AtomicOp::Xor => Opcode::Xor,
-        AtomicOp::Max => Opcode::SMax,
-        AtomicOp::Min => Opcode::SMin,
-        AtomicOp::UMax => Opcode::UMax,
-        AtomicOp::UMin => Opcode::UMin,
-        AtomicOp::FAdd => Opcode::FAdd,
-        AtomicOp::FSub => Opcode::FSub,
-        AtomicOp::FMax => Opcode::MaxNum,
-        AtomicOp::FMin => Opcode::MinNum,
-        AtomicOp::Xchg => return value,
-        AtomicOp::Nand => return !(old & value),
-        AtomicOp::UIncWrap => return old.icmp(IntPredicate::Ult, value).select(old + 1, 0),
-        AtomicOp::UDecWrap => return (old - 1).binary(Opcode::UMin, value),
-        _ => return old.legalizer.refuse(old.ty, format_args!("`atomicrmw {}` is not supported", op.name())),
-    };
-    old.binary(opcode, value)
 }
 
 impl<'l> Legalizer<'l> {
@@ -159,7 +121,9 @@ impl<'l> Legalizer<'l> {
         }
         let place = Place { address: operands[0], access: inst.access(), flags: inst.flags };
         match inst.opcode {
-            _ if place.access.ordering != AtomicOrdering::NotAtomic => self.lower_atomic(inst, place, &operands[1..]),
+            _ if place.access.ordering != AtomicOrdering::NotAtomic => {
+                self.lower_atomic(inst, operands[0], &operands[1..])
+            }
             Opcode::Load => place.load_parts(inst.ty),
             _ => {
                 place.store_parts(operands[1]);
@@ -172,47 +136,6 @@ impl<'l> Legalizer<'l> {
         match self.edit(|function| self.target.next_variadic(&mut function.before(self.point.get()), list.value, ty)) {
             Some(address) => self.term(address).load(ty, Access::aligned(8)),
             None => self.refuse(ty, format_args!("`va_arg` of `{ty}` is not supported for this target")),
-        }
-    }
-
-    fn lower_atomic(&'l self, inst: Inst, place: Place<'l>, values: &[Term<'l>]) -> Term<'l> {
-        let ty = values.first().map_or(inst.ty, |value| value.ty);
-        if !matches!(ty.total_bits(), 8 | 16 | 32 | 64 | 128) {
-            return self.refuse(inst.ty, format_args!("an atomic `{}` of `{ty}` is not supported", inst.opcode.name()));
-        }
-        let (integer, address) = (Type::int(ty.total_bits()), place.address);
-        let pack = |value: Term<'l>| value.to_int().bitcast(integer);
-        let unpack = |bits: Term<'l>| bits.bitcast(ty.with_lane(Type::int(ty.bits()))).reinterpret(ty);
-        let order = self.int(Type::I32, SEQUENTIALLY_CONSISTENT);
-        match (inst.opcode, values) {
-            (Opcode::AtomicRmw, &[value]) if ty.is_int() || place.access.op != AtomicOp::Xchg => {
-                // The first guess may be torn: the exchange checks it.
-                let [old] = self.repeat([address.load(integer, Access::aligned(place.access.align()))], |[guess]| {
-                    let new = pack(updated(place.access.op, unpack(guess), value));
-                    let (old, replaced) = place.compare_exchange(guess, new);
-                    ([old], !replaced)
-                });
-                unpack(old)
-            }
-            (Opcode::CmpXchg, &[expected, new]) if !ty.is_int() => {
-                let (old, replaced) = place.compare_exchange(pack(expected), pack(new));
-                self.whole(inst.ty, [unpack(old), replaced])
-            }
-            (Opcode::Store, &[value]) if !ty.is_int() => self.emit(inst, &[address, pack(value)]),
-            _ if !ty.is_int() => {
-                let operands = self.collect([address].into_iter().chain(values.iter().copied().map(pack)));
-                unpack(self.emit(Inst { ty: integer, ..inst }, operands))
-            }
-            _ if ty != Type::I128 => self.unsupported(inst, values),
-            (Opcode::CmpXchg, &[expected, new]) => {
-                let (old, access) = (self.temporary(ty), Access::aligned(ty.align()));
-                old.store(expected, access);
-                let arguments = [address, old, new, order, order];
-                let replaced = self.call_library("__atomic_compare_exchange_16", Type::I1, &arguments);
-                self.whole(inst.ty, [old.load(ty, access), replaced])
-            }
-            (_, &[value]) => self.call_library("__atomic_store_16", Type::VOID, &[address, value, order]),
-            _ => self.call_library("__atomic_load_16", ty, &[address, order]),
         }
     }
 }

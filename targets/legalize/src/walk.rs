@@ -5,7 +5,8 @@
 //! uses, so that each finds the parts of its operands. Phis get their operands last.
 
 use heddle_plugin::{
-    Block, Error, Function, Inst, IntPredicate, List, Opcode, Result, Tail, Type, TypeKind, Value, ValueMap,
+    AtomicOrdering, Block, Error, Function, Inst, IntPredicate, List, Opcode, Result, Tail, Type, TypeKind, Value,
+    ValueMap,
 };
 
 use crate::Target;
@@ -69,6 +70,7 @@ fn is_everyday(inst: Inst) -> bool {
     use Opcode as O;
     let is_word = (inst.ty == Type::I32) | (inst.ty == Type::I64) | (inst.ty == Type::PTR);
     match inst.opcode {
+        O::Load | O::Store if inst.access().ordering != AtomicOrdering::NotAtomic => false,
         O::Removed | O::Store | O::Jump | O::Branch | O::Ret | O::LifetimeStart | O::LifetimeEnd => true,
         O::Const | O::Address | O::Argument | O::Alloca | O::Phi | O::Load | O::PtrAdd | O::ZExt | O::SExt => is_word,
         O::Add | O::Sub | O::Mul | O::And | O::Or | O::Xor | O::Shl | O::LShr | O::AShr => is_word,
@@ -168,6 +170,11 @@ impl<'l> Walk<'l> {
         let signature = legalizer.function().signature();
         signature.params().chain([signature.result()]).try_for_each(|param| check_limits(Value::NONE, param.ty))?;
         let Some(Lowered { signature, in_memory }) = legalizer.lower_signature(signature, false) else { return Ok(()) };
+        let own = legalizer.function().signature();
+        legalizer.check_passing(own);
+        if let Some(reason) = legalizer.refusal.get() {
+            return Err(Error::new(reason));
+        }
         let old = legalizer.collect(legalizer.function().arguments().iter().map(|&value| legalizer.term(value)));
         legalizer.edit(|function| function.set_signature(signature));
         legalizer.point.set(legalizer.function().first_insertion_point(Block::ENTRY));

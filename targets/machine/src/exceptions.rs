@@ -1,5 +1,6 @@
 //! The language-specific data area that the Itanium ABI's personality routines read.
 
+use gimli::leb128::write::Leb128;
 use heddle_plugin::Symbol;
 use heddle_plugin::code::{Part, PartKind, Reloc, RelocKind};
 
@@ -113,18 +114,10 @@ impl ExceptionTable {
     }
 }
 
-fn push_unsigned(out: &mut Vec<u8>, mut number: u32) {
-    while number >= 0x80 {
-        out.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    out.push(number as u8);
+fn push_unsigned(out: &mut Vec<u8>, number: u32) {
+    out.extend(Leb128::unsigned(number.into()).bytes());
 }
 
-fn push_signed(out: &mut Vec<u8>, mut number: i32) {
-    while !(-0x40..0x40).contains(&number) {
-        out.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    out.push(number as u8 & 0x7f);
+fn push_signed(out: &mut Vec<u8>, number: i32) {
+    out.extend(Leb128::signed(number.into()).bytes());
 }

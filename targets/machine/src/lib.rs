@@ -10,6 +10,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod attributes;
 pub mod buffer;
 pub mod code;
 pub mod exceptions;

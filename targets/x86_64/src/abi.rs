@@ -1,19 +1,60 @@
 //! Where the System V ABI puts arguments and results. The front end has already taken C's structs apart.
 
-use heddle_machine::reg::{Class, Reg};
-use heddle_plugin::{Access, Builder, IntPredicate, Opcode, Param, ParamFlags, Signature, Type, Value};
+use heddle_legalize::Passing;
+use heddle_machine::reg::{Class, Reg, RegSet};
+use heddle_plugin::{Access, Builder, Convention, IntPredicate, Opcode, Param, ParamFlags, Signature, Type, Value};
 
-use crate::registers::{R8, R9, R10, RAX, RCX, RDI, RDX, RSI, xmm};
+use crate::registers::{R8, R9, R10, R11, RAX, RCX, RDI, RDX, RSI, VECTOR, VOLATILE, xmm};
 
 pub const INT_ARGUMENTS: [Reg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 pub const FLOAT_ARGUMENTS: u8 = 8;
 /// C has two; LLVM returns a third integer of a struct in `rcx`.
 const INT_RESULTS: [Reg; 3] = [RAX, RDX, RCX];
-const FLOAT_RESULTS: u8 = 4;
+/// Vectors take up to four registers. Scalar floats take the first two, and then the x87 stack.
+const VECTOR_RESULTS: u8 = 4;
+const FLOAT_RESULTS: u8 = 2;
+const X87_RESULTS: u8 = 2;
+/// Every register that may hold an argument, with the count of vector arguments in `rax`.
+pub const ARGUMENTS: RegSet = RegSet(RegSet::of(&INT_ARGUMENTS).0 | 1 << RAX.0 | 0xff << xmm(0).0);
 
 #[inline]
 pub fn class_of(ty: Type) -> Class {
     if ty.is_int() || ty.is_ptr() { Class::Int } else { Class::Float }
+}
+
+/// The registers that a convention preserves and C's does not; `None` if it differs from C's in any other way.
+pub fn also_preserved(convention: Convention) -> Option<RegSet> {
+    match convention {
+        Convention::C | Convention::Fast | Convention::SystemV => Some(RegSet::EMPTY),
+        Convention::Cold => Some(VOLATILE - RegSet::single(RAX)),
+        Convention::PreserveMost => Some(VOLATILE - VECTOR - RegSet::single(R11)),
+        Convention::PreserveAll => Some(VOLATILE - RegSet::single(R11)),
+        _ => None,
+    }
+}
+
+/// How LLVM passes a type that has no register, and so how clang does.
+pub fn passing(ty: Type) -> Passing {
+    let (lanes, is_short_float) = (ty.lanes(), matches!(ty.lane(), Type::F16 | Type::BF16));
+    let padded_bits = lanes.next_power_of_two() * ty.bits();
+    match ty {
+        Type::I128 => Passing::Pair,
+        _ if is_short_float && !ty.is_vector() => Passing::InFloat,
+        _ if lanes == 1 => Passing::AsHeld,
+        _ if is_short_float && (lanes.is_power_of_two() || padded_bits <= 128) => Passing::AsIntegers,
+        _ if ty.bits() == 1 && (lanes > 16 || !lanes.is_power_of_two()) => Passing::ByLanes,
+        _ if lanes.is_power_of_two() || padded_bits == 128 => Passing::AsHeld,
+        _ => Passing::ByLanes,
+    }
+}
+
+/// The first vector within a type that a processor with AVX would pass in a 256-bit or a 512-bit register.
+pub fn wide_vector_in(ty: Type) -> Option<Type> {
+    if ty.is_aggregate() {
+        let members = if ty.fields().is_empty() { ty.member_count().min(1) } else { ty.member_count() };
+        return (0..members).find_map(|index| wide_vector_in(ty.member(index)));
+    }
+    (ty.is_vector() && ty.lanes().next_power_of_two() * ty.bits().max(8) > 128).then_some(ty)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -77,25 +118,58 @@ impl Arguments {
     }
 }
 
-/// Whether a result with members of these types can be returned in registers.
-pub fn fits_result_registers(types: &[Type]) -> bool {
-    let ints = types.iter().filter(|&&ty| class_of(ty) == Class::Int).count();
-    let on_x87 = types.iter().filter(|&&ty| ty == Type::F80).count();
-    ints <= INT_RESULTS.len() && on_x87 <= 2 && types.len() - ints - on_x87 <= FLOAT_RESULTS.into()
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Returned {
+    Reg(Reg),
+    X87,
 }
 
-/// The type of each member of a result, with its register; `None` is the x87 stack. The legaliser has made them fit.
-pub fn results(ty: Type) -> impl Iterator<Item = (Type, Option<Reg>)> {
-    let single = (!ty.is_void() && !ty.is_aggregate()).then_some(ty);
-    let (mut ints, mut floats) = (INT_RESULTS.into_iter(), (0..FLOAT_RESULTS).map(xmm));
-    single.into_iter().chain(ty.fields().iter().copied()).map(move |member| {
-        let reg = match class_of(member) {
-            _ if member == Type::F80 => return (member, None),
-            Class::Int => ints.next(),
-            Class::Float => floats.next(),
-        };
-        (member, Some(reg.expect("a legal result fits the registers")))
-    })
+/// Hands out places to the members of a result, in order.
+#[derive(Default)]
+struct Results {
+    ints: usize,
+    vectors: u8,
+    on_x87: u8,
+}
+
+impl Results {
+    fn place(&mut self, ty: Type) -> Option<Returned> {
+        if class_of(ty) == Class::Int {
+            self.ints += 1;
+            INT_RESULTS.get(self.ints - 1).map(|&reg| Returned::Reg(reg))
+        } else if ty.is_vector() || ty != Type::F80 && self.vectors < FLOAT_RESULTS {
+            self.vectors += 1;
+            (self.vectors <= VECTOR_RESULTS).then(|| Returned::Reg(xmm(self.vectors - 1)))
+        } else {
+            self.on_x87 += 1;
+            (self.on_x87 <= X87_RESULTS).then_some(Returned::X87)
+        }
+    }
+}
+
+/// Whether a result with members of these types can be returned in registers.
+pub fn fits_result_registers(types: &[Type]) -> bool {
+    let mut places = Results::default();
+    types.iter().all(|&ty| places.place(ty).is_some())
+}
+
+/// The type of each member of a result, with its place. The legaliser has made them fit.
+pub fn results(ty: Type) -> impl Iterator<Item = (Type, Returned)> {
+    let (single, mut places) = ((!ty.is_void() && !ty.is_aggregate()).then_some(ty), Results::default());
+    let members = single.into_iter().chain(ty.fields().iter().copied());
+    members.map(move |member| (member, places.place(member).expect("a legal result fits the registers")))
+}
+
+/// The registers that hold something for the caller when a function returns.
+pub fn result_registers(signature: Signature) -> RegSet {
+    let returns_address = signature.params().any(|param| param.flags.contains(ParamFlags::STRUCT_RETURN));
+    let mut registers = RegSet::single(if returns_address { RAX } else { Reg::NONE });
+    for (_, place) in results(signature.result().ty) {
+        if let Returned::Reg(reg) = place {
+            registers.insert(reg);
+        }
+    }
+    registers
 }
 
 /// Steps a `va_list` past an argument of type `ty`, without a branch, and gives the argument's address.

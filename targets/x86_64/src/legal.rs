@@ -1,8 +1,9 @@
 //! What the selector takes. The legaliser states everything else in those terms.
 
-use heddle_legalize::{Target, legalize};
-use heddle_plugin::{AtomicOp, Builder, Function, Inst, Math, Opcode as O, Pass, Stage, Type, Value};
+use heddle_legalize::{Passing, Target, legalize};
+use heddle_plugin::{AtomicOp, AtomicOrdering, Builder, Function, Inst, Math, Opcode as O, Pass, Stage, Type, Value};
 
+use crate::features::Features;
 use crate::{abi, select};
 
 pub fn pass() -> Pass {
@@ -20,6 +21,7 @@ impl Target for Baseline {
     #[inline]
     fn selects(&self, function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool {
         match inst.opcode {
+            O::Load | O::Store | O::AtomicRmw | O::CmpXchg if !is_indivisible(function, inst, operands) => false,
             O::Load | O::Store | O::Phi | O::Call | O::Freeze | O::Expect | O::ExtractValue | O::Bitcast => true,
             O::VaArg | O::Resume | O::InsertValue => false,
             O::AtomicRmw => {
@@ -46,6 +48,20 @@ impl Target for Baseline {
             || inst.opcode == O::AtomicRmw
                 && matches!(inst.access().op, AtomicOp::And | AtomicOp::Or | AtomicOp::Xor)
                 && function.use_count(value) == 0
+                && is_indivisible(function, inst, function.operands(value))
+    }
+
+    fn exchange_pair(&self, function: &Function<'_>) -> Option<u64> {
+        Features::of(function).cx16.then_some(select::EXCHANGE_PAIR)
+    }
+
+    fn passing(&self, ty: Type) -> Passing {
+        abi::passing(ty)
+    }
+
+    fn cannot_pass(&self, function: &Function<'_>, ty: Type) -> Option<String> {
+        let vector = abi::wide_vector_in(ty).filter(|_| Features::of(function).avx)?;
+        Some(format!("the x86-64 back end does not support passing `{vector}` in the registers of AVX"))
     }
 
     fn returns_in_registers(&self, types: &[Type]) -> bool {
@@ -55,6 +71,17 @@ impl Target for Baseline {
     fn next_variadic(&self, builder: &mut Builder<'_, '_>, list: Value, ty: Type) -> Option<Value> {
         abi::next_variadic(builder, list, ty)
     }
+}
+
+/// Whether one instruction makes a memory operation as atomic as it has to be.
+#[inline]
+fn is_indivisible(function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool {
+    if inst.access().ordering == AtomicOrdering::NotAtomic {
+        return true;
+    }
+    let size = operands.get(1).map_or(inst.ty, |&value| function.ty(value)).store_size();
+    let is_move = matches!(inst.opcode, O::Load | O::Store);
+    inst.access().align() >= size && (size <= 8 || size == 16 && is_move && Features::of(function).avx)
 }
 
 /// An operation whose first operand is an integer of type `ty`.

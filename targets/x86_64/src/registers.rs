@@ -25,13 +25,12 @@ pub const fn is_xmm(reg: Reg) -> bool {
 }
 
 const GENERAL: RegSet = RegSet(0xffff & !(1 << RSP.0));
-const VECTOR: RegSet = RegSet(0xffff_0000);
-const PRESERVED: RegSet = RegSet(0xf000 | 1 << RBX.0 | 1 << RBP.0);
+pub const VECTOR: RegSet = RegSet(0xffff_0000);
+pub const PRESERVED: RegSet = RegSet(0xf000 | 1 << RBX.0 | 1 << RBP.0);
 /// What a call overwrites.
 pub const VOLATILE: RegSet = RegSet((GENERAL.0 | VECTOR.0) & !PRESERVED.0);
 
-pub fn register_file(has_frame_pointer: bool, has_avx: bool) -> RegisterFile {
-    let reserved = if has_frame_pointer { RegSet::single(RBP) } else { RegSet::EMPTY };
+pub fn register_file(reserved: RegSet, has_avx: bool) -> RegisterFile {
     RegisterFile {
         allocatable: [GENERAL - reserved, VECTOR],
         preserved: PRESERVED - reserved,

@@ -5,6 +5,7 @@
 //! jump that reads its flags, or a whole `switch`. Most steps are one x86 instruction; some pick their form once the
 //! registers are known.
 
+use heddle_machine::attributes::CallOptionsCache;
 use heddle_machine::exceptions::{Action, ExceptionTable};
 use heddle_machine::frame::{Frame, Object};
 use heddle_machine::reg::Reg;
@@ -106,6 +107,8 @@ pub enum Goal {
     Edge(u32),
     /// A [`Step::Bind`] in the same sequence.
     Local(u32),
+    /// The call of [`Program::on_smashed_stack`], which follows all other code.
+    SmashedStack,
 }
 
 /// The functions that selection itself calls.
@@ -115,27 +118,32 @@ pub enum Library {
     Memmove,
     Memset,
     TlsGetAddr,
+    StackCheckFail,
 }
 
 impl Library {
-    pub const ALL: [Self; 4] = [Self::Memcpy, Self::Memmove, Self::Memset, Self::TlsGetAddr];
+    pub const COUNT: usize = Self::StackCheckFail as usize + 1;
 
-    pub fn declare(self, function: &mut Function<'_>) -> Symbol {
-        let (name, params): (_, &[Type]) = match self {
-            Self::Memcpy => ("memcpy", &[Type::PTR, Type::PTR, Type::I64]),
-            Self::Memmove => ("memmove", &[Type::PTR, Type::PTR, Type::I64]),
-            Self::Memset => ("memset", &[Type::PTR, Type::I32, Type::I64]),
-            Self::TlsGetAddr => ("__tls_get_addr", &[Type::PTR]),
+    pub fn declare(self, function: &Function<'_>) -> Symbol {
+        let (name, result, params): (_, _, &[Type]) = match self {
+            Self::Memcpy => ("memcpy", Type::PTR, &[Type::PTR, Type::PTR, Type::I64]),
+            Self::Memmove => ("memmove", Type::PTR, &[Type::PTR, Type::PTR, Type::I64]),
+            Self::Memset => ("memset", Type::PTR, &[Type::PTR, Type::I32, Type::I64]),
+            Self::TlsGetAddr => ("__tls_get_addr", Type::PTR, &[Type::PTR]),
+            Self::StackCheckFail => ("__stack_chk_fail", Type::VOID, &[]),
         };
-        function.declare(name, Signature::new(Type::PTR, params))
+        function.declare(name, Signature::new(result, params))
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Callee {
     Symbol(Symbol),
-    Library(Library),
+    /// By the symbol's slot in the global offset table.
+    ThroughGot(Symbol),
     Indirect(Arg),
+    /// Likewise, without the processor's check of where it lands.
+    Untracked(Arg),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -234,6 +242,7 @@ pub enum Step {
         tail: VexTail,
     },
     Bytes(&'static [u8]),
+    Byte(u8),
     Bind(u32),
     Jump(Goal),
     JumpIf(Cond, Goal),
@@ -257,7 +266,10 @@ pub enum Step {
     TailCall(Callee),
     Return,
     /// The general-dynamic sequence, which leaves the address of a thread-local variable in `rax`.
-    FindThreadLocal(Symbol),
+    FindThreadLocal {
+        variable: Symbol,
+        resolver: Symbol,
+    },
     /// Adds a thread-local variable's fixed offset to a register.
     AddThreadOffset {
         to: Arg,
@@ -330,6 +342,9 @@ pub struct Program {
     pub actions: Vec<Option<Action>>,
     /// Where the edges into landing pads leave the exception and its selector.
     pub exception: Option<Object>,
+    /// What to call when the canary has changed.
+    pub on_smashed_stack: Option<Callee>,
+    pub call_options: CallOptionsCache,
 }
 
 /// What the instructions ask of the function around them.
@@ -344,8 +359,9 @@ pub struct Needs {
     pub returns_twice: bool,
     /// There may be 256-bit values. This is known before selection.
     pub avx: bool,
-    /// Indexed by [`Library`].
-    pub libraries: [bool; Library::ALL.len()],
+    /// Some call may have only one return address, so no block is copied.
+    pub unique_calls: bool,
+    pub x87: bool,
 }
 
 impl Program {
@@ -364,6 +380,7 @@ impl Program {
         self.exceptions.start();
         refill(&mut self.actions, blocks, None);
         self.exception = None;
+        self.on_smashed_stack = None;
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use heddle_plugin::{Pass, Subject};
 const ACCEPTED: &[(Subject, &str)] = &[
     // Protection.
     (Subject::FunctionAttribute,
-        "ssp, sspreq, sspstrong, stack-protector-buffer-size, probe-stack=inline-asm, stack-probe-size, nocf_check,
+        "ssp, sspreq, sspstrong, stack-protector-buffer-size, probe-stack, stack-probe-size, nocf_check,
          zero-call-used-regs"),
     // Frames, calls and diagnostics.
     (Subject::FunctionAttribute,

@@ -1,11 +1,12 @@
 //! The control flow as the machine will have it: which calls become jumps, and which ways are likely.
 
+use heddle_machine::attributes::{CodeOptions, declared_attributes};
 use heddle_machine::flow::Source;
 use heddle_plugin::{
-    Attributes, Block, BlockMap, FloatPredicate, Function, IntPredicate, Opcode, ParamFlags, Tail, Type, Value,
+    Attributes, Block, BlockMap, FloatPredicate, Function, IntPredicate, Opcode, ParamFlags, Tail, Value,
 };
 
-use crate::abi::{Arguments, results};
+use crate::abi::{Arguments, Returned, results};
 
 /// How often a test goes the way that such tests seldom go. The figure is LLVM's, after Ball and Larus.
 const SELDOM: f32 = 0.375;
@@ -24,10 +25,10 @@ pub struct Survey<'a, 's> {
 }
 
 impl<'a, 's> Survey<'a, 's> {
-    pub fn new(function: &'a Function<'s>, optimize: bool) -> Self {
+    pub fn new(function: &'a Function<'s>, options: &CodeOptions) -> Self {
         let blocks = function.block_map(Facts { tail_call: Value::NONE, is_cold: false });
         let mut survey = Self { function, blocks, indirect_jumps: 0 };
-        let frame_is_private = optimize && survey.scan_instructions();
+        let frame_is_private = options.optimize && survey.scan_instructions();
         for block in function.blocks() {
             let terminator = function.terminator(block);
             match function.opcode(terminator) {
@@ -37,7 +38,7 @@ impl<'a, 's> Survey<'a, 's> {
                 Opcode::Ret | Opcode::Jump => {
                     if let Some(call) = function.previous(terminator)
                         && function.opcode(call) == Opcode::Call
-                        && survey.is_tail_call(call, block, frame_is_private)
+                        && survey.is_tail_call(call, block, options, frame_is_private)
                     {
                         survey.blocks[block].tail_call = call;
                     }
@@ -75,7 +76,7 @@ impl<'a, 's> Survey<'a, 's> {
         is_private
     }
 
-    fn is_tail_call(&self, call: Value, block: Block, frame_is_private: bool) -> bool {
+    fn is_tail_call(&self, call: Value, block: Block, options: &CodeOptions, frame_is_private: bool) -> bool {
         let function = self.function;
         let inst = function.inst(call);
         let is_allowed = match inst.tail() {
@@ -93,10 +94,10 @@ impl<'a, 's> Survey<'a, 's> {
             && !function.direct_callee(call).is_some_and(|callee| function.symbol_name(callee).starts_with("llvm."))
             && theirs.result().flags.contains(extension)
             && !own.params().any(|param| param.flags.contains(ParamFlags::STRUCT_RETURN))
-            && results(inst.ty).all(|(ty, _)| ty != Type::F80)
+            && results(inst.ty).all(|(_, place)| place != Returned::X87)
             && Arguments::of(theirs).stack_bytes == 0
             && !declared_attributes(function, call).contains(Attributes::RETURNS_TWICE)
-            && own.attribute("disable-tail-calls") != Some("true")
+            && options.allows_tail_calls
     }
 
     /// What the function returns, or `Value::NONE` for nothing, if that is all that happens after `block`.
@@ -170,13 +171,6 @@ impl<'a, 's> Survey<'a, 's> {
             _ => 0.5,
         }
     }
-}
-
-/// The attributes written on a call and on its callee.
-pub fn declared_attributes(function: &Function<'_>, call: Value) -> Attributes {
-    let callee = function.direct_callee(call).map(|symbol| function.symbol_info(symbol));
-    let callee = callee.filter(|info| info.kind == heddle_plugin::SymbolKind::Function);
-    function.inst(call).signature().attributes() | callee.map_or(Attributes::NONE, |info| info.signature.attributes())
 }
 
 impl Source for Survey<'_, '_> {

@@ -34,7 +34,10 @@ impl Frame {
         // Each host, with the set of those in its place.
         let mut hosts: Vec<(usize, u64)> = Vec::new();
         for (rank, &index) in sharing.iter().enumerate() {
-            let Some((host, guests)) = hosts.iter_mut().find(|(_, guests)| guests & clashes[rank] == 0) else {
+            // A guest has its host's distance from the canary.
+            let is_alike = |host: usize| self.objects[host].exposure == self.objects[index].exposure;
+            let is_free = |(host, guests): &&mut (usize, u64)| guests & clashes[rank] == 0 && is_alike(*host);
+            let Some((host, guests)) = hosts.iter_mut().find(is_free) else {
                 hosts.push((index, 1 << rank));
                 continue;
             };

@@ -1,10 +1,12 @@
 //! The objects in a stack frame, and where they go.
 
 mod lifetimes;
+mod protector;
 
 use std::num::NonZeroU32;
 
 pub use lifetimes::Marker;
+pub use protector::{Exposure, Protector};
 
 /// An object in the frame, numbered from 1.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -22,12 +24,13 @@ struct Entry {
     size: u64,
     align: u64,
     offset: u64,
+    exposure: Exposure,
     /// The object whose place it takes: itself, unless they [share](Frame::share).
     host: u32,
 }
 
-/// From the stack pointer up: the outgoing arguments, the spill area, and then the objects, smallest first so that as
-/// many as possible are within a short displacement.
+/// From the stack pointer up: the outgoing arguments, the spill area, and then the objects by their [`Exposure`].
+/// Among equals the smallest come first, so that as many as possible are within a short displacement.
 #[derive(Default)]
 pub struct Frame {
     objects: Vec<Entry>,
@@ -47,8 +50,12 @@ impl Frame {
     }
 
     pub fn add(&mut self, size: u64, align: u64) -> Object {
+        self.add_exposed(size, align, Exposure::None)
+    }
+
+    pub fn add_exposed(&mut self, size: u64, align: u64, exposure: Exposure) -> Object {
         // Distinct objects have distinct addresses.
-        self.objects.push(Entry { size: size.max(1), align, offset: 0, host: self.objects.len() as u32 });
+        self.objects.push(Entry { size: size.max(1), align, offset: 0, exposure, host: self.objects.len() as u32 });
         Object(NonZeroU32::MIN.saturating_add(self.objects.len() as u32 - 1))
     }
 
@@ -60,7 +67,10 @@ impl Frame {
         self.order.clear();
         self.order
             .extend((0..).zip(&self.objects).filter(|(index, object)| object.host == *index).map(|(index, _)| index));
-        self.order.sort_unstable_by_key(|&index| (self.objects[index as usize].size, !index));
+        self.order.sort_unstable_by_key(|&index| {
+            let object = &self.objects[index as usize];
+            (object.exposure, object.size, !index)
+        });
         for &index in &self.order {
             let object = &mut self.objects[index as usize];
             object.offset = self.size.checked_next_multiple_of(object.align).unwrap_or(u64::MAX);

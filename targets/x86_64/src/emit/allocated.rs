@@ -2,9 +2,10 @@
 
 use heddle_machine::code::{Inst, VReg};
 use heddle_machine::layout::Contents;
+use heddle_machine::reg::RegSet;
 use heddle_machine::regalloc::{Allocation, Move, Place};
 use heddle_machine::wrap::{Crossing, Demands};
-use heddle_machine::{Code, Flow, Wrap};
+use heddle_machine::{Code, Flow, Run, Wrap};
 
 use crate::steps::{Goal, Program, Recipe, Step};
 
@@ -41,6 +42,20 @@ impl<'a> Allocated<'a> {
         let insts = self.code.bodies[block as usize].insts;
         let steps = || self.code.insts_of(block).iter().map(|inst| self.program.steps_of(inst).len()).sum::<usize>();
         insts.len() <= limit && steps() + self.allocation.moves_in(insts).len() <= limit
+    }
+
+    /// Every register that the function's own instructions read or write.
+    pub fn used_registers(&self) -> RegSet {
+        let mut used = RegSet::EMPTY;
+        self.code.operands.iter().for_each(|operand| used.insert(operand.reg));
+        self.code.insts.iter().filter(|inst| !inst.is_call).for_each(|inst| used |= inst.clobbers);
+        let on_edges = (0..self.flow.edges.len() as u32).flat_map(|edge| self.allocation.moves_on(edge));
+        for step in self.allocation.moves_in(Run::new(0, self.code.insts.len())).iter().chain(on_edges) {
+            if let Place::Reg(reg) = step.to {
+                used.insert(reg);
+            }
+        }
+        used
     }
 
     fn takes_code(&self, step: &Move) -> bool {

@@ -8,23 +8,26 @@ mod flags;
 mod frame;
 mod operands;
 mod steps;
+mod zeroing;
 
 pub use allocated::{Allocated, Wrapped};
-pub use frame::Shape;
+use heddle_machine::attributes::CodeOptions;
 use heddle_machine::buffer::{Label, Mark};
 use heddle_machine::code::Operand;
 use heddle_machine::exceptions::ExceptionTable;
 use heddle_machine::layout::Node;
 use heddle_machine::wrap::Crossing;
-use heddle_machine::{Layout, Wrap};
+use heddle_machine::{Layout, Wrap, refill};
 use heddle_plugin::code::{LabelOffset, Line, PartKind, Reloc, RelocKind, Unwind, UnwindOp, VariableSlot};
 use heddle_plugin::{Block, Function, LocationId, MachineCode, Symbol};
+pub use zeroing::Cleared;
 
 use self::flags::Flags;
 use self::frame::Described;
-use crate::encode::{Assembler, Loc, Size};
+use crate::encode::{Assembler, ENDBR64, Loc, Size};
+use crate::frame::Shape;
 use crate::registers::{RAX, RDX, dwarf_number};
-use crate::steps::{Address, Arg, Base, Library, Step};
+use crate::steps::{Address, Arg, Base, Step};
 
 /// The most instructions in a block that is written again: one that ends in a computed jump, one that returns (its
 /// epilogue included), and one that tests whether to go round a loop.
@@ -52,6 +55,8 @@ pub struct Output {
     labels: Vec<(u32, Label)>,
     /// The labels within the current sequence.
     locals: Vec<Label>,
+    /// By node: whether an indirect jump or call may land there. Empty unless the processor checks that.
+    branch_targets: Vec<bool>,
 }
 
 /// What has been decided about a function.
@@ -60,9 +65,8 @@ pub struct Plan<'a> {
     pub shape: Shape,
     pub wrap: &'a Wrap,
     pub layout: &'a Layout,
-    /// Indexed by [`Library`].
-    pub libraries: [Symbol; Library::ALL.len()],
-    pub optimize: bool,
+    pub options: &'a CodeOptions,
+    pub cleared: Option<Cleared>,
 }
 
 struct Emitter<'a> {
@@ -71,8 +75,10 @@ struct Emitter<'a> {
     shape: Shape,
     wrap: &'a Wrap,
     layout: &'a Layout,
-    libraries: [Symbol; Library::ALL.len()],
-    optimize: bool,
+    options: &'a CodeOptions,
+    cleared: Option<Cleared>,
+    /// Where a failed check of the canary goes.
+    smashed_stack: Label,
     out: &'a mut Output,
     /// The node that will follow the current one.
     next: Option<Node>,
@@ -89,20 +95,22 @@ struct Emitter<'a> {
 impl Output {
     /// Encodes a function, all but its exception table, into the empty `result`.
     pub fn emit(&mut self, function: &Function<'_>, plan: Plan<'_>, result: &mut MachineCode) {
-        let Plan { input, shape, wrap, layout, libraries, optimize } = plan;
+        let Plan { input, shape, wrap, layout, options, cleared } = plan;
         self.assembler.start(layout.node_count());
         self.assembler.has_avx = input.program.needs.avx;
         self.unwind.clear();
         self.lines.clear();
         self.call_sites.clear();
+        let smashed_stack = self.assembler.buffer.new_label();
         let mut emitter = Emitter {
             function,
             input,
             shape,
             wrap,
             layout,
-            libraries,
-            optimize,
+            options,
+            cleared,
+            smashed_stack,
             out: self,
             next: None,
             block: 0,
@@ -114,9 +122,15 @@ impl Output {
             described: Described::Bare,
         };
         emitter.find_labels();
+        emitter.find_branch_targets();
         for (index, &node) in layout.order.iter().enumerate() {
             emitter.next = layout.order.get(index + 1).copied();
             emitter.node(node, index.checked_sub(1).map(|before| layout.order[before]));
+        }
+        if let Some(handler) = input.program.on_smashed_stack {
+            emitter.out.assembler.buffer.bind(smashed_stack);
+            emitter.assume_frame(true);
+            emitter.transfer(handler, false);
         }
         self.assembler.finish(&mut result.code);
         result.code.align = CODE_ALIGN.into();
@@ -196,12 +210,30 @@ impl Emitter<'_> {
         self.out.labels.sort_unstable_by_key(|entry| entry.0);
     }
 
+    fn find_branch_targets(&mut self) {
+        let (targets, Allocated { flow, program, .. }) = (&mut self.out.branch_targets, self.input);
+        if !self.options.tracks_branches {
+            return targets.clear();
+        }
+        refill(targets, self.layout.node_count(), false);
+        targets[0] = self.options.is_branch_target;
+        self.out.labels.iter().for_each(|&(_, Label(node))| targets[node as usize] = true);
+        for (edge, index) in flow.edges.iter().zip(0..) {
+            if program.actions[edge.to as usize].is_some() {
+                targets[self.layout.target(index).0 as usize] = true;
+            }
+        }
+    }
+
     fn node(&mut self, node: Node, previous: Option<Node>) {
         let (flow, edge) = (self.input.flow, self.layout.edge_of(node));
-        if self.optimize && self.starts_hot_loop(node, previous) {
+        if self.options.optimize && self.starts_hot_loop(node, previous) {
             self.out.assembler.buffer.align(CODE_ALIGN, CODE_ALIGN - 1);
         }
         self.out.assembler.buffer.bind(Label(node.0));
+        if self.out.branch_targets.get(node.0 as usize) == Some(&true) {
+            self.out.assembler.bytes(ENDBR64);
+        }
         if let Some(edge) = edge {
             return self.edge(edge);
         }
@@ -313,14 +345,14 @@ impl Emitter<'_> {
     fn is_copied(&self, block: u32) -> bool {
         let flow = self.input.flow;
         let limit = match self.input.ending(block).last() {
-            _ if !self.optimize => return false,
+            _ if !self.options.optimize || self.input.program.needs.unique_calls => return false,
             Some(Step::IndirectJump { spare: Arg::NONE, .. }) => MAX_DISPATCH_WEIGHT,
+            Some(Step::Return) if self.cleared.is_some() => return false,
             Some(Step::Return) if self.wrap.is_bare(block) => MAX_RETURN_WEIGHT,
             Some(Step::Return) => MAX_RETURN_WEIGHT.saturating_sub(self.shape.epilogue_weight()),
             Some(Step::Branch { .. }) if flow.is_loop_header(block) && flow.frequency(block) >= ALIGNED_FREQUENCY => {
                 MAX_TEST_WEIGHT
             }
-
             _ => return false,
         };
         self.input.weighs_at_most(block, limit)

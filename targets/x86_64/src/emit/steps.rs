@@ -7,9 +7,9 @@ use heddle_plugin::code::RelocKind;
 
 use super::flags::Flags;
 use super::{CallSite, Emitter};
-use crate::encode::{Alu, Cond, Imm, Loc, Memory, Op, Shift, Size, Target};
+use crate::encode::{Alu, Cond, Imm, Loc, Memory, NOTRACK, Op, Shift, Size, Target};
 use crate::registers::{RDI, is_xmm};
-use crate::steps::{Arg, Callee, Goal, Library, Step, VexTail};
+use crate::steps::{Callee, Goal, Step, VexTail};
 
 impl Emitter<'_> {
     /// `is_final` says that it is the last of its sequence.
@@ -98,6 +98,7 @@ impl Emitter<'_> {
                 self.out.assembler.vex(encoding, reg, second, rm, imm);
             }
             Step::Bytes(bytes) => self.out.assembler.bytes(bytes),
+            Step::Byte(byte) => self.out.assembler.bytes(&[byte]),
             Step::Bind(local) => {
                 let label = self.label(Goal::Local(local));
                 self.out.assembler.buffer.bind(label);
@@ -112,14 +113,16 @@ impl Emitter<'_> {
             }
             Step::TailCall(callee) => {
                 self.epilogue();
+                self.clear_registers(false);
                 self.transfer(callee, true);
             }
             Step::Return => {
                 self.epilogue();
+                self.clear_registers(true);
                 self.out.assembler.leave_avx();
                 self.out.assembler.bytes(&[0xc3]);
             }
-            Step::FindThreadLocal(variable) => self.find_thread_local(variable),
+            Step::FindThreadLocal { variable, resolver } => self.find_thread_local(variable, resolver),
             Step::AddThreadOffset { to, variable } => {
                 let to = self.reg(to);
                 self.out.assembler.add_field(to, Target::Symbol(variable, RelocKind::TlsLocalExec32));
@@ -133,6 +136,7 @@ impl Emitter<'_> {
     fn label(&mut self, goal: Goal) -> Label {
         match goal {
             Goal::Edge(edge) => Label(self.layout.target(edge).0),
+            Goal::SmashedStack => self.smashed_stack,
             Goal::Local(local) => {
                 while self.out.locals.len() <= local as usize {
                     self.out.locals.push(self.out.assembler.buffer.new_label());
@@ -229,27 +233,27 @@ impl Emitter<'_> {
         self.out.assembler.op(Op::JUMP, Reg::NONE, address);
     }
 
-    fn transfer(&mut self, callee: Callee, is_jump: bool) {
+    pub(super) fn transfer(&mut self, callee: Callee, is_jump: bool) {
         self.out.assembler.leave_avx();
-        let symbol = match callee {
-            Callee::Symbol(symbol) => symbol,
-            Callee::Library(library) => self.libraries[library as usize],
-            Callee::Indirect(address) => return self.transfer_to(address, is_jump),
+        let address = match callee {
+            Callee::Symbol(symbol) if is_jump => return self.out.assembler.jump_to_symbol(symbol),
+            Callee::Symbol(symbol) => return self.out.assembler.call(symbol),
+            Callee::ThroughGot(symbol) => Loc::Relative(Target::Symbol(symbol, RelocKind::GotCall32), 0),
+            Callee::Indirect(address) => self.loc(address),
+            Callee::Untracked(address) => {
+                self.out.assembler.bytes(NOTRACK);
+                self.loc(address)
+            }
         };
-        if is_jump { self.out.assembler.jump_to_symbol(symbol) } else { self.out.assembler.call(symbol) }
-    }
-
-    fn transfer_to(&mut self, address: Arg, is_jump: bool) {
-        let address = self.loc(address);
         self.out.assembler.op(if is_jump { Op::JUMP } else { Op::CALL }, Reg::NONE, address);
     }
 
     /// The padding prefixes are the ABI's: they leave a linker room to write a faster sequence.
-    fn find_thread_local(&mut self, variable: Symbol) {
+    fn find_thread_local(&mut self, variable: Symbol, resolver: Symbol) {
         let assembler = &mut self.out.assembler;
         assembler.bytes(&[0x66]);
         assembler.op(Op::LEA.wide(), RDI, Loc::Relative(Target::Symbol(variable, RelocKind::TlsGeneralDynamic32), 0));
         assembler.bytes(&[0x66, 0x66, 0x48]);
-        assembler.call(self.libraries[Library::TlsGetAddr as usize]);
+        assembler.call(resolver);
     }
 }

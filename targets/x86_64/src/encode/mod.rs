@@ -16,6 +16,11 @@ pub use op::{Alu, Cond, Op, Shift, Size};
 
 use crate::registers::{RAX, RBP, RSP, is_xmm};
 
+/// Marks where an indirect jump or call may land.
+pub const ENDBR64: &[u8] = &[0xf3, 0x0f, 0x1e, 0xfa];
+/// The prefix of an indirect jump or call that may land anywhere.
+pub const NOTRACK: &[u8] = &[0x3e];
+
 /// `[base + index << shift + displacement]`. Either register may be [`Reg::NONE`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Memory {

@@ -142,7 +142,12 @@ impl Op {
     pub const BSF: Self = Self::escaped(0xbc);
     pub const XADD: Self = Self::escaped(0xc1);
     pub const CMPXCHG: Self = Self::escaped(0xb1);
+    pub const CMPXCHG16B: Self = Self::escaped(0xc7).digit(1).wide();
     pub const PREFETCH: Self = Self::escaped(0x18);
+
+    // `movaps`, which a processor with AVX does in one access.
+    pub const LOAD_ALIGNED: Self = Self::escaped(0x28);
+    pub const STORE_ALIGNED: Self = Self::escaped(0x29);
 
     // Bitwise operations on vector registers.
     pub const ANDPS: Self = Self::escaped(0x54);

@@ -15,6 +15,7 @@ pub const FCHS: &[u8] = &[0xd9, 0xe0];
 pub const FABS: &[u8] = &[0xd9, 0xe1];
 pub const FSQRT: &[u8] = &[0xd9, 0xfa];
 pub const FUCOMIP: &[u8] = &[0xdf, 0xe9];
+pub const FLDZ: &[u8] = &[0xd9, 0xee];
 /// `fstp st0`.
 pub const DISCARD: &[u8] = &[0xdd, 0xd8];
 

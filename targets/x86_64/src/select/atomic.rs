@@ -7,11 +7,13 @@ use super::Selector;
 use super::build::size_of;
 use crate::abi::class_of;
 use crate::encode::{Alu, Cond, Op};
-use crate::registers::RAX;
+use crate::registers::{RAX, RBX, RCX, RDX};
 use crate::steps::Arg;
 
 pub(super) const MFENCE: &[u8] = &[0x0f, 0xae, 0xf0];
 const LOCK: &[u8] = &[0xf0];
+/// The immediate of the `MachineAccess` that is `cmpxchg16b`. It is no [`Vex`](crate::vex::Vex).
+pub const EXCHANGE_PAIR: u64 = u64::MAX;
 
 impl Selector<'_, '_> {
     pub(super) fn select_atomic(&mut self, value: Value, inst: Inst) {
@@ -65,14 +67,30 @@ impl Selector<'_, '_> {
         self.encode(exchange.sized(size), to, memory);
     }
 
+    /// See [`Target::exchange_pair`](heddle_legalize::Target::exchange_pair).
+    pub(super) fn exchange_pair(&mut self, value: Value) {
+        let [pointer, halves @ ..] = self.function.operand_array::<5>(value);
+        let (memory, low, high) = (self.memory_at(pointer), self.member(value, 0), self.member(value, 1));
+        for (half, reg) in halves.into_iter().zip([RAX, RDX, RBX, RCX]) {
+            self.read_at(half, reg);
+        }
+        self.write_at(low, RAX);
+        self.write_at(high, RDX);
+        self.encode(Op::CMPXCHG16B.locked(), Arg::NONE, memory);
+    }
+
+    pub(super) fn store_vector_atomically(&mut self, pointer: Value, value: Value, ordering: AtomicOrdering) {
+        let (memory, value) = (self.memory_at(pointer), self.read(value));
+        self.encode(Op::STORE_ALIGNED, value, memory);
+        if ordering == AtomicOrdering::SeqCst {
+            self.bytes(MFENCE);
+        }
+    }
+
     /// A sequentially consistent store.
     pub(super) fn store_in_order(&mut self, pointer: Value, value: Value) {
         let size = size_of(self.function.ty(value));
         let (memory, value, old) = (self.memory_at(pointer), self.read(value), self.temporary(Class::Int));
-        if size.bits() > 64 {
-            self.copy(size, memory, value);
-            return self.bytes(MFENCE);
-        }
         self.copy(size, old, value);
         self.encode(Op::XCHG.sized(size), old, memory);
     }

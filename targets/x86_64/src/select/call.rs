@@ -1,45 +1,25 @@
 //! Calls, returns and the function's own arguments.
 
+use heddle_machine::attributes::{callee_signature, declared_attributes};
 use heddle_machine::code::VReg;
-use heddle_machine::reg::Reg;
-use heddle_plugin::{Attributes, Block, Convention, Inst, Opcode, Param, ParamFlags, Type, Value};
+use heddle_machine::reg::{Reg, RegSet};
+use heddle_plugin::{Attributes, Block, Inst, Opcode, Param, ParamFlags, Symbol, Tail, Type, Value};
 use smallvec::SmallVec;
 
 use super::Selector;
 use super::build::size_of;
 use super::constants::STACK_ALIGN;
-use crate::abi::{Arguments, INT_ARGUMENTS, Passed, results};
-use crate::encode::{Alu, Op, Size};
+use crate::abi::{Arguments, INT_ARGUMENTS, Passed, Returned, also_preserved, results};
+use crate::encode::{Alu, ENDBR64, Size, x87};
 use crate::registers::{R11, RAX, VOLATILE, xmm};
 use crate::steps::{Address, Arg, Base, Callee, Goal, Library, Step};
-use crate::survey::declared_attributes;
 
-const LOAD_EXTENDED: Op = Op::plain(0xdb).digit(5);
-const POP_EXTENDED: Op = Op::plain(0xdb).digit(7);
 /// Keeps every offset among the arguments within a displacement.
 const MAX_STACK_ARGUMENT_BYTES: u64 = 1 << 28;
-
-/// Whether a function of this convention is called, and may be compiled, as a C function.
-fn is_like_c(convention: Convention) -> bool {
-    matches!(convention, Convention::C | Convention::Fast | Convention::Cold | Convention::SystemV | Convention::Tail)
-}
-
-/// Whether it is like C, except that it saves more registers than its caller here counts on.
-fn preserves_more(convention: Convention) -> bool {
-    matches!(convention, Convention::PreserveMost | Convention::PreserveAll)
-}
 
 impl Selector<'_, '_> {
     pub(super) fn receive_arguments(&mut self) {
         let (function, signature) = (self.function, self.function.signature());
-        let (convention, is_local) =
-            (signature.convention(), function.symbol_info(function.symbol()).linkage.is_local());
-        if !(is_like_c(convention) || is_local && preserves_more(convention)) {
-            self.refuse(format_args!("the calling convention `{}`", convention.name()));
-        }
-        if signature.attributes().contains(Attributes::NAKED) {
-            self.refuse("`naked` functions");
-        }
         self.check_argument_area(self.incoming);
         self.save_variadic_registers();
         let arguments = || function.arguments().iter().zip(self.passed).zip(signature.params());
@@ -95,9 +75,31 @@ impl Selector<'_, '_> {
             let argument = self.find_vreg(argument, false);
             self.read_at(argument, reg);
         }
-        self.program.needs.libraries[library as usize] = true;
+        let callee = self.library(library);
         self.mark_as_call();
-        self.step(Step::Call { callee: Callee::Library(library), unwind: None });
+        self.step(Step::Call { callee, unwind: None });
+    }
+
+    pub(super) fn library_symbol(&mut self, library: Library) -> Symbol {
+        if self.libraries[library as usize] == Symbol::NONE {
+            self.libraries[library as usize] = library.declare(self.function);
+        }
+        self.libraries[library as usize]
+    }
+
+    pub(super) fn library(&mut self, library: Library) -> Callee {
+        let symbol = self.library_symbol(library);
+        self.direct(symbol, false)
+    }
+
+    /// The legaliser's calls of libraries look like any others, so the module's wish holds for every declaration.
+    pub(super) fn direct(&self, symbol: Symbol, binds_eagerly: bool) -> Callee {
+        if !binds_eagerly && !self.options.binds_libraries_eagerly {
+            return Callee::Symbol(symbol);
+        }
+        let info = self.function.symbol_info(symbol);
+        let is_elsewhere = !info.is_dso_local() && (binds_eagerly || !info.is_defined());
+        if is_elsewhere { Callee::ThroughGot(symbol) } else { Callee::Symbol(symbol) }
     }
 
     pub(super) fn select_call(&mut self, call: Value, inst: Inst) {
@@ -110,16 +112,24 @@ impl Selector<'_, '_> {
         {
             self.select_named_intrinsic(call, name);
         } else {
-            self.check_callee(call, inst);
+            let attributes = self.check_callee(call, inst);
+            let is_tail_call = self.survey.tail_call(source) == Some(call);
+            // An exception leaves the frame too, and the unwinder trusts what it finds there.
+            let throws = attributes.contains(Attributes::NO_RETURN) && !attributes.contains(Attributes::NO_UNWIND);
+            if is_tail_call || throws {
+                self.check_canary();
+            }
             let arguments = self.pass_arguments(call, inst);
-            if self.survey.tail_call(source) == Some(call) {
+            if is_tail_call {
                 return self.leave_by_call(call, arguments);
             }
-            let callee =
-                function.direct_callee(call).map_or_else(|| Callee::Indirect(self.source(pointer)), Callee::Symbol);
+            let callee = self.callee(call, Self::source);
             let unwind = (inst.opcode == Opcode::Invoke).then(|| self.edge_to(function.successors(source)[1]));
             self.mark_as_call();
             self.step(Step::Call { callee, unwind });
+            if self.options.tracks_branches && attributes.contains(Attributes::RETURNS_TWICE) {
+                self.bytes(ENDBR64);
+            }
             self.receive_results(call, signature.result());
         }
         if inst.opcode != Opcode::Call {
@@ -127,12 +137,33 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn check_callee(&mut self, call: Value, inst: Inst) {
-        let (function, convention) = (self.function, inst.signature().convention());
-        if !is_like_c(convention) && !preserves_more(convention) {
-            self.refuse(format_args!("the calling convention `{}`", convention.name()));
+    fn check_callee(&mut self, call: Value, inst: Inst) -> Attributes {
+        let (convention, attributes) = (inst.signature().convention(), declared_attributes(self.function, call));
+        if also_preserved(convention).is_none() {
+            self.refuse(format_args!("the calling convention `{convention}`"));
         }
-        self.program.needs.returns_twice |= declared_attributes(function, call).contains(Attributes::RETURNS_TWICE);
+        self.program.needs.returns_twice |= attributes.contains(Attributes::RETURNS_TWICE);
+        attributes
+    }
+
+    /// Where a call goes. `place` makes an operand of a pointer to the callee.
+    fn callee(&mut self, call: Value, place: impl FnOnce(&mut Self, Value) -> Arg) -> Callee {
+        let (function, cache) = (self.function, &mut self.program.call_options);
+        let own = cache.get(function.inst(call).signature());
+        let declared = callee_signature(function, call).map(|signature| cache.get(signature)).unwrap_or_default();
+        self.program.needs.unique_calls |= own.is_unique || declared.is_unique;
+        if declared.is_diagnosed {
+            self.diagnosed_calls.push(call);
+        }
+        if let Some(symbol) = function.direct_callee(call) {
+            return self.direct(symbol, declared.binds_eagerly);
+        }
+        let pointer = place(self, function.operand(call, 0));
+        if own.is_untracked && self.options.tracks_branches {
+            Callee::Untracked(pointer)
+        } else {
+            Callee::Indirect(pointer)
+        }
     }
 
     /// Stores the arguments that go on the stack, and starts an instruction that reads the others.
@@ -178,8 +209,13 @@ impl Selector<'_, '_> {
 
     fn leave_by_call(&mut self, call: Value, arguments: Arguments) {
         let function = self.function;
-        if function.inst(call).tail() == heddle_plugin::Tail::Must && function.signature().variadic_after().is_some() {
-            self.refuse("`musttail` in a variadic function");
+        if function.inst(call).tail() == Tail::Must {
+            let own = function.signature();
+            if own.variadic_after().is_some() {
+                self.refuse("`musttail` in a variadic function");
+            } else if also_preserved(own.convention()) != Some(RegSet::EMPTY) {
+                self.refuse(format_args!("`musttail` with the calling convention `{}`", own.convention().name()));
+            }
         }
         if arguments.stack_bytes > self.incoming.stack_bytes {
             return self.refuse("a `musttail` call with more arguments on the stack than its caller");
@@ -187,27 +223,28 @@ impl Selector<'_, '_> {
         // Only now, when nothing more is read from there, may the arguments take the place of our own.
         for offset in (0..arguments.stack_bytes as i32).step_by(8) {
             let [from, to] = [Base::Outgoing, Base::Incoming].map(|base| self.memory_from(Address::new(base, offset)));
+            self.pending.clobbers.insert(xmm(15));
             self.copy(Size::Qword, Arg::Reg(xmm(15)), from);
             self.copy(Size::Qword, to, Arg::Reg(xmm(15)));
         }
         // The epilogue restores the preserved registers, so the address cannot be in one.
-        let indirect = |this: &mut Self| Callee::Indirect(this.read_at(function.operand(call, 0), R11));
-        let callee = function.direct_callee(call).map_or_else(|| indirect(self), Callee::Symbol);
+        let callee = self.callee(call, |this, pointer| this.read_at(pointer, R11));
         self.step(Step::TailCall(callee));
     }
 
     fn receive_results(&mut self, call: Value, result: Param) {
         let mut spare = (8..).map(xmm);
-        for (index, (ty, reg)) in results(result.ty).enumerate() {
-            match (self.demanded_member(call, index), reg) {
-                (Some(vreg), Some(reg)) => self.receive(vreg, reg, Param { ty, ..result }),
-                (None, Some(_)) => {}
-                (vreg, None) => {
+        for (index, (ty, place)) in results(result.ty).enumerate() {
+            match (self.demanded_member(call, index), place) {
+                (Some(vreg), Returned::Reg(reg)) => self.receive(vreg, reg, Param { ty, ..result }),
+                (None, Returned::Reg(_)) => {}
+                (vreg, Returned::X87) => {
+                    self.program.needs.x87 = true;
                     let memory = self.scratch_memory(0);
-                    self.encode(POP_EXTENDED, Arg::NONE, memory);
+                    self.encode(x87::fstp(size_of(ty)), Arg::NONE, memory);
                     if let Some((vreg, reg)) = vreg.zip(spare.next()) {
                         let to = self.write_at(vreg, reg);
-                        self.copy(Size::Xmm, to, memory);
+                        self.copy(size_of(ty), to, memory);
                     }
                 }
             }
@@ -216,25 +253,26 @@ impl Selector<'_, '_> {
 
     pub(super) fn select_return(&mut self, ret: Value) {
         let (function, signature) = (self.function, self.function.signature());
+        self.check_canary();
         if let Some(&result) = function.operands(ret).first() {
-            let mut on_x87 = SmallVec::<[Value; 2]>::new();
-            for (index, (ty, reg)) in results(function.ty(result)).enumerate() {
-                match (self.returned_member(result, index), reg) {
-                    (None, Some(_)) => {}
-                    (Some(member), Some(reg)) => {
+            let mut on_x87 = SmallVec::<[(Option<Value>, Size); 2]>::new();
+            for (index, (ty, place)) in results(function.ty(result)).enumerate() {
+                match (self.returned_member(result, index), place) {
+                    (None, Returned::Reg(_)) => {}
+                    (Some(member), Returned::Reg(reg)) => {
                         let member = self.as_passed(member, Param { ty, ..signature.result() });
                         self.read_at(member, reg);
                     }
-                    (member, None) => on_x87.push(member.unwrap_or(Value::NONE)),
+                    (member, Returned::X87) => on_x87.push((member, size_of(ty))),
                 }
             }
-            for member in on_x87.into_iter().rev() {
+            for (member, size) in on_x87.into_iter().rev() {
                 let memory = self.scratch_memory(0);
-                if let Some(member) = member.some() {
+                if let Some(member) = member {
                     let member = self.read(member);
-                    self.copy(size_of(Type::F80), memory, member);
+                    self.copy(size, memory, member);
                 }
-                self.encode(LOAD_EXTENDED, Arg::NONE, memory);
+                self.encode(x87::fld(size), Arg::NONE, memory);
             }
         } else if let Some(index) = signature.params().position(|param| param.flags.contains(ParamFlags::STRUCT_RETURN))
         {

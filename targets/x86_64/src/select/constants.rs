@@ -5,7 +5,7 @@ use heddle_machine::NONE;
 use heddle_machine::code::{Remake, VReg};
 use heddle_machine::reg::Class;
 use heddle_plugin::code::RelocKind;
-use heddle_plugin::{Inst, Linkage, Opcode, ParamFlags, Symbol, Type, Value};
+use heddle_plugin::{Inst, Linkage, Opcode, ParamFlags, Symbol, SymbolFlags, Type, Value};
 
 use super::Selector;
 use super::build::size_of;
@@ -17,8 +17,7 @@ use crate::steps::{Address, Base, Position, Recipe};
 const MAX_HOISTING_BLOCKS: usize = 48;
 /// An offset that can be added to any symbol without leaving the range of a relocation.
 pub(super) const MAX_SYMBOL_OFFSET: u32 = 1 << 24;
-/// What the stack pointer is a multiple of at a call.
-pub(super) const STACK_ALIGN: u64 = 16;
+pub(super) const STACK_ALIGN: u64 = heddle_machine::attributes::STACK_ALIGN as u64;
 
 impl Selector<'_, '_> {
     /// The register of a value that is a constant in this sense.
@@ -44,7 +43,7 @@ impl Selector<'_, '_> {
     /// Where a constant that is needed here may stay in its register, and the block that comes before that.
     fn constant_scope(&self) -> (u32, u32) {
         let (block, region) = (&self.flow.blocks[self.block as usize], self.flow.region_of(self.block));
-        let is_worth_hoisting = self.optimize
+        let is_worth_hoisting = self.options.optimize
             && region.entered_from != NONE
             && region.blocks.len() <= MAX_HOISTING_BLOCKS
             && block.frequency > 2.0 * region.entry_frequency;
@@ -155,8 +154,11 @@ impl Selector<'_, '_> {
     }
 
     /// Whether a symbol is sure to lie within reach of a 32-bit displacement, in an object file and in memory alike.
-    fn is_near(&self, symbol: Symbol) -> bool {
+    pub(super) fn is_near(&self, symbol: Symbol) -> bool {
         let info = self.function.symbol_info(symbol);
+        if !self.is_pic {
+            return (info.is_dso_local() || info.flags.contains(SymbolFlags::DSO_LOCAL)) && !info.is_thread_local();
+        }
         info.is_dso_local()
             && info.is_defined()
             && info.linkage != Linkage::AvailableExternally
@@ -170,8 +172,9 @@ impl Selector<'_, '_> {
         match inst.opcode {
             Opcode::Alloca if self.function.is_static_slot(value) && inst.slot().1 <= STACK_ALIGN => {
                 let (size, align) = inst.slot();
-                let object =
-                    *self.known[value.index()].object.get_or_insert_with(|| self.program.frame.add(size, align));
+                let object = *self.known[value.index()].object.get_or_insert_with(|| {
+                    self.program.frame.add_exposed(size, align, self.options.protector.exposure(self.function, value))
+                });
                 Some(Address::new(Base::Object(object), 0))
             }
             Opcode::Address => {

@@ -10,6 +10,7 @@ use crate::encode::Size;
 use crate::steps::{Address, Arg, Base, Goal, Step};
 
 pub(super) const UD2: [u8; 2] = [0x0f, 0x0b];
+pub(super) const INT3: [u8; 1] = [0xcc];
 /// Each test of a branch holds its registers until the last, so their number is limited.
 const MAX_TESTS: usize = 3;
 

@@ -1,14 +1,15 @@
 //! The intrinsics that reach the back end as calls, since the IR has no operation for them.
 
-use heddle_machine::reg::Class;
-use heddle_plugin::{Type, Value};
+use heddle_machine::reg::{Class, RegSet};
+use heddle_plugin::{Signature, Type, Value};
 
 use super::Selector;
 use super::assembly::encoding;
 use super::build::{Virtual, size_of};
+use super::control::{INT3, UD2};
 use super::memory::THREAD_POINTER;
 use crate::encode::{Alu, Cond, Op, Shift, Size, x87};
-use crate::registers::{RAX, RCX, RDX, register_file};
+use crate::registers::{PRESERVED, RAX, RBP, RCX, RDI, RDX};
 use crate::steps::{Arg, Step};
 
 impl Selector<'_, '_> {
@@ -20,6 +21,7 @@ impl Selector<'_, '_> {
             matches!(sum, Type::I32 | Type::I64) && function.ty(right) == sum && ty.fields() == [Type::I8, sum]
         };
         match (name.trim_end_matches(|letter: char| letter.is_ascii_digit()), &function.operands(call)[1..]) {
+            ("trap" | "debugtrap" | "ubsantrap", code) if ty.is_void() => self.trap(call, name, code.first().copied()),
             // Instructions and data are coherent.
             ("clear_cache", _) if ty.is_void() => {}
             ("x86.rdtsc" | "readcyclecounter", []) if ty == Type::I64 => self.read_in_halves(call, "rdtsc"),
@@ -46,7 +48,7 @@ impl Selector<'_, '_> {
             // Garbage collectors ask for this, to find on the stack what their callers hold in registers.
             ("eh.unwind.init", []) if ty.is_void() => {
                 self.program.needs.frame_pointer = true;
-                self.pending.clobbers |= register_file(true, false).preserved;
+                self.pending.clobbers |= PRESERVED - RegSet::single(RBP);
             }
             // The fences, `emms`, and the `pause` of Rust's spin loops.
             (_, [])
@@ -60,6 +62,31 @@ impl Selector<'_, '_> {
                 None => self.refuse(format_args!("the intrinsic `llvm.{name}`")),
             },
         }
+    }
+
+    fn trap(&mut self, call: Value, kind: &str, code: Option<Value>) {
+        let signature = self.function.inst(call).signature();
+        self.program.needs.unique_calls |= self.program.call_options.get(signature).is_unique;
+        if let Some(handler) = signature.attribute("trap-func-name") {
+            return self.call_trap_handler(handler, code);
+        }
+        let Some(code) = code.and_then(|code| self.function.const_bits(code)) else {
+            return self.bytes(if kind == "debugtrap" { &INT3 } else { &UD2 });
+        };
+        // `ud1 eax, [eax + code]`, which tells a debugger or a kernel what kind of check has failed.
+        self.bytes(&[0x67, 0x0f, 0xb9]);
+        let operand: &[u8] = if code < 0x80 { &[0x40, code as u8] } else { &[0x80, code as u8, 0, 0, 0] };
+        operand.iter().for_each(|&byte| self.step(Step::Byte(byte)));
+    }
+
+    fn call_trap_handler(&mut self, name: &str, code: Option<Value>) {
+        if let Some(code) = code {
+            let code = self.extended(code, Size::Dword, false);
+            self.read_at(code, RDI);
+        }
+        let callee = self.direct(self.function.declare(name, Signature::new(Type::VOID, &[])), false);
+        self.mark_as_call();
+        self.step(Step::Call { callee, unwind: None });
     }
 
     /// Runs an instruction that answers in `edx:eax`.

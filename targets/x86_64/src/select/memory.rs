@@ -1,9 +1,9 @@
 //! Loads, stores, copies and thread-local variables.
 
 use heddle_machine::code::VReg;
-use heddle_machine::reg::{Class, RegSet};
+use heddle_machine::reg::{Class, Reg, RegSet};
 use heddle_plugin::code::RelocKind;
-use heddle_plugin::{AtomicOrdering, Inst, Opcode, ThreadLocalModel, Type, Value};
+use heddle_plugin::{AtomicOrdering, Flags, Inst, Opcode, ThreadLocalModel, Type, Value};
 use smallvec::SmallVec;
 
 use super::Selector;
@@ -16,14 +16,16 @@ use crate::steps::{Address, Arg, Base, Library, Step};
 
 /// `mov rax, fs:[0]`.
 pub(super) const THREAD_POINTER: &[u8] = &[0x64, 0x48, 0x8b, 0x04, 0x25, 0, 0, 0, 0];
+const REP_MOVSB: &[u8] = &[0xf3, 0xa4];
+const REP_STOSB: &[u8] = &[0xf3, 0xaa];
 /// Longer copies and fills call the library.
 const MAX_INLINE_BYTES: u64 = 128;
 /// A `memmove` holds all its bytes in registers at once.
 const MAX_INLINE_MOVE_BYTES: u64 = 64;
 
 /// Accesses of one size that cover `length` bytes, as `(offset, size)`. The last may overlap the one before.
-fn chunks(length: u64) -> impl Iterator<Item = (i32, Size)> {
-    let widest = Size::of_bits(8 << length.max(1).ilog2());
+fn chunks(length: u64, limit: Size) -> impl Iterator<Item = (i32, Size)> {
+    let widest = Size::of_bits(8 << length.max(1).ilog2()).min(limit);
     (0..length).step_by(widest.bytes().into()).map(move |offset| {
         let size = Size::of_bits(8 * (length - offset).min(widest.bytes().into()) as u32);
         (offset.min(length - u64::from(size.bytes())) as i32, size)
@@ -33,11 +35,17 @@ fn chunks(length: u64) -> impl Iterator<Item = (i32, Size)> {
 impl Selector<'_, '_> {
     pub(super) fn select_load(&mut self, value: Value, inst: Inst) {
         let (from, to) = (self.memory_at(self.function.operand(value, 0)), self.write(value));
+        if is_atomic_vector(inst, inst.ty) {
+            return self.encode(Op::LOAD_ALIGNED, to, from);
+        }
         self.copy(size_of(inst.ty), to, from);
     }
 
     pub(super) fn select_store(&mut self, store: Value, inst: Inst) {
         let [pointer, value] = self.function.operand_array(store);
+        if is_atomic_vector(inst, self.function.ty(value)) {
+            return self.store_vector_atomically(pointer, value, inst.access().ordering);
+        }
         if inst.access().ordering == AtomicOrdering::SeqCst {
             return self.store_in_order(pointer, value);
         }
@@ -105,6 +113,10 @@ impl Selector<'_, '_> {
                 let (to, from) = (self.address_of(to), self.address_of(from));
                 self.copy_in_chunks(to, from, length, if may_overlap { usize::MAX } else { 2 });
             }
+            None if inst.flags.contains(Flags::NO_CALL) && !may_overlap => {
+                let (to, from, length) = (self.vreg(to), self.vreg(from), self.vreg(length));
+                self.repeat(REP_MOVSB, to, (from, RSI), length);
+            }
             None => self.call_library(if may_overlap { Library::Memmove } else { Library::Memcpy }, [to, from, length]),
         }
     }
@@ -117,17 +129,22 @@ impl Selector<'_, '_> {
         let [to, from] = [to, from]
             .map(|address| self.beforehand(Type::PTR, |this, it| this.define_address(it, address, Size::Qword)));
         let length = self.number(length);
-        for (vreg, reg) in [(to, RDI), (from, RSI), (length, RCX)] {
+        self.repeat(REP_MOVSB, to, (from, RSI), length);
+    }
+
+    /// A string instruction, which takes `source` in the register that comes with it.
+    fn repeat(&mut self, instruction: &'static [u8], to: VReg, source: (VReg, Reg), length: VReg) {
+        for (vreg, reg) in [(to, RDI), source, (length, RCX)] {
             self.read_at(vreg, reg);
         }
-        self.pending.clobbers = RegSet::of(&[RDI, RSI, RCX]);
-        self.bytes(&[0xf3, 0xa4]);
+        self.pending.clobbers = RegSet::of(&[RDI, source.1, RCX]);
+        self.bytes(instruction);
         self.finish();
     }
 
     /// Loads `batch` chunks at a time, and then stores them.
     fn copy_in_chunks(&mut self, to: Address<VReg>, from: Address<VReg>, length: u64, batch: usize) {
-        let chunks: SmallVec<[_; 8]> = chunks(length).collect();
+        let chunks: SmallVec<[_; 8]> = chunks(length, Size::Xmm).collect();
         for batch in chunks.chunks(batch) {
             let load = |&(offset, size): &(i32, Size)| {
                 self.beforehand(if size == Size::Xmm { Type::I64.vector(2) } else { Type::I64 }, |this, held| {
@@ -144,16 +161,37 @@ impl Selector<'_, '_> {
         }
     }
 
-    pub(super) fn select_fill(&mut self, value: Value) {
+    pub(super) fn select_fill(&mut self, value: Value, inst: Inst) {
         let [to, byte, length] = self.function.operand_array(value);
-        let (Some(byte), Some(length @ 0..=MAX_INLINE_BYTES)) =
-            (self.function.const_bits(byte), self.function.const_bits(length))
-        else {
-            return self.call_library(Library::Memset, [to, byte, length]);
-        };
+        match (self.function.const_bits(byte), self.function.const_bits(length)) {
+            (Some(byte), Some(length @ 0..=MAX_INLINE_BYTES)) => self.fill_with_constant(to, byte, length),
+            _ if !inst.flags.contains(Flags::NO_CALL) => self.call_library(Library::Memset, [to, byte, length]),
+            (_, Some(length @ 0..=MAX_INLINE_BYTES)) => self.fill_with_variable(to, byte, length),
+            _ => {
+                let (to, byte, length) = (self.vreg(to), self.vreg(byte), self.vreg(length));
+                self.repeat(REP_STOSB, to, (byte, RAX), length);
+            }
+        }
+    }
+
+    fn fill_with_variable(&mut self, to: Value, byte: Value, length: u64) {
+        let (to, byte, ones) =
+            (self.address_of(to), self.extended(byte, Size::Qword, false), self.number(u64::MAX / 0xff));
+        let word = self.beforehand(Type::I64, |this, word| {
+            let (byte, ones, word) = (this.read(byte), this.read(ones), this.write(word));
+            this.binary(Op::IMUL.wide(), Size::Qword, true, word, byte, ones);
+        });
+        for (offset, size) in chunks(length, Size::Qword) {
+            let (to, word) = (self.memory(to.offset(offset)), self.read(word));
+            self.copy(size, to, word);
+            self.finish();
+        }
+    }
+
+    fn fill_with_constant(&mut self, to: Value, byte: u64, length: u64) {
         let (to, bits) = (self.address_of(to), u128::from_le_bytes([byte as u8; 16]));
         let mut held = None;
-        for (offset, size) in chunks(length) {
+        for (offset, size) in chunks(length, Size::Xmm) {
             let from = if size <= Size::Dword || size == Size::Qword && matches!(byte, 0 | 0xff) {
                 Arg::Imm(bits as i32)
             } else {
@@ -190,15 +228,20 @@ impl Selector<'_, '_> {
             }
             // The linker turns this into one of the others where it can.
             _ => {
-                self.program.needs.libraries[Library::TlsGetAddr as usize] = true;
+                let resolver = self.library_symbol(Library::TlsGetAddr);
                 self.mark_as_call();
-                self.step(Step::FindThreadLocal(variable));
+                self.step(Step::FindThreadLocal { variable, resolver });
             }
         }
         if offset != 0 {
             self.update(Alu::Add, Size::Qword, to, Arg::Imm(offset));
         }
     }
+}
+
+#[inline]
+fn is_atomic_vector(access: Inst, ty: Type) -> bool {
+    access.access().ordering != AtomicOrdering::NotAtomic && ty.is_vector()
 }
 
 /// Whether a store can take a value of this type from its register as it is.

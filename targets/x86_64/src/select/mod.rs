@@ -12,6 +12,7 @@ mod assembly;
 mod atomic;
 mod build;
 mod call;
+mod canary;
 mod carry;
 mod compare;
 mod constants;
@@ -29,14 +30,16 @@ mod vector;
 mod vex;
 mod x87;
 
+pub use atomic::EXCHANGE_PAIR;
+use heddle_machine::attributes::{CodeOptions, diagnose_call};
 use heddle_machine::frame::Object;
 use heddle_machine::{Code, Flow, NONE};
-use heddle_plugin::{Block, Error, Function, Inst, List, Opcode, Result, Type, Value};
+use heddle_plugin::{Block, Error, Function, Inst, List, Opcode, Result, Symbol, Type, Value};
 pub use vector::intrinsics::sse_intrinsic;
 pub use vector::takes_vector;
 
 use crate::abi::{Arguments, Passed};
-use crate::steps::Program;
+use crate::steps::{Library, Program};
 use crate::survey::Survey;
 
 pub struct Selector<'a, 's> {
@@ -45,7 +48,9 @@ pub struct Selector<'a, 's> {
     flow: &'a Flow,
     code: &'a mut Code,
     program: &'a mut Program,
-    optimize: bool,
+    options: &'a CodeOptions,
+    /// Whether the code may be loaded anywhere, far from the symbols that other modules define.
+    is_pic: bool,
     /// By value.
     known: &'s mut [values::Known],
     /// By block: the latest edge into it that selection has met.
@@ -65,6 +70,11 @@ pub struct Selector<'a, 's> {
     markers: List<'s, (u32, Value)>,
     scratch_object: Option<Object>,
     register_save_area: Option<Object>,
+    canary: Option<canary::Canary>,
+    /// Indexed by [`Library`]; `Symbol::NONE` until it is called.
+    libraries: [Symbol; Library::COUNT],
+    /// The calls that the user is to hear of, last first.
+    diagnosed_calls: List<'s, Value>,
     refusal: Option<Error>,
 }
 
@@ -75,7 +85,8 @@ pub fn select<'s>(
     flow: &Flow,
     code: &mut Code,
     program: &mut Program,
-    optimize: bool,
+    options: &CodeOptions,
+    is_pic: bool,
 ) -> Result {
     code.start(flow);
     program.start(flow.blocks.len());
@@ -86,7 +97,8 @@ pub fn select<'s>(
         flow,
         code,
         program,
-        optimize,
+        options,
+        is_pic,
         known: scratch.alloc_slice_fill_copy(function.value_limit(), values::Known::NOTHING),
         edge_into: scratch.alloc_slice_fill_copy(flow.blocks.len(), NONE),
         passed: scratch.alloc_slice_fill_iter(function.signature().params().map(|param| incoming.place(param))),
@@ -99,9 +111,13 @@ pub fn select<'s>(
         markers: function.list(),
         scratch_object: None,
         register_save_area: None,
+        canary: None,
+        libraries: [Symbol::NONE; Library::COUNT],
+        diagnosed_calls: function.list(),
         refusal: None,
     };
-    if optimize {
+    selector.canary = selector.place_canary()?;
+    if options.optimize {
         selector.find_clean_phis();
     } else if function.has_locations() {
         selector.place_variables();
@@ -111,6 +127,7 @@ pub fn select<'s>(
     }
     selector.share_slots();
     selector.code.finish();
+    selector.diagnosed_calls.iter().rev().for_each(|&call| diagnose_call(function, call));
     Ok(())
 }
 
@@ -140,6 +157,7 @@ impl Selector<'_, '_> {
             self.root = function.first(source).unwrap_or(self.root);
             function.arguments().iter().for_each(|&argument| self.store_if_parked(argument));
             self.receive_arguments();
+            self.store_canary();
         }
         self.start_block(source);
         self.finish();
@@ -161,7 +179,8 @@ impl Selector<'_, '_> {
             Opcode::Load | Opcode::Store => self.select_x87(value, inst),
             Opcode::PtrAdd => self.select_pointer_add(value),
             Opcode::MemCpy | Opcode::MemMove => self.select_copy(value, inst),
-            Opcode::MemSet => self.select_fill(value),
+            Opcode::MemSet => self.select_fill(value, inst),
+            Opcode::MachineAccess if inst.imm == EXCHANGE_PAIR => self.exchange_pair(value),
             Opcode::Machine | Opcode::MachineAccess => self.select_vex(value, inst),
             Opcode::Prefetch => self.select_prefetch(value, inst),
             Opcode::ThreadLocal => self.select_thread_local(value),
@@ -174,10 +193,12 @@ impl Selector<'_, '_> {
             | Opcode::VaStart
             | Opcode::VaCopy => self.select_stack(value, inst),
             Opcode::Select if self.operand_type(value, 0) == Type::I1 => self.select_choice(value, inst),
-            Opcode::LifetimeStart | Opcode::LifetimeEnd if self.optimize => self.markers.push((self.block, value)),
+            Opcode::LifetimeStart | Opcode::LifetimeEnd if self.options.optimize => {
+                self.markers.push((self.block, value))
+            }
             Opcode::LifetimeStart | Opcode::LifetimeEnd | Opcode::VaEnd => {}
             Opcode::Trap => self.bytes(&control::UD2),
-            Opcode::DebugTrap => self.bytes(&[0xcc]),
+            Opcode::DebugTrap => self.bytes(&control::INT3),
             Opcode::IsConstant => self.define_number(value, 0),
             Opcode::ObjectSize => self.define_number(value, if inst.imm == 0 { inst.ty.mask() } else { 0 }),
             _ if self.is_alias(value, inst) => self.define_copy(value, self.function.operand(value, 0)),

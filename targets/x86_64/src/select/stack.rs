@@ -90,7 +90,8 @@ impl Selector<'_, '_> {
             return self.refuse(format_args!("a stack slot aligned to {align} bytes"));
         };
         let base = if self.function.is_static_slot(value) {
-            Base::Object(self.program.frame.add(size + slack as u64, STACK_ALIGN))
+            let exposure = self.options.protector.exposure(self.function, value);
+            Base::Object(self.program.frame.add_exposed(size + slack as u64, STACK_ALIGN, exposure))
         } else {
             let bytes = match self.function.operands(value).first() {
                 Some(&count) => {

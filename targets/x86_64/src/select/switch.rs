@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use super::build::size_of;
-use crate::encode::{Alu, Cond, Op, Size};
+use crate::encode::{Alu, Cond, NOTRACK, Op, Size};
 use crate::steps::{Address, Arg, Base, Goal, JumpTable, Step};
 
 /// How many entries a jump table may spend on each range.
@@ -59,11 +59,11 @@ fn suits_bit_tests(ranges: &[Range]) -> bool {
 }
 
 /// The first group: a single range, or as many as one table or one set of bit tests can take.
-fn first_group(ranges: &[Range]) -> &[Range] {
+fn first_group(ranges: &[Range], allows_tables: bool) -> &[Range] {
     let longest = |fits: &dyn Fn(&[Range]) -> bool| {
         &ranges[..(2..=ranges.len()).take_while(|&len| fits(&ranges[..len])).last().unwrap_or(1)]
     };
-    let dense = longest(&|group| span(group) <= ENTRIES_PER_RANGE * (group.len() as i128 + 3));
+    let dense = longest(&|group| allows_tables && span(group) <= ENTRIES_PER_RANGE * (group.len() as i128 + 3));
     let narrow = longest(&|group| span(group) <= 64);
     match () {
         _ if narrow.len() >= dense.len() && suits_bit_tests(narrow) => narrow,
@@ -92,7 +92,7 @@ impl Selector<'_, '_> {
         });
         let (mut groups, mut rest) = (function.list(), &ranges[..]);
         while !rest.is_empty() {
-            let group = first_group(rest);
+            let group = first_group(rest, self.options.allows_jump_tables);
             groups.push(group);
             rest = &rest[group.len()..];
         }
@@ -217,6 +217,10 @@ impl Selector<'_, '_> {
         self.encode(Op::LEA.wide(), spare, table);
         self.encode(Op::extend(Size::Dword, Size::Qword, true), index, entry);
         self.update(Alu::Add, Size::Qword, index, spare);
+        if self.options.tracks_branches {
+            // The table is read-only, so its targets need no marks.
+            self.bytes(NOTRACK);
+        }
         self.encode(Op::JUMP, Arg::NONE, index);
     }
 }

@@ -32,6 +32,7 @@ fn on_stack(opcode: Opcode) -> Option<&'static [u8]> {
 impl Selector<'_, '_> {
     pub(super) fn select_x87(&mut self, value: Value, inst: Inst) {
         let first = self.function.operand(value, 0);
+        self.program.needs.x87 = true;
         match inst.opcode {
             Opcode::Store => {
                 self.push_operand(self.function.operand(value, 1), MAX_DEPTH);
@@ -115,6 +116,7 @@ impl Selector<'_, '_> {
 
     /// Sets the flags as `ucomisd` does. Only the sole user of a comparison may take over the work that feeds it.
     pub(super) fn compare_on_x87(&mut self, left: Value, right: Value, is_sole: bool) {
+        self.program.needs.x87 = true;
         let depth = if is_sole { MAX_DEPTH } else { 0 };
         self.push_operand(right, depth);
         self.push_operand(left, depth);

@@ -5,7 +5,7 @@
 
 mod text;
 
-use heddle_machine::reg::{Class, Reg};
+use heddle_machine::reg::{Class, Reg, RegSet};
 use heddle_plugin::{Inst, Opcode, Value};
 pub(super) use text::encoding;
 
@@ -148,7 +148,8 @@ impl Selector<'_, '_> {
 
     /// Whether the allocator can give each operand that is not fixed a register of its own.
     fn has_enough_registers(&self) -> bool {
-        let (registers, mut taken, mut wanted) = (register_file(true, false), self.pending.clobbers, [0; 2]);
+        let (registers, mut taken, mut wanted) =
+            (register_file(RegSet::single(RBP), false), self.pending.clobbers, [0; 2]);
         for operand in self.operands() {
             taken.insert(operand.fixed);
             wanted[self.code.info(operand.vreg).class as usize] += u32::from(operand.fixed.is_none());

@@ -31,16 +31,6 @@ pub fn encoding(instruction: &str) -> Option<&'static [u8]> {
     })
 }
 
-/// Each byte at its own index, since a step borrows its bytes for good.
-static EVERY_BYTE: [u8; 256] = {
-    let (mut bytes, mut byte) = ([0; 256], 0);
-    while byte < bytes.len() {
-        bytes[byte] = byte as u8;
-        byte += 1;
-    }
-    bytes
-};
-
 #[derive(Clone, Copy)]
 enum Form {
     Move,
@@ -146,7 +136,7 @@ impl Selector<'_, '_> {
             [".byte", ref bytes @ ..] => {
                 for byte in bytes {
                     let byte = u8::try_from(number(byte)?).ok()?;
-                    self.bytes(std::slice::from_ref(&EVERY_BYTE[usize::from(byte)]));
+                    self.step(Step::Byte(byte));
                 }
             }
             _ if let Some(bytes) = encoding(&words.join(" ")) => self.bytes(bytes),

@@ -1,0 +1,72 @@
+//! Clearing registers on the way out of a function, so that they leak nothing and serve no gadget.
+
+use heddle_machine::attributes::Zeroing;
+use heddle_machine::reg::RegSet;
+use heddle_plugin::{Function, Result};
+
+use super::{Allocated, Emitter};
+use crate::abi::{ARGUMENTS, Returned, results};
+use crate::encode::x87;
+use crate::features::Features;
+use crate::frame::{Shape, unsupported};
+use crate::registers::{R11, RAX, RDX, VECTOR, VOLATILE};
+
+const X87_REGISTERS: usize = 8;
+const VZEROUPPER: &[u8] = &[0xc5, 0xf8, 0x77];
+
+/// What is cleared, unless it holds a result or an argument of a tail call.
+#[derive(Clone, Copy)]
+pub struct Cleared {
+    registers: RegSet,
+    x87: bool,
+    upper_halves: bool,
+}
+
+impl Cleared {
+    pub fn new(function: &Function<'_>, zeroing: Zeroing, input: Allocated<'_>, shape: &Shape) -> Result<Self> {
+        let Zeroing { only_used, only_general, only_arguments } = zeroing;
+        let mut registers = VOLATILE - shape.pointers.always_saved;
+        if only_general {
+            registers -= VECTOR;
+        }
+        if only_arguments {
+            registers = registers & ARGUMENTS;
+        }
+        if only_used {
+            let mut used = input.used_registers();
+            if shape.probe_interval.is_some() {
+                used.insert(R11);
+            }
+            if input.program.exception.is_some() {
+                used |= RegSet::of(&[RAX, RDX]);
+            }
+            registers = registers & used;
+        }
+        let (features, takes_all_vectors) = (Features::of(function), !only_general && !only_used);
+        if takes_all_vectors && !only_arguments && features.avx512 {
+            return Err(unsupported("`zero-call-used-regs` for the registers of AVX-512"));
+        }
+        let x87 = !only_general && !only_arguments && (!only_used || input.program.needs.x87);
+        Ok(Self { registers, x87, upper_halves: takes_all_vectors && features.avx })
+    }
+}
+
+impl Emitter<'_> {
+    /// Within the instruction that leaves the function, whose operands stay.
+    #[inline]
+    pub(super) fn clear_registers(&mut self, is_return: bool) {
+        let Some(Cleared { mut registers, x87, upper_halves }) = self.cleared else { return };
+        self.operands.iter().filter(|it| it.fixed.is_some()).for_each(|operand| registers.remove(operand.reg));
+        let assembler = &mut self.out.assembler;
+        if x87 {
+            let returned = results(self.function.signature().result().ty).filter(|it| it.1 == Returned::X87);
+            let free = X87_REGISTERS - if is_return { returned.count() } else { 0 };
+            (0..free).for_each(|_| assembler.bytes(x87::FLDZ));
+            (0..free).for_each(|_| assembler.bytes(x87::DISCARD));
+        }
+        if upper_halves {
+            assembler.bytes(VZEROUPPER);
+        }
+        registers.iter().for_each(|reg| assembler.clear(reg));
+    }
+}
