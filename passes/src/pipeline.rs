@@ -1,70 +1,113 @@
-//! The default pipeline: which pass runs in which stage, in what order, and from which level.
+//! The default pipeline: which pass runs in which stage, from which level, and why in that order.
 //!
 //! What precedes the late stage is done again each time that a function is inlined, so it holds only what makes a
 //! function smaller. `-O1` keeps what gains the most for its time: SSA form, local rules and inlining.
 //!
-//! Plugins find their own place by naming a stage, and the passes that they must follow or precede.
+//! The order comes from the constraints alone, and the rows are written in it. Plugins find their own place by naming
+//! a stage and their neighbours, so a released instance keeps its name, its stage and its order among the others. A
+//! further instance in a stage takes a name of its own.
 
 use heddle_plugin::{Pass, Stage};
 
-struct Step {
+/// One run of a pass.
+#[derive(Clone, Copy)]
+struct Instance {
     pass: &'static str,
+    name: Option<&'static str>,
     from_level: u32,
-    /// The earlier pass of its stage without whose changes it would find nothing to do.
+    /// The instances of its stage that it must follow, or precede, each with why.
+    after: &'static [(&'static str, &'static str)],
+    before: &'static [(&'static str, &'static str)],
+    /// The earlier instance without whose changes it would find nothing to do.
     cleans_up_after: Option<&'static str>,
+    /// What a target must declare to get it.
+    capability: Option<&'static str>,
 }
 
-const fn step(pass: &'static str, from_level: u32) -> Step {
-    Step { pass, from_level, cleans_up_after: None }
+const fn run(pass: &'static str, from_level: u32) -> Instance {
+    Instance { pass, name: None, from_level, after: &[], before: &[], cleans_up_after: None, capability: None }
 }
 
-const fn clean_up(pass: &'static str, after: &'static str) -> Step {
-    Step { pass, from_level: 2, cleans_up_after: Some(after) }
+impl Instance {
+    const fn after(self, after: &'static [(&'static str, &'static str)]) -> Self {
+        Self { after, ..self }
+    }
+
+    const fn cleaning_up(self, cause: &'static str) -> Self {
+        Self { cleans_up_after: Some(cause), ..self }
+    }
 }
 
 #[rustfmt::skip]
-const PIPELINE: &[(Stage, &[Step])] = &[
+const PIPELINE: &[(Stage, &[Instance])] = &[
     (Stage::Early, &[
-        step("always-inline", 0),
-        step("sroa", 1),
-        step("unroll", 2),
-        step("simplify", 1),
+        run("always-inline", 0),
+        run("sroa", 1)
+            .after(&[("always-inline", "an inlined body's slots, and those that it was given, can be promoted")]),
+        run("unroll", 2)
+            .after(&[("sroa", "a counter must be a phi to be counted")]),
+        run("simplify", 1)
+            .after(&[("unroll", "it folds each copy's constant counter, and the inliner weighs what is left")]),
     ]),
     (Stage::Inline, &[
-        step("inline", 1),
-        step("sroa", 1),
-        step("gvn", 2),
-        clean_up("simplify", "inline"),
+        run("inline", 1),
+        run("sroa", 1)
+            .after(&[("inline", "slots that were passed to a callee no longer escape")]),
+        run("gvn", 2)
+            .after(&[("sroa", "it need not search memory for what is an SSA value")]),
+        run("simplify", 2).cleaning_up("inline")
+            .after(&[("gvn", "it folds constant arguments, and the tests that gvn has decided")]),
     ]),
     (Stage::Scalar, &[
-        step("tail-recursion", 2),
-        step("unroll", 2),
-        clean_up("simplify", "unroll"),
-        clean_up("sroa", "unroll"),
-        clean_up("gvn", "unroll"),
-        step("infer-attributes", 2),
+        run("tail-recursion", 2),
+        run("unroll", 2)
+            .after(&[("tail-recursion", "the new loop may be counted")]),
+        run("simplify", 2).cleaning_up("unroll")
+            .after(&[("unroll", "it folds the copies' indices")]),
+        run("sroa", 2).cleaning_up("unroll")
+            .after(&[("simplify", "an array with constant indices can be split")]),
+        run("gvn", 2).cleaning_up("unroll")
+            .after(&[("sroa", "the copies repeat the loads that are left")]),
+        run("infer-attributes", 2)
+            .after(&[("gvn", "it describes the body that callers will see")]),
     ]),
     (Stage::Late, &[
-        step("sccp", 2),
-        step("rotate", 2),
-        step("licm", 2),
-        clean_up("sroa", "licm"),
-        step("vectorize", 2),
-        step("unroll", 2),
-        step("reduce-strength", 2),
-        step("simplify-late", 1),
-        step("tail-calls", 1),
-        step("gcm", 2),
+        run("sccp", 2),
+        run("rotate", 2)
+            .after(&[("sccp", "dead exits would hide a loop's own test")]),
+        run("licm", 2)
+            .after(&[("rotate", "a rotated body is sure to run, so its loads may be hoisted")]),
+        run("sroa", 2).cleaning_up("licm")
+            .after(&[("licm", "that promotes memory to slots")]),
+        run("vectorize", 2)
+            .after(&[("sroa", "a reduction must be a phi")]),
+        run("unroll", 2)
+            .after(&[("vectorize", "the vectoriser has first choice, and its loops may have few trips")]),
+        run("reduce-strength", 2)
+            .after(&[("unroll", "stepped pointers would hide constant indices and strides")]),
+        run("simplify-late", 1)
+            .after(&[("reduce-strength", "it removes unused address arithmetic, and its tables would hide loops' values")]),
+        run("tail-calls", 1)
+            .after(&[("simplify-late", "that would merge the returns again")]),
+        run("gcm", 2)
+            .after(&[("tail-calls", "any later pass would undo its placement")]),
     ]),
 ];
 
-/// Declares each place that the pass has in the pipeline.
+/// Declares each instance that the pass has in the pipeline.
 pub fn place(mut pass: Pass) -> Pass {
-    for &(stage, steps) in PIPELINE {
-        if let Some(position) = steps.iter().position(|step| step.pass == pass.name()) {
-            pass = pass.stage(stage).from_level(steps[position].from_level);
-            pass = steps[..position].iter().fold(pass, |pass, earlier| pass.after(earlier.pass));
-            pass = steps[position].cleans_up_after.into_iter().fold(pass, Pass::cleans_up_after);
+    let name = pass.name();
+    if name == "inline" {
+        pass = pass.reads_callees(600);
+    }
+    for &(stage, instances) in PIPELINE {
+        for instance in instances.iter().filter(|instance| instance.pass == name) {
+            pass = pass.stage(stage).from_level(instance.from_level);
+            pass = instance.name.into_iter().fold(pass, Pass::instance);
+            pass = instance.capability.into_iter().fold(pass, Pass::only_with);
+            pass = instance.after.iter().fold(pass, |pass, &(other, reason)| pass.after(other).because(reason));
+            pass = instance.before.iter().fold(pass, |pass, &(other, reason)| pass.before(other).because(reason));
+            pass = instance.cleans_up_after.into_iter().fold(pass, Pass::cleans_up_after);
         }
     }
     pass

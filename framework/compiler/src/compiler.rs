@@ -1,22 +1,22 @@
 //! The compiler as its users see it.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Instant;
 
 use heddle_ir::Diagnostic;
 use heddle_link::{Image, Program};
 use heddle_plugin::abi::PassKind;
-use heddle_plugin::{Pass, Symbol, panic_message};
+use heddle_plugin::{Pass, Symbol};
 
-use crate::driver::{Driver, Form, Source, Unit, internal_error};
+use crate::artifact::Artifact;
+use crate::driver::Driver;
+use crate::error::contain_panics;
 use crate::input::Contents;
-use crate::pipeline::{Goal, History, Pipeline};
+use crate::pipeline::{Goal, Pipeline};
 use crate::plugins::{Plugin, Plugins};
-use crate::{Error, Imports, Jit, Module, Options, Result, Statistics, explain, store, trace};
-
-/// The back end that makes code for the machine that Heddle runs on.
-pub const HOST_TARGET: &str = "x86_64";
+use crate::source::{BuiltBodies, History};
+use crate::unit::Unit;
+use crate::{Error, HOST_TARGET, Imports, Jit, Module, Options, Result, Statistics, explain, store, trace};
 
 /// Each history that saved IR may have needs a pipeline of its own.
 const MOST_WARM_PIPELINES: usize = 8;
@@ -27,6 +27,8 @@ pub struct Compiler {
     plugins: Plugins,
     /// One for each of the latest pipelines.
     drivers: Vec<Driver>,
+    /// These three are of the last compilation. Each message shows one diagnostic.
+    diagnostics: Vec<Diagnostic>,
     messages: Vec<String>,
     statistics: Statistics,
 }
@@ -45,8 +47,8 @@ impl Compiler {
 
     pub(crate) fn with_plugins(options: Options, plugins: Plugins) -> Self {
         heddle_ir::host::connect();
-        let (drivers, messages, statistics) = Default::default();
-        Self { options, plugins, drivers, messages, statistics }
+        let (drivers, diagnostics, messages, statistics) = Default::default();
+        Self { options, plugins, drivers, diagnostics, messages, statistics }
     }
 
     /// The plugins, to add to. Every pipeline is then resolved afresh.
@@ -75,10 +77,12 @@ impl Compiler {
     }
 
     /// Compiles for a target: `x86_64` gives an ELF object, `llvm` optimised LLVM IR text, and a plugin's what it says.
+    ///
+    /// An empty name stands for the target that takes the module's triple, or [`HOST_TARGET`] if it has none.
     pub fn compile(&mut self, module: Module, target: &str) -> Result<Vec<u8>> {
-        self.run(module, Goal::of(target), false, |driver, unit, symbols| match driver.pipeline.target() {
+        self.run(module, Goal::of(target), false, |driver, unit, symbols| match driver.pipeline.target_kind() {
             None => Ok(write_llvm(unit, symbols)),
-            Some(target) if driver.pipeline.pass(target).kind == PassKind::TextTarget => Ok(join_text(unit, symbols)),
+            Some(PassKind::TextTarget) => Ok(join_text(unit, symbols)),
             Some(_) => {
                 with_program(unit, symbols, |program| heddle_link::object(program, &driver.pipeline.options.link()))
             }
@@ -108,6 +112,12 @@ impl Compiler {
         &self.messages
     }
 
+    /// What those messages say, one for one.
+    #[allow(dead_code)]
+    pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
     /// Those of the last compilation, if [`Options::statistics`] is set.
     pub(crate) fn statistics(&self) -> &Statistics {
         &self.statistics
@@ -123,13 +133,14 @@ impl Compiler {
         let page = explainer.run(module, Goal::of(target), false, |_, unit, _| {
             Ok(explain::page(unit, unit.explained.expect("the function has been found")))
         });
-        (self.messages, self.statistics) = (explainer.messages, explainer.statistics);
+        Self { diagnostics: self.diagnostics, messages: self.messages, statistics: self.statistics, .. } = explainer;
         page
     }
 
     /// The pipeline for a target, as `heddle passes` shows it.
     pub(crate) fn pipeline(&self, target: &str) -> Result<Pipeline> {
-        Pipeline::resolve(&self.plugins, &self.options, Goal::of(target), &History::default())
+        let goal = self.goal_for(Goal::of(target), "").map_err(Error::diagnosed)?;
+        Pipeline::resolve(&self.plugins, &self.options, goal, &History::default())
     }
 
     /// Takes a module through the pipeline for a goal, and has `finish` make the output.
@@ -140,11 +151,10 @@ impl Compiler {
         is_for_memory: bool,
         finish: impl FnOnce(&mut Driver, &Unit<'_>, &[Symbol]) -> Result<T>,
     ) -> Result<T> {
-        let outcome = catch_unwind(AssertUnwindSafe(|| self.run_unguarded(module, goal, is_for_memory, finish)));
-        outcome.unwrap_or_else(|panic| {
+        contain_panics(|| Ok(self.run_unguarded(module, goal, is_for_memory, finish))).unwrap_or_else(|panic| {
             // A worker may have been left in the middle of a function.
             self.drivers.clear();
-            Err(Error::new(internal_error(panic_message(&*panic))))
+            Err(Error::diagnosed(panic))
         })
     }
 
@@ -156,26 +166,24 @@ impl Compiler {
         finish: impl FnOnce(&mut Driver, &Unit<'_>, &[Symbol]) -> Result<T>,
     ) -> Result<T> {
         let start = Instant::now();
-        (self.messages, self.statistics) = Default::default();
+        (self.diagnostics, self.messages, self.statistics) = Default::default();
         let Module { name, contents } = module;
         let storage = if let Contents::Text(bytes) = &contents { Some(bytes.clone()) } else { None };
         let text: &[u8] = storage.as_ref().map_or(&[], |bytes| bytes);
-        let fail = |diagnostic: Diagnostic| Error::rendered(diagnostic.render(&name, text));
+        let fail = |diagnostic| Error::in_module(diagnostic, &name, text);
 
         let _zone = trace::zone("module", &name);
-        let reading = trace::zone("read module", "");
         let mut unit = open(contents, text, &self.options).map_err(fail)?;
-        drop(reading);
         if is_for_memory {
-            Image::adapt(&mut unit.module);
+            Image::adapt(unit.module_mut());
         }
         self.record("[read module]", start);
+
+        let goal = self.goal_for(goal, &unit.module.triple).map_err(fail)?;
         let driver = self.driver(goal, &unit.history)?;
-        self.messages.clone_from(&self.drivers[driver].pipeline.warnings);
-        check_triple(&self.drivers[driver].pipeline, &unit).map_err(fail)?;
-        let symbols = self.drivers[driver].run(&mut unit);
-        self.messages.extend(unit.diagnostics.iter().map(|diagnostic| diagnostic.render(&name, text)));
-        self.drivers[driver].take_statistics().for_each(|statistics| self.statistics.merge(statistics));
+        let symbols = self.drivers[driver].run(&mut unit, &mut self.statistics);
+        self.diagnostics = std::mem::take(&mut unit.diagnostics);
+        self.messages = self.diagnostics.iter().map(|diagnostic| diagnostic.render(&name, text)).collect();
 
         let (output_start, _zone) = (Instant::now(), trace::zone("output", ""));
         let output = finish(&mut self.drivers[driver], &unit, &symbols.map_err(fail)?);
@@ -189,10 +197,37 @@ impl Compiler {
 
     fn record(&mut self, job: &str, start: Instant) {
         if self.options.statistics {
-            self.statistics.record(job, start, 0, 0);
+            self.statistics.record(job, start.elapsed(), 0, 0);
         }
     }
 
+    /// Has the module's triple choose the target, or checks that the chosen one takes it.
+    fn goal_for(&self, goal: Goal, triple: &str) -> std::result::Result<Goal, Diagnostic> {
+        let plugins = &self.plugins;
+        let taker = || plugins.target_for(triple).map(|target| plugins.spell(plugins.passes[target].full_name(None)));
+        match &goal {
+            Goal::TripleTarget if triple.is_empty() => Ok(Goal::of(HOST_TARGET)),
+            Goal::TripleTarget => taker().map(Goal::Target).ok_or_else(|| {
+                let remedy = format!("have the front end compile for {HOST_TARGET}, or load a target with --plugin");
+                Diagnostic::new(format!("no target takes the triple `{}`; {remedy}", triple.escape_debug()))
+            }),
+            Goal::Target(name) if !triple.is_empty() => {
+                let target = plugins.find(name).map(|target| &plugins.passes[target]);
+                let Some(target) = target.filter(|it| !it.triples.is_empty() && !it.takes_triple(triple)) else {
+                    return Ok(goal);
+                };
+                let remedy = match taker() {
+                    Some(other) => format!("use --target {other}"),
+                    None => format!("have the front end compile for {}", target.triples.join(" or ")),
+                };
+                let triple = triple.escape_debug();
+                Err(Diagnostic::new(format!("the target `{name}` does not take the triple `{triple}`; {remedy}")))
+            }
+            _ => Ok(goal),
+        }
+    }
+
+    /// The index of a warm driver for the goal, or of a new one.
     fn driver(&mut self, goal: Goal, history: &History) -> Result<usize> {
         let suits = |driver: &Driver| driver.pipeline.goal == goal && driver.pipeline.before == *history;
         if let Some(known) = self.drivers.iter().position(suits) {
@@ -207,6 +242,7 @@ impl Compiler {
 }
 
 fn open<'t>(contents: Contents, text: &'t [u8], options: &Options) -> std::result::Result<Unit<'t>, Diagnostic> {
+    let _zone = trace::zone("read module", "");
     match contents {
         Contents::Saved(bytes) => {
             let only_converts = options.passes.as_ref().is_some_and(Vec::is_empty);
@@ -214,29 +250,10 @@ fn open<'t>(contents: Contents, text: &'t [u8], options: &Options) -> std::resul
         }
         Contents::Text(_) => {
             let (reader, module) = heddle_llvm::Reader::new(text)?;
-            Ok(Unit::new(module, Source::Text(Box::new(reader)), History::default()))
+            Ok(Unit::new(module, reader, History::default()))
         }
-        Contents::Built(module, archives) => {
-            let mut unit = Unit::new(*module, Source::Built, History::default());
-            unit.forms = archives.into_iter().map(|archive| archive.map_or(Form::Unread, Form::Archived)).collect();
-            Ok(unit)
-        }
+        Contents::Built(module, archives) => Ok(Unit::new(*module, BuiltBodies(archives), History::default())),
     }
-}
-
-fn check_triple(pipeline: &Pipeline, unit: &Unit<'_>) -> std::result::Result<(), Diagnostic> {
-    let (Some(target), triple) = (pipeline.target().map(|target| pipeline.pass(target)), &unit.module.triple) else {
-        return Ok(());
-    };
-    let takes = |pass: &crate::plugins::Pass| pass.triples.iter().any(|prefix| triple.starts_with(prefix));
-    if triple.is_empty() || target.triples.is_empty() || takes(target) {
-        return Ok(());
-    }
-    let remedy = match pipeline.plugins.passes.iter().find(|pass| pass.is_target() && takes(pass)) {
-        Some(other) => format!("use --target {}", other.name),
-        None => format!("have the front end compile for {}", target.triples.join(" or ")),
-    };
-    Err(Diagnostic::new(format!("the target `{}` does not take the triple `{triple}`; {remedy}", target.name)))
 }
 
 pub(crate) fn with_program<T>(
@@ -244,19 +261,70 @@ pub(crate) fn with_program<T>(
     symbols: &[Symbol],
     link: impl FnOnce(&Program<'_>) -> std::result::Result<T, heddle_link::Error>,
 ) -> Result<T> {
-    let code =
-        |symbol: Symbol| if let Form::Code(code) = unit.forms.get(symbol.index())? { Some(&**code) } else { None };
-    link(&Program { module: &unit.module, symbols, code: &code }).map_err(Error::new)
+    let code = |symbol: Symbol| {
+        if let Artifact::Code(code) = unit.artifacts.get(symbol.index())? { Some(&**code) } else { None }
+    };
+    link(&Program { module: &unit.module, symbols, code: &code })
+        .map_err(|error| Error::diagnosed(Diagnostic::new(error.to_string())))
 }
 
 fn write_llvm(unit: &Unit<'_>, symbols: &[Symbol]) -> Vec<u8> {
-    let text =
-        |symbol: Symbol| if let Form::Llvm(text) = unit.forms.get(symbol.index())? { Some(&**text) } else { None };
+    let text = |symbol: Symbol| {
+        if let Artifact::Llvm(text) = unit.artifacts.get(symbol.index())? { Some(&**text) } else { None }
+    };
     heddle_llvm::write_module(&unit.module, symbols, &text).into_bytes()
 }
 
 pub(crate) fn join_text(unit: &Unit<'_>, symbols: &[Symbol]) -> Vec<u8> {
-    let text = |symbol: &Symbol| if let Form::Text(text) = &unit.forms[symbol.index()] { text.as_str() } else { "" };
+    let text =
+        |symbol: &Symbol| if let Artifact::Text(text) = &unit.artifacts[symbol.index()] { text.as_str() } else { "" };
     let [prologue, epilogue] = &unit.frame;
     [prologue, &symbols.iter().map(text).collect(), epilogue].map(String::as_bytes).concat()
+}
+
+#[cfg(all(test, feature = "builtin"))]
+#[allow(unsafe_code)]
+mod tests {
+    use std::fs;
+    use std::path::{Path, PathBuf};
+
+    use crate::plugins::Plugins;
+    use crate::{Compiler, HOST_TARGET, Module, Options};
+
+    fn case(name: &str) -> PathBuf {
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(name)
+    }
+
+    /// Cargo puts the libraries of this package's dev-dependencies there.
+    fn beside_the_test(library: &str) -> PathBuf {
+        std::env::current_exe().unwrap().with_file_name(library)
+    }
+
+    #[test]
+    fn a_host_with_nothing_built_in_writes_the_same_bytes() {
+        for level in 0..=2 {
+            let options = Options { level, ..Options::default() };
+            let (mut usual, mut bare) =
+                (Compiler::new(options.clone()), Compiler::with_plugins(options, Plugins::default()));
+            assert!(bare.compile(Module::open(case("squares.ll")).unwrap(), HOST_TARGET).is_err());
+            for shim in ["libheddle_x86_64_shim.so", "libheddle_passes_shim.so"] {
+                // SAFETY: these are Heddle's own.
+                unsafe { bare.load_plugin(beside_the_test(shim)) }.unwrap();
+            }
+            for target in ["avx2", "ptx"] {
+                // SAFETY: as above.
+                unsafe { bare.load_plugin(beside_the_test(&format!("libheddle_{target}_shim.so"))) }.unwrap();
+                let compile = |compiler: &mut Compiler| {
+                    compiler.compile(Module::open(case("kernels/groups.ll")).unwrap(), target).unwrap()
+                };
+                assert!(compile(&mut usual) == compile(&mut bare), "{target} at -O{level}");
+            }
+            for entry in fs::read_dir(case("passes")).unwrap() {
+                let path = entry.unwrap().path();
+                let compile =
+                    |compiler: &mut Compiler| compiler.compile(Module::open(&path).unwrap(), HOST_TARGET).unwrap();
+                assert!(compile(&mut usual) == compile(&mut bare), "{} at -O{level}", path.display());
+            }
+        }
+    }
 }

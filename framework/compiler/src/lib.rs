@@ -17,6 +17,7 @@
 
 #![warn(missing_docs)]
 
+mod artifact;
 pub mod build;
 mod cache;
 mod cli;
@@ -31,22 +32,25 @@ mod options;
 mod output;
 mod pipeline;
 mod plugins;
+mod source;
 mod statistics;
 mod store;
 mod system;
 mod temporary;
 mod trace;
+mod unit;
 
 /// The `main` of the `heddle` command, which is no part of the API.
 #[doc(hidden)]
 pub use cli::main as command_line;
-pub use compiler::{Compiler, HOST_TARGET};
+pub use compiler::Compiler;
 pub use error::{Error, Result};
 /// The SDK, for passes that are part of the program: see [`Compiler::add_passes`].
 pub use heddle_plugin as plugin;
 pub use input::Module;
 pub use jit::{Imports, Jit};
 pub use options::Options;
+pub use plugins::HOST_TARGET;
 use statistics::Statistics;
 /// The allocator of the `heddle` command, which is no part of the API.
 #[doc(hidden)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -13,8 +13,8 @@ const SLOWEST_FUNCTIONS_SHOWN: usize = 10;
 pub struct PassStatistics {
     pub time: Duration,
     pub runs: u64,
-    /// How often an analysis was still current, or a pass did not apply to a function.
-    pub skips: u64,
+    /// How often a pass has had its turn, or an analysis has been needed.
+    pub chances: u64,
     pub instructions_before: u64,
     pub instructions_after: u64,
     pub counters: BTreeMap<String, u64>,
@@ -40,9 +40,8 @@ impl Statistics {
         entry(&mut self.passes, name)
     }
 
-    /// Counts a run that began at `start`, with the function's size before and after.
-    pub(crate) fn record(&mut self, name: &str, start: Instant, before: usize, after: usize) {
-        let time = start.elapsed();
+    /// Counts a run, with the function's size before and after.
+    pub(crate) fn record(&mut self, name: &str, time: Duration, before: usize, after: usize) {
         let pass = self.pass(name);
         pass.time += time;
         pass.runs += 1;
@@ -59,7 +58,7 @@ impl Statistics {
             let ours = self.pass(&name);
             ours.time += theirs.time;
             ours.runs += theirs.runs;
-            ours.skips += theirs.skips;
+            ours.chances += theirs.chances;
             ours.instructions_before += theirs.instructions_before;
             ours.instructions_after += theirs.instructions_after;
             theirs.counters.iter().for_each(|(counter, amount)| ours.count(counter, *amount));
@@ -90,7 +89,7 @@ impl Statistics {
                 "name": name,
                 "seconds": pass.time.as_secs_f64(),
                 "runs": pass.runs,
-                "skips": pass.skips,
+                "skips": pass.skips(),
                 "instructions_before": pass.instructions_before,
                 "instructions_after": pass.instructions_after,
                 "counters": pass.counters,
@@ -118,6 +117,11 @@ impl Statistics {
 }
 
 impl PassStatistics {
+    /// How often an analysis was still valid, or a pass was not due.
+    fn skips(&self) -> u64 {
+        self.chances.saturating_sub(self.runs)
+    }
+
     pub(crate) fn count(&mut self, counter: &str, amount: u64) {
         *entry(&mut self.counters, counter) += amount;
     }
@@ -150,9 +154,9 @@ impl fmt::Display for Statistics {
             "{:<24}{:>10}{:>8}{:>9}{:>9}{:>12}{:>12}",
             "pass", "ms", "share", "runs", "skips", "before", "after"
         )?;
-        for (name, PassStatistics { time, runs, skips, instructions_before, instructions_after, .. }) in
-            self.passes_by_time()
-        {
+        for (name, pass) in self.passes_by_time() {
+            let (PassStatistics { time, runs, instructions_before, instructions_after, .. }, skips) =
+                (pass, pass.skips());
             let (time, share) =
                 (milliseconds(*time), 100.0 * time.div_duration_f64(total.max(Duration::from_nanos(1))));
             writeln!(

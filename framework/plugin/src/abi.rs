@@ -452,6 +452,13 @@ open_enum! {
         /// The number holds, in 16 bits each from the lowest: the stack pointer, the return address's register, and the
         /// bytes that a call pushes.
         EntryFrame = 27 "entry frame",
+        /// These two refine the latest `Stage`.
+        Instance = 28 "instance",
+        OnlyWith = 29 "only with",
+        /// Refines the latest `After` or `Before`.
+        Reason = 30 "reason",
+        /// The number is the most instructions of a callee whose body the pass wants.
+        ReadsCallees = 31 "reads callees",
     }
 }
 

@@ -153,10 +153,21 @@ impl Pass {
         self.with(PropertyKey::Help, help, 0)
     }
 
-    /// Runs in this stage, at every level and on `optnone` functions too. A pass may name several stages;
-    /// [`from_level`](Self::from_level), [`after`](Self::after) and [`before`](Self::before) refine the one named last.
+    /// Runs in this stage, at every level and on `optnone` functions too. Each call declares one more *instance* of the
+    /// pass, in the same stage or in another. The methods that say "in that stage" refine the latest.
     pub fn stage(self, stage: Stage) -> Self {
         self.with(PropertyKey::Stage, "", stage.0.into())
+    }
+
+    /// In that stage, goes by this name, so that constraints, `--disable` and `--print-after` can tell it from the pass's
+    /// other instances. A constraint that names the pass means only those that have no name of their own.
+    pub fn instance(self, name: &'static str) -> Self {
+        self.with(PropertyKey::Instance, name, 0)
+    }
+
+    /// In that stage, runs only for a target with this [capability](Self::capability).
+    pub fn only_with(self, capability: &'static str) -> Self {
+        self.with(PropertyKey::OnlyWith, capability, 0)
     }
 
     /// In that stage, runs only from this optimisation level up. Above 0, that leaves out `optnone` functions.
@@ -164,8 +175,7 @@ impl Pass {
         self.with(PropertyKey::FromLevel, "", level.into())
     }
 
-    /// In that stage, runs after another pass, if that one is there. If the order of Heddle's own passes rules out both
-    /// this and a [`before`](Self::before), that one holds.
+    /// In that stage, runs after another pass, if that one is there. Constraints that form a cycle are an error.
     pub fn after(self, pass: &'static str) -> Self {
         self.with(PropertyKey::After, pass, 0)
     }
@@ -178,6 +188,11 @@ impl Pass {
     /// In that stage, runs before another pass, if that one is there.
     pub fn before(self, pass: &'static str) -> Self {
         self.with(PropertyKey::Before, pass, 0)
+    }
+
+    /// Why it must run after or before the pass that it has just named. `heddle passes` shows this.
+    pub fn because(self, reason: &'static str) -> Self {
+        self.with(PropertyKey::Reason, reason, 0)
     }
 
     /// Joins the pipeline only when compiling for this target, or for another that it also names.
@@ -225,6 +240,12 @@ impl Pass {
     /// Needs an analysis to be current when it starts.
     pub fn requires(self, analysis: &'static str) -> Self {
         self.with(PropertyKey::Requires, analysis, 0)
+    }
+
+    /// Wants the [bodies](crate::Callee::has_body) of callees with up to so many instructions. The host keeps them for the
+    /// largest number that any loaded pass gives, and a cached caller is compiled again when one of them changes.
+    pub fn reads_callees(self, most_instructions: u32) -> Self {
+        self.with(PropertyKey::ReadsCallees, "", most_instructions.into())
     }
 
     /// Its edits leave this analysis right. The host sees for itself when a pass changes nothing, or no edge.

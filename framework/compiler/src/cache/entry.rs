@@ -1,11 +1,13 @@
 //! What one phase made of one function, as the cache stores it. Only the build that wrote an entry reads it.
 
+use std::sync::OnceLock;
+
 use heddle_ir::Compiled;
 use heddle_plugin::code::{LabelOffset, Line, Part, PartKind, Reloc, RelocKind, Unwind, UnwindOp, VariableSlot};
 use heddle_plugin::{Attributes, Location, LocationId, MachineCode, Scope, Symbol};
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::driver::{Effects, Form, Outcome, Product};
+use crate::artifact::{Artifact, FunctionResult};
 use crate::store::{Damage, Decoder, Encoder, Extent, StoredArchive, StoredInitializer};
 
 #[derive(Archive, Serialize, Deserialize)]
@@ -14,8 +16,7 @@ pub struct Entry {
     pub discovered: Vec<u32>,
     /// The names that no symbol had, and none may have now.
     pub sought: Vec<String>,
-    form: StoredForm,
-    digest: Option<u128>,
+    artifact: StoredArtifact,
     references: Vec<u32>,
     initializers: Vec<StoredInitializer>,
     inferred: u32,
@@ -23,8 +24,9 @@ pub struct Entry {
 }
 
 #[derive(Archive, Serialize, Deserialize)]
-enum StoredForm {
-    Archived(StoredArchive),
+enum StoredArtifact {
+    /// With its digest.
+    Ir(StoredArchive, u128),
     Code(StoredCode),
 }
 
@@ -49,46 +51,44 @@ struct StoredPart {
 
 impl Entry {
     /// `None` for what is never cached, such as text.
-    pub fn new(product: &Product, encoder: &mut Encoder) -> Option<Self> {
-        let Outcome { form, references, effects, digest } = &product.outcome;
-        let form = match form {
-            Form::Archived(archive) => StoredForm::Archived(encoder.archive(archive, false)),
-            Form::Code(compiled) => StoredForm::Code(StoredCode::new(compiled, encoder)),
+    pub fn new(result: &FunctionResult, encoder: &mut Encoder) -> Option<Self> {
+        let artifact = match &result.artifact {
+            Artifact::Ir(archive, digest) => StoredArtifact::Ir(encoder.archive(archive, false), *digest.get()?),
+            Artifact::Code(compiled) => StoredArtifact::Code(StoredCode::new(compiled, encoder)),
             _ => return None,
         };
         let initializers =
-            effects.initializers.iter().map(|&(initializer, is_last)| encoder.initializer(initializer, is_last));
+            result.initializers.iter().map(|&(initializer, is_last)| encoder.initializer(initializer, is_last));
         Some(Self {
             initializers: initializers.collect(),
-            discovered: encoder.numbers(&product.discovered),
-            sought: product.sought.clone(),
-            form,
-            digest: *digest,
-            references: encoder.numbers(references),
-            inferred: product.inferred.to_raw(),
-            visible: encoder.numbers(&product.visible),
+            discovered: encoder.numbers(&result.discovered),
+            sought: result.sought.clone(),
+            artifact,
+            references: encoder.numbers(&result.references),
+            inferred: result.inferred.to_raw(),
+            visible: encoder.numbers(&result.visible),
         })
     }
 
     /// The one chunk that it leads to.
     pub fn archive_bytes(&self) -> Option<Extent> {
-        if let StoredForm::Archived(archive) = &self.form { Some(archive.bytes) } else { None }
+        if let StoredArtifact::Ir(archive, _) = &self.artifact { Some(archive.bytes) } else { None }
     }
 
-    pub fn decode(self, decoder: &Decoder<'_, impl Fn(u32) -> Option<Symbol>>) -> Result<Product, Damage> {
-        let form = match self.form {
-            StoredForm::Archived(archive) => Form::Archived(decoder.archive(archive)?),
-            StoredForm::Code(code) => Form::Code(Box::new(code.decode(decoder)?)),
-        };
+    pub fn decode(self, decoder: &Decoder<'_, impl Fn(u32) -> Option<Symbol>>) -> Result<FunctionResult, Damage> {
         let initializers = self.initializers.iter().map(|initializer| decoder.initializer(initializer));
-        let effects = Effects { initializers: initializers.collect::<Result<_, _>>()?, ..Effects::default() };
-        Ok(Product {
-            outcome: Outcome { form, references: decoder.symbols(&self.references)?, effects, digest: self.digest },
+        Ok(FunctionResult {
+            artifact: match self.artifact {
+                StoredArtifact::Ir(archive, digest) => Artifact::Ir(decoder.archive(archive)?, OnceLock::from(digest)),
+                StoredArtifact::Code(code) => Artifact::Code(Box::new(code.decode(decoder)?)),
+            },
+            references: decoder.symbols(&self.references)?,
+            initializers: initializers.collect::<Result<_, _>>()?,
             inferred: Attributes::from_raw(self.inferred),
             visible: decoder.symbols(&self.visible)?,
             discovered: decoder.symbols(&self.discovered)?,
             sought: self.sought,
-            ..Product::default()
+            ..FunctionResult::default()
         })
     }
 }

@@ -19,7 +19,6 @@ use crate::output::replace;
 use crate::system::{map, user_id};
 use crate::temporary::TEMPORARY_PREFIX;
 
-pub const DEFAULT_CAPACITY: u64 = 1 << 30;
 const EXTENSION: &str = ".hpack";
 /// A temporary file of this age belongs to a writer that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);

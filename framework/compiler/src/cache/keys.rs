@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::io;
 use std::sync::OnceLock;
 
-use heddle_ir::{Archive, Definition, Module, SymbolData, Target, records};
+use heddle_ir::{Definition, Module, SymbolData, Target, records};
 use heddle_plugin::abi::Record;
 use heddle_plugin::{Linkage, Symbol, SymbolFlags};
 use object::{Object, read::elf::ElfFile64};
@@ -13,10 +13,11 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::driver::{Summary, Unit};
+use crate::artifact::Summary;
 use crate::pipeline::Pipeline;
 use crate::plugins::Plugin;
 use crate::system::{map, own_file};
+use crate::unit::Unit;
 
 /// What a function's result depends on. The parts are apart so that a miss can be explained.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,26 +64,38 @@ impl Digest {
     }
 }
 
-/// The digest of Heddle's build, the pipeline, its options and input files, and the module's own facts.
+/// The digest of Heddle's build, the pipeline, its options, and the module's own facts.
 pub fn configuration(pipeline: &Pipeline, module: &Module) -> io::Result<u128> {
     let Pipeline { options, plugins, steps, .. } = pipeline;
     let mut digest = Digest::default();
-    digest.add(build()?).add((options.level, options.passes.is_some(), options.verify_each));
+    digest.add(build()?).add((options.level, options.passes.is_some(), options.verify_each, pipeline.largest_callee));
     digest.add((&module.triple, &module.data_layout, &module.flags));
-    digest.add_all(steps.iter().map(|step| (step.stage, step.from_level, step.analyses.len())));
-    for id in pipeline.passes(0..steps.len()).chain(steps.iter().flat_map(|step| step.analyses.iter().copied())) {
-        let (pass, plugin) = (pipeline.pass(id), plugins.plugin_of(id));
-        digest.add((&pass.name, &pipeline.settings[id]));
-        if let Plugin::Library { digest: contents, .. } = plugin {
+    digest.add_all(steps.iter().map(|step| (step.stage, step.from_level, step.cleans_up_after, step.analyses.len())));
+    // A hit does not pass the gate again.
+    digest.add_all(plugins.passes.iter().filter(|pass| !pass.is_target()).flat_map(|pass| &pass.accepts));
+    for id in pipeline.passes(0..steps.len()) {
+        let pass = pipeline.pass(id);
+        digest.add((&pass.name, pass.is_first_party, &pipeline.configured[id].settings));
+        if let Plugin::Library { digest: contents, .. } = plugins.plugin_of(id) {
             digest.add(contents);
         }
         // Heddle's own passes never ask for the file's name.
-        digest.add((!plugin.is_first_party()).then_some(&module.source_file));
-        for (_, path) in pass.options.iter().zip(&pipeline.settings[id]).filter(|(option, _)| option.is_input_file) {
-            digest.add(fs::read(path).ok().map(|contents| xxh3_128(&contents)));
-        }
+        digest.add((!pass.is_first_party).then_some(&module.source_file));
     }
     Ok(digest.end())
+}
+
+/// The digest of what the files that passes read hold just now.
+pub fn input_files(pipeline: &Pipeline) -> u128 {
+    let mut digest = Digest::default();
+    for id in pipeline.passes(0..pipeline.steps.len()) {
+        for (option, path) in pipeline.pass(id).options.iter().zip(&pipeline.configured[id].settings) {
+            if option.is_input_file {
+                digest.add(fs::read(path).ok().map(|contents| xxh3_128(&contents)));
+            }
+        }
+    }
+    digest.end()
 }
 
 /// The build id of the file that holds this code or, if it has none, that file's digest.
@@ -168,12 +181,6 @@ impl Identities {
             }
         };
         digest
-    }
-
-    /// The digest of an archive's code, without its symbols.
-    pub fn archive(archive: &Archive) -> u128 {
-        let records = archive.bindings.records.iter().map(|&record| records::digest(record));
-        Digest::default().add(archive.bytes()).add_all(records).end()
     }
 
     /// The digest of some symbols, and of the summaries that a function can see.

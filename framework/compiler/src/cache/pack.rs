@@ -10,8 +10,8 @@ use rkyv::{Archive, Deserialize, Serialize};
 
 use super::entry::Entry;
 use super::folder::PackName;
-use super::{Identities, Key};
-use crate::driver::Product;
+use super::keys::{Identities, Key};
+use crate::artifact::FunctionResult;
 use crate::store::{Container, Damage, Decoder, Encoder, Extent, Kind, Records, StoredSymbol};
 
 const PACK: Kind = Kind { magic: *b"\x89HCACHE\n", version: 1 };
@@ -22,8 +22,8 @@ const DEEPEST_NEW_SYMBOL: u32 = 16;
 #[derive(Archive, Serialize, Deserialize)]
 struct Head {
     configuration: u128,
-    /// The digest of the text in which the rows found their functions, if they did.
-    text: Option<u128>,
+    /// The digest of the input in which the rows found their functions, if they did.
+    input: Option<u128>,
     /// In order of function.
     rows: Vec<Row>,
     symbols: Vec<Identity>,
@@ -59,7 +59,7 @@ pub enum Miss {
 
 pub struct Pack {
     pub name: PackName,
-    pub text: Option<u128>,
+    pub input: Option<u128>,
     rows: Vec<Row>,
     /// Each with what it is in this module, once an entry has needed it.
     symbols: Vec<(Identity, OnceLock<Option<Symbol>>)>,
@@ -76,7 +76,7 @@ impl Pack {
             container.get(container.head).ok().filter(|head: &Head| head.configuration == configuration)?;
         let symbols = head.symbols.into_iter().map(|identity| (identity, OnceLock::new())).collect();
         let (records, (is_used, is_damaged)) = (Records::new(container, head.records), Default::default());
-        Some(Self { name, text: head.text, rows: head.rows, symbols, records, is_used, is_damaged })
+        Some(Self { name, input: head.input, rows: head.rows, symbols, records, is_used, is_damaged })
     }
 
     pub fn is_used(&self) -> bool {
@@ -96,7 +96,7 @@ impl Pack {
         self.row(function).map(|row| row.body)
     }
 
-    pub fn find(&self, module: &Module, identities: &Identities, key: &Key) -> Result<Product, Miss> {
+    pub fn find(&self, module: &Module, identities: &Identities, key: &Key) -> Result<FunctionResult, Miss> {
         let row = self.row(key.function).ok_or(Miss::Absent)?;
         if row.body != key.body {
             return Err(Miss::OtherBody);
@@ -118,13 +118,12 @@ impl Pack {
         {
             return Err(Miss::OtherContext);
         }
-        let product =
-            entry.decode(&Decoder { records: &self.records, find_symbol }).map_err(|damage| match damage {
-                Damage::Malformed => Miss::OtherContext,
-                _ => damaged(damage),
-            })?;
+        let result = entry.decode(&Decoder { records: &self.records, find_symbol }).map_err(|damage| match damage {
+            Damage::Malformed => Miss::OtherContext,
+            _ => damaged(damage),
+        })?;
         self.is_used.store(true, Ordering::Relaxed);
-        Ok(product)
+        Ok(result)
     }
 
     fn symbol(&self, module: &Module, identities: &Identities, number: u32, depth_left: u32) -> Option<Symbol> {
@@ -147,17 +146,17 @@ impl Pack {
     }
 }
 
-/// `products` are in order of function.
+/// `results` are in order of function.
 pub fn write(
     configuration: u128,
-    text: Option<u128>,
+    input: Option<u128>,
     module: &Module,
     identities: &Identities,
-    products: &[(Key, &Product)],
+    results: &[(Key, &FunctionResult)],
 ) -> Vec<u8> {
     let mut encoder = Encoder::default();
-    let rows = products.iter().filter_map(|&(Key { function, body, context }, product)| {
-        let entry = Entry::new(product, &mut encoder)?;
+    let rows = results.iter().filter_map(|&(Key { function, body, context }, result)| {
+        let entry = Entry::new(result, &mut encoder)?;
         Some(Row { function, body, context, entry: encoder.writer.put(&entry) })
     });
     let (rows, mut symbols) = (rows.collect(), Vec::new());
@@ -169,7 +168,7 @@ pub fn write(
             }
         });
     }
-    let head = encoder.writer.put(&Head { configuration, text, rows, symbols, records: encoder.records });
+    let head = encoder.writer.put(&Head { configuration, input, rows, symbols, records: encoder.records });
     encoder.writer.finish(PACK, head)
 }
 

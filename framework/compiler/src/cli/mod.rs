@@ -46,9 +46,9 @@ enum Command {
         /// The file to write, or - for standard output
         #[arg(short, value_name = "OUT")]
         output: PathBuf,
-        /// x86_64, llvm, or a plugin's target
-        #[arg(long, default_value = HOST_TARGET)]
-        target: String,
+        /// x86_64, llvm, avx2, ptx, or a plugin's target [default: the one that takes the module's triple]
+        #[arg(long)]
+        target: Option<String>,
         #[command(flatten)]
         arguments: CompileArguments,
     },
@@ -79,7 +79,7 @@ enum Command {
     Passes {
         #[arg(long, value_enum, default_value_t)]
         format: passes::Format,
-        /// x86_64, llvm, or a plugin's target
+        /// x86_64, llvm, avx2, ptx, or a plugin's target
         #[arg(long, default_value = HOST_TARGET)]
         target: String,
         #[command(flatten)]
@@ -95,9 +95,9 @@ enum Command {
         /// The page to write, or - for standard output
         #[arg(short, value_name = "PAGE.html")]
         output: PathBuf,
-        /// x86_64, llvm, or a plugin's target
-        #[arg(long, default_value = HOST_TARGET)]
-        target: String,
+        /// x86_64, llvm, avx2, ptx, or a plugin's target [default: the one that takes the module's triple]
+        #[arg(long)]
+        target: Option<String>,
         #[command(flatten)]
         arguments: CompileArguments,
     },
@@ -133,7 +133,8 @@ impl Command {
             }
             Self::Compile { file, output, target, arguments } => {
                 let options = Options { leaks: true, ..arguments.options() };
-                let bytes = arguments.compile(options, |compiler| compiler.compile(open_input(&file)?, &target))?;
+                let bytes = arguments
+                    .compile(options, |compiler| compiler.compile(open_input(&file)?, &target.unwrap_or_default()))?;
                 write_output(&output, &bytes)
             }
             Self::Opt { file, output, function, arguments } => {
@@ -150,12 +151,11 @@ impl Command {
             Self::Reduce(arguments) => reduce::main(arguments),
             Self::Passes { format, target, arguments } => {
                 let pipeline = arguments.compiler(arguments.options())?.pipeline(&target)?;
-                pipeline.warnings.iter().for_each(|warning| eprintln!("{warning}"));
                 write_output("-".as_ref(), passes::describe(&pipeline, format).as_bytes())
             }
             Self::Explain { file, function, output, target, arguments } => {
                 let page = arguments.compile(arguments.options(), |compiler| {
-                    compiler.explain(open_input(&file)?, &function, &target)
+                    compiler.explain(open_input(&file)?, &function, &target.unwrap_or_default())
                 })?;
                 write_output(&output, page.as_bytes())
             }

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use crate::pipeline::{Action, Pipeline, Step};
-use crate::plugins::{Pass, PassId};
+use crate::pipeline::{Pipeline, Step};
+use crate::plugins::PassId;
 
 #[derive(clap::ValueEnum, Clone, Copy, Default)]
 pub enum Format {
@@ -24,7 +24,7 @@ pub fn describe(pipeline: &Pipeline, format: Format) -> String {
 }
 
 fn scheduled(pipeline: &Pipeline) -> impl Iterator<Item = (PassId, &Step)> {
-    pipeline.steps.iter().filter_map(|step| if let Action::Run(pass) = step.action { Some((pass, step)) } else { None })
+    pipeline.steps.iter().filter_map(|step| Some((step.pass()?, step)))
 }
 
 fn stage_name(step: &Step) -> &'static str {
@@ -42,8 +42,10 @@ fn text(pipeline: &Pipeline) -> String {
         if std::mem::replace(&mut stage, stage_name(step)) != stage {
             _ = writeln!(out, "{stage}");
         }
-        let (name, origin) = (&pipeline.pass(pass).name, pipeline.plugins.plugin_of(pass));
-        _ = writeln!(out, "{number:>4}  {name:<20} {origin}; from -O{}; {}", step.from_level, step.reason);
+        let (name, origin) = (&step.name, pipeline.plugins.plugin_of(pass));
+        let of = if name == pipeline.name(pass) { String::new() } else { format!("{}, ", pipeline.name(pass)) };
+        _ = writeln!(out, "{number:>4}  {name:<20} {of}{origin}; from -O{}", step.from_level);
+        step.reasons.iter().for_each(|reason| _ = writeln!(out, "{:27}{reason}", ""));
         if !described.contains(&pass) {
             described.push(pass);
             details(&mut out, pipeline, pass);
@@ -51,7 +53,7 @@ fn text(pipeline: &Pipeline) -> String {
     }
     _ = writeln!(out, "\non demand, or not in this pipeline");
     for pass in unscheduled(pipeline) {
-        let Pass { name, kind, .. } = pipeline.pass(pass);
+        let (name, kind) = (pipeline.name(pass), pipeline.pass(pass).kind);
         _ = writeln!(out, "      {name:<20} {}; {kind:?}", pipeline.plugins.plugin_of(pass));
         details(&mut out, pipeline, pass);
     }
@@ -60,15 +62,20 @@ fn text(pipeline: &Pipeline) -> String {
 
 fn details(out: &mut String, pipeline: &Pipeline, id: PassId) {
     let pass = pipeline.pass(id);
-    let lists = [("requires", &pass.requires), ("preserves", &pass.preserves), ("only for", &pass.targets)];
+    let lists = [
+        ("requires", &pass.requires),
+        ("preserves", &pass.preserves),
+        ("only for", &pass.targets),
+        ("only for targets with", &pass.for_capabilities),
+    ];
     let lists = lists
         .into_iter()
         .filter(|(_, names)| !names.is_empty())
         .map(|(verb, names)| format!("{verb} {}", names.join(", ")));
-    let options = pass.options.iter().zip(&pipeline.settings[id]).map(|(option, value)| {
+    let options = pass.options.iter().zip(&pipeline.configured[id].settings).map(|(option, value)| {
         let choices =
             if option.choices.is_empty() { String::new() } else { format!(" ({})", option.choices.join("|")) };
-        format!("--set {}.{}={value}{choices}: {}", pass.name, option.name, option.help)
+        format!("--set {}.{}={value}{choices}: {}", pipeline.name(id), option.name, option.help)
     });
     let lines = [pass.help.clone(), lists.collect::<Vec<_>>().join("; ")].into_iter().chain(options);
     lines.filter(|line| !line.is_empty()).for_each(|line| _ = writeln!(out, "{:27}{line}", ""));
@@ -77,12 +84,12 @@ fn details(out: &mut String, pipeline: &Pipeline, id: PassId) {
 fn json(pipeline: &Pipeline) -> Value {
     let describe = |id: PassId| {
         let pass = pipeline.pass(id);
-        let options = pass.options.iter().zip(&pipeline.settings[id]).map(|(option, value)| {
+        let options = pass.options.iter().zip(&pipeline.configured[id].settings).map(|(option, value)| {
             let (name, kind) = (&option.name, option.kind.name());
             json!({"name": name, "kind": kind, "value": value, "default": option.default, "choices": option.choices, "help": option.help})
         });
         json!({
-            "name": pass.name,
+            "name": pipeline.name(id),
             "kind": pass.kind.name(),
             "origin": pipeline.plugins.plugin_of(id).to_string(),
             "help": pass.help,
@@ -94,7 +101,7 @@ fn json(pipeline: &Pipeline) -> Value {
     let steps = scheduled(pipeline).map(|(pass, step)| {
         let mut entry = describe(pass);
         (entry["stage"], entry["from_level"]) = (stage_name(step).into(), step.from_level.into());
-        entry["reason"] = step.reason.as_str().into();
+        (entry["instance"], entry["reason"]) = (step.name.as_str().into(), step.reasons.join("; ").into());
         entry
     });
     json!({"schedule": steps.collect::<Value>(), "others": unscheduled(pipeline).map(describe).collect::<Value>()})
@@ -105,10 +112,10 @@ fn dot(pipeline: &Pipeline) -> String {
     let steps: Vec<(PassId, &Step)> = scheduled(pipeline).collect();
     let mut out = "digraph passes {\n  node [shape=box]\n".to_owned();
     for (index, &(pass, step)) in steps.iter().enumerate() {
-        let (Pass { name, requires, .. }, stage) = (pipeline.pass(pass), stage_name(step));
+        let (name, requires, stage) = (&step.name, &pipeline.pass(pass).requires, stage_name(step));
         _ = writeln!(out, "  subgraph cluster_{stage} {{ label={stage:?}; step{index} [label={name:?}] }}");
         if let Some(previous) = index.checked_sub(1) {
-            _ = writeln!(out, "  step{previous} -> step{index} [label={:?}, weight=10]", step.reason);
+            _ = writeln!(out, "  step{previous} -> step{index} [label={:?}, weight=10]", step.reasons.join("\n"));
         }
         for analysis in requires {
             _ = writeln!(out, "  {analysis:?} [shape=ellipse]; {analysis:?} -> step{index} [style=dashed]");

@@ -1,256 +1,322 @@
-//! Running steps on one function: what each system of the schedule does.
+//! The function in hand, and what each step does to it.
 
-use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use heddle_ir::body::Change;
+use heddle_ir::body::{Change, ComponentKind, ComponentSpec};
+use heddle_ir::host::Editor;
 use heddle_ir::{Body, Diagnostic, Verifier};
 use heddle_llvm::FunctionText;
 use heddle_plugin::abi::{PassKind, ReportKind, Request, View};
-use heddle_plugin::{Symbol, Value};
+use heddle_plugin::{Attributes, Symbol, Value};
 
-use super::environment::{Shared, Surroundings};
+use super::Result;
+use super::environment::{Context, Notes, PassEnvironment, SymbolSet};
+use crate::error::{OUT_OF_MEMORY, internal_error};
 use crate::pipeline::{Action, Pipeline, Step};
 use crate::plugins::PassId;
-use crate::trace;
+use crate::{Statistics, trace};
 
-type Result<T = ()> = std::result::Result<T, Diagnostic>;
-
-/// One function's passage through some steps.
-pub struct Job<'a> {
-    pub surroundings: Surroundings<'a>,
-    pub verifier: &'a mut Verifier,
-    /// By pass, whether an analysis's result is right for the function as it now is.
-    pub is_current: &'a mut [bool],
-    /// How many optional passes have been due, over all functions.
-    pub optional_runs: &'a AtomicU64,
-    pub steps: Range<usize>,
-    /// The step that is running, and the latest that changed the function.
-    pub step: usize,
-    pub last_change: Option<usize>,
-    pub level: u32,
-    pub written: Option<FunctionText>,
+/// A worker keeps one for all its functions.
+pub struct Job {
+    pub body: Body,
+    pub verifier: Verifier,
+    pub statistics: Option<Statistics>,
+    /// The functions whose summaries are sure to be ready.
+    pub visible: SymbolSet,
+    pub notes: Notes,
     pub failure: Option<Diagnostic>,
+    level: u32,
+    /// The latest step that changed the function.
+    last_change: Option<usize>,
+    /// By pass, whether an analysis's result is right for the function as it now is.
+    is_valid: Vec<bool>,
 }
 
-impl<'a> Job<'a> {
-    pub fn pipeline(&self) -> &'a Pipeline {
-        self.surroundings.shared.pipeline
-    }
-
-    fn function_name(&self, body: &Body) -> &'a str {
-        self.surroundings.shared.unit.module.get(body.symbol()).map_or("", |function| &function.name)
-    }
-
-    /// The start of a message about the function. A module pass may be in none.
-    fn within(&self, body: &Body) -> String {
-        body.symbol().some().map_or(String::new(), |_| format!("in @{}, ", self.function_name(body)))
-    }
-
-    /// Has the target tell passes of its machine.
-    pub fn describe_target(&mut self, body: &mut Body) {
-        body.forget_target();
-        if let Some(target) = self.surroundings.shared.unit.describer.filter(|_| body.symbol() != Symbol::NONE) {
-            let entry = self.pipeline().pass(target).entry;
-            self.failure = self.enter(body, target, |view| entry.call(Request::Describe, view)).err();
-        }
-    }
-
-    /// Whether a step is to run on this function.
+impl AsMut<Body> for Job {
     #[inline]
-    pub fn is_due(&mut self, body: &Body, index: usize) -> bool {
-        if !self.steps.contains(&index) || self.failure.is_some() {
-            return false;
-        }
-        let step = &self.pipeline().steps[index];
-        let Action::Run(pass) = step.action else { return true };
-        self.step = index;
-        let has_work = step.from_level <= self.level && step.cleans_up_after <= self.last_change;
-        let is_due = has_work && self.survives_bisection(body, step, pass);
-        if !is_due {
-            self.count_skip(pass);
-        }
-        is_due
+    fn as_mut(&mut self) -> &mut Body {
+        &mut self.body
+    }
+}
+
+/// What run conditions ask.
+impl Job {
+    #[inline]
+    pub fn is_due(&self, context: &Context, step: usize) -> bool {
+        let step = &context.pipeline.steps[step];
+        step.from_level <= self.level && step.cleans_up_after <= self.last_change && self.failure.is_none()
     }
 
-    fn survives_bisection(&self, body: &Body, step: &Step, pass: PassId) -> bool {
-        let Some(limit) = self.pipeline().options.bisect.filter(|_| step.is_optional()) else { return true };
-        let number = self.optional_runs.fetch_add(1, Ordering::Relaxed) + 1;
+    #[inline]
+    pub fn is_stale(&self, analysis: PassId) -> bool {
+        !self.is_valid[analysis]
+    }
+
+    /// Counts a step that is due, so it is asked once.
+    #[inline]
+    pub fn survives_bisection(&self, context: &Context, step: usize) -> bool {
+        let step = &context.pipeline.steps[step];
+        let Some(limit) = context.pipeline.options.bisect.filter(|_| step.is_optional()) else { return true };
+        let number = context.optional_runs.fetch_add(1, Ordering::Relaxed) + 1;
         if number == limit {
-            eprintln!("bisect: run {number} is {} on @{}", self.pipeline().pass(pass).name, self.function_name(body));
+            eprintln!("bisect: run {number} is {} on @{}", step.name, context.name_of(&self.body).unwrap_or_default());
         }
         number <= limit
     }
+}
 
-    /// Whether an analysis must run for its result to be right.
-    #[inline]
-    pub fn is_stale(&mut self, analysis: PassId) -> bool {
-        if self.is_current[analysis] {
-            self.count_skip(analysis);
+impl Job {
+    pub fn new(pipeline: &Pipeline) -> Self {
+        let mut body = Body::new(&pipeline.components);
+        body.set_keeps_names(pipeline.keeps_names());
+        Self {
+            body,
+            verifier: Verifier::default(),
+            statistics: pipeline.options.statistics.then(Statistics::default),
+            visible: SymbolSet::default(),
+            notes: Notes::default(),
+            failure: None,
+            level: 0,
+            last_change: None,
+            is_valid: vec![false; pipeline.plugins.passes.len()],
         }
-        !self.is_current[analysis] && self.failure.is_none()
     }
 
-    #[inline]
-    fn count_skip(&mut self, pass: PassId) {
-        let pipeline = self.pipeline();
-        if let Some(statistics) = &mut self.surroundings.statistics {
-            statistics.pass(&pipeline.pass(pass).name).skips += 1;
+    /// Starts on the function that is in the body, and that has waited for these callees.
+    pub fn begin(&mut self, context: &Context, callees: &[Symbol]) -> Result {
+        let options = &context.pipeline.options;
+        let is_exempt = self.body.signature().attributes().contains(Attributes::OPT_NONE) && options.passes.is_none();
+        self.level = if is_exempt { 0 } else { options.level };
+        self.body.set_mode(self.level, options.verify_each);
+        self.body.take_change();
+        (self.notes, self.failure, self.last_change) = Default::default();
+        self.is_valid.fill(false);
+        self.visible.clear();
+        callees.iter().for_each(|&callee| self.visible.insert(callee));
+
+        self.body.forget_target();
+        match context.describer {
+            Some(target) if self.body.symbol() != Symbol::NONE => {
+                let entry = context.pipeline.pass(target).entry;
+                self.lend(context, target, None, |view| entry.call(Request::Describe, view))
+            }
+            _ => Ok(()),
         }
     }
 
-    pub fn analyse(&mut self, body: &mut Body, analysis: PassId) -> Result {
-        self.call(body, analysis, Request::Run)?;
+    pub fn analyse(&mut self, context: &Context, analysis: PassId) -> Result {
+        self.call(context, analysis, Request::Run, None)?;
         // Interning a constant is no change.
-        if body.take_change() != Change::Nothing {
-            return Err(self.blame(body, analysis, None, "edited the function, which no analysis may do"));
+        if self.body.take_change() != Change::Nothing {
+            return Err(self.blame(context, analysis, None, "edited the function, which no analysis may do"));
         }
-        self.is_current[analysis] = true;
+        self.is_valid[analysis] = true;
         Ok(())
     }
 
-    /// Runs a step whose analyses are current.
-    pub fn run(&mut self, body: &mut Body, step: &Step) -> Result {
+    /// Runs a step whose analyses are valid.
+    pub fn run(&mut self, context: &Context, index: usize) -> Result {
+        let (pipeline, step) = (&context.pipeline, &context.pipeline.steps[index]);
+        if let Some(statistics) = &mut self.statistics {
+            let analyses = step.analyses.iter().filter(|&&analysis| Some(analysis) != step.pass());
+            analyses.for_each(|&analysis| statistics.pass(pipeline.name(analysis)).chances += 1);
+        }
         match step.action {
-            Action::Run(pass) if self.pipeline().pass(pass).kind == PassKind::Analysis => {}
-            Action::Run(pass) => self.transform(body, pass)?,
-            Action::Write => self.written = Some(self.write(body, true)?),
-            Action::Show => eprintln!("{}", self.write(body, true)?),
+            Action::Run(pass) if pipeline.pass(pass).kind == PassKind::Analysis => {}
+            Action::Run(pass) => {
+                let start = (context.explained == Some(self.body.symbol())).then(Instant::now);
+                self.call(context, pass, Request::Run, None)?;
+                let time = start.map(|start| start.elapsed());
+                if self.after_pass(context, pass, index)? != Change::Nothing
+                    && let Some(time) = time
+                {
+                    self.take_snapshot(context, &step.name, time)?;
+                }
+            }
+            Action::Write => self.notes.llvm = Some(self.write_annotated(context)?),
+            Action::Show => eprintln!("{}", self.write_annotated(context)?),
         }
         Ok(())
     }
 
-    fn transform(&mut self, body: &mut Body, pass: PassId) -> Result {
-        let start = self.is_explained(body).then(Instant::now);
-        self.call(body, pass, Request::Run)?;
-        let time = start.map(|start| start.elapsed());
-        match (self.settle(body, pass)?, time) {
-            (Change::Nothing, _) | (_, None) => Ok(()),
-            (_, Some(time)) => self.take_snapshot(body, &self.pipeline().pass(pass).name, time),
-        }
-    }
-
-    /// Deals with what a pass has just done to the function.
-    pub fn settle(&mut self, body: &mut Body, pass: PassId) -> Result<Change> {
-        let pipeline = self.pipeline();
-        let change = body.take_change();
+    /// Deals with what a step's pass has just done to the function.
+    pub fn after_pass(&mut self, context: &Context, pass: PassId, step: usize) -> Result<Change> {
+        let (pipeline, change) = (&context.pipeline, self.body.take_change());
         if change != Change::Nothing {
-            self.last_change = Some(self.step);
-            if pipeline.options.verify_each || !pipeline.plugins.plugin_of(pass).is_first_party() {
-                self.verify(body, pass)?;
+            self.last_change = Some(step);
+            let is_first_party = pipeline.pass(pass).is_first_party;
+            if pipeline.options.verify_each || !is_first_party {
+                self.verify(context, pass)?;
             }
-            if !pipeline.plugins.plugin_of(pass).is_first_party() {
-                self.surroundings.distrust_inferences();
+            if !is_first_party {
+                self.notes.distrust_inferences(context);
             }
-            self.outdate(body, pass, change)?;
+            self.invalidate(context, pass, change)?;
         }
-        if pipeline.options.print_after.contains(&pipeline.pass(pass).name) {
-            let text = self.write(body, false)?;
-            eprintln!("; after {}\n{text}", pipeline.pass(pass).name);
+        if pipeline.steps[step].is_printed {
+            eprintln!("; after {}\n{}", pipeline.steps[step].name, self.write(context));
         }
         Ok(change)
     }
 
-    pub fn verify(&mut self, body: &Body, pass: PassId) -> Result {
-        let Shared { pipeline, unit, .. } = self.surroundings.shared;
-        let verify = if pipeline.options.verify_each { Verifier::verify_thoroughly } else { Verifier::verify };
-        Verifier::verify_ids(body, &unit.module)
-            .and_then(|()| verify(self.verifier, body, &unit.module))
-            .map_err(|fault| self.blame(body, pass, fault.offset, &format!("left the IR broken: {fault}")))
+    fn verify(&mut self, context: &Context, pass: PassId) -> Result {
+        let verify = if context.pipeline.options.verify_each { Verifier::verify_thoroughly } else { Verifier::verify };
+        Verifier::verify_ids(&self.body, &context.module)
+            .and_then(|()| verify(&mut self.verifier, &self.body, &context.module))
+            .map_err(|fault| self.blame(context, pass, fault.offset, &format!("left the IR broken: {fault}")))
     }
 
-    fn outdate(&mut self, body: &mut Body, pass: PassId, change: Change) -> Result {
-        let pipeline = self.pipeline();
-        let mut claims = Vec::new();
-        for (analysis, is_current) in self.is_current.iter_mut().enumerate().filter(|(_, is_current)| **is_current) {
-            let declared = pipeline.pass(analysis);
-            if change == Change::ControlFlow || !declared.is_control_flow_only {
-                *is_current = pipeline.pass(pass).preserves.contains(&declared.name);
-                if !*is_current {
-                    trace::message(|| format!("{} made {} stale", pipeline.pass(pass).name, declared.name));
-                }
-                claims.extend((*is_current && pipeline.options.verify_each).then_some(analysis));
+    /// Marks as stale each analysis that the change bears on, and that the pass does not preserve.
+    fn invalidate(&mut self, context: &Context, pass: PassId, change: Change) -> Result {
+        let (pipeline, mut claims) = (&context.pipeline, Vec::new());
+        for &analysis in &pipeline.analyses {
+            let is_immune = change != Change::ControlFlow && pipeline.pass(analysis).is_control_flow_only;
+            if self.is_stale(analysis) || is_immune {
+                continue;
+            }
+            if !pipeline.configured[pass].preserves.contains(&analysis) {
+                self.is_valid[analysis] = false;
+                trace::message(|| format!("{} made {} stale", pipeline.name(pass), pipeline.name(analysis)));
+            } else if pipeline.options.verify_each {
+                claims.push(analysis);
             }
         }
-        claims.into_iter().try_for_each(|analysis| self.check_claim(body, pass, analysis))
+        claims.into_iter().try_for_each(|analysis| self.check_claim(context, pass, analysis))
     }
 
     /// Recomputes an analysis that a pass says it has preserved.
-    fn check_claim(&mut self, body: &mut Body, pass: PassId, analysis: PassId) -> Result {
-        let declared = self.pipeline().pass(analysis);
-        let snapshot =
-            |body: &mut Body| declared.components.iter().map(|spec| body.component_copy(spec)).collect::<Vec<_>>();
-        let claimed = snapshot(body);
-        self.refresh(body, analysis)?;
+    fn check_claim(&mut self, context: &Context, pass: PassId, analysis: PassId) -> Result {
+        let components = &context.pipeline.pass(analysis).components;
+        let copy = |body: &mut Body| components.iter().map(|spec| body.component_copy(spec)).collect::<Vec<_>>();
+        let claimed = copy(&mut self.body);
+        self.is_valid[analysis] = false;
+        self.refresh(context, analysis)?;
         // Entities that are newer than the claim have no item in it.
-        if snapshot(body).iter().zip(&claimed).all(|(fresh, claimed)| fresh.starts_with(claimed)) {
+        let holds = |(spec, (fresh, claimed)): (&ComponentSpec, (Vec<u8>, Vec<u8>))| match spec.kind {
+            ComponentKind::List => fresh == claimed,
+            _ => fresh.starts_with(&claimed),
+        };
+        if components.iter().zip(copy(&mut self.body).into_iter().zip(claimed)).all(holds) {
             return Ok(());
         }
-        Err(self.blame(body, pass, None, &format!("claims to preserve `{}`, but changed its result", declared.name)))
+        let claim = format!("claims to preserve `{}`, but changed its result", context.pipeline.name(analysis));
+        Err(self.blame(context, pass, None, &claim))
     }
 
-    /// Runs an analysis, and first those that it needs and that are stale.
-    pub fn refresh(&mut self, body: &mut Body, analysis: PassId) -> Result {
-        let pipeline = self.pipeline();
-        for needed in pipeline.pass(analysis).requires.iter().filter_map(|name| pipeline.plugins.find(name)) {
-            if !self.is_current[needed] {
-                self.refresh(body, needed)?;
+    /// Outside a schedule, runs those that are stale of the analyses that a pass needs or is.
+    pub fn refresh(&mut self, context: &Context, pass: PassId) -> Result {
+        for &analysis in &context.pipeline.configured[pass].analyses {
+            if self.is_stale(analysis) {
+                self.analyse(context, analysis)?;
             }
         }
-        self.analyse(body, analysis)
+        Ok(())
     }
 
-    fn write(&mut self, body: &mut Body, is_annotated: bool) -> Result<FunctionText> {
-        let printed = &self.pipeline().printed;
-        if is_annotated && !printed.is_empty() {
+    fn write_annotated(&mut self, context: &Context) -> Result<FunctionText> {
+        if !context.pipeline.printed.is_empty() {
             // An annotation can refer to a value or a block only by name.
-            super::snapshot::name_everything(body, &mut Default::default());
-            printed.iter().try_for_each(|&analysis| self.call(body, analysis, Request::Print).map(drop))?;
+            super::snapshot::name_everything(&mut self.body, &mut Default::default());
         }
-        let annotations = std::mem::take(&mut self.surroundings.notes.annotations);
-        Ok(heddle_llvm::write_function(body, &self.surroundings.shared.unit.module, &annotations))
+        for &analysis in &context.pipeline.printed {
+            self.call(context, analysis, Request::Print, None)?;
+        }
+        Ok(self.write(context))
     }
 
-    pub fn call(&mut self, body: &mut Body, pass: PassId, request: Request) -> Result {
-        let declared = self.pipeline().pass(pass);
-        let start = self.surroundings.statistics.is_some().then(|| (Instant::now(), body.instruction_count()));
-        let outcome = self.enter(body, pass, |view| declared.entry.call(request, view));
-        if let (Some(statistics), Some((start, before))) = (&mut self.surroundings.statistics, start) {
-            statistics.record(&declared.name, start, before, body.instruction_count());
-        }
+    fn write(&mut self, context: &Context) -> FunctionText {
+        heddle_llvm::write_function(&self.body, &context.module, &std::mem::take(&mut self.notes.annotations))
+    }
+
+    /// Makes a request of a pass, and measures it.
+    pub fn call(
+        &mut self,
+        context: &Context,
+        pass: PassId,
+        request: Request,
+        editor: Option<&mut dyn Editor>,
+    ) -> Result {
+        let (entry, start, before) =
+            (context.pipeline.pass(pass).entry, self.start_timing(), self.body.instruction_count());
+        let outcome = self.lend(context, pass, editor, |view| entry.call(request, view));
+        self.record(context.pipeline.name(pass), start, before);
         outcome
     }
 
-    /// The one place where the host enters a plugin.
-    pub fn enter(&mut self, body: &mut Body, pass: PassId, plugin: impl FnOnce(NonNull<View>)) -> Result {
-        let _zone = trace::zone(&self.pipeline().pass(pass).name, "");
-        self.surroundings.running = pass;
-        let Shared { pipeline, unit, .. } = self.surroundings.shared;
-        let lent = pipeline.plugins.serve(pass, || body.lend(&unit.module, &mut self.surroundings, plugin));
-        match (lent, self.surroundings.notes.failure.take()) {
+    /// The one place where the host enters a plugin. Only a module pass has an editor.
+    pub fn lend(
+        &mut self,
+        context: &Context,
+        pass: PassId,
+        editor: Option<&mut dyn Editor>,
+        plugin: impl FnOnce(NonNull<View>),
+    ) -> Result {
+        let (pipeline, Self { body, notes, visible, statistics, .. }) = (&context.pipeline, &mut *self);
+        let _zone = trace::zone(pipeline.name(pass), "");
+        let (statistics, editor) = (statistics.as_mut(), editor.map(|editor| editor as &mut dyn Editor));
+        let mut environment = PassEnvironment { context, pass, notes, visible, statistics, editor };
+        let lent = pipeline.plugins.serve(pass, || body.lend(&context.module, &mut environment, plugin));
+        match (lent, self.notes.failure.take()) {
             (Ok(()), None) => Ok(()),
             (Err(fault), _) => {
-                Err(self.blame(body, pass, None, &format!("made a request that the host refuses: {fault}")))
+                Err(self.blame(context, pass, None, &format!("made a request that the host refuses: {fault}")))
+            }
+            (_, Some((ReportKind::Panic, panic))) if panic.message.starts_with(OUT_OF_MEMORY) => {
+                Err(Diagnostic { message: self.attribute(context, pass, OUT_OF_MEMORY), ..panic })
             }
             (_, Some((ReportKind::Panic, panic))) => {
-                Err(self.blame(body, pass, panic.offset, &format!("panicked: {panic}")))
+                Err(self.blame(context, pass, panic.offset, &format!("panicked: {panic}")))
             }
             (_, Some((_, error))) => {
-                let (pass, within) = (self.pipeline().plugins.describe(pass), self.within(body));
-                Err(Diagnostic { message: format!("{error}; {within}by {pass}"), ..error })
+                Err(Diagnostic { message: self.attribute(context, pass, &error.message), ..error })
             }
         }
     }
 
+    /// A pass's message, with who says it and of what.
+    fn attribute(&self, context: &Context, pass: PassId, message: &str) -> String {
+        format!("{message}; {}by {}", self.within(context), context.pipeline.plugins.describe(pass))
+    }
+
     /// An error that is the fault of a pass, not of the input.
-    pub fn blame(&self, body: &Body, pass: PassId, offset: Option<usize>, deed: &str) -> Diagnostic {
-        let plugins = &self.pipeline().plugins;
-        let message = format!("{}{} {deed}", self.within(body), plugins.describe(pass));
-        let is_ours = plugins.plugin_of(pass).is_first_party();
-        let message = if is_ours { super::internal_error(&message) } else { message };
-        let offset = offset.or(self.surroundings.place(body, Value::NONE));
-        Diagnostic { offset, is_final: !is_ours, ..Diagnostic::new(message) }
+    pub fn blame(&self, context: &Context, pass: PassId, offset: Option<usize>, deed: &str) -> Diagnostic {
+        let message = format!("{}{} {deed}", self.within(context), context.pipeline.plugins.describe(pass));
+        let is_first_party = context.pipeline.pass(pass).is_first_party;
+        let message = if is_first_party { internal_error(&message) } else { message };
+        let offset = offset.or(context.place(&self.body, Value::NONE));
+        Diagnostic { offset, is_final: !is_first_party, ..Diagnostic::new(message) }
+    }
+
+    /// The part of a message that names the function. A module pass may be in none.
+    fn within(&self, context: &Context) -> String {
+        context.name_of(&self.body).map_or(String::new(), |name| format!("in @{name}, "))
+    }
+}
+
+/// Statistics.
+impl Job {
+    #[inline]
+    pub fn start_timing(&self) -> Option<Instant> {
+        self.statistics.is_some().then(Instant::now)
+    }
+
+    /// Counts a run that found the function with so many instructions.
+    #[inline]
+    pub fn record(&mut self, name: &str, start: Option<Instant>, before: usize) {
+        if let (Some(statistics), Some(start)) = (&mut self.statistics, start) {
+            statistics.record(name, start.elapsed(), before, self.body.instruction_count());
+        }
+    }
+
+    /// Notes that each pass of a phase has had its turn, whether it runs or not.
+    #[inline]
+    pub fn count_chances(&mut self, context: &Context, phase: usize) {
+        let Some(statistics) = &mut self.statistics else { return };
+        let pipeline = &context.pipeline;
+        for pass in pipeline.steps[pipeline.phases[phase].steps.clone()].iter().filter_map(Step::pass) {
+            statistics.pass(pipeline.name(pass)).chances += 1;
+        }
     }
 }

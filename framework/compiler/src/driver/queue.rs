@@ -4,26 +4,28 @@
 //! and that rank below it, and sees no others. So each cycle is cut at the same edge however the threads run.
 
 use std::collections::BinaryHeap;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use heddle_plugin::Symbol;
 
-use super::unit::Unit;
 use crate::trace::{self, Plot, Zone};
+use crate::unit::Unit;
 
 const UNRANKED: u32 = u32::MAX;
+const WORKER_STACK_BYTES: usize = 8 << 20;
 
 /// The functions of one phase.
-pub struct Tasks {
+pub struct CallOrder {
     /// By rank.
     pub functions: Vec<Symbol>,
     /// By rank, the functions to wait for, each once.
-    pub callees: Vec<Vec<Symbol>>,
+    callees: Vec<Vec<Symbol>>,
     /// By symbol.
     ranks: Vec<u32>,
 }
 
-impl Tasks {
+impl CallOrder {
     pub fn independent(unit: &Unit<'_>, functions: Vec<Symbol>) -> Self {
         let mut ranks = vec![UNRANKED; unit.order.len()];
         (0..).zip(&functions).for_each(|(rank, function)| ranks[function.index()] = rank);
@@ -33,7 +35,7 @@ impl Tasks {
     pub fn bottom_up(unit: &Unit<'_>, functions: &[Symbol]) -> Self {
         let mut is_waiting = vec![false; unit.order.len()];
         functions.iter().for_each(|function| is_waiting[function.index()] = true);
-        let mut tasks = Self::independent(unit, Vec::new());
+        let mut order = Self::independent(unit, Vec::new());
         let mut last_caller = vec![Symbol::NONE; unit.order.len()];
         // The bottom of the stack stands for a caller of everything.
         let mut stack = vec![(Symbol::NONE, functions.iter())];
@@ -44,21 +46,64 @@ impl Tasks {
             }
             if let Some(function) = function.some() {
                 let is_new_callee = |callee: &Symbol| {
-                    tasks.ranks[callee.index()] != UNRANKED
+                    order.ranks[callee.index()] != UNRANKED
                         && std::mem::replace(&mut last_caller[callee.index()], function) != function
                 };
-                tasks.callees.push(unit.module[function].references.iter().copied().filter(is_new_callee).collect());
-                tasks.ranks[function.index()] = tasks.functions.len() as u32;
-                tasks.functions.push(function);
+                order.callees.push(unit.module[function].references.iter().copied().filter(is_new_callee).collect());
+                order.ranks[function.index()] = order.functions.len() as u32;
+                order.functions.push(function);
             }
             stack.pop();
         }
-        tasks
+        order
     }
 }
 
+/// Has the workers process every function, given with those that it has waited for. The calling thread is the first.
+pub fn run<W: Send, T: Send>(
+    workers: &mut [W],
+    unit: &Unit<'_>,
+    order: &CallOrder,
+    process: impl Fn(&mut W, Symbol, &[Symbol]) -> T + Sync,
+) -> Vec<T> {
+    let process = |worker: &mut W, rank: usize| process(worker, order.functions[rank], &order.callees[rank]);
+    let (own, others) = workers.split_first_mut().expect("there is a worker");
+    if others.is_empty() {
+        let count = order.functions.len();
+        let ranks = (0..count).inspect(|rank| trace::plot(Plot::Queue, count - rank - 1));
+        return ranks.map(|rank| process(own, rank)).collect();
+    }
+
+    let queue = Queue::new(unit, order);
+    let drain = |worker: &mut W| {
+        let (mut results, mut finished) = (Vec::new(), None);
+        while let Some(rank) = queue.next(finished) {
+            // Others may be waiting for this function, even if it panics.
+            results.push(catch_unwind(AssertUnwindSafe(|| process(worker, rank))));
+            finished = Some(rank);
+        }
+        results
+    };
+    let results = std::thread::scope(|scope| {
+        let spawn = |(index, worker)| {
+            let thread =
+                std::thread::Builder::new().name(format!("heddle worker {index}")).stack_size(WORKER_STACK_BYTES);
+            // If the system has no more threads, those that there are do the work.
+            thread.spawn_scoped(scope, || drain(worker)).ok()
+        };
+        let threads: Vec<_> = (1..).zip(others).filter_map(spawn).collect();
+        let mut results = drain(own);
+        let _zone = queue.waiting_for_the_end();
+        for thread in threads {
+            results.extend(thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        }
+        results
+    });
+    results.into_iter().map(|result| result.unwrap_or_else(|panic| resume_unwind(panic))).collect()
+}
+
 /// Hands out the ranks of functions whose callees are done, first those on which the most work hangs.
-pub struct Queue<'a> {
+struct Queue<'a> {
     /// By rank.
     names: Vec<&'a str>,
     callers: Vec<Vec<usize>>,
@@ -76,22 +121,22 @@ struct State {
 }
 
 impl<'a> Queue<'a> {
-    pub fn new(unit: &'a Unit<'_>, tasks: &Tasks) -> Self {
-        let count = tasks.functions.len();
+    fn new(unit: &'a Unit<'_>, order: &CallOrder) -> Self {
+        let count = order.functions.len();
         let (mut callers, mut urgency) = (vec![Vec::new(); count], vec![0; count]);
         for rank in (0..count).rev() {
-            urgency[rank] += unit.weight(tasks.functions[rank]);
-            for callee in tasks.callees[rank].iter().map(|callee| tasks.ranks[callee.index()] as usize) {
+            urgency[rank] += unit.weight(order.functions[rank]);
+            for callee in order.callees[rank].iter().map(|callee| order.ranks[callee.index()] as usize) {
                 callers[callee].push(rank);
                 urgency[callee] = urgency[callee].max(urgency[rank]);
             }
         }
         let ready =
-            (0..count).filter(|&rank| tasks.callees[rank].is_empty()).map(|rank| (urgency[rank], rank)).collect();
-        let unfinished_callees = tasks.callees.iter().map(Vec::len).collect();
+            (0..count).filter(|&rank| order.callees[rank].is_empty()).map(|rank| (urgency[rank], rank)).collect();
+        let unfinished_callees = order.callees.iter().map(Vec::len).collect();
         let state =
             Mutex::new(State { ready, unfinished_callees, running: Vec::new(), not_started: count, sleepers: 0 });
-        let names = tasks.functions.iter().map(|&function| &*unit.module[function].name).collect();
+        let names = order.functions.iter().map(|&function| &*unit.module[function].name).collect();
         Self { names, callers, urgency, state, changed: Condvar::new() }
     }
 
@@ -105,12 +150,12 @@ impl<'a> Queue<'a> {
         trace::is_on().then(|| trace::zone(name, &running()))
     }
 
-    pub fn waiting_for_the_end(&self) -> Option<Zone> {
+    fn waiting_for_the_end(&self) -> Option<Zone> {
         self.waiting("wait at a barrier", &self.lock())
     }
 
-    /// Reports the task that this worker has finished, and waits for its next. `None` once all have been handed out.
-    pub fn next(&self, finished: Option<usize>) -> Option<usize> {
+    /// Reports the function that this worker has finished, and waits for its next. `None` once all have been handed out.
+    fn next(&self, finished: Option<usize>) -> Option<usize> {
         let mut state = self.lock();
         state.running.retain(|&rank| Some(rank) != finished);
         for &caller in finished.map_or(&[][..], |rank| &self.callers[rank]) {

@@ -1,101 +1,119 @@
-//! The pipeline as a bevy schedule.
+//! The pipeline as bevy schedules, one for each phase.
 //!
-//! Each step is an exclusive system, chained in the order that was resolved. Each analysis is a system too, outside the
-//! chain: a step runs those that it needs and that are stale.
+//! The function in hand is a resource of the world that holds its tables. Each stage is a system set. Each step is a
+//! system that runs if it is due, and before it stands a system for each analysis that it needs, which runs if the step
+//! is due and the analysis stale. The systems are chained in the order that the pipeline has resolved, so bevy never
+//! breaks a tie.
+//!
+//! Systems are exclusive, since an edit may spawn entities. Bevy asks every condition, also those within a set that it
+//! skips. That is why phases are schedules and not sets, and why each condition is complete in itself.
 
 #![allow(unsafe_code)]
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicPtr, Ordering};
 
-use bevy_ecs::schedule::{IntoScheduleConfigs, Schedule, SingleThreadedExecutor};
-use bevy_ecs::system::SystemId;
-use bevy_ecs::world::World;
-use heddle_ir::{Body, Diagnostic};
+use bevy_ecs::prelude::{IntoScheduleConfigs, Res, Resource, Schedule, SystemSet, World};
+use bevy_ecs::schedule::{ScheduleBuildSettings, ScheduleConfigs, SingleThreadedExecutor};
+use bevy_ecs::system::ScheduleSystem;
+use heddle_ir::Body;
+use heddle_plugin::Stage;
 
+use super::Result;
+use super::environment::Context;
 use super::job::Job;
+use crate::error::contain_panics;
 use crate::pipeline::Pipeline;
+use crate::plugins::PassId;
 
-/// What the systems work on, while the schedule runs.
-struct Lent<'r, 'a> {
-    job: &'r mut Job<'a>,
-    body: &'r mut Body,
+/// The function in hand. The slot is empty between functions, and while a system has taken it to edit it.
+#[derive(Resource, Default)]
+struct InHand(Option<(Box<Job>, Arc<Context>)>);
+
+// SAFETY: a world's systems all run on the one thread that runs its schedule.
+unsafe impl Sync for InHand {}
+
+impl InHand {
+    fn is(&self, test: impl FnOnce(&Job, &Context) -> bool) -> bool {
+        self.0.as_ref().is_some_and(|(job, context)| test(job, context))
+    }
 }
 
-/// How systems, which are `'static`, reach a [`Lent`] that is not.
-#[derive(Clone, Default)]
-struct Channel(Arc<AtomicPtr<()>>);
+/// `None` for the passes that the user has listed.
+#[derive(SystemSet, Clone, Copy, PartialEq, Eq, Hash, Debug)]
+struct StageSet(Option<Stage>);
 
-impl Channel {
-    /// `work` must not run a system.
-    #[inline]
-    fn with<T>(&self, work: impl FnOnce(&mut Job<'_>, &mut Body) -> T) -> T {
-        // SAFETY: `Systems::run` has stored a live `Lent`, which only one call of this function borrows at a time.
-        let lent =
-            unsafe { self.0.load(Ordering::Relaxed).cast::<Lent<'_, '_>>().as_mut() }.expect("no job is running");
-        work(lent.job, lent.body)
-    }
+/// By phase, the schedules of one world, each built when it is first needed.
+#[derive(Default)]
+pub struct Schedules(Vec<Option<Schedule>>);
 
-    fn attempt(&self, world: &mut World, work: impl FnOnce(&mut Job<'_>, &mut Body) -> Result<(), Diagnostic>) {
-        self.with(|job, body| {
-            if job.failure.is_none() {
-                job.failure = body.within(world, |body| super::contain_panics(body, |body| work(job, body))).err();
-            }
+impl Schedules {
+    /// Runs a phase's steps on the job's function.
+    pub fn run(&mut self, phase: usize, mut job: Box<Job>, context: &Arc<Context>) -> Box<Job> {
+        job.count_chances(context, phase);
+        // SAFETY: the body owns its world, and is given up here. Until it is taken back, it reaches the world only
+        // through the borrow of a running system.
+        let world = unsafe { job.body.world().as_mut() };
+        self.0.resize_with(context.pipeline.phases.len(), || None);
+        let schedule = self.0[phase].get_or_insert_with(|| {
+            world.init_resource::<InHand>();
+            build(&context.pipeline, phase)
         });
+        world.resource_mut::<InHand>().0 = Some((job, context.clone()));
+        schedule.run(world);
+        take(world).0
     }
 }
 
-pub struct Systems {
-    schedule: Schedule,
-    channel: Channel,
+fn build(pipeline: &Pipeline, phase: usize) -> Schedule {
+    let mut schedule = Schedule::default();
+    // No system defers anything.
+    schedule.set_executor(SingleThreadedExecutor::new()).set_apply_final_deferred(false);
+    schedule.set_build_settings(ScheduleBuildSettings { auto_insert_apply_deferred: false, ..Default::default() });
+
+    let steps: Vec<usize> = pipeline.phases[phase].steps.clone().collect();
+    let mut previous = None;
+    for stage in steps.chunk_by(|&one, &other| pipeline.steps[one].stage == pipeline.steps[other].stage) {
+        let set = StageSet(pipeline.steps[stage[0]].stage);
+        let mut systems = Vec::new();
+        for &step in stage {
+            systems.extend(pipeline.steps[step].analyses.iter().map(|&analysis| analysis_system(analysis, step)));
+            systems.push(step_system(step));
+        }
+        let systems = ScheduleConfigs::Configs {
+            configs: systems,
+            collective_conditions: Vec::new(),
+            metadata: Default::default(),
+        };
+        schedule.add_systems(systems.chain().in_set(set));
+        if let Some(previous) = previous.replace(set) {
+            schedule.configure_sets(set.after(previous));
+        }
+    }
+    schedule
 }
 
-impl Systems {
-    pub fn new(pipeline: &Pipeline, body: &mut Body) -> Self {
-        // SAFETY: nothing else touches the body's world until this returns.
-        let world = unsafe { body.world().as_mut() };
-        let channel = Channel::default();
-        let mut analyses: Vec<Option<SystemId>> = vec![None; pipeline.plugins.passes.len()];
-        let mut chain = None;
-        for (index, step) in pipeline.steps.iter().enumerate() {
-            let mut system_of = |analysis: usize| {
-                let channel = channel.clone();
-                let analyse = move |world: &mut World| channel.attempt(world, |job, body| job.analyse(body, analysis));
-                (analysis, *analyses[analysis].get_or_insert_with(|| world.register_system(analyse)))
-            };
-            let needed: Vec<(usize, SystemId)> = step.analyses.iter().map(|&analysis| system_of(analysis)).collect();
-            let channel = channel.clone();
-            let system = move |world: &mut World| {
-                if !channel.with(|job, body| job.is_due(body, index)) {
-                    return;
-                }
-                for &(analysis, system) in &needed {
-                    if channel.with(|job, _| job.is_stale(analysis)) {
-                        world.run_system(system).expect("an analysis is registered, and runs no other");
-                    }
-                }
-                channel.attempt(world, |job, body| job.run(body, &job.pipeline().steps[index]));
-            };
-            chain = Some(match chain {
-                None => system.into_configs(),
-                Some(earlier) => (earlier, system).chain_ignore_deferred(),
-            });
-        }
-        let mut schedule = Schedule::default();
-        schedule.set_executor(SingleThreadedExecutor::new());
-        if let Some(chain) = chain {
-            schedule.add_systems(chain);
-        }
-        Self { schedule, channel }
-    }
+fn analysis_system(analysis: PassId, step: usize) -> ScheduleConfigs<ScheduleSystem> {
+    let analyse = move |world: &mut World| work_on(world, |job, context| job.analyse(context, analysis));
+    analyse.run_if(move |function: Res<InHand>| {
+        function.is(|job, context| job.is_stale(analysis) && job.is_due(context, step))
+    })
+}
 
-    /// `body` is the one that the systems were made for.
-    pub fn run(&mut self, job: &mut Job<'_>, body: &mut Body) {
-        let mut world = body.world();
-        let mut lent = Lent { job, body };
-        self.channel.0.store((&raw mut lent).cast(), Ordering::Relaxed);
-        // SAFETY: while the schedule runs, the body reaches its world only through a system's own borrow.
-        self.schedule.run(unsafe { world.as_mut() });
-        self.channel.0.store(std::ptr::null_mut(), Ordering::Relaxed);
-    }
+fn step_system(step: usize) -> ScheduleConfigs<ScheduleSystem> {
+    let run = move |world: &mut World| work_on(world, |job, context| job.run(context, step));
+    run.run_if(move |function: Res<InHand>| {
+        function.is(|job, context| job.is_due(context, step) && job.survives_bisection(context, step))
+    })
+}
+
+/// Takes the function out of the world, whose tables the work may grow, and puts it back.
+#[inline]
+fn work_on(world: &mut World, work: impl FnOnce(&mut Job, &Context) -> Result) {
+    let (mut job, context) = take(world);
+    job.failure = Body::within(&mut *job, world, |job| contain_panics(|| work(job, &context))).err();
+    world.resource_mut::<InHand>().0 = Some((job, context));
+}
+
+fn take(world: &mut World) -> (Box<Job>, Arc<Context>) {
+    world.resource_mut::<InHand>().0.take().expect("there is a function in hand")
 }

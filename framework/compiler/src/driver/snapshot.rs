@@ -4,58 +4,54 @@ use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use bumpalo::Bump;
-use heddle_ir::{Body, Diagnostic};
+use heddle_ir::Body;
 use heddle_llvm::Annotations;
-use heddle_plugin::abi::Request;
+use heddle_plugin::abi::{PassKind, Request};
 use heddle_plugin::{Block, Value};
 
+use super::Result;
+use super::environment::Context;
 use super::job::Job;
+use crate::artifact::Snapshot;
 
-/// A function at one point of the pipeline.
-#[derive(Clone, Debug)]
-pub struct Snapshot {
-    /// The pass that has just changed it.
-    pub pass: String,
-    pub time: Duration,
-    pub instruction_count: usize,
-    pub text: String,
-    /// Each block's name, with the indices of its successors. The entry is first.
-    pub blocks: Vec<(String, Vec<usize>)>,
-    /// By analysis, what it says of each value or block, by name.
-    pub notes: BTreeMap<String, Vec<(String, String)>>,
-}
-
-impl Job<'_> {
-    /// Whether this is the function to be explained.
-    #[inline]
-    pub fn is_explained(&self, body: &Body) -> bool {
-        self.surroundings.shared.unit.explained == Some(body.symbol())
+impl Job {
+    /// If this is the function to be explained, shows it as the input or a module pass has left it for a step.
+    pub fn take_first_snapshot(&mut self, context: &Context, step: usize) -> Result {
+        if context.explained != Some(self.body.symbol()) {
+            return Ok(());
+        }
+        let pipeline = &context.pipeline;
+        let Some(previous) = pipeline.steps[..step].last() else {
+            return self.take_snapshot(context, "input", Duration::ZERO);
+        };
+        if previous.pass().is_some_and(|pass| pipeline.pass(pass).kind == PassKind::Module) {
+            self.take_snapshot(context, &previous.name, Duration::ZERO)?;
+        }
+        Ok(())
     }
 
-    pub fn take_snapshot(&mut self, body: &mut Body, pass: &str, time: Duration) -> Result<(), Diagnostic> {
-        let pipeline = self.pipeline();
-        name_everything(body, &mut self.surroundings.notes.names_given);
+    pub fn take_snapshot(&mut self, context: &Context, pass: &str, time: Duration) -> Result {
+        name_everything(&mut self.body, self.notes.names_given.get_or_insert_default());
         let mut notes = BTreeMap::new();
-        for &analysis in &pipeline.printed {
-            self.refresh(body, analysis)?;
-            self.call(body, analysis, Request::Print)?;
-            let Annotations { values, blocks } = std::mem::take(&mut self.surroundings.notes.annotations);
-            let values = values.into_iter().map(|(value, note)| (body.value_name(value).to_owned(), note));
-            let blocks = blocks.into_iter().map(|(block, note)| (body.block_name(block).to_owned(), note));
-            notes.insert(pipeline.pass(analysis).name.clone(), values.chain(blocks).collect());
+        for &analysis in &context.pipeline.printed {
+            self.refresh(context, analysis)?;
+            self.call(context, analysis, Request::Print, None)?;
+            let Annotations { values, blocks } = std::mem::take(&mut self.notes.annotations);
+            let values = values.into_iter().map(|(value, note)| (self.body.value_name(value).to_owned(), note));
+            let blocks = blocks.into_iter().map(|(block, note)| (self.body.block_name(block).to_owned(), note));
+            notes.insert(context.pipeline.name(analysis).to_owned(), values.chain(blocks).collect());
         }
 
-        let scratch = Bump::new();
+        let (body, scratch) = (&self.body, Bump::new());
         let function = body.read(&scratch);
         let order: Vec<Block> = function.blocks().collect();
         let successors =
             |block| function.successors(block).iter().filter_map(|to| order.binary_search(to).ok()).collect();
-        let text = heddle_llvm::write_function(body, &self.surroundings.shared.unit.module, &Annotations::default());
-        self.surroundings.notes.effects.snapshots.push(Snapshot {
+        self.notes.result.snapshots.push(Snapshot {
             pass: pass.to_owned(),
             time,
             instruction_count: body.instruction_count(),
-            text: text.to_string(),
+            text: heddle_llvm::write_function(body, &context.module, &Annotations::default()).to_string(),
             blocks: order.iter().map(|&block| (body.block_name(block).to_owned(), successors(block))).collect(),
             notes,
         });

@@ -1,208 +1,172 @@
-//! One thread's state, and its work on one function: read it, run the schedule, put it to rest.
+//! One thread's work on one function: read it, run the schedule, put it to rest, and tell its callers.
 
 use std::ops::Range;
-use std::sync::atomic::AtomicU64;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use heddle_ir::archive::Packer;
-use heddle_ir::support::Admitted;
-use heddle_ir::{Archive, Body, Diagnostic, Verifier};
-use heddle_llvm::BodyState;
+use heddle_ir::support::{Admitted, Gate};
+use heddle_ir::{Archive, Diagnostic};
 use heddle_plugin::abi::PassKind;
-use heddle_plugin::{Attributes, Symbol};
+use heddle_plugin::{Attributes, Linkage, Symbol};
 
-use super::environment::{Notes, Shared, Surroundings, SymbolSet};
+use super::Result;
+use super::environment::Context;
 use super::job::Job;
-use super::reuse;
-use super::schedule::Systems;
-use super::unit::{Failure, Form, Outcome, Product, Source};
-use crate::Statistics;
-use crate::cache::Identities;
+use super::schedule::Schedules;
+use crate::artifact::{Artifact, FunctionResult, Summary};
+use crate::cache::{PACK_CHANGED, PhaseCache};
+use crate::error::contain_panics;
 use crate::pipeline::Pipeline;
 use crate::trace::{self, Plot};
+use crate::unit::Unit;
 
-/// What to do with one function in one phase.
+/// What to do with one function.
 pub struct Task<'a> {
+    pub context: &'a Arc<Context>,
+    pub unit: &'a Unit<'a>,
+    /// What the function is held to, if it comes from the input.
+    pub gate: Option<&'a Gate<'a>>,
     pub function: Symbol,
-    pub steps: Range<usize>,
     /// The functions that it has waited for.
     pub callees: &'a [Symbol],
-    pub optional_runs: &'a AtomicU64,
+    pub phases: Range<usize>,
+}
+
+impl Task<'_> {
+    fn steps(&self) -> Range<usize> {
+        let phases = &self.context.pipeline.phases;
+        phases[self.phases.start].steps.start..phases[self.phases.end - 1].steps.end
+    }
 }
 
 pub struct Worker {
-    systems: Systems,
-    pub body: Body,
-    pub reading: BodyState,
-    pub verifier: Verifier,
+    schedules: Schedules,
+    /// `None` while the world has it.
+    job: Option<Box<Job>>,
     admitted: Admitted,
-    pub packer: Packer,
-    pub visible: SymbolSet,
-    pub is_current: Vec<bool>,
-    pub statistics: Option<Statistics>,
+    packer: Packer,
 }
 
 impl Worker {
     pub fn new(pipeline: &Pipeline) -> Self {
-        let mut body = Body::new(&pipeline.components);
-        body.set_keeps_names(pipeline.keeps_names());
-        Self {
-            systems: Systems::new(pipeline, &mut body),
-            body,
-            reading: BodyState::default(),
-            verifier: Verifier::default(),
-            admitted: Admitted::default(),
-            packer: Packer::default(),
-            visible: SymbolSet::default(),
-            is_current: vec![false; pipeline.plugins.passes.len()],
-            statistics: pipeline.options.statistics.then(Statistics::default),
-        }
+        let job = Some(Box::new(Job::new(pipeline)));
+        Self { schedules: Schedules::default(), job, admitted: Admitted::default(), packer: Packer::default() }
     }
 
-    /// Leaves the function's summary in `shared`, unless the phase is late.
-    pub fn process(&mut self, shared: Shared<'_>, task: &Task<'_>) -> Product {
-        let (function, start) = (&shared.unit.module[task.function], self.statistics.is_some().then(Instant::now));
-        let _zone = trace::zone("function", &function.name);
-        let (key, found) = shared.cache.map(|cache| reuse::look_up(shared, cache, task, &mut self.reading)).unzip();
-        if let (Some(statistics), Some(start), Some(found)) = (&mut self.statistics, start, &found) {
-            statistics.record("[cache]", start, 0, 0);
-            statistics.function(&function.name).note_cache(Some(found.as_ref().err().cloned().unwrap_or_default()));
-        }
-        let compile = || self.compile(shared, task).map(|product| Product { key: key.flatten(), ..product });
-        let product = found.and_then(Result::ok).map_or_else(compile, Ok);
-        if let Ok(product) = &product
-            && !shared.is_late
-            && !function.info.is_interposable()
-        {
-            shared.summaries[task.function.index()].get_or_init(|| reuse::summarize(shared, task.function, product));
-        }
-        if let (Some(statistics), Some(start)) = (&mut self.statistics, start) {
-            statistics.function(&function.name).time += start.elapsed();
-        }
-        let failed = |failure| Outcome { form: Form::Failed(Box::new(failure)), ..Outcome::default() };
-        product.unwrap_or_else(|failure| Product { outcome: failed(failure), ..Product::default() })
+    pub fn job(&mut self) -> &mut Job {
+        self.job.as_mut().expect("no schedule is running")
     }
 
-    fn compile(&mut self, shared: Shared<'_>, task: &Task<'_>) -> Result<Product, Failure> {
-        let pipeline = shared.pipeline;
-        self.read(shared, task.function).map_err(|diagnostic| Failure { diagnostic, is_bad_input: true })?;
-        if let Some(gate) = shared.gate {
-            let verdict = gate.check_function(&shared.unit.module, &self.body, &mut self.admitted);
-            verdict.map_err(|diagnostic| Failure { diagnostic, is_bad_input: false })?;
-        }
-        let (mut job, body, systems) = self.start(shared, task);
-        if job.failure.is_none() && job.is_explained(body) {
-            job.failure =
-                snapshot_title(pipeline, task).and_then(|title| job.take_snapshot(body, title, Duration::ZERO).err());
-        }
-        systems.run(&mut job, body);
-        trace::plot(Plot::Instructions, body.instruction_count());
-        let target = pipeline.target().filter(|_| task.steps.end == pipeline.steps.len());
-        if let Some(target) = target.filter(|&target| pipeline.pass(target).kind == PassKind::CodeTarget)
-            && job.surroundings.notes.code.is_none()
-            && job.failure.is_none()
-        {
-            job.failure = Some(job.blame(body, target, None, "emitted no code"));
-        }
-        let Job { surroundings: Surroundings { notes, .. }, written, failure, .. } = job;
-        if let Some(diagnostic) = failure {
-            return Err(Failure { diagnostic, is_bad_input: false });
-        }
-
-        let (references, form) = match (target.and(notes.code), written) {
-            (Some(compiled), _) => (compiled.symbols().collect(), Form::Code(Box::new(compiled))),
-            (None, Some(text)) => (self.body.mentions(), Form::Llvm(Box::new(text))),
-            (None, None) if target.is_some() => (self.body.mentions(), Form::Text(notes.text)),
-            (None, None) => (self.body.mentions(), Form::Archived(self.pack())),
+    /// Compiles a function, unless the cache has it, and leaves its summary for its callers.
+    pub fn process(&mut self, task: &Task<'_>, cache: Option<&PhaseCache<'_>>) -> FunctionResult {
+        let (context, function) = (task.context, task.function);
+        let (data, start) = (&context.module[function], self.job().start_timing());
+        let _zone = trace::zone("function", &data.name);
+        let result = match cache {
+            Some(cache) => cache.get_or_compile(function, task.callees, task.steps(), || self.compile(task)),
+            None => self.compile(task),
         };
-        let archive = if let Form::Archived(archive) = &form { Some(archive) } else { None };
-        let named = archive.map_or(&[][..], |archive| &archive.bindings.symbols);
-        let digest = shared.cache.and(archive).map(Identities::archive);
-        Ok(Product {
-            visible: named.iter().copied().filter(|&symbol| self.visible.contains(symbol)).collect(),
-            outcome: Outcome { form, references, effects: notes.effects, digest },
-            inferred: notes.inferred,
-            discovered: notes.discovered,
-            sought: notes.sought,
-            ..Product::default()
-        })
+        if !context.is_late && result.artifact.error().is_none() && !data.info.is_interposable() {
+            let mut summary = summarize(context, function, &result);
+            if let Some(cache) = cache {
+                summary.digest = cache.digest_summary(&summary, &result, context.mentions[function.index()]);
+            }
+            context.summaries[function.index()].get_or_init(|| summary);
+        }
+        if let (Some(statistics), Some(start)) = (&mut self.job().statistics, start) {
+            statistics.function(&data.name).time += start.elapsed();
+        }
+        result
     }
 
-    /// Starts a job on the function that is in the body.
-    pub fn start<'w>(&'w mut self, shared: Shared<'w>, task: &Task<'w>) -> (Job<'w>, &'w mut Body, &'w mut Systems) {
-        let pipeline = shared.pipeline;
-        let attributes = self.body.signature().attributes();
-        let is_exempt = attributes.contains(Attributes::OPT_NONE) && pipeline.options.passes.is_none();
-        let level = if is_exempt { 0 } else { pipeline.options.level };
-        self.body.set_mode(level, pipeline.options.verify_each);
-        self.body.take_change();
-        self.is_current.fill(false);
-        self.visible.clear();
-        task.callees.iter().for_each(|&callee| self.visible.insert(callee));
-
-        let (visible, statistics) = (&mut self.visible, self.statistics.as_mut());
-        let mut job = Job {
-            surroundings: Surroundings {
-                shared,
-                visible,
-                statistics,
-                running: 0,
-                notes: Notes::default(),
-                editor: None,
-            },
-            verifier: &mut self.verifier,
-            is_current: &mut self.is_current,
-            optional_runs: task.optional_runs,
-            steps: task.steps.clone(),
-            step: task.steps.start,
-            last_change: None,
-            level,
-            written: None,
-            failure: None,
-        };
-        job.describe_target(&mut self.body);
-        (job, &mut self.body, &mut self.systems)
+    fn compile(&mut self, task: &Task<'_>) -> FunctionResult {
+        if let Err(error) = self.read(task.unit, task.function) {
+            return Artifact::Malformed(Box::new(error)).into();
+        }
+        let compiled = self.run_steps(task).and_then(|()| self.finish(task));
+        compiled.unwrap_or_else(|error| Artifact::Failed(Box::new(error)).into())
     }
 
-    /// Makes the function the body. What comes from outside the process is verified.
-    pub fn read(&mut self, shared: Shared<'_>, function: Symbol) -> Result<(), Diagnostic> {
-        let (unit, start) = (shared.unit, self.statistics.is_some().then(Instant::now));
-        let _zone = trace::zone("read", "");
-        let job = super::contain_panics(&mut self.body, |body| match (&unit.forms[function.index()], &unit.source) {
-            (Form::Archived(archive), _) => {
-                body.load(function, archive);
-                Ok("[load]")
+    /// Makes the function the job's body.
+    pub fn read(&mut self, unit: &Unit<'_>, function: Symbol) -> Result {
+        let (job, _zone) = (self.job(), trace::zone("read", ""));
+        let (start, archive) = (job.start_timing(), unit.artifacts[function.index()].archive());
+        contain_panics(|| match archive {
+            Some(archive) => {
+                archive.read(|| job.body.load(function, archive)).ok_or_else(|| Diagnostic::new(PACK_CHANGED))
             }
-            (Form::Unread, Source::Text(reader)) => {
-                body.begin(function, unit.module[function].info.signature);
-                reader.read_body(&unit.module, function, body, &mut self.reading)?;
-                self.verifier.verify(body, &unit.module).map(|()| "[read and verify]")
-            }
-            (Form::Unread, Source::Saved(saved)) => {
-                saved.load(&unit.module, function, body, &mut self.verifier).map(|()| "[load and verify]")
-            }
-            _ => unreachable!("a function has a body until it is finished"),
+            None => unit.source.read(&unit.module, function, &mut job.body, &mut job.verifier),
         })?;
-        if let (Some(statistics), Some(start)) = (&mut self.statistics, start) {
-            statistics.record(job, start, 0, self.body.instruction_count());
-        }
+        job.record(if archive.is_some() { "[load]" } else { "[read and verify]" }, start, 0);
         Ok(())
     }
 
-    pub fn pack(&mut self) -> Archive {
-        let start = self.statistics.is_some().then(Instant::now);
-        let _zone = trace::zone("archive", "");
-        let archive = self.packer.pack(&self.body);
-        if let (Some(statistics), Some(start)) = (&mut self.statistics, start) {
-            statistics.record("[archive]", start, self.body.instruction_count(), self.body.instruction_count());
+    fn run_steps(&mut self, task: &Task<'_>) -> Result {
+        let (context, job) = (task.context, self.job.as_mut().expect("no schedule is running"));
+        if let Some(gate) = task.gate {
+            gate.check_function(&context.module, &job.body, &mut self.admitted)?;
         }
+        job.begin(context, task.callees)?;
+        job.take_first_snapshot(context, task.steps().start)?;
+        for phase in task.phases.clone() {
+            self.job = self.job.take().map(|job| self.schedules.run(phase, job, context));
+        }
+        trace::plot(Plot::Instructions, self.job().body.instruction_count());
+        self.job().failure.take().map_or(Ok(()), Err)
+    }
+
+    /// Collects what the steps have made.
+    fn finish(&mut self, task: &Task<'_>) -> Result<FunctionResult> {
+        let (context, pipeline) = (task.context, &task.context.pipeline);
+        let target = pipeline.target.filter(|_| task.phases.end == pipeline.phases.len());
+        let notes = std::mem::take(&mut self.job().notes);
+        let mut result = notes.result;
+        result.artifact = match (target, notes.code, notes.llvm) {
+            (Some(target), ..) if pipeline.pass(target).kind == PassKind::TextTarget => Artifact::Text(notes.text),
+            (Some(_), Some(code), _) => Artifact::Code(Box::new(code)),
+            (Some(target), None, _) => return Err(self.job().blame(context, target, None, "emitted no code")),
+            (None, _, Some(text)) => Artifact::Llvm(Box::new(text)),
+            (None, _, None) => Artifact::ir(self.pack()),
+        };
+        let job = self.job();
+        result.references = match &result.artifact {
+            Artifact::Code(code) => code.symbols().collect(),
+            _ => job.body.mentions(),
+        };
+        if let Some(archive) = result.artifact.archive() {
+            result.visible.extend(archive.bindings.symbols.iter().filter(|&&symbol| job.visible.contains(symbol)));
+        }
+        Ok(result)
+    }
+
+    /// The job's body, at rest.
+    pub fn pack(&mut self) -> Archive {
+        let (job, _zone) = (self.job.as_mut().expect("no schedule is running"), trace::zone("archive", ""));
+        let start = job.start_timing();
+        let archive = self.packer.pack(&job.body);
+        job.record("[archive]", start, job.body.instruction_count());
         archive
     }
 }
 
-/// What has happened to a function since its last snapshot, if anything has.
-fn snapshot_title<'p>(pipeline: &'p Pipeline, task: &Task<'_>) -> Option<&'p str> {
-    let Some(previous) = task.steps.start.checked_sub(1) else { return Some("input") };
-    let pass = pipeline.pass(pipeline.passes(previous..task.steps.start).next()?);
-    (pass.kind == PassKind::Module).then_some(&pass.name)
+/// A caller depends on all that a summary holds, so it has a body only if some pass could use that.
+fn summarize(context: &Context, function: Symbol, result: &FunctionResult) -> Summary {
+    let info = &context.module[function].info;
+    let attributes = info.signature.attributes();
+    let is_wanted = |archive: &Archive| {
+        let goes_with_its_caller = info.linkage.is_discardable() && context.mentions[function.index()] == 1;
+        let may_be_inlined = !attributes.intersects(Attributes::NO_INLINE | Attributes::OPT_NONE);
+        attributes.contains(Attributes::ALWAYS_INLINE)
+            || may_be_inlined
+                && (goes_with_its_caller || archive.instruction_count() <= context.pipeline.largest_callee)
+    };
+    let body = result.artifact.archive().filter(|archive| is_wanted(archive) && !archive.has_labels()).cloned();
+    // Another module's copy of the same source may have been optimised less, and do more.
+    let is_the_only_copy = info.linkage.is_local() || info.linkage == Linkage::External;
+    Summary {
+        inferred: if is_the_only_copy { result.inferred } else { result.inferred & Attributes::NO_INLINE },
+        visible: if body.is_some() { result.visible.clone() } else { Vec::new() },
+        body,
+        digest: 0,
+    }
 }

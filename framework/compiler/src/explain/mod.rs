@@ -5,7 +5,8 @@ mod disassembly;
 use heddle_plugin::Symbol;
 use serde_json::{Value, json};
 
-use crate::driver::{Form, Snapshot, Unit};
+use crate::artifact::{Artifact, Snapshot};
+use crate::unit::Unit;
 
 /// The analyses that the page can show without being asked for them, if they are loaded.
 pub const USUAL_ANALYSES: [&str; 3] = ["liveness", "loops", "lattice"];
@@ -15,11 +16,11 @@ pub fn page(unit: &Unit<'_>, function: Symbol) -> String {
         let microseconds = time.as_secs_f64() * 1e6;
         json!({"pass": pass, "microseconds": microseconds, "instructions": instruction_count, "text": text, "blocks": blocks, "notes": notes})
     });
-    let output = match &unit.forms[function.index()] {
-        Form::Code(compiled) => {
+    let output = match &unit.artifacts[function.index()] {
+        Artifact::Code(compiled) => {
             json!({"title": "machine code", "text": disassembly::list(&unit.module, &compiled.code)})
         }
-        Form::Text(text) => json!({"title": "output", "text": text}),
+        Artifact::Text(text) => json!({"title": "output", "text": text}),
         _ => Value::Null,
     };
     let data = json!({"function": unit.module[function].name, "columns": columns.collect::<Value>(), "output": output});

@@ -1,81 +1,119 @@
-//! Orders the passes of one stage by their constraints, and then by name.
+//! Orders the instances of passes in one stage by their constraints, and then by name.
 
 use heddle_plugin::Stage;
 use heddle_plugin::abi::PassKind;
 
-use crate::plugins::{PassId, Placement, Plugins};
+use crate::plugins::{Constraint, Instance, Name, Pass, PassId, Plugins, Side};
 use crate::{Error, Result};
 
-/// A pass in its place.
-pub struct Placed<'p> {
-    pub pass: PassId,
-    pub placement: &'p Placement,
-    /// Why it does not stand earlier.
-    pub reason: String,
-    /// One of Heddle's passes that it asks to follow, but cannot.
-    pub waived: Option<PassId>,
+/// An instance that stands in the stage.
+#[derive(Clone, Copy)]
+pub struct Member<'p> {
+    pub id: PassId,
+    pub pass: &'p Pass,
+    pub instance: &'p Instance,
 }
 
-/// Orders every pass that names the stage, so that leaving one out later never moves the others.
-pub fn order(plugins: &Plugins, stage: Stage, is_wanted: impl Fn(PassId) -> bool) -> Result<Vec<Placed<'_>>> {
-    let placements =
-        plugins.passes.iter().enumerate().flat_map(|(id, pass)| pass.placements.iter().map(move |place| (id, place)));
-    let mut waiting: Vec<Member<'_>> =
-        placements.filter(|&(id, place)| place.stage == stage && is_wanted(id)).collect();
-    // Module passes are barriers, which belong between stages.
-    let is_barrier = |id: PassId| plugins.passes[id].kind == PassKind::Module;
-    // A target's lowering must see the work of the passes that know nothing of the target.
-    let is_lowering = |id: PassId| stage == Stage::Codegen && !plugins.passes[id].targets.is_empty();
-    waiting.sort_by_key(|&(id, _)| (!is_barrier(id), is_lowering(id)));
-
-    let name = |id: PassId| &plugins.passes[id].name;
-    let precedes = |first: Member<'_>, second: Member<'_>| {
-        second.1.after.contains(name(first.0)) || first.1.before.contains(name(second.0))
-    };
-    let is_ours = |id: PassId| plugins.plugin_of(id).is_first_party();
-    let (mut placed, mut waivers) = (Vec::<Placed<'_>>::new(), Vec::<[PassId; 2]>::new());
-    while !waiting.is_empty() {
-        let blocks =
-            |other: Member<'_>, member: Member<'_>| precedes(other, member) && !waivers.contains(&[member.0, other.0]);
-        let blocker = |member: Member<'_>| waiting.iter().position(|&other| blocks(other, member));
-        let Some(next) = waiting.iter().position(|&member| blocker(member).is_none()) else {
-            // A cycle through Heddle's own order may be none in the release that the plugin was written for.
-            let cycle = cycle(&waiting, |index| blocker(waiting[index]).unwrap_or(index));
-            let waits =
-                |first: bool| cycle.array_windows().find(|&&[one, other]| is_ours(one) == first && is_ours(other));
-            let Some(&waiver) = waits(true).and(waits(false)) else {
-                let members: Vec<String> = cycle.iter().map(|&member| plugins.describe(member)).collect();
-                let members = members.join(" must run after ");
-                return Err(Error::new(format_args!("a dependency cycle in the {stage:?} stage: {members}")));
-            };
-            waivers.push(waiver);
-            continue;
-        };
-        let (pass, placement) = waiting.remove(next);
-        let reason = match placed.iter().rfind(|earlier| precedes((earlier.pass, earlier.placement), (pass, placement)))
-        {
-            Some(earlier) if placement.after.contains(name(earlier.pass)) => {
-                format!("it runs after {}", name(earlier.pass))
-            }
-            Some(earlier) => format!("{} runs before it", name(earlier.pass)),
-            None => match waiting.iter().find(|&&later| precedes((pass, placement), later)) {
-                Some(&(later, _)) => format!("it runs before {}", name(later)),
-                None if is_barrier(pass) => "module passes come first".to_owned(),
-                None if is_lowering(pass) => "a target's own passes come last".to_owned(),
-                None => "no constraint, so by name".to_owned(),
-            },
-        };
-        let waived = waivers.iter().find(|&&[waiver, _]| waiver == pass).map(|&[_, other]| other);
-        placed.push(Placed { pass, placement, reason, waived });
+impl<'p> Member<'p> {
+    pub fn name(&self) -> Name<'p> {
+        self.pass.full_name(self.instance.name.as_deref())
     }
-    Ok(placed)
+
+    /// Whether it belongs in the pipelines of some targets only.
+    pub fn is_target_specific(&self) -> bool {
+        self.pass.is_target_specific() || self.instance.capability.is_some()
+    }
+
+    /// Module passes are barriers, which belong between stages.
+    fn is_barrier(&self) -> bool {
+        self.pass.kind == PassKind::Module
+    }
+
+    /// A target's lowering must see the work of the passes that know nothing of the target.
+    fn is_lowering(&self) -> bool {
+        self.instance.stage == Stage::Codegen && self.is_target_specific()
+    }
 }
 
-type Member<'p> = (PassId, &'p Placement);
+/// A constraint between two members, by their indices.
+struct Edge<'p> {
+    earlier: usize,
+    later: usize,
+    constraint: &'p Constraint,
+}
 
-/// Every waiting pass has a blocker, so following them leads into a cycle. It is given with its first pass last too.
-fn cycle(waiting: &[Member<'_>], blocker: impl Fn(usize) -> usize) -> Vec<PassId> {
-    let start = (0..waiting.len()).fold(0, |index, _| blocker(index));
-    let rest = std::iter::successors(Some(blocker(start)), |&index| (index != start).then(|| blocker(index)));
-    std::iter::once(start).chain(rest).map(|index| waiting[index].0).collect()
+impl Edge<'_> {
+    fn declarer(&self) -> usize {
+        if self.constraint.side == Side::After { self.later } else { self.earlier }
+    }
+}
+
+/// The members in order, each with why it stands there.
+///
+/// Every level's members are given, so that leaving one out never moves the others.
+pub fn order<'p>(plugins: &Plugins, mut members: Vec<Member<'p>>) -> Result<Vec<(Member<'p>, Vec<String>)>> {
+    members.sort_by_key(|it| (!it.is_barrier(), it.is_lowering(), it.instance.name.as_ref().unwrap_or(&it.pass.name)));
+    let edges = edges(plugins, &members);
+    let mut waiting: Vec<usize> = (0..members.len()).collect();
+    let mut ordered = Vec::new();
+    while !waiting.is_empty() {
+        let blocker = |member| edges.iter().find(|edge| edge.later == member && waiting.contains(&edge.earlier));
+        let Some(next) = waiting.iter().position(|&member| blocker(member).is_none()) else {
+            return Err(cycle(plugins, &members, waiting[0], |member| blocker(member).expect("all are blocked")));
+        };
+        let member = waiting.remove(next);
+        ordered.push((members[member], reasons(plugins, &members, &edges, member)));
+    }
+    Ok(ordered)
+}
+
+fn edges<'p>(plugins: &Plugins, members: &[Member<'p>]) -> Vec<Edge<'p>> {
+    let mut edges = Vec::new();
+    for (own, member) in members.iter().enumerate() {
+        for constraint in &member.instance.constraints {
+            let name = plugins.resolve(&constraint.other, Some(member.pass));
+            for other in (0..members.len()).filter(|&other| other != own && members[other].name() == name) {
+                let (earlier, later) = if constraint.side == Side::After { (other, own) } else { (own, other) };
+                edges.push(Edge { earlier, later, constraint });
+            }
+        }
+    }
+    edges
+}
+
+/// The member's own constraints or, if it has none, what else has placed it.
+fn reasons(plugins: &Plugins, members: &[Member<'_>], edges: &[Edge<'_>], member: usize) -> Vec<String> {
+    let explain = |edge: &Edge<'_>| {
+        let (side, other) = if edge.later == member { ("after", edge.earlier) } else { ("before", edge.later) };
+        let (other, reason) = (plugins.spell(members[other].name()), &edge.constraint.reason);
+        ["it runs ", side, " ", &other, if reason.is_empty() { "" } else { ": " }, reason].concat()
+    };
+    let own: Vec<String> = edges.iter().filter(|edge| edge.declarer() == member).map(explain).collect();
+    if !own.is_empty() {
+        return own;
+    }
+    let imposed = edges.iter().find(|edge| edge.later == member).or(edges.iter().find(|edge| edge.earlier == member));
+    vec![match imposed {
+        Some(edge) => explain(edge),
+        None if members[member].is_barrier() => "module passes come first".to_owned(),
+        None if members[member].is_lowering() => "a target's own passes come last".to_owned(),
+        None => "no constraint, so by name".to_owned(),
+    }]
+}
+
+/// Every waiting member has a blocker, so following them from any leads into a cycle.
+fn cycle<'e>(plugins: &Plugins, members: &[Member<'_>], from: usize, blocker: impl Fn(usize) -> &'e Edge<'e>) -> Error {
+    let start = members.iter().fold(from, |member, _| blocker(member).earlier);
+    let mut message = format!("a dependency cycle in the {:?} stage:", members[start].instance.stage);
+    let mut member = start;
+    loop {
+        let Edge { earlier, constraint, .. } = blocker(member);
+        let (later, other) = (plugins.describe(members[member].id), plugins.spell(members[*earlier].name()));
+        let colon = if constraint.reason.is_empty() { "" } else { ": " };
+        message += &format!("\n  {later} must run after `{other}`{colon}{}", constraint.reason);
+        member = *earlier;
+        if member == start {
+            return Error::new(message);
+        }
+    }
 }

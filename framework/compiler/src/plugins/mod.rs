@@ -8,7 +8,14 @@ mod registry;
 use std::cell::Cell;
 use std::path::PathBuf;
 
-pub use pass::{Pass, Placement};
+use heddle_plugin::abi::PassKind;
+pub use names::Name;
+pub use pass::{Constraint, Instance, Pass, Side};
+
+use crate::error::OUT_OF_MEMORY;
+
+/// The back end that makes code for the machine that Heddle runs on.
+pub const HOST_TARGET: &str = "x86_64";
 
 /// An index into [`Plugins::plugins`].
 pub type PluginId = usize;
@@ -20,7 +27,6 @@ pub type PassId = usize;
 pub enum Plugin {
     /// Linked into Heddle.
     #[cfg_attr(not(feature = "builtin"), allow(dead_code, reason = "nothing is linked in"))]
-    #[cfg_attr(not(feature = "builtin"), allow(dead_code))]
     BuiltIn,
     /// Part of the program that uses Heddle.
     Program,
@@ -57,8 +63,6 @@ pub struct Plugins {
     pub plugins: Vec<Plugin>,
     /// In order of name, so that nothing depends on the order of loading.
     pub passes: Vec<Pass>,
-    /// The new names of those of Heddle's components that have left their own to a plugin.
-    yielded_components: Vec<String>,
 }
 
 thread_local! {
@@ -70,7 +74,7 @@ thread_local! {
 pub fn silence_refusals() {
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !IS_SERVING_A_THIRD_PARTY.get() {
+        if !IS_SERVING_A_THIRD_PARTY.get() && panic.payload_as_str() != Some(OUT_OF_MEMORY) {
             usual(panic);
         }
     }));
@@ -80,7 +84,7 @@ impl Plugins {
     /// Does work in which any panic of the host's is the fault of the pass.
     #[inline]
     pub fn serve<T>(&self, pass: PassId, work: impl FnOnce() -> T) -> T {
-        let outer = IS_SERVING_A_THIRD_PARTY.replace(!self.plugin_of(pass).is_first_party());
+        let outer = IS_SERVING_A_THIRD_PARTY.replace(!self.passes[pass].is_first_party);
         let result = work();
         IS_SERVING_A_THIRD_PARTY.set(outer);
         result
@@ -97,34 +101,23 @@ impl Plugins {
         plugins
     }
 
-    pub fn find(&self, name: &str) -> Option<PassId> {
-        self.passes.binary_search_by(|pass| pass.name.as_str().cmp(name)).ok()
+    /// The back end that a triple names. Of several, Heddle's come first, so that loading a plugin changes no default;
+    /// then those that make code, by name.
+    pub fn target_for(&self, triple: &str) -> Option<PassId> {
+        if triple.is_empty() {
+            return self.find(HOST_TARGET);
+        }
+        let takers = self.passes.iter().enumerate().filter(|(_, pass)| pass.is_target() && pass.takes_triple(triple));
+        takers.min_by_key(|(_, pass)| (!pass.is_first_party, pass.kind != PassKind::CodeTarget)).map(|(id, _)| id)
     }
 
     pub fn plugin_of(&self, pass: PassId) -> &Plugin {
         &self.plugins[self.passes[pass].plugin]
     }
 
-    /// Panics unless the pass provides the component or, to read it, requires the analysis that does. What it would
-    /// read otherwise may be stale, and what it would write, others trust.
-    pub fn check_component(&self, pass: PassId, name: &[u8], is_writing: bool) {
-        let provides = |pass: &Pass| pass.components.iter().any(|component| component.name.as_bytes() == name);
-        let name = name.escape_ascii();
-        let provider = self.passes.iter().position(provides);
-        let provider = provider.unwrap_or_else(|| panic!("no analysis provides the component `{name}`"));
-        let owner = &self.passes[provider].name;
-        assert!(!is_writing || provider == pass, "only `{owner}` may set the component `{name}`");
-        assert!(self.leads_to(pass, provider), "to read the component `{name}`, it must require `{owner}`");
-    }
-
-    /// Whether a pass is an analysis, or requires it, directly or not.
-    fn leads_to(&self, pass: PassId, analysis: PassId) -> bool {
-        let mut required = self.passes[pass].requires.iter().filter_map(|name| self.find(name));
-        pass == analysis || required.any(|required| self.leads_to(required, analysis))
-    }
-
     /// A pass's kind, name and plugin, for a message.
     pub fn describe(&self, pass: PassId) -> String {
-        format!("the {:?} `{}` ({})", self.passes[pass].kind, self.passes[pass].name, self.plugin_of(pass))
+        let (kind, name) = (self.passes[pass].kind, self.spell(self.passes[pass].full_name(None)));
+        format!("the {kind:?} `{name}` ({})", self.plugin_of(pass))
     }
 }

@@ -1,125 +1,105 @@
-//! Who may have a name.
+//! What a name means.
 //!
-//! A later release may bring a pass or a component with a name that some plugin already has. The plugin keeps it, and
-//! Heddle's own becomes `heddle.NAME`, in all that Heddle's passes say too. So neither sees the other.
+//! One rule holds for passes, their instances and components: a bare name means a loaded plugin's if there is one, and
+//! `heddle.NAME` always means Heddle's. Heddle's own passes mean only each other. So a release may bring a name that
+//! some plugin already has, and neither sees the other.
 
-use super::{Pass, Plugin, Plugins};
+use super::{Pass, PassId, Plugin, Plugins};
 
 const OWN_PREFIX: &str = "heddle.";
+/// Keeps the columns of a plugin's components apart from those of Heddle's.
+const COLUMN_PREFIX: &str = "plugin.";
 
-/// The passes and components of the first release. No plugin can have had one of these names, so none need be given
-/// one. Nothing may be added.
-const FIRST_NAMES: &str = "always-inline avx2 avx2-legalize avx2-names avx2-widen dominators dominators.preorder \
-    dominators.reverse-postorder gcm gvn infer-attributes inline kernel-arguments kernel-builtins kernel-entries \
-    lane-masks lattice lattice.exits legalize licm liveness liveness.positions liveness.values loops loops.blocks \
-    loops.loops narrow-booleans post-dominators ptx ptx-legalize reduce-strength rotate scalarize scalarize-phis sccp \
-    simplify simplify-late sroa structurize tail-calls tail-recursion uniformity uniformity.branches unify-exits \
-    unroll vectorize wave-gcm wave-gvn x86_64";
-
-fn can_be_yielded(name: &str) -> bool {
-    !FIRST_NAMES.split(' ').any(|first| first == name)
+/// A name that can mean only one thing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Name<'a> {
+    is_first_party: bool,
+    bare: &'a str,
 }
 
 impl Pass {
-    fn component_names(&self) -> impl Iterator<Item = &String> {
-        self.components.iter().map(|component| &component.name)
+    /// Its own name, or with `instance` that of one of its instances.
+    pub fn full_name<'a>(&'a self, instance: Option<&'a str>) -> Name<'a> {
+        Name { is_first_party: self.is_first_party, bare: instance.unwrap_or(&self.name) }
     }
 
-    /// Its own name, and each mention of another pass.
-    fn pass_names_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        let placements = self.placements.iter_mut();
-        let neighbours =
-            placements.flat_map(|at| at.after.iter_mut().chain(&mut at.before).chain(&mut at.cleans_up_after));
-        neighbours.chain([&mut self.name]).chain(&mut self.requires).chain(&mut self.preserves).chain(&mut self.targets)
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.instances.iter().filter_map(|instance| instance.name.as_deref()).chain([&*self.name])
+    }
+
+    fn answers_to(&self, name: Name<'_>) -> bool {
+        self.is_first_party == name.is_first_party && self.names().any(|own| own == name.bare)
     }
 }
 
 impl Plugins {
+    /// What a pass means by a name or, without an `asker`, what the user does.
+    pub fn resolve<'n>(&self, name: &'n str, asker: Option<&Pass>) -> Name<'n> {
+        if let Some(bare) = name.strip_prefix(OWN_PREFIX) {
+            return Name { is_first_party: true, bare };
+        }
+        Name { is_first_party: asker.is_some_and(|asker| asker.is_first_party) || !self.is_taken(name), bare: name }
+    }
+
+    /// How the user would write a name.
+    pub fn spell(&self, name: Name<'_>) -> String {
+        let prefix = if name.is_first_party && self.is_taken(name.bare) { OWN_PREFIX } else { "" };
+        [prefix, name.bare].concat()
+    }
+
+    fn is_taken(&self, bare: &str) -> bool {
+        self.owner(Name { is_first_party: false, bare }).is_some()
+    }
+
+    /// The pass that has a name, or has an instance with it.
+    pub fn owner(&self, name: Name<'_>) -> Option<PassId> {
+        self.passes.iter().position(|pass| pass.answers_to(name))
+    }
+
+    /// The pass that the user means.
+    pub fn find(&self, name: &str) -> Option<PassId> {
+        self.owner(self.resolve(name, None))
+    }
+
+    /// The analysis that provides what a plugin's pass means by a component's name, and the name of its column.
+    pub fn find_component(&self, name: &[u8]) -> Option<(PassId, &str)> {
+        let search = |is_first_party: bool, bare: &[u8]| {
+            let prefix = if is_first_party { "" } else { COLUMN_PREFIX };
+            let providers = self.passes.iter().enumerate().filter(|(_, pass)| pass.is_first_party == is_first_party);
+            let mut columns = providers.flat_map(|(id, pass)| pass.components.iter().map(move |it| (id, &*it.name)));
+            columns.find(|(_, column)| column.as_bytes()[prefix.len()..] == *bare)
+        };
+        match name.strip_prefix(OWN_PREFIX.as_bytes()) {
+            Some(bare) => search(true, bare),
+            None => search(false, name).or_else(|| search(true, name)),
+        }
+    }
+
     /// Takes all of a plugin's passes or, on an error, none.
-    pub(super) fn admit(&mut self, plugin: Plugin, passes: Vec<Pass>) -> Result<(), String> {
-        for (index, pass @ Pass { name, .. }) in passes.iter().enumerate() {
-            let is_rival = |&known: &usize| {
-                self.plugin_of(known).is_first_party() == plugin.is_first_party() || !can_be_yielded(name)
-            };
-            if let Some(name) = pass.component_names().chain([name]).find(|name| name.starts_with(OWN_PREFIX)) {
+    pub(super) fn admit(&mut self, plugin: Plugin, mut passes: Vec<Pass>) -> Result<(), String> {
+        let mut declared = Vec::new();
+        for pass in &passes {
+            let components = pass.components.iter().map(|component| &*component.name);
+            if let Some(name) = pass.names().chain(components).find(|name| name.starts_with(OWN_PREFIX)) {
                 return Err(format!("`{name}` is reserved, like every name that starts with `{OWN_PREFIX}`"));
-            } else if passes[..index].iter().any(|earlier| earlier.name == *name) {
-                return Err(format!("it declares two passes named `{name}`"));
-            } else if let Some(known) = self.find(name).filter(is_rival) {
-                return Err(format!("duplicate pass name: there already is {}", self.describe(known)));
             }
+            for name in pass.names() {
+                if declared.contains(&name) {
+                    return Err(format!("it declares two passes named `{name}`"));
+                }
+                if let Some(known) = self.owner(pass.full_name(Some(name))) {
+                    return Err(format!("duplicate pass name `{name}`: there already is {}", self.describe(known)));
+                }
+                declared.push(name);
+            }
+        }
+        if !plugin.is_first_party() {
+            let components = passes.iter_mut().flat_map(|pass| &mut pass.components);
+            components.for_each(|component| component.name.insert_str(0, COLUMN_PREFIX));
         }
         self.plugins.push(plugin);
         self.passes.extend(passes);
-        self.yield_names();
-        self.passes.sort_by(|first, second| first.name.cmp(&second.name));
+        self.passes.sort_by(|one, other| (&one.name, other.is_first_party).cmp(&(&other.name, one.is_first_party)));
         Ok(())
-    }
-
-    fn yield_names(&mut self) {
-        let (mut ours, theirs): (Vec<&mut Pass>, Vec<&mut Pass>) =
-            self.passes.iter_mut().partition(|pass| self.plugins[pass.plugin].is_first_party());
-        for other in theirs {
-            let give_way = |name: &mut String| name.insert_str(0, OWN_PREFIX);
-            if can_be_yielded(&other.name) {
-                let names = ours.iter_mut().flat_map(|pass| pass.pass_names_mut());
-                names.filter(|name| **name == other.name).for_each(give_way);
-            }
-            for taken in other.component_names().filter(|name| can_be_yielded(name)) {
-                let components = ours.iter_mut().flat_map(|pass| &mut pass.components);
-                for component in components.filter(|component| component.name == *taken) {
-                    give_way(&mut component.name);
-                    self.yielded_components.push(component.name.clone());
-                }
-            }
-        }
-    }
-
-    /// The component that one of Heddle's own passes means by a name.
-    #[inline]
-    pub fn own_component<'n>(&'n self, name: &'n [u8]) -> &'n [u8] {
-        let mut yielded = self.yielded_components.iter().map(String::as_bytes);
-        yielded.find(|own| own[OWN_PREFIX.len()..] == *name).unwrap_or(name)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::sync::{Arc, Mutex};
-
-    use heddle_plugin::{Component, Function, Pass, Stage};
-
-    use crate::plugins::{Plugin, Plugins};
-    use crate::{Compiler, Module, Options};
-
-    const MARK: Component<u8> = Component::list("mark");
-
-    /// An analysis, and a pass that notes what it finds there.
-    fn pair(mark: u8, seen: &Arc<Mutex<Vec<u8>>>) -> [Pass; 2] {
-        let seen = seen.clone();
-        let read = move |function: &mut Function| seen.lock().unwrap().extend(function.component(&MARK));
-        [
-            Pass::analysis("marks", move |function| function.set_component(&MARK, &[mark])).provides(&MARK),
-            Pass::new("read", read).requires("marks").stage(Stage::Start),
-        ]
-    }
-
-    #[test]
-    fn a_plugin_keeps_the_names_that_a_later_release_takes() {
-        for order in [[(Plugin::BuiltIn, 1), (Plugin::Program, 2)], [(Plugin::Program, 2), (Plugin::BuiltIn, 1)]] {
-            let (mut plugins, seen) = (Plugins::default(), Arc::default());
-            for (plugin, mark) in order {
-                plugins.add(plugin, || pair(mark, &seen)).unwrap();
-            }
-            let run = |passes: Option<&str>| {
-                let options = Options { passes: passes.map(|name| vec![name.to_owned()]), ..Options::default() };
-                let module = Module::from_bytes("f.ll", "define void @f() { ret void }").unwrap();
-                Compiler::with_plugins(options, plugins.clone()).compile(module, "llvm").unwrap();
-                std::mem::take(&mut *seen.lock().unwrap())
-            };
-            assert_eq!([None, Some("read"), Some("heddle.read")].map(run), [&[1, 2][..], &[2], &[1]]);
-            assert!(plugins.add(Plugin::Program, || pair(3, &seen)).unwrap_err().contains("duplicate"));
-            assert!(plugins.add(Plugin::Program, || [Pass::new("heddle.x", |_| ())]).unwrap_err().contains("reserved"));
-        }
     }
 }

@@ -7,14 +7,32 @@ use heddle_plugin::{Stage, Subject};
 use super::PluginId;
 use super::registry::Entry;
 
-/// One of the places that a pass asks for in the pipeline.
+/// One of the runs that a pass asks for in the pipeline.
 #[derive(Clone, Debug)]
-pub struct Placement {
+pub struct Instance {
+    /// `None` if it goes by the name of its pass.
+    pub name: Option<String>,
     pub stage: Stage,
     pub from_level: u32,
-    pub after: Vec<String>,
-    pub before: Vec<String>,
+    pub constraints: Vec<Constraint>,
     pub cleans_up_after: Option<String>,
+    /// What the target must have.
+    pub capability: Option<String>,
+}
+
+/// Where an instance stands to another of its stage.
+#[derive(Clone, Debug)]
+pub struct Constraint {
+    pub side: Side,
+    pub other: String,
+    /// It may be empty.
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Side {
+    After,
+    Before,
 }
 
 #[derive(Clone, Debug)]
@@ -47,10 +65,12 @@ pub struct Pass {
     pub name: String,
     pub kind: PassKind,
     pub plugin: PluginId,
+    /// [That of its plugin](super::Plugin::is_first_party).
+    pub is_first_party: bool,
     pub help: String,
     pub requires: Vec<String>,
     pub preserves: Vec<String>,
-    pub placements: Vec<Placement>,
+    pub instances: Vec<Instance>,
     /// The targets in whose pipeline it belongs, by name and by capability; all, if both are empty.
     pub targets: Vec<String>,
     pub for_capabilities: Vec<String>,
@@ -64,31 +84,52 @@ pub struct Pass {
     pub options: Vec<PassOption>,
     pub is_control_flow_only: bool,
     pub is_cacheable: bool,
+    /// The most instructions of a callee whose body it wants.
+    pub largest_callee: u32,
     pub entry: Entry,
 }
 
 /// The largest item of a component.
 const LARGEST_ITEM: u64 = 1 << 16;
 
+impl Instance {
+    /// A constraint that is given again replaces the first, but keeps its reason.
+    fn constrain(&mut self, side: Side, other: String) {
+        let known = self.constraints.iter().position(|known| known.side == side && known.other == other);
+        let reason = known.map(|index| self.constraints.remove(index).reason).unwrap_or_default();
+        self.constraints.push(Constraint { side, other, reason });
+    }
+}
+
+fn is_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || "-_.+".contains(letter))
+}
+
 impl Pass {
     /// A pass that has declared nothing yet.
-    pub(super) fn new(name: String, kind: PassKind, plugin: PluginId, entry: Entry) -> Result<Self, String> {
-        let is_allowed = |letter: char| letter.is_alphanumeric() || "-_.+".contains(letter);
-        if name.is_empty() || !name.chars().all(is_allowed) {
+    pub(super) fn new(
+        name: String,
+        kind: PassKind,
+        plugin: PluginId,
+        is_first_party: bool,
+        entry: Entry,
+    ) -> Result<Self, String> {
+        if !is_name(&name) {
             return Err(format!("`{name}` is not a name for a pass: use letters, digits, `-` and `_`"));
         }
         if !PassKind::ALL.contains(&kind) {
             return Err(format!("`{name}` is a kind of pass that this Heddle does not know"));
         }
-        let (help, requires, preserves, placements, targets, triples, components, options) = Default::default();
+        let (help, requires, preserves, instances, targets, triples, components, options) = Default::default();
         Ok(Self {
             name,
             kind,
             plugin,
+            is_first_party,
             help,
             requires,
             preserves,
-            placements,
+            instances,
             targets,
             for_capabilities: Vec::new(),
             accepts: Vec::new(),
@@ -100,12 +141,13 @@ impl Pass {
             options,
             is_control_flow_only: false,
             is_cacheable: false,
+            largest_callee: 0,
             entry,
         })
     }
 
     pub(super) fn declare(&mut self, key: PropertyKey, text: String, number: u64) -> Result<(), &'static str> {
-        let placement = self.placements.last_mut().ok_or("must name a stage before its level or its neighbours");
+        let instance = self.instances.last_mut().ok_or("must name a stage before its level or its neighbours");
         let option = self.options.last_mut().ok_or("describes an option that it has not declared");
         let mut provide = |kind, name| {
             let is_sane = (1..=LARGEST_ITEM).contains(&number);
@@ -118,13 +160,20 @@ impl Pass {
             PropertyKey::Preserves => self.preserves.push(text),
             PropertyKey::Stage => {
                 let stage = *Stage::ALL.get(number as usize).ok_or("names a stage that this Heddle does not know")?;
-                let (after, before) = Default::default();
-                self.placements.push(Placement { stage, from_level: 0, after, before, cleans_up_after: None });
+                let (name, from_level, constraints, cleans_up_after, capability) = Default::default();
+                self.instances.push(Instance { name, stage, from_level, constraints, cleans_up_after, capability });
             }
-            PropertyKey::FromLevel => placement?.from_level = number as u32,
-            PropertyKey::CleansUpAfter => placement?.cleans_up_after = Some(text),
-            PropertyKey::After => placement?.after.push(text),
-            PropertyKey::Before => placement?.before.push(text),
+            PropertyKey::Instance if !is_name(&text) => return Err("has an instance whose name is not one for a pass"),
+            PropertyKey::Instance => instance?.name = Some(text),
+            PropertyKey::OnlyWith => instance?.capability = Some(text),
+            PropertyKey::FromLevel => instance?.from_level = number as u32,
+            PropertyKey::CleansUpAfter => instance?.cleans_up_after = Some(text),
+            PropertyKey::After => instance?.constrain(Side::After, text),
+            PropertyKey::Before => instance?.constrain(Side::Before, text),
+            PropertyKey::Reason => {
+                instance?.constraints.last_mut().ok_or("gives a reason before it names a neighbour")?.reason = text;
+            }
+            PropertyKey::ReadsCallees => self.largest_callee = number as u32,
             PropertyKey::ForTarget => self.targets.push(text),
             PropertyKey::ForCapability => self.for_capabilities.push(text),
             PropertyKey::Accepts => self.accepts.push((Subject::from_raw(number as u32), text)),
@@ -155,10 +204,6 @@ impl Pass {
     /// Whether it belongs in the pipelines of some targets only.
     pub fn is_target_specific(&self) -> bool {
         !self.targets.is_empty() || !self.for_capabilities.is_empty()
-    }
-
-    pub fn is_meant_for(&self, target: &Self) -> bool {
-        self.targets.contains(&target.name) || self.for_capabilities.iter().any(|it| target.capabilities.contains(it))
     }
 
     pub fn takes_triple(&self, triple: &str) -> bool {

@@ -32,6 +32,7 @@ impl Entry {
 /// What a plugin has declared so far.
 struct Declarations {
     plugin: PluginId,
+    is_first_party: bool,
     passes: Vec<Result<Pass, String>>,
 }
 
@@ -43,12 +44,14 @@ unsafe extern "C" fn declare(state: *mut (), record: &PassRecord) {
     // SAFETY: as above.
     let own = |text: Str| String::from_utf8_lossy(unsafe { text.0.as_argument() }).into_owned();
     let entry = Entry { run: record.run, data: record.data };
-    let pass = Pass::new(own(record.name), record.kind, declarations.plugin, entry).and_then(|mut pass| {
-        for &Property { key, text, number } in properties {
-            pass.declare(key, own(text), number).map_err(|problem| format!("the pass `{}` {problem}", pass.name))?;
-        }
-        Ok(pass)
-    });
+    let pass = Pass::new(own(record.name), record.kind, declarations.plugin, declarations.is_first_party, entry)
+        .and_then(|mut pass| {
+            for &Property { key, text, number } in properties {
+                pass.declare(key, own(text), number)
+                    .map_err(|problem| format!("the pass `{}` {problem}", pass.name))?;
+            }
+            Ok(pass)
+        });
     declarations.passes.push(pass);
 }
 
@@ -64,7 +67,8 @@ impl Plugins {
     }
 
     pub(super) fn register(&mut self, plugin: Plugin, register: impl FnOnce(&Registry) -> bool) -> Result<(), String> {
-        let mut declarations = Declarations { plugin: self.plugins.len(), passes: Vec::new() };
+        let mut declarations =
+            Declarations { plugin: self.plugins.len(), is_first_party: plugin.is_first_party(), passes: Vec::new() };
         if !register(&Registry { host: &heddle_ir::host::TABLE, state: (&raw mut declarations).cast(), declare }) {
             return Err("it failed while declaring its passes".to_owned());
         }

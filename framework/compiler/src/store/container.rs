@@ -2,6 +2,9 @@
 //!
 //! A header leads to the last chunk, the *head*, which holds the extents of the others. Each chunk is padded with zeros
 //! to the alignment of an archive, and its checksum covers the padding. So no byte of the file goes unchecked.
+//!
+//! The file is mapped, so its bytes can change at any time. What is decoded is therefore copied before it is checked,
+//! and an archive, which is read in place, is [checked again](Archive::is_intact) after each use.
 
 use std::fmt;
 use std::ops::Range;
@@ -29,7 +32,7 @@ pub struct Kind {
 pub struct Extent {
     offset: u64,
     len: u64,
-    checksum: u64,
+    pub checksum: u64,
 }
 
 impl Extent {
@@ -70,7 +73,9 @@ impl fmt::Display for Damage {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Truncated => out.write_str("is damaged: it is truncated, or has the wrong length"),
-            Self::Checksum => out.write_str("is damaged: a checksum does not match"),
+            Self::Checksum => {
+                out.write_str("is damaged, or has changed since it was opened: a checksum does not match")
+            }
             Self::Malformed => out.write_str("is damaged: its contents are malformed"),
             Self::Newer(version) => write!(out, "has format version {version}, which needs a newer Heddle"),
         }
@@ -148,23 +153,34 @@ impl Container {
         Ok(Self { storage, version: header.version, head: header.head })
     }
 
-    /// Where a chunk lies, if it is intact.
-    pub fn locate(&self, Extent { offset, len, checksum }: Extent) -> Result<Range<usize>, Damage> {
+    /// A chunk with its padding.
+    fn padded(&self, Extent { offset, len, .. }: Extent) -> Result<&[u8], Damage> {
         let rest = self.storage.get(offset as usize..).filter(|rest| len <= rest.len() as u64);
-        let padded = rest.and_then(|rest| rest.get(..(len as usize).next_multiple_of(Archive::ALIGN)));
-        if xxh3_64(padded.ok_or(Damage::Malformed)?) != checksum {
+        rest.and_then(|rest| rest.get(..(len as usize).next_multiple_of(Archive::ALIGN))).ok_or(Damage::Malformed)
+    }
+
+    /// Where a chunk lies, if it is intact just now.
+    pub fn locate(&self, extent: Extent) -> Result<Range<usize>, Damage> {
+        if xxh3_64(self.padded(extent)?) != extent.checksum {
             return Err(Damage::Checksum);
         }
-        Ok(offset as usize..(offset + len) as usize)
+        Ok(extent.offset as usize..(extent.offset + extent.len) as usize)
     }
 
-    pub fn chunk(&self, extent: Extent) -> Result<&[u8], Damage> {
-        Ok(&self.storage[self.locate(extent)?])
+    fn copy(&self, extent: Extent) -> Result<AlignedVec<{ Archive::ALIGN }>, Damage> {
+        let padded = self.padded(extent)?;
+        let mut copy = AlignedVec::with_capacity(padded.len());
+        copy.extend_from_slice(padded);
+        if xxh3_64(&copy) != extent.checksum {
+            return Err(Damage::Checksum);
+        }
+        copy.resize(extent.len as usize, 0);
+        Ok(copy)
     }
 
-    /// A chunk of plain items, read in place.
-    pub fn items<T: Pod>(&self, extent: Extent) -> Result<&[T], Damage> {
-        bytemuck::try_cast_slice(self.chunk(extent)?).map_err(|_| Damage::Malformed)
+    /// A chunk of plain items.
+    pub fn items<T: Pod>(&self, extent: Extent) -> Result<Vec<T>, Damage> {
+        bytemuck::try_cast_slice(&self.copy(extent)?).map(<[T]>::to_vec).map_err(|_| Damage::Malformed)
     }
 
     pub fn get<T>(&self, extent: Extent) -> Result<T, Damage>
@@ -173,6 +189,6 @@ impl Container {
         T::Archived:
             for<'a> CheckBytes<HighValidator<'a, BoxedError>> + rkyv::Deserialize<T, HighDeserializer<BoxedError>>,
     {
-        rkyv::from_bytes(self.chunk(extent)?).map_err(|_| Damage::Malformed)
+        rkyv::from_bytes(&self.copy(extent)?).map_err(|_| Damage::Malformed)
     }
 }

@@ -6,5 +6,5 @@ mod saved;
 mod schema;
 
 pub use container::{Container, Damage, Extent, Kind, Writer};
-pub use saved::{SavedBodies, is_saved, open, save};
+pub use saved::{is_saved, open, save};
 pub use schema::{Decoder, Encoder, Records, StoredArchive, StoredInitializer, StoredSymbol};

@@ -14,8 +14,8 @@ use super::{
     Container, Damage, Decoder, Encoder, Extent, Kind, Records, StoredArchive, StoredInitializer, StoredSymbol,
 };
 use crate::Error;
-use crate::driver::{Form, Source, Unit};
-use crate::pipeline::History;
+use crate::source::{BodySource, Fingerprint, History};
+use crate::unit::Unit;
 
 /// The first byte is not text, and the last two show a conversion of line ends.
 const SAVED: Kind = Kind { magic: *b"\x89HEDDL\r\n", version: 2 };
@@ -42,7 +42,7 @@ struct BaseHead {
     comdats: Vec<(String, bool)>,
     initializers: Vec<StoredInitializer>,
     debug: Extent,
-    /// The rest are chunks of plain [`Extent`]s and words, which are read in place.
+    /// The rest are chunks of plain [`Extent`]s and words.
     records: Extent,
     symbols: Extent,
     /// The low half of each symbol name's hash, to find one without reading the others.
@@ -76,14 +76,14 @@ pub fn save(unit: &Unit<'_>, symbols: &[Symbol], history: &History) -> Result<Ve
         initializers.map(|(initializer, is_destructor)| encoder.initializer(initializer, is_destructor)).collect();
     let (mut items, mut name_hashes) = (Vec::new(), Vec::new());
     while let Some(&symbol) = encoder.symbols.get(items.len()) {
-        let item = match (&module[symbol], &unit.forms[symbol.index()]) {
-            (data, Form::Archived(archive)) if is_lowered(archive, data) => {
+        let item = match (&module[symbol], unit.artifacts[symbol.index()].archive()) {
+            (data, Some(archive)) if is_lowered(archive, data) => {
                 return Err(Error::new(format_args!(
                     "`{}` has been lowered for a target, and cannot be saved",
                     data.name
                 )));
             }
-            (data, Form::Archived(archive)) => {
+            (data, Some(archive)) => {
                 let body = encoder.archive(archive, true);
                 Item { symbol: encoder.symbol_data(data), body: Some(encoder.writer.put(&body)) }
             }
@@ -138,7 +138,7 @@ fn declaration_of(function: &SymbolData) -> SymbolData {
 }
 
 /// The bodies of a saved module, each read in place when it is asked for.
-pub struct SavedBodies {
+struct SavedBodies {
     records: Records,
     /// By the file's number.
     symbols: Vec<Symbol>,
@@ -147,18 +147,23 @@ pub struct SavedBodies {
 }
 
 impl SavedBodies {
-    /// A function's archive, which can be loaded but is not verified.
-    pub fn archive(&self, function: Symbol) -> Result<Archive, Diagnostic> {
+    /// A function's archive. Nothing in it has been checked but its checksum and its outline.
+    fn archive(&self, function: Symbol) -> Result<Archive, Damage> {
         let (extent, previous) = self.bodies[function.index()].ok_or(Damage::Malformed)?;
         let stored: StoredArchive = self.records.container.get(extent)?;
-        let is_in_place = stored.bytes.follows(previous) && extent.follows(stored.bytes);
-        Some(self.decoder().archive(stored)?)
-            .filter(|archive| is_in_place && archive.is_loadable())
-            .ok_or_else(|| Damage::Malformed.into())
+        if !stored.bytes.follows(previous) || !extent.follows(stored.bytes) {
+            return Err(Damage::Malformed);
+        }
+        self.decoder().archive(stored)
     }
 
-    /// Makes a function the body, and verifies it.
-    pub fn load(
+    fn decoder(&self) -> Decoder<'_, impl Fn(u32) -> Option<Symbol>> {
+        Decoder { records: &self.records, find_symbol: |number| self.symbols.get(number as usize)?.some() }
+    }
+}
+
+impl BodySource for SavedBodies {
+    fn read(
         &self,
         module: &Module,
         function: Symbol,
@@ -166,17 +171,19 @@ impl SavedBodies {
         verifier: &mut Verifier,
     ) -> Result<(), Diagnostic> {
         let (archive, data) = (self.archive(function)?, &module[function]);
-        if is_lowered(&archive, data) {
-            return Err(Damage::Malformed.into());
-        }
-        body.load(function, &archive);
+        let load = || {
+            let is_sound = archive.is_loadable() && !is_lowered(&archive, data);
+            is_sound.then(|| body.load(function, &archive)).ok_or(Damage::Malformed)
+        };
+        archive.read(load).ok_or(Damage::Checksum)??;
         Verifier::verify_ids(body, module)
             .and_then(|()| verifier.verify(body, module))
             .map_err(|fault| Diagnostic::new(format!("the saved IR is damaged: in @{}, {fault}", data.name)))
     }
 
-    fn decoder(&self) -> Decoder<'_, impl Fn(u32) -> Option<Symbol>> {
-        Decoder { records: &self.records, find_symbol: |number| self.symbols.get(number as usize)?.some() }
+    fn fingerprint<'a>(&'a self, _: &'a Module, function: Symbol) -> Option<Fingerprint<'a>> {
+        let archive = self.archive(function).ok()?;
+        Some(Fingerprint { hash: archive.read(|| archive.digest())?, symbols: archive.bindings.symbols.into() })
     }
 }
 
@@ -197,7 +204,7 @@ pub fn open(storage: Storage, only: Option<&str>) -> Result<Unit<'static>, Damag
     let (extents, name_hashes) = (container.items::<Extent>(head.symbols)?, container.items::<u32>(head.name_hashes)?);
     let records = container.items::<Extent>(head.records)?;
     let are_apart = |extents: &[Extent]| extents.is_sorted_by(|&first, &second| second.follows(first));
-    if !are_apart(extents) || !are_apart(records) || head.stages > Stage::Codegen.to_raw() {
+    if !are_apart(&extents) || !are_apart(&records) || head.stages > Stage::Codegen.to_raw() {
         return Err(Damage::Malformed);
     }
     let item = |number: u32| {
@@ -208,13 +215,13 @@ pub fn open(storage: Storage, only: Option<&str>) -> Result<Unit<'static>, Damag
     let item_before = |number: u32| number.checked_sub(1).map_or(Extent::zeroed(), |before| extents[before as usize]);
     let items = match only {
         None => (0..extents.len() as u32).map(|number| Ok((number, item(number)?))).collect::<Result<_, _>>()?,
-        Some(name) => select(name, name_hashes, item)?,
+        Some(name) => select(name, &name_hashes, item)?,
     };
 
     let mut symbols = vec![Symbol::NONE; extents.len()];
     items.iter().enumerate().for_each(|(index, (number, _))| symbols[*number as usize] = Symbol::new(index));
     let saved = SavedBodies {
-        records: Records::new(container.clone(), records.to_vec()),
+        records: Records::new(container.clone(), records),
         bodies: items.iter().map(|(number, item)| Some((item.body?, item_before(*number)))).collect(),
         symbols,
     };
@@ -247,7 +254,7 @@ pub fn open(storage: Storage, only: Option<&str>) -> Result<Unit<'static>, Damag
     module.flags = numbers.chain(texts).collect();
     module.metadata = metadata.into_iter().map(|(name, rows)| NamedMetadata { name, rows }).collect();
     drop(decoder);
-    Ok(Unit::new(module, Source::Saved(Box::new(saved)), History { stages: head.stages, passes: head.passes }))
+    Ok(Unit::new(module, saved, History { stages: head.stages, passes: head.passes }))
 }
 
 /// The items that one function needs, in order.

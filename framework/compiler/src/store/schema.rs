@@ -224,7 +224,7 @@ impl Records {
         if let Some(&(record, depth)) = interned.get() {
             return if depth <= depth_left { Ok((record, depth)) } else { Err(Damage::Malformed) };
         }
-        let words: &[u32] = self.container.items(*extent)?;
+        let words: Vec<u32> = self.container.items(*extent)?;
         let (&count, rest) = words.split_first().ok_or(Damage::Malformed)?;
         let (types, data) = rest.split_at_checked(count as usize).ok_or(Damage::Malformed)?;
         let (mut types, mut depth) = (bytemuck::cast_slice::<_, Type>(types).to_vec(), 0);
@@ -298,7 +298,7 @@ impl<F: Fn(u32) -> Option<Symbol>> Decoder<'_, F> {
         let (symbols, records) = (self.symbols(&stored.symbols)?, records.collect::<Result<_, _>>()?);
         let container = &self.records.container;
         let bindings = Bindings { symbols, records, origins: stored.origins };
-        Archive::open(container.storage.clone(), container.locate(stored.bytes)?, bindings)
+        Archive::open(container.storage.clone(), container.locate(stored.bytes)?, stored.bytes.checksum, bindings)
             .map_err(|_| Damage::Malformed)
     }
 

@@ -2,13 +2,16 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{FileExt, symlink};
 use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use heddle::{Compiler, Imports, Module};
+use heddle::plugin::{Function, Pass, Stage};
+use heddle::{Compiler, Imports, Module, Options};
 
-use crate::support::{Finish, Scratch, case, heddle};
+use crate::support::{Finish, Scratch, case, heddle, own_process};
 
 /// A shell in the folder, in which `$0` is `heddle`.
 fn shell(scratch: &Scratch, script: &str) -> Command {
@@ -52,6 +55,114 @@ fn text_is_what_it_was_when_it_was_opened() {
         let module = Module::open(scratch.write("in.ll", program(1))).unwrap();
         scratch.write("in.ll", replacement);
         assert_eq!(answer(&mut Compiler::default(), module).unwrap(), FUNCTIONS);
+    }
+}
+
+/// Ways to change a file where it lies.
+const DAMAGE: [fn(&Path); 4] = [
+    |path| fs::write(path, "").unwrap(),
+    |path| fs::File::options().write(true).open(path).unwrap().set_len(5000).unwrap(),
+    |path| overwrite(path, |_| 0x7f),
+    // Every addend, among other things.
+    |path| overwrite(path, |byte| if byte == 1 { 2 } else { byte }),
+];
+
+fn overwrite(path: &Path, change: fn(u8) -> u8) {
+    let bytes: Vec<u8> = fs::read(path).unwrap().into_iter().map(change).collect();
+    fs::File::options().write(true).open(path).unwrap().write_all_at(&bytes, 0).unwrap();
+}
+
+fn unoptimized_saved_ir(scratch: &Scratch) -> PathBuf {
+    heddle(["opt", "-o"]).arg(scratch.path("in.hdl")).arg(scratch.write("in.ll", program(1))).succeed();
+    scratch.path("in.hdl")
+}
+
+/// A compiler that does something the first time that it compiles a function in this stage.
+fn interrupted(options: &Options, stage: Stage, deed: impl Fn() + Send + Sync + 'static) -> Compiler {
+    let (mut compiler, once) = (Compiler::new(options.clone()), std::sync::Once::new());
+    compiler.add_passes([Pass::new("interrupt", move |_| once.call_once(&deed)).stage(stage).cacheable()]).unwrap();
+    compiler
+}
+
+#[test]
+fn saved_ir_that_changes_is_an_error_and_leaves_no_bad_entry() {
+    for (damage, is_early) in DAMAGE.into_iter().flat_map(|damage| [(damage, true), (damage, false)]) {
+        let (scratch, mut options) = (Scratch::new(), Options::default());
+        (options.cache, options.threads) = (Some(scratch.path("cache")), 2);
+        let path = unoptimized_saved_ir(&scratch);
+        let module = Module::open(&path).unwrap();
+        if is_early {
+            damage(&path);
+        }
+        let error = answer(&mut interrupted(&options, Stage::Start, move || damage(&path)), module).unwrap_err();
+        assert!(error.to_string().contains("the saved IR is damaged"), "{error}");
+        let module = Module::open(unoptimized_saved_ir(&scratch)).unwrap();
+        assert_eq!(answer(&mut interrupted(&options, Stage::Start, || ()), module).unwrap(), FUNCTIONS);
+    }
+}
+
+/// Only `@answer` misses. In the one stage it is about to inline from a pack, and in the other it has done so.
+#[test]
+fn a_pack_that_changes_is_an_error_or_a_miss_and_leaves_no_bad_entry() {
+    let mut errors = 0;
+    for (damage, stage) in DAMAGE.into_iter().flat_map(|damage| [(damage, Stage::Start), (damage, Stage::Late)]) {
+        let (scratch, mut options) = (Scratch::new(), Options::default());
+        (options.cache, options.threads) = (Some(scratch.path("cache")), 1);
+        let module = |start: &str| Module::from_bytes("in.ll", program(1).replacen("i32 0", start, 1)).unwrap();
+        assert_eq!(answer(&mut interrupted(&options, stage, || ()), module("i32 0")).unwrap(), FUNCTIONS);
+        let packs: Vec<PathBuf> =
+            names_in(&scratch, "cache").iter().map(|name| scratch.path("cache").join(name)).collect();
+        let mut compiler = interrupted(&options, stage, move || packs.iter().for_each(|pack| damage(pack)));
+        match answer(&mut compiler, module("i32 5")) {
+            Ok(answer) => assert_eq!(answer, FUNCTIONS + 5),
+            Err(error) => {
+                assert!(error.to_string().contains("a file of the cache was changed"), "{error}");
+                errors += 1;
+            }
+        }
+        assert_eq!(answer(&mut interrupted(&options, stage, || ()), module("i32 5")).unwrap(), FUNCTIONS + 5);
+    }
+    assert!(errors >= DAMAGE.len(), "the damage was met only {errors} times");
+}
+
+#[test]
+fn a_passs_input_file_that_changes_leaves_no_bad_entry() {
+    let (scratch, mut options) = (Scratch::new(), Options::default());
+    options.cache = Some(scratch.path("cache"));
+    options.settings = vec![format!("read.file={}", scratch.path("number").display())];
+    let read = |function: &mut Function| {
+        let number = fs::read_to_string(function.option_text("file")).unwrap().parse().unwrap();
+        let (ret, number) = (function.instruction_list()[0], function.int(heddle::plugin::Type::I32, number));
+        function.set_operand(ret, 0, number);
+    };
+    for number in [2, 1] {
+        let path = scratch.write("number", "1");
+        let mut compiler = interrupted(&options, Stage::Start, move || fs::write(&path, number.to_string()).unwrap());
+        compiler.add_passes([Pass::new("read", read).stage(Stage::Start).file_option("file", "").cacheable()]).unwrap();
+        let module = Module::from_bytes("in.ll", "define i32 @answer() { ret i32 0 }").unwrap();
+        assert_eq!(answer(&mut compiler, module).unwrap(), number);
+    }
+}
+
+#[test]
+fn a_program_keeps_its_own_handler_of_bus_errors() {
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    extern "C" fn count(_: i32) {
+        CALLS.fetch_add(1, Ordering::SeqCst);
+    }
+    if let Some(mut alone) = own_process() {
+        return assert!(alone.succeed().contains("1 passed"));
+    }
+    let (scratch, handler) = (Scratch::new(), count as *const () as usize);
+    let path = unoptimized_saved_ir(&scratch);
+    // SAFETY: the handler only counts, and no other test runs in this process.
+    unsafe {
+        libc::signal(libc::SIGBUS, handler);
+        let module = Module::open(&path).unwrap();
+        libc::raise(libc::SIGBUS);
+        DAMAGE[0](&path);
+        assert!(answer(&mut Compiler::default(), module).is_err());
+        assert_eq!((CALLS.load(Ordering::SeqCst), libc::signal(libc::SIGBUS, libc::SIG_DFL)), (1, handler));
     }
 }
 
@@ -147,4 +258,15 @@ fn running_out_of_memory_says_so() {
     let scratch = Scratch::new();
     let message = shell(&scratch, "ulimit -v 300000; yes | \"$0\" compile - -o out.o").fail();
     assert_eq!(message.lines().next(), Some("error: out of memory"));
+}
+
+#[test]
+fn an_arena_that_runs_out_of_memory_says_so_too() {
+    let greedy = |function: &mut Function| {
+        function.scratch().alloc_layout(std::alloc::Layout::from_size_align(1 << 60, 1).unwrap());
+    };
+    let mut compiler = Compiler::default();
+    compiler.add_passes([Pass::new("greedy", greedy).stage(Stage::Start)]).unwrap();
+    let message = compiler.compile(Module::open(case("squares.ll")).unwrap(), "llvm").unwrap_err().to_string();
+    assert!(message.contains("error: out of memory; in @") && !message.contains("panicked"), "{message}");
 }

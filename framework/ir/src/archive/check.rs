@@ -3,7 +3,7 @@
 use heddle_plugin::abi::{Node, Record};
 use heddle_plugin::{Block, Location, LocationId, Opcode, Scope, Symbol};
 
-use super::{Archive, Bindings, Renumber, StoredBlock, items};
+use super::{Archive, Bindings, Renumber, StoredBlock};
 use crate::shapes;
 
 impl Archive {
@@ -55,7 +55,7 @@ impl Archive {
 
     /// The blocks share out the instructions and the edges, and the two ends of each edge agree.
     fn has_sound_blocks(&self) -> bool {
-        let (edges, twins): (&[Block], &[u32]) = (items(&self.columns().edges), items(&self.columns().edge_twins));
+        let (edges, twins): (&[Block], &[u32]) = (self.column(|all| &all.edges), self.column(|all| &all.edge_twins));
         let (mut lists, mut end) = (Vec::with_capacity(self.blocks().len()), 0);
         for block in self.blocks() {
             let (start, middle) = (end, end + block.predecessors as usize);
@@ -78,8 +78,8 @@ impl Archive {
     }
 
     fn has_sound_locations(&self) -> bool {
-        let locations: &[Location] = items(&self.columns().locations);
-        let ids: &[LocationId] = items(&self.columns().location_ids);
+        let locations: &[Location] = self.column(|all| &all.locations);
+        let ids: &[LocationId] = self.column(|all| &all.location_ids);
         let exists = |id: LocationId| id == LocationId::NONE || (id.to_raw() as usize) < locations.len();
         let is_sound = |location: &Location| {
             let scope = self.bindings.records.get(location.scope.to_raw() as usize);
@@ -89,7 +89,7 @@ impl Archive {
     }
 
     fn has_sound_names(&self) -> bool {
-        let ends: &[u32] = items(&self.columns().name_ends);
+        let ends: &[u32] = self.column(|all| &all.name_ends);
         ends.is_sorted() && ends.last().is_none_or(|&end| end as usize <= self.columns().names.len())
     }
 }

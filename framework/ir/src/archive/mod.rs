@@ -16,9 +16,11 @@ use bytemuck::{Pod, Zeroable};
 use heddle_plugin::abi::{Node, Record};
 use heddle_plugin::{Inst, Opcode, Signature, Symbol, Type, Value};
 use rkyv::rancor::BoxedError;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-use in_place::items;
 pub use pack::Packer;
+
+use crate::records;
 
 const _: () = assert!(cfg!(target_endian = "little"), "archives are read in place, and are little-endian");
 
@@ -65,13 +67,15 @@ pub struct Bindings {
     pub origins: Vec<u32>,
 }
 
-/// Memory that holds archives, such as a mapped file. It must be aligned to [`Archive::ALIGN`] and must never change.
+/// Memory that holds archives, such as a mapped file. It must be aligned to [`Archive::ALIGN`].
 pub type Storage = Arc<dyn Deref<Target = [u8]> + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Archive {
     storage: Storage,
     range: Range<usize>,
+    /// Of the bytes and their padding, if they are in a file.
+    checksum: Option<u64>,
     pub bindings: Bindings,
 }
 
@@ -79,23 +83,32 @@ impl Archive {
     pub const ALIGN: usize = 16;
 
     /// Reads stored bytes in place. Only their outline is checked here: see [`Self::is_loadable`].
-    pub fn open(storage: Storage, range: Range<usize>, bindings: Bindings) -> Result<Self, String> {
+    /// Whoever reads it afterwards does so through [`Self::read`].
+    pub fn open(storage: Storage, range: Range<usize>, checksum: u64, bindings: Bindings) -> Result<Self, String> {
         let bytes = storage.get(range.clone()).ok_or("the archive lies outside its file")?;
         rkyv::access::<ArchivedColumns, BoxedError>(bytes).map_err(|error| error.to_string())?;
-        Ok(Self { storage, range, bindings })
+        Ok(Self { storage, range, checksum: Some(checksum), bindings })
     }
 
     pub fn bytes(&self) -> &[u8] {
         &self.storage[self.range.clone()]
     }
 
+    /// A hash of its code, without its symbols, that is the same in every process.
+    pub fn digest(&self) -> u128 {
+        let mut hasher = Xxh3Default::new();
+        hasher.update(&xxh3_128(self.bytes()).to_le_bytes());
+        self.bindings.records.iter().for_each(|&record| hasher.update(&records::digest(record).to_le_bytes()));
+        hasher.digest128()
+    }
+
     /// The values, in the archive's own numbers.
     pub fn nodes(&self) -> &[Node] {
-        items(&self.columns().nodes)
+        self.column(|all| &all.nodes)
     }
 
     pub fn operands(&self) -> &[Value] {
-        items(&self.columns().operands)
+        self.column(|all| &all.operands)
     }
 
     pub fn signature(&self) -> Signature {
@@ -108,7 +121,7 @@ impl Archive {
     }
 
     pub fn instruction_count(&self) -> u32 {
-        self.nodes().len() as u32 - self.columns().first_instruction.to_native()
+        (self.nodes().len() as u32).saturating_sub(self.columns().first_instruction.to_native())
     }
 
     pub fn block_count(&self) -> u32 {
@@ -121,7 +134,7 @@ impl Archive {
     }
 
     fn blocks(&self) -> &[StoredBlock] {
-        items(&self.columns().blocks)
+        self.column(|all| &all.blocks)
     }
 }
 

@@ -100,7 +100,7 @@ impl Packer {
             origins: origins.chain(block_origins).collect(),
         };
         let bytes = self.serialize();
-        Archive { range: 0..bytes.len(), storage: Arc::new(bytes), bindings }
+        Archive { range: 0..bytes.len(), storage: Arc::new(bytes), checksum: None, bindings }
     }
 
     fn clear(&mut self) {

@@ -4,7 +4,7 @@ use heddle_plugin::abi::{BlockNode, NO_USE, Node, Place, Record, Source, Span, U
 use heddle_plugin::{Block, Location, LocationId, Scope, Symbol, Value};
 use smallvec::SmallVec;
 
-use super::{Archive, Renumber, items};
+use super::{Archive, Renumber};
 use crate::Body;
 use crate::body::{BlockSource, Change};
 
@@ -88,9 +88,9 @@ impl Body {
 
     fn copy_blocks(&mut self, archive: &Archive, base: Base) {
         let (mut edge, mut next) = (self.edges.len() as u32, base.instruction);
-        let edges: &[Block] = items(&archive.columns().edges);
+        let edges: &[Block] = archive.column(|all| &all.edges);
         self.edges.extend(edges.iter().map(|far| Block::new(base.block + far.index())));
-        self.edge_twins.extend_from_slice(items(&archive.columns().edge_twins));
+        self.edge_twins.extend_from_slice(archive.column(|all| &all.edge_twins));
         self.publish_edges();
 
         self.set_block_count(base.block + archive.blocks().len());
@@ -130,14 +130,14 @@ impl Body {
         let shift = self.locations.len() as u32 - 1;
         let rebase =
             |id: LocationId| if id == LocationId::NONE { outer } else { LocationId::from_raw(id.to_raw() + shift) };
-        let stored: &[Location] = items(&archive.columns().locations);
+        let stored: &[Location] = archive.column(|all| &all.locations);
         self.locations.extend(stored.iter().skip(1).map(|location| Location {
             scope: Scope::from_raw((&archive.bindings).record(Record::from_raw(location.scope.to_raw())).to_raw()),
             inlined_at: rebase(location.inlined_at),
             ..*location
         }));
         self.publish_locations();
-        let ids: &[LocationId] = items(&archive.columns().location_ids);
+        let ids: &[LocationId] = archive.column(|all| &all.location_ids);
         if !ids.is_empty() || outer != LocationId::NONE {
             let ids = ids.iter().copied().chain(std::iter::repeat(LocationId::NONE));
             self.sources_mut()[base.instruction..]
@@ -151,9 +151,9 @@ impl Body {
 impl Archive {
     /// The name of a value or, past the values, of a block.
     fn name(&self, index: usize) -> &str {
-        let ends: &[u32] = items(&self.columns().name_ends);
+        let ends: &[u32] = self.column(|all| &all.name_ends);
         let Some(&end) = ends.get(index) else { return "" };
         let start = index.checked_sub(1).map_or(0, |previous| ends[previous]);
-        std::str::from_utf8(&self.columns().names[start as usize..end as usize]).unwrap_or_default()
+        std::str::from_utf8(&self.column(|all| &all.names)[start as usize..end as usize]).unwrap_or_default()
     }
 }

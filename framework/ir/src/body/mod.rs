@@ -317,12 +317,13 @@ impl Body {
         self.world
     }
 
-    /// Has the body reach its world through `world`, the borrow of it that a running system holds, until `work` ends.
-    pub fn within<T>(&mut self, world: &mut World, work: impl FnOnce(&mut Self) -> T) -> T {
-        assert!(std::ptr::eq(world, self.world.as_ptr()), "another body's world");
-        let outer = std::mem::replace(&mut self.world, world.into());
-        let result = work(self);
-        self.world = outer;
+    /// Has `owner`'s body reach its world through `world`, the borrow that a running system holds, until `work` ends.
+    #[inline]
+    pub fn within<O: AsMut<Self>, T>(owner: &mut O, world: &mut World, work: impl FnOnce(&mut O) -> T) -> T {
+        assert!(std::ptr::eq(world, owner.as_mut().world.as_ptr()), "another body's world");
+        let outer = std::mem::replace(&mut owner.as_mut().world, world.into());
+        let result = work(owner);
+        owner.as_mut().world = outer;
         result
     }
 }

@@ -211,6 +211,9 @@ host_functions! {
         let Some(callee) = body.environment().callee(function) else { return false };
         record.inferred = callee.inferred;
         if let Some(archive) = callee.body {
+            if !archive.is_intact() {
+                archive_changed();
+            }
             (record.nodes, record.operands) = (Slice::new(archive.nodes()), Slice::new(archive.operands()));
             (record.block_count, record.instruction_count) = (archive.block_count(), archive.instruction_count());
             (record.mentions, record.personality) = (callee.mentions, archive.personality());
@@ -220,7 +223,8 @@ host_functions! {
     }
     fn splice(function: Symbol, arguments: Slice<Value>, call: Value) -> Block {
         let archive = body.environment().callee(function).and_then(|callee| callee.body);
-        let entry = body.splice(archive.expect("the callee's body is not available"), items(arguments), call);
+        let archive = archive.expect("the callee's body is not available");
+        let entry = archive.read(|| body.splice(archive, items(arguments), call)).unwrap_or_else(|| archive_changed());
         body.environment().spliced(function);
         entry
     }
@@ -278,6 +282,12 @@ host_functions! {
         *pointers = Slice::new(&body.listed_pointers);
         true
     }
+}
+
+/// Stops the pass. It is nobody's bug, so this skips the panic hook.
+#[cold]
+fn archive_changed() -> ! {
+    std::panic::resume_unwind(Box::new("the file that holds a callee has changed"))
 }
 
 fn own_symbol(new: &NewSymbol) -> SymbolData {

@@ -1,4 +1,4 @@
-//! Keeps what is derived from the SDK's source in step with it. `HEDDLE_BLESS=1` rewrites `include/heddle.h`.
+//! Keeps what is derived from the SDK's source in step with it. `INSTA_UPDATE=always` rewrites `include/heddle.h`.
 
 use std::fmt::Write;
 use std::fs;
@@ -43,11 +43,12 @@ fn the_c_header_is_current() {
     header.spell(Registry::LAYOUT);
 
     let frame = fs::read_to_string(case("plugins/heddle.h.in")).unwrap();
-    let (text, path) = (frame.replace("@DECLARATIONS@\n", &header.text), "include/heddle.h");
-    if std::env::var_os("HEDDLE_BLESS").is_some() {
-        fs::write(package().join(path), &text).unwrap();
-    }
-    assert!(fs::read_to_string(package().join(path)).unwrap() == text, "{path} is stale: test with HEDDLE_BLESS=1");
+    let text = frame.replace("@DECLARATIONS@\n", &header.text);
+    // The snapshot's file is a link to the header.
+    insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::assert_binary_snapshot!("heddle.h", text.clone().into_bytes());
+    });
+    assert!(fs::read_to_string(package().join("include/heddle.h")).unwrap() == text, "the link is broken");
 }
 
 /// C declarations of the layouts that `abi_stable` records, each after those that it needs.

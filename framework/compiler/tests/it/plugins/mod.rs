@@ -5,6 +5,7 @@ mod examples;
 mod generated;
 mod refusals;
 mod reloading;
+mod schedule;
 mod sdk;
 
 use std::path::{Path, PathBuf};

@@ -54,7 +54,6 @@ fn a_newer_interface() {
 #[test]
 fn a_duplicate_name() {
     let scratch = Scratch::new();
-    refuses(&[&bad(&scratch, "sroa", &[])], &[], &["duplicate", "`sroa`"]);
     let first = bad(&scratch, "twin", &[]);
     refuses(&[&first, &scratch.write("copy.so", fs::read(&first).unwrap())], &[], &["duplicate", "`twin`"]);
 }

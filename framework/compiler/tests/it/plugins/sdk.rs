@@ -349,14 +349,3 @@ fn two_forms_of_a_new_symbol_are_an_error_whichever_comes_first() {
     });
     fails("llvm", fickle, &["`test`", "`hook`", "another form"]);
 }
-
-#[test]
-fn before_outweighs_after_when_heddles_own_order_rules_out_both() {
-    let has_slot = |function: &mut Function| _ = find(function, Opcode::Alloca);
-    let torn = Pass::new("torn", has_slot).stage(Stage::Early).after("simplify").before("sroa");
-    let mut compiler = compiler(2, [torn]);
-    let text = "define void @f() { %slot = alloca i8  ret void }";
-    compiler.compile(heddle::Module::from_bytes("f.ll", text).unwrap(), "llvm").unwrap();
-    let [warning] = compiler.messages() else { panic!("{:?}", compiler.messages()) };
-    assert!(warning.contains("`torn`") && warning.contains("runs before `simplify`"), "{warning}");
-}
