@@ -11,22 +11,13 @@ mod loops;
 mod memory;
 mod scalar;
 
-// What they share.
-mod alias;
-mod chains;
-mod counted;
-mod duplicate;
-mod edges;
-mod fold;
-mod frequency;
-mod interval;
-mod loop_writes;
 mod pipeline;
 
 /// Everything that this plugin declares.
 pub fn passes() -> Vec<heddle_plugin::Pass> {
     let all = [
         analysis::dominators::pass(),
+        analysis::frequencies::pass(),
         analysis::liveness::pass(),
         analysis::loops::pass(),
         scalar::sccp::analysis(),
@@ -40,6 +31,7 @@ pub fn passes() -> Vec<heddle_plugin::Pass> {
         scalar::sccp::pass(),
         scalar::simplify::pass(),
         scalar::simplify::late_pass(),
+        memory::object_sizes::pass(),
         memory::sroa::pass(),
         loops::strength::pass(),
         scalar::tail_calls::pass(),

@@ -97,9 +97,7 @@ const PIPELINE: &[(Stage, &[Instance])] = &[
 /// Declares each instance that the pass has in the pipeline.
 pub fn place(mut pass: Pass) -> Pass {
     let name = pass.name();
-    if name == "inline" {
-        pass = pass.reads_callees(600);
-    }
+
     for &(stage, instances) in PIPELINE {
         for instance in instances.iter().filter(|instance| instance.pass == name) {
             pass = pass.stage(stage).from_level(instance.from_level);

@@ -45,8 +45,9 @@ pub struct Callee<'s> {
 
 impl<'s> Callee<'s> {
     /// Whether its body can be read and [spliced](Function::splice). The host keeps none that is `noinline`, that takes
-    /// a block's address, or that is large, has several callers and is not `alwaysinline`; and none from
-    /// the `late` stage on. Without a body, nothing else is told here: counts are 0.
+    /// a block's address, or that is larger than any loaded pass [reads](crate::Pass::reads_callees), has several callers
+    /// and is not `alwaysinline`; and none from the `late` stage on. Without a body, nothing else is told here: counts
+    /// are 0.
     pub fn has_body(&self) -> bool {
         !self.nodes.is_empty()
     }

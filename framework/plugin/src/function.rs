@@ -373,6 +373,27 @@ impl Function<'_> {
         self.direct_callee(call).map_or(own, |callee| own | self.function_attributes(callee))
     }
 
+    /// The first answer that `read` gives for the [named attributes](Signature::named_attributes) of a call, or else
+    /// for those of the function that it calls.
+    pub fn find_call_attribute<T>(&self, call: Value, read: impl Fn(&str, Option<&str>) -> Option<T>) -> Option<T> {
+        let find = |signature: Signature| signature.named_attributes().find_map(|(key, value)| read(key, value));
+        find(self.inst(call).signature()).or_else(|| {
+            let callee = self.symbol_info(self.direct_callee(call)?);
+            if callee.kind == crate::SymbolKind::Function { find(callee.signature) } else { None }
+        })
+    }
+
+    /// Whether the instruction must not be merged with another like it, so that its address tells where it ran.
+    pub fn must_not_merge(&self, value: Value) -> bool {
+        match self.opcode(value) {
+            Opcode::Trap | Opcode::DebugTrap => true,
+            opcode if opcode.is_call() => {
+                self.find_call_attribute(value, |key, _| (key == "nomerge").then_some(())).is_some()
+            }
+            _ => false,
+        }
+    }
+
     /// What running this instruction may do, given its flags, its operands and its callee.
     #[inline]
     pub fn effects(&self, value: Value) -> Effects {

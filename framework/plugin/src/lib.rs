@@ -1,9 +1,10 @@
 //! The SDK for Heddle passes and back ends.
 //!
 //! A plugin declares [`Pass`]es and [`export!`]s them. Each pass gets one [`Function`] at a time: a control-flow graph
-//! in SSA form with LLVM's semantics. [`Opcode`] lists the operations, [`Builder`] makes them, and [`Cloner`] copies
-//! blocks. A [module pass](Pass::module) gets the whole [`Module`]. Heddle's own passes and back ends use nothing but
-//! this crate, so a plugin can do all that they can.
+//! in SSA form with LLVM's semantics. [`Opcode`] lists the operations, [`Builder`] makes them, [`analysis`]
+//! reads what is known of them, and the [`toolkit`] holds what Heddle's own passes are made of. A
+//! [module pass](Pass::module) gets the whole [`Module`]. Heddle's own passes and back ends reach the IR only through
+//! this crate. What they have besides is algorithms of their own, such as the register allocator.
 //!
 //! A built plugin loads in every later Heddle, and its source builds against every later SDK. Enumerations such as
 //! [`Opcode`] gain members, so give each `match` a default. Structs with only public fields are fixed, unless they are
@@ -20,7 +21,7 @@ pub mod analysis;
 mod builder;
 mod callee;
 mod calls;
-mod cloning;
+
 pub mod code;
 mod component;
 mod display;
@@ -43,6 +44,7 @@ mod signature;
 mod source;
 mod symbol;
 pub mod target;
+pub mod toolkit;
 mod types;
 
 #[doc(hidden)]
@@ -51,7 +53,6 @@ pub use builder::Builder;
 pub use bumpalo::{self, Bump};
 pub use bytemuck::{self, Pod, Zeroable};
 pub use callee::Callee;
-pub use cloning::{Cloner, SsaRepair};
 pub use code::MachineCode;
 pub use component::Component;
 #[doc(hidden)]
@@ -73,4 +74,5 @@ pub use signature::{Attributes, Convention, Param, ParamFlags, Signature, Signat
 pub use source::SOURCE;
 pub use symbol::{Linkage, Pointer, SymbolFlags, SymbolInfo, SymbolKind, ThreadLocalModel, Variable, Visibility};
 pub use target::TargetInfo;
+pub use toolkit::{Cloner, SsaRepair};
 pub use types::{Type, TypeKind};

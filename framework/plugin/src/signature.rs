@@ -269,6 +269,12 @@ impl Signature {
         self.named_bytes().find(|&(name, _)| name == key.as_bytes()).map(|(_, value)| value.map_or("", as_text))
     }
 
+    /// Whether the two have the same [named attributes](Self::named_attributes), in the same order.
+    pub fn has_named_attributes_of(self, other: Self) -> bool {
+        let named = |(types, data): (&[Type], &'static [u32])| &data[PARAMS + 3 * types.len()..];
+        named(self.contents()) == named(other.contents())
+    }
+
     /// Takes the signature apart.
     pub fn parts(self) -> SignatureParts<'static> {
         SignatureParts {

@@ -1,8 +1,7 @@
 //! Finds what a function leaves undone, so that its callers can keep values in registers across it, or drop the call.
 
+use heddle_plugin::toolkit::alias::{Footprint, Object, object_of};
 use heddle_plugin::{Attributes, Block, Effects, Flags, Function, Opcode, Pass, Value};
-
-use crate::alias::{Footprint, Object, object_of};
 
 const MEMORY: Attributes = Attributes::NO_READ.with(Attributes::NO_WRITE).with(Attributes::ARGUMENT_MEMORY_ONLY);
 const CONTROL: Attributes = Attributes::NO_UNWIND.with(Attributes::NO_RETURN).with(Attributes::WILL_RETURN);
@@ -68,7 +67,7 @@ fn refuted_by(function: &Function<'_>, footprint: Footprint, absence: Attributes
             let pointers = function.operands(call)[1..].iter().filter(|&&operand| function.ty(operand).lane().is_ptr());
             pointers.fold(Attributes::NONE, |refuted, &pointer| refuted | of_object(object_of(function, pointer)))
         }
-        Footprint::Shared | Footprint::Everything => of_object(Object::Unknown),
+        _ => of_object(Object::Unknown),
     }
 }
 

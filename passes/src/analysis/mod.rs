@@ -2,5 +2,6 @@
 
 pub mod attributes;
 pub mod dominators;
+pub mod frequencies;
 pub mod liveness;
 pub mod loops;

@@ -57,6 +57,8 @@ enum Known {
     Literal,
     Constant,
     SlotAddress,
+    /// An `ObjectSize`, which will be a constant.
+    Size,
 }
 
 /// The most that a callee may cost, if it makes no call and if it does.
@@ -140,6 +142,11 @@ impl<'s> Policy<'s> {
                 }
                 Opcode::Switch => (Known::Nothing, operands.len() as i64 + 1),
                 Opcode::Call | Opcode::Invoke if known(0) == Known::Constant => (Known::Nothing, -REVEALED_CALL),
+                // A fortified copy or fill nearly always becomes the plain one.
+                Opcode::Call if operands.len() == 5 && known(4) == Known::Size => {
+                    (Known::Nothing, if matches!(known(3), Known::Literal | Known::Constant) { 2 } else { CALL })
+                }
+                Opcode::ObjectSize => (Known::Size, 0),
                 Opcode::Call | Opcode::Invoke => {
                     // Nothing is kept across a call that never comes back.
                     if values.peek().is_none_or(|(next, _)| next.opcode != Opcode::Unreachable) {

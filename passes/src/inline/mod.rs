@@ -4,15 +4,16 @@
 //! therefore weighed once, by the [cost] of what is left of the callee, and the copy is not searched again, except for
 //! calls through a pointer that has now become known. The host drops the functions that are no longer named.
 
+mod attributes;
 mod cost;
 mod expand;
 mod unoptimized;
 
-use heddle_plugin::analysis::{LoopId, Loops};
-use heddle_plugin::{Attributes, Block, Callee, Function, List, Opcode, Pass, Signature, Symbol, Tail, Value};
+use heddle_plugin::analysis::{Frequencies, LoopId, Loops};
+use heddle_plugin::{Attributes, Block, Callee, Function, List, Opcode, Pass, Symbol, Tail, Value};
 
-use crate::frequency;
-
+/// A larger callee is offered only if it insists or has one caller, so that cached callers survive edits to it.
+const LARGEST_CALLEE: u32 = 600;
 /// How often calls that inlining has made direct are inlined in turn.
 const MAX_GENERATIONS: u32 = 4;
 
@@ -20,6 +21,8 @@ pub fn pass() -> Pass {
     Pass::new("inline", run)
         .help("Inlines the calls that cost more than their callee's body")
         .requires(Loops::NAME)
+        .requires(Frequencies::NAME)
+        .reads_callees(LARGEST_CALLEE)
         .integer_option("threshold", 12, "The cost, about one an instruction, up to which a callee is inlined")
         .integer_option("sole-threshold", 80, "The same for a local function's only call, which adds no code")
         .integer_option("loop-factor", 5, "What both thresholds are multiplied by for a call in a loop")
@@ -58,12 +61,11 @@ impl<'s> Site<'s> {
         let (caller, call) = (function.signature(), function.inst(self.call).signature());
         let callee = function.symbol_info(self.symbol).signature;
         let fixed_types = &call.param_types()[..call.variadic_after().unwrap_or(call.param_types().len())];
-        let modes = (Attributes::STRICT_FP | Attributes::NULL_IS_VALID).without(caller.attributes());
+
         fixed_types == callee.param_types()
             && call.result().ty == callee.result().ty
-            && !callee.attributes().intersects(modes)
             && function.personality().zip(self.callee.personality()).is_none_or(|(ours, theirs)| ours == theirs)
-            && has_features_of(caller, callee)
+            && attributes::are_compatible(caller, callee, self.is_mandatory())
     }
 }
 
@@ -71,15 +73,9 @@ fn direct_callee(function: &Function<'_>, value: Value) -> Option<Symbol> {
     matches!(function.opcode(value), Opcode::Call | Opcode::Invoke).then(|| function.direct_callee(value))?
 }
 
-fn has_features_of(caller: Signature, callee: Signature) -> bool {
-    let [ours, theirs] = [caller, callee].map(|signature| signature.attribute("target-features").unwrap_or_default());
-    let is_ours = |feature| ours.split(',').any(|own| own == feature);
-    ours == theirs || theirs.split(',').filter(|feature| feature.starts_with('+')).all(is_ours)
-}
-
 /// Returns the attributes of all the function's calls together. Also keeps callers, which go through the same passes
-/// later, from inlining a function that means something else in another's frame.
-fn survey(function: &mut Function<'_>) -> Attributes {
+/// later, from inlining a function that means something else in another's frame, or in two copies.
+fn scan_calls(function: &mut Function<'_>) -> Attributes {
     let (mut of_calls, mut needs_own_frame) = (Attributes::NONE, false);
     for value in (0..function.value_limit()).map(Value::new) {
         match function.opcode(value) {
@@ -91,7 +87,9 @@ fn survey(function: &mut Function<'_>) -> Attributes {
             _ => {}
         }
     }
-    if needs_own_frame || of_calls.contains(Attributes::RETURNS_TWICE) {
+    let must_stay_unique = of_calls.contains(Attributes::NO_DUPLICATE)
+        && !function.signature().attributes().contains(Attributes::ALWAYS_INLINE);
+    if needs_own_frame || must_stay_unique || of_calls.contains(Attributes::RETURNS_TWICE) {
         function.infer(Attributes::NO_INLINE);
     }
     of_calls
@@ -105,7 +103,7 @@ fn run_mandatory(function: &mut Function<'_>) {
     {
         unoptimized::forward_variables(function);
     }
-    if !survey(function).contains(Attributes::ALWAYS_INLINE) {
+    if !scan_calls(function).contains(Attributes::ALWAYS_INLINE) {
         return;
     }
     let is_marked = |&value: &Value| {
@@ -117,14 +115,13 @@ fn run_mandatory(function: &mut Function<'_>) {
 }
 
 fn run(function: &mut Function<'_>) {
-    survey(function);
+    scan_calls(function);
     let loops = Loops::of(function);
-    let mut frequencies = None;
+    let frequencies = Frequencies::of(function);
     let mut sites = function.list();
     for &block in loops.blocks(LoopId::ROOT) {
         for site in function.instructions(block).filter_map(|value| Site::at(function, value)) {
-            let frequency = frequencies.get_or_insert_with(|| frequency::estimate(function, loops))[block];
-            sites.push((site, cost::Place::new(function, loops, block, frequency)));
+            sites.push((site, cost::Place::new(function, loops, block, frequencies.get(block))));
         }
     }
     if !sites.is_empty() {
@@ -164,6 +161,9 @@ fn inline_sites<'s, P: Copy>(
                 }
             }
             expand::connect(function, &site, entry);
+            if site.is_mandatory() {
+                attributes::inherit(function, function.symbol_info(site.symbol).signature);
+            }
             inlined += 1;
         }
         function.count("inlined", inlined);

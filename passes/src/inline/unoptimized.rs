@@ -4,9 +4,9 @@
 //! tiny body only moves its arguments through stack slots, and most of a large one is cut off by those constants.
 //! Both go here, in one scan and with no analysis.
 
+use heddle_plugin::toolkit::fold;
 use heddle_plugin::{Block, Function, Opcode, Value};
 
-use crate::fold;
 use crate::memory::sroa;
 
 #[derive(Clone, Copy)]
@@ -46,7 +46,9 @@ pub fn forward_variables(function: &mut Function<'_>) {
     }
     for slot in slots {
         if function.users(slot).all(|user| function.opcode(user) != Opcode::Load) {
-            function.collect(function.users(slot)).into_iter().for_each(|user| function.remove(user));
+            for user in function.collect(function.users(slot)) {
+                function.remove(user);
+            }
             function.remove(slot);
         }
     }
@@ -63,16 +65,10 @@ pub fn fold_from(function: &mut Function<'_>, first: Block) {
                 continue;
             }
             let operands = function.collect(operands.iter().copied());
-            let taken = match inst.opcode {
-                Opcode::Branch => usize::from(function.const_bits(operands[0]) != Some(1)),
-                Opcode::Switch => operands.iter().rposition(|&case| case == operands[0]).unwrap_or(0),
-                _ => {
-                    fold::constant(function, inst, &operands).into_iter().for_each(|it| function.replace(value, it));
-                    continue;
-                }
-            };
-            if function.const_bits(operands[0]).is_some() {
+            if let Some(taken) = fold::successor_taken(function, value, operands[0]) {
                 function.set_jump(block, function.successors(block)[taken]);
+            } else if let Some(result) = fold::constant(function, inst, &operands) {
+                function.replace(value, result);
             }
         }
     }

@@ -8,7 +8,7 @@ use heddle_plugin::analysis::{LoopId, Loops};
 use heddle_plugin::{Block, BlockMap, Error, Function, Inst, IntPredicate, List, Opcode, Pass, Result, Type, Value};
 
 use super::{require_reducible, takes_edge};
-use crate::edges::{funnel, phi_or_only};
+use heddle_plugin::toolkit::loop_form::{phi_or_only, split_predecessors as funnel};
 
 pub fn pass() -> Pass {
     Pass::new("unify-exits", run)

@@ -6,7 +6,7 @@
 use heddle_plugin::analysis::Dominators;
 use heddle_plugin::{Builder, Function, Inst, IntPredicate, List, Opcode, Pass, Type, Value, ValueMap};
 
-use crate::fold::is_lane_wise;
+use heddle_plugin::toolkit::fold::is_lane_wise;
 
 /// The most loads or stores that a copy or a fill becomes.
 const MAX_PIECES: u64 = 32;

@@ -15,7 +15,7 @@ use heddle_plugin::kernel::Intrinsic;
 use heddle_plugin::{Block, BlockMap, Effects, Flags, Function, Opcode, Pass, Result, Type, Value, ValueMap};
 
 use super::require_reducible;
-use crate::fold::is_undefined;
+use heddle_plugin::toolkit::fold::is_undefined;
 
 pub fn pass() -> Pass {
     Pass::analysis(Uniformity::NAME, run)

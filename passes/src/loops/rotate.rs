@@ -3,11 +3,9 @@
 //! `while (c) body` becomes `if (c) do body while (c)`: a copy of the header guards the loop, and the header itself
 //! becomes the latch. A trip then takes one branch, and the body is sure to run, which lets its loads be hoisted.
 
-use heddle_plugin::analysis::{Dominators, LoopId, Loops};
+use heddle_plugin::analysis::{LoopId, Loops};
+use heddle_plugin::toolkit::{Cloner, SsaRepair, loop_form};
 use heddle_plugin::{Block, Function, Opcode, Pass, Value};
-
-use crate::duplicate::{self, Copier};
-use crate::edges::{funnel, has_plain_edges, preheader};
 
 /// The largest header that is copied.
 const MAX_HEADER: usize = 16;
@@ -15,7 +13,6 @@ const MAX_HEADER: usize = 16;
 pub fn pass() -> Pass {
     Pass::new("rotate", run)
         .help("Moves the test of a loop to its bottom, and gives it a preheader")
-        .requires(Dominators::NAME)
         .requires(Loops::NAME)
         .cacheable()
 }
@@ -25,18 +22,16 @@ fn run(function: &mut Function<'_>) {
     if loops.ids().len() == 0 {
         return;
     }
-    let dominators = Dominators::of(function);
     let chosen = function.collect(loops.ids().map(|id| is_worth_rotating(function, loops, id)));
-    for (id, _) in loops.ids().zip(&chosen).filter(|(_, is_chosen)| **is_chosen) {
-        let header = loops.get(id).header;
-        sink_casts(function, header);
-        duplicate::close(function, dominators, &[header], |block| block == header);
-    }
-    let mut copier = Copier::new(function);
+    let (mut cloner, mut repair) = (Cloner::new(function), SsaRepair::new(function));
     let mut rotated = 0;
     for (id, is_chosen) in loops.ids().zip(chosen) {
-        if let Some(preheader) = preheader(function, loops, id).filter(|_| is_chosen) {
-            rotate(function, &mut copier, loops, id, preheader);
+        let Some(preheader) = loop_form::preheader(function, loops, id) else { continue };
+        if is_chosen {
+            let header = loops.get(id).header;
+            sink_casts(function, header);
+            loop_form::form_lcssa(function, &mut repair, &[header], |block| block == header);
+            rotate(function, &mut cloner, loops, id, preheader);
             rotated += 1;
         }
     }
@@ -56,7 +51,7 @@ fn is_worth_rotating(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> b
         && function.opcode(function.terminator(header)) == Opcode::Branch
         && exits(header)
         && !tests_at_bottom
-        && duplicate::size(function, &[header]).is_some_and(|size| size <= MAX_HEADER)
+        && Cloner::cost(function, &[header]).is_some_and(|size| size <= MAX_HEADER)
 }
 
 /// Moves conversions to their users in other blocks. Left in the header, each would become a phi beside its operand's.
@@ -76,20 +71,20 @@ fn sink_casts(function: &mut Function<'_>, header: Block) {
     }
 }
 
-fn rotate<'s>(function: &mut Function<'s>, copier: &mut Copier<'s>, loops: Loops<'_>, id: LoopId, preheader: Block) {
+fn rotate<'s>(function: &mut Function<'s>, cloner: &mut Cloner<'s>, loops: Loops<'_>, id: LoopId, preheader: Block) {
     let test = loops.get(id).header;
     let inward = usize::from(!loops.contains(id, function.successors(test)[0]));
-    copier.peel(function, &[test], (preheader, 0));
-    let (guard, body) = (copier.block(test), function.successors(test)[inward]);
+    cloner.peel(function, &[test], &[(preheader, 0)], None);
+    let (guard, body) = (cloner.block(test), function.successors(test)[inward]);
     // If the body starts with an inner loop, the two must not share a header.
     if function.predecessors(body).len() > 2 {
-        funnel(function, body, |source| source == test || source == guard);
+        loop_form::split_predecessors(function, body, |source| source == test || source == guard);
     }
     function.split_edge(guard, inward);
     function.merge_into_predecessor(guard);
     if let &[latch] = function.predecessors(test)
         && function.successors(latch).len() == 1
-        && has_plain_edges(function, latch)
+        && loop_form::has_plain_edges(function, latch)
     {
         function.merge_into_predecessor(test);
     }

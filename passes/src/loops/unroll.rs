@@ -3,14 +3,12 @@
 //! The counter is then a constant in each, so indices fold, tables are read at compile time and arrays become scalars.
 //! A counted loop that does nothing is cut down to one trip, however many it had, and `simplify` removes that.
 
-use heddle_plugin::analysis::{Dominators, LoopId, Loops};
+use heddle_plugin::analysis::{LoopId, Loops};
+use heddle_plugin::toolkit::alias::{Object, object_of};
+use heddle_plugin::toolkit::{Cloner, CountedLoop, SsaRepair, loop_form};
 use heddle_plugin::{Attributes, Function, Opcode, Pass, Value};
 
-use crate::alias::{Object, object_of};
-use crate::counted::Counted;
-use crate::duplicate::{self, Copier};
-use crate::edges::preheader;
-
+/// A loop that tests at its top runs its test once more than its body, so this is 32 bodies.
 const MAX_TRIPS: usize = 33;
 const MIN_VECTOR_TRIPS: usize = 16;
 /// How many times the threshold the copies may take up before they fold.
@@ -21,7 +19,6 @@ const CALL: usize = 12;
 pub fn pass() -> Pass {
     Pass::new("unroll", run)
         .help("Replaces a loop with few trips by copies of its body")
-        .requires(Dominators::NAME)
         .requires(Loops::NAME)
         .integer_option("threshold", 200, "The most instructions that may be left of an unrolled loop")
         .cacheable()
@@ -33,34 +30,27 @@ fn run(function: &mut Function<'_>) {
     if chosen.is_empty() {
         return;
     }
-    let dominators = Dominators::of(function);
-    for &(id, ..) in &chosen {
-        duplicate::close(function, dominators, loops.blocks(id), |block| loops.contains(id, block));
-    }
-    let mut copier = Copier::new(function);
+    let (mut cloner, mut repair) = (Cloner::new(function), SsaRepair::new(function));
     for &(id, counted, trips) in &chosen {
-        let Some(preheader) = preheader(function, loops, id) else { continue };
+        let Some(preheader) = loop_form::preheader(function, loops, id) else { continue };
+        loop_form::form_lcssa(function, &mut repair, loops.blocks(id), |block| loops.contains(id, block));
         let mut entering = (preheader, 0);
         for _ in 1..trips {
-            copier.peel(function, loops.blocks(id), entering);
-            function.set_jump(
-                copier.block(counted.test),
-                function.successors(copier.block(counted.test))[1 - counted.exit_edge],
-            );
-            entering = (copier.block(counted.latch), if counted.test == counted.latch { 0 } else { counted.back_edge });
+            cloner.peel(function, loops.blocks(id), &[entering], Some((counted.test, 1 - counted.exit_edge)));
+            entering = (cloner.block(counted.latch), if counted.test == counted.latch { 0 } else { counted.back_edge });
         }
         function.set_jump(counted.test, function.successors(counted.test)[counted.exit_edge]);
     }
     function.count("unrolled", chosen.len());
 }
 
-fn choose(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> Option<(LoopId, Counted, usize)> {
-    let counted = Counted::of(function, loops, id).filter(|_| loops.get(id).size == 1)?;
+fn choose(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> Option<(LoopId, CountedLoop, usize)> {
+    let counted = CountedLoop::of(function, loops, id).filter(|_| loops.get(id).size == 1)?;
     if is_idle(function, loops, id, counted) {
         return Some((id, counted, 1));
     }
     let trips = counted.constant_trips(function, MAX_TRIPS)?;
-    let size = duplicate::size(function, loops.blocks(id))?;
+    let size = Cloner::cost(function, loops.blocks(id))?;
     let is_small = function.signature().attributes().contains(Attributes::OPT_SIZE);
     let limit = if is_small { size } else { function.option::<usize>("threshold").min(1 << 20) };
     let bodies = trips - usize::from(counted.test != counted.latch);
@@ -73,7 +63,7 @@ fn choose(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> Option<(Loop
 }
 
 /// How many instructions of one copy are left once its counters are constants.
-fn residue(function: &Function<'_>, loops: Loops<'_>, id: LoopId, counted: Counted) -> usize {
+fn residue(function: &Function<'_>, loops: Loops<'_>, id: LoopId, counted: CountedLoop) -> usize {
     // Constants, and addresses at a constant offset from something fixed.
     let (mut constants, mut places) = (function.list::<Value>(), function.list::<Value>());
     let mut residue = 0;
@@ -81,7 +71,7 @@ fn residue(function: &Function<'_>, loops: Loops<'_>, id: LoopId, counted: Count
         let is_constant = |operand: &Value| function.is_constant(*operand) || constants.contains(operand);
         let operands = function.operands(value);
         let accessed = || {
-            let is_fixed = function.block_of(operands[0]).is_none_or(|block| !loops.contains(id, block));
+            let is_fixed = loops.is_invariant(function, id, operands[0]);
             (is_fixed || places.contains(&operands[0])).then(|| object_of(function, operands[0]))
         };
         match function.opcode(value) {
@@ -104,7 +94,7 @@ fn residue(function: &Function<'_>, loops: Loops<'_>, id: LoopId, counted: Count
 }
 
 /// Whether the loop has no effect, one exit and no result.
-fn is_idle(function: &Function<'_>, loops: Loops<'_>, id: LoopId, counted: Counted) -> bool {
+fn is_idle(function: &Function<'_>, loops: Loops<'_>, id: LoopId, counted: CountedLoop) -> bool {
     let is_inside = |value| function.block_of(value).is_some_and(|block| loops.contains(id, block));
     let is_unseen = |value| match function.opcode(value) {
         Opcode::Jump | Opcode::Branch => true,

@@ -1,3 +1,4 @@
-//! Transformations of stack slots, loads and stores.
+//! Stack slots, and the sizes of objects.
 
+pub mod object_sizes;
 pub mod sroa;

@@ -4,9 +4,8 @@
 //! sources are *favourable*: constants, lane-wise operations, vectors built from scalars, loads from anywhere but the
 //! stack, and phis that are themselves split. The heuristic is that of Mesa's `nir_lower_phis_to_scalar`.
 
+use heddle_plugin::toolkit::fold::is_lane_wise;
 use heddle_plugin::{Block, Flags, Function, List, Opcode, Pass, Use, Value, ValueMap};
-
-use crate::fold::is_lane_wise;
 
 pub(crate) fn pass() -> Pass {
     Pass::new("scalarize-phis", scalarize_phis)

@@ -9,9 +9,8 @@
 //! cell, `NONE`, stand for both ends of the lattice: unknown in a block not yet reached, and varying in the others.
 //! Use lists are walked only when a guess fails, and a phi meets only the operand that changed, so the work is linear.
 
+use heddle_plugin::toolkit::fold;
 use heddle_plugin::{Block, Component, Function, List, Opcode, Pass, Pod, Type, Use, Value, Zeroable};
-
-use crate::fold;
 
 const LATTICE: &str = "lattice";
 /// The constant that each value is, or the varying value that it copies; otherwise `NONE`.
@@ -53,17 +52,6 @@ impl Exits {
 
     fn includes(self, successor: usize) -> bool {
         self == Self::ALL || self.only() == Some(successor)
-    }
-}
-
-/// The index of the successor that a `Branch` or `Switch` takes when its first operand is this value.
-pub(crate) fn successor_taken(function: &Function, terminator: Value, selector: Value) -> Option<usize> {
-    match (function.opcode(terminator), function.opcode(selector)) {
-        (Opcode::Branch, Opcode::Const) => Some(usize::from(function.const_bits(selector) == Some(0))),
-        (Opcode::Switch, Opcode::Const | Opcode::WideConst) => {
-            Some(function.operands(terminator)[1..].iter().position(|&case| case == selector).map_or(0, |at| at + 1))
-        }
-        _ => None,
     }
 }
 
@@ -146,7 +134,7 @@ impl Solver<'_, '_> {
     fn evaluate_exits(&mut self, block: Block) {
         let terminator = self.function.terminator(block);
         let selector = self.function.operands(terminator).first().map(|&selector| self.resolve(selector));
-        let taken = selector.and_then(|selector| successor_taken(self.function, terminator, selector));
+        let taken = selector.and_then(|selector| fold::successor_taken(self.function, terminator, selector));
         let before = self.exits[block.index()];
         match taken {
             Some(only) if before.includes(only) => {}

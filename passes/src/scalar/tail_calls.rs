@@ -3,9 +3,8 @@
 //! Such a call needs nothing more of its caller's frame, unless an address in that frame has got out. A call of the
 //! function itself becomes a jump to its top; any other is marked, so that a back end can jump to the callee.
 
+use heddle_plugin::toolkit::alias::{Aliases, Object, Reach};
 use heddle_plugin::{Attributes, Block, Flags, Function, Inst, List, Opcode, ParamFlags, Pass, Tail, Type, Value};
-
-use crate::alias::{Aliases, Object, Reach};
 
 pub fn pass() -> Pass {
     Pass::new("tail-calls", mark).help("Marks the calls that can be jumps, and gives each its own return").cacheable()
@@ -122,7 +121,7 @@ fn make_loop(function: &mut Function<'_>) {
     });
     // `noalias` holds within one call, and would not across the trips of a loop.
     let is_restricted = signature.params().any(|param| param.flags.contains(ParamFlags::NO_ALIAS));
-    let is_replaceable = function.symbol_info(function.symbol()).linkage.is_replaceable();
+    let is_replaceable = function.symbol_info(function.symbol()).is_interposable();
     if endings.is_empty() || is_restricted || is_replaceable || !has_private_frame(function) {
         return;
     }

@@ -20,6 +20,8 @@ cases! {
     phi_lost_copy
     select_nan_extremes
     setjmp_separate_slots
+    store_changes_type
+    store_outside_lifetime
     switch_wide_selector
     truth_from_poison
     vector_pack_undefined_halves

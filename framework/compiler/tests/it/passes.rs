@@ -2,7 +2,7 @@
 //!
 //! Each comment such as `; opt: --passes gcm` gives options for `heddle opt`. The functions that come out are compared
 //! with a snapshot, and are then run, as is the module itself at each level. Its `main` must return 0, and is left
-//! out of the snapshot unless a comment says `; shows @main`.
+//! out of the snapshot unless a comment says `; shows @main`. `; shows attributes` adds the groups of attributes.
 //!
 //! `INSTA_UPDATE=always cargo test --test it passes::` writes the snapshots again. Each module's comments say what to
 //! look for in the difference.
@@ -15,7 +15,9 @@ use crate::support::{Finish, LEVELS, Scratch, cases, heddle, run};
 
 cases! {
     matches_its_snapshot_and_runs in "passes":
+    attributes_that_forbid
     counted_scaled_step
+    frequencies
     gcm_guarded_division
     gcm_hoist_invariant
     gcm_partially_dead
@@ -23,6 +25,7 @@ cases! {
     gvn_loads
     gvn_needed_stores
     gvn_values
+    inline_attributes
     inline_checked_leaf
     inline_endless_loop
     inline_invoke
@@ -31,6 +34,7 @@ cases! {
     licm_memory
     licm_stores_that_stay
     liveness_phi_swap
+    object_sizes
     print_nameless
     scalarize_phi_cycle
     scalarize_phi_invoke
@@ -45,12 +49,13 @@ cases! {
     sccp_phi_abs
     sccp_phi_minmax
     sccp_phi_select
-    sccp_split_if_cmp
     sccp_split_if
+    sccp_split_if_cmp
     sccp_switch_feasibility
     sccp_trunc_narrow
     simplify_bytes
     simplify_control_flow
+    simplify_fortified
     simplify_late
     simplify_library
     simplify_switches
@@ -69,7 +74,7 @@ fn matches_its_snapshot_and_runs(module: &Path) {
     for options in source.lines().filter_map(|line| line.strip_prefix("; opt: ")) {
         let output = heddle(["opt", "--verify-each"]).arg(module).args(options.split_whitespace()).succeed();
         run(&scratch.write("optimised.ll", &output), &["-O0"]);
-        writeln!(snapshot, "; opt: {options}\n\n{}", definitions(&output, source.contains("; shows @main"))).unwrap();
+        writeln!(snapshot, "; opt: {options}\n\n{}", definitions(&output, &source)).unwrap();
     }
     for level in LEVELS {
         run(module, &[level]);
@@ -83,11 +88,12 @@ fn matches_its_snapshot_and_runs(module: &Path) {
 }
 
 /// The functions that a module defines.
-fn definitions(module: &str, with_main: bool) -> String {
+fn definitions(module: &str, source: &str) -> String {
+    let [with_main, with_attributes] = ["@main", "attributes"].map(|part| source.contains(&format!("; shows {part}")));
     let (mut text, mut is_shown) = (String::new(), false);
     for line in module.lines() {
         is_shown |= line.starts_with("define ") && (with_main || !line.contains(" @main("));
-        if is_shown && !line.is_empty() {
+        if is_shown && !line.is_empty() || with_attributes && line.starts_with("attributes ") {
             writeln!(text, "{line}").unwrap();
         }
         is_shown &= line != "}";
@@ -117,4 +123,29 @@ out:
     );
     let output = heddle(["opt", "--verify-each", "--passes", "gcm"]).arg(module).succeed();
     assert!(output.find("callbr").unwrap() < output.find("mul").unwrap(), "{output}");
+}
+
+/// No back end of ours takes `noimplicitfloat`, so this one is not run either.
+#[test]
+fn vectorize_makes_no_vectors_where_they_are_forbidden() {
+    let module = r#"target triple = "x86_64-unknown-linux-gnu"
+define void @fill(ptr %p, i64 %n) ATTRIBUTE {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %at = getelementptr inbounds i32, ptr %p, i64 %i
+  store i32 1, ptr %at
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}"#;
+    let has_vectors = |attribute| {
+        let scratch = Scratch::new();
+        let module = scratch.write("module.ll", module.replace("ATTRIBUTE", attribute));
+        heddle(["opt", "--passes", "vectorize"]).arg(module).succeed().contains(" x i32>")
+    };
+    assert!(has_vectors("") && !has_vectors("noimplicitfloat"));
 }

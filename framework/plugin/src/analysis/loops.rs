@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::{Block, Component, Function};
+use crate::{Block, Component, Function, Value};
 
 newtype! {
     /// A loop. Loops are numbered from 1, each followed by those inside it.
@@ -111,6 +111,12 @@ impl<'s> Loops<'s> {
     #[inline]
     pub fn contains(&self, id: LoopId, block: Block) -> bool {
         self.innermost(block).0.wrapping_sub(id.0) < self.get(id).size
+    }
+
+    /// Whether a value is defined outside a loop.
+    #[inline]
+    pub fn is_invariant(&self, function: &Function<'_>, id: LoopId, value: Value) -> bool {
+        function.block_of(value).is_none_or(|block| !self.contains(id, block))
     }
 
     /// A loop's blocks, with those of inner loops, in the order of [`Self::BLOCKS`]. The root has all reachable blocks.

@@ -4,12 +4,14 @@
 //! memory: it can be held across edits, and goes on describing the function as it was.
 
 mod dominators;
+mod frequencies;
 mod liveness;
 mod loops;
 mod post_dominators;
 mod uniformity;
 
 pub use dominators::{DominatorNode, Dominators};
+pub use frequencies::Frequencies;
 pub use liveness::{LiveSets, Liveness};
 pub use loops::{Loop, LoopId, LoopNode, Loops};
 pub use post_dominators::PostDominators;

@@ -3,7 +3,7 @@
 use heddle_plugin::{Block, Builder, Function, Opcode, Type, Value};
 
 use super::exec::Exec;
-use crate::fold::is_undefined;
+use heddle_plugin::toolkit::fold::is_undefined;
 
 /// How far to look for proof that a merge would change nothing.
 const MAX_DEPTH: u32 = 4;

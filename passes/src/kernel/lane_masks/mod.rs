@@ -22,8 +22,8 @@ use heddle_plugin::analysis::{Dominators, PostDominators, Spread, Uniformity};
 use heddle_plugin::{Block, Function, Inst, IntPredicate, List, Opcode, Pass, Result, Type, Use, Value};
 
 use super::ssa::Updater;
-use crate::fold::is_undefined;
 use exec::Exec;
+use heddle_plugin::toolkit::fold::is_undefined;
 use loop_finder::LoopFinder;
 
 pub fn pass() -> Pass {

@@ -5,14 +5,15 @@
 //! that the loop does not write its location, and that it cannot fault where the program would not have. Locations that
 //! the loop does write are [promoted](promote).
 
+mod lifetimes;
 mod promote;
 
 use heddle_plugin::analysis::{LoopId, Loops};
+use heddle_plugin::toolkit::alias::{Aliases, Footprint, MemoryLocation};
+use heddle_plugin::toolkit::{LoopWrites, Write, loop_form};
 use heddle_plugin::{Block, BlockMap, Effects, Flags, Function, List, Opcode, Pass, Value};
 
-use crate::alias::{Aliases, Footprint, Location};
-use crate::edges::preheader;
-use crate::loop_writes::{self, LoopWrites, Write};
+use lifetimes::Lifetimes;
 
 /// Each level of nesting costs a walk over the blocks inside it, so deeper loops are left alone unless innermost.
 const MAX_DEPTH: u32 = 8;
@@ -36,6 +37,7 @@ fn run(function: &mut Function<'_>) {
         loops,
         writes: &[],
         aliases: Aliases::new(function),
+        lifetimes: Lifetimes::default(),
         sure_in: function.block_map(LoopId::ROOT),
         proofs: function.list(),
         id: LoopId::ROOT,
@@ -44,7 +46,7 @@ fn run(function: &mut Function<'_>) {
     };
     for id in loops.ids().filter(|&id| loops.get(id).depth <= MAX_DEPTH || loops.get(id).size == 1) {
         if let Some(writes) = all_writes.of(motion.function, id)
-            && let Some(preheader) = preheader(motion.function, loops, id)
+            && let Some(preheader) = loop_form::preheader(motion.function, loops, id)
         {
             (motion.id, motion.preheader, motion.writes) = (id, preheader, writes);
             motion.find_what_is_sure();
@@ -58,10 +60,11 @@ struct Motion<'f, 's> {
     function: &'f mut Function<'s>,
     loops: Loops<'s>,
     aliases: Aliases<'s>,
+    lifetimes: Lifetimes,
     /// The latest loop whose first trip is sure to run the whole block.
     sure_in: BlockMap<'s, LoopId>,
     /// Accesses that are sure to happen along with the loop. All from their base to their end is one object.
-    proofs: List<'s, Location>,
+    proofs: List<'s, MemoryLocation>,
     id: LoopId,
     preheader: Block,
     writes: &'s [Write],
@@ -69,7 +72,7 @@ struct Motion<'f, 's> {
 
 impl Motion<'_, '_> {
     fn is_invariant(&self, value: Value) -> bool {
-        self.function.block_of(value).is_none_or(|block| !self.loops.contains(self.id, block))
+        self.loops.is_invariant(self.function, self.id, value)
     }
 
     /// A block is sure to run if every edge out of the blocks before it has arrived by then: none left the loop, went
@@ -115,9 +118,9 @@ impl Motion<'_, '_> {
     }
 
     /// Whether a scalar at this location can be loaded in the preheader, even if the loop would not get to it.
-    fn exists(&self, location: &Location) -> bool {
-        let end = |location: &Location| location.offset.saturating_add_unsigned(location.size);
-        let proves = |proof: &Location| proof.has_base_of(location) && end(location) <= end(proof);
+    fn exists(&self, location: &MemoryLocation) -> bool {
+        let end = |location: &MemoryLocation| location.offset.saturating_add_unsigned(location.size);
+        let proves = |proof: &MemoryLocation| proof.has_base_of(location) && end(location) <= end(proof);
         location.size <= 8
             && (location.always_exists(self.function) || (location.offset >= 0 && self.proofs.iter().any(proves)))
     }
@@ -151,18 +154,17 @@ impl Motion<'_, '_> {
         if self.function.opcode(value) != Opcode::Load {
             return is_sure && self.writes.is_empty();
         }
-        let location = Location::of_access(self.function, value);
-        !loop_writes::touch(self.function, &mut self.aliases, self.writes, &location)
-            && (is_sure || self.exists(&location))
+        let location = MemoryLocation::of_access(self.function, value);
+        !self.aliases.any_touches(self.function, self.writes, &location) && (is_sure || self.exists(&location))
     }
 }
 
 /// The location of an access whose address stays within the object that its base points into.
-fn proof(function: &Function<'_>, value: Value) -> Option<Location> {
+fn proof(function: &Function<'_>, value: Value) -> Option<MemoryLocation> {
     if !matches!(function.opcode(value), Opcode::Load | Opcode::Store) {
         return None;
     }
-    let (address, location) = (function.operand(value, 0), Location::of_access(function, value));
+    let (address, location) = (function.operand(value, 0), MemoryLocation::of_access(function, value));
     let is_field = function.opcode(address) == Opcode::PtrAdd
         && function.flags(address).contains(Flags::IN_BOUNDS)
         && function.operand(address, 0) == location.base;

@@ -2,13 +2,14 @@
 //!
 //! The loop's accesses go to a new slot, which `sroa` turns into SSA values. The location is loaded before the loop. It
 //! is stored on each exit if nothing in the loop can see it meanwhile, and if the loop is sure to store to it anyway, so
-//! that no other thread sees a store that the program did not make. Otherwise the stores stay where they are.
+//! that no other thread sees a store that the program did not make. A private slot need only be alive. Otherwise the
+//! stores stay where they are.
 
+use heddle_plugin::toolkit::alias::{Footprint, MemoryLocation, Object, Reach};
+use heddle_plugin::toolkit::loop_form;
 use heddle_plugin::{Access, AliasTag, Block, Effects, Function, List, Opcode, Type, Value};
 
 use super::Motion;
-use crate::alias::{Footprint, Location, Object, Reach};
-use crate::edges::has_plain_edges;
 
 /// More variables than this would not stay in registers.
 const MAX_PROMOTED: usize = 8;
@@ -18,7 +19,7 @@ const MAX_TRIED: usize = 24;
 /// A location and the loop's loads and stores of exactly it.
 struct Cell<'s> {
     address: Value,
-    location: Location,
+    location: MemoryLocation,
     ty: Type,
     access: Access,
     members: List<'s, Value>,
@@ -34,7 +35,7 @@ impl<'s> Motion<'_, 's> {
     pub(super) fn promote(&mut self) {
         let writes = self.writes;
         let (mut reads, mut exits) = (None, None);
-        let mut seen: List<'_, Location> = self.function.list();
+        let mut seen: List<'_, MemoryLocation> = self.function.list();
         let mut promoted = 0;
         for &(store, footprint) in writes {
             let Footprint::At(location) = footprint else { continue };
@@ -51,7 +52,7 @@ impl<'s> Motion<'_, 's> {
             seen.push(location);
             let reads = reads.get_or_insert_with(|| self.reads());
             let cell = self.gather(store, location, writes.iter().chain(reads.iter()));
-            if cell.ty.is_aggregate() || self.others_touch(&cell, writes) {
+            if cell.ty.is_aggregate() || self.others_touch(&cell, &cell.location, writes) {
                 continue;
             }
             let has = |opcode, must_be_sure: bool| {
@@ -62,13 +63,9 @@ impl<'s> Motion<'_, 's> {
             if !is_surely_stored && !has(Opcode::Load, true) && !self.exists(&cell.location) {
                 continue;
             }
-            let is_private = matches!(location.object, Object::Slot(_))
-                && self.aliases.reach(self.function, location.object) == Reach::Private;
-            // A call that unwinds or jumps out passes no exit, and leaves all but this frame for others to see.
-            let may_leave = |&(value, _): &(Value, Footprint)| self.function.effects(value).contains(Effects::DIVERGES);
-            let sinks =
-                (is_private || is_surely_stored && !reads.iter().any(may_leave)) && !self.others_touch(&cell, reads);
-            let exits = if sinks { exits.get_or_insert_with(|| self.split_exits()).as_deref() } else { None };
+            let sinks = self.can_sink(&cell, is_surely_stored, reads);
+            let split = || loop_form::split_exits(self.function, self.loops, self.id);
+            let exits = if sinks { exits.get_or_insert_with(split).as_deref() } else { None };
             if is_loaded || exits.is_some() {
                 self.rewrite(&cell, exits);
                 promoted += 1;
@@ -77,12 +74,44 @@ impl<'s> Motion<'_, 's> {
         self.function.count("promoted", promoted);
     }
 
+    /// Whether one store on each exit can stand for those of the loop.
+    fn can_sink(&mut self, cell: &Cell<'s>, is_surely_stored: bool, reads: &[(Value, Footprint)]) -> bool {
+        let object = cell.location.object;
+        let may_store = match object {
+            Object::Slot(slot) if self.aliases.reach(self.function, object) == Reach::Private => {
+                is_surely_stored || self.lifetimes.is_alive_after(self.function, slot, self.preheader)
+            }
+            // A call that unwinds or jumps out passes no exit, and leaves all but this frame for others to see.
+            _ => {
+                is_surely_stored && !reads.iter().any(|read| self.function.effects(read.0).contains(Effects::DIVERGES))
+            }
+        };
+        if !may_store || self.others_touch(cell, &cell.location, reads) {
+            return false;
+        }
+        // A store of another type may reuse the bytes, and must not be overtaken.
+        !self.others_touch(cell, &cell.location.untyped(), self.writes) || self.is_written_last(cell)
+    }
+
+    /// Whether, on every way out of the loop, the last thing that may write the cell is one of its own stores.
+    fn is_written_last(&mut self, cell: &Cell<'s>) -> bool {
+        let (function, location) = (&*self.function, cell.location.untyped());
+        let leaves =
+            |&&block: &&Block| function.successors(block).iter().any(|&next| !self.loops.contains(self.id, next));
+        self.loops.blocks(self.id).iter().filter(leaves).all(|&block| {
+            let mut writes = function.instructions_reversed(block);
+            let last =
+                writes.find(|&it| self.aliases.touches(function, &Footprint::written_by(function, it), &location));
+            last.is_some_and(|last| cell.members.binary_search(&last).is_ok())
+        })
+    }
+
     /// What the loop reads, and each instruction that may not come back.
     fn reads(&self) -> List<'s, (Value, Footprint)> {
         let function = &*self.function;
         let footprint = |value| match function.opcode(value) {
             // No store may sink past this, as another slot may take over the memory.
-            Opcode::LifetimeEnd => Footprint::At(Location::around(function, function.operand(value, 0))),
+            Opcode::LifetimeEnd => Footprint::At(MemoryLocation::around(function, function.operand(value, 0))),
             _ if function.effects(value).contains(Effects::DIVERGES) => Footprint::Shared,
             _ => Footprint::read_by(function, value),
         };
@@ -93,7 +122,7 @@ impl<'s> Motion<'_, 's> {
     fn gather<'a>(
         &self,
         store: Value,
-        location: Location,
+        location: MemoryLocation,
         accesses: impl Iterator<Item = &'a (Value, Footprint)>,
     ) -> Cell<'s> {
         let function = &*self.function;
@@ -120,27 +149,12 @@ impl<'s> Motion<'_, 's> {
         cell
     }
 
-    fn others_touch(&mut self, cell: &Cell<'s>, accesses: &[(Value, Footprint)]) -> bool {
+    fn others_touch(&mut self, cell: &Cell<'s>, location: &MemoryLocation, accesses: &[(Value, Footprint)]) -> bool {
         accesses.iter().any(|(value, footprint)| {
             self.function.block_of(*value).is_some()
-                && self.aliases.touches(self.function, footprint, &cell.location)
+                && self.aliases.touches(self.function, footprint, location)
                 && cell.members.binary_search(value).is_err()
         })
-    }
-
-    /// Puts a block on each edge out of the loop, if all can take one.
-    fn split_exits(&mut self) -> Option<List<'s, Block>> {
-        let mut edges = self.function.list();
-        for &block in self.loops.blocks(self.id) {
-            for (edge, &target) in self.function.successors(block).iter().enumerate() {
-                if !self.loops.contains(self.id, target) {
-                    edges.push(has_plain_edges(self.function, block).then_some((block, edge))?);
-                }
-            }
-        }
-        let mut exits = self.function.list();
-        exits.extend(edges.iter().map(|&(block, edge)| self.function.split_edge(block, edge)));
-        Some(exits)
     }
 
     fn rewrite(&mut self, cell: &Cell<'s>, exits: Option<&[Block]>) {

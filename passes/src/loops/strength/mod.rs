@@ -1,17 +1,17 @@
 //! Makes a trip of an innermost loop build on the one before.
 //!
-//! An address that is a [linear](linear) function of a counter is either restated from a base that is computed before
-//! the loop, so that one addressing mode covers it, or becomes a pointer that is stepped. And a load of what the
-//! previous trip stored takes that value from a phi.
+//! An address that is an affine function of a counter is either restated from a base that is computed before the loop,
+//! so that one addressing mode covers it, or becomes a pointer that is stepped. And a load of what the previous trip
+//! stored takes that value from a phi.
 
-mod linear;
+mod addresses;
 
 use heddle_plugin::analysis::{Dominators, LoopId, Loops};
-use heddle_plugin::{Block, Effects, Function, Opcode, Pass, Value};
+use heddle_plugin::toolkit::alias::{Aliases, Footprint, MemoryLocation};
+use heddle_plugin::toolkit::{Evolution, Induction, LoopWrites, Trip, Write, loop_form};
+use heddle_plugin::{Block, Effects, Function, List, Opcode, Pass, Type, Value};
 
-use crate::alias::{Aliases, Footprint, Location};
-use crate::loop_writes::{self, LoopWrites, Write};
-use linear::{Forms, Linear, Trip};
+use addresses::Costs;
 
 /// Each new pointer or base takes a register.
 const MAX_ADDRESSES: usize = 6;
@@ -19,110 +19,163 @@ const MAX_ADDRESSES: usize = 6;
 pub fn pass() -> Pass {
     Pass::new("reduce-strength", run)
         .help("Steps addresses in loops instead of computing them, and carries stored values to the next trip")
-        .requires(Dominators::NAME)
         .requires(Loops::NAME)
+        .preserves(Dominators::NAME)
+        .preserves(Loops::NAME)
         .cacheable()
+}
+
+/// An innermost loop with a preheader, one latch and a 64-bit counter.
+struct Loop<'s> {
+    header: Block,
+    preheader: Block,
+    latch: Block,
+    /// Which operand of the header's phis comes from the latch.
+    back_operand: usize,
+    counters: List<'s, Induction>,
+    on_every_trip: List<'s, Block>,
+}
+
+impl<'s> Loop<'s> {
+    fn of(function: &Function<'s>, loops: Loops<'s>, id: LoopId) -> Option<Self> {
+        let (header, back_operand) = (loops.get(id).header, loop_form::back_operand(function, loops, id)?);
+        let [latch, preheader] = [back_operand, 1 - back_operand].map(|edge| function.predecessors(header)[edge]);
+        let counters = function.phis(header).filter_map(|phi| Induction::of(function, phi, back_operand));
+        let counters = function.collect(counters.filter(|counter| function.ty(counter.phi).bits() == 64));
+        if counters.is_empty() || function.opcode(function.terminator(preheader)) != Opcode::Jump {
+            return None;
+        }
+        let on_every_trip = loop_form::blocks_on_every_trip(function, loops, id);
+        Some(Self { header, preheader, latch, back_operand, counters, on_every_trip })
+    }
+
+    /// A phi that starts as `first`. It lacks its value on the back edge.
+    fn add_phi(&self, function: &mut Function<'s>, first: Value) -> Value {
+        function.add_phi(self.header, function.ty(first), &[first, first])
+    }
+}
+
+struct Reducer<'f, 's> {
+    function: &'f mut Function<'s>,
+    evolution: Evolution<'s>,
+    costs: Costs<'s>,
+    aliases: Aliases<'s>,
 }
 
 fn run(function: &mut Function<'_>) {
     let loops = Loops::of(function);
-    if loops.ids().len() == 0 {
-        return;
-    }
-    let dominators = Dominators::of(function);
-    let (mut forms, mut writes) = (Forms::new(function, loops), LoopWrites::new(function, loops));
-    let mut aliases = Aliases::new(function);
+    let mut writes = LoopWrites::new(function, loops);
+    let (evolution, costs, aliases) = (Evolution::new(function, loops), Costs::new(function), Aliases::new(function));
+    let mut reducer = Reducer { function, evolution, costs, aliases };
     for id in loops.ids().filter(|&id| loops.get(id).size == 1) {
-        let Some(latch) = forms.analyse(function, id) else { continue };
-        let on_every_trip =
-            function.collect(loops.blocks(id).iter().copied().filter(|&b| dominators.dominates(b, latch)));
+        let Reducer { function, evolution, costs, .. } = &mut reducer;
+        let Some(found) = Loop::of(function, loops, id) else { continue };
+        evolution.analyse(function, id);
+        let is_affine = |value| evolution.of(function, value).is_some();
+        costs
+            .analyse(function, loops.blocks(id), &found.counters, is_affine, |it| loops.is_invariant(function, id, it));
         let is_walking =
-            |value| function.opcode(value) == Opcode::Load && forms.of(function.operand(value, 0)).is_some();
-        if function.instructions(loops.get(id).header).any(is_walking)
+            |value| function.opcode(value) == Opcode::Load && costs.of(function.operand(value, 0)).is_some();
+        if function.instructions(found.header).any(is_walking)
             && let Some(writes) = writes.of(function, id).filter(|writes| !writes.is_empty())
         {
-            carry_stores(function, &forms, &mut aliases, &on_every_trip, writes);
+            reducer.carry_stores(&found, writes);
         }
-        reduce_addresses(function, loops, id, &forms, &on_every_trip);
+        reducer.reduce_addresses(&found);
     }
 }
 
-fn reduce_addresses<'s>(
-    function: &mut Function<'s>,
-    loops: Loops<'s>,
-    id: LoopId,
-    forms: &Forms<'s>,
-    on_every_trip: &[Block],
-) {
-    let is_indexed =
-        |value| function.opcode(value) == Opcode::PtrAdd && !function.is_constant(function.operand(value, 1));
-    let is_address = |value| function.users(value).any(|user| !is_indexed(user) || forms.of(user).is_none());
-    let all = on_every_trip.iter().flat_map(|&block| function.instructions(block));
-    let addresses = all.filter(|&value| is_indexed(value)).filter_map(|value| Some((value, forms.of(value)?)));
-    let is_worth =
-        |&(value, form): &(Value, Linear)| form.cost >= if form.scale().is_some() { 1 } else { 2 } && is_address(value);
-    let chosen = function.collect(addresses.filter(is_worth).take(MAX_ADDRESSES));
-
-    // Everything is computed before any is replaced, as one may be the base of another.
-    let mut replacements = function.list();
-    for &(address, form) in &chosen {
-        replacements.push(match form.scale() {
-            Some(scale) => {
-                let base = forms.evaluate(function, address, Trip::CounterZero);
-                function.before(address).index(base, form.counter.phi, scale)
-            }
-            None => {
-                let (start, step) = (forms.evaluate(function, address, Trip::First), forms.slope(function, address));
-                let pointer = function.add_phi(loops.get(id).header, function.ty(address), &[start, start]);
-                let next = function.at_end(forms.latch()).index(pointer, step, 1);
-                function.set_operand(pointer, forms.back_operand(), next);
-                pointer
-            }
-        });
+impl<'s> Reducer<'_, 's> {
+    /// How much a value that follows a counter grows on each trip, if that is a constant.
+    fn step(&self, value: Value) -> Option<i64> {
+        self.costs.of(value)?;
+        self.evolution.of(self.function, value)?.step()
     }
-    for (&(address, _), replacement) in chosen.iter().zip(replacements) {
-        function.replace(address, replacement);
-    }
-    function.count("addresses", chosen.len());
-}
 
-/// Replaces each load in the header that reads what a store wrote on the previous trip, and nothing has written since.
-fn carry_stores<'s>(
-    function: &mut Function<'s>,
-    forms: &Forms<'s>,
-    aliases: &mut Aliases<'s>,
-    on_every_trip: &[Block],
-    writes: &[Write],
-) {
-    let header = on_every_trip[0];
-    let mut walk = function.walk(header);
-    while let Some(load) = walk.next(function).filter(|&value| !function.effects(value).contains(Effects::DIVERGES)) {
-        let inst = function.inst(load);
+    /// What an address multiplies its counter by, if an addressing mode can do that.
+    fn scale(&self, address: Value, counter: Induction) -> Option<u64> {
+        let step = self.step(address)?;
+        let factor = step.checked_div(counter.step)?;
+        let is_index = self.function.ty(counter.phi) == Type::I64 && factor * counter.step == step;
+        u64::try_from(factor).ok().filter(|&scale| is_index && self.function.target().is_index_scale(scale))
+    }
+
+    fn reduce_addresses(&mut self, found: &Loop<'s>) {
+        let function = &*self.function;
+        let is_indexed =
+            |value| function.opcode(value) == Opcode::PtrAdd && !function.is_constant(function.operand(value, 1));
+        let is_address = |value| function.users(value).any(|user| !is_indexed(user) || self.costs.of(user).is_none());
+        let mut chosen = function.list();
+        for value in found.on_every_trip.iter().flat_map(|&block| function.instructions(block)) {
+            let Some(chain) = self.costs.of(value).filter(|_| is_indexed(value)) else { continue };
+            let scale = self.scale(value, chain.counter);
+            let least_cost = if scale.is_some() { 1 } else { 2 };
+            if chain.cost >= least_cost && is_address(value) && chosen.len() < MAX_ADDRESSES {
+                chosen.push((value, chain.counter, scale));
+            }
+        }
+
+        // Everything is computed before any is replaced, as one may be the base of another.
+        let Self { function, evolution, .. } = self;
+        let mut replacements = function.list();
+        for &(address, counter, scale) in &chosen {
+            if let Some(scale) = scale {
+                let base = evolution.build(function, found.preheader, address, Trip::CounterZero);
+                replacements.push(function.before(address).index(base, counter.phi, scale));
+                continue;
+            }
+            let start = evolution.build(function, found.preheader, address, Trip::First);
+            let step = evolution.build_step(function, found.preheader, address);
+            let pointer = found.add_phi(function, start);
+            let next = function.at_end(found.latch).index(pointer, step, 1);
+            function.set_operand(pointer, found.back_operand, next);
+            replacements.push(pointer);
+        }
+        for (&(address, ..), replacement) in chosen.iter().zip(replacements) {
+            function.replace(address, replacement);
+        }
+        function.count("addresses", chosen.len());
+    }
+
+    /// Replaces each load in the header that reads what a store wrote on the previous trip.
+    fn carry_stores(&mut self, found: &Loop<'s>, writes: &[Write]) {
+        let mut walk = self.function.walk(found.header);
+        while let Some(load) = walk.next(self.function) {
+            if self.function.effects(load).contains(Effects::DIVERGES) {
+                break;
+            }
+            let Some(store) = self.feeding_store(found, load, writes) else { continue };
+            let Self { function, evolution, .. } = self;
+            let address = evolution.build(function, found.preheader, function.operand(load, 0), Trip::First);
+            let inst = function.inst(load);
+            let first = function.at_end(found.preheader).insert(inst, &[address]);
+            let carried = found.add_phi(function, first);
+            function.set_operand(carried, found.back_operand, function.operand(store, 1));
+            function.copy_source(carried, load);
+            function.replace(load, carried);
+            function.count("carried", 1);
+        }
+    }
+
+    /// The store that writes what a load reads on the next trip, if nothing else may write there.
+    fn feeding_store(&mut self, found: &Loop<'s>, load: Value, writes: &[Write]) -> Option<Value> {
+        let (function, inst) = (&*self.function, self.function.inst(load));
         if inst.opcode != Opcode::Load || !inst.is_plain_access() {
-            continue;
+            return None;
         }
-        let Some(step) = forms.of(function.operand(load, 0)).and_then(Linear::step) else { continue };
-        let location = Location::of_access(function, load);
-        let ahead = Location { offset: location.offset.wrapping_add(step), ..location };
-        let feeds = |&(store, footprint): &Write| {
+        let location = MemoryLocation::of_access(function, load);
+        let step = self.step(function.operand(load, 0)).filter(|step| step.unsigned_abs() >= location.size)?;
+        let mut ahead = location;
+        ahead.offset = location.offset.wrapping_add(step);
+        let index = writes.iter().position(|&(store, footprint)| {
             matches!(footprint, Footprint::At(written) if written.offset_of(&ahead) == Some(0))
                 && function.opcode(store) == Opcode::Store
                 && function.ty(function.operand(store, 1)) == inst.ty
-                && function.block_of(store).is_some_and(|block| on_every_trip.contains(&block))
-        };
-        let Some(index) = writes.iter().position(feeds).filter(|_| step.unsigned_abs() >= location.size) else {
-            continue;
-        };
+                && function.block_of(store).is_some_and(|block| found.on_every_trip.contains(&block))
+        })?;
         let mut others = [&writes[..index], &writes[index + 1..]].into_iter();
-        if others.any(|others| loop_writes::touch(function, aliases, others, &location.anywhere_in_object())) {
-            continue;
-        }
-        let address = forms.evaluate(function, function.operand(load, 0), Trip::First);
-        let first = function.at_end(forms.preheader()).insert(inst, &[address]);
-        let carried = function.add_phi(header, inst.ty, &[first, first]);
-        function.set_operand(carried, forms.back_operand(), function.operand(writes[index].0, 1));
-        function.copy_source(carried, load);
-        function.replace(load, carried);
-        function.count("carried", 1);
+        let is_disturbed =
+            others.any(|others| self.aliases.any_touches(function, others, &location.anywhere_in_object()));
+        (!is_disturbed).then_some(writes[index].0)
     }
 }

@@ -7,31 +7,30 @@
 //!                         +-----> the original loop --+
 //! ```
 
+use heddle_plugin::toolkit::{Evolution, Induction, Trip};
 use heddle_plugin::{Block, Builder, Flags, Function, Inst, IntPredicate, Opcode, Type, Value, ValueMap};
 
-use super::plan::{Bundle, Facts, Plan, Reduction, untruncated};
-use crate::counted::Induction;
+use super::plan::{Bundle, Facts, Plan, Planner, Reduction, untruncated};
 
 /// The forms in which a value of the original loop is needed.
 #[derive(Clone, Copy)]
 struct Forms {
     /// The loop that the rest belongs to.
     owner: Block,
-    /// On the first trip of all.
-    initial: Value,
+
     /// In the first lane.
     scalar: Value,
     vector: Value,
 }
 
-const NO_FORMS: Forms = Forms { owner: Block::NONE, initial: Value::NONE, scalar: Value::NONE, vector: Value::NONE };
+const NO_FORMS: Forms = Forms { owner: Block::NONE, scalar: Value::NONE, vector: Value::NONE };
 
 /// What has been built for each value.
 pub struct Emitted<'s>(ValueMap<'s, Forms>);
 
 impl<'s> Emitted<'s> {
     pub fn new(function: &Function<'s>) -> Self {
-        Self(function.value_map(NO_FORMS))
+        Self(ValueMap::new(function.scratch(), 0, NO_FORMS))
     }
 }
 
@@ -39,25 +38,27 @@ struct Emitter<'a, 's> {
     function: &'a mut Function<'s>,
     plan: &'a Plan<'s>,
     facts: &'a ValueMap<'s, Facts>,
+    evolution: &'a mut Evolution<'s>,
     forms: &'a mut ValueMap<'s, Forms>,
     preheader: Block,
     setup: Block,
     body: Block,
 }
 
-/// Puts the vector loop in front of the original, which is closed.
+/// Puts the vector loop in front of the original, which is in LCSSA form.
 pub fn vector_loop<'s>(
     function: &mut Function<'s>,
     plan: &Plan<'s>,
-    facts: &ValueMap<'s, Facts>,
+    planner: &mut Planner<'s>,
     emitted: &mut Emitted<'s>,
     preheader: Block,
 ) {
     let header = plan.counted.header;
     let trips = plan.counted.build_trips(&mut function.at_end(preheader));
     let remainder = function.split_edge(preheader, 0);
+    let Planner { facts, evolution, .. } = planner;
     let [setup, body, finish] = std::array::from_fn(|_| function.add_block());
-    let mut emitter = Emitter { function, plan, facts, forms: &mut emitted.0, preheader, setup, body };
+    let mut emitter = Emitter { function, plan, facts, evolution, forms: &mut emitted.0, preheader, setup, body };
 
     let mut builder = emitter.function.at_end(preheader);
     let (covered, zero) = (builder.binary_int(Opcode::And, trips, -i64::from(plan.lanes)), builder.zero(Type::I64));
@@ -197,22 +198,15 @@ impl Emitter<'_, '_> {
         copy
     }
 
-    /// A phi, or a value with a stride, on the first trip. It has no flags, as later trips build on it.
+    /// A phi, or a value with a step, on the first trip. It has no flags, as later trips build on it.
     fn initial(&mut self, value: Value) -> Value {
-        if self.is_invariant(value) {
-            return value;
-        }
-        if self.function.opcode(value) == Opcode::Phi {
+        if self.function.opcode(value) == Opcode::Phi && !self.is_invariant(value) {
             return self.function.operand(value, self.plan.counted.entering_operand(self.function));
         }
-        if self.forms_of(value).initial == Value::NONE {
-            let inst = self.function.inst(value).with_flags(Flags::NONE);
-            self.forms_of(value).initial = self.restate(value, inst, self.preheader, Self::initial);
-        }
-        self.forms_of(value).initial
+        self.evolution.build(self.function, self.preheader, value, Trip::First)
     }
 
-    /// A value with a stride, in the first lane.
+    /// A value with a step, in the first lane.
     fn scalar(&mut self, value: Value) -> Value {
         if self.is_invariant(value) {
             return value;
@@ -301,8 +295,7 @@ impl Emitter<'_, '_> {
 
     fn widen_access(&mut self, value: Value) {
         let (inst, address) = (self.function.inst(value), self.function.operand(value, 0));
-        let step =
-            if self.is_invariant(address) { 0 } else { self.facts[address].stride.map_or(0, |stride| stride.step) };
+        let step = if self.is_invariant(address) { 0 } else { self.facts[address].step.unwrap_or(0) };
         if step == 0 {
             let once = self.restate(value, inst, self.setup, Self::initial);
             return self.forms_of(value).vector = self.splat(once);

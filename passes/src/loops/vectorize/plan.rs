@@ -1,24 +1,24 @@
 //! Decides whether a loop can be vectorised, with how many lanes, and what must be checked at run time.
 
 use heddle_plugin::analysis::{LoopId, Loops};
-use heddle_plugin::{Block, Effects, Flags, Function, List, Opcode, Type, Value, ValueMap};
-
-use super::cost::{self, REGISTER_BITS};
-use super::stride::Stride;
-use crate::alias::{Aliases, Location};
-use crate::counted::{Counted, Induction};
+use heddle_plugin::target::VectorOperation;
+use heddle_plugin::toolkit::alias::{Aliases, MemoryLocation};
+use heddle_plugin::toolkit::{Affine, CountedLoop, Evolution, Induction};
+use heddle_plugin::{Effects, Flags, Function, List, Opcode, Type, Value, ValueMap};
 
 const MAX_INSTRUCTIONS: usize = 120;
 const MAX_ACCESSES: usize = 40;
 const MAX_CHECKS: usize = 8;
 /// The most bytes between streams that are checked as one.
 const MAX_SPREAD: u64 = 256;
-const MAX_LANES: u32 = 16;
 
 /// What is known of one of the loop's values.
 #[derive(Clone, Copy)]
 pub struct Facts {
-    pub stride: Option<Stride>,
+    /// How much it grows on each trip.
+    pub step: Option<i64>,
+    /// See [`Affine::rests_on_flags`].
+    rests_on_flags: bool,
     /// The index of the reduction whose partial result it is.
     pub reduction: Option<u8>,
     /// Whether the vector loop needs it for every lane, rather than for the first or not at all.
@@ -28,11 +28,11 @@ pub struct Facts {
 impl Facts {
     /// The step with which a vector of the value can be kept as an induction of its own, whatever its operands are.
     pub fn own_step(self) -> Option<i64> {
-        self.stride.filter(|stride| !stride.rests_on_flags).map(|stride| stride.step)
+        self.step.filter(|_| !self.rests_on_flags)
     }
 }
 
-const NO_FACTS: Facts = Facts { stride: None, reduction: None, is_vector: false };
+const NO_FACTS: Facts = Facts { step: None, rests_on_flags: false, reduction: None, is_vector: false };
 
 /// A phi that only accumulates, with an operation whose order does not matter.
 #[derive(Clone, Copy)]
@@ -62,14 +62,14 @@ pub struct Bundle {
 impl Bundle {
     /// Where a stream would start, if it can join.
     fn offset_of(&self, function: &Function<'_>, stream: &Stream) -> Option<i64> {
-        let [own, other] = [&self.first, stream].map(|stream| Location::of_access(function, stream.instruction));
+        let [own, other] = [&self.first, stream].map(|stream| MemoryLocation::of_access(function, stream.instruction));
         let offset = other.offset.wrapping_sub(own.offset);
         (own.has_base_of(&other) && own.size == other.size && offset.unsigned_abs() <= MAX_SPREAD).then_some(offset)
     }
 }
 
 pub struct Plan<'s> {
-    pub counted: Counted,
+    pub counted: CountedLoop,
     pub lanes: u32,
     pub inductions: List<'s, Induction>,
     pub reductions: List<'s, Reduction>,
@@ -80,30 +80,38 @@ pub struct Plan<'s> {
 pub struct Planner<'s> {
     loops: Loops<'s>,
     aliases: Aliases<'s>,
+    pub evolution: Evolution<'s>,
     pub facts: ValueMap<'s, Facts>,
 }
 
 impl<'s> Planner<'s> {
     pub fn new(function: &Function<'s>, loops: Loops<'s>) -> Self {
-        Self { loops, aliases: Aliases::new(function), facts: ValueMap::new(function.scratch(), 0, NO_FACTS) }
+        Self {
+            loops,
+            aliases: Aliases::new(function),
+            evolution: Evolution::new(function, loops),
+            facts: ValueMap::new(function.scratch(), 0, NO_FACTS),
+        }
     }
 
     pub fn plan(&mut self, function: &Function<'s>, id: LoopId) -> Option<Plan<'s>> {
         let &[block] = self.loops.blocks(id) else { return None };
-        let counted = Counted::of(function, self.loops, id)?;
+        let counted = CountedLoop::of(function, self.loops, id)?;
         if function.instructions(block).nth(MAX_INSTRUCTIONS).is_some() {
             return None;
         }
         let (inductions, reductions, checks) = (function.list(), function.list(), function.list());
         let mut plan = Plan { counted, lanes: 0, inductions, reductions, checks };
+        self.evolution.analyse(function, id);
         let streams = self.classify(function, &mut plan)?;
         plan.lanes = self.choose_lanes(function, &plan, &streams)?;
         self.find_checks(function, &mut plan, &streams)?;
         self.pays(function, &plan)?.then_some(plan)
     }
 
-    fn stride(&self, function: &Function<'s>, block: Block, value: Value) -> Option<Stride> {
-        if function.block_of(value) == Some(block) { self.facts[value].stride } else { Some(Stride::INVARIANT) }
+    /// Larger steps are left out, so that multiplying one by the lanes cannot overflow.
+    fn step(&self, function: &Function<'s>, value: Value) -> Option<i64> {
+        self.evolution.of(function, value)?.step().filter(|&step| i32::try_from(step).is_ok())
     }
 
     /// Finds the inductions, the reductions and the streams. `None` if the loop does anything else.
@@ -112,14 +120,14 @@ impl<'s> Planner<'s> {
         let mut streams = function.list();
         for value in function.instructions(block).filter(|&value| value != function.terminator(block)) {
             let (inst, operands) = (function.inst(value), function.operands(value));
-            let mut facts = NO_FACTS;
+            let rests_on_flags = self.evolution.of(function, value).is_some_and(Affine::rests_on_flags);
+            let mut facts = Facts { step: self.step(function, value), rests_on_flags, ..NO_FACTS };
             if inst.opcode != Opcode::Phi {
                 facts.reduction = self.continue_reduction(function, plan, value)?;
             }
             match inst.opcode {
                 Opcode::Phi if let Some(induction) = plan.counted.induction(function, value) => {
                     plan.inductions.push(induction);
-                    facts.stride = Some(Stride::of_induction(function, induction));
                 }
                 Opcode::Phi => {
                     facts.reduction = Some(plan.reductions.len() as u8);
@@ -127,9 +135,9 @@ impl<'s> Planner<'s> {
                 }
                 Opcode::Load | Opcode::Store => {
                     let ty = operands.get(1).map_or(inst.ty, |&stored| function.ty(stored));
-                    let (size, step) = (ty.store_size() as i64, self.stride(function, block, operands[0])?.step);
+                    let (size, step) = (ty.store_size() as i64, self.step(function, operands[0])?);
                     let is_regular = step.abs() == size || (step == 0 && inst.opcode == Opcode::Load);
-                    if !is_regular || !inst.is_plain_access() || !cost::is_lane(ty) || ty == Type::I1 {
+                    if !is_regular || !inst.is_plain_access() || !is_element(ty) {
                         return None;
                     }
                     streams.push(Stream { instruction: value, address: operands[0], size, step });
@@ -139,7 +147,7 @@ impl<'s> Planner<'s> {
                 {
                     return None;
                 }
-                _ => facts.stride = Stride::of(function, value, |operand| self.stride(function, block, operand)),
+                _ => {}
             }
             self.facts[value] = facts;
         }
@@ -203,7 +211,7 @@ impl<'s> Planner<'s> {
             let inputs = match inst.opcode {
                 Opcode::Store => &function.operands(value)[1..],
                 _ if !facts.is_vector => continue,
-                _ if facts.stride.is_some() && !inst.ty.is_int() => return None,
+                _ if facts.step.is_some() && !inst.ty.is_int() => return None,
                 Opcode::Load | Opcode::Phi => &[],
                 _ if facts.own_step().is_some() => &[],
                 _ => function.operands(value),
@@ -218,8 +226,8 @@ impl<'s> Planner<'s> {
         if !matches!(widest, 8 | 16 | 32 | 64) {
             return None;
         }
-        let lanes =
-            (REGISTER_BITS / narrowest).clamp(2 * REGISTER_BITS / widest, 4 * REGISTER_BITS / widest).min(MAX_LANES);
+        let bits = function.target().vector_bits;
+        let lanes = (bits / narrowest).clamp(2 * bits / widest, 4 * bits / widest).min(bits / 8);
         match plan.counted.constant_trips(function, lanes as usize) {
             Some(trips) => Some(1 << trips.ilog2()).filter(|&lanes| lanes >= 4),
             None => Some(lanes),
@@ -231,7 +239,8 @@ impl<'s> Planner<'s> {
         let is_store = |stream: &Stream| function.opcode(stream.instruction) == Opcode::Store;
         for (index, later) in streams.iter().enumerate() {
             for earlier in streams[..index].iter().filter(|&earlier| is_store(earlier) || is_store(later)) {
-                let [first, second] = [earlier, later].map(|stream| Location::of_access(function, stream.instruction));
+                let [first, second] =
+                    [earlier, later].map(|stream| MemoryLocation::of_access(function, stream.instruction));
                 if first.has_base_of(&second) {
                     let ahead = second.offset.wrapping_sub(first.offset).wrapping_mul(earlier.step.signum());
                     // Reading ahead of the stores is safe. Reading just behind them is too, but stalls.
@@ -239,9 +248,11 @@ impl<'s> Planner<'s> {
                     if earlier.size != later.size || !(ahead == 0 || is_apart || (ahead < 0 && !is_store(earlier))) {
                         return None;
                     }
-                } else if self.aliases.may_be_same(function, first.object, second.object)
-                    && first.tag.may_alias(second.tag)
-                {
+                    continue;
+                }
+                // Types let a load rise above an earlier trip's store. A store that rises may be reusing the bytes.
+                let is_apart_by_type = !is_store(earlier) && !first.tag.may_alias(second.tag);
+                if !is_apart_by_type && self.aliases.may_be_same(function, first.object, second.object) {
                     add_check(function, &mut plan.checks, [earlier, later]);
                 }
             }
@@ -255,21 +266,27 @@ impl<'s> Planner<'s> {
     /// Whether a trip of the vector loop clearly beats as many of the original.
     fn pays(&self, function: &Function<'s>, plan: &Plan<'s>) -> Option<bool> {
         let block = plan.counted.header;
-        let is_invariant = |value| function.block_of(value) != Some(block);
+        let target = function.target();
         let (mut scalar, mut vector) = (2, 2);
         for value in function.instructions(block) {
             let (inst, facts) = (function.inst(value), self.facts[value]);
             vector += match inst.opcode {
                 Opcode::Load | Opcode::Store if facts.is_vector || inst.opcode == Opcode::Store => {
                     let ty = function.operands(value).get(1).map_or(inst.ty, |&stored| function.ty(stored));
-                    let step = self.stride(function, block, function.operand(value, 0))?.step;
+                    let step = self.step(function, function.operand(value, 0))?;
                     let each = if step < 0 { 1 + (32 / ty.bits()).max(1).pow(2) } else { step.signum() as u32 };
-                    each * cost::registers(ty, plan.lanes)
+                    each * target.registers_for(ty, plan.lanes)
                 }
                 _ if !facts.is_vector => continue,
-                _ if facts.own_step().is_some() => cost::registers(inst.ty, plan.lanes),
+                _ if facts.own_step().is_some() => target.registers_for(inst.ty, plan.lanes),
                 Opcode::Phi => continue,
-                _ => cost::of(function, value, plan.lanes, is_invariant)?,
+                _ => {
+                    let &last = function.operands(value).last()?;
+                    let mut operation = VectorOperation::new(inst, function.ty(last), plan.lanes);
+                    operation.is_last_uniform = function.block_of(last) != Some(block);
+                    operation.is_last_constant = function.is_constant(last);
+                    target.cost_of(&operation)?
+                }
             };
             scalar += match inst.opcode {
                 Opcode::Trunc | Opcode::ZExt | Opcode::SExt => 0,
@@ -279,6 +296,11 @@ impl<'s> Planner<'s> {
         }
         Some(5 * vector <= 4 * scalar * plan.lanes)
     }
+}
+
+/// Whether an array of these is laid out as a vector of them is.
+fn is_element(ty: Type) -> bool {
+    matches!(ty, Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::F32 | Type::F64 | Type::PTR)
 }
 
 /// A counter that has been widened leaves its loop through a truncation.

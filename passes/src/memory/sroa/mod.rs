@@ -7,7 +7,7 @@ mod promote;
 mod reinterpret;
 mod split;
 
-use heddle_plugin::analysis::Dominators;
+use heddle_plugin::analysis::{Dominators, Loops};
 use heddle_plugin::{Block, Function, Opcode, Pass, Type, Value};
 
 pub use reinterpret::{is_plain_bytes, reinterpret, repeat_byte};
@@ -19,6 +19,8 @@ pub fn pass() -> Pass {
     Pass::new("sroa", run)
         .help("Splits stack slots into scalars, and turns those into SSA values")
         .requires(Dominators::NAME)
+        .preserves(Dominators::NAME)
+        .preserves(Loops::NAME)
         .cacheable()
 }
 

@@ -5,10 +5,10 @@
 //! cheap *candidate* until a load reads it, so the IR never sees the dead ones.
 
 use heddle_plugin::analysis::Dominators;
+use heddle_plugin::toolkit::Chains;
 use heddle_plugin::{Block, Function, List, Opcode, Type, Value};
 
 use super::Variable;
-use crate::chains::Chains;
 
 const NO_VARIABLE: u32 = u32::MAX;
 

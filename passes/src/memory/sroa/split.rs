@@ -269,6 +269,7 @@ impl<'s> Splitter<'_, 's> {
         for piece in self.pieces.iter_mut().filter(|piece| piece.is_read) {
             piece.slot = self.function.add_slot(piece.end - piece.start, 8);
             self.function.copy_source(piece.slot, whole);
+            self.function.set_flags(piece.slot, self.function.flags(whole));
             if !piece.ty.is_void() {
                 variables.push(Variable { slot: piece.slot, ty: piece.ty });
             }

@@ -9,7 +9,7 @@ mod order;
 mod place;
 mod split;
 
-use heddle_plugin::analysis::{Dominators, Loops};
+use heddle_plugin::analysis::{Dominators, Frequencies, Loops};
 use heddle_plugin::{Block, BlockMap, Effects, Function, List, Opcode, Pass, Use, Value, ValueMap};
 
 use place::{Cost, Placer};
@@ -20,6 +20,9 @@ pub fn pass() -> Pass {
         .help("Moves pure computations out of loops, and otherwise down to where they are needed")
         .requires(Dominators::NAME)
         .requires(Loops::NAME)
+        .requires(Frequencies::NAME)
+        .preserves(Dominators::NAME)
+        .preserves(Loops::NAME)
         .cacheable()
 }
 

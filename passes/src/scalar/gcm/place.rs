@@ -3,14 +3,13 @@
 //! Leaving a loop saves the instruction's cost on each trip, but its result then takes a register throughout the loop.
 //! So a block outside is adopted only if it runs less often, and if the work saved outweighs a likely spill.
 
-use heddle_plugin::analysis::{Dominators, LoopId, Loops};
-use heddle_plugin::{Block, BlockMap, Function, Opcode, Type, Value};
+use heddle_plugin::analysis::{Dominators, Frequencies, LoopId, Loops};
+use heddle_plugin::{Block, Function, Opcode, Type, Value};
 
 use super::Reader;
-use crate::frequency;
 
-/// How many values of one register class a loop can keep across its trips, beside its temporaries.
-const REGISTERS: u32 = 11;
+/// The registers that a loop needs for its temporaries.
+const TEMPORARIES: u32 = 4;
 /// How many loops an instruction is hoisted past.
 const MAX_CLIMB: usize = 16;
 /// A value with more users than this is taken to be live everywhere.
@@ -79,7 +78,9 @@ struct LoopState {
 pub struct Placer<'s> {
     dominators: Dominators<'s>,
     loops: Loops<'s>,
-    frequencies: Option<BlockMap<'s, f32>>,
+    frequencies: Frequencies<'s>,
+    /// How many integers and pointers a loop can keep across its trips.
+    registers: u32,
     states: &'s mut [LoopState],
 }
 
@@ -91,11 +92,8 @@ impl<'s> Placer<'s> {
             states[id.index()].has_side_entry |= found.irreducible != 0;
             states[found.parent.index()].has_side_entry |= states[id.index()].has_side_entry && found.depth > 1;
         }
-        Self { dominators, loops, frequencies: None, states }
-    }
-
-    fn frequency(&mut self, function: &Function<'s>, block: Block) -> f32 {
-        self.frequencies.get_or_insert_with(|| frequency::estimate(function, self.loops))[block]
+        let registers = function.target().general_registers.saturating_sub(TEMPORARIES);
+        Self { dominators, loops, frequencies: Frequencies::of(function), registers, states }
     }
 
     pub fn best_block(
@@ -106,7 +104,7 @@ impl<'s> Placer<'s> {
         early: Block,
         late: Block,
     ) -> Block {
-        let (dominators, loops) = (self.dominators, self.loops);
+        let Self { dominators, loops, registers, .. } = *self;
         let home = function.block_of(value).expect("an instruction stands in a block");
         let depth = |block| dominators.node(block).depth;
 
@@ -125,13 +123,11 @@ impl<'s> Placer<'s> {
                 break;
             }
             candidate = above;
-            if loops.depth(above) < loops.depth(best)
-                && self.frequency(function, above) < self.frequency(function, best)
-            {
+            if loops.depth(above) < loops.depth(best) && self.frequencies.get(above) < self.frequencies.get(best) {
                 let is_optional =
                     cost == Cost::Cheap && has_operands_anyway(function, loops, loops.innermost(best), value);
                 let pressure = self.pressure(function, loops.innermost(best));
-                if is_optional && *pressure >= REGISTERS {
+                if is_optional && *pressure >= registers {
                     return best;
                 }
                 *pressure += u32::from(is_optional);
@@ -143,8 +139,8 @@ impl<'s> Placer<'s> {
         let is_sunk = best != home && depth(home) < depth(best);
         let stays = is_sunk
             && match loops.innermost(best) == loops.innermost(home) {
-                true => self.frequency(function, best) > 0.9 * self.frequency(function, home),
-                false => self.frequency(function, best) > self.frequency(function, home),
+                true => self.frequencies.get(best) > 0.9 * self.frequencies.get(home),
+                false => self.frequencies.get(best) > self.frequencies.get(home),
             };
         if stays { home } else { best }
     }
@@ -157,7 +153,7 @@ impl<'s> Placer<'s> {
 
     /// Counts a loop's phis and the fixed values that it reads from outside. A call leaves it hardly a register.
     fn pressure(&mut self, function: &Function<'s>, id: LoopId) -> &mut u32 {
-        let loops = self.loops;
+        let Self { loops, registers, .. } = *self;
         self.states[id.index()].pressure.get_or_insert_with(|| {
             let is_general = |value| matches!(function.ty(value), ty if ty.is_int() || ty == Type::PTR);
             let mut kept = function.collect(function.phis(loops.get(id).header).filter(|&phi| is_general(phi)));
@@ -174,11 +170,11 @@ impl<'s> Placer<'s> {
                         kept.push(operand);
                     }
                 }
-                if kept.len() >= REGISTERS as usize {
+                if kept.len() >= registers as usize {
                     break;
                 }
             }
-            kept.len() as u32 + if calls { REGISTERS / 2 } else { 0 }
+            kept.len() as u32 + if calls { registers / 2 } else { 0 }
         })
     }
 }

@@ -7,9 +7,8 @@
 use std::cmp::Ordering;
 
 use heddle_plugin::analysis::Dominators;
+use heddle_plugin::toolkit::Chains;
 use heddle_plugin::{Block, Function, IntPredicate, Opcode, Type, Value, ValueMap};
-
-use crate::chains::Chains;
 
 /// How many of the latest facts about a value are consulted.
 const MAX_FACTS: usize = 6;

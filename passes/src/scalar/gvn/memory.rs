@@ -6,10 +6,10 @@
 //! follows a back edge, and a budget bounds both its time and its depth.
 
 use heddle_plugin::analysis::{Dominators, Loops};
+use heddle_plugin::toolkit::alias::{Aliases, Footprint, MemoryLocation, Object, Reach};
+use heddle_plugin::toolkit::{EdgeKind, LoopWrites, SsaRepair};
 use heddle_plugin::{Block, BlockMap, Effects, Flags, Function, List, Opcode, Type, Value, ValueMap};
 
-use crate::alias::{Aliases, Footprint, Location, Object, Reach};
-use crate::loop_writes::{self, LoopWrites};
 use crate::memory::sroa::{is_plain_bytes, reinterpret, repeat_byte};
 
 /// How many writes and blocks one load looks at.
@@ -34,16 +34,12 @@ struct Event {
     footprint: Footprint,
 }
 
-/// What the current search found at the end of a block.
+/// An event that holds the value which a load wants, from `offset` on.
 #[derive(Clone, Copy)]
-enum Source {
-    /// This event holds the value, from this offset on.
-    Event {
-        instruction: Value,
-        offset: u64,
-    },
-    Predecessors,
-    Value(Value),
+struct Source {
+    block: Block,
+    instruction: Value,
+    offset: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -51,9 +47,8 @@ struct BlockState {
     first_event: u32,
     /// `u32::MAX` until the walk has left the block.
     end_event: u32,
-    /// The load whose search set `source`, and the base of the address that it looked for.
+    /// The last load whose search came here, and the base of the address that it looked for.
     searched_for: (Value, Value),
-    source: Source,
 }
 
 struct Search {
@@ -69,6 +64,9 @@ pub struct Memory<'s> {
     aliases: Aliases<'s>,
     events: List<'s, Event>,
     blocks: BlockMap<'s, BlockState>,
+    /// What the current search has found.
+    sources: List<'s, Source>,
+    repair: SsaRepair<'s>,
     /// For each base address, a bit for each group of offsets that was accessed. Most loads are the first of theirs.
     accessed: ValueMap<'s, u32>,
     /// Whether anything reads each slot directly.
@@ -78,7 +76,7 @@ pub struct Memory<'s> {
 }
 
 /// The bits of [`Memory::accessed`] for a location.
-fn offset_groups(location: &Location) -> u32 {
+fn offset_groups(location: &MemoryLocation) -> u32 {
     let count = (location.size.min(128) as u32 + (location.offset & 3) as u32).div_ceil(4);
     u32::MAX.unbounded_shr(32u32.saturating_sub(count)).rotate_left((location.offset >> 2) as u32)
 }
@@ -86,12 +84,7 @@ fn offset_groups(location: &Location) -> u32 {
 impl<'s> Memory<'s> {
     pub fn new(function: &Function<'s>, dominators: Dominators<'s>) -> Self {
         let loops = Loops::of(function);
-        let unvisited = BlockState {
-            first_event: 0,
-            end_event: u32::MAX,
-            searched_for: (Value::NONE, Value::NONE),
-            source: Source::Predecessors,
-        };
+        let unvisited = BlockState { first_event: 0, end_event: u32::MAX, searched_for: (Value::NONE, Value::NONE) };
         Self {
             dominators,
             loops,
@@ -99,6 +92,8 @@ impl<'s> Memory<'s> {
             aliases: Aliases::new(function),
             events: List::with_capacity_in(function.instruction_count() / 2, function.scratch()),
             blocks: function.block_map(unvisited),
+            sources: function.list(),
+            repair: SsaRepair::new(function),
             accessed: function.value_map(0),
             is_read: function.value_map(false),
             reads_unknown: false,
@@ -114,14 +109,14 @@ impl<'s> Memory<'s> {
         self.blocks[block].end_event = self.events.len() as u32;
     }
 
-    fn log(&mut self, instruction: Value, kind: Kind, location: Location) {
+    fn log(&mut self, instruction: Value, kind: Kind, location: MemoryLocation) {
         if let Some(base) = location.base.some() {
             self.accessed[base] |= offset_groups(&location);
         }
         self.events.push(Event { instruction, kind, footprint: Footprint::At(location) });
     }
 
-    fn was_accessed(&self, location: &Location) -> bool {
+    fn was_accessed(&self, location: &MemoryLocation) -> bool {
         location.base.some().is_none_or(|base| self.accessed[base] & offset_groups(location) != 0)
     }
 
@@ -139,8 +134,9 @@ impl<'s> Memory<'s> {
             self.other(function, load, block);
             return None;
         }
-        let location = Location::of_access(function, load);
+        let location = MemoryLocation::of_access(function, load);
         let mut search = Search { load, ty: function.ty(load), budget: LOAD_BUDGET };
+        self.sources.clear();
         let is_merged = location.base != Value::NONE && function.opcode(location.base) == Opcode::Phi;
         if (is_merged || self.was_accessed(&location)) && self.find(function, &mut search, block, location).is_some() {
             let value = self.build(function, &search, block);
@@ -156,7 +152,13 @@ impl<'s> Memory<'s> {
     }
 
     /// Finds where the value comes from at the end of a block, or so far in the current one.
-    fn find(&mut self, function: &Function<'s>, search: &mut Search, block: Block, location: Location) -> Option<()> {
+    fn find(
+        &mut self,
+        function: &Function<'s>,
+        search: &mut Search,
+        block: Block,
+        location: MemoryLocation,
+    ) -> Option<()> {
         let state = self.blocks[block];
         if state.searched_for.0 == search.load {
             return (state.searched_for.1 == location.base && state.end_event != u32::MAX).then_some(());
@@ -166,7 +168,7 @@ impl<'s> Memory<'s> {
         for index in (state.first_event..state.end_event.min(self.events.len() as u32)).rev() {
             let event = &self.events[index as usize];
             if let Some(offset) = holds(function, event, &location, search.ty) {
-                self.blocks[block].source = Source::Event { instruction: event.instruction, offset };
+                self.sources.push(Source { block, instruction: event.instruction, offset });
                 return Some(());
             }
             search.budget = search.budget.checked_sub(1)?;
@@ -174,7 +176,6 @@ impl<'s> Memory<'s> {
                 return None;
             }
         }
-        self.blocks[block].source = Source::Predecessors;
 
         let is_base_here = location.base != Value::NONE && function.block_of(location.base) == Some(block);
         if block == Block::ENTRY || (is_base_here && function.opcode(location.base) != Opcode::Phi) {
@@ -184,13 +185,14 @@ impl<'s> Memory<'s> {
             return None;
         }
         for (edge, &source) in function.predecessors(block).iter().enumerate() {
-            if !self.is_way_in(source, block) {
+            if !is_way_in(self.dominators, source, block) {
                 continue;
             }
             let mut there = location;
             if is_base_here {
                 // Another offset from the same base would be another search, so only bare pointers are followed.
-                there = Location::new(function, function.operand(location.base, edge), location.size, location.tag);
+                there =
+                    MemoryLocation::new(function, function.operand(location.base, edge), location.size, location.tag);
                 if there.offset != 0 || there.base == Value::NONE {
                     return None;
                 }
@@ -204,53 +206,45 @@ impl<'s> Memory<'s> {
         Some(())
     }
 
-    /// Whether the edge can be taken, and is not the back edge of a loop.
-    fn is_way_in(&self, source: Block, block: Block) -> bool {
-        self.dominators.is_reachable(source) && !self.dominators.dominates(block, source)
-    }
-
-    fn loop_may_write(&mut self, function: &Function<'s>, header: Block, location: &Location) -> bool {
+    fn loop_may_write(&mut self, function: &Function<'s>, header: Block, location: &MemoryLocation) -> bool {
         let id = self.loops.innermost(header);
         let writes = self.loop_writes.of(function, id).filter(|_| self.loops.get(id).irreducible == 0);
-        writes.is_none_or(|writes| loop_writes::touch(function, &mut self.aliases, writes, location))
+        writes.is_none_or(|writes| self.aliases.any_touches(function, writes, location))
     }
 
     /// Makes the value that [`Self::find`] found.
     fn build(&mut self, function: &mut Function<'s>, search: &Search, block: Block) -> Value {
-        let value = match self.blocks[block].source {
-            Source::Value(value) => value,
-            Source::Event { instruction, offset } => match function.opcode(instruction) {
-                Opcode::MemSet => {
-                    let byte = function.operand(instruction, 1);
-                    repeat_byte(&mut function.before(instruction), byte, search.ty)
-                }
-                opcode => {
-                    let held = if opcode == Opcode::Store { function.operand(instruction, 1) } else { instruction };
-                    let is_current = self.blocks[block].end_event == u32::MAX;
-                    let place = if is_current { search.load } else { function.terminator(block) };
-                    reinterpret(&mut function.before(place), held, offset, search.ty)
-                }
-            },
-            Source::Predecessors => {
-                let mut incoming = function.list();
-                for edge in 0..function.predecessors(block).len() {
-                    let source = function.predecessors(block)[edge];
-                    incoming.push(self.is_way_in(source, block).then(|| self.build(function, search, source)));
-                }
-                let first = incoming.iter().flatten().copied().next().expect("a reachable block has a way in");
-                if incoming.iter().flatten().all(|&value| value == first) {
-                    first
-                } else {
-                    let phi = function.add_phi(block, search.ty, &[]);
-                    let operands = function.collect(incoming.iter().map(|value| value.unwrap_or(phi)));
-                    function.set_operands(phi, &operands);
-                    function.copy_source(phi, search.load);
-                    phi
-                }
-            }
-        };
-        self.blocks[block].source = Source::Value(value);
+        if let [only] = self.sources[..] {
+            return self.extract(function, search, only);
+        }
+        self.repair.start(function.poison(search.ty));
+        for &source in &self.sources {
+            let value = self.extract(function, search, source);
+            self.repair.define(source.block, value);
+        }
+        let dominators = self.dominators;
+        let kind = |from, to| if is_way_in(dominators, from, to) { EdgeKind::Plain } else { EdgeKind::Unchanged };
+        let value = self.repair.at_start_with(function, block, kind);
+        for &phi in self.repair.new_phis() {
+            function.copy_source(phi, search.load);
+        }
         value
+    }
+
+    /// Takes the load's value out of one event.
+    fn extract(&self, function: &mut Function<'s>, search: &Search, source: Source) -> Value {
+        let Source { block, instruction, offset } = source;
+        let held = match function.opcode(instruction) {
+            Opcode::MemSet => {
+                let byte = function.operand(instruction, 1);
+                return repeat_byte(&mut function.before(instruction), byte, search.ty);
+            }
+            Opcode::Store => function.operand(instruction, 1),
+            _ => instruction,
+        };
+        let is_current = self.blocks[block].end_event == u32::MAX;
+        let place = if is_current { search.load } else { function.terminator(block) };
+        reinterpret(&mut function.before(place), held, offset, search.ty)
     }
 
     /// Visits an instruction with effects, other than a plain load. A store that changes nothing is removed.
@@ -290,7 +284,7 @@ impl<'s> Memory<'s> {
         function: &Function<'s>,
         store: Value,
         block: Block,
-        location: Location,
+        location: MemoryLocation,
     ) -> bool {
         let stored = function.operand(store, 1);
         for event in self.events[self.blocks[block].first_event as usize..].iter().rev().take(STORE_WINDOW) {
@@ -300,7 +294,8 @@ impl<'s> Memory<'s> {
                 return matches!(event.footprint, Footprint::At(earlier) if earlier.tag == location.tag)
                     && stored == if is_store { function.operand(event.instruction, 1) } else { event.instruction };
             }
-            if event.kind != Kind::Load && self.aliases.touches(function, &event.footprint, &location) {
+            // A write of another type may have reused the bytes, and this store then takes them back.
+            if event.kind != Kind::Load && self.aliases.touches(function, &event.footprint, &location.untyped()) {
                 break;
             }
         }
@@ -308,7 +303,7 @@ impl<'s> Memory<'s> {
     }
 
     /// Removes the block's latest stores to locations that are about to be lost, if nothing since can have read them.
-    fn remove_stores(&mut self, function: &mut Function<'s>, block: Block, is_lost: impl Fn(&Location) -> bool) {
+    fn remove_stores(&mut self, function: &mut Function<'s>, block: Block, is_lost: impl Fn(&MemoryLocation) -> bool) {
         let window = (self.blocks[block].first_event as usize..self.events.len()).rev().take(STORE_WINDOW);
         for index in window {
             let Event { instruction, kind: Kind::Store | Kind::Fill, footprint: Footprint::At(location) } =
@@ -342,7 +337,7 @@ impl<'s> Memory<'s> {
         }
         for index in 0..self.events.len() {
             let event = self.events[index];
-            if let Footprint::At(Location { object: object @ Object::Slot(slot), .. }) = event.footprint
+            if let Footprint::At(MemoryLocation { object: object @ Object::Slot(slot), .. }) = event.footprint
                 && event.kind != Kind::Load
                 && !self.is_read[slot]
                 && function.block_of(event.instruction).is_some()
@@ -364,9 +359,14 @@ impl<'s> Memory<'s> {
     }
 }
 
+/// Whether the edge can be taken, and is not the back edge of a loop.
+fn is_way_in(dominators: Dominators<'_>, source: Block, block: Block) -> bool {
+    dominators.is_reachable(source) && !dominators.dominates(block, source)
+}
+
 /// Where a value of type `ty` at `location` starts in what the event loaded or stored, if it is cheap to take out.
 #[inline]
-fn holds(function: &Function<'_>, event: &Event, location: &Location, ty: Type) -> Option<u64> {
+fn holds(function: &Function<'_>, event: &Event, location: &MemoryLocation, ty: Type) -> Option<u64> {
     let Footprint::At(accessed) = &event.footprint else { return None };
     let offset = accessed.offset_of(location)?;
     let held = match event.kind {

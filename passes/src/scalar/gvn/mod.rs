@@ -21,6 +21,8 @@ pub fn pass() -> Pass {
         .help("Reuses values that are already computed, loaded or tested, and removes dead stores")
         .requires(Dominators::NAME)
         .requires(Loops::NAME)
+        .preserves(Dominators::NAME)
+        .preserves(Loops::NAME)
         .cacheable()
 }
 

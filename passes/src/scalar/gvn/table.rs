@@ -62,5 +62,11 @@ fn compute_alike(function: &Function<'_>, first: Value, second: Value) -> bool {
     let may_swap = inst.opcode.is_commutative() || (inst.opcode == Opcode::ICmp && inst.int_predicate().is_equality());
     inst == function.inst(second).with_flags(Flags::NONE)
         && (ours == theirs || (may_swap && ours.iter().eq(theirs.iter().rev())))
-        && (inst.opcode != Opcode::Phi || function.block_of(first) == function.block_of(second))
+        && match inst.opcode {
+            Opcode::Phi => function.block_of(first) == function.block_of(second),
+            // Its flags ask for a better answer, which dropping them would lose.
+            Opcode::ObjectSize => function.flags(first) == function.flags(second),
+            Opcode::Call => !function.must_not_merge(first),
+            _ => true,
+        }
 }

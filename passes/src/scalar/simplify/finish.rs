@@ -2,7 +2,7 @@
 
 use heddle_plugin::{FloatPredicate, Function, Opcode, Value};
 
-use super::editing::copy_incoming;
+use crate::scalar::simplify::editor::copy_incoming;
 
 /// How often a square root is taken to be of a negative number.
 const RARELY: f32 = 0.001;

@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
+use heddle_plugin::toolkit::Interval;
+use heddle_plugin::toolkit::fold::Int;
 use heddle_plugin::{FloatPredicate, IntPredicate, Opcode, Type};
 
 use super::language::*;
-use crate::fold::Int;
-use crate::interval::Interval;
 
 /// A comparison with a constant, as the values of its subject that pass it.
 #[derive(Clone, Copy)]

@@ -1,9 +1,9 @@
 //! Drops the work that goes into bits which nobody reads. This is what takes bit-field accesses apart.
 
+use heddle_plugin::toolkit::fold::Int;
 use heddle_plugin::{Inst, Opcode};
 
 use super::language::*;
-use crate::fold::Int;
 
 /// How far down operands that have no other use are rebuilt.
 const DEPTH: u32 = 3;

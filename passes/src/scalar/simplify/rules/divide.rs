@@ -4,10 +4,10 @@
 //! `e = m * d - 2^p`. The floors agree while `x * e < 2^p`, so the smallest such `p` gives the smallest multiplier.
 //! The arithmetic is done in 64 bits at every width, where a narrow product needs no high half.
 
+use heddle_plugin::toolkit::fold::Int;
 use heddle_plugin::{Opcode, Type};
 
 use super::language::*;
-use crate::fold::Int;
 
 const WIDE: Type = Type::I64;
 

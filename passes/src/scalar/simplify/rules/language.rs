@@ -19,10 +19,9 @@
 //! Rules see only integers and pointers of at most 64 bits, `float` and `double`. They reach the IR through [`Graph`],
 //! so that a test can run them on expressions that it evaluates.
 
-use heddle_plugin::{Flags, FloatPredicate, Inst, IntPredicate, Opcode, Type, Value};
-
-use super::known_bits::KnownBits;
-use crate::fold::Int;
+use heddle_plugin::toolkit::KnownBits;
+use heddle_plugin::toolkit::fold::Int;
+use heddle_plugin::{Flags, FloatPredicate, Inst, IntPredicate, Opcode, TargetInfo, Type, Value};
 
 /// A value, with its head at hand.
 #[derive(Clone, Copy, Debug)]
@@ -92,9 +91,16 @@ pub(crate) trait Graph {
     fn known(&self, term: Term) -> KnownBits;
     /// Whether to favour the machine's form over the one that other passes understand best.
     fn is_late(&self) -> bool;
+    fn machine(&self) -> &TargetInfo;
     fn constant(&mut self, number: Int) -> Term;
     /// Adds an instruction before the one being rewritten.
     fn emit(&mut self, inst: Inst, operands: &[Term]) -> Term;
+
+    /// What follows for an instruction from what is known of its operands.
+    #[inline]
+    fn derive_bits(&self, term: Term) -> KnownBits {
+        KnownBits::of(term.inst, |index| self.known(self.operand(term, index)))
+    }
 
     /// The bits that may be set.
     #[inline]

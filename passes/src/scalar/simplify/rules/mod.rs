@@ -3,14 +3,17 @@
 mod conditions;
 mod demanded;
 mod divide;
-pub(super) mod known_bits;
+
 pub(super) mod language;
+mod sign_bits;
 mod table;
 #[cfg(test)]
 mod tests;
 
 pub(super) use conditions::{Test, decide, membership};
+
 use heddle_plugin::{Inst, Opcode};
+
 use language::{Graph, Loaded, Match, Term};
 
 /// Rewrites an instruction whose operands are words and whose constant, if it has one, is on the right where it can be.

@@ -5,14 +5,14 @@
 //! of two; strict comparisons with constants; `zext nneg` for a `sext` that needs no sign; and the constant part of an
 //! address added last.
 
+use heddle_plugin::toolkit::fold::{Int, float};
 use heddle_plugin::{Flags, FloatPredicate, IntPredicate, Type};
 
 use super::conditions::{self, both, either, extremum, is_same_bound};
 use super::demanded::narrowed_to;
 use super::divide;
-use super::known_bits::sign_bits;
 use super::language::*;
-use crate::fold::{Int, float};
+use super::sign_bits::sign_bits;
 
 #[rustfmt::skip]
 rules! {
@@ -109,8 +109,8 @@ rules! {
     lshr_shl_shorter:   (LShr ^(Shl[NUW] x #a) #b) if a > b.bits => (Shl[NUW] x {a - b});
     ashr_shl_nsw:       (AShr ^(Shl[NSW] x #a) #b) if b > a.bits => (AShr x {b - a});
     shl_exact_further:  (Shl ({LShr | AShr}[EXACT] x #a) #b) if b > a.bits => (Shl x {b - a});
-    lshr_shl:           (LShr (Shl x #s) #s) if is_cheap_mask(Int::ones(x.ty) >> s) => (And x {Int::ones(x.ty) >> s});
-    shl_shr:            (Shl ^({LShr | AShr} x #s) #s) if is_cheap_mask(Int::ones(x.ty) << s)
+    lshr_shl:           (LShr (Shl x #s) #s) if is_cheap_mask(g, Int::ones(x.ty) >> s) => (And x {Int::ones(x.ty) >> s});
+    shl_shr:            (Shl ^({LShr | AShr} x #s) #s) if is_cheap_mask(g, Int::ones(x.ty) << s)
                         => (And x {Int::ones(x.ty) << s});
     ashr_shl_idle:      (AShr (Shl x #s) #s) if sign_bits(g, x) > s.bits => x;
     ashr_shl:           (AShr ^(Shl x #s) #s), let kept @ (8 | 16 | 32) = x.width() - s.bits
@@ -210,7 +210,7 @@ rules! {
     sext_trunc_idle:    ({SExt | ZExt} t @ (Trunc x))
                         if extends_sign(root) && (t.has(NSW) || sign_bits(g, x) > x.width() - t.width()) => (SExt x);
     zext_trunc:         (ZExt t @ ^(Trunc x)) if x.ty == root.ty && t.width() < 32 => (And x {t.ty.mask()});
-    zext_masked_trunc:  (ZExt ^(And (Trunc x) #c)) if x.ty == root.ty && is_cheap_mask(c.zext(x.ty))
+    zext_masked_trunc:  (ZExt ^(And (Trunc x) #c)) if x.ty == root.ty && is_cheap_mask(g, c.zext(x.ty))
                         => (And x {c.zext(x.ty)});
     sext_counter:       ({SExt | ZExt} ^({op @ (Add | Sub | Mul)}[NSW] (Trunc[NSW] x) y))
                         if extends_sign(root) && x.ty == root.ty => (op[NSW] x (SExt y));
@@ -238,7 +238,8 @@ rules! {
                         => (PtrAdd[Scale(root.imm)] (PtrAdd[Scale(root.imm)] p (ZExt[wide.ty] i)) {c.zext(wide.ty)});
     ptr_index_low_bits: (PtrAdd p wide @ ^(ZExt ({Add | Or} i #c))) if g.possible(i) & c.bits == 0
                         => (PtrAdd[Scale(root.imm)] (PtrAdd[Scale(root.imm)] p (ZExt[wide.ty] i)) {c.zext(wide.ty)});
-    ptr_index_shl:      (PtrAdd p (Shl i #s)), let scale @ 1..=8 = (s.with(root.imm) << s).bits
+    ptr_index_shl:      (PtrAdd p (Shl i #s)) if (1..=largest_scale(g)).contains(&(s.with(root.imm) << s).bits),
+                        let scale = (s.with(root.imm) << s).bits
                         => (PtrAdd[Scale(scale)] p i);
     ptr_index_mul:      (PtrAdd p ^(Mul i #c)) if !(c * root.imm).is_negative()
                         => (PtrAdd[Scale((c * root.imm).bits)] p i);
@@ -287,9 +288,9 @@ rules! {
                         => (ICmp[if p == Eq { Sge } else { Slt }] x 0);
     cmp_shifted_sign:   (ICmp[p @ (Eq | Ne)] ^({LShr | AShr} x #s) 0) if s == x.width() - 1
                         => (ICmp[if p == Eq { Sge } else { Slt }] x 0);
-    cmp_shifted_field:  (ICmp[p @ (Eq | Ne)] ^(And ^(LShr x #s) #m) #c) if (c << s) >> s == c && is_cheap_mask(m << s)
+    cmp_shifted_field:  (ICmp[p @ (Eq | Ne)] ^(And ^(LShr x #s) #m) #c) if (c << s) >> s == c && is_cheap_mask(g, m << s)
                         => (ICmp[p] (And x {m << s}) {c << s});
-    cmp_exact_shift:    (ICmp[p] ^(AShr[EXACT] x #s) #c) if (c << s).ashr(s.bits) == c && is_cheap_mask(c << s)
+    cmp_exact_shift:    (ICmp[p] ^(AShr[EXACT] x #s) #c) if (c << s).ashr(s.bits) == c && is_cheap_mask(g, c << s)
                         => (ICmp[p] x {c << s});
     cmp_shl_zero:       (ICmp[p @ (Eq | Ne)] shifted @ (Shl x _) 0) if shifted.flags.intersects(NSW | NUW)
                         => (ICmp[p] x 0);
@@ -411,7 +412,12 @@ fn is_register(ty: Type) -> bool {
     matches!(ty, Type::I8 | Type::I16 | Type::I32 | Type::I64)
 }
 
-/// Whether a constant is short enough to be part of an instruction on common machines.
-fn is_cheap_mask(mask: Int) -> bool {
-    i32::try_from(mask.signed()).is_ok() || mask == u64::from(u32::MAX)
+/// Whether a constant can be part of an instruction, or masking with it is a zero extension.
+fn is_cheap_mask(g: &impl Graph, mask: Int) -> bool {
+    g.machine().is_immediate(mask.signed()) || mask == u64::from(u32::MAX)
+}
+
+/// The greatest factor by which an address can scale its index.
+fn largest_scale(g: &impl Graph) -> u64 {
+    1 << (g.machine().index_scales | 1).ilog2()
 }

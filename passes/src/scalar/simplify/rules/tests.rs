@@ -7,13 +7,12 @@
 use std::collections::HashMap;
 
 use fastrand::Rng;
-use heddle_plugin::{Flags, FloatPredicate, Inst, IntPredicate, Opcode, Type, Value};
+use heddle_plugin::toolkit::KnownBits;
+use heddle_plugin::toolkit::fold::{Int, float, int};
+use heddle_plugin::{Flags, FloatPredicate, Inst, IntPredicate, Opcode, TargetInfo, Type, Value};
 
-use super::known_bits::KnownBits;
 use super::language::*;
 use super::table::PATTERNS;
-use crate::fold::int::tests::interesting;
-use crate::fold::{Int, float, int};
 
 // A rule is tried until it has fired `FIRINGS` times; after `ATTEMPTS`, `LEAST_FIRINGS` will do.
 const FIRINGS: usize = 30;
@@ -21,6 +20,21 @@ const LEAST_FIRINGS: usize = 3;
 const ATTEMPTS: usize = 2_000;
 const MOST_ATTEMPTS: usize = 60_000;
 const INPUTS: usize = 24;
+
+/// A number that is more often an edge case than not.
+fn interesting(random: &mut Rng, ty: Type) -> Int {
+    let power = Int::new(ty, 1 << random.u32(..ty.bits()));
+    let number = match random.u32(..8) {
+        0 | 1 => Int::new(ty, random.u64(..3)),
+        2 => Int::new(ty, random.u64(..=u64::from(ty.bits()))),
+        3 => power,
+        4 => power - 1,
+        5 => Int::signed_min(ty) + random.u64(..3) - 1,
+        6 => Int::new(ty, random.u64(..) >> random.u32(..64)),
+        _ => Int::new(ty, random.u64(..)),
+    };
+    if random.u32(..4) == 0 { -number } else { number }
+}
 
 /// A pattern, read back from its text.
 enum Pattern {
@@ -94,6 +108,10 @@ impl Graph for Expressions {
         self.is_late
     }
 
+    fn machine(&self) -> &TargetInfo {
+        &TargetInfo::WORK_ITEM
+    }
+
     fn constant(&mut self, number: Int) -> Term {
         let inst = Inst::new(Opcode::Const, number.ty).with_imm(number.bits);
         let existing = self.nodes.iter().position(|node| node.0 == inst);
@@ -104,7 +122,7 @@ impl Graph for Expressions {
         let term = Term { value: Value::new(self.nodes.len()), inst };
         self.nodes.push((inst, operands.to_vec(), term.int().map_or(KnownBits::unknown(inst.ty), KnownBits::exactly)));
         if inst.ty.is_int() && !operands.is_empty() {
-            self.nodes[term.value.index()].2 = KnownBits::of(self, term);
+            self.nodes[term.value.index()].2 = self.derive_bits(term);
         }
         term
     }
@@ -300,7 +318,7 @@ fn breaks_promise(inst: Inst, operands: &[Int], result: Int) -> bool {
 fn run(inst: Inst, operands: &[Outcome]) -> Outcome {
     let numbers =
         operands.iter().map(|&operand| if let Outcome::Number(number) = operand { Some(number) } else { None });
-    let failure = if crate::fold::is_division(inst.opcode) { Outcome::Trap } else { Outcome::Poison };
+    let failure = if heddle_plugin::toolkit::fold::is_division(inst.opcode) { Outcome::Trap } else { Outcome::Poison };
     let numbers: Vec<Int> = match (numbers.collect(), operands) {
         (None, &[Outcome::Number(condition), yes, no]) if inst.opcode == Select => {
             return if condition == 1 { yes } else { no };

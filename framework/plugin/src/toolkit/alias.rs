@@ -1,0 +1,393 @@
+//! Says whether two accesses may touch the same memory.
+//!
+//! An address is taken apart into a base and a constant offset, and traced to the object that it points into. Accesses
+//! from one base are compared by offset. Others are apart if their objects are distinct, if one object is a local whose
+//! address the other pointer cannot have learnt, or if the source language's types say so. Nothing is computed ahead:
+//! a query costs a few steps, and each local's uses are walked at most once.
+//!
+//! Types say only that a load does not read what an earlier store of another type wrote. A store may give memory a new
+//! type, so to move one past a later store, or ahead of an earlier load, ask about an [untyped](MemoryLocation::untyped)
+//! location.
+
+use crate::{
+    AliasTag, AtomicOrdering, Attributes, Effects, Function, List, Opcode, ParamFlags, Symbol, SymbolFlags, SymbolKind,
+    Value, ValueMap,
+};
+
+/// How many offsets, phis and selects an address is traced through.
+const MAX_STEPS: u32 = 12;
+/// The size of an access that may reach anywhere in its object.
+const UNBOUNDED: u64 = u64::MAX;
+
+/// What a pointer points into.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub enum Object {
+    /// An `Alloca`.
+    Slot(Value),
+    /// A `noalias` or `byval` argument, or fresh memory from an allocator.
+    Unique(Value),
+    /// A variable that may be written.
+    Global(Symbol),
+    /// A variable that is never written.
+    Constant(Symbol),
+    /// What the caller passed: nothing that this function made.
+    Argument,
+    /// What was loaded, returned or made from an integer: nothing whose address this function keeps to itself.
+    Foreign,
+    /// Anything.
+    Unknown,
+}
+
+/// Some bytes of memory.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct MemoryLocation {
+    /// `NONE` if the offset counts from the start of a global.
+    pub base: Value,
+    /// What the base points into.
+    pub object: Object,
+    /// Where the bytes start, from the base.
+    pub offset: i64,
+    /// How many there are; `u64::MAX` if they may lie anywhere in the object.
+    pub size: u64,
+    /// The type as which they are accessed.
+    pub tag: AliasTag,
+}
+
+impl MemoryLocation {
+    /// The bytes at an address.
+    pub fn new(function: &Function<'_>, address: Value, size: u64, tag: AliasTag) -> Self {
+        let (mut base, mut offset) = (address, 0i64);
+        for _ in 0..MAX_STEPS {
+            let inst = function.inst(base);
+            if inst.opcode != Opcode::PtrAdd {
+                break;
+            }
+            let [inner, index] = function.operand_array(base);
+            let Some(index) = function.const_bits(index) else { break };
+            (base, offset) = (inner, offset.wrapping_add(index.wrapping_mul(inst.imm) as i64));
+        }
+        let object = object_of(function, base);
+        if matches!(object, Object::Global(_) | Object::Constant(_)) && function.opcode(base) == Opcode::Address {
+            (base, offset) = (Value::NONE, offset.wrapping_add(function.inst(base).address().1.into()));
+        }
+        Self { base, object, offset, size, tag }
+    }
+
+    /// What a load or a store accesses.
+    pub fn of_access(function: &Function<'_>, access: Value) -> Self {
+        let (inst, operands) = (function.inst(access), function.operands(access));
+        let ty = operands.get(1).map_or(inst.ty, |&stored| function.ty(stored));
+        Self::new(function, operands[0], ty.store_size(), inst.access().alias)
+    }
+
+    /// What a copy or a fill accesses through one of its operands.
+    pub fn of_range(function: &Function<'_>, operation: Value, operand: usize) -> Self {
+        let size = function.const_bits(function.operand(operation, 2)).unwrap_or(UNBOUNDED);
+        Self::new(function, function.operand(operation, operand), size, AliasTag::NONE)
+    }
+
+    /// All that can be reached from a pointer.
+    pub fn around(function: &Function<'_>, pointer: Value) -> Self {
+        Self::new(function, pointer, UNBOUNDED, AliasTag::NONE)
+    }
+
+    /// The same access, at any offset that other trips of a loop may give it.
+    pub fn anywhere_in_object(self) -> Self {
+        Self { size: UNBOUNDED, ..self }
+    }
+
+    /// The same bytes, accessed as any type.
+    #[inline]
+    pub fn untyped(self) -> Self {
+        Self { tag: AliasTag::NONE, ..self }
+    }
+
+    /// Whether the two offsets count from the same address.
+    #[inline]
+    pub fn has_base_of(&self, other: &Self) -> bool {
+        self.base == other.base && (self.base != Value::NONE || self.object == other.object)
+    }
+
+    /// Where `inner` starts in this location, if it surely lies wholly within it.
+    #[inline]
+    pub fn offset_of(&self, inner: &Self) -> Option<u64> {
+        let start = inner.offset.wrapping_sub(self.offset) as u64;
+        let fits = self.size != UNBOUNDED && start.checked_add(inner.size).is_some_and(|end| end <= self.size);
+        (fits && self.has_base_of(inner)).then_some(start)
+    }
+
+    /// Whether the bytes can be read wherever their address is known: they lie in a fixed slot or a variable.
+    pub fn always_exists(&self, function: &Function<'_>) -> bool {
+        let size = match self.object {
+            Object::Slot(slot) if slot == self.base && function.is_static_slot(slot) => function.inst(slot).slot().0,
+            Object::Global(symbol) | Object::Constant(symbol) if self.base == Value::NONE => {
+                let info = function.symbol_info(symbol);
+                if info.is_interposable() { 0 } else { info.size }
+            }
+            _ => 0,
+        };
+        (self.offset as u64).checked_add(self.size).is_some_and(|end| end <= size)
+    }
+}
+
+/// The object that a pointer points into.
+pub fn object_of(function: &Function<'_>, pointer: Value) -> Object {
+    let mut budget = MAX_STEPS;
+    trace(function, pointer, Value::NONE, &mut budget).unwrap_or(Object::Unknown)
+}
+
+/// `None` if the pointer leads only back to `cycle`, the phi being traced, and so adds nothing to it.
+fn trace(function: &Function<'_>, mut pointer: Value, cycle: Value, budget: &mut u32) -> Option<Object> {
+    while *budget > 0 {
+        *budget -= 1;
+        let inst = function.inst(pointer);
+        return Some(match inst.opcode {
+            Opcode::PtrAdd | Opcode::ThreadLocal => {
+                pointer = function.operand(pointer, 0);
+                continue;
+            }
+            Opcode::Phi if pointer == cycle => return None,
+            Opcode::Phi => return merge(function, function.operands(pointer), pointer, budget),
+            Opcode::Select => return merge(function, &function.operands(pointer)[1..], cycle, budget),
+            Opcode::Alloca => Object::Slot(pointer),
+            Opcode::Argument => match function.signature().param(inst.imm as usize).flags {
+                flags if flags.intersects(ParamFlags::NO_ALIAS | ParamFlags::BY_VALUE) => Object::Unique(pointer),
+                _ => Object::Argument,
+            },
+            Opcode::Address => match function.symbol_info(inst.address().0) {
+                info if info.kind != SymbolKind::Variable => Object::Foreign,
+                info if info.flags.contains(SymbolFlags::CONSTANT) => Object::Constant(inst.address().0),
+                _ => Object::Global(inst.address().0),
+            },
+            Opcode::Call | Opcode::Invoke if inst.signature().result().flags.contains(ParamFlags::NO_ALIAS) => {
+                Object::Unique(pointer)
+            }
+            Opcode::Load | Opcode::Call | Opcode::Invoke | Opcode::IntToPtr | Opcode::Const => Object::Foreign,
+            _ => Object::Unknown,
+        });
+    }
+    Some(Object::Unknown)
+}
+
+fn merge(function: &Function<'_>, pointers: &[Value], cycle: Value, budget: &mut u32) -> Option<Object> {
+    let mut merged = None;
+    for &pointer in pointers {
+        merged = match (merged, trace(function, pointer, cycle, budget)) {
+            (only, None) | (None, only) => only,
+            (first, second) if first == second => first,
+            (Some(Object::Argument | Object::Foreign), Some(Object::Argument | Object::Foreign)) => {
+                Some(Object::Foreign)
+            }
+            _ => Some(Object::Unknown),
+        };
+        if merged == Some(Object::Unknown) {
+            break;
+        }
+    }
+    merged
+}
+
+/// The memory that an instruction reads, or that it writes.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Footprint {
+    /// None at all.
+    Nothing,
+    /// These bytes.
+    At(MemoryLocation),
+    /// A slot, as its lifetime starts or ends.
+    Lifetime(Value),
+    /// What the pointer arguments of this call point into.
+    Arguments(Value),
+    /// All that code outside the function can reach.
+    Shared,
+    /// Also what only this function can reach, as it may have run on before a call returns for the second time.
+    Everything,
+}
+
+impl Footprint {
+    /// What an instruction may write.
+    pub fn written_by(function: &Function<'_>, value: Value) -> Self {
+        let inst = function.inst(value);
+        match inst.opcode {
+            Opcode::Load | Opcode::Store if inst.access().ordering != AtomicOrdering::NotAtomic => Self::Shared,
+            Opcode::Load | Opcode::Prefetch | Opcode::StackSave => Self::Nothing,
+            Opcode::Store => Self::At(MemoryLocation::of_access(function, value)),
+            Opcode::MemCpy | Opcode::MemMove | Opcode::MemSet => Self::At(MemoryLocation::of_range(function, value, 0)),
+            Opcode::LifetimeStart | Opcode::LifetimeEnd => match object_of(function, function.operand(value, 0)) {
+                Object::Slot(slot) => Self::Lifetime(slot),
+                _ => Self::At(MemoryLocation::around(function, function.operand(value, 0))),
+            },
+            opcode if opcode.is_call() => Self::of_call(function, value, Attributes::NO_WRITE),
+            opcode if opcode.is_terminator() || !function.effects(value).contains(Effects::WRITES) => Self::Nothing,
+            _ => Self::Shared,
+        }
+    }
+
+    /// What an instruction may read.
+    pub fn read_by(function: &Function<'_>, value: Value) -> Self {
+        let inst = function.inst(value);
+        match inst.opcode {
+            Opcode::Load | Opcode::Store if inst.access().ordering != AtomicOrdering::NotAtomic => Self::Shared,
+            Opcode::Load => Self::At(MemoryLocation::of_access(function, value)),
+            Opcode::Store | Opcode::StackSave => Self::Nothing,
+            Opcode::MemCpy | Opcode::MemMove => Self::At(MemoryLocation::of_range(function, value, 1)),
+            opcode if opcode.is_call() => Self::of_call(function, value, Attributes::NO_READ),
+            _ if function.effects(value).contains(Effects::READS) => Self::Shared,
+            _ => Self::Nothing,
+        }
+    }
+
+    fn of_call(function: &Function<'_>, call: Value, harmless: Attributes) -> Self {
+        let attributes = function.call_attributes(call);
+        if function.opcode(function.operand(call, 0)) == Opcode::InlineAsm {
+            Self::Shared
+        } else if attributes.contains(Attributes::RETURNS_TWICE) && harmless == Attributes::NO_WRITE {
+            Self::Everything
+        } else if attributes.contains(harmless) {
+            Self::Nothing
+        } else if attributes.contains(Attributes::ARGUMENT_MEMORY_ONLY) {
+            Self::Arguments(call)
+        } else {
+            Self::Shared
+        }
+    }
+
+    /// Whether it is empty.
+    #[inline]
+    pub fn is_nothing(&self) -> bool {
+        matches!(self, Self::Nothing)
+    }
+}
+
+/// How far the address of a local object gets.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Reach {
+    /// It is only loaded from and stored to.
+    Private,
+    /// Callees use it too, but keep no copy.
+    Lent,
+    /// Any code may know it.
+    Escaped,
+}
+
+/// Answers queries, and remembers what they found out about local objects.
+pub struct Aliases<'s> {
+    /// Also marks the phis and selects met on the way, and the pointers that are [kept escaped](Self::keep_escaped).
+    reach: ValueMap<'s, Option<Reach>>,
+    pending: List<'s, Value>,
+}
+
+impl<'s> Aliases<'s> {
+    /// One for all the queries that a pass makes in a function.
+    pub fn new(function: &Function<'s>) -> Self {
+        Self { reach: ValueMap::new(function.scratch(), 0, None), pending: function.list() }
+    }
+
+    /// Whether the footprint, of reads or of writes, may include some of the location. Constants are in none.
+    #[inline]
+    pub fn touches(&mut self, function: &Function<'s>, footprint: &Footprint, location: &MemoryLocation) -> bool {
+        match *footprint {
+            Footprint::Nothing => false,
+            Footprint::At(ref other) => self.may_overlap(function, other, location),
+            Footprint::Lifetime(slot) => location.object == Object::Slot(slot) || location.object == Object::Unknown,
+            Footprint::Arguments(call) => function.operands(call)[1..].iter().any(|&argument| {
+                function.ty(argument).lane().is_ptr()
+                    && self.may_overlap(function, &MemoryLocation::around(function, argument), location)
+            }),
+            Footprint::Shared => {
+                !matches!(location.object, Object::Constant(_))
+                    && self.reach(function, location.object) > Reach::Private
+            }
+            Footprint::Everything => !matches!(location.object, Object::Constant(_)),
+        }
+    }
+
+    /// Whether two locations may share a byte that is ever written. Equal bases are taken to have equal values, so
+    /// the two must not belong to different trips of a loop that computes their base.
+    pub fn may_overlap(&mut self, function: &Function<'s>, first: &MemoryLocation, second: &MemoryLocation) -> bool {
+        if first.has_base_of(second) {
+            let gap = second.offset.wrapping_sub(first.offset) as u64;
+            return gap < first.size || gap.wrapping_neg() < second.size || first.size.max(second.size) == UNBOUNDED;
+        }
+        self.may_be_same(function, first.object, second.object) && first.tag.may_alias(second.tag)
+    }
+
+    /// Whether pointers into these two may point into one writable object.
+    pub fn may_be_same(&mut self, function: &Function<'s>, first: Object, second: Object) -> bool {
+        use Object::{Argument, Constant, Foreign, Global, Slot, Unique, Unknown};
+        match (first, second) {
+            (Constant(_), _) | (_, Constant(_)) => false,
+            (Unknown, _) | (_, Unknown) => true,
+            (local @ (Slot(_) | Unique(_)), Foreign) | (Foreign, local @ (Slot(_) | Unique(_))) => {
+                self.reach(function, local) == Reach::Escaped
+            }
+            (Slot(_) | Unique(_), _) | (_, Slot(_) | Unique(_)) | (Global(_), Global(_)) => first == second,
+            (Global(_) | Argument | Foreign, _) => true,
+        }
+    }
+
+    /// How far the object's address gets, anywhere in the function.
+    pub fn reach(&mut self, function: &Function<'s>, object: Object) -> Reach {
+        let (Object::Slot(root) | Object::Unique(root)) = object else { return Reach::Escaped };
+        if let Some(known) = self.reach[root] {
+            return known;
+        }
+        let found = self.follow_uses(function, root);
+        self.reach[root] = Some(found);
+        found
+    }
+
+    /// To be called before a store of this pointer is removed. A location that was traced to a load of it is still
+    /// taken to be foreign, so its object must not become private.
+    pub fn keep_escaped(&mut self, pointer: Value) {
+        self.reach[pointer] = Some(Reach::Escaped);
+    }
+
+    fn follow_uses(&mut self, function: &Function<'s>, root: Value) -> Reach {
+        let mut reach = Reach::Private;
+        self.pending.clear();
+        self.pending.push(root);
+        let mut visited = 0;
+        while let Some(&pointer) = self.pending.get(visited).filter(|_| reach != Reach::Escaped) {
+            visited += 1;
+            for found in function.uses(pointer) {
+                let inst = function.inst(found.user);
+                match inst.opcode {
+                    Opcode::Load | Opcode::Store if found.index == 0 && inst.is_plain_access() => {}
+                    Opcode::MemCpy | Opcode::MemMove | Opcode::MemSet | Opcode::ICmp | Opcode::Prefetch => {}
+                    Opcode::LifetimeStart | Opcode::LifetimeEnd => {}
+                    Opcode::PtrAdd | Opcode::Phi | Opcode::Select if self.reach[found.user] == Some(Reach::Escaped) => {
+                        reach = Reach::Escaped;
+                    }
+                    Opcode::PtrAdd => self.pending.push(found.user),
+                    Opcode::Phi | Opcode::Select => {
+                        if self.reach[found.user].replace(Reach::Private).is_none() {
+                            self.pending.push(found.user);
+                        }
+                    }
+                    opcode if opcode.is_call() && keeps_no_copy(function, found.user, found.index) => {
+                        reach = reach.max(Reach::Lent);
+                    }
+                    _ => reach = Reach::Escaped,
+                }
+            }
+        }
+        for &derived in &self.pending {
+            self.reach[derived] = None;
+        }
+        reach
+    }
+}
+
+fn keeps_no_copy(function: &Function<'_>, call: Value, operand: usize) -> bool {
+    let Some(index) = operand.checked_sub(1) else { return false };
+    let promise = ParamFlags::NO_CAPTURE | ParamFlags::BY_VALUE;
+    let declared = function.direct_callee(call).map(|callee| function.symbol_info(callee));
+    let declared = declared.filter(|info| info.kind == SymbolKind::Function);
+    function.inst(call).signature().param(index).flags.intersects(promise)
+        || declared.and_then(|info| info.signature.params().nth(index)).is_some_and(|p| p.flags.intersects(promise))
+}

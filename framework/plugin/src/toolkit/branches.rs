@@ -1,0 +1,52 @@
+//! How likely a two-way branch is to take its first successor.
+
+use crate::{FloatPredicate, Function, IntPredicate, Opcode, Value};
+
+const SELDOM: f32 = 0.375;
+const UNEXPECTED: f32 = 1.0 / 2000.0;
+
+/// What the program says of a `Branch`, by its weights or by an `Expect`.
+#[inline]
+pub fn stated_probability(function: &Function<'_>, branch: Value) -> Option<f32> {
+    if let Some(probability) = function.inst(branch).probability() {
+        return Some(probability);
+    }
+    let condition = function.operand(branch, 0);
+    let (tested, bound, predicate) = match function.opcode(condition) {
+        Opcode::ICmp => {
+            let [left, right] = function.operand_array(condition);
+            (left, function.const_bits(right)?, function.inst(condition).int_predicate())
+        }
+        _ => (condition, 0, IntPredicate::Ne),
+    };
+    if function.opcode(tested) != Opcode::Expect {
+        return None;
+    }
+    let likely = function.const_bits(function.operand(tested, 1))?;
+    Some(if predicate.evaluate(function.ty(tested), likely, bound) { 1.0 - UNEXPECTED } else { UNEXPECTED })
+}
+
+/// A guess from a branch's condition: things are seldom equal, and seldom negative.
+#[inline]
+pub fn guessed_probability(function: &Function<'_>, condition: Value) -> f32 {
+    use IntPredicate as P;
+    let inst = function.inst(condition);
+    match inst.opcode {
+        Opcode::ICmp => {
+            let [left, right] = function.operand_array(condition);
+            let is_flag_test = function.opcode(left) == Opcode::And;
+            match (inst.int_predicate(), function.const_signed(right)) {
+                (P::Eq | P::Ne, Some(0)) if is_flag_test => 0.5,
+                (P::Eq, _) | (P::Slt, Some(0 | 1)) | (P::Sle, Some(0)) => SELDOM,
+                (P::Ne, _) | (P::Sgt, Some(-1 | 0)) | (P::Sge, Some(0)) => 1.0 - SELDOM,
+                _ => 0.5,
+            }
+        }
+        Opcode::FCmp => match inst.float_predicate() {
+            FloatPredicate::Oeq | FloatPredicate::Uno => SELDOM,
+            FloatPredicate::Une | FloatPredicate::Ord => 1.0 - SELDOM,
+            _ => 0.5,
+        },
+        _ => 0.5,
+    }
+}

@@ -1,0 +1,39 @@
+//! The tools that Heddle's own passes are made of.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Give a value several definitions | [`SsaRepair`] |
+//! | Copy blocks, peel a loop or thread a jump | [`Cloner`] |
+//! | Give a loop a preheader, exit blocks or LCSSA form | [`loop_form`] |
+//! | Know how values change from trip to trip, and how many trips there are | [`Evolution`], [`Induction`], [`CountedLoop`] |
+//! | Ask whether accesses overlap | [`alias`], [`LoopWrites`] |
+//! | Know something of an integer | [`KnownBits`], [`Interval`] |
+//! | Evaluate an operation on constants | [`fold`] |
+//! | Write a computation as a formula | [`expression`](crate::expression) |
+//! | Know how often code runs | [`branches`], and the [`Frequencies`](crate::analysis::Frequencies) analysis |
+//!
+//! Unlike an [analysis](crate::analysis), a tool is compiled into the plugin and works on the function as it now is.
+
+pub mod alias;
+pub mod branches;
+mod chains;
+mod cloner;
+mod evolution;
+pub mod fold;
+mod induction;
+mod interval;
+mod known_bits;
+pub mod loop_form;
+mod loop_writes;
+mod ssa;
+mod trips;
+
+pub use chains::Chains;
+pub use cloner::Cloner;
+pub use evolution::{Affine, Evolution, Trip};
+pub use induction::{Induction, Recurrence};
+pub use interval::Interval;
+pub use known_bits::{KnownBits, has_known_bits};
+pub use loop_writes::{LoopWrites, Write};
+pub use ssa::{EdgeKind, SsaRepair};
+pub use trips::CountedLoop;

@@ -1,0 +1,9 @@
+//! Rewrites of control flow. Each makes at most one change, and says whether it did.
+
+pub mod branches;
+pub mod bypass;
+pub mod comparisons;
+pub mod diamonds;
+mod switches;
+pub mod tables;
+pub mod threading;
