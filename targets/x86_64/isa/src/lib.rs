@@ -1,0 +1,16 @@
+//! The x86-64 instruction set: a [`table`] of its instructions, their [`Encoding`], and an [`assembler`] for text.
+//!
+//! It knows nothing of the IR. This crate is internal to Heddle, and may change in any release.
+
+#![forbid(unsafe_code)]
+
+pub mod assembler;
+mod encode;
+mod feature;
+pub mod fragment;
+mod register;
+pub mod table;
+
+pub use encode::{Address, Encoding, Fields, Rm, write_nops};
+pub use feature::Feature;
+pub use register::{Class, Register};
