@@ -7,6 +7,7 @@
 //! a stage and their neighbours, so a released instance keeps its name, its stage and its order among the others. A
 //! further instance in a stage takes a name of its own.
 
+use heddle_plugin::target::{KERNELS, WAVES};
 use heddle_plugin::{Pass, Stage};
 
 /// One run of a pass.
@@ -33,6 +34,18 @@ impl Instance {
         Self { after, ..self }
     }
 
+    const fn before(self, before: &'static [(&'static str, &'static str)]) -> Self {
+        Self { before, ..self }
+    }
+
+    const fn named(self, name: &'static str) -> Self {
+        Self { name: Some(name), ..self }
+    }
+
+    const fn only_with(self, capability: &'static str) -> Self {
+        Self { capability: Some(capability), ..self }
+    }
+
     const fn cleaning_up(self, cause: &'static str) -> Self {
         Self { cleans_up_after: Some(cause), ..self }
     }
@@ -40,10 +53,24 @@ impl Instance {
 
 #[rustfmt::skip]
 const PIPELINE: &[(Stage, &[Instance])] = &[
+    (Stage::Start, &[
+        run("kernel-entries", 0).only_with(KERNELS),
+        run("kernel-builtins", 0).only_with(KERNELS)
+            .after(&[("kernel-entries", "that finds barriers by their names in OpenCL")]),
+        run("kernel-division", 0).only_with(KERNELS)
+            .after(&[("kernel-builtins", "a builtin's divisions must not trap either")]),
+    ]),
     (Stage::Early, &[
         run("always-inline", 0),
         run("sroa", 1)
             .after(&[("always-inline", "an inlined body's slots, and those that it was given, can be promoted")]),
+        run("scalarize-phis", 1).only_with(KERNELS)
+            .after(&[("sroa", "a vector variable must be a phi to be split")]),
+        run("scalarize", 1).only_with(KERNELS)
+            .after(&[("scalarize-phis", "it removes the vectors that are built around the new phis")]),
+        run("narrow-booleans", 1).only_with(KERNELS)
+            .after(&[("scalarize", "it narrows only scalars")])
+            .before(&[("unroll", "a loop is weighed, and copied, as the scalar code that it will be")]),
         run("unroll", 2)
             .after(&[("sroa", "a counter must be a phi to be counted")]),
         run("simplify", 1)
@@ -91,6 +118,24 @@ const PIPELINE: &[(Stage, &[Instance])] = &[
             .after(&[("simplify-late", "that would merge the returns again")]),
         run("gcm", 2)
             .after(&[("tail-calls", "any later pass would undo its placement")]),
+    ]),
+    (Stage::Codegen, &[
+        run("kernel-arguments", 0).only_with(KERNELS),
+        run("scalarize", 0).only_with(KERNELS)
+            .after(&[("kernel-arguments", "that assembles vector arguments from their lanes")]),
+        run("narrow-booleans", 1).only_with(KERNELS)
+            .after(&[("scalarize", "it narrows only scalars")]),
+        run("unify-exits", 0).only_with(WAVES)
+            .after(&[("narrow-booleans", "the phis that it adds for a boolean should be masks too")]),
+        run("structurize", 0).only_with(WAVES)
+            .after(&[("unify-exits", "it treats a loop as a stretch of blocks with one way out")]),
+        run("lane-masks", 0).only_with(WAVES)
+            .after(&[("structurize", "each divergent branch must guard one region")]),
+        // The target widens the code here, and these clean up after it.
+        run("gvn", 1).named("wave-gvn").only_with(WAVES)
+            .after(&[("lane-masks", "masks and vectors are made anew for each use")]),
+        run("gcm", 0).named("wave-gcm").only_with(WAVES)
+            .after(&[("wave-gvn", "it places the values that are left, and hoists what all waves share")]),
     ]),
 ];
 

@@ -1,12 +1,8 @@
-//! Makes a kernel read its arguments as scalars, through [`Intrinsic::Argument`], so that no target has to pass them.
+//! Makes a kernel read its arguments as scalars, through an intrinsic, so that no target has to pass them.
 
-use heddle_plugin::kernel::Intrinsic;
-use heddle_plugin::{
-    Access, Block, Builder, Convention, Error, Function, Opcode, ParamFlags, Pass, Result, Type, Value,
-};
+use heddle_plugin::{Block, Convention, Error, Function, Opcode, Pass, Result, Value};
 
-/// The most bytes that a struct passed by value may have. NVIDIA's driver takes no more for all arguments together.
-const MAX_BY_VALUE: u32 = 4096;
+use super::{builtins, read_argument};
 
 pub fn pass() -> Pass {
     Pass::new("kernel-arguments", run)
@@ -26,39 +22,12 @@ fn run(function: &mut Function<'_>) -> Result {
         }
         let mut builder = function.before(first);
         let lane_offsets = (0..ty.lanes()).map(|lane| lane * ty.bits() / 8);
-        let lanes: Vec<Value> = lane_offsets.map(|offset| read(&mut builder, ty.lane(), position, offset)).collect();
+        let lanes: Vec<Value> =
+            lane_offsets.map(|offset| read_argument(&mut builder, ty.lane(), position, offset)).collect();
         let whole = if ty.is_vector() { builder.assemble(ty, &lanes) } else { lanes[0] };
         function.replace_uses(argument, whole);
     }
     Ok(())
-}
-
-/// Gives each work-item its own copy of each struct that is passed by value. Run early, so that `sroa` can split it.
-pub fn copy_structs(function: &mut Function<'_>) -> Result {
-    for (position, param) in function.signature().params().enumerate() {
-        if !param.flags.contains(ParamFlags::BY_VALUE) {
-            continue;
-        }
-        if param.size > MAX_BY_VALUE {
-            return Err(Error::new(format!("a kernel cannot take a struct of more than {MAX_BY_VALUE} bytes")));
-        }
-        let (align, first) = (param.align.max(1), function.first_insertion_point(Block::ENTRY));
-        let (piece, slot) = (align.min(4), function.add_slot(param.size.into(), align.into()));
-        let mut builder = function.before(first);
-        for offset in (0..param.size).step_by(piece as usize) {
-            let bits = read(&mut builder, Type::int(8 * piece), position, offset);
-            let address = builder.offset(slot, offset.into());
-            builder.store(address, bits, Access::aligned(piece.into()));
-        }
-        let copy = builder.cast(Opcode::AddrSpaceCast, slot, param.ty);
-        function.replace_uses(function.arguments()[position], copy);
-    }
-    Ok(())
-}
-
-fn read(builder: &mut Builder<'_, '_>, ty: Type, position: usize, offset: u32) -> Value {
-    let operands = [builder.bits(Type::I32, position as u64), builder.bits(Type::I32, offset.into())];
-    Intrinsic::Argument.call(builder, ty, &operands)
 }
 
 fn require_whole_kernel(function: &Function<'_>) -> Result {
@@ -66,7 +35,7 @@ fn require_whole_kernel(function: &Function<'_>) -> Result {
     for call in calls.filter(|&value| function.opcode(value).is_call()) {
         let fault = match function.direct_callee(call) {
             Some(callee) if !function.symbol_info(callee).is_defined() => {
-                super::builtins::require_supported(function, call, function.symbol_name(callee))?;
+                builtins::require_supported(function, call, function.symbol_name(callee))?;
                 continue;
             }
             Some(callee) => format!("recursion: it calls `{}`, which cannot be inlined", function.symbol_name(callee)),

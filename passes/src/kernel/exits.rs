@@ -144,7 +144,7 @@ impl<'s> Unifier<'_, 's> {
             self.function.set_unreachable(targets[1]);
         }
         let latch = self.gather_edges(id, &sources, &targets);
-        self.close(id, &blocks, latch);
+        self.form_lcssa(id, &blocks, latch);
     }
 
     /// Sends the edges from `sources` to `targets` to a new latch. That and a chain of tests after it then pick the
@@ -202,7 +202,7 @@ impl<'s> Unifier<'_, 's> {
     }
 
     /// Passes each value that is used after the loop, and whose block does not dominate the new latch, through a phi.
-    fn close(&mut self, id: LoopId, blocks: &[Block], latch: Block) {
+    fn form_lcssa(&mut self, id: LoopId, blocks: &[Block], latch: Block) {
         let mut bypasses = self.function.block_map(Block::NONE);
         for &home in blocks {
             let function = &*self.function;

@@ -17,65 +17,37 @@ mod structurize;
 
 // What they share.
 mod ssa;
+mod structs;
 
 use heddle_plugin::analysis::Loops;
-use heddle_plugin::target::{KERNELS, WAVES};
-use heddle_plugin::{Block, Error, Function, Opcode, Pass, Result, Stage, Value};
+use heddle_plugin::kernel::Intrinsic;
+use heddle_plugin::{Block, Builder, Error, Function, Opcode, Pass, Result, Type, Value};
 
-use crate::scalar::{gcm, gvn, scalarize_phis};
-
-/// Each stage's passes in order, with the lowest level at which they run there. Those of the default pipeline are
-/// only named to say where the others go.
-const PIPELINE: &[(Stage, &[(&str, u32)])] = &[
-    (Stage::Start, &[("kernel-entries", 0), ("kernel-builtins", 0), ("kernel-division", 0)]),
-    (Stage::Early, &[("sroa", 1), ("scalarize-phis", 1), ("scalarize", 1), ("narrow-booleans", 1), ("simplify", 1)]),
-    (
-        Stage::Codegen,
-        &[
-            ("kernel-arguments", 0),
-            ("scalarize", 0),
-            ("narrow-booleans", 1),
-            ("unify-exits", 0),
-            ("structurize", 0),
-            ("lane-masks", 0),
-            // The target's own passes come here, and these clean up after them.
-            ("wave-gvn", 1),
-            ("wave-gcm", 0),
-        ],
-    ),
-];
+use crate::pipeline;
+use crate::scalar::scalarize_phis;
 
 pub fn passes() -> impl Iterator<Item = Pass> {
-    let for_kernels = [
-        entries::pass(),
+    let all = [
+        post_dominators::pass(),
+        uniformity::pass(),
+        arguments::pass(),
+        booleans::pass(),
         builtins::pass(),
         division::pass(),
-        arguments::pass(),
-        scalarize::pass(),
-        booleans::pass(),
-        scalarize_phis::pass(),
-    ];
-    let for_waves = [
+        entries::pass(),
         exits::pass(),
-        structurize::pass(),
         lane_masks::pass(),
-        gvn::pass().renamed("wave-gvn"),
-        gcm::pass().renamed("wave-gcm"),
+        scalarize::pass(),
+        scalarize_phis::pass(),
+        structurize::pass(),
     ];
-    let placed = for_kernels.map(|pass| place(pass, KERNELS)).into_iter();
-    placed.chain(for_waves.map(|pass| place(pass, WAVES))).chain([post_dominators::pass(), uniformity::pass()])
+    all.into_iter().map(pipeline::place)
 }
 
-fn place(pass: Pass, capability: &'static str) -> Pass {
-    let mut pass = pass.for_capability(capability);
-    for &(stage, steps) in PIPELINE {
-        if let Some(position) = steps.iter().position(|&(name, _)| name == pass.name()) {
-            pass = pass.stage(stage).from_level(steps[position].1);
-            pass = steps[..position].iter().fold(pass, |pass, &(earlier, _)| pass.after(earlier));
-            pass = steps[position + 1..].iter().fold(pass, |pass, &(later, _)| pass.before(later));
-        }
-    }
-    pass
+/// A scalar in one of the kernel's arguments.
+fn read_argument(builder: &mut Builder<'_, '_>, ty: Type, position: usize, offset: u32) -> Value {
+    let operands = [builder.bits(Type::I32, position as u64), builder.bits(Type::I32, offset.into())];
+    Intrinsic::Argument.call(builder, ty, &operands)
 }
 
 /// Whether a work-item that runs `from` goes on to its successor `to`.

@@ -8,7 +8,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2, LOG2_10, LOG2_E, LOG10_2}
 use heddle_plugin::expression::{Expression, Term};
 use heddle_plugin::{FloatPredicate as F, IntPredicate, Math, Opcode as O, Type};
 
-use super::unless_rarely;
+use super::unless_cold;
 
 /// Adding this rounds a small `double` to an integer, and leaves that in its low bits.
 const ROUNDER: f64 = (3u64 << 51) as f64;
@@ -114,7 +114,7 @@ fn quarter_turns<'s>(x: Term<'s>) -> Angle<'s> {
         })
     };
     let is_large = x.unary(O::FAbs).fcmp(F::Ogt, MODEST_ANGLE);
-    let merged = unless_rarely(&[quarters, rest], is_large, || {
+    let merged = unless_cold(&[quarters, rest], is_large, || {
         let Angle { quarters, rest } = reduce_slowly();
         vec![quarters, rest]
     });

@@ -6,7 +6,7 @@
 use heddle_plugin::expression::{Expression, Term};
 use heddle_plugin::{FloatPredicate as F, Opcode as O, Type};
 
-use super::unless_rarely;
+use super::unless_cold;
 
 pub fn expand<'s>(name: &str, ty: Type, arguments: &[Term<'s>]) -> Option<Term<'s>> {
     let first = *arguments.first()?;
@@ -42,7 +42,7 @@ fn length<'s>(lanes: &[Term<'s>], is_fast: bool) -> Term<'s> {
         let scaled = square.scale(lanes);
         vec![dot(&scaled, &scaled).unary(O::Sqrt) * square.factor(-1)]
     };
-    unless_rarely(&[plain], square.is_out_of_range(), rescaled)[0]
+    unless_cold(&[plain], square.is_out_of_range(), rescaled)[0]
 }
 
 /// As OpenCL says, zeros stay as they are, and infinite lanes count as 1 and the others beside them as 0.
@@ -61,7 +61,7 @@ fn normalize<'s>(mut lanes: Vec<Term<'s>>, is_fast: bool) -> Vec<Term<'s>> {
     let sum = if is_fast {
         nonzero(square.sum)
     } else {
-        lanes = unless_rarely(&[&lanes[..], &[square.sum]].concat(), square.is_out_of_range(), rescaled);
+        lanes = unless_cold(&[&lanes[..], &[square.sum]].concat(), square.is_out_of_range(), rescaled);
         lanes.pop().expect("the sum follows the lanes")
     };
     let factor = one / sum.unary(O::Sqrt);

@@ -38,7 +38,7 @@ fn run(function: &mut Function<'_>) -> Result {
         }
     }
     if function.signature().convention() == Convention::SpirKernel {
-        super::arguments::copy_structs(function)?;
+        super::structs::copy_arguments(function)?;
     }
     Ok(())
 }
@@ -53,21 +53,17 @@ pub fn require_supported(function: &Function<'_>, call: Value, symbol: &str) -> 
     Err(Error::at(call, format!("the builtin `{name}({})` is not supported", types.join(", "))))
 }
 
-/// The `usual` terms, unless `condition` holds. Only then, which is seldom, is `instead` computed.
-fn unless_rarely<'s>(
-    usual: &[Term<'s>],
-    condition: Term<'s>,
-    instead: impl FnOnce() -> Vec<Term<'s>>,
-) -> Vec<Term<'s>> {
+/// The `likely` terms, unless `condition` holds. Only then, on a cold path, is `instead` computed.
+fn unless_cold<'s>(likely: &[Term<'s>], condition: Term<'s>, instead: impl FnOnce() -> Vec<Term<'s>>) -> Vec<Term<'s>> {
     let (cursor, point) = (condition.cursor, condition.cursor.point());
     let ([rare, _], join) = cursor.branch(condition.value, Some(0.0));
     cursor.set_point(rare);
     let instead = instead();
     cursor.set_point(point);
-    let merge = |(usual, instead): (&Term<'s>, Term<'s>)| {
-        cursor.make(|function| function.add_phi(join, usual.ty, &[instead.value, usual.value]))
+    let merge = |(likely, instead): (&Term<'s>, Term<'s>)| {
+        cursor.make(|function| function.add_phi(join, likely.ty, &[instead.value, likely.value]))
     };
-    usual.iter().zip(instead).map(merge).collect()
+    likely.iter().zip(instead).map(merge).collect()
 }
 
 fn expand<'s>(cursor: Cursor<'s>, builtin: &Builtin<'_>, ty: Type, arguments: &[Term<'s>]) -> Option<Term<'s>> {
