@@ -11,6 +11,7 @@
 
 mod launch;
 mod legal;
+mod locals;
 mod select;
 mod widen;
 
@@ -23,18 +24,30 @@ const EM_X86_64: u16 = 62;
 
 /// Everything that this plugin declares.
 pub fn passes() -> Vec<Pass> {
-    let name = Pass::module("avx2-names", name_launchers).help("Exports each kernel as `NAME_launch`");
+    let name = Pass::module("avx2-names", name_launchers)
+        .help("Exports each kernel as `NAME_launch`")
+        .stage(Stage::Start)
+        .after("kernel-entries")
+        .because("a launcher copies the attributes that this gives its kernel")
+        .before("kernel-builtins")
+        .because("a module pass among function passes would be one more barrier");
+    let legal = legal::pass()
+        .stage(Stage::Codegen)
+        .after("narrow-booleans")
+        .because("vectors must be scalars by now, and booleans masks")
+        .before("unify-exits")
+        .because("it may add loops, which must be structurised too");
     let widen = Pass::new("avx2-widen", widen_and_launch)
         .help("Spreads work-items over vector lanes, and loops over the groups of a launch")
         .requires(Dominators::NAME)
         .requires(Loops::NAME)
         .requires(Uniformity::NAME)
-        .choice_option("lanes", &["auto", "8", "16"], "How many work-items run in lockstep");
-    let helpers = [
-        name.stage(Stage::Start).after("kernel-entries").before("kernel-builtins"),
-        legal::pass().stage(Stage::Codegen).after("scalarize").after("narrow-booleans").before("unify-exits"),
-        widen.stage(Stage::Codegen).after("lane-masks").before("wave-gvn").before("wave-gcm"),
-    ];
+        .choice_option("lanes", &["auto", "8", "16"], "How many work-items run in lockstep")
+        .stage(Stage::Codegen)
+        .after("lane-masks")
+        .because("the control flow must be that of a whole wave")
+        .before("wave-gvn")
+        .because("it makes a vector anew for each use");
     let target = Pass::target(TARGET, heddle_x86_64::compile_with_avx)
         .help("Runs kernels on the vector lanes of AVX2")
         .triple("spir64")
@@ -47,7 +60,7 @@ pub fn passes() -> Vec<Pass> {
         .accepts(Subject::FunctionAttribute, "frame-pointer, ssp, sspreq, sspstrong, stack-protector-buffer-size")
         .accepts(Subject::FunctionAttribute, "alignstack, stackrealign, noredzone, disable-tail-calls, no-jump-tables")
         .accepts(Subject::ModuleFlag, "frame-pointer");
-    helpers.map(|pass| pass.for_target(TARGET)).into_iter().chain([target]).map(Pass::cacheable).collect()
+    [name, legal, widen].map(|pass| pass.for_target(TARGET)).into_iter().chain([target]).map(Pass::cacheable).collect()
 }
 
 fn name_launchers(module: &mut Module<'_>) {

@@ -19,7 +19,11 @@ const TARGET: &str = "ptx";
 
 /// Everything that this plugin declares.
 pub fn passes() -> Vec<Pass> {
-    let legal = legal::pass().stage(Stage::Codegen).after("scalarize").after("narrow-booleans").for_target(TARGET);
+    let legal = legal::pass()
+        .for_target(TARGET)
+        .stage(Stage::Codegen)
+        .after("narrow-booleans")
+        .because("vectors must be scalars by now, and booleans predicates");
     let target = Pass::text_target(TARGET, writer::write_kernel)
         .help("Writes kernels as PTX, for NVIDIA GPUs")
         .requires(Dominators::NAME)

@@ -3,16 +3,20 @@
 //!
 //! The branches between regions are the group's, and a shared value is kept once, as the ordinary value that it is. A
 //! private value that leaves its region is stored in the wave's [context](super::context) at the tail, and loaded at the
-//! head of each region that reads it. The first region's loop computes the ids, which the others get in that way.
+//! head of each region that reads it. The first region's loop computes the ids, which the others get in that way. A scalar
+//! that follows from them in a few steps is rematerialised instead, so that `gcm` can sink it to where it is needed.
 
 use heddle_plugin::expression::{Cursor, Term};
 use heddle_plugin::kernel::Intrinsic;
-use heddle_plugin::{Block, BlockMap, Opcode, Type, Use, Value};
+use heddle_plugin::{Block, BlockMap, Opcode, Type, Use, Value, ValueMap};
 
-use super::context::Layout;
+use super::context::{Field, Layout};
 use super::range::Launch;
 use super::regions::{Region, Regions};
 use super::{Wave, fill, placeholder, splice};
+
+/// How many operations deep a value may be rematerialised.
+const MAX_REMATERIALIZED: u32 = 3;
 
 /// The part of a region that each wave runs: all but the head's phis and the tail's terminator.
 #[derive(Clone, Copy)]
@@ -25,16 +29,22 @@ struct Body<'s> {
 
 struct Fission<'r, 's> {
     cursor: Cursor<'s>,
-    regions: &'r Regions<'r>,
+    regions: Regions<'r>,
     /// By head.
     bodies: BlockMap<'s, Option<Body<'s>>>,
     layout: Layout,
+    /// The field of each value that has been stored.
+    fields: ValueMap<'s, Option<Field>>,
+    /// The wave's ids, and its context in the first region.
+    is_id: ValueMap<'s, bool>,
 }
 
-pub fn run<'s>(cursor: Cursor<'s>, launch: &Launch<'_, 's>, wave: &Wave, regions: &Regions<'_>) {
+pub fn run<'s>(cursor: Cursor<'s>, launch: &Launch<'_, 's>, wave: &Wave, regions: Regions<'_>) {
     let point = cursor.point();
-    let mut fission = Fission { cursor, regions, bodies: cursor.function().block_map(None), layout: Layout::new() };
-    for &Region { head, tail } in &regions.list {
+    let (bodies, fields) = (cursor.function().block_map(None), cursor.function().value_map(None));
+    let is_id = cursor.function().value_map(false);
+    let mut fission = Fission { cursor, regions, bodies, layout: Layout::new(), fields, is_id };
+    for &Region { head, tail } in &fission.regions.list {
         cursor.set_point(cursor.function().first_insertion_point(head));
         let end = cursor.function().terminator(tail);
         fission.bodies[head] = Some(Body { context: placeholder(cursor, Type::PTR), end });
@@ -42,7 +52,7 @@ pub fn run<'s>(cursor: Cursor<'s>, launch: &Launch<'_, 's>, wave: &Wave, regions
     let needs_loop = fission.keep_private_values(wave);
 
     cursor.set_point(point);
-    let Fission { bodies, layout, .. } = fission;
+    let Fission { regions, bodies, layout, .. } = fission;
     let contexts = layout.allocate(cursor, launch);
     launch.for_each_group(|group| {
         splice(cursor, wave.first, wave.last);
@@ -104,17 +114,22 @@ impl<'s> Fission<'_, 's> {
         // Ids and the addresses of private memory are values of the first region.
         let context = self.at_start(wave.first);
         for &(call, query) in &wave.queries {
-            if matches!(query, Intrinsic::LocalId | Intrinsic::GlobalId) && call != cursor.point() {
+            self.is_id[call] = matches!(query, Intrinsic::LocalId | Intrinsic::GlobalId);
+            if self.is_id[call] && call != cursor.point() {
                 cursor.build(|function| function.move_before(call, cursor.point()));
             }
         }
         private.extend(self.layout.take_slots(&wave.slots, context));
+        (self.is_id[context.value], self.regions.is_private[context.value]) = (true, true);
 
         for value in &mut private {
             let block = self.block_of(*value);
             if self.head_of(block) == block && cursor.function().opcode(*value) == Opcode::Phi {
                 *value = self.demote_phi(*value, block);
             }
+        }
+        for &value in &private {
+            self.regions.is_private[value] = true;
         }
         let mut needs_loop = cursor.function().block_map(false);
         for &value in &private {
@@ -154,17 +169,56 @@ impl<'s> Fission<'_, 's> {
             let uses = function.uses(value).map(|at| (self.head_of(function.block_of_use(at)), at));
             uses.filter(|&(head, _)| head != home).collect()
         };
-        if readers.is_empty() {
-            return;
-        }
-        let field = self.layout.add_field(cursor.term(value).ty);
-        field.store(self.at_end(home), cursor.term(value));
         readers.sort_by_key(|&(head, _)| head);
         for region in readers.chunk_by(|first, second| first.0 == second.0) {
-            let loaded = field.load(self.at_start(region[0].0)).value;
+            let copy = self.fetch(value, region[0].0);
+            self.regions.is_private[copy] = true;
             for (_, at) in region {
-                cursor.build(|function| function.set_operand(at.user, at.index, loaded));
+                cursor.build(|function| function.set_operand(at.user, at.index, copy));
             }
         }
+    }
+
+    /// Gives a value at the start of a region other than its own.
+    fn fetch(&mut self, value: Value, head: Block) -> Value {
+        let cursor = self.cursor;
+        let source = self.private_source(value, MAX_REMATERIALIZED).unwrap_or(value);
+        if source == self.body(self.regions.list[0].head).context.value {
+            return self.rematerialize(value, source, self.at_start(head).value);
+        }
+        let field = self.fields[source].unwrap_or_else(|| {
+            let field = self.layout.add_field(cursor.term(source).ty);
+            field.store(self.at_end(self.block_of(source)), cursor.term(source));
+            field
+        });
+        self.fields[source] = Some(field);
+        let loaded = field.load(self.at_start(head)).value;
+        self.rematerialize(value, source, loaded)
+    }
+
+    /// The id from which a scalar follows, with shared values, in so many cheap steps.
+    fn private_source(&self, value: Value, steps: u32) -> Option<Value> {
+        if self.is_id[value] {
+            return Some(value);
+        }
+        let function = self.cursor.function();
+        let opcode = function.opcode(value);
+        let is_cheap = matches!(opcode, Opcode::Add | Opcode::PtrAdd | Opcode::Trunc | Opcode::ZExt | Opcode::SExt);
+        let mut private = function.operands(value).iter().filter(|&&operand| self.regions.is_private[operand]);
+        match (private.next(), private.next()) {
+            (Some(&only), None) if is_cheap && steps != 0 => self.private_source(only, steps - 1),
+            _ => None,
+        }
+    }
+
+    fn rematerialize(&self, value: Value, source: Value, loaded: Value) -> Value {
+        if value == source {
+            return loaded;
+        }
+        let mut operands = self.cursor.function().operands(value).to_vec();
+        for operand in operands.iter_mut().filter(|operand| self.regions.is_private[**operand]) {
+            *operand = self.rematerialize(*operand, source, loaded);
+        }
+        self.cursor.build(|builder| builder.insert(builder.inst(value), &operands))
     }
 }

@@ -6,7 +6,6 @@
 
 mod context;
 mod fission;
-mod locals;
 mod range;
 mod regions;
 mod resume;
@@ -15,6 +14,7 @@ use heddle_plugin::expression::{Cursor, Expression, Term};
 use heddle_plugin::kernel::Intrinsic;
 use heddle_plugin::{Attributes, Block, Error, Function, Opcode, Result, SignatureParts, Type, Value};
 
+use crate::locals;
 use range::Launch;
 use regions::Regions;
 
@@ -48,7 +48,7 @@ pub fn wrap(function: &mut Function<'_>, lanes: u32) -> Result {
     let cursor = Cursor::before(function, function.terminator(Block::ENTRY));
     let launch = Launch::read(cursor, lanes, &wave.queries)?;
     match regions {
-        Some(regions) => fission::run(cursor, &launch, &wave, &regions),
+        Some(regions) => fission::run(cursor, &launch, &wave, regions),
         None if !wave.after_barriers.is_empty() => resume::run(cursor, &launch, &wave),
         None => launch.for_each_group(|group| group.for_each_wave(|| splice(cursor, wave.first, wave.last))),
     }

@@ -1,4 +1,4 @@
-//! Loads and stores. None touches the memory of a lane that is not active.
+//! Loads and stores. None touches the memory of a lane that is not active, unless that is in a [local variable](locals).
 //!
 //! Consecutive addresses take one masked access, or a plain one when all lanes are active. Other loads are gathers.
 //! What is left goes [lane by lane](super::each_lane).
@@ -7,6 +7,7 @@ use heddle_plugin::{Access, AtomicOrdering, Flags, IntPredicate, Opcode, Type, V
 use heddle_x86_64::vex::YMM;
 
 use super::Widener;
+use crate::locals;
 use crate::select::instructions::*;
 use crate::select::{Part, is_wide, sized};
 
@@ -117,6 +118,9 @@ impl<'s> Widener<'s> {
 
     fn access_consecutive(&self, access: Value) -> &'s [Part] {
         let (ty, operands) = (self.accessed_type(access), self.operands(access));
+        // A masked store is slow on some processors, and no processor forwards it to a load.
+        let is_unmasked =
+            self.inst(access).is_plain_access() && locals::is_in_variable(&self.select.function(), operands[0]);
         let parts = self.each_part(|index| {
             let address = |half: usize| {
                 self.select.build(|it| it.offset(operands[0], (8 * index + 4 * half) as i64 * ty.size() as i64))
@@ -126,7 +130,13 @@ impl<'s> Widener<'s> {
                 return Part::Narrow(self.access_packed(ty, address(0), stored));
             }
             let masks = self.select.fit_mask(self.mask(self.active, index), ty);
+            let load = |half| self.select.term(address(half)).load(YMM, Access::aligned(1)).value;
             Part::from_fn(ty, |half| match stored {
+                Some(stored) if is_unmasked => {
+                    let merged = self.select.op(BLEND, [load(half), stored.registers()[half], masks.registers()[half]]);
+                    self.select.term(address(half)).store(self.select.term(merged), Access::aligned(1)).value
+                }
+                None if is_unmasked => load(half),
                 Some(stored) => self.select.typed(
                     MASKED_STORE,
                     Type::VOID,

@@ -7,6 +7,7 @@
 //! The same vector may be made many times over, and too late or too often: `gvn` and `gcm` see to that.
 
 mod each_lane;
+mod guards;
 mod logic;
 mod memory;
 mod records;
@@ -42,6 +43,7 @@ struct Widener<'s> {
     select: Selector<'s>,
     uniformity: Uniformity<'s>,
     part_count: usize,
+    has_barriers: bool,
     vectors: ValueMap<'s, Vector<'s>>,
     /// The mask of the lanes that are active where the current instruction stands.
     active: Value,
@@ -60,10 +62,13 @@ pub fn widen(function: &mut Function<'_>, lanes: u32) -> Result {
     {
         function.move_before(slot, first);
     }
+    let has_barriers =
+        function.instruction_list().iter().any(|&it| Intrinsic::of(function, it) == Some(Intrinsic::Barrier));
     let mut masks: BlockMap<'_, Value> = function.block_map(Value::NONE);
     let (vectors, buffers, replaced) = (function.value_map(Vector::default()), function.list(), function.list());
     let (select, part_count) = (Selector(Cursor::before(function, first)), lanes as usize / 8);
-    let mut widener = Widener { select, uniformity, part_count, vectors, active: Value::NONE, buffers, replaced };
+    let mut widener =
+        Widener { select, uniformity, part_count, has_barriers, vectors, active: Value::NONE, buffers, replaced };
 
     let mut phis = Vec::new();
     for &block in dominators.preorder() {
@@ -270,6 +275,7 @@ impl<'s> Widener<'s> {
                 self.replaced.push(call);
             }
             (Intrinsic::Any, &[_, mask]) => {
+                self.skip_by_first_lane(call, mask);
                 let either =
                     (0..self.part_count).map(|index| self.mask(mask, index)).reduce(|a, b| self.select.op(OR, [a, b]));
                 let bits = self.select.typed(SIGN_BITS, Type::I32, either.as_slice());
