@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use heddle_ir::Diagnostic;
-use heddle_link::{Image, Program};
+use heddle_link::{Image, Machine, Program, Runnable};
 use heddle_plugin::abi::PassKind;
 use heddle_plugin::{Pass, Symbol};
 
@@ -84,7 +84,8 @@ impl Compiler {
             None => Ok(write_llvm(unit, symbols)),
             Some(PassKind::TextTarget) => Ok(join_text(unit, symbols)),
             Some(_) => {
-                with_program(unit, symbols, |program| heddle_link::object(program, &driver.pipeline.options.link()))
+                let (machine, options) = (&machine(&driver.pipeline), &driver.pipeline.options.link());
+                with_program(unit, symbols, |program| heddle_link::object(program, machine, options))
             }
         })
     }
@@ -98,12 +99,16 @@ impl Compiler {
 
     /// Compiles into this process's memory. What the module only declares comes from `imports` or from the process.
     pub fn jit(&mut self, module: Module, imports: &Imports) -> Result<Jit> {
-        if !cfg!(target_arch = "x86_64") {
-            return Err(Error::new("code can only be run on an x86-64 machine"));
-        }
         self.run(module, Goal::Target(HOST_TARGET.to_owned()), true, |driver, unit, symbols| {
             let options = &driver.pipeline.options.link();
             Ok(Jit(with_program(unit, symbols, |program| Image::new(program, &imports.0, options))?))
+        })
+    }
+
+    /// Compiles a whole program for `heddle run`.
+    pub(crate) fn runnable(&mut self, module: Module, libraries: &[String]) -> Result<Runnable> {
+        self.run(module, Goal::Target(HOST_TARGET.to_owned()), true, |driver, unit, symbols| {
+            with_program(unit, symbols, |program| Runnable::new(program, libraries, &driver.pipeline.options.link()))
         })
     }
 
@@ -130,8 +135,8 @@ impl Compiler {
             explain::USUAL_ANALYSES.into_iter().filter(|name| self.plugins.find(name).is_some()).map(String::from),
         );
         let mut explainer = Self::with_plugins(options, self.plugins.clone());
-        let page = explainer.run(module, Goal::of(target), false, |_, unit, _| {
-            Ok(explain::page(unit, unit.explained.expect("the function has been found")))
+        let page = explainer.run(module, Goal::of(target), false, |driver, unit, _| {
+            Ok(explain::page(unit, unit.explained.expect("the function has been found"), &machine(&driver.pipeline)))
         });
         Self { diagnostics: self.diagnostics, messages: self.messages, statistics: self.statistics, .. } = explainer;
         page
@@ -254,6 +259,10 @@ fn open<'t>(contents: Contents, text: &'t [u8], options: &Options) -> std::resul
         }
         Contents::Built(module, archives) => Ok(Unit::new(*module, BuiltBodies(archives), History::default())),
     }
+}
+
+fn machine(pipeline: &Pipeline) -> Machine {
+    Machine::described(pipeline.target.map_or(&[], |target| &pipeline.pass(target).machine))
 }
 
 pub(crate) fn with_program<T>(

@@ -33,6 +33,9 @@ impl Imports {
 }
 
 /// A module's code and data in memory. Dropping it frees them, so it must outlive every call.
+///
+/// The drop first runs the destructors of the dropping thread's thread-locals, and then the module's other destructors.
+/// Those of other threads that are still alive never run.
 pub struct Jit(pub(crate) heddle_link::Image);
 
 impl Jit {

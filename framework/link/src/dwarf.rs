@@ -2,9 +2,9 @@
 
 use gimli::LittleEndian;
 use gimli::write::{self, Address, EndianVec, RelocateWriter, RelocationTarget};
-use object::elf;
+use heddle_plugin::code::RelocKind;
 
-use crate::layout::{Layout, Place, Relocation, SectionId, SectionKind, Target};
+use crate::layout::{Layout, Place, Relocation, SectionId, Target};
 
 /// The address of `place`. What gimli calls a symbol is a section here.
 pub fn address(place: Place) -> Address {
@@ -29,18 +29,18 @@ impl Writer {
     /// Moves what was written into the empty `section`. `sibling` finds the other DWARF sections.
     pub fn finish(&mut self, layout: &mut Layout, section: SectionId, sibling: impl Fn(gimli::SectionId) -> SectionId) {
         let bytes = self.bytes.take();
-        let (size, align) = (bytes.len() as u64, if layout[section].kind == SectionKind::Unwind { 8 } else { 1 });
-        layout[section].append(bytes, size, align);
+        let size = bytes.len() as u64;
+        layout[section].append(bytes, size, 1);
         for relocation in self.relocations.drain(..) {
             let target = match relocation.target {
                 RelocationTarget::Symbol(section) => SectionId(section as u32),
                 RelocationTarget::Section(id) => sibling(id),
             };
             let kind = match (relocation.eh_pe, relocation.size) {
-                (Some(_), _) => elf::R_X86_64_PC32,
-                (None, 4) => elf::R_X86_64_32,
-                _ if layout[target].kind.is_thread_local() => elf::R_X86_64_DTPOFF64,
-                _ => elf::R_X86_64_64,
+                (Some(_), _) => RelocKind::Relative32,
+                (None, 4) => RelocKind::Absolute32,
+                _ if layout[target].kind.is_thread_local() => RelocKind::TlsOffset64,
+                _ => RelocKind::Absolute64,
             };
             let (offset, addend) = (relocation.offset as u64, relocation.addend);
             layout[section].relocations.push(Relocation { offset, kind, target: Target::Section(target), addend });

@@ -1,25 +1,32 @@
-//! Turns a compiled module into an x86-64 ELF [`object()`] or into an [`Image`] in this process's memory.
+//! Turns a compiled module into an ELF [`object()`], an [`Image`] in this process's memory, or a [`Runnable`] program.
 //!
-//! Both start from the same sections, symbols and relocations, so a program behaves alike either way.
+//! All start from the same sections, symbols and relocations, so a program behaves alike whichever way it goes.
+//! Relocations have the SDK's neutral kinds, and only the files in `machine` know an instruction set.
 //!
 //! This crate is internal to Heddle, and may change in any release.
 
 mod build;
 mod debug;
 mod dwarf;
-mod elf;
+mod executable;
+mod image;
 #[allow(unsafe_code)]
 mod jit;
 mod layout;
+mod machine;
+mod relocatable;
+mod runnable;
 mod unwind;
 
 use std::fmt;
 
+use build::Destination;
 use heddle_ir::{Compiled, Module};
 use heddle_plugin::Symbol;
 
 pub use jit::{Image, Imports};
-use layout::{Section, SectionKind};
+pub use machine::Machine;
+pub use runnable::Runnable;
 
 /// A module with the code of its functions.
 #[derive(Clone, Copy)]
@@ -48,6 +55,8 @@ pub struct Options {
     pub no_relaxation: bool,
     /// `-fno-ident`: the object does not name the compiler.
     pub no_ident: bool,
+    /// `-gz`: debug sections are compressed with zlib.
+    pub compress_debug_sections: bool,
     /// Registers JIT code with gdb.
     pub debugger: bool,
     /// Lists JIT functions in `/tmp/perf-PID.map`.
@@ -55,16 +64,9 @@ pub struct Options {
 }
 
 /// Writes a relocatable ELF file.
-pub fn object(program: &Program<'_>, options: &Options) -> Result<Vec<u8>, Error> {
-    let mut layout = build::layout(program, options, true)?;
-    if !options.no_ident {
-        let mut comment = Section::new(".comment", SectionKind::DebugStrings);
-        comment.append(PRODUCER.as_bytes(), PRODUCER.len() as u64 + 1, 1);
-        layout.add_section(comment);
-    }
-    // Without this section, a linker makes the stack executable.
-    layout.add_section(Section::new(".note.GNU-stack", SectionKind::Debug));
-    elf::write(&layout, &[])
+pub fn object(program: &Program<'_>, machine: &Machine, options: &Options) -> Result<Vec<u8>, Error> {
+    let layout = build::layout(program, machine, options, Destination::Object)?;
+    relocatable::write(layout, program.module, machine, options)
 }
 
 const PRODUCER: &str = concat!("Heddle ", env!("CARGO_PKG_VERSION"));

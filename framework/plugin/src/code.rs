@@ -1,9 +1,29 @@
 //! What a back end returns for a function. The host makes an object file or JIT memory out of it.
+//!
+//! Objects are 64-bit, little-endian ELF. A back end for a [machine](Pass::machine) that the host does not know states
+//! the [ELF type](Pass::relocation) of each kind of relocation that its objects need, and how a
+//! [frame starts](Pass::entry_frame):
+//!
+//! ```
+//! # use heddle_plugin::code::{EntryFrame, RelocKind};
+//! # use heddle_plugin::{Function, Pass};
+//! # fn compile(_: &mut Function<'_>) {}
+//! const CALL: RelocKind = RelocKind::own(0);
+//!
+//! Pass::target("riscv64", compile)
+//!     .machine(243)
+//!     .machine_flags(4) // Floats are passed in registers.
+//!     .relocation(RelocKind::Absolute64, 2) // For pointers in variables.
+//!     .relocation(RelocKind::Absolute32, 1) // For debug information.
+//!     .relocation(RelocKind::Relative32, 57) // For unwind tables.
+//!     .relocation(CALL, 19)
+//!     .entry_frame(EntryFrame::new(2, 1, 0));
+//! ```
 
 use abi_stable::StableAbi;
 
-use crate::abi::{self, Slice};
-use crate::{LocationId, Symbol};
+use crate::abi::{self, PropertyKey, Slice};
+use crate::{LocationId, Pass, Symbol};
 
 open_enum! {
     /// One of the pieces of a compiled function.
@@ -18,6 +38,9 @@ open_enum! {
 
 open_enum! {
     /// How a relocation is computed from its target `S`, its addend `A` and its own address `P`.
+    ///
+    /// Each of these fills whole bytes with a plain number, and the host may compute it itself. For anything else, such
+    /// as some bits of an instruction, a back end has [kinds of its own](Self::own).
     RelocKind(u8) {
         /// 64 bits: `S + A`.
         Absolute64 = 0 "abs64",
@@ -37,6 +60,83 @@ open_enum! {
         TlsLocalExec32 = 7 "tlsle32",
         /// `Got32` in a call or a jump, which a linker may make direct.
         GotCall32 = 8 "gotcall32",
+        /// 32 bits: `S + A`.
+        Absolute32 = 9 "abs32",
+        /// 64 bits: `S + A - P`.
+        Relative64 = 10 "rel64",
+        /// 64 bits: the variable's offset among the thread-locals of its executable or library, plus `A`.
+        TlsOffset64 = 11 "tlsoff64",
+    }
+}
+
+impl RelocKind {
+    const FIRST_OWN: u8 = 128;
+
+    /// One of 128 kinds that mean nothing to the host. It writes them as the type that [`Pass::relocation`] gives.
+    pub const fn own(number: u8) -> Self {
+        assert!(number < Self::FIRST_OWN, "a back end has 128 kinds of relocation");
+        Self(Self::FIRST_OWN + number)
+    }
+
+    /// How many bytes it covers at least, unless it is from a later release.
+    #[doc(hidden)]
+    pub fn width(self) -> Option<usize> {
+        match self {
+            Self::Absolute64 | Self::Relative64 | Self::TlsOffset64 => Some(8),
+            Self(Self::FIRST_OWN..) => Some(1),
+            Self(number) => (usize::from(number) < Self::ALL.len()).then_some(4),
+        }
+    }
+
+    /// Whether it is `Got32` in an instruction that a linker may rewrite.
+    #[doc(hidden)]
+    pub fn is_relaxable(self) -> bool {
+        matches!(self, Self::GotLoad32 | Self::GotCall32)
+    }
+}
+
+/// The frame just after a call, which a function's [`Unwind`] rules start from. Registers have their DWARF numbers.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub struct EntryFrame {
+    /// The frame address is this register plus `pushed`.
+    pub stack_pointer: u16,
+    /// The register that holds the return address, or that stands for it.
+    pub return_address: u16,
+    /// How many bytes a call pushes. Unless that is 0, the stack pointer points at the return address.
+    pub pushed: u16,
+}
+
+impl EntryFrame {
+    /// From its fields, in their order.
+    pub const fn new(stack_pointer: u16, return_address: u16, pushed: u16) -> Self {
+        Self { stack_pointer, return_address, pushed }
+    }
+
+    #[doc(hidden)]
+    pub fn from_property(number: u64) -> Self {
+        Self::new(number as u16, (number >> 16) as u16, (number >> 32) as u16)
+    }
+
+    fn to_property(self) -> u64 {
+        u64::from(self.stack_pointer) | u64::from(self.return_address) << 16 | u64::from(self.pushed) << 32
+    }
+}
+
+impl Pass {
+    /// The `e_flags` of a target's objects.
+    pub fn machine_flags(self, elf_flags: u32) -> Self {
+        self.with(PropertyKey::MachineFlags, "", elf_flags.into())
+    }
+
+    /// A target's objects have this `r_type` for that kind of relocation. Using a kind that has none is an error.
+    pub fn relocation(self, kind: RelocKind, elf_type: u32) -> Self {
+        self.with(PropertyKey::Relocation, "", u64::from(kind.0) << 32 | u64::from(elf_type))
+    }
+
+    /// How a target's frames start. Objects for a machine that the host does not know have no unwind tables without it.
+    pub fn entry_frame(self, frame: EntryFrame) -> Self {
+        self.with(PropertyKey::EntryFrame, "", frame.to_property())
     }
 }
 
@@ -75,7 +175,7 @@ open_enum! {
         DefineFrame = 0 "def_cfa",
         /// The frame address is now the same register plus `value`.
         FrameOffset = 1 "def_cfa_offset",
-        /// `register` is saved at the frame address plus `value`.
+        /// `register` is saved at the frame address plus `value`, which is a multiple of 8.
         Saved = 2 "offset",
         /// `register` holds its caller's value again.
         Restored = 3 "restore",

@@ -1,7 +1,7 @@
 //! Building one function, and constructing SSA form for its variables.
 //!
 //! Reading a variable that its block has not set makes a phi. When the function is finished, all edges are known: each
-//! phi reads the variable at the end of its predecessors, which may make more. Then those that merge nothing dissolve.
+//! phi reads the variable at the end of its predecessors, which may make more. Then the trivial ones are removed.
 
 use std::ops::{Deref, DerefMut};
 
@@ -24,16 +24,16 @@ pub struct FunctionBuilder<'s> {
     block: Block,
     variable_count: u32,
     /// The value that a variable has at the end of a block, as far as the block is built.
-    latest: FxHashMap<(Block, Variable), Value>,
+    definitions: FxHashMap<(Block, Variable), Value>,
     phis: Vec<(Value, Block, Variable)>,
     /// The blocks made for code that follows a terminator.
-    afterthoughts: Vec<Block>,
+    dead_blocks: Vec<Block>,
 }
 
 impl<'s> FunctionBuilder<'s> {
     pub(super) fn new(function: Function<'s>) -> Self {
-        let (latest, phis, afterthoughts) = Default::default();
-        Self { function, block: Block::ENTRY, variable_count: 0, latest, phis, afterthoughts }
+        let (definitions, phis, dead_blocks) = Default::default();
+        Self { function, block: Block::ENTRY, variable_count: 0, definitions, phis, dead_blocks }
     }
 
     /// A new variable.
@@ -55,7 +55,7 @@ impl<'s> FunctionBuilder<'s> {
     pub fn set(&mut self, variable: Variable, value: Value) {
         assert!(self.ty(value) == variable.ty, "a variable of type {} is set to a {}", variable.ty, self.ty(value));
         let block = self.open_block();
-        self.latest.insert((block, variable), value);
+        self.definitions.insert((block, variable), value);
     }
 
     /// Adds instructions to the end of the current block.
@@ -111,13 +111,13 @@ impl<'s> FunctionBuilder<'s> {
     fn open_block(&mut self) -> Block {
         if self.has_ended(self.block) {
             self.block = self.function.add_block();
-            self.afterthoughts.push(self.block);
+            self.dead_blocks.push(self.block);
         }
         self.block
     }
 
     fn value_in(&mut self, block: Block, variable: Variable) -> Value {
-        *self.latest.entry((block, variable)).or_insert_with(|| {
+        *self.definitions.entry((block, variable)).or_insert_with(|| {
             if block == Block::ENTRY {
                 return self.function.zero(variable.ty);
             }
@@ -128,9 +128,9 @@ impl<'s> FunctionBuilder<'s> {
     }
 
     pub(super) fn finish(mut self) {
-        let is_stranded =
+        let is_unreachable =
             |block| block != Block::ENTRY && self.predecessors(block).is_empty() && !self.has_ended(block);
-        for block in self.collect(self.blocks().filter(|&block| is_stranded(block))) {
+        for block in self.collect(self.blocks().filter(|&block| is_unreachable(block))) {
             self.function.set_unreachable(block);
         }
         let mut filled = 0;
@@ -141,13 +141,13 @@ impl<'s> FunctionBuilder<'s> {
             }
             filled += 1;
         }
-        for block in std::mem::take(&mut self.afterthoughts) {
+        for block in std::mem::take(&mut self.dead_blocks) {
             self.function.remove_block(block);
         }
-        self.dissolve_trivial_phis();
+        self.remove_trivial_phis();
     }
 
-    fn dissolve_trivial_phis(&mut self) {
+    fn remove_trivial_phis(&mut self) {
         let mut pending = self.collect(self.phis.iter().map(|&(phi, ..)| phi));
         while let Some(phi) = pending.pop() {
             if self.opcode(phi) != Opcode::Phi {

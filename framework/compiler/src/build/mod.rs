@@ -54,7 +54,7 @@ use crate::input::Contents;
 use crate::{Error, Module, Result};
 
 /// What building a function needs. It costs more to make than a small function does to compile.
-struct Workbench {
+struct Context {
     body: Body,
     scratch: Bump,
     verifier: Verifier,
@@ -62,7 +62,7 @@ struct Workbench {
 }
 
 thread_local! {
-    static IDLE: Cell<Option<Box<Workbench>>> = const { Cell::new(None) };
+    static IDLE: Cell<Option<Box<Context>>> = const { Cell::new(None) };
 }
 
 /// Builds a [`Module`], a function at a time.
@@ -86,12 +86,14 @@ impl ModuleBuilder {
             _ if name.is_empty() => Err(self.error("a function needs a name")),
             _ if !shapes::is_signature(signature) => Err(self.error(&format!("`{name}` has no valid signature"))),
             None => Ok(self.module.add(SymbolData::new(name, SymbolInfo::function(signature)))),
-            Some(known) if self.module[known].info.signature == signature => Ok(known),
+            Some(known) if probed(self.module[known].info.signature) == probed(signature) => Ok(known),
             Some(_) => Err(self.error(&format!("`{name}` is already declared as something else"))),
         }
     }
 
     /// Gives a function its body, and exports it. If the body is malformed, the function stays a declaration.
+    ///
+    /// A large frame touches each of its pages in turn, so that a stack overflow always ends at the guard page.
     pub fn define(&mut self, symbol: Symbol, build: impl FnOnce(&mut FunctionBuilder<'_>)) -> Result {
         self.try_define(symbol, |function| {
             build(function);
@@ -109,14 +111,15 @@ impl ModuleBuilder {
         let Some(SymbolData { name, info, .. }) = declared else {
             return Err(self.error("only a function that is declared, and not yet defined, can be defined").into());
         };
-        let mut bench = IDLE.take().unwrap_or_else(|| {
+        let mut context = IDLE.take().unwrap_or_else(|| {
             let (scratch, verifier, packer) = Default::default();
-            Box::new(Workbench { body: Body::new(&[]), scratch, verifier, packer })
+            Box::new(Context { body: Body::new(&[]), scratch, verifier, packer })
         });
-        let Workbench { body, scratch, verifier, packer } = &mut *bench;
+        let Context { body, scratch, verifier, packer } = &mut *context;
         scratch.reset();
         body.set_keeps_names(true);
-        body.begin(symbol, info.signature);
+        let signature = probed(info.signature);
+        body.begin(symbol, signature);
         let mut initializers = Initializers::default();
         let built = body.edit(&self.module, &mut initializers, scratch, |function| {
             let mut builder = FunctionBuilder::new(function);
@@ -133,6 +136,7 @@ impl ModuleBuilder {
         self.module.adopt_shared();
         if verified.is_ok() {
             let data = &mut self.module[symbol];
+            data.info.signature = signature;
             data.info.flags |= SymbolFlags::DEFINED | SymbolFlags::DSO_LOCAL;
             (data.definition, data.references) = (Definition::Body, body.mentions());
             self.archives.resize(self.module.symbol_count(), None);
@@ -141,7 +145,7 @@ impl ModuleBuilder {
                 self.module.add_initializer(initializer, is_destructor);
             }
         }
-        IDLE.set(Some(bench));
+        IDLE.set(Some(context));
         verified
     }
 
@@ -163,6 +167,17 @@ impl ModuleBuilder {
     fn error(&self, message: &str) -> Error {
         Error::rendered(format!("{}: error: {message}", self.name))
     }
+}
+
+/// With the attribute that asks for stack probes.
+fn probed(signature: Signature) -> Signature {
+    const KEY: &str = "probe-stack";
+    if signature.attribute(KEY).is_some() {
+        return signature;
+    }
+    let mut parts = signature.parts();
+    parts.named.push((KEY, Some("inline-asm")));
+    parts.intern()
 }
 
 /// The surroundings of a function that is being built, in which there is nothing else to ask for.

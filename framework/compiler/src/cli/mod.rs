@@ -179,10 +179,8 @@ fn run(
     mut program_arguments: Vec<OsString>,
     arguments: &CompileArguments,
 ) -> Result {
-    let imports = native::open_libraries(libraries)?;
     let options = Options { debugger: true, perf_map, ..arguments.options() };
-    let jit = arguments.compile(options, |compiler| compiler.jit(open_input(&file)?, &imports))?;
+    let program = arguments.compile(options, |compiler| compiler.runnable(open_input(&file)?, libraries))?;
     program_arguments.insert(0, file.into());
-    signals::hand_back();
-    native::run_program(jit, &program_arguments)
+    native::run_program(program, &program_arguments, perf_map)
 }

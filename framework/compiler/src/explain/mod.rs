@@ -2,6 +2,7 @@
 
 mod disassembly;
 
+use heddle_link::Machine;
 use heddle_plugin::Symbol;
 use serde_json::{Value, json};
 
@@ -11,14 +12,14 @@ use crate::unit::Unit;
 /// The analyses that the page can show without being asked for them, if they are loaded.
 pub const USUAL_ANALYSES: [&str; 3] = ["liveness", "loops", "lattice"];
 
-pub fn page(unit: &Unit<'_>, function: Symbol) -> String {
+pub fn page(unit: &Unit<'_>, function: Symbol, machine: &Machine) -> String {
     let columns = unit.snapshots.iter().map(|Snapshot { pass, time, instruction_count, text, blocks, notes }| {
         let microseconds = time.as_secs_f64() * 1e6;
         json!({"pass": pass, "microseconds": microseconds, "instructions": instruction_count, "text": text, "blocks": blocks, "notes": notes})
     });
     let output = match &unit.artifacts[function.index()] {
         Artifact::Code(compiled) => {
-            json!({"title": "machine code", "text": disassembly::list(&unit.module, &compiled.code)})
+            json!({"title": "machine code", "text": disassembly::list(&unit.module, &compiled.code, machine)})
         }
         Artifact::Text(text) => json!({"title": "output", "text": text}),
         _ => Value::Null,

@@ -45,7 +45,7 @@ unsafe fn own(result: RawFd) -> io::Result<File> {
 }
 
 /// How a signal is being handled.
-fn disposition(signal: i32) -> libc::sigaction {
+pub fn disposition(signal: i32) -> libc::sigaction {
     let mut action = std::mem::MaybeUninit::zeroed();
     // SAFETY: the call only fills the record, which is also valid as all zeros.
     unsafe {

@@ -1,7 +1,12 @@
 //! Modules that are built through the API.
 
+use std::os::unix::process::ExitStatusExt;
+use std::ptr::null_mut;
+
 use heddle::build::{Access, FunctionBuilder, IntPredicate, ModuleBuilder, Opcode, Signature, Type};
 use heddle::{Compiler, Imports, Options};
+
+use crate::support::own_process;
 
 const VARIABLES: usize = 4;
 
@@ -117,4 +122,40 @@ fn a_malformed_function_is_an_error_and_can_be_defined_again() {
     defined.unwrap();
     assert!(module.define(symbol, |_| {}).is_err());
     assert!(module.declare("f", Signature::new(Type::VOID, &[])).is_err());
+}
+
+/// The frame is larger than the stack, and ends in memory that can be written. Unless it is probed, it skips the guard.
+#[test]
+fn a_huge_frame_stops_at_the_guard_page() {
+    const STACK: usize = 1 << 20;
+    const GUARD: usize = 1 << 16;
+    if let Some(mut command) = own_process() {
+        return assert_eq!(command.output().unwrap().status.signal(), Some(libc::SIGSEGV));
+    }
+    let mut module = ModuleBuilder::new("deep");
+    let signature = Signature::new(Type::PTR, &[Type::PTR]);
+    let symbol = module.declare("deep", signature).unwrap();
+    let defined = module.define(symbol, |function| {
+        let argument = function.arguments()[0];
+        let slot = function.add_slot(3 * STACK as u64 / 2, 8);
+        function.emit().store(slot, argument, Access::aligned(8));
+        function.ret(Some(slot));
+    });
+    defined.unwrap();
+    assert_eq!(module.declare("deep", signature).unwrap(), symbol);
+    let mut options = Options::default();
+    options.level = 0;
+    let jit = Compiler::new(options).jit(module.finish(), &Imports::new()).unwrap();
+    // SAFETY: the thread's stack is the upper half of a fresh mapping, and that is the function's type.
+    unsafe {
+        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        let stack = libc::mmap(null_mut(), 2 * STACK, access, flags, -1, 0).byte_add(STACK);
+        assert_eq!(libc::mprotect(stack.byte_sub(GUARD), GUARD, libc::PROT_NONE), 0);
+        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        let (mut attributes, mut thread) = std::mem::zeroed();
+        libc::pthread_attr_init(&mut attributes);
+        libc::pthread_attr_setstack(&mut attributes, stack, STACK);
+        assert_eq!(libc::pthread_create(&mut thread, &attributes, jit.function("deep").unwrap(), null_mut()), 0);
+        libc::pthread_join(thread, null_mut());
+    }
 }

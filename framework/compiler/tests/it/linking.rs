@@ -1,19 +1,29 @@
 //! Objects under a real linker, and the JIT's stand-ins for what a linker and a loader do.
 
+use std::path::Path;
 use std::process::Command;
 
 use heddle::{Compiler, Imports, Module};
 
+use crate::jit::AS_EXECUTABLE;
 use crate::support::{Finish, Scratch, case, cases, heddle, passes_everywhere, run};
 
+fn passes_in_an_executable_too(module: &Path) {
+    passes_everywhere(module);
+    run(module, &[AS_EXECUTABLE]);
+}
+
 cases! {
-    passes_everywhere in "linking":
+    passes_in_an_executable_too in "linking":
     aliases
     differences
     exceptions
     indirect_function
+    legacy_constructors
+    replaced_malloc
     runtime_symbols
     sections
+    split_section
     start_and_exit
     thread_locals
 }
@@ -73,11 +83,102 @@ fn huge_zeros_take_no_room_in_the_object() {
 }
 
 #[test]
+fn huge_constant_zeros_cannot_be_written() {
+    let scratch = Scratch::new();
+    let module = scratch.write(
+        "a.ll",
+        "@fixed = constant [2000000 x i8] zeroinitializer
+         @address = global ptr @fixed
+         define i32 @main() { %at = load volatile ptr, ptr @address  store volatile i8 1, ptr %at  ret i32 0 }",
+    );
+    assert_eq!(scratch.build(&module, &[]).current_dir(scratch.path("")).finish().status, None);
+    assert_eq!(heddle(["run"]).arg(module).current_dir(scratch.path("")).finish().status, None);
+}
+
+/// What `readelf` says of a module's object, with single spaces.
+fn readelf(text: &str, flag: &str) -> String {
+    let scratch = Scratch::new();
+    heddle(["compile", "-o"]).arg(scratch.path("a.o")).arg(scratch.write("a.ll", text)).succeed();
+    let ended = Command::new("readelf").args(["-W", flag]).arg(scratch.path("a.o")).exit_with(0);
+    assert_eq!(ended.stderr, "");
+    ended.stdout.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+const TRIPLE: &str = "target triple = \"x86_64-unknown-linux-gnu\"\n";
+
+fn with_flag(key: &str, value: u32, text: &str) -> String {
+    format!("{text}\n!llvm.module.flags = !{{!90}}\n!90 = !{{i32 8, !\"{key}\", i32 {value}}}\n")
+}
+
+#[test]
+fn only_what_is_retained_survives_the_linker() {
+    let scratch = Scratch::new();
+    let module = scratch.write(
+        "a.ll",
+        r#"@kept_data = internal constant i32 1
+           @kept_row = internal global i32 2, section "rows"
+           @lost_row = internal global i32 3, section "rows"
+           @lost_data = internal constant i32 4
+           define internal void @kept_code() { ret void }
+           define internal void @lost_code() { ret void }
+           @llvm.used = appending global [3 x ptr] [ptr @kept_data, ptr @kept_row, ptr @kept_code]
+           @llvm.compiler.used = appending global [3 x ptr] [ptr @lost_data, ptr @lost_row, ptr @lost_code]"#,
+    );
+    heddle(["compile", "-o"]).arg(scratch.path("part.o")).arg(module).succeed();
+    scratch.write("main.c", "int main(void) { return 0; }");
+    gcc(&scratch, None, "main.c part.o -Wl,--gc-sections");
+    let symbols = Command::new("nm").arg(scratch.path("a.out")).succeed();
+    assert_eq!([symbols.matches(" kept_").count(), symbols.matches(" lost_").count()], [3, 0], "{symbols}");
+}
+
+#[test]
+fn the_note_says_which_control_flow_is_protected() {
+    let notes = |key, value| readelf(&with_flag(key, value, "@x = global i8 0"), "-n");
+    assert!(notes("cf-protection-branch", 1).ends_with("x86 feature: IBT"));
+    assert!(notes("cf-protection-return", 1).ends_with("x86 feature: SHSTK"));
+    assert_eq!(notes("cf-protection-return", 0), "");
+}
+
+#[test]
+fn a_front_end_can_do_without_unwind_tables() {
+    for (triple, attributes, has_table) in [
+        (TRIPLE, "nounwind", false),
+        (TRIPLE, "nounwind uwtable(sync)", true),
+        (TRIPLE, "", true),
+        ("", "nounwind", true),
+    ] {
+        let text = format!("{triple}declare void @g()  define void @f() {attributes} {{ call void @g()  ret void }}");
+        assert_eq!(readelf(&text, "-S").contains(".eh_frame"), has_table, "{text}");
+    }
+}
+
+#[test]
+fn a_library_calls_through_the_plt_only_what_may_be_replaced() {
+    let text = "define dso_local void @own() noinline { fence seq_cst  ret void }
+                define void @open() noinline { fence seq_cst  ret void }
+                define void @caller() { call void @own()  call void @open()  ret void }";
+    let relocations = readelf(&with_flag("PIC Level", 2, text), "-r");
+    assert!(relocations.contains(" open - 4") && !relocations.contains(" own"), "{relocations}");
+}
+
+#[test]
+fn sections_have_their_names_and_alignments() {
+    let text = "@page = global i8 0, align 1048576
+                define void @rare() cold { ret void }
+                define void @often() hot align 256 { ret void }";
+    let sections = readelf(text, "-S");
+    for expected in [".text.unlikely PROGBITS", ".text.hot PROGBITS", "AX 0 0 256 ", "WA 0 0 1048576 "] {
+        assert!(sections.contains(expected), "{sections}");
+    }
+}
+
+#[test]
 fn what_cannot_be_linked_is_named() {
     let scratch = Scratch::new();
     for (text, complaint) in [
         ("declare void @absent()  define void @main() { call void @absent()  ret void }", "undefined symbol `absent`"),
         ("define void @other() { ret void }", "no `main`"),
+        ("define void @main() section \".init\" { ret void }", "the section `.init`"),
         ("module asm \"nop\"", "module-level assembly"),
         (
             "@a = external global i8  @b = external global i8

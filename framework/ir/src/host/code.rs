@@ -2,7 +2,7 @@
 
 use heddle_plugin::MachineCode;
 use heddle_plugin::abi::{Code, CodePart};
-use heddle_plugin::code::{Part, PartKind, Reloc, RelocKind, UnwindOp};
+use heddle_plugin::code::{Part, PartKind, Reloc, UnwindOp};
 
 use super::table::items;
 use crate::{Body, Module};
@@ -30,8 +30,7 @@ pub fn own(code: &Code, body: &Body) -> MachineCode {
 fn own_part(part: &CodePart, module: &Module) -> Part {
     assert!(part.align == 0 || part.align.is_power_of_two(), "an alignment is not a power of two");
     for &Reloc { offset, symbol, kind, part: target, .. } in items(part.relocs) {
-        let width = if kind == RelocKind::Absolute64 { 8 } else { 4 };
-        assert!(RelocKind::ALL.contains(&kind), "a relocation is of no known kind");
+        let width = kind.width().expect("a relocation is of no known kind");
         assert!(offset as usize + width <= part.bytes.len, "a relocation lies outside its part");
         let has_target = symbol.some().map_or(PartKind::ALL.contains(&target), |symbol| module.get(symbol).is_some());
         assert!(has_target, "a relocation has no target");

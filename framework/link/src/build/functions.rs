@@ -1,24 +1,14 @@
-//! Places compiled functions, and restates their relocations in ELF's terms.
+//! Places compiled functions, with their relocations and their unwind records.
 
-use heddle_ir::Compiled;
-use heddle_plugin::Symbol;
-use heddle_plugin::code::{Part, PartKind, RelocKind};
-use object::elf;
+use heddle_plugin::code::{EntryFrame, Part, PartKind, RelocKind};
+use heddle_plugin::{Attributes, Symbol};
 
-use super::Builder;
-use super::names::linker_name;
 use super::sections::Contents;
-use crate::layout::{Definition, Place, Relocation, SectionId};
-use crate::unwind::{Frames, Handlers};
-use crate::{Error, Options};
-
-pub struct PlacedFunction<'a> {
-    pub symbol: Symbol,
-    pub compiled: &'a Compiled,
-    pub start: Place,
-    read_only: Option<Place>,
-    exception_table: Option<Place>,
-}
+use super::symbols::linker_name;
+use super::{Builder, Destination};
+use crate::Error;
+use crate::layout::{Definition, Place, PlacedFunction, Relocation, SectionId};
+use crate::unwind::{FrameSection, Frames, Handlers};
 
 impl PlacedFunction<'_> {
     fn place_of(&self, part: PartKind) -> Option<Place> {
@@ -35,18 +25,22 @@ impl<'a> Builder<'a> {
     pub(super) fn place_function(&mut self, symbol: Symbol) -> Result<PlacedFunction<'a>, Error> {
         let compiled = (self.program.code)(symbol).ok_or_else(|| self.faulty(symbol, "no code"))?;
         let (code, is_separate) = (&compiled.code, self.options.function_sections);
-        let section = self.home_section(symbol, Contents::CODE, is_separate);
-        let start = self.place_part(section, &code.code, self.module[symbol].info.align);
+        let info = &self.module[symbol].info;
+        let contents = match info.signature.attributes() {
+            attributes if attributes.contains(Attributes::OPT_NONE) => Contents::CODE,
+            attributes if attributes.contains(Attributes::HOT) => Contents::HOT_CODE,
+            attributes if attributes.contains(Attributes::COLD) => Contents::COLD_CODE,
+            _ => Contents::CODE,
+        };
+        let section = self.home_section(symbol, contents, is_separate);
+        let start = self.place_part(section, &code.code, info.align);
         self.define(symbol, Definition::At(start), code.code.bytes.len() as u64);
 
         let mut place_data = |part: &'a Part, contents| {
             let holds_pointers = part.relocs.iter().any(|reloc| reloc.kind == RelocKind::Absolute64);
             (!part.bytes.is_empty()).then(|| {
-                let section = self.usual_section(
-                    symbol,
-                    if holds_pointers { Contents::RELOCATED } else { contents },
-                    is_separate,
-                );
+                let section =
+                    self.default_section(symbol, if holds_pointers { Contents::RELRO } else { contents }, is_separate);
                 self.place_part(section, part, 1)
             })
         };
@@ -61,27 +55,58 @@ impl<'a> Builder<'a> {
         Place { section, offset: self.layout[section].append(&part.bytes, size, part.align.max(align).into()) }
     }
 
-    pub(super) fn link_function(&mut self, function: &PlacedFunction<'a>, frames: &mut Frames) -> Result<(), Error> {
-        let code = &function.compiled.code;
-        for (part_kind, part) in code.parts() {
+    pub(super) fn link_function(&mut self, function: &PlacedFunction<'a>) -> Result<(), Error> {
+        for (part_kind, part) in function.compiled.code.parts() {
             let Some(start) = function.place_of(part_kind) else { continue };
             for reloc in &part.relocs {
                 let (offset, addend) = (start.offset + u64::from(reloc.offset), reloc.addend.into());
-                let width = if reloc.kind == RelocKind::Absolute64 { 8 } else { 4 };
-                let kind =
-                    elf_kind(reloc.kind, &self.options).filter(|_| reloc.offset as usize + width <= part.bytes.len());
-                let relocation = kind.and_then(|kind| match reloc.symbol.some() {
-                    Some(symbol) => self.module.get(symbol).map(|_| self.relocation(offset, kind, symbol, addend)),
-                    None => Some(Relocation::to_place(offset, kind, function.place_of(reloc.part)?, addend)),
-                });
+                let fits = reloc.kind.width().is_some_and(|width| reloc.offset as usize + width <= part.bytes.len());
+                let relocation = match reloc.symbol.some() {
+                    _ if !fits => None,
+                    Some(symbol) => {
+                        self.module.get(symbol).map(|_| self.relocation(offset, reloc.kind, symbol, addend))
+                    }
+                    None => {
+                        function.place_of(reloc.part).map(|to| Relocation::to_place(offset, reloc.kind, to, addend))
+                    }
+                };
                 let relocation = relocation.ok_or_else(|| self.faulty(function.symbol, "a bad relocation"))?;
                 self.layout[start.section].relocations.push(relocation);
             }
         }
-        let handlers = function.exception_table.zip(function.compiled.personality);
-        let handlers =
-            handlers.map(|(table, routine)| Handlers { table, personality: self.personality_pointer(routine) });
-        frames.add(function.start, code, handlers)
+        Ok(())
+    }
+
+    /// As in LLVM, a module has one table: `.eh_frame` if any function needs that, or else `.debug_frame`.
+    pub(super) fn add_frames(
+        &mut self,
+        functions: &[PlacedFunction<'a>],
+        entry_frame: EntryFrame,
+        destination: Destination,
+        is_described: bool,
+    ) -> Result<(), Error> {
+        // Only a front end, which always states a triple, means it when it leaves `uwtable` out.
+        let module = self.module;
+        let all_unwind =
+            destination == Destination::Memory || module.triple.is_empty() || module.flag("uwtable").is_some();
+        let unwinds = |function: &PlacedFunction| {
+            let signature = module[function.symbol].info.signature;
+            all_unwind
+                || !signature.attributes().contains(Attributes::NO_UNWIND)
+                || function.compiled.personality.is_some()
+                || signature.named_attributes().any(|(key, _)| key.starts_with("uwtable"))
+        };
+        let section = if functions.iter().any(unwinds) { FrameSection::EhFrame } else { FrameSection::DebugFrame };
+        let mut frames = Frames::new(section, entry_frame);
+        for function in functions {
+            if unwinds(function) || is_described && !function.compiled.locations.is_empty() {
+                let handlers = function.exception_table.zip(function.compiled.personality);
+                let handlers =
+                    handlers.map(|(lsda, routine)| Handlers { lsda, personality: self.personality_pointer(routine) });
+                frames.add(function.start, &function.compiled.code, handlers)?;
+            }
+        }
+        frames.finish(&mut self.layout)
     }
 
     /// The unwind section is read-only, so it reaches a routine in another library through a pointer.
@@ -89,11 +114,11 @@ impl<'a> Builder<'a> {
         if let Some(&(_, pointer)) = self.personalities.iter().find(|&&(known, _)| known == routine) {
             return pointer;
         }
-        let Contents(kind, prefix) = Contents::RELOCATED;
+        let Contents(kind, prefix) = Contents::RELRO;
         let name = format!("{prefix}.DW.ref.{}", linker_name(&self.module[routine]));
         let section = self.named_section(name.into(), kind, None);
         let pointer = Place { section, offset: self.layout[section].reserve(8, 8) };
-        let relocation = self.relocation(pointer.offset, elf::R_X86_64_64, routine, 0);
+        let relocation = self.relocation(pointer.offset, RelocKind::Absolute64, routine, 0);
         self.layout[section].relocations.push(relocation);
         self.personalities.push((routine, pointer));
         pointer
@@ -102,20 +127,4 @@ impl<'a> Builder<'a> {
     fn faulty(&self, function: Symbol, what: &str) -> Error {
         Error::new(format!("the back end gave {what} for `{}`", self.module[function].name))
     }
-}
-
-fn elf_kind(kind: RelocKind, options: &Options) -> Option<elf::RelocationType> {
-    Some(match kind {
-        RelocKind::Absolute64 => elf::R_X86_64_64,
-        RelocKind::Relative32 => elf::R_X86_64_PC32,
-        RelocKind::Call32 => elf::R_X86_64_PLT32,
-        RelocKind::Got32 => elf::R_X86_64_GOTPCREL,
-        RelocKind::GotLoad32 | RelocKind::GotCall32 if options.no_relaxation => elf::R_X86_64_GOTPCREL,
-        RelocKind::GotCall32 => elf::R_X86_64_GOTPCRELX,
-        RelocKind::GotLoad32 => elf::R_X86_64_REX_GOTPCRELX,
-        RelocKind::TlsGeneralDynamic32 => elf::R_X86_64_TLSGD,
-        RelocKind::TlsInitialExec32 => elf::R_X86_64_GOTTPOFF,
-        RelocKind::TlsLocalExec32 => elf::R_X86_64_TPOFF32,
-        _ => return None,
-    })
 }

@@ -1,26 +1,31 @@
 //! Lays a program out in sections.
 //!
 //! It takes two rounds: the first gives every definition its place, and the second, which may need any of those places,
-//! writes relocations and unwind records. Sections and names are numbered as the output order first meets them, so the
-//! result does not depend on symbol numbers.
+//! writes relocations and unwind records. Sections and symbols are numbered as the output order first meets them, so the
+//! result does not depend on the module's numbering.
 
 mod functions;
-mod names;
 mod sections;
+mod symbols;
 mod variables;
 
 use heddle_ir::{Definition, Initializer, Module, SymbolData};
+use heddle_plugin::code::RelocKind;
 use heddle_plugin::{Linkage, Symbol};
-use object::elf;
 
-pub use functions::PlacedFunction;
 use sections::{Contents, Sections};
+pub use symbols::linker_name;
 
-use crate::layout::{Layout, NameId, Place, Relocation, Target};
-use crate::unwind::Frames;
-use crate::{Error, Options, Program, debug};
+use crate::layout::{DEFAULT_PRIORITY, Layout, Place, Relocation, SymbolId, Target};
+use crate::{Error, Machine, Options, Program, debug};
 
-const USUAL_PRIORITY: u32 = 65535;
+/// What the layout is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Destination {
+    Object,
+    /// Code that is run at once. It always has unwind tables, and has debug information only if a debugger may look.
+    Memory,
+}
 
 struct Builder<'a> {
     program: Program<'a>,
@@ -29,7 +34,7 @@ struct Builder<'a> {
     layout: Layout<'a>,
     sections: Sections<'a>,
     /// By symbol.
-    names: Vec<Option<NameId>>,
+    symbol_ids: Vec<Option<SymbolId>>,
     /// By symbol.
     is_emitted: Vec<bool>,
     /// Each personality routine, with a pointer to it.
@@ -38,7 +43,12 @@ struct Builder<'a> {
     is_for_library: bool,
 }
 
-pub fn layout<'a>(program: &Program<'a>, options: &Options, with_debug_info: bool) -> Result<Layout<'a>, Error> {
+pub fn layout<'a>(
+    program: &Program<'a>,
+    machine: &Machine,
+    options: &Options,
+    destination: Destination,
+) -> Result<Layout<'a>, Error> {
     let module = program.module;
     let mut builder = Builder {
         program: *program,
@@ -46,7 +56,7 @@ pub fn layout<'a>(program: &Program<'a>, options: &Options, with_debug_info: boo
         options: *options,
         layout: Layout { source: module.source_file.rsplit('/').next().unwrap_or_default(), ..Layout::default() },
         sections: Sections::new(module),
-        names: vec![None; module.symbol_count()],
+        symbol_ids: vec![None; module.symbol_count()],
         is_emitted: vec![false; module.symbol_count()],
         personalities: Vec::new(),
         is_for_library: module.flag("PIC Level").is_some() && module.flag("PIE Level").is_none(),
@@ -67,23 +77,26 @@ pub fn layout<'a>(program: &Program<'a>, options: &Options, with_debug_info: boo
     }
     aliases.into_iter().try_for_each(|alias| builder.place_alias(alias))?;
 
-    let mut frames = Frames::default();
-    functions.iter().try_for_each(|function| builder.link_function(function, &mut frames))?;
+    functions.iter().try_for_each(|function| builder.link_function(function))?;
     variables.into_iter().try_for_each(|(symbol, data, place)| builder.link_variable(symbol, data, place))?;
     builder.function_list(&module.constructors, Contents::INIT_ARRAY, Contents::CTORS);
     builder.function_list(&module.destructors, Contents::FINI_ARRAY, Contents::DTORS);
 
-    let globals = module.debug.globals.iter().filter_map(|&(symbol, entry)| Some((entry, builder.place_of(symbol)?)));
-    let globals: Vec<_> = globals.collect();
-    let mut layout = builder.layout;
-    frames.finish(&mut layout)?;
-    if with_debug_info {
-        debug::describe(module, &functions, &globals, &mut layout)?;
+    // Such a module has source lines only so that diagnostics can point at them.
+    let is_described =
+        (destination == Destination::Object || options.debugger) && module.flag("heddle.locations-only").is_none();
+    if let Some(entry_frame) = machine.entry_frame {
+        builder.add_frames(&functions, entry_frame, destination, is_described)?;
     }
-    Ok(layout)
+    if is_described {
+        let globals = module.debug.globals.iter();
+        let globals = globals.filter_map(|&(symbol, entry)| Some((entry, builder.place_of(symbol)?)));
+        debug::describe(module, &functions, &globals.collect::<Vec<_>>(), &mut builder.layout)?;
+    }
+    Ok(builder.layout)
 }
 
-fn is_definition(symbol: &SymbolData) -> bool {
+pub fn is_definition(symbol: &SymbolData) -> bool {
     symbol.definition != Definition::Declared && symbol.info.linkage != Linkage::AvailableExternally
 }
 
@@ -101,13 +114,18 @@ impl Builder<'_> {
                 continue;
             }
             let name = match priority {
-                USUAL_PRIORITY => prefix.into(),
-                _ if is_legacy => format!("{prefix}.{:05}", USUAL_PRIORITY.saturating_sub(priority)).into(),
+                DEFAULT_PRIORITY => prefix.into(),
+                _ if is_legacy => format!("{prefix}.{:05}", DEFAULT_PRIORITY.saturating_sub(priority)).into(),
                 _ => format!("{prefix}.{priority:05}").into(),
             };
             let section = self.named_section(name, kind, associated.and_then(|symbol| self.module[symbol].comdat));
-            let (offset, target) = (self.layout[section].reserve(8, 8), Target::Name(self.name(function)));
-            self.layout[section].relocations.push(Relocation { offset, kind: elf::R_X86_64_64, target, addend: 0 });
+            let (offset, target) = (self.layout[section].reserve(8, 8), Target::Symbol(self.symbol_id(function)));
+            self.layout[section].relocations.push(Relocation {
+                offset,
+                kind: RelocKind::Absolute64,
+                target,
+                addend: 0,
+            });
         }
     }
 

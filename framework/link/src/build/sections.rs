@@ -7,8 +7,10 @@ use heddle_plugin::{Linkage, Symbol, SymbolFlags};
 use rustc_hash::FxHashMap;
 
 use super::Builder;
-use super::names::linker_name;
-use crate::layout::{Binding, Definition, Name, NameId, NameKind, Place, Section, SectionId, SectionKind};
+use super::symbols::linker_name;
+use crate::layout::{
+    Binding, Definition, LinkSymbol, Place, Section, SectionId, SectionKind, SymbolId, SymbolType, is_in_family,
+};
 
 /// What a section holds, with the name that it has unless a symbol asks for another.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,32 +18,27 @@ pub struct Contents(pub SectionKind, pub &'static str);
 
 impl Contents {
     pub const CODE: Self = Self(SectionKind::Code, ".text");
+    pub const HOT_CODE: Self = Self(SectionKind::Code, ".text.hot");
+    pub const COLD_CODE: Self = Self(SectionKind::Code, ".text.unlikely");
+    pub const READ_ONLY_ZEROS: Self = Self(SectionKind::ReadOnlyZeros, ".rodata.zeros");
     pub const READ_ONLY: Self = Self(SectionKind::ReadOnly, ".rodata");
     pub const STRINGS: Self = Self(SectionKind::Strings, ".rodata.str1.1");
     pub const EXCEPTIONS: Self = Self(SectionKind::ReadOnly, ".gcc_except_table");
-    pub const RELOCATED: Self = Self(SectionKind::Relocated, ".data.rel.ro");
+    pub const RELRO: Self = Self(SectionKind::RelRo, ".data.rel.ro");
     pub const DATA: Self = Self(SectionKind::Data, ".data");
-    pub const ZEROS: Self = Self(SectionKind::Zeros, ".bss");
-    pub const THREAD_DATA: Self = Self(SectionKind::ThreadData, ".tdata");
-    pub const THREAD_ZEROS: Self = Self(SectionKind::ThreadZeros, ".tbss");
-    pub const INIT_ARRAY: Self = Self(SectionKind::Constructors, ".init_array");
-    pub const FINI_ARRAY: Self = Self(SectionKind::Destructors, ".fini_array");
+    pub const BSS: Self = Self(SectionKind::Bss, ".bss");
+    pub const TLS_DATA: Self = Self(SectionKind::TlsData, ".tdata");
+    pub const TLS_BSS: Self = Self(SectionKind::TlsBss, ".tbss");
+    pub const INIT_ARRAY: Self = Self(SectionKind::InitArray, ".init_array");
+    pub const FINI_ARRAY: Self = Self(SectionKind::FiniArray, ".fini_array");
     pub const CTORS: Self = Self(SectionKind::Data, ".ctors");
     pub const DTORS: Self = Self(SectionKind::Data, ".dtors");
 }
 
-/// The sections whose names mean something to a linker, whatever is put in them.
-const SPECIAL_NAMES: [(&str, SectionKind); 4] = [
-    (".init_array", SectionKind::Constructors),
-    (".preinit_array", SectionKind::EarlyConstructors),
-    (".fini_array", SectionKind::Destructors),
-    (".note", SectionKind::Note),
-];
-
 pub struct Sections<'a> {
     by_name_and_comdat: FxHashMap<(Cow<'a, str>, Option<u32>), SectionId>,
     /// By comdat.
-    signatures: Vec<Option<NameId>>,
+    signatures: Vec<Option<SymbolId>>,
 }
 
 impl Sections<'_> {
@@ -51,21 +48,21 @@ impl Sections<'_> {
 }
 
 impl<'a> Builder<'a> {
-    /// The section for a symbol's own bytes.
+    /// The section for a symbol's own bytes. One that is retained shares it with nothing, so as to keep nothing else.
     pub(super) fn home_section(&mut self, symbol: Symbol, contents: Contents, is_separate: bool) -> SectionId {
         let data = &self.module[symbol];
+        let is_retained = data.info.flags.contains(SymbolFlags::RETAIN);
         let section = match &*data.section {
-            "" => self.usual_section(symbol, contents, is_separate),
+            "" => self.default_section(symbol, contents, is_separate || is_retained),
+            name if is_retained => self.new_section(name.into(), kind_for_name(name, contents.0), data.comdat),
             name => self.named_section(name.into(), kind_for_name(name, contents.0), data.comdat),
         };
-        if data.info.flags.contains(SymbolFlags::USED) && (is_separate || !data.section.is_empty()) {
-            self.layout[section].retained = true;
-        }
+        self.layout[section].retained |= is_retained;
         section
     }
 
     /// The section for bytes that belong to `owner`, and go with it if the linker drops it.
-    pub(super) fn usual_section(&mut self, owner: Symbol, contents: Contents, is_separate: bool) -> SectionId {
+    pub(super) fn default_section(&mut self, owner: Symbol, contents: Contents, is_separate: bool) -> SectionId {
         let (Contents(kind, name), owner) = (contents, &self.module[owner]);
         let is_shared = contents == Contents::STRINGS || !is_separate && owner.comdat.is_none();
         if is_shared {
@@ -80,7 +77,7 @@ impl<'a> Builder<'a> {
     pub(super) fn named_section(&mut self, name: Cow<'a, str>, kind: SectionKind, comdat: Option<u32>) -> SectionId {
         let key = (name, self.group_of(comdat));
         if let Some(&id) = self.sections.by_name_and_comdat.get(&key)
-            && let Some(kind) = common_kind(self.layout[id].kind, kind)
+            && let Some(kind) = self.layout[id].kind.merge(kind)
         {
             self.layout[id].kind = kind;
             return id;
@@ -102,21 +99,21 @@ impl<'a> Builder<'a> {
     }
 
     /// The symbol that names a comdat's group. One is made up, in `section`, if no member has that name.
-    fn signature(&mut self, comdat: u32, section: SectionId) -> NameId {
+    fn signature(&mut self, comdat: u32, section: SectionId) -> SymbolId {
         if let Some(signature) = self.sections.signatures[comdat as usize] {
             return signature;
         }
-        let text = &self.module.comdats[comdat as usize].name;
-        let signature = match self.module.find(text.as_bytes()) {
+        let name = &self.module.comdats[comdat as usize].name;
+        let signature = match self.module.find(name.as_bytes()) {
             Some(member) if self.is_emitted[member.index()] && self.module[member].info.linkage != Linkage::Private => {
-                self.name(member)
+                self.symbol_id(member)
             }
             _ => {
                 let definition = Definition::At(Place { section, offset: 0 });
-                self.layout.add_name(Name {
+                self.layout.add_symbol(LinkSymbol {
                     binding: Binding::Local,
                     definition,
-                    ..Name::import(text, NameKind::Label)
+                    ..LinkSymbol::undefined(name, SymbolType::Label)
                 })
             }
         };
@@ -124,20 +121,16 @@ impl<'a> Builder<'a> {
     }
 }
 
+/// Some names mean something to a linker, whatever is put in them. Only those that mean zeros can do without contents.
 fn kind_for_name(name: &str, kind: SectionKind) -> SectionKind {
-    let is_in = |family: &str| name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
     match kind {
-        _ if let Some(&(_, special)) = SPECIAL_NAMES.iter().find(|(family, _)| is_in(family)) => special,
-        SectionKind::Strings => SectionKind::ReadOnly,
-        SectionKind::Zeros if !is_in(".bss") => SectionKind::Data,
-        SectionKind::ThreadZeros if !is_in(".tbss") => SectionKind::ThreadData,
+        _ if is_in_family(name, ".preinit_array") => SectionKind::PreinitArray,
+        _ if is_in_family(name, ".init_array") => SectionKind::InitArray,
+        _ if is_in_family(name, ".fini_array") => SectionKind::FiniArray,
+        _ if name.starts_with(".note") => SectionKind::Note,
+        SectionKind::Strings | SectionKind::ReadOnlyZeros => SectionKind::ReadOnly,
+        SectionKind::Bss if !is_in_family(name, ".bss") => SectionKind::Data,
+        SectionKind::TlsBss if !is_in_family(name, ".tbss") => SectionKind::TlsData,
         _ => kind,
     }
-}
-
-/// A kind of section that can hold what both of these do.
-fn common_kind(first: SectionKind, second: SectionKind) -> Option<SectionKind> {
-    const BY_PERMISSION: [SectionKind; 3] = [SectionKind::ReadOnly, SectionKind::Relocated, SectionKind::Data];
-    let rank = |kind| BY_PERMISSION.iter().position(|&listed| listed == kind);
-    if first == second { Some(first) } else { Some(BY_PERMISSION[rank(first)?.max(rank(second)?)]) }
 }

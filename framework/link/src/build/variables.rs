@@ -1,15 +1,15 @@
 //! Places global variables, and resolves the addresses and differences of addresses that they hold.
 
 use heddle_ir::{Data, DataReloc, SymbolData};
+use heddle_plugin::code::RelocKind;
 use heddle_plugin::{Linkage, Symbol, SymbolFlags, SymbolKind};
-use object::elf;
 
 use super::Builder;
 use super::sections::Contents;
 use crate::Error;
 use crate::layout::{Definition, Place, Relocation, SectionKind};
 
-/// Constant zeros of this size give up their write protection, so as to take no room in the object.
+/// Constant zeros of this size take no room in the object.
 const HUGE_CONSTANT: u64 = 1 << 20;
 
 impl<'a> Builder<'a> {
@@ -18,13 +18,13 @@ impl<'a> Builder<'a> {
         let variable = &self.module[symbol];
         let (size, align) = (variable.info.size, u64::from(variable.info.align.max(1)));
         let contents = classify(variable, data);
-        if variable.info.linkage == Linkage::Common && contents == Contents::ZEROS && variable.section.is_empty() {
+        if variable.info.linkage == Linkage::Common && contents == Contents::BSS && variable.section.is_empty() {
             self.define(symbol, Definition::Common { align }, size.max(1));
             return None;
         }
         let contents = match contents {
-            Contents::ZEROS if self.options.no_bss => Contents::DATA,
-            Contents::THREAD_ZEROS if self.options.no_bss => Contents::THREAD_DATA,
+            Contents::BSS if self.options.no_bss => Contents::DATA,
+            Contents::TLS_BSS if self.options.no_bss => Contents::TLS_DATA,
             contents => contents,
         };
         let section = self.home_section(symbol, contents, self.options.data_sections);
@@ -51,8 +51,8 @@ impl<'a> Builder<'a> {
     fn link_field(&mut self, reloc: &DataReloc, field: Place) -> Option<()> {
         let DataReloc { width, target, minus, mut addend, .. } = *reloc;
         let kind = match minus {
-            None if width == 8 => elf::R_X86_64_64,
-            None if width == 4 => elf::R_X86_64_32,
+            None if width == 8 => RelocKind::Absolute64,
+            None if width == 4 => RelocKind::Absolute32,
             None => return None,
             Some(minus) => {
                 let origin = self.place_of_target(minus)?;
@@ -72,10 +72,10 @@ impl<'a> Builder<'a> {
                 let info = &self.module[target.symbol].info;
                 match width {
                     4 if info.kind == SymbolKind::Function && target.label == 0 && !info.is_dso_local() => {
-                        elf::R_X86_64_PLT32
+                        RelocKind::Call32
                     }
-                    4 => elf::R_X86_64_PC32,
-                    8 => elf::R_X86_64_PC64,
+                    4 => RelocKind::Relative32,
+                    8 => RelocKind::Relative64,
                     _ => return None,
                 }
             }
@@ -103,12 +103,12 @@ fn classify(variable: &SymbolData, data: &Data) -> Contents {
     let info = &variable.info;
     let is_constant = info.flags.contains(SymbolFlags::CONSTANT);
     match (info.is_thread_local(), is_constant) {
-        (true, _) if data.is_zero() => Contents::THREAD_ZEROS,
-        (true, _) => Contents::THREAD_DATA,
-        (false, false) if data.is_zero() => Contents::ZEROS,
+        (true, _) if data.is_zero() => Contents::TLS_BSS,
+        (true, _) => Contents::TLS_DATA,
+        (false, false) if data.is_zero() => Contents::BSS,
         (false, false) => Contents::DATA,
-        (false, true) if data.is_zero() && info.size >= HUGE_CONSTANT => Contents::ZEROS,
-        (false, true) if data.relocs.iter().any(|reloc| reloc.minus.is_none()) => Contents::RELOCATED,
+        (false, true) if data.is_zero() && info.size >= HUGE_CONSTANT => Contents::READ_ONLY_ZEROS,
+        (false, true) if data.relocs.iter().any(|reloc| reloc.minus.is_none()) => Contents::RELRO,
         (false, true) if is_mergeable_string(variable, data) => Contents::STRINGS,
         (false, true) => Contents::READ_ONLY,
     }
@@ -119,6 +119,7 @@ fn is_mergeable_string(variable: &SymbolData, data: &Data) -> bool {
     let length = bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len());
     info.linkage == Linkage::Private
         && info.flags.contains(SymbolFlags::UNNAMED_ADDRESS)
+        && !info.flags.contains(SymbolFlags::RETAIN)
         && info.align <= 1
         && info.size == length as u64 + 1
         && variable.comdat.is_none()

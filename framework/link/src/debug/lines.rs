@@ -1,18 +1,18 @@
 //! The line table.
 
-use gimli::LineEncoding;
 use gimli::write::{FileId, LineProgram, LineString};
+use gimli::{Encoding, LineEncoding};
 use heddle_plugin::Scope;
 use rustc_hash::FxHashMap;
 
-use super::{ENCODING, Unit, without_zeros};
-use crate::build::PlacedFunction;
+use super::{Unit, without_zeros};
 use crate::dwarf;
+use crate::layout::PlacedFunction;
 
 pub type Files = FxHashMap<Scope, FileId>;
 
-pub fn program(directory: &str, file: &str) -> LineProgram {
-    LineProgram::new(ENCODING, LineEncoding::default(), name_or(directory, "."), None, name_or(file, "<unknown>"), None)
+pub fn program(encoding: Encoding, directory: &str, file: &str) -> LineProgram {
+    LineProgram::new(encoding, LineEncoding::default(), name_or(directory, "."), None, name_or(file, "<unknown>"), None)
 }
 
 /// The table's lists end at an empty name.

@@ -11,13 +11,12 @@ use heddle_ir::debug::EntryId;
 use heddle_plugin::Scope;
 use rustc_hash::FxHashMap;
 
-use crate::build::PlacedFunction;
 use crate::dwarf::{self, Writer};
-use crate::layout::{Layout, Place, Section, SectionId, SectionKind};
+use crate::layout::{Layout, Place, PlacedFunction, Section, SectionId, SectionKind};
 use crate::{Error, PRODUCER};
 
-/// Every debugger, profiler and linker in use reads version 4, and later ones add nothing that is written here.
-const ENCODING: Encoding = Encoding { address_size: 8, format: Format::Dwarf32, version: 4 };
+/// For a module that asks for none. Every debugger, profiler and linker in use reads it.
+const DEFAULT_VERSION: u64 = 4;
 
 struct Unit<'a> {
     module: &'a Module,
@@ -42,7 +41,7 @@ pub fn describe(
         ("", Some((_, scope))) => scope.info().directory,
         (directory, _) => directory,
     };
-    let mut unit = Unit::new(module, directory);
+    let mut unit = Unit::new(module, directory, encoding(module)?);
     for &(function, scope) in &described {
         unit.add_lines(function, scope);
         unit.add_function(function, scope);
@@ -56,10 +55,19 @@ pub fn describe(
     unit.finish(layout)
 }
 
+fn encoding(module: &Module) -> Result<Encoding, Error> {
+    let version = match module.flag("Dwarf Version").unwrap_or(DEFAULT_VERSION) {
+        version @ 2..=5 => version as u16,
+        other => return Err(Error::new(format!("DWARF version {other} is not supported"))),
+    };
+    let is_wide = version >= 3 && module.flag("DWARF64").is_some_and(|value| value != 0);
+    Ok(Encoding { address_size: 8, format: if is_wide { Format::Dwarf64 } else { Format::Dwarf32 }, version })
+}
+
 impl<'a> Unit<'a> {
-    fn new(module: &'a Module, directory: &str) -> Self {
-        let mut dwarf = DwarfUnit::new(ENCODING);
-        dwarf.unit.line_program = lines::program(directory, &module.source_file);
+    fn new(module: &'a Module, directory: &str, encoding: Encoding) -> Self {
+        let mut dwarf = DwarfUnit::new(encoding);
+        dwarf.unit.line_program = lines::program(encoding, directory, &module.source_file);
         let root = dwarf.unit.root();
         let mut unit = Unit {
             module,
@@ -104,7 +112,11 @@ impl<'a> Unit<'a> {
             && entry != self.dwarf.unit.root()
         {
             self.set(entry, gimli::DW_AT_low_pc, AttributeValue::Address(dwarf::address(start)));
-            return self.set_number(entry, gimli::DW_AT_high_pc, length);
+            let end = match self.dwarf.unit.version() {
+                4.. => AttributeValue::Udata(length),
+                _ => AttributeValue::Address(dwarf::address(Place { offset: start.offset + length, ..start })),
+            };
+            return self.set(entry, gimli::DW_AT_high_pc, end);
         }
         let ranges = ranges.iter().map(|&(start, length)| Range::StartLength { begin: dwarf::address(start), length });
         let list = self.dwarf.unit.ranges.add(RangeList(ranges.collect()));

@@ -11,8 +11,7 @@ use heddle_plugin::{Location, LocationId, Scope};
 use rustc_hash::FxHashMap;
 
 use super::Unit;
-use crate::build::PlacedFunction;
-use crate::layout::Place;
+use crate::layout::{Place, PlacedFunction};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Kind {

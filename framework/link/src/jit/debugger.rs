@@ -1,12 +1,7 @@
-//! Tells gdb and perf about JIT code.
+//! Tells gdb about JIT code.
 
-use std::fs::OpenOptions;
-use std::io::Write;
 use std::ptr;
 use std::sync::Mutex;
-
-use crate::Error;
-use crate::layout::{Definition, Layout, NameKind};
 
 /// One image in gdb's list. The layouts and the two exported names are gdb's JIT interface.
 #[repr(C)]
@@ -34,7 +29,7 @@ std::arch::global_asm!(
     ".weak __jit_debug_register_code",
     ".type __jit_debug_register_code, @function",
     "__jit_debug_register_code: ret",
-    ".size __jit_debug_register_code, 1",
+    ".size __jit_debug_register_code, . - __jit_debug_register_code",
     ".popsection",
     ".pushsection .data.__jit_debug_descriptor, \"aw\", @progbits",
     ".weak __jit_debug_descriptor",
@@ -99,19 +94,4 @@ impl Drop for Registration {
             drop(Box::from_raw(self.entry));
         }
     }
-}
-
-/// Appends the image's functions to the file where perf looks for this process's JIT symbols.
-pub fn write_perf_map(layout: &Layout, addresses: &[usize]) -> Result<(), Error> {
-    let functions = layout.names.iter().zip(addresses);
-    let lines: String = functions
-        .filter(|(name, _)| name.kind == NameKind::Function && matches!(name.definition, Definition::At(_)))
-        .map(|(name, address)| format!("{address:x} {:x} {}\n", name.size, name.text))
-        .collect();
-    let path = format!("/tmp/perf-{}.map", std::process::id());
-    // The folder is shared with other users, who could plant a link there.
-    let mut options = OpenOptions::new();
-    std::os::unix::fs::OpenOptionsExt::custom_flags(options.create(true).append(true), libc::O_NOFOLLOW);
-    let written = options.open(&path).and_then(|mut file| file.write_all(lines.as_bytes()));
-    written.map_err(|error| Error::new(format!("cannot write {path}: {error}")))
 }

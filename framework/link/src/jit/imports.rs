@@ -9,7 +9,23 @@ use rustc_hash::FxHashMap;
 use crate::Error;
 
 /// What a C or C++ compiler driver would link without being asked. Each is opened when the search first reaches it.
-const RUNTIME_LIBRARIES: [&str; 4] = ["libm.so.6", "libgcc_s.so.1", "libatomic.so.1", "libstdc++.so.6"];
+pub const RUNTIME_LIBRARIES: [&str; 4] = ["libm.so.6", "libgcc_s.so.1", "libatomic.so.1", "libstdc++.so.6"];
+
+static RUNTIMES: [OnceLock<Option<Library>>; RUNTIME_LIBRARIES.len()] = [const { OnceLock::new() }; _];
+
+/// The state behind `__builtin_cpu_supports`. A linker takes it from libgcc's static library; the shared one has it under
+/// an old version only.
+pub const RETIRED_SYMBOLS: [&CStr; 2] = [c"__cpu_model", c"__cpu_indicator_init"];
+
+/// The files that `-l NAME` may stand for, best first.
+pub fn library_file_names(name: &str) -> Vec<String> {
+    if name.contains('/') || name.contains(".so") {
+        return vec![name.to_owned()];
+    }
+    // The plain name is missing without the development package, and is a linker script for some libraries.
+    let versions = (0..=9).rev().map(|version| format!("lib{name}.so.{version}"));
+    [format!("lib{name}.so")].into_iter().chain(versions).collect()
+}
 
 /// Where an [`Image`](crate::Image) looks for the symbols that its module only declares.
 ///
@@ -39,19 +55,34 @@ impl Imports {
     pub unsafe fn open_library(&mut self, name: &str) -> Result<(), Error> {
         // SAFETY: the caller vouches for the library.
         let open = |file: &str| unsafe { Library::open(Some(file), RTLD_NOW | RTLD_LOCAL) };
-        let library = if name.contains('/') || name.contains(".so") {
-            open(name)
-        } else {
-            // The plain name is missing without the development package, and is a linker script for some libraries.
-            let mut versions = (0..=9).rev().map(|version| format!("lib{name}.so.{version}"));
-            open(&format!("lib{name}.so")).or_else(|error| versions.find_map(|file| open(&file).ok()).ok_or(error))
-        };
+        let files = library_file_names(name);
+        let library = open(&files[0]).or_else(|error| files[1..].iter().find_map(|file| open(file).ok()).ok_or(error));
         let library = library.map_err(|error| {
             let cause = std::error::Error::source(&error).unwrap_or(&error);
             Error::new(format!("cannot open library `{name}`: {cause}"))
         })?;
         self.libraries.push(Arc::new(library));
         Ok(())
+    }
+
+    /// With these libraries open, which must be the system's own.
+    pub(crate) fn with_system_libraries(names: &[String]) -> Result<Self, Error> {
+        let mut imports = Self::new();
+        for name in names {
+            // SAFETY: they are trusted as the C library is.
+            unsafe { imports.open_library(name) }?;
+        }
+        Ok(imports)
+    }
+
+    /// Opens the runtime library that defines `name`, unless something that is open already does.
+    pub(crate) fn open_runtime_for(&self, name: &str) {
+        self.find(name);
+    }
+
+    pub(crate) fn is_defined_by_open_library(&self, name: &str) -> bool {
+        let mut open_runtimes = RUNTIMES.iter().filter_map(|library| library.get()?.as_ref());
+        self.find_loaded(name).or_else(|| open_runtimes.find_map(|library| lookup(library, name))).is_some()
     }
 
     /// The libraries alone, for an image to keep open.
@@ -67,7 +98,6 @@ impl Imports {
     }
 
     pub(super) fn find(&self, name: &str) -> Option<usize> {
-        static RUNTIMES: [OnceLock<Option<Library>>; RUNTIME_LIBRARIES.len()] = [const { OnceLock::new() }; _];
         let mut runtimes = RUNTIMES.iter().zip(RUNTIME_LIBRARIES).filter_map(|(library, file)| {
             // SAFETY: these are the system's own runtime libraries.
             library.get_or_init(|| unsafe { Library::open(Some(file), RTLD_NOW | RTLD_LOCAL) }.ok()).as_ref()
@@ -84,14 +114,13 @@ fn lookup(library: &Library, name: &str) -> Option<usize> {
     Some(symbol.into_raw().expose_provenance())
 }
 
-/// What a linker would take from a static library. That is where glibc kept these functions before version 2.33, and
-/// where libgcc keeps the state behind `__builtin_cpu_supports`, which its shared library has under an old version only.
+/// What a linker would take from a static library. That is where glibc kept these functions before version 2.33.
 fn statically_linked(name: &str) -> Option<usize> {
-    // SAFETY: both strings are terminated.
-    let retired = |name: &CStr| unsafe { libc::dlvsym(libc::RTLD_DEFAULT, name.as_ptr(), c"GCC_4.8.0".as_ptr()) };
     let address = match name.strip_suffix("64").unwrap_or(name) {
-        "__cpu_model" => retired(c"__cpu_model").cast_const().cast(),
-        "__cpu_indicator_init" => retired(c"__cpu_indicator_init").cast_const().cast(),
+        _ if let Some(name) = RETIRED_SYMBOLS.into_iter().find(|retired| retired.to_bytes() == name.as_bytes()) => {
+            // SAFETY: both strings are terminated.
+            unsafe { libc::dlvsym(libc::RTLD_DEFAULT, name.as_ptr(), c"GCC_4.8.0".as_ptr()) }.cast_const().cast()
+        }
         "stat" => libc::stat as *const (),
         "fstat" => libc::fstat as *const (),
         "lstat" => libc::lstat as *const (),

@@ -7,8 +7,6 @@ use memmap2::{MmapMut, MmapOptions};
 
 use crate::Error;
 
-pub const PAGE: usize = 4096;
-
 pub struct Memory {
     map: MmapMut,
     /// Where the aligned part begins.
@@ -23,8 +21,8 @@ pub enum Access {
 
 impl Memory {
     /// Writable zeros. Pages that are never touched cost nothing.
-    pub fn new(size: usize, align: usize) -> Result<Self, Error> {
-        let map = MmapOptions::new().len(size.max(1) + align.saturating_sub(PAGE)).no_reserve_swap().map_anon();
+    pub fn new(size: usize, align: usize, page_size: usize) -> Result<Self, Error> {
+        let map = MmapOptions::new().len(size.max(1) + align.saturating_sub(page_size)).no_reserve_swap().map_anon();
         let map = map.map_err(|error| Error::new(format!("cannot map {size} bytes for the program: {error}")))?;
         let start = map.as_ptr().align_offset(align);
         Ok(Memory { map, start })

@@ -3,11 +3,10 @@
 mod debugger;
 mod imports;
 mod memory;
-mod plan;
-mod relocate;
 mod thread_locals;
 
 use std::ffi::{CString, OsStr, c_char, c_int, c_void};
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::ptr;
 use std::sync::Arc;
@@ -16,13 +15,14 @@ use heddle_ir::Module;
 use heddle_plugin::{Linkage, Symbol, SymbolFlags, ThreadLocalModel, Visibility};
 use rustc_hash::FxHashMap;
 
-pub use imports::Imports;
+pub use imports::{Imports, RETIRED_SYMBOLS, RUNTIME_LIBRARIES, library_file_names};
 use memory::{Access, Memory};
-use plan::Plan;
-use relocate::Linker;
+use thread_locals::Template;
 
-use crate::layout::{Binding, Definition, Layout, NameKind, SectionKind};
-use crate::{Error, Options, Program};
+use crate::build::{self, Destination};
+use crate::image::{self, Fixup, Import, Linker, MemoryMap, Output, Value};
+use crate::layout::{Binding, Layout, SymbolType};
+use crate::{Error, Machine, Options, Program};
 
 /// The type of `main`. Constructors get the same arguments.
 type Main = unsafe extern "C-unwind" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
@@ -41,15 +41,17 @@ unsafe extern "C" {
 pub struct Image {
     symbols: FxHashMap<Box<str>, usize>,
     eh_frame: Option<usize>,
-    /// What [`Image::initialize`] has yet to do. Slots hold a resolver, which its result replaces.
-    resolver_slots: Vec<usize>,
+    /// What [`Image::initialize`] has yet to do. These GOT entries hold a resolver, which its result replaces.
+    ifunc_entries: Vec<usize>,
     constructors: Vec<usize>,
     destructors: Vec<usize>,
+    /// The address of `__dso_handle`.
+    handle: usize,
     /// Whether the C library may hold exit handlers for this image.
     has_exit_handlers: bool,
     _debugger: Option<debugger::Registration>,
-    memory: Memory,
-    _thread_locals: Option<Arc<thread_locals::Template>>,
+    _memory: Memory,
+    thread_locals: Option<Arc<Template>>,
     _libraries: Imports,
 }
 
@@ -70,53 +72,80 @@ impl Image {
 
     /// Links a program that was [adapted](Self::adapt). None of its code runs yet.
     pub fn new(program: &Program<'_>, imports: &Imports, options: &Options) -> Result<Self, Error> {
-        let layout = &crate::build::layout(program, options, options.debugger)?;
-        let plan = Plan::new(layout);
-        let mut memory = Memory::new(plan.image.size, plan.image.align)?;
-        let base = memory.address();
-        let (linker, thread_locals) = Linker::link(layout, &plan, imports, base, memory.bytes())?;
-        let [early, constructors, destructors] =
-            [SectionKind::EarlyConstructors, SectionKind::Constructors, SectionKind::Destructors]
-                .map(|kind| function_list(layout, &plan, memory.bytes(), kind));
-        memory.seal(plan.executable.clone(), Access::Execute)?;
-        memory.seal(plan.read_only.clone(), Access::Read)?;
+        Self::link(build::layout(program, Machine::host()?.0, options, Destination::Memory)?, imports, options)
+    }
 
+    pub(crate) fn link(mut layout: Layout, imports: &Imports, options: &Options) -> Result<Self, Error> {
+        let host @ (_, runtime) = Machine::host()?;
+        image::merge_sections(&mut layout)?;
+        let (resolved, imported_thread_locals) = resolve(&layout, imports)?;
+        let map = MemoryMap::new(&layout, runtime, 0);
+        let mut memory = Memory::new(map.image.size, map.image.align, runtime.page_size)?;
+        let base = memory.address();
+        let addresses = |output| base + map[output].start..base + map[output].end;
+
+        let uses_handle = layout.symbols.iter().any(image::uses_handle);
+        let has_thread_locals = layout.symbols.iter().any(|symbol| symbol.kind == SymbolType::ThreadLocal);
+        let thread_locals = (has_thread_locals || uses_handle).then(|| {
+            let (size, align) = (map.tls_block.size, map.tls_block.align);
+            Arc::new(Template::new(
+                addresses(Output::TlsData),
+                size,
+                align,
+                imported_thread_locals,
+                imports.libraries(),
+            ))
+        });
+        let template = thread_locals.as_ref().map_or(0, |template| Arc::as_ptr(template).expose_provenance());
+        let (linker, mut ifunc_entries) = (Linker::new(&layout, &map, host, &resolved, base), Vec::new());
+        linker.link(memory.bytes(), &mut |address, fixup| match fixup {
+            Fixup::Pointer(Value::Known(target), addend) => target.wrapping_add(addend as usize),
+            // Each thread has its own, so no one address is right.
+            Fixup::Pointer(Value::Dynamic(_), _) => 0,
+            Fixup::Ifunc(resolver) => {
+                ifunc_entries.push(address);
+                resolver
+            }
+            Fixup::TlsModule(_) | Fixup::Handle => template,
+            Fixup::TlsOffset(Value::Known(offset)) => offset,
+            Fixup::TlsOffset(Value::Dynamic(index)) => !(index as usize),
+        })?;
+        let contents = &*memory.bytes();
+        let [early, constructors, destructors] = [Output::PreinitArray, Output::InitArray, Output::FiniArray]
+            .map(|output| function_list(contents, map[output].clone()));
+        let description = options.debugger.then(|| image::file::description(&linker, contents)).transpose()?;
+        memory.seal(map.executable.clone(), Access::Execute)?;
+        memory.seal(map.read_only.clone(), Access::Read)?;
         if options.perf_map {
-            debugger::write_perf_map(layout, &linker.addresses)?;
+            image::write_perf_map(&linker)?;
         }
-        let debugger = if options.debugger {
-            let addresses: Vec<u64> =
-                (0..layout.sections.len()).map(|index| linker.section_address(index) as u64).collect();
-            Some(debugger::Registration::new(crate::elf::write(layout, &addresses)?))
-        } else {
-            None
-        };
-        let eh_frame = layout.sections.iter().position(|section| section.kind == SectionKind::Unwind);
-        let eh_frame = eh_frame.map(|section| linker.section_address(section));
+
+        let mut symbols = FxHashMap::default();
+        for (index, symbol) in layout.symbols.iter().enumerate() {
+            if symbol.is_defined()
+                && symbol.binding != Binding::Private
+                && !matches!(symbol.kind, SymbolType::ThreadLocal | SymbolType::Label)
+                && let Value::Known(address) = linker.value(index)
+            {
+                symbols.insert(symbol.name.into(), address);
+            }
+        }
+        let eh_frame = (!map[Output::EhFrame].is_empty()).then(|| addresses(Output::EhFrame).start);
         if let Some(eh_frame) = eh_frame {
             // SAFETY: the section is relocated and terminated, and `drop` withdraws it before it is unmapped.
             unsafe { __register_frame(pointer(eh_frame)) };
         }
-
-        let names = || layout.names.iter().zip(&linker.addresses);
-        let symbols = names().filter(|(name, _)| {
-            name.definition != Definition::Elsewhere
-                && name.binding != Binding::Private
-                && !matches!(name.kind, NameKind::ThreadLocal | NameKind::Label)
-        });
-        let resolved = (0..layout.names.len()).filter(|&index| layout.names[index].kind == NameKind::Indirect);
-        let registers_handlers =
-            names().any(|(name, _)| name.definition == Definition::Elsewhere && relocate::uses_handle(name.text));
         Ok(Image {
-            symbols: symbols.map(|(name, &address)| (name.text.into(), address)).collect(),
+            symbols,
             eh_frame,
-            resolver_slots: resolved.filter_map(|index| Some(base + plan.cell(index)?.1)).collect(),
+            ifunc_entries,
             constructors: [early, constructors].concat(),
-            has_exit_handlers: registers_handlers || !destructors.is_empty(),
+            handle: base + map.handle(),
+            has_exit_handlers: uses_handle || !destructors.is_empty(),
             destructors,
-            _debugger: debugger,
-            memory,
-            _thread_locals: thread_locals,
+            _debugger: description.map(debugger::Registration::new),
+            _memory: memory,
+            thread_locals,
             _libraries: imports.libraries(),
         })
     }
@@ -153,21 +182,22 @@ impl Image {
         let strings = strings.map_err(|_| Error::new("an argument holds a zero byte"))?.leak().as_mut_ptr();
         // SAFETY: the caller vouches for the code; the argument list is as C requires.
         unsafe {
+            *libc::__errno_location() = 0;
             self.start(arguments.len() as c_int, strings);
             Ok(std::mem::transmute::<*const c_void, Main>(main)(arguments.len() as c_int, strings, environ))
         }
     }
 
     unsafe fn start(&mut self, count: c_int, arguments: *mut *mut c_char) {
-        // SAFETY: the lists hold what the module declared as such functions, and resolvers' slots are writable.
+        // SAFETY: the lists hold what the module declared as such functions, and the GOT of an image with ifuncs is writable.
         unsafe {
-            for slot in self.resolver_slots.drain(..) {
-                let slot = ptr::with_exposed_provenance_mut::<usize>(slot);
-                *slot = slot.cast::<unsafe extern "C" fn() -> usize>().read()();
+            for entry in self.ifunc_entries.drain(..) {
+                let entry = ptr::with_exposed_provenance_mut::<usize>(entry);
+                *entry = entry.cast::<unsafe extern "C" fn() -> usize>().read()();
             }
             // Handlers run last to first. So destructors run in reverse, after the handlers that the program adds.
             for destructor in self.destructors.drain(..) {
-                __cxa_atexit(pointer(destructor), ptr::null_mut(), pointer(self.memory.address()));
+                __cxa_atexit(pointer(destructor), ptr::null_mut(), pointer(self.handle));
             }
             for constructor in self.constructors.drain(..) {
                 std::mem::transmute::<*const c_void, Main>(pointer(constructor))(count, arguments, environ);
@@ -180,8 +210,11 @@ impl Drop for Image {
     fn drop(&mut self) {
         // SAFETY: the handlers were registered by code that a caller vouched for, and the memory is still mapped.
         unsafe {
+            if let Some(template) = &self.thread_locals {
+                thread_locals::run_destructors(template);
+            }
             if self.has_exit_handlers {
-                __cxa_finalize(pointer(self.memory.address()));
+                __cxa_finalize(pointer(self.handle));
             }
             if let Some(eh_frame) = self.eh_frame {
                 __deregister_frame(pointer(eh_frame));
@@ -194,14 +227,29 @@ fn pointer(address: usize) -> *const c_void {
     ptr::with_exposed_provenance(address)
 }
 
-/// The pointers in every section of one kind, ordered as a linker would: by the priority that ends a section's name.
-fn function_list(layout: &Layout, plan: &Plan, image: &[u8], kind: SectionKind) -> Vec<usize> {
-    let mut sections: Vec<_> =
-        layout.sections.iter().zip(&plan.section_offsets).filter(|(s, _)| s.kind == kind).collect();
-    sections.sort_by_key(|(section, _)| {
-        section.name.rsplit('.').next().and_then(|end| end.parse().ok()).unwrap_or(u32::MAX)
-    });
-    let words =
-        sections.into_iter().flat_map(|(section, &offset)| image[offset..][..section.size as usize].as_chunks().0);
+/// By symbol, what is imported; and the names of the thread-locals among that, which [`Import::Dynamic`] numbers.
+fn resolve(layout: &Layout, imports: &Imports) -> Result<(Vec<Option<Import>>, Vec<String>), Error> {
+    let mut thread_locals = Vec::new();
+    let resolved = image::resolve(layout, |id, name| {
+        let is_weak = layout[id].binding == Binding::Weak;
+        if layout[id].kind == SymbolType::ThreadLocal {
+            thread_locals.push(name.into());
+            let index = thread_locals.len() as u32 - 1;
+            return (is_weak || imports.find(name).is_some()).then_some(Import::Dynamic(index));
+        }
+        let address = match name {
+            "__tls_get_addr" => Some((thread_locals::address as *const ()).expose_provenance()),
+            "__cxa_thread_atexit_impl" => Some((thread_locals::add_destructor as *const ()).expose_provenance()),
+            // As with a linker, a weak reference brings in no library.
+            _ if is_weak => imports.find_loaded(name),
+            _ => imports.find(name),
+        };
+        address.map(Import::Address)
+    })?;
+    Ok((resolved, thread_locals))
+}
+
+fn function_list(image: &[u8], array: Range<usize>) -> Vec<usize> {
+    let words = image[array].as_chunks().0.iter();
     words.map(|&word| usize::from_le_bytes(word)).filter(|&address| address != 0).collect()
 }

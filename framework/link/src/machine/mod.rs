@@ -1,0 +1,132 @@
+//! What the linker knows of a processor.
+//!
+//! Each architecture has one file here, and no other part of this crate knows an instruction set. A back end for a
+//! processor that has no file states what its objects need; its code cannot be run in memory.
+
+mod x86_64;
+
+use std::borrow::Cow;
+
+use heddle_ir::Module;
+use heddle_plugin::abi::PropertyKey;
+use heddle_plugin::code::{EntryFrame, RelocKind};
+use object::elf;
+
+use crate::Error;
+
+const KNOWN: [&Machine; 1] = [&x86_64::MACHINE];
+
+/// A 64-bit, little-endian processor whose ELF relocations hold their addends.
+#[derive(Clone)]
+pub struct Machine {
+    pub(crate) elf_machine: elf::Machine,
+    pub(crate) elf_flags: elf::FileFlags,
+    /// If a kind is listed twice, the later holds.
+    relocations: Cow<'static, [(RelocKind, elf::RelocationType)]>,
+    /// Without it there are no unwind tables.
+    pub(crate) entry_frame: Option<EntryFrame>,
+    /// The `sh_type` of `.eh_frame`.
+    pub(crate) eh_frame_type: elf::SectionType,
+    /// The byte between functions.
+    pub(crate) padding: u8,
+    /// What `.note.gnu.property` says of a module's code.
+    pub(crate) property: fn(&Module) -> Option<(elf::GnuPropertyType, u32)>,
+    disassemble: fn(&[u8]) -> Vec<(usize, String)>,
+    runtime: Option<&'static Runtime>,
+}
+
+/// What it takes to link code for a processor, and to run it there.
+pub struct Runtime {
+    /// As in [`std::env::consts::ARCH`].
+    architecture: &'static str,
+    pub page_size: usize,
+    pub plt_entry_size: usize,
+    /// Fills an entry that lies at the given address.
+    pub write_plt_entry: fn(&mut [u8], usize, PltEntry),
+    /// An executable's first instructions. They pass `main` to `__libc_start_main`.
+    pub start: &'static [u8],
+    /// The offset, kind and addend of their relocations against those two symbols.
+    pub start_relocations: [(u64, RelocKind, i64); 2],
+    pub dynamic: DynamicRelocations,
+}
+
+/// A jump to a function through the GOT.
+#[derive(Clone, Copy)]
+pub struct PltEntry {
+    /// The address of the GOT entry.
+    pub got_entry: usize,
+    /// An integer argument that is set first, counted from 0, and the address that it is set to.
+    pub extra_argument: Option<(usize, usize)>,
+}
+
+/// The relocations that only the dynamic loader sees.
+pub struct DynamicRelocations {
+    pub relative: elf::RelocationType,
+    pub ifunc: elf::RelocationType,
+    pub tls_module: elf::RelocationType,
+}
+
+impl Machine {
+    /// What holds of a processor until its file or its back end says more.
+    const UNKNOWN: Self = Machine {
+        elf_machine: elf::EM_NONE,
+        elf_flags: elf::FileFlags(0),
+        relocations: Cow::Borrowed(&[]),
+        entry_frame: None,
+        eh_frame_type: elf::SHT_PROGBITS,
+        padding: 0,
+        property: |_| None,
+        disassemble: list_bytes,
+        runtime: None,
+    };
+
+    /// The machine of a back end with these properties. One that names none is for the first of the known.
+    pub fn described(properties: &[(PropertyKey, u64)]) -> Self {
+        let mut machine = match properties.iter().rfind(|(key, _)| *key == PropertyKey::Machine) {
+            None => KNOWN[0].clone(),
+            Some(&(_, number)) => {
+                let elf_machine = elf::Machine(number as u16);
+                let known = KNOWN.into_iter().find(|known| known.elf_machine == elf_machine);
+                known.cloned().unwrap_or(Machine { elf_machine, ..Self::UNKNOWN })
+            }
+        };
+        for &(key, number) in properties {
+            match key {
+                PropertyKey::MachineFlags => machine.elf_flags = elf::FileFlags(number as u32),
+                PropertyKey::EntryFrame => machine.entry_frame = Some(EntryFrame::from_property(number)),
+                PropertyKey::Relocation => {
+                    let kind = RelocKind::from_raw((number >> 32) as u8);
+                    machine.relocations.to_mut().push((kind, elf::RelocationType(number as u32)));
+                }
+                _ => {}
+            }
+        }
+        machine
+    }
+
+    /// The machine that this process runs on.
+    pub(crate) fn host() -> Result<(&'static Self, &'static Runtime), Error> {
+        let mut runnable = KNOWN.into_iter().filter_map(|machine| Some((machine, machine.runtime?)));
+        let host = runnable.find(|(_, runtime)| runtime.architecture == std::env::consts::ARCH);
+        host.ok_or_else(|| Error::new(format!("code cannot be run on {}", std::env::consts::ARCH)))
+    }
+
+    pub(crate) fn relocation_type(&self, kind: RelocKind) -> Result<elf::RelocationType, Error> {
+        let listed = self.relocations.iter().rfind(|(listed, _)| *listed == kind);
+        listed.map(|&(_, r_type)| r_type).ok_or_else(|| {
+            let (name, number) = (kind.name(), kind.to_raw());
+            Error::new(format!("the back end has no ELF type for relocations of kind {number} ({name})"))
+        })
+    }
+
+    /// Each instruction's offset and text, or plain bytes if the instruction set is not known here.
+    pub fn disassemble(&self, code: &[u8]) -> Vec<(usize, String)> {
+        (self.disassemble)(code)
+    }
+}
+
+fn list_bytes(code: &[u8]) -> Vec<(usize, String)> {
+    const PER_LINE: usize = 4;
+    let spell = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ");
+    (0..).step_by(PER_LINE).zip(code.chunks(PER_LINE).map(spell)).collect()
+}

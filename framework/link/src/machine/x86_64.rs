@@ -1,0 +1,112 @@
+//! x86-64, by the System V psABI.
+
+use std::borrow::Cow;
+
+use gimli::X86_64;
+use heddle_ir::Module;
+use heddle_plugin::code::{EntryFrame, RelocKind};
+use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
+use object::elf;
+
+use super::{DynamicRelocations, Machine, PltEntry, Runtime};
+
+const INT3: u8 = 0xcc;
+
+pub static MACHINE: Machine = Machine {
+    elf_machine: elf::EM_X86_64,
+    elf_flags: elf::FileFlags(0),
+    // The search starts at the end, where the commonest are.
+    relocations: Cow::Borrowed(&[
+        (RelocKind::Relative64, elf::R_X86_64_PC64),
+        (RelocKind::TlsOffset64, elf::R_X86_64_DTPOFF64),
+        (RelocKind::TlsLocalExec32, elf::R_X86_64_TPOFF32),
+        (RelocKind::TlsInitialExec32, elf::R_X86_64_GOTTPOFF),
+        (RelocKind::TlsGeneralDynamic32, elf::R_X86_64_TLSGD),
+        (RelocKind::Got32, elf::R_X86_64_GOTPCREL),
+        (RelocKind::GotCall32, elf::R_X86_64_GOTPCRELX),
+        (RelocKind::GotLoad32, elf::R_X86_64_REX_GOTPCRELX),
+        (RelocKind::Absolute32, elf::R_X86_64_32),
+        (RelocKind::Absolute64, elf::R_X86_64_64),
+        (RelocKind::Call32, elf::R_X86_64_PLT32),
+        (RelocKind::Relative32, elf::R_X86_64_PC32),
+    ]),
+    entry_frame: Some(EntryFrame::new(X86_64::RSP.0, X86_64::RA.0, 8)),
+    eh_frame_type: elf::SHT_X86_64_UNWIND,
+    padding: INT3,
+    property: control_flow_protection,
+    disassemble,
+    runtime: Some(&Runtime {
+        architecture: "x86_64",
+        page_size: 4096,
+        plt_entry_size: 16,
+        write_plt_entry,
+        start: START,
+        start_relocations: [(21, RelocKind::Got32, -4), (29, RelocKind::Got32, -4)],
+        dynamic: DynamicRelocations {
+            relative: elf::R_X86_64_RELATIVE,
+            ifunc: elf::R_X86_64_IRELATIVE,
+            tls_module: elf::R_X86_64_DTPMOD64,
+        },
+    }),
+};
+
+#[rustfmt::skip]
+const START: &[u8] = &[
+    0x31, 0xed,                     // xor ebp, ebp
+    0x49, 0x89, 0xd1,               // mov r9, rdx: the loader's exit handler
+    0x5e,                           // pop rsi: argc
+    0x48, 0x89, 0xe2,               // mov rdx, rsp: argv
+    0x48, 0x83, 0xe4, 0xf0,         // and rsp, -16
+    0x50, 0x54,                     // push rax; push rsp: the end of the stack
+    0x45, 0x31, 0xc0,               // xor r8d, r8d
+    0x48, 0x8b, 0x3d, 0, 0, 0, 0,   // mov rdi, [rip + main@GOTPCREL]
+    0x31, 0xc9,                     // xor ecx, ecx
+    0xff, 0x15, 0, 0, 0, 0,         // call [rip + __libc_start_main@GOTPCREL]
+    0xf4,                           // hlt
+];
+
+/// The linker marks a program as protected only if every object says that it is.
+fn control_flow_protection(module: &Module) -> Option<(elf::GnuPropertyType, u32)> {
+    let feature = |flag, bit| if module.flag(flag).is_some_and(|value| value != 0) { bit } else { 0 };
+    let features = feature("cf-protection-branch", elf::GNU_PROPERTY_X86_FEATURE_1_IBT)
+        | feature("cf-protection-return", elf::GNU_PROPERTY_X86_FEATURE_1_SHSTK);
+    (features != 0).then_some((elf::GNU_PROPERTY_X86_FEATURE_1_AND, features))
+}
+
+fn write_plt_entry(code: &mut [u8], address: usize, entry: PltEntry) {
+    /// `rdi`, `rsi`, `rdx` and `rcx`.
+    const ARGUMENT_REGISTERS: [u8; 4] = [7, 6, 2, 1];
+    let mut end = 0;
+    let mut rip_relative = |opcode: &[u8], target: usize| {
+        code[end..][..opcode.len()].copy_from_slice(opcode);
+        end += opcode.len() + 4;
+        code[end - 4..end].copy_from_slice(&(target.wrapping_sub(address + end) as u32).to_le_bytes());
+    };
+    if let Some((argument, value)) = entry.extra_argument {
+        // lea REGISTER, [rip + value]
+        rip_relative(&[0x48, 0x8d, ARGUMENT_REGISTERS[argument] << 3 | 5], value);
+    }
+    // jmp [rip + got_entry]
+    rip_relative(&[0xff, 0x25], entry.got_entry);
+}
+
+fn disassemble(code: &[u8]) -> Vec<(usize, String)> {
+    let mut formatter = IntelFormatter::new();
+    let options = formatter.options_mut();
+    options.set_hex_prefix("0x");
+    options.set_hex_suffix("");
+    options.set_uppercase_hex(false);
+    options.set_branch_leading_zeros(false);
+    options.set_show_branch_size(false);
+    options.set_space_after_operand_separator(true);
+    options.set_first_operand_char_index(7);
+    options.set_rip_relative_addresses(true);
+
+    let mut listing = Vec::new();
+    for instruction in Decoder::new(64, code, DecoderOptions::NONE) {
+        let mut text = String::new();
+        formatter.format(&instruction, &mut text);
+        listing.push((instruction.ip() as usize, text));
+    }
+    listing
+}
