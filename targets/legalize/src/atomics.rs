@@ -4,10 +4,10 @@
 //! What is too wide for the processor, or less aligned than its size, calls libatomic as LLVM does: every access to one
 //! object must agree on whether it takes that library's lock.
 
+use heddle_plugin::expression::Expression;
 use heddle_plugin::{Access, AtomicOp, Inst, IntPredicate, Opcode, Type};
 
 use crate::emit::Legalizer;
-use crate::form::is_register;
 use crate::term::Term;
 
 /// C's `memory_order_seq_cst`, which is strong enough for any call to libatomic.
@@ -105,7 +105,8 @@ impl<'l> Legalizer<'l> {
 
     /// An aligned `i128`, by the target's own instructions.
     fn access_pair(&'l self, inst: Inst, exchange: u64, address: Term<'l>, values: &[Term<'l>]) -> Term<'l> {
-        let moves_whole = |inst, operands: &[Term<'l>]| is_register(HALVES) && self.selects(inst, operands);
+        let moves_whole =
+            |inst, operands: &[Term<'l>]| self.types().is_register(HALVES) && self.selects(inst, operands);
         match *values {
             [expected, new] => {
                 let exchange =

@@ -1,34 +1,36 @@
 //! Bit casts between any two types of one size. Where no shorter way exists, they meet at the integer of that size.
 
+use heddle_plugin::expression::Expression;
 use heddle_plugin::{Access, Type};
 
 use crate::emit::Legalizer;
-use crate::form::{CHUNK_BITS, Form, chunk_of, chunk_type, part_types};
 use crate::term::Term;
-
-const WORDS: Type = chunk_of(Type::I64);
+use crate::types::TypeAction;
 
 impl<'l> Term<'l> {
     /// A vector register whose low bits are this scalar.
     pub fn into_chunk(self, chunk: Type) -> Self {
         let legalizer = self.legalizer;
         let lanes = match self.bits() {
-            65.. => self.unsigned(Type::I128).parts(),
+            65.. => self.unsigned(Type::int(self.bits().next_multiple_of(64))).parts(),
             _ if self.ty.is_float() => self.parts(),
             33.. => self.unsigned(Type::I64).parts(),
             _ => self.unsigned(Type::I32).parts(),
         };
-        let empty = legalizer.poison(chunk_of(lanes[0].ty));
+        let empty = legalizer.poison(self.types().chunk_of(lanes[0].ty));
         lanes.iter().zip(0..).fold(empty, |vector, (&lane, index)| vector.with_lane(index, lane)).bitcast(chunk)
     }
 
     /// The scalar in the low bits of a vector register.
     pub fn low_part(self, scalar: Type) -> Self {
         match scalar.bits() {
-            65.. => self.legalizer.whole(Type::I128, self.bitcast(WORDS).lanes()).unsigned(scalar),
-            _ if scalar.is_float() => self.bitcast(chunk_of(scalar)).lane(0),
-            33.. => self.bitcast(WORDS).lane(0).unsigned(scalar),
-            _ => self.bitcast(chunk_of(Type::I32)).lane(0).unsigned(scalar),
+            65.. => {
+                let (words, count) = (self.bitcast(self.types().chunk_of(Type::I64)), scalar.bits().div_ceil(64));
+                self.legalizer.whole(Type::int(64 * count), (0..count).map(|index| words.lane(index))).unsigned(scalar)
+            }
+            _ if scalar.is_float() => self.bitcast(self.types().chunk_of(scalar)).lane(0),
+            33.. => self.bitcast(self.types().chunk_of(Type::I64)).lane(0).unsigned(scalar),
+            _ => self.bitcast(self.types().chunk_of(Type::I32)).lane(0).unsigned(scalar),
         }
     }
 }
@@ -36,7 +38,7 @@ impl<'l> Term<'l> {
 impl<'l> Legalizer<'l> {
     /// The integer with as many bits as a vector, or the refusal if there is none.
     pub fn packed_type(&'l self, ty: Type) -> Result<Type, Term<'l>> {
-        if ty.total_bits() > Type::MAX_BITS - CHUNK_BITS {
+        if ty.total_bits() > Type::MAX_BITS - self.types().vector_bits {
             return Err(self.refuse(ty, format_args!("`{ty}` is too large to be taken as bits")));
         }
         Ok(Type::int(ty.total_bits()))
@@ -44,10 +46,16 @@ impl<'l> Legalizer<'l> {
 
     pub fn lower_bitcast(&'l self, value: Term<'l>, to: Type) -> Term<'l> {
         let from = value.ty;
-        let is_small_scalar = |ty: Type| ty.is_scalar() && ty.bits() <= CHUNK_BITS && ty != Type::F80 && !ty.is_ptr();
-        match (Form::of(from), Form::of(to), chunk_type(from), chunk_type(to)) {
-            (Form::Carried(_), ..) => value.parts()[0].bitcast(to),
-            (_, Form::Carried(carrier), ..) => self.whole(to, [value.bitcast(carrier)]),
+        let is_small_scalar =
+            |ty: Type| ty.is_scalar() && ty.bits() <= self.types().vector_bits && ty != Type::F80 && !ty.is_ptr();
+        match (
+            self.types().action(from),
+            self.types().action(to),
+            self.types().chunk_type(from),
+            self.types().chunk_type(to),
+        ) {
+            (TypeAction::Soften(_), ..) => value.parts()[0].bitcast(to),
+            (_, TypeAction::Soften(carrier), ..) => self.whole(to, [value.bitcast(carrier)]),
             (.., Some(_), Some(chunk)) => self.whole(to, value.parts().iter().map(|part| part.bitcast(chunk))),
             (.., Some(_), _) if is_small_scalar(to) => value.parts()[0].low_part(to),
             (.., Some(chunk)) if is_small_scalar(from) => self.whole(to, [value.into_chunk(chunk)]),
@@ -71,12 +79,16 @@ impl<'l> Legalizer<'l> {
             let shifted = pieces.zip(0..).map(|(piece, index)| piece.unsigned(packed) << (index * piece.bits()));
             shifted.reduce(|low, high| low | high).expect("a vector has lanes")
         };
-        match Form::of(value.ty) {
+        match value.action() {
             _ if value.ty.is_scalar() => value.to_int(),
-            Form::Mask => concatenate(&mut value.mask(8).parts().iter().map(|&bytes| self.sign_bits(bytes))),
-            Form::Lanes => concatenate(&mut value.lanes().map(Term::to_int)),
+            TypeAction::Mask if self.target.gathers_sign_bits() => {
+                concatenate(&mut value.mask(8).parts().iter().map(|&bytes| self.sign_bits(bytes)))
+            }
+            TypeAction::Mask | TypeAction::Scalarize => concatenate(&mut value.lanes().map(Term::to_int)),
             _ => {
-                let limbs = self.collect(value.parts().iter().flat_map(|chunk| chunk.bitcast(WORDS).lanes()));
+                let limbs = self.collect(
+                    value.parts().iter().flat_map(|chunk| chunk.bitcast(self.types().chunk_of(Type::I64)).lanes()),
+                );
                 self.whole(Type::int(64 * limbs.len() as u32), limbs.iter().copied()).unsigned(packed)
             }
         }
@@ -84,11 +96,11 @@ impl<'l> Legalizer<'l> {
 
     fn unpack_bits(&'l self, bits: Term<'l>, to: Type) -> Term<'l> {
         let piece = |index: u32, width: u32| (bits >> (index * width)).unsigned(Type::int(width));
-        match chunk_type(to) {
+        match self.types().chunk_type(to) {
             _ if to.is_scalar() => bits.reinterpret(to),
             Some(_) => {
-                let chunks = part_types(to).zip(0..);
-                self.whole(to, chunks.map(|(chunk, index)| piece(index, CHUNK_BITS).into_chunk(chunk)))
+                let chunks = self.types().part_types(to).zip(0..);
+                self.whole(to, chunks.map(|(chunk, index)| piece(index, self.types().vector_bits).into_chunk(chunk)))
             }
             None => self.vector(to, (0..to.lanes()).map(|index| piece(index, to.bits()).reinterpret(to))),
         }

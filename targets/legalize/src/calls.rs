@@ -3,13 +3,14 @@
 //! A value is passed in the registers that the target's [`Passing`](crate::Passing) says. A result with more of them
 //! than the target returns goes through memory that the caller names in a new first argument.
 
+use heddle_plugin::expression::Expression;
 use heddle_plugin::{
     Access, Attributes, Inst, Opcode, Param, ParamFlags, Signature, SignatureParts, Tail, Type, Value,
 };
 
-use crate::emit::{Legalizer, is_flat};
-use crate::form::{Crossing, Form, is_register, push_params};
+use crate::emit::Legalizer;
 use crate::term::Term;
+use crate::types::{Crossing, TypeAction};
 
 /// A signature of register types.
 pub struct Lowered {
@@ -32,8 +33,8 @@ fn result_access(ty: Type) -> Access {
 
 /// The registers in which an argument or a result is passed.
 fn passed<'l>(value: Term<'l>, flags: ParamFlags) -> impl Iterator<Item = Term<'l>> {
-    let extended = match Form::of(value.ty) {
-        Form::Promoted(container) if flags.contains(ParamFlags::SIGN_EXTEND) => value.signed(container),
+    let extended = match value.action() {
+        TypeAction::Promote(container) if flags.contains(ParamFlags::SIGN_EXTEND) => value.signed(container),
         _ => value,
     };
     extended.registers(Crossing::Call).into_iter()
@@ -44,15 +45,15 @@ impl<'l> Legalizer<'l> {
     pub fn lower_signature(&self, signature: Signature, is_assembly: bool) -> Option<Lowered> {
         let result = signature.result();
         let fit = |types: &[Type]| is_assembly || self.target.returns_in_registers(types);
-        let result_stays = is_flat(result.ty) && fit(result.ty.fields());
-        if result_stays && signature.param_types().iter().all(|&ty| is_register(ty)) {
+        let result_stays = self.types().is_flat(result.ty) && fit(result.ty.fields());
+        if result_stays && signature.param_types().iter().all(|&ty| self.types().is_register(ty)) {
             return None;
         }
         let (mut parts, mut in_memory) = (signature.parts(), false);
         parts.params.clear();
         if !result_stays {
             let mut registers = Vec::new();
-            push_params(self.target, result.ty, &mut registers);
+            self.push_params(result.ty, &mut registers);
             let types: Vec<Type> = registers.iter().map(|register| register.ty).collect();
             in_memory = !fit(&types);
             parts.result = Param::from(match types[..] {
@@ -70,10 +71,10 @@ impl<'l> Legalizer<'l> {
         }
         let mut fixed = parts.params.len();
         for (index, param) in signature.params().enumerate() {
-            if is_register(param.ty) {
+            if self.types().is_register(param.ty) {
                 parts.params.push(param);
             } else {
-                push_params(self.target, param.ty, &mut parts.params);
+                self.push_params(param.ty, &mut parts.params);
             }
             if Some(index) < signature.variadic_after() {
                 fixed = parts.params.len();
@@ -141,7 +142,7 @@ impl<'l> Legalizer<'l> {
         if !returned.ty.is_aggregate() {
             return registers.first().copied();
         }
-        Some(self.edit(|function| function.before(self.point.get()).assemble(returned.ty, registers)))
+        Some(self.edit(|function| function.before(self.cursor.point()).assemble(returned.ty, registers)))
     }
 
     /// Calls a function of libm, libgcc or libatomic.
@@ -164,7 +165,7 @@ impl<'l> Legalizer<'l> {
         });
         let operands = self.collect([callee].into_iter().chain(arguments.iter().copied()));
         let prepared = self.prepare_call(Inst::call(Opcode::Call, signature, Tail::None), operands, None);
-        let call = self.make(|function| function.before(self.point.get()).insert(prepared.inst, prepared.operands));
+        let call = self.make(|function| function.before(self.cursor.point()).insert(prepared.inst, prepared.operands));
         self.receive(result, call, prepared.result_memory)
     }
 }

@@ -1,12 +1,13 @@
 //! Conversions between scalars: of widths, between integers and floats, and between floats.
 
+use heddle_plugin::expression::Expression;
 use heddle_plugin::{FloatPredicate as F, Inst, IntPredicate as P, Math, Opcode as O, Type};
 
 use crate::emit::Legalizer;
 use crate::floats::{Format, is_short};
-use crate::form::{Form, is_register};
 use crate::integers::negate_if;
 use crate::term::Term;
+use crate::types::TypeAction;
 
 /// libgcc's machine mode for an integer of 32, 64 or 128 bits.
 fn integer_mode(ty: Type) -> &'static str {
@@ -52,19 +53,20 @@ impl<'l> Legalizer<'l> {
 
     fn resize(&'l self, opcode: O, value: Term<'l>, to: Type) -> Term<'l> {
         let extension = if opcode == O::SExt { O::SExt } else { O::ZExt };
-        match (Form::of(value.ty), Form::of(to)) {
-            (_, Form::Promoted(container)) => {
+        match (value.action(), self.types().action(to)) {
+            (_, TypeAction::Promote(container)) => {
                 let held = value.resize(extension, container);
                 self.whole(to, [if opcode == O::ZExt { held } else { held & held.low_ones(to.bits()) }])
             }
-            (Form::Promoted(container), _) => {
+            (TypeAction::Promote(container), _) => {
                 let (held, spare) = (value.parts()[0], container.bits() - value.bits());
                 if opcode == O::SExt { (held << spare).ashr(spare) } else { held }.resize(extension, to)
             }
-            (Form::Limbs, Form::Register) => value.parts()[0].unsigned(to),
-            (Form::Register, Form::Register) => self.unsupported(Inst::new(opcode, to), &[value]),
+            (TypeAction::Expand, TypeAction::Legal) => value.parts()[0].unsigned(to),
+            (TypeAction::Legal, TypeAction::Legal) => self.unsupported(Inst::new(opcode, to), &[value]),
             _ => {
-                let limbs = if is_register(value.ty) { value.resize(extension, Type::I64) } else { value }.parts();
+                let limbs =
+                    if self.types().is_register(value.ty) { value.resize(extension, Type::I64) } else { value }.parts();
                 let top = limbs[limbs.len() - 1];
                 let fill = std::iter::repeat(if opcode == O::SExt { top.sign() } else { top.like(0) });
                 self.whole(to, limbs.iter().copied().chain(fill).take(to.bits() as usize / 64))
@@ -154,7 +156,7 @@ fn round_to_bfloat(value: Term<'_>) -> Term<'_> {
 fn wide_to_float(value: Term<'_>, signed: bool, to: Type) -> Term<'_> {
     let magnitude = if signed { value.unary(O::Abs) } else { value };
     let leading = magnitude.unary(O::Ctlz).unsigned(Type::I32);
-    let dropped = leading.like((value.bits() - 128).into()).binary(O::USubSat, leading);
+    let dropped = leading.like(value.bits() - 128).binary(O::USubSat, leading);
     let top = magnitude >> dropped.unsigned(value.ty);
     let sticky = (top << dropped.unsigned(value.ty)).icmp(P::Ne, magnitude);
     let float = (top.unsigned(Type::I128) | sticky.unsigned(Type::I128)).cast(O::UiToFp, to);

@@ -1,29 +1,25 @@
 //! Making instructions: each is folded away, inserted as it is, or handed to the rules for its kind.
 
-use std::cell::{Cell, Ref, RefCell};
+use std::cell::{Cell, Ref};
 
+use heddle_plugin::expression::{Cursor, Expression};
 use heddle_plugin::{Block, Bump, Flags, Function, Inst, Opcode, Type, Value};
 
 use crate::Target;
 use crate::fold::fold;
-use crate::form::{Crossing, Form, is_register};
 use crate::term::Term;
+use crate::types::{Crossing, LegalTypes, TypeAction};
 
 /// The function being rewritten. Every [`Term`] shares it, so it changes through cells.
 pub struct Legalizer<'l> {
-    function: RefCell<Function<'l>>,
+    /// Where new instructions go.
+    pub cursor: Cursor<'l>,
+    types: LegalTypes,
     scratch: &'l Bump,
     pub target: &'l dyn Target,
-    /// New instructions go just before this one.
-    pub point: Cell<Value>,
     /// The first reason to give up. Rules go on with poison in place of what they could not make.
     pub refusal: Cell<Option<&'l str>>,
     temporary: Cell<Value>,
-}
-
-/// Whether a result of this type may stay as one value: a register, or a struct that only lists some.
-pub fn is_flat(ty: Type) -> bool {
-    is_register(ty) || !ty.fields().is_empty() && ty.fields().iter().all(|&field| is_register(field))
 }
 
 /// Whether the back end gives this operation's struct result a register per field.
@@ -32,25 +28,29 @@ pub fn has_several_results(opcode: Opcode) -> bool {
 }
 
 impl<'l> Legalizer<'l> {
-    pub fn new(function: Function<'l>, target: &'l dyn Target) -> &'l Self {
+    pub fn new(function: &'l mut Function<'_>, target: &'l dyn Target) -> &'l Self {
         let scratch = function.scratch();
         scratch.alloc(Self {
-            function: RefCell::new(function),
+            cursor: Cursor::before(function, Value::NONE),
+            types: LegalTypes::of(target),
             scratch,
             target,
-            point: Cell::new(Value::NONE),
             refusal: Cell::new(None),
             temporary: Cell::new(Value::NONE),
         })
     }
 
     pub fn function(&self) -> Ref<'_, Function<'l>> {
-        self.function.borrow()
+        self.cursor.function()
+    }
+
+    pub fn types(&self) -> LegalTypes {
+        self.types
     }
 
     /// Edits the function. `edit` must not use the legaliser.
     pub fn edit<T>(&self, edit: impl FnOnce(&mut Function<'l>) -> T) -> T {
-        edit(&mut self.function.borrow_mut())
+        self.cursor.build(|builder| edit(builder))
     }
 
     /// The value that an edit gives.
@@ -94,7 +94,7 @@ impl<'l> Legalizer<'l> {
     /// Inserts an instruction that is known to be legal.
     pub fn insert(&'l self, inst: Inst, operands: &[Term<'l>]) -> Term<'l> {
         let operands = self.values(operands);
-        self.make(|function| function.before(self.point.get()).insert(inst, operands))
+        self.make(|function| function.before(self.cursor.point()).insert(inst, operands))
     }
 
     /// Whether the target takes this operation on operands that are all in registers.
@@ -107,8 +107,8 @@ impl<'l> Legalizer<'l> {
         if let Some(simpler) = fold(inst, operands) {
             return simpler;
         }
-        let fits = is_register(inst.ty) || has_several_results(inst.opcode) && is_flat(inst.ty);
-        if fits && operands.iter().all(|operand| is_register(operand.ty)) && self.selects(inst, operands) {
+        let fits = self.types.is_register(inst.ty) || has_several_results(inst.opcode) && self.types.is_flat(inst.ty);
+        if fits && operands.iter().all(|operand| self.types.is_register(operand.ty)) && self.selects(inst, operands) {
             return self.unpack(self.insert(inst, operands));
         }
         self.lower(inst, operands)
@@ -137,9 +137,11 @@ impl<'l> Legalizer<'l> {
                 self.whole(ty, parts.map(|(&old, index)| if index == inst.imm { member } else { old }))
             }
             // A lane that was poison need not be all zeros or all ones.
-            (O::Freeze, &[mask]) if Form::of(ty) == Form::Mask => mask.parts()[0].unary(O::Freeze).is_negative(),
+            (O::Freeze, &[mask]) if self.types.action(ty) == TypeAction::Mask => {
+                mask.parts()[0].unary(O::Freeze).is_negative()
+            }
             (O::Freeze, &[value]) => self.whole(ty, value.parts().iter().map(|part| part.unary(O::Freeze))),
-            (O::Select, &[condition, if_true, if_false]) if condition.ty == Type::I1 && !is_register(ty) => {
+            (O::Select, &[condition, if_true, if_false]) if condition.ty == Type::I1 && !self.types.is_register(ty) => {
                 let mut pairs = if_true.registers(Crossing::Local).into_iter().zip(if_false.registers(Crossing::Local));
                 self.gather(ty, Crossing::Local, &mut |_| {
                     let (if_true, if_false) = pairs.next().expect("a pair for each register");
@@ -190,10 +192,11 @@ impl<'l> Legalizer<'l> {
         start: [Term<'l>; N],
         step: impl FnOnce([Term<'l>; N]) -> ([Term<'l>; N], Term<'l>),
     ) -> [Term<'l>; N] {
-        let (point, entering) = (self.point.get(), start.map(|term| term.registers(Crossing::Local)));
-        let (body, exit) = self.edit(|function| open_loop(function, point));
+        let (point, entering) = (self.cursor.point(), start.map(|term| term.registers(Crossing::Local)));
+        let (preheader, exit) = self.cursor.split();
+        let body = self.edit(|function| function.split_edge(preheader, 0));
         let latch = self.function().terminator(body);
-        self.point.set(latch);
+        self.cursor.set_point(latch);
         let state = start.map(|term| self.add_phi(body, term.ty));
         let (next, again) = step(state);
         let returning = next.map(|term| term.registers(Crossing::Local));
@@ -202,25 +205,11 @@ impl<'l> Legalizer<'l> {
             self.set_incoming(phi, 0, entering);
             self.set_incoming(phi, 1, returning);
         }
-        self.point.set(point);
+        self.cursor.set_point(point);
         next
     }
 }
 
 pub fn block_of(function: &Function<'_>, instruction: Value) -> Block {
     function.block_of(instruction).expect("an instruction stands in a block")
-}
-
-/// Puts an empty block before `point`, and gives it with the block that `point` then starts.
-fn open_loop(function: &mut Function<'_>, point: Value) -> (Block, Block) {
-    let head = block_of(function, point);
-    if head == Block::ENTRY {
-        // A slot that left the entry block would no longer be part of the frame.
-        let following = std::iter::successors(function.next(point), |&value| function.next(value));
-        for slot in function.collect(following.filter(|&value| function.is_static_slot(value))) {
-            function.move_before(slot, point);
-        }
-    }
-    let exit = function.split_block(point);
-    (function.split_edge(head, 0), exit)
 }

@@ -1,5 +1,6 @@
 //! Float operations in terms of bits, of comparisons, of a wider float, or of a library.
 
+use heddle_plugin::expression::Expression;
 use heddle_plugin::{Access, Flags, FloatPredicate as F, Inst, IntPredicate as P, Math, Opcode as O, Type};
 
 use crate::emit::Legalizer;

@@ -3,9 +3,9 @@
 //! No pass runs after the legaliser, and the parts of a value are often constants: the high half of an extended
 //! integer, say. Folding them here turns schoolbook multiplication into one `mul` and a wide shift into two moves.
 
+use heddle_plugin::expression::Expression;
 use heddle_plugin::{Inst, IntPredicate, Opcode, Type};
 
-use crate::form::is_register;
 use crate::term::Term;
 
 pub fn fold<'l>(inst: Inst, operands: &[Term<'l>]) -> Option<Term<'l>> {
@@ -37,7 +37,10 @@ fn fold_cast<'l>(opcode: Opcode, value: Term<'l>, to: Type) -> Option<Term<'l>> 
         O::ZExt | O::SExt if value.is_undefined() => Some(number(0)),
         O::Bitcast if value.ty.lanes() == to.lanes() && value.constant().is_some() => value.constant().map(number),
         O::Bitcast if value.constant() == Some(0) => Some(number(0)),
-        O::Bitcast => value.operands_of(O::Bitcast).filter(|[source]| is_register(source.ty)).map(|[x]| x.bitcast(to)),
+        O::Bitcast => value
+            .operands_of(O::Bitcast)
+            .filter(|[source]| source.types().is_register(source.ty))
+            .map(|[x]| x.bitcast(to)),
         O::Trunc | O::ZExt | O::PtrToInt => value.constant().map(number),
         O::SExt if value.bits() <= 64 => Some(legalizer.int(to, value.ty.sign_extend(value.constant()?))),
         _ => None,

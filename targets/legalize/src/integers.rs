@@ -2,19 +2,20 @@
 //!
 //! The formulas of [`expand`] hold at every width and for vectors. Most are from Warren's *Hacker's Delight*.
 
+use heddle_plugin::expression::Expression;
 use heddle_plugin::{Flags, Inst, IntPredicate as P, Opcode as O, Type};
 
 use crate::emit::Legalizer;
-use crate::form::Form;
 use crate::term::Term;
+use crate::types::TypeAction;
 use crate::wide;
 
 impl<'l> Legalizer<'l> {
     pub fn lower_integer(&'l self, inst: Inst, operands: &[Term<'l>]) -> Term<'l> {
         let ty = operands[0].ty;
-        let direct = match Form::of(ty) {
-            Form::Limbs => wide::by_limbs(inst, operands),
-            Form::Promoted(container) => widen(inst, operands, container),
+        let direct = match self.types().action(ty) {
+            TypeAction::Expand => wide::by_limbs(inst, operands),
+            TypeAction::Promote(container) => widen(inst, operands, container),
             _ if ty.bits() < 32 => widen(inst, operands, Type::I32),
             _ => None,
         };
@@ -47,7 +48,7 @@ fn widen<'l>(inst: Inst, operands: &[Term<'l>], wide: Type) -> Option<Term<'l>> 
         _ => return None,
     };
     // These results have no bits above the narrow type's, so a promoted one needs no mask.
-    Some(if matches!(Form::of(ty), Form::Promoted(_)) {
+    Some(if matches!(first.action(), TypeAction::Promote(_)) {
         first.legalizer.whole(ty, [small])
     } else {
         small.unsigned(ty)
@@ -158,8 +159,8 @@ pub fn funnel<'l>(opcode: O, high: Term<'l>, low: Term<'l>, amount: Term<'l>) ->
         Some(by) if leftward => high << by | low >> (bits - by),
         Some(by) => high << (bits - by) | low >> by,
         // The other half moves in two steps, so that neither is by the whole width.
-        None if leftward => high << amount | low >> 1 >> (amount.like((bits - 1).into()) - amount),
-        None => high << 1 << (amount.like((bits - 1).into()) - amount) | low >> amount,
+        None if leftward => high << amount | low >> 1 >> (amount.like(bits - 1) - amount),
+        None => high << 1 << (amount.like(bits - 1) - amount) | low >> amount,
     }
 }
 

@@ -5,17 +5,18 @@
 //! Every value has a *register type*:
 //!
 //! - `i1`, `i8`, `i16`, `i32`, `i64`, a pointer, `float` or `double`;
-//! - `<16 x i8>`, `<8 x i16>`, `<4 x i32>`, `<2 x i64>`, `<4 x float>` or `<2 x double>`;
+//! - a vector of `i8` to `i64`, `float` or `double` that fills [a register](Target::vector_bits);
 //! - `x86_fp80`, which only a module for x86 has.
 //!
 //! `half`, `bfloat` and `fp128` are gone, and signatures list registers as the target's [`Passing`] says. There
 //! are three exceptions to the rule:
 //!
-//! - A call, an overflow operation, a `CmpXchg` or a `LandingPad` may give a struct of register types. Only
-//!   `ExtractValue` uses it, or the `Ret` after a `musttail` call. A call's struct fits the result registers.
+//! - A call, an overflow operation, a `CmpXchg`, a `MachineAccess` or a `LandingPad` may give a struct of register
+//!   types. Only `ExtractValue` uses it, or the `Ret` after a `musttail` call. A call's struct fits the result
+//!   registers.
 //! - A `Ret` may take such a struct, from a chain of `InsertValue` that starts at poison and stands just before it.
 //! - A vector comparison gives `<N x i1>`. The next instruction is its only user: a `SExt` to lanes as wide as those
-//!   compared or, after `icmp sgt <16 x i8> zeroinitializer, x`, a `Bitcast` to `i16`.
+//!   compared or, if the target [gathers sign bits](Target::gathers_sign_bits), a `Bitcast` to an integer.
 //!
 //! Of the operations on those types, the target says which it selects. It must take control flow, `Phi`, `Freeze`,
 //! calls, `Load` and `Store` at every register type; `Select`, bitwise operations, comparisons and casts on scalars;
@@ -27,7 +28,7 @@
 //!
 //! An instruction that may not stay is stated again in simpler operations, and each of those is legalised as it is
 //! made, so a rule may use any type and any operation that does not lead back to itself. A value of another type than
-//! a register's never reaches the IR: it is a `Term` that holds its parts, whose `Form` its type decides.
+//! a register's never reaches the IR: it is a `Term` that holds its parts, as its type's `TypeAction` says.
 //!
 //! This crate is internal to Heddle, and may change in any release.
 
@@ -40,10 +41,10 @@ mod conversions;
 mod emit;
 mod floats;
 mod fold;
-mod form;
 mod integers;
 mod memory;
 mod term;
+mod types;
 mod vectors;
 mod walk;
 mod wide;
@@ -68,6 +69,17 @@ pub enum Passing {
 
 /// What the legaliser asks of a back end.
 pub trait Target {
+    /// The size of a vector register: a power of two, and at least that of an `fp128`, which is held in one.
+    fn vector_bits(&self) -> u32 {
+        Type::F128.bits()
+    }
+
+    /// Whether the selector takes the `Bitcast` to an integer of `icmp sgt zeroinitializer, x`, for a register of
+    /// bytes.
+    fn gathers_sign_bits(&self) -> bool {
+        false
+    }
+
     /// Whether the selector takes this operation. The answer counts only if the types are those that it may be left.
     fn selects(&self, function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool;
 

@@ -1,10 +1,11 @@
 //! Loads and stores of any type, and `va_arg`. An access touches exactly the bytes of its type, piece by piece.
 
+use heddle_plugin::expression::Expression;
 use heddle_plugin::{Access, AtomicOrdering, Flags, Inst, Opcode, Type};
 
 use crate::emit::Legalizer;
-use crate::form::{CHUNK_BITS, Form, part_types};
 use crate::term::Term;
+use crate::types::{LegalTypes, TypeAction};
 
 impl<'l> Term<'l> {
     pub fn load(self, ty: Type, access: Access) -> Self {
@@ -32,9 +33,9 @@ fn pieces(start: u64, bytes: u64) -> impl Iterator<Item = (u64, Type)> {
 
 /// The scalar that covers what chunk `index` holds of a vector, unless it is full. As a float it goes straight between
 /// memory and a vector register.
-fn partial_chunk(ty: Type, index: u64) -> Option<Type> {
-    match ty.total_bits() - CHUNK_BITS * index as u32 {
-        CHUNK_BITS.. => None,
+fn partial_chunk(ty: Type, chunk: Type, index: u64) -> Option<Type> {
+    match ty.total_bits() - chunk.total_bits() * index as u32 {
+        bits if bits >= chunk.total_bits() => None,
         64 => Some(Type::F64),
         32 => Some(Type::F32),
         bits => Some(Type::int(bits)),
@@ -42,6 +43,10 @@ fn partial_chunk(ty: Type, index: u64) -> Option<Type> {
 }
 
 impl<'l> Place<'l> {
+    fn types(self) -> LegalTypes {
+        self.address.types()
+    }
+
     fn operation(self, opcode: Opcode, ty: Type, offset: u64) -> Inst {
         Inst::new(opcode, ty).with_flags(self.flags).with_access(self.access.at_offset(offset))
     }
@@ -58,11 +63,11 @@ impl<'l> Place<'l> {
     fn load_parts(self, ty: Type) -> Term<'l> {
         let legalizer = self.address.legalizer;
         let each = |load: &dyn Fn(Type, u64) -> Term<'l>| {
-            legalizer.whole(ty, part_types(ty).zip(0..).map(|(part, index)| load(part, index)))
+            legalizer.whole(ty, self.types().part_types(ty).zip(0..).map(|(part, index)| load(part, index)))
         };
-        match Form::of(ty) {
-            Form::Members => each(&|part, index| self.load(ty.member_offset(index), part)),
-            Form::Promoted(container) => {
+        match self.types().action(ty) {
+            TypeAction::Aggregate => each(&|part, index| self.load(ty.member_offset(index), part)),
+            TypeAction::Promote(container) => {
                 let word = if container.bits() > 64 { Type::I64 } else { container };
                 let words = (0..ty.store_size()).step_by(8).map(|start| {
                     pieces(start, (ty.store_size() - start).min(8)).fold(legalizer.int(word, 0), |low, (at, piece)| {
@@ -72,12 +77,12 @@ impl<'l> Place<'l> {
                 let loaded = legalizer.whole(container, words);
                 if ty.bits().is_multiple_of(8) { legalizer.whole(ty, [loaded]) } else { loaded.unsigned(ty) }
             }
-            Form::Chunks(_) => each(&|chunk, index| match partial_chunk(ty, index) {
+            TypeAction::Split(_) => each(&|chunk, index| match partial_chunk(ty, chunk, index) {
                 Some(scalar) => self.load(index * chunk.size(), scalar).into_chunk(chunk),
                 None => self.load(index * chunk.size(), chunk),
             }),
             // Lanes are packed bit to bit.
-            Form::Mask | Form::Lanes if !ty.bits().is_multiple_of(8) => {
+            TypeAction::Mask | TypeAction::Scalarize if !ty.bits().is_multiple_of(8) => {
                 legalizer.packed_type(ty).map_or_else(|refused| refused, |packed| self.load(0, packed).bitcast(ty))
             }
             _ => each(&|part, index| self.load(index * part.store_size(), part)),
@@ -87,24 +92,27 @@ impl<'l> Place<'l> {
     fn store_parts(self, value: Term<'l>) {
         let (legalizer, ty) = (value.legalizer, value.ty);
         let parts = || value.parts().iter().copied().zip(0..);
-        match Form::of(ty) {
+        match self.types().action(ty) {
             _ if value.is_undefined() => {}
-            Form::Members if value.opcode() == Some(Opcode::Zero) => {
+            TypeAction::Aggregate if value.opcode() == Some(Opcode::Zero) => {
                 let operands = [self.address, legalizer.int(Type::I8, 0), legalizer.int(Type::I64, ty.size() as i64)];
                 legalizer.emit(self.operation(Opcode::MemSet, Type::VOID, 0), &operands);
             }
-            Form::Members => parts().for_each(|(part, index)| self.store(ty.member_offset(index), part)),
-            Form::Promoted(_) => {
+            TypeAction::Aggregate => parts().for_each(|(part, index)| self.store(ty.member_offset(index), part)),
+            TypeAction::Promote(_) => {
                 for (&word, start) in value.parts()[0].parts().iter().zip((0..).step_by(8)) {
                     for (at, piece) in pieces(start, (ty.store_size() - start).min(8)) {
                         self.store(at, (word >> (8 * (at - start))).unsigned(piece));
                     }
                 }
             }
-            Form::Chunks(chunk) => parts().for_each(|(part, index)| {
-                self.store(index * chunk.size(), partial_chunk(ty, index).map_or(part, |scalar| part.low_part(scalar)));
+            TypeAction::Split(chunk) => parts().for_each(|(part, index)| {
+                self.store(
+                    index * chunk.size(),
+                    partial_chunk(ty, chunk, index).map_or(part, |scalar| part.low_part(scalar)),
+                );
             }),
-            Form::Mask | Form::Lanes if !ty.bits().is_multiple_of(8) => {
+            TypeAction::Mask | TypeAction::Scalarize if !ty.bits().is_multiple_of(8) => {
                 if let Ok(packed) = legalizer.packed_type(ty) {
                     self.store(0, value.bitcast(packed));
                 }
@@ -133,7 +141,8 @@ impl<'l> Legalizer<'l> {
     }
 
     fn lower_va_arg(&'l self, list: Term<'l>, ty: Type) -> Term<'l> {
-        match self.edit(|function| self.target.next_variadic(&mut function.before(self.point.get()), list.value, ty)) {
+        match self.edit(|function| self.target.next_variadic(&mut function.before(self.cursor.point()), list.value, ty))
+        {
             Some(address) => self.term(address).load(ty, Access::aligned(8)),
             None => self.refuse(ty, format_args!("`va_arg` of `{ty}` is not supported for this target")),
         }

@@ -4,6 +4,7 @@
 //! are replaced one by one. If it finds a type without a register, every instruction is visited, definitions before
 //! uses, so that each finds the parts of its operands. Phis get their operands last.
 
+use heddle_plugin::expression::Expression;
 use heddle_plugin::{
     AtomicOrdering, Block, Error, Function, Inst, IntPredicate, List, Opcode, Result, Tail, Type, TypeKind, Value,
     ValueMap,
@@ -11,9 +12,9 @@ use heddle_plugin::{
 
 use crate::Target;
 use crate::calls::Lowered;
-use crate::emit::{Legalizer, block_of, has_several_results, is_flat};
-use crate::form::{Crossing, Form, is_register};
+use crate::emit::{Legalizer, block_of, has_several_results};
 use crate::term::Term;
+use crate::types::{Crossing, LegalTypes, TypeAction};
 
 /// The largest struct or array that may be a value, in bytes.
 const MAX_AGGREGATE: u64 = 1 << 20;
@@ -28,7 +29,7 @@ pub fn legalize(function: &mut Function<'_>, target: &impl Target) -> Result {
         Some(declined) => declined,
         None => reachable_instructions(function),
     };
-    let legalizer = Legalizer::new(function.reborrow(), target);
+    let legalizer = Legalizer::new(function, target);
     let (terms, phis, replaced) =
         legalizer.edit(|function| (function.value_map(None), function.list(), function.list()));
     Walk { legalizer, terms, phis, replaced, result_memory: None }.run(&pending)?;
@@ -44,13 +45,13 @@ pub fn legalize(function: &mut Function<'_>, target: &impl Target) -> Result {
 
 /// The instructions that the target declines; `None` if any type must change as well.
 fn declined_operations<'s>(function: &Function<'s>, target: &impl Target) -> Option<List<'s, Value>> {
-    let mut declined = function.list();
+    let (mut declined, types) = (function.list(), LegalTypes::of(target));
     for value in (0..function.value_limit()).map(Value::new) {
         let inst = function.inst(value);
         if is_everyday(inst) {
             continue;
         }
-        let fits = is_register(inst.ty);
+        let fits = types.is_register(inst.ty);
         if !fits && !keeps_struct(function, target, value) {
             return None;
         }
@@ -61,7 +62,7 @@ fn declined_operations<'s>(function: &Function<'s>, target: &impl Target) -> Opt
             declined.push(value);
         }
     }
-    is_register(function.signature().result().ty).then_some(declined)
+    types.is_register(function.signature().result().ty).then_some(declined)
 }
 
 /// Whether a value is of the commonest kinds, which every target takes if it takes their operands.
@@ -86,7 +87,7 @@ fn keeps_struct(function: &Function<'_>, target: &dyn Target, value: Value) -> b
     let is_call = inst.opcode.is_call();
     let may_use = |user| function.opcode(user) == Opcode::ExtractValue || is_call && inst.tail() == Tail::Must;
     (is_call || has_several_results(inst.opcode) || inst.opcode == Opcode::LandingPad)
-        && is_flat(inst.ty)
+        && LegalTypes::of(target).is_flat(inst.ty)
         && (!is_call || is_assembly(function, value) || target.returns_in_registers(inst.ty.fields()))
         && function.users(value).all(may_use)
 }
@@ -152,12 +153,16 @@ impl<'l> Walk<'l> {
         Ok(())
     }
 
+    fn types(&self) -> LegalTypes {
+        self.legalizer.types()
+    }
+
     fn term(&self, value: Value) -> Term<'l> {
         self.terms[value].map_or_else(|| self.legalizer.term(value), |&term| term)
     }
 
     fn define(&mut self, old: Value, new: Term<'l>) {
-        if !is_register(new.ty) {
+        if !self.types().is_register(new.ty) {
             self.terms[old] = Some(&self.legalizer.collect([new])[0]);
         } else if !new.ty.is_void() && new.value != old {
             self.legalizer.edit(|function| function.replace_uses(old, new.value));
@@ -177,7 +182,7 @@ impl<'l> Walk<'l> {
         }
         let old = legalizer.collect(legalizer.function().arguments().iter().map(|&value| legalizer.term(value)));
         legalizer.edit(|function| function.set_signature(signature));
-        legalizer.point.set(legalizer.function().first_insertion_point(Block::ENTRY));
+        legalizer.cursor.set_point(legalizer.function().first_insertion_point(Block::ENTRY));
         let mut new = legalizer.collect(legalizer.function().arguments().iter().copied()).iter();
         let mut next = |_| legalizer.term(*new.next().expect("an argument for each register"));
         self.result_memory = in_memory.then(|| next(Type::PTR));
@@ -192,7 +197,7 @@ impl<'l> Walk<'l> {
         let (inst, operands) = (function.inst(value), function.operands(value));
         let is_kept = |value| self.terms[value].is_none() && !function.is_constant(value);
         let are_registers = |values: &[Value]| {
-            values.iter().all(|&value| is_register(function.ty(value)) && self.terms[value].is_none())
+            values.iter().all(|&value| self.types().is_register(function.ty(value)) && self.terms[value].is_none())
         };
         let operands_fit = match (inst.opcode, operands) {
             (Opcode::ExtractValue | Opcode::Ret, &[from]) if is_kept(from) => true,
@@ -200,7 +205,9 @@ impl<'l> Walk<'l> {
             (Opcode::Shuffle, _) => are_registers(&operands[..2]),
             _ => are_registers(operands),
         };
-        operands_fit && (is_register(inst.ty) || keeps_struct(function, target, value)) && target.keeps(function, value)
+        operands_fit
+            && (self.types().is_register(inst.ty) || keeps_struct(function, target, value))
+            && target.keeps(function, value)
     }
 
     fn visit(&mut self, value: Value) -> Result {
@@ -209,7 +216,7 @@ impl<'l> Walk<'l> {
         let operands = legalizer.collect(legalizer.function().operands(value).iter().map(|&value| self.term(value)));
         operands.iter().map(|operand| operand.ty).chain([inst.ty]).try_for_each(|ty| check_limits(value, ty))?;
 
-        legalizer.point.set(value);
+        legalizer.cursor.set_point(value);
         match inst.opcode {
             Opcode::Phi => {
                 self.define(value, legalizer.add_phi(block, inst.ty));
@@ -237,7 +244,7 @@ impl<'l> Walk<'l> {
 
     /// Builds where the result of an instruction first exists.
     fn move_past(&self, value: Value) {
-        self.legalizer.point.set(self.legalizer.edit(|function| {
+        self.legalizer.cursor.set_point(self.legalizer.edit(|function| {
             function.next(value).unwrap_or_else(|| {
                 let normal = function.split_edge(block_of(function, value), 0);
                 function.terminator(normal)
@@ -254,7 +261,7 @@ impl<'l> Walk<'l> {
             // The result passes straight through, in the registers or the memory that it came in.
             let result: &[Value] = if prepared.inst.ty.is_void() { &[] } else { &[call] };
             legalizer.edit(|function| function.set_operands(function.terminator(block_of(function, call)), result));
-        } else if !is_register(inst.ty) {
+        } else if !self.types().is_register(inst.ty) {
             self.move_past(call);
             // To its users the call stands for the whole result, so a part of that needs another name.
             let raw = legalizer.term(call);
@@ -272,8 +279,8 @@ impl<'l> Walk<'l> {
     /// Switches on a register: the selector extended or, if it is too wide, the number of the case that it equals.
     fn lower_switch(&self, switch: Value, selector: Term<'l>, cases: &[Term<'l>]) {
         let legalizer = self.legalizer;
-        let operands = match Form::of(selector.ty) {
-            Form::Promoted(register) if is_register(register) => {
+        let operands = match selector.action() {
+            TypeAction::Promote(register) if self.types().is_register(register) => {
                 legalizer.collect([selector].iter().chain(cases).map(|operand| operand.unsigned(register).value))
             }
             _ => {
@@ -297,7 +304,7 @@ impl<'l> Walk<'l> {
             let predecessors = legalizer.collect(legalizer.function().predecessors(block).iter().copied());
             for (index, &predecessor) in predecessors.iter().enumerate() {
                 if carried[predecessor].0 != phi {
-                    legalizer.point.set(legalizer.function().terminator(predecessor));
+                    legalizer.cursor.set_point(legalizer.function().terminator(predecessor));
                     let incoming = self.term(legalizer.function().operand(phi, index));
                     carried[predecessor] = (phi, incoming.registers(Crossing::Local).into_bump_slice());
                 }

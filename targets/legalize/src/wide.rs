@@ -1,5 +1,6 @@
 //! Arithmetic on integers of several 64-bit limbs, lowest first.
 
+use heddle_plugin::expression::Expression;
 use heddle_plugin::{Flags, Inst, IntPredicate as P, Opcode as O, Type};
 
 use crate::integers::{divide_by_constant, funnel, negate_if};

@@ -18,6 +18,15 @@ pub fn pass() -> Pass {
 pub struct Baseline;
 
 impl Target for Baseline {
+    fn vector_bits(&self) -> u32 {
+        128
+    }
+
+    /// By `pmovmskb`.
+    fn gathers_sign_bits(&self) -> bool {
+        true
+    }
+
     #[inline]
     fn selects(&self, function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool {
         match inst.opcode {

@@ -1,10 +1,11 @@
 //! Conversions of vectors. Lanes double in width by interleaving, and halve by keeping every other one.
 
+use heddle_plugin::expression::Expression;
 use heddle_plugin::{Inst, IntPredicate, Opcode as O, Type};
 
 use crate::emit::Legalizer;
-use crate::form::{Form, chunk_of, chunk_type, part_types};
 use crate::term::Term;
+use crate::types::TypeAction;
 
 /// What a lane that doubles in width gets as its upper half.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,8 +18,8 @@ pub enum Fill {
 
 impl<'l> Legalizer<'l> {
     pub fn convert_vector(&'l self, opcode: O, vector: Term<'l>, to: Type) -> Option<Term<'l>> {
-        let (from, is_mask) = (vector.ty, |ty| Form::of(ty) == Form::Mask);
-        if [from, to].iter().any(|&ty| chunk_type(ty).is_none() && !is_mask(ty)) {
+        let (from, is_mask) = (vector.ty, |ty| self.types().action(ty) == TypeAction::Mask);
+        if [from, to].iter().any(|&ty| self.types().chunk_type(ty).is_none() && !is_mask(ty)) {
             return None;
         }
         let retype = |vector: Term<'l>, ty| self.whole(ty, vector.parts().iter().copied());
@@ -40,7 +41,7 @@ impl<'l> Legalizer<'l> {
             O::UiToFp if from.lane() == Type::I32 && to.lane() == Type::F32 => {
                 // Each half converts exactly, so only the sum is rounded.
                 let [high, low] = [vector >> 16, vector & 0xffff].map(|half| half.cast(O::SiToFp, to));
-                high.binary(O::FMul, high.like(65536f32.to_bits().into())).binary(O::FAdd, low)
+                high.binary(O::FMul, high.like(65536.0)).binary(O::FAdd, low)
             }
             O::FpToSi | O::FpToUi if to.bits() < 32 => vector.cast(O::FpToSi, Type::I32).unsigned(to),
             _ => return self.by_chunks(Inst::new(opcode, to), &[vector]),
@@ -62,7 +63,7 @@ impl<'l> Legalizer<'l> {
             Fill::Sign => source.sign(),
             Fill::Copy => source,
         }));
-        let chunks = part_types(to).enumerate().map(|(index, chunk)| {
+        let chunks = self.types().part_types(to).enumerate().map(|(index, chunk)| {
             let (lower, upper, first) = (sources[index / 2], uppers[index / 2], (index % 2) as u32 * chunk.lanes());
             let interleaved = (first..first + chunk.lanes()).flat_map(|at| [Some((lower, at)), Some((upper, at))]);
             self.pick(lower.ty, interleaved).bitcast(chunk)
@@ -72,7 +73,7 @@ impl<'l> Legalizer<'l> {
 
     fn halve_lanes(&'l self, vector: Term<'l>) -> Term<'l> {
         let lane = Type::int(vector.bits() / 2);
-        let chunk = chunk_of(lane);
+        let chunk = self.types().chunk_of(lane);
         let chunks = vector.parts().chunks(2).map(|pair| {
             let sources = pair.iter().map(|source| source.bitcast(chunk));
             self.pick(chunk, sources.flat_map(|source| (0..chunk.lanes()).step_by(2).map(move |at| Some((source, at)))))

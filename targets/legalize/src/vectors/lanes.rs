@@ -1,10 +1,11 @@
 //! Moving lanes: building vectors, reading and writing one lane, and shuffles.
 
+use heddle_plugin::expression::Expression;
 use heddle_plugin::{Access, Inst, IntPredicate, Opcode as O, Type};
 
 use crate::emit::Legalizer;
-use crate::form::{Form, chunk_type, standard_mask};
 use crate::term::Term;
+use crate::types::TypeAction;
 
 /// Where a lane of a shuffled register comes from: a register and a lane of it. `None` leaves it undefined.
 pub type Pick<'l> = Option<(Term<'l>, u32)>;
@@ -33,10 +34,10 @@ impl<'l> Legalizer<'l> {
     /// The vector with these lanes.
     pub fn vector(&'l self, ty: Type, lanes: impl IntoIterator<Item = Term<'l>>) -> Term<'l> {
         let lanes = self.collect(lanes);
-        match chunk_type(ty) {
+        match self.types().chunk_type(ty) {
             Some(chunk) => self.whole(ty, lanes.chunks(chunk.lanes() as usize).map(|lanes| self.chunk(chunk, lanes))),
-            None if Form::of(ty) == Form::Mask => {
-                let held = standard_mask(ty);
+            None if self.types().action(ty) == TypeAction::Mask => {
+                let held = self.types().standard_mask(ty);
                 self.whole(ty, [self.vector(held, lanes.iter().map(|lane| lane.signed(held)).collect::<Vec<_>>())])
             }
             None => self.whole(ty, lanes.iter().copied()),
@@ -59,9 +60,11 @@ impl<'l> Legalizer<'l> {
 
     pub fn extract_lane(&'l self, vector: Term<'l>, index: Term<'l>) -> Term<'l> {
         let (ty, lane) = (vector.ty, vector.ty.lane());
-        match (index.constant(), chunk_type(ty)) {
+        match (index.constant(), self.types().chunk_type(ty)) {
             (Some(index), _) if index >= ty.lanes().into() => self.poison(lane),
-            _ if Form::of(ty) == Form::Mask => self.extract_lane(vector.parts()[0], index).unsigned(lane),
+            _ if self.types().action(ty) == TypeAction::Mask => {
+                self.extract_lane(vector.parts()[0], index).unsigned(lane)
+            }
             (Some(index), Some(chunk)) => {
                 let index = index as u32;
                 vector.parts()[(index / chunk.lanes()) as usize].lane(index % chunk.lanes()).reinterpret(lane)
@@ -79,9 +82,9 @@ impl<'l> Legalizer<'l> {
     pub fn insert_lane(&'l self, vector: Term<'l>, lane: Term<'l>, index: Term<'l>) -> Term<'l> {
         let (ty, parts) = (vector.ty, vector.parts());
         let positions = parts.iter().copied().zip(0..);
-        match (index.constant(), chunk_type(ty)) {
+        match (index.constant(), self.types().chunk_type(ty)) {
             (Some(index), _) if index >= ty.lanes().into() => self.poison(ty),
-            _ if Form::of(ty) == Form::Mask => {
+            _ if self.types().action(ty) == TypeAction::Mask => {
                 self.whole(ty, [self.insert_lane(parts[0], lane.signed(parts[0].ty), index)])
             }
             (Some(index), Some(chunk)) => {
@@ -113,11 +116,11 @@ impl<'l> Legalizer<'l> {
     pub fn shuffle(&'l self, first: Term<'l>, second: Term<'l>, picks: &[Option<u32>]) -> Term<'l> {
         let (count, ty) = (first.ty.lanes(), first.ty.lane().vector(picks.len() as u32));
         let sides = picks.iter().map(|pick| pick.map(|pick| (usize::from(pick >= count), pick % count)));
-        if Form::of(first.ty) == Form::Mask && Form::of(ty) == Form::Mask {
+        if first.action() == TypeAction::Mask && self.types().action(ty) == TypeAction::Mask {
             let width = first.mask_width(second);
             return self.whole(ty, [self.shuffle(first.mask(width), second.mask(width), picks)]);
         }
-        let (Some(chunk), Some(_)) = (chunk_type(first.ty), chunk_type(ty)) else {
+        let (Some(chunk), Some(_)) = (self.types().chunk_type(first.ty), self.types().chunk_type(ty)) else {
             let lane = |side: Option<_>| {
                 side.map_or(self.poison(ty.lane()), |(side, at): (usize, _)| [first, second][side].lane(at))
             };

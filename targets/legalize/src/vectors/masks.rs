@@ -2,12 +2,13 @@
 //!
 //! A mask keeps the lane width of the comparison that it came from until a user needs another.
 
+use heddle_plugin::expression::Expression;
 use heddle_plugin::{FloatPredicate as F, Inst, IntPredicate as P, Opcode as O, Type};
 
 use super::casts::Fill;
 use crate::emit::Legalizer;
-use crate::form::{Form, chunk_type};
 use crate::term::Term;
+use crate::types::TypeAction;
 
 impl Term<'_> {
     /// A vector of `i1` as integers of this width, each zero or all ones.
@@ -38,18 +39,18 @@ impl<'l> Legalizer<'l> {
 
     pub fn blend(&'l self, condition: Term<'l>, if_true: Term<'l>, if_false: Term<'l>) -> Option<Term<'l>> {
         let ty = if_true.ty;
-        if Form::of(ty) == Form::Mask {
+        if self.types().action(ty) == TypeAction::Mask {
             return Some(condition & if_true | !condition & if_false);
         }
-        chunk_type(ty)?;
+        self.types().chunk_type(ty)?;
         let mask = condition.signed(Type::int(ty.bits())).spread(ty.lanes());
         Some((mask & if_true.to_int() | !mask & if_false.to_int()).reinterpret(ty))
     }
 
-    /// An `i16` of the top bit of each byte of a register.
+    /// An integer of the top bit of each byte of a register.
     pub fn sign_bits(&'l self, bytes: Term<'l>) -> Term<'l> {
         let negative = self.insert(Inst::icmp(P::Sgt, bytes.ty), &[bytes.like(0), bytes]);
-        self.insert(Inst::new(O::Bitcast, Type::I16), &[negative])
+        self.insert(Inst::new(O::Bitcast, Type::int(bytes.ty.lanes())), &[negative])
     }
 
     /// Compares each register, if the target takes this comparison.

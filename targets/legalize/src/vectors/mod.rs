@@ -7,11 +7,12 @@ mod casts;
 mod lanes;
 mod masks;
 
+use heddle_plugin::expression::Expression;
 use heddle_plugin::{Flags, Inst, IntPredicate as P, Opcode as O, Type};
 
 use crate::emit::Legalizer;
-use crate::form::{Form, chunk_of, chunk_type};
 use crate::term::Term;
+use crate::types::TypeAction;
 use crate::{floats, integers};
 
 impl<'l> Legalizer<'l> {
@@ -24,13 +25,13 @@ impl<'l> Legalizer<'l> {
             }
             (O::Reduce, [start @ .., vector]) => Some(self.reduce(inst, start.first().copied(), *vector)),
             (O::Select, &[condition, if_true, if_false]) => self.blend(condition, if_true, if_false),
-            (O::PtrAdd, &[base, index]) if chunk_type(inst.ty).is_some() => {
+            (O::PtrAdd, &[base, index]) if self.types().chunk_type(inst.ty).is_some() => {
                 let [base, index] = [base, index].map(|term| term.spread(inst.ty.lanes()));
                 Some((base.to_int() + index * inst.imm).reinterpret(inst.ty))
             }
             (opcode, &[vector]) if opcode.is_cast() => self.convert_vector(opcode, vector, inst.ty),
-            _ if Form::of(operands[0].ty) == Form::Mask => self.combine_masks(inst.opcode, operands),
-            _ if chunk_type(operands[0].ty).is_none() => None,
+            _ if operands[0].action() == TypeAction::Mask => self.combine_masks(inst.opcode, operands),
+            _ if self.types().chunk_type(operands[0].ty).is_none() => None,
             (O::ICmp, &[left, right]) => self.compare_integers(inst.int_predicate(), left.to_int(), right.to_int()),
             (O::FCmp, &[left, right]) => self.compare_floats(inst.float_predicate(), left, right),
             _ => self.by_chunks(inst, operands).or_else(|| self.by_formula(inst, operands)),
@@ -40,7 +41,7 @@ impl<'l> Legalizer<'l> {
 
     /// Does an operation on each register, if its operands and result fill theirs alike and the target takes it.
     fn by_chunks(&'l self, inst: Inst, operands: &[Term<'l>]) -> Option<Term<'l>> {
-        let each = Inst { ty: chunk_type(inst.ty)?, ..inst };
+        let each = Inst { ty: self.types().chunk_type(inst.ty)?, ..inst };
         if operands.iter().any(|operand| operand.ty.total_bits() != inst.ty.total_bits()) {
             return None;
         }
@@ -88,7 +89,9 @@ impl<'l> Legalizer<'l> {
             O::Shl if by == 1 => Some(value + value),
             // Bytes move in pairs, and then lose what came from their neighbours.
             _ if bits == 8 => {
-                let shift = |chunk: &Term<'l>| chunk.bitcast(chunk_of(Type::I16)).binary(opcode, by).bitcast(chunk.ty);
+                let shift = |chunk: &Term<'l>| {
+                    chunk.bitcast(self.types().chunk_of(Type::I16)).binary(opcode, by).bitcast(chunk.ty)
+                };
                 let kept = value.like(if opcode == O::Shl { 0xff << by } else { 0xff >> by });
                 Some(self.whole(value.ty, value.parts().iter().map(shift)) & kept)
             }
@@ -116,7 +119,7 @@ impl<'l> Legalizer<'l> {
 
     fn reduce(&'l self, inst: Inst, start: Option<Term<'l>>, mut vector: Term<'l>) -> Term<'l> {
         let opcode = inst.reduction();
-        if Form::of(vector.ty) == Form::Mask {
+        if vector.action() == TypeAction::Mask {
             let bits = vector.bitcast(Type::int(vector.ty.lanes()));
             return match opcode {
                 O::Add | O::Xor => bits.unary(O::Ctpop).unsigned(Type::I1),
@@ -127,7 +130,7 @@ impl<'l> Legalizer<'l> {
         let flags = inst.flags & Flags::FAST_MATH;
         let combine = |a: Term<'l>, b: Term<'l>| self.emit(Inst::new(opcode, a.ty).with_flags(flags), &[a, b]);
         let in_order = matches!(opcode, O::FAdd | O::FMul) && !flags.contains(Flags::REASSOCIATE);
-        while !in_order && chunk_type(vector.ty).is_some() && vector.ty.lanes().is_multiple_of(2) {
+        while !in_order && self.types().chunk_type(vector.ty).is_some() && vector.ty.lanes().is_multiple_of(2) {
             let count = vector.ty.lanes() / 2;
             let half = |first| self.shuffle(vector, vector, self.collect((first..first + count).map(Some)));
             vector = combine(half(0), half(count));
