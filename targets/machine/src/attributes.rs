@@ -28,6 +28,8 @@ pub struct Zeroing {
 #[derive(Clone, Copy, Debug)]
 pub struct CodeOptions {
     pub optimize: bool,
+    /// Whether the code may be loaded anywhere, far from the symbols that other modules define.
+    pub is_pic: bool,
     pub frame_pointer: FramePointer,
     /// Whether its register is kept from other uses even where there is no frame pointer.
     pub reserves_frame_pointer: bool,
@@ -48,6 +50,7 @@ pub struct CodeOptions {
     pub binds_libraries_eagerly: bool,
     /// A larger frame gets a warning.
     pub frame_limit: Option<u64>,
+    pub reports_stack_usage: bool,
 }
 
 impl CodeOptions {
@@ -55,6 +58,7 @@ impl CodeOptions {
         let (signature, is_set) = (function.signature(), |flag| function.flag(flag).is_some_and(|value| value != 0));
         let mut options = Self {
             optimize: function.opt_level() > 0,
+            is_pic: true,
             frame_pointer: FramePointer::IfNeeded,
             reserves_frame_pointer: false,
             realignment: None,
@@ -70,6 +74,7 @@ impl CodeOptions {
             allows_tail_calls: true,
             binds_libraries_eagerly: is_set("RtLibUseGOT"),
             frame_limit: None,
+            reports_stack_usage: false,
         };
         for (key, value) in signature.named_attributes() {
             let value = value.unwrap_or_default();
@@ -84,6 +89,17 @@ impl CodeOptions {
             return Err(Error::new(format!("the back end does not support a stack aligned to {align} bytes")));
         }
         Ok(options)
+    }
+
+    /// Tells the user what they have asked to hear of a frame of so many bytes.
+    pub fn report_frame(&self, function: &Function<'_>, bytes: u64, is_dynamic: bool) {
+        if let Some(limit) = self.frame_limit.filter(|&limit| bytes > limit) {
+            let name = function.name();
+            function.warn(None, &format!("stack frame size ({bytes}) exceeds limit ({limit}) in '{name}'"));
+        }
+        if self.reports_stack_usage {
+            function.note(None, &format!("stack usage: {bytes} {}", if is_dynamic { "dynamic" } else { "static" }));
+        }
     }
 
     /// `None` refuses the value.

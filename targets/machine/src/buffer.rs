@@ -4,6 +4,8 @@
 //! short and only ever grow, so the search for sizes ends. Until then a place in the code is a [`Mark`]: a number of
 //! bytes and a number of those items.
 
+use heddle_plugin::code::{Unwind, UnwindOp};
+
 use crate::NONE;
 
 /// After this many rounds every branch that is at all doubtful is made long, which keeps the time linear.
@@ -47,6 +49,7 @@ pub struct Buffer {
     labels: Vec<Mark>,
     /// The total size of the first so many items.
     growth: Vec<u32>,
+    unwind: Vec<(Mark, UnwindOp, u16, i32)>,
 }
 
 impl Buffer {
@@ -54,6 +57,7 @@ impl Buffer {
     pub fn start(&mut self, labels: usize) {
         self.bytes.clear();
         self.items.clear();
+        self.unwind.clear();
         crate::refill(&mut self.labels, labels, Mark::default());
     }
 
@@ -81,6 +85,17 @@ impl Buffer {
     /// Pads to a multiple of `bytes`, unless that takes more than `max_padding`.
     pub fn align(&mut self, bytes: u8, max_padding: u8) {
         self.items.push(Item { at: self.bytes.len() as u32, what: Variable::Align { bytes, max_padding } });
+    }
+
+    /// Adds a rule that holds from here on, about the register with that DWARF number.
+    #[inline]
+    pub fn unwind(&mut self, op: UnwindOp, register: u16, value: i32) {
+        self.unwind.push((self.mark(), op, register, value));
+    }
+
+    /// Once the buffer is finished.
+    pub fn unwind_rules(&self) -> impl Iterator<Item = Unwind> {
+        self.unwind.iter().map(|&(mark, op, register, value)| Unwind { offset: self.offset(mark), value, register, op })
     }
 
     /// Where a mark ended up, once the buffer is finished.

@@ -22,9 +22,9 @@ impl VReg {
     }
 }
 
-/// How a value that has no definition comes into a register.
+/// Rematerialisation: how a value that has no definition comes into a register.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Remake {
+pub enum Remat {
     /// It has a definition, and is kept in a stack slot when it is in no register.
     Never,
     /// By an instruction that needs a register.
@@ -42,7 +42,7 @@ pub struct VRegInfo {
     pub bytes: u8,
     /// For the target: whether moving the low half of the register is enough.
     pub narrow: bool,
-    pub remake: Remake,
+    pub remat: Remat,
     /// For the target: what the constant is.
     pub recipe: u32,
     /// For a constant that may stay in a register from block to block, a block that dominates its uses.
@@ -180,15 +180,15 @@ impl Code {
 
     #[inline]
     pub fn new_vreg(&mut self, class: Class, bytes: u8, narrow: bool) -> VReg {
-        self.vregs.push(VRegInfo { class, bytes, narrow, remake: Remake::Never, recipe: NONE, available_after: NONE });
+        self.vregs.push(VRegInfo { class, bytes, narrow, remat: Remat::Never, recipe: NONE, available_after: NONE });
         VReg(self.vregs.len() as u32 - 1)
     }
 
     /// A value that the target can make anywhere. Unless `available_after` names a block, it serves in one block only,
     /// and as an argument of any edge.
     #[inline]
-    pub fn new_constant(&mut self, class: Class, bytes: u8, remake: Remake, recipe: u32, available_after: u32) -> VReg {
-        self.vregs.push(VRegInfo { class, bytes, narrow: false, remake, recipe, available_after });
+    pub fn new_constant(&mut self, class: Class, bytes: u8, remat: Remat, recipe: u32, available_after: u32) -> VReg {
+        self.vregs.push(VRegInfo { class, bytes, narrow: false, remat, recipe, available_after });
         VReg(self.vregs.len() as u32 - 1)
     }
 

@@ -183,8 +183,8 @@ impl Layout {
         if !state.is_reached {
             return;
         }
-        let usual = flow.region_of(block).entry_frequency.min(1.0);
-        state.is_cold = node != 0 && (flow.blocks[block as usize].cold || state.frequency < usual * COLD_RATIO);
+        let expected = flow.region_of(block).entry_frequency.min(1.0);
+        state.is_cold = node != 0 && (flow.blocks[block as usize].cold || state.frequency < expected * COLD_RATIO);
         state.is_listed = true;
         self.natural.push(node);
         self.for_successors(flow, contents, node, |layout, successor, frequency, _| {

@@ -1,32 +1,40 @@
-//! Heddle's target-neutral machine layer: what lies between instruction selection and encoding.
+//! Heddle's target-neutral machine layer: all of a back end that knows no instruction.
 //!
-//! A target builds a [`Flow`] from the function's control flow, selects instructions into a [`Code`], runs the
-//! [`Allocator`], asks [`Wrap`] where the prologue goes and [`Layout`] for an order, and encodes into a [`Buffer`].
-//! Nothing here knows an instruction set: an instruction is its register operands and a number that only the target can
-//! read. Every structure is meant to be kept and refilled, so that compiling a function allocates no memory once the
-//! buffers are warm.
+//! A target describes its instruction set by an [`Isa`], and calls the phases of a [`Backend`]. It brings the patterns
+//! for [`select`], the shape of its frames, and an encoder for [`emit`]. The rest is here: the [`Flow`] graph, the walk
+//! of selection, `switch` lowering, the [`Allocator`], [`ShrinkWrap`], [`Layout`], tail duplication and the [`Buffer`].
+//! Every structure is meant to be kept and refilled, so that compiling a function allocates no memory once the buffers
+//! are warm.
 //!
 //! This crate is internal to Heddle, and may change in any release.
 
 #![forbid(unsafe_code)]
 
 pub mod attributes;
+mod backend;
 pub mod buffer;
+pub mod cfg;
 pub mod code;
+pub mod emit;
 pub mod exceptions;
 pub mod flow;
 pub mod frame;
+mod isa;
 pub mod layout;
+pub mod program;
 pub mod reg;
 pub mod regalloc;
-pub mod wrap;
+pub mod select;
+pub mod shrink_wrap;
 
+pub use backend::Backend;
 pub use buffer::Buffer;
 pub use code::Code;
 pub use flow::Flow;
+pub use isa::Isa;
 pub use layout::Layout;
 pub use regalloc::Allocator;
-pub use wrap::Wrap;
+pub use shrink_wrap::ShrinkWrap;
 
 /// Stands for "none" in a table of indices.
 pub const NONE: u32 = u32::MAX;

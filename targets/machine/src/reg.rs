@@ -2,6 +2,8 @@
 
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub, SubAssign};
 
+use heddle_plugin::Type;
+
 /// A physical register, numbered by the target below [`Reg::LIMIT`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub struct Reg(pub u8);
@@ -32,6 +34,19 @@ pub enum Class {
     Int,
     /// Floats and vectors.
     Float,
+}
+
+impl Class {
+    #[inline]
+    pub fn of(ty: Type) -> Self {
+        if ty.is_int() || ty.is_ptr() { Self::Int } else { Self::Float }
+    }
+}
+
+/// How many bytes of a register a value of a legal type takes: a power of two.
+#[inline]
+pub fn bytes_of(ty: Type) -> u8 {
+    ty.total_bits().div_ceil(8).next_power_of_two() as u8
 }
 
 /// A set of registers. It iterates from the lowest number, which is also the allocator's order of preference.

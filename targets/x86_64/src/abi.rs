@@ -2,6 +2,7 @@
 
 use heddle_legalize::Passing;
 use heddle_machine::reg::{Class, Reg, RegSet};
+use heddle_machine::select::Passed;
 use heddle_plugin::{Access, Builder, Convention, IntPredicate, Opcode, Param, ParamFlags, Signature, Type, Value};
 
 use crate::registers::{R8, R9, R10, R11, RAX, RCX, RDI, RDX, RSI, VECTOR, VOLATILE, xmm};
@@ -16,11 +17,6 @@ const FLOAT_RESULTS: u8 = 2;
 const X87_RESULTS: u8 = 2;
 /// Every register that may hold an argument, with the count of vector arguments in `rax`.
 pub const ARGUMENTS: RegSet = RegSet(RegSet::of(&INT_ARGUMENTS).0 | 1 << RAX.0 | 0xff << xmm(0).0);
-
-#[inline]
-pub fn class_of(ty: Type) -> Class {
-    if ty.is_int() || ty.is_ptr() { Class::Int } else { Class::Float }
-}
 
 /// The registers that a convention preserves and C's does not; `None` if it differs from C's in any other way.
 pub fn also_preserved(convention: Convention) -> Option<RegSet> {
@@ -57,13 +53,6 @@ pub fn wide_vector_in(ty: Type) -> Option<Type> {
     (ty.is_vector() && ty.lanes().next_power_of_two() * ty.bits().max(8) > 128).then_some(ty)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Passed {
-    Reg(Reg),
-    /// At this offset from the first argument on the stack.
-    Stack(u64),
-}
-
 /// Hands out places to arguments, in order.
 #[derive(Clone, Copy, Default)]
 pub struct Arguments {
@@ -94,7 +83,7 @@ impl Arguments {
             Passed::Reg(R10)
         } else if std::mem::take(&mut self.is_pair_spilled) {
             self.on_stack(8, 8)
-        } else if class_of(param.ty) == Class::Float {
+        } else if Class::of(param.ty) == Class::Float {
             if self.floats < FLOAT_ARGUMENTS && param.ty != Type::F80 {
                 self.floats += 1;
                 return Passed::Reg(xmm(self.floats - 1));
@@ -134,7 +123,7 @@ struct Results {
 
 impl Results {
     fn place(&mut self, ty: Type) -> Option<Returned> {
-        if class_of(ty) == Class::Int {
+        if Class::of(ty) == Class::Int {
             self.ints += 1;
             INT_RESULTS.get(self.ints - 1).map(|&reg| Returned::Reg(reg))
         } else if ty.is_vector() || ty != Type::F80 && self.vectors < FLOAT_RESULTS {

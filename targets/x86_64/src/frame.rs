@@ -12,8 +12,8 @@ use heddle_plugin::{Convention, Error, Function, Result};
 
 use crate::abi::{also_preserved, result_registers};
 use crate::features::Features;
+use crate::isa::Program;
 use crate::registers::{RBP, RBX, RSP, VECTOR};
-use crate::steps::Program;
 
 /// A function that calls nothing may use so many bytes below the stack pointer.
 const RED_ZONE: u64 = 128;
@@ -47,6 +47,8 @@ pub struct Pointers {
     pub has_base_pointer: bool,
     /// The alignment that the prologue gives the stack pointer.
     pub realignment: Option<i32>,
+    /// Whether objects count on that alignment, and so are not addressed by the frame pointer.
+    pub aligns_objects: bool,
     pub reserved: RegSet,
     /// See [`saved_for_convention`]. The vector registers among them have `vector_area`.
     pub always_saved: RegSet,
@@ -54,10 +56,16 @@ pub struct Pointers {
 }
 
 impl Pointers {
-    pub fn new(options: &CodeOptions, always_saved: RegSet, code: &Code, program: &mut Program) -> Result<Self> {
+    pub fn new(
+        options: &CodeOptions,
+        always_saved: RegSet,
+        has_avx: bool,
+        code: &Code,
+        program: &mut Program,
+    ) -> Result<Self> {
         let needs = program.needs;
         // With AVX, so that no spilled vector straddles two cache lines.
-        let wanted = needs.outgoing_align.max(if needs.avx { 32 } else { 0 });
+        let wanted = needs.outgoing_align.max(if has_avx { 32 } else { 0 });
         let realignment = options.realignment.max((wanted > STACK_ALIGN).then_some(wanted));
         let has_frame_pointer = needs.frame_pointer
             || realignment.is_some()
@@ -78,8 +86,17 @@ impl Pointers {
         }
         let vectors = (always_saved & VECTOR).size();
         let vector_area = (vectors != 0).then(|| program.frame.add(16 * u64::from(vectors), 16));
+        let aligns_objects = has_avx || options.realignment.is_some();
         let realignment = realignment.map(|align| align as i32);
-        Ok(Self { has_frame_pointer, has_base_pointer, realignment, reserved, always_saved, vector_area })
+        Ok(Self {
+            has_frame_pointer,
+            has_base_pointer,
+            realignment,
+            aligns_objects,
+            reserved,
+            always_saved,
+            vector_area,
+        })
     }
 }
 
@@ -125,7 +142,7 @@ impl Shape {
         let outgoing = (RSP, reserved - size);
         let objects = if pointers.has_base_pointer {
             (RBX, 0)
-        } else if needs.dynamic_stack || has_frame_pointer && !needs.avx && options.realignment.is_none() {
+        } else if needs.dynamic_stack || has_frame_pointer && !pointers.aligns_objects {
             (RBP, 16 - pushed - size)
         } else {
             outgoing

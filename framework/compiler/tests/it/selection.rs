@@ -1,5 +1,6 @@
-//! Which instructions are selected. Each file in `cases/selection` goes to the back end without optimisation passes, and
-//! its disassembly is the snapshot beside it. `INSTA_UPDATE=always cargo test --test it selection` writes them anew.
+//! Which instructions are selected. Each file in `cases/selection` goes to the back end without optimisation passes,
+//! and its disassembly is the snapshot beside it. `INSTA_UPDATE=always cargo test --test it selection` writes them
+//! anew.
 //!
 //! A snapshot would keep wrong code as happily as right, so each `; run: TYPE @f(ARGUMENTS) == VALUE` is run too.
 

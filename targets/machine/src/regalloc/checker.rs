@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use heddle_graph::liveness::Liveness;
 
 use super::{Allocation, Move, Place};
-use crate::code::{Code, Inst, Remake, Role, VReg};
+use crate::code::{Code, Inst, Remat, Role, VReg};
 use crate::flow::Flow;
 use crate::reg::{RegSet, RegisterFile};
 
@@ -98,11 +98,11 @@ impl Checker<'_> {
             Place::Slot(offset) => {
                 offset.saturating_add(self.code.info(step.value).bytes.into()) <= self.allocation.spill_bytes
             }
-            Place::Constant(value) => self.code.info(value).remake != Remake::Never,
+            Place::Constant(value) => self.code.info(value).remat != Remat::Never,
         };
         let is_direct = match (step.to, step.from) {
             (Place::Reg(_), _) | (Place::Slot(_), Place::Reg(_)) => true,
-            (Place::Slot(_), Place::Constant(value)) => self.code.info(value).remake == Remake::Immediate,
+            (Place::Slot(_), Place::Constant(value)) => self.code.info(value).remat == Remat::Immediate,
             _ => false,
         };
         if is_direct && fits(step.to) && fits(step.from) { Ok(()) } else { Err(format!("{step:?} cannot be made")) }
@@ -126,7 +126,7 @@ impl Checker<'_> {
                 let place = if is_folded { self.allocation.memory_of(operand.vreg) } else { Place::Reg(operand.reg) };
                 let is_readable = !is_folded
                     || matches!(place, Place::Slot(_))
-                    || self.code.info(operand.vreg).remake == Remake::Loaded;
+                    || self.code.info(operand.vreg).remat == Remat::Loaded;
                 if !is_readable || !state.holds(place, operand.vreg) {
                     return Err(format!("{:?} is not in {place:?}", operand.vreg));
                 }

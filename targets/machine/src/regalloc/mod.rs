@@ -43,7 +43,7 @@ pub enum Place {
 }
 
 /// A copy that the allocator inserted. It never goes from one slot to another, and takes a constant to a slot only if
-/// that is [immediate](crate::code::Remake::Immediate).
+/// that is [immediate](crate::code::Remat::Immediate).
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Move {
     pub to: Place,

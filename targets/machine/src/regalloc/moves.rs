@@ -5,7 +5,7 @@
 
 use super::{Move, Place};
 use crate::NONE;
-use crate::code::{Code, Remake, VReg};
+use crate::code::{Code, Remat, VReg};
 use crate::reg::{Class, Reg, RegSet, RegisterFile};
 
 /// Register-sized values whose slots serve when no register is free. Indexed by class.
@@ -135,7 +135,7 @@ impl Resources<'_> {
     fn copy(&self, step: Move, emit: &mut impl FnMut(Move)) {
         let is_direct = match (step.to, step.from) {
             (Place::Reg(_), _) | (_, Place::Reg(_)) => true,
-            (_, Place::Constant(constant)) => self.code.info(constant).remake == Remake::Immediate,
+            (_, Place::Constant(constant)) => self.code.info(constant).remat == Remat::Immediate,
             (_, Place::Slot(_)) => false,
         };
         if is_direct {

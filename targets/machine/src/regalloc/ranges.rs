@@ -8,7 +8,7 @@
 
 use heddle_graph::liveness::{Definition, Liveness, Program, UseSite};
 
-use crate::code::{Code, Remake, Role, VReg};
+use crate::code::{Code, Remat, Role, VReg};
 use crate::flow::Flow;
 use crate::reg::{Class, Reg, RegSet};
 use crate::{NONE, Run, refill};
@@ -166,7 +166,7 @@ impl Ranges {
         self.values.clear();
         self.values.extend((0..).zip(&code.vregs).map(|(index, info)| Value {
             class: info.class,
-            is_constant: info.remake != Remake::Never,
+            is_constant: info.remat != Remat::Never,
             is_phi: false,
             hint: Reg::NONE,
             home: Reg::NONE,

@@ -1,7 +1,7 @@
 //! Random programs on a machine with few registers, judged by the checker.
 
 use super::*;
-use crate::code::{Operand, Remake, Role};
+use crate::code::{Operand, Remat, Role};
 use crate::flow::tests::Graph;
 use crate::reg::Class;
 
@@ -25,8 +25,8 @@ impl Generator<'_> {
     fn pick(&mut self, visible: &[VReg], class: Class) -> VReg {
         let candidates: Vec<_> = visible.iter().filter(|&&value| self.code.info(value).class == class).collect();
         if candidates.is_empty() || self.rng.u8(..8) == 0 {
-            let remake = [Remake::Computed, Remake::Immediate, Remake::Loaded][self.rng.usize(..3)];
-            return self.code.new_constant(class, REGISTERS.bytes[class as usize], remake, 0, NONE);
+            let remat = [Remat::Computed, Remat::Immediate, Remat::Loaded][self.rng.usize(..3)];
+            return self.code.new_constant(class, REGISTERS.bytes[class as usize], remat, 0, NONE);
         }
         *candidates[self.rng.usize(..candidates.len())]
     }

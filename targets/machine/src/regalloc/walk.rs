@@ -10,7 +10,7 @@ use super::plan::{Plan, WORTH_SAVING};
 use super::ranges::{DEAD, LIVE_OUT, Ranges, Value};
 use super::spills::Spills;
 use super::{Move, Place};
-use crate::code::{Code, Inst, Remake, Role, VReg};
+use crate::code::{Code, Inst, Remat, Role, VReg};
 use crate::flow::Flow;
 use crate::reg::{Reg, RegSet, RegisterFile};
 
@@ -511,7 +511,7 @@ impl<'a> Walk<'a> {
     fn should_fold(&self, vreg: VReg, next: u32) -> bool {
         let value = self.value(vreg);
         let is_crowded = || (self.registers.class(value.class) - self.occupied - self.registers.preserved).is_empty();
-        matches!(self.code.info(vreg).remake, Remake::Never | Remake::Loaded)
+        matches!(self.code.info(vreg).remat, Remat::Never | Remat::Loaded)
             && (next == DEAD || value.home.is_none() && (next == LIVE_OUT || is_crowded()))
     }
 }

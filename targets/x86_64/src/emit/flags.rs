@@ -6,7 +6,7 @@ use heddle_machine::code::VReg;
 
 use super::Emitter;
 use crate::encode::{Loc, Size};
-use crate::steps::{Arg, Step};
+use crate::isa::{Arg, Step};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Compared {

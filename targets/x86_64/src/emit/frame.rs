@@ -5,13 +5,13 @@ use heddle_plugin::code::UnwindOp;
 
 use super::Emitter;
 use crate::encode::{Alu, Assembler, Cond, Loc, Op, Size};
+use crate::isa::{Address, Base};
 use crate::registers::{R11, RAX, RBP, RBX, RSP, VECTOR, dwarf_number};
-use crate::steps::{Address, Base};
 
 /// What the unwind records say at the end of the code so far.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Described {
-    Bare,
+    Frameless,
     Framed,
     /// After an epilogue: the frame is gone, but the saved registers are still said to be in it.
     Left,
@@ -19,20 +19,10 @@ pub enum Described {
 
 impl Emitter<'_> {
     fn unwind(&mut self, op: UnwindOp, reg: Reg, value: i32) {
-        self.out.unwind.push((self.out.assembler.buffer.mark(), op, dwarf_number(reg), value));
+        self.assembler.buffer.unwind(op, dwarf_number(reg), value);
     }
 
-    /// Makes the code that follows run with or without the frame, whatever came before it.
-    #[inline]
-    pub(super) fn assume_frame(&mut self, is_framed: bool) {
-        self.is_framed = is_framed;
-        let wanted = if is_framed { Described::Framed } else { Described::Bare };
-        if self.described != wanted {
-            self.describe(wanted);
-        }
-    }
-
-    fn describe(&mut self, wanted: Described) {
+    pub(super) fn describe(&mut self, wanted: Described) {
         let before = std::mem::replace(&mut self.described, wanted);
         if self.shape.epilogue_weight() == 0 {
             return;
@@ -41,30 +31,30 @@ impl Emitter<'_> {
         self.unwind(UnwindOp::DefineFrame, reg, offset);
         for (reg, offset) in self.shape.pushes() {
             match (before, wanted) {
-                (_, Described::Bare) => self.unwind(UnwindOp::Restored, reg, 0),
-                (Described::Bare, _) => self.unwind(UnwindOp::Saved, reg, offset),
+                (_, Described::Frameless) => self.unwind(UnwindOp::Restored, reg, 0),
+                (Described::Frameless, _) => self.unwind(UnwindOp::Saved, reg, offset),
                 _ => {}
             }
         }
     }
 
-    pub(super) fn prologue(&mut self) {
+    pub(super) fn set_up_frame(&mut self) {
         let (shape, mut depth) = (self.shape, 8);
         for (reg, offset) in shape.pushes() {
-            self.out.assembler.push(reg);
+            self.assembler.push(reg);
             depth = -offset;
             if !shape.pointers.has_frame_pointer || reg == RBP {
                 self.unwind(UnwindOp::FrameOffset, RSP, depth);
             }
             self.unwind(UnwindOp::Saved, reg, offset);
             if shape.pointers.has_frame_pointer && reg == RBP {
-                self.out.assembler.copy(Size::Qword, Loc::Reg(RBP), Loc::Reg(RSP));
+                self.assembler.copy(Size::Qword, Loc::Reg(RBP), Loc::Reg(RSP));
                 self.unwind(UnwindOp::DefineFrame, RBP, depth);
             }
         }
         let probed = shape.probe_interval.map_or(0, |interval| shape.reserved / interval * interval);
         if probed != 0 {
-            self.out.assembler.op(Op::LEA.wide(), R11, Loc::at(RSP, -probed));
+            self.assembler.op(Op::LEA.wide(), R11, Loc::at(RSP, -probed));
             if !shape.pointers.has_frame_pointer {
                 self.unwind(UnwindOp::DefineFrame, R11, depth + probed);
             }
@@ -72,8 +62,8 @@ impl Emitter<'_> {
         }
         match shape.reserved - probed {
             0 => {}
-            8 => self.out.assembler.push(RAX),
-            rest => self.out.assembler.alu(Alu::Sub, Size::Qword, Loc::Reg(RSP), Loc::Imm(rest)),
+            8 => self.assembler.push(RAX),
+            rest => self.assembler.alu(Alu::Sub, Size::Qword, Loc::Reg(RSP), Loc::Imm(rest)),
         }
         if shape.reserved != 0 && !shape.pointers.has_frame_pointer {
             self.unwind(
@@ -83,14 +73,14 @@ impl Emitter<'_> {
             );
         }
         if shape.probe_interval.is_some() && shape.pointers.realignment.is_some() {
-            self.out.assembler.copy(Size::Qword, Loc::Reg(R11), Loc::Reg(RSP));
+            self.assembler.copy(Size::Qword, Loc::Reg(R11), Loc::Reg(RSP));
             self.realign(R11);
             self.probe_down_to(R11);
         } else {
             self.realign(RSP);
         }
         if shape.pointers.has_base_pointer {
-            self.out.assembler.copy(Size::Qword, Loc::Reg(RBX), Loc::Reg(RSP));
+            self.assembler.copy(Size::Qword, Loc::Reg(RBX), Loc::Reg(RSP));
         }
         (self.is_framed, self.described) = (true, Described::Framed);
         self.for_saved_vectors(|assembler, reg, memory| assembler.copy(Size::Xmm, memory, reg));
@@ -101,20 +91,20 @@ impl Emitter<'_> {
         let Some(area) = self.shape.pointers.vector_area else { return };
         for (reg, offset) in (self.shape.pointers.always_saved & VECTOR).iter().zip((0..).step_by(16)) {
             let memory = self.address(&Address::new(Base::Object(area), offset));
-            copy(&mut self.out.assembler, Loc::Reg(reg), memory);
+            copy(self.assembler, Loc::Reg(reg), memory);
         }
     }
 
     fn realign(&mut self, pointer: Reg) {
         if let Some(align) = self.shape.pointers.realignment {
-            self.out.assembler.alu(Alu::And, Size::Qword, Loc::Reg(pointer), Loc::Imm(-align));
+            self.assembler.alu(Alu::And, Size::Qword, Loc::Reg(pointer), Loc::Imm(-align));
         }
     }
 
     /// Lowers the stack pointer to the address in `limit`, touching every page on the way and the last one too.
     fn probe_down_to(&mut self, limit: Reg) {
         let interval = self.shape.probe_interval.expect("the frame is probed");
-        let assembler = &mut self.out.assembler;
+        let assembler = &mut *self.assembler;
         let touch = |assembler: &mut Assembler| assembler.alu(Alu::Or, Size::Dword, Loc::at(RSP, 0), Loc::Imm(0));
         let again = assembler.buffer.new_label();
         assembler.buffer.bind(again);
@@ -126,15 +116,15 @@ impl Emitter<'_> {
         touch(assembler);
     }
 
-    /// See [`Step::GrowStack`](crate::steps::Step::GrowStack).
+    /// See [`Step::GrowStack`](crate::isa::Step::GrowStack).
     pub(super) fn grow_stack(&mut self, bytes: Reg) {
         if self.shape.probe_interval.is_some() {
-            self.out.assembler.op(Op::NEG.wide(), Reg::NONE, Loc::Reg(bytes));
-            self.out.assembler.alu(Alu::Add, Size::Qword, Loc::Reg(bytes), Loc::Reg(RSP));
+            self.assembler.op(Op::NEG.wide(), Reg::NONE, Loc::Reg(bytes));
+            self.assembler.alu(Alu::Add, Size::Qword, Loc::Reg(bytes), Loc::Reg(RSP));
             self.realign(bytes);
             self.probe_down_to(bytes);
         } else {
-            self.out.assembler.alu(Alu::Sub, Size::Qword, Loc::Reg(RSP), Loc::Reg(bytes));
+            self.assembler.alu(Alu::Sub, Size::Qword, Loc::Reg(RSP), Loc::Reg(bytes));
             self.realign(RSP);
         }
     }
@@ -152,18 +142,18 @@ impl Emitter<'_> {
             }
         };
         if shape.is_dynamic {
-            self.out.assembler.op(Op::LEA.wide(), RSP, Loc::at(RBP, -8 * saved.size() as i32));
+            self.assembler.op(Op::LEA.wide(), RSP, Loc::at(RBP, -8 * saved.size() as i32));
         } else if shape.reserved != 0 {
-            self.out.assembler.alu(Alu::Add, Size::Qword, Loc::Reg(RSP), Loc::Imm(shape.reserved));
+            self.assembler.alu(Alu::Add, Size::Qword, Loc::Reg(RSP), Loc::Imm(shape.reserved));
             note_depth(self, saved);
         }
         while let Some(reg) = saved.highest() {
             saved.remove(reg);
-            self.out.assembler.pop(reg);
+            self.assembler.pop(reg);
             note_depth(self, saved);
         }
         if shape.pointers.has_frame_pointer {
-            self.out.assembler.pop(RBP);
+            self.assembler.pop(RBP);
             self.unwind(UnwindOp::DefineFrame, RSP, 8);
         }
         self.described = Described::Left;

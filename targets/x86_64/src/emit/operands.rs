@@ -1,6 +1,5 @@
 //! Where operands are once registers and slots are known, and the moves that the allocator added.
 
-use heddle_machine::buffer::Label;
 use heddle_machine::code::{Operand, VReg};
 use heddle_machine::reg::{Class, Reg};
 use heddle_machine::regalloc::{Move, Place};
@@ -9,8 +8,8 @@ use heddle_plugin::code::RelocKind;
 use super::Emitter;
 use super::flags::Flags;
 use crate::encode::{Loc, Memory, Op, Size, Target};
+use crate::isa::{Address, Arg, Base, Position, Recipe};
 use crate::registers::{RSP, is_xmm};
-use crate::steps::{Address, Arg, Base, Position, Recipe};
 
 impl Emitter<'_> {
     #[inline]
@@ -73,34 +72,23 @@ impl Emitter<'_> {
             Base::Dynamic => (RSP, frame.outgoing as i32),
             Base::Pool => return Loc::Relative(Target::ReadOnly, displacement),
             Base::Symbol(symbol, kind) => return Loc::Relative(Target::Symbol(symbol, kind), displacement),
-            Base::Label(label) => return Loc::Relative(Target::Label(self.addressed(label)), displacement),
+            Base::Label(label) => return Loc::Relative(Target::Label(self.labels.address_of(label)), displacement),
         };
         let index = index.map_or(Reg::NONE, |position| self.operand(position).reg);
         Loc::Memory(Memory { base, index, shift, displacement: displacement.wrapping_add(start) })
     }
 
-    /// Where the address of the block with that label points. A block that cannot be reached is at the start.
-    pub(super) fn addressed(&self, label: u32) -> Label {
-        let labels = &self.out.labels;
-        labels.binary_search_by_key(&label, |entry| entry.0).map_or(Label(0), |found| labels[found].1)
-    }
-
-    #[inline]
-    pub(super) fn moves(&mut self, moves: &[Move]) {
-        moves.iter().for_each(|&step| self.emit_move(step));
-    }
-
-    fn emit_move(&mut self, Move { to, from, value }: Move) {
+    pub(super) fn emit_move(&mut self, Move { to, from, value }: Move) {
         let info = self.input.code.info(value);
         let size = match (info.class, to) {
             (Class::Int, Place::Reg(_)) if info.narrow => Size::Dword,
-            _ => Size::of_register(8 * u32::from(info.bytes)),
+            _ => Size::of_bytes(info.bytes),
         };
         match from {
             Place::Constant(constant) => self.make(self.place(to), self.input.recipe(constant)),
             _ => {
                 let (to, from) = (self.place(to), self.place(from));
-                self.out.assembler.copy(size, to, from);
+                self.assembler.copy(size, to, from);
             }
         }
     }
@@ -108,31 +96,31 @@ impl Emitter<'_> {
     fn make(&mut self, to: Loc, recipe: Recipe) {
         let reg = match (to, recipe) {
             (Loc::Reg(reg), _) => reg,
-            (_, Recipe::Number(number)) => return self.out.assembler.copy(Size::Qword, to, Loc::Imm(number as i32)),
+            (_, Recipe::Number(number)) => return self.assembler.copy(Size::Qword, to, Loc::Imm(number as i32)),
             _ => return,
         };
         match recipe {
             Recipe::Undefined => {}
             Recipe::Number(0) => {
-                self.out.assembler.clear(reg);
+                self.assembler.clear(reg);
                 self.flags = if is_xmm(reg) { self.flags } else { Flags::Unknown };
             }
-            Recipe::Number(number) => self.out.assembler.load_number(reg, number),
-            Recipe::AllOnes => self.out.assembler.op(Op::PCMPEQD, reg, to),
+            Recipe::Number(number) => self.assembler.load_number(reg, number),
+            Recipe::AllOnes => self.assembler.op(Op::PCMPEQD, reg, to),
             Recipe::AddressOf(address) => {
                 let address = self.address(&address);
-                self.out.assembler.op(Op::LEA.wide(), reg, address);
+                self.assembler.op(Op::LEA.wide(), reg, address);
             }
-            Recipe::Load(size, address) => {
+            Recipe::Load(bytes, address) => {
                 let from = self.address(&address);
-                self.out.assembler.copy(size, to, from);
+                self.assembler.copy(Size::of_bytes(bytes), to, from);
             }
             Recipe::Symbol { symbol, through_got, offset } => {
                 let (op, kind) =
                     if through_got { (Op::LOAD, RelocKind::GotLoad32) } else { (Op::LEA, RelocKind::Relative32) };
-                self.out.assembler.op(op.wide(), reg, Loc::Relative(Target::Symbol(symbol, kind), 0));
+                self.assembler.op(op.wide(), reg, Loc::Relative(Target::Symbol(symbol, kind), 0));
                 if offset != 0 {
-                    self.out.assembler.op(Op::LEA.wide(), reg, Loc::at(reg, offset));
+                    self.assembler.op(Op::LEA.wide(), reg, Loc::at(reg, offset));
                 }
             }
         }

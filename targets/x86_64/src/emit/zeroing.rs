@@ -9,6 +9,7 @@ use crate::abi::{ARGUMENTS, Returned, results};
 use crate::encode::x87;
 use crate::features::Features;
 use crate::frame::{Shape, unsupported};
+use crate::isa::Step;
 use crate::registers::{R11, RAX, RDX, VECTOR, VOLATILE};
 
 const X87_REGISTERS: usize = 8;
@@ -19,6 +20,8 @@ const VZEROUPPER: &[u8] = &[0xc5, 0xf8, 0x77];
 pub struct Cleared {
     registers: RegSet,
     x87: bool,
+    /// How many results a return leaves on the x87 stack.
+    x87_results: usize,
     upper_halves: bool,
 }
 
@@ -46,8 +49,22 @@ impl Cleared {
         if takes_all_vectors && !only_arguments && features.avx512 {
             return Err(unsupported("`zero-call-used-regs` for the registers of AVX-512"));
         }
-        let x87 = !only_general && !only_arguments && (!only_used || input.program.needs.x87);
-        Ok(Self { registers, x87, upper_halves: takes_all_vectors && features.avx })
+        let x87 = !only_general && !only_arguments && (!only_used || input.program.steps.iter().any(is_x87));
+        let x87_results = results(function.signature().result().ty).filter(|it| it.1 == Returned::X87).count();
+        Ok(Self { registers, x87, x87_results, upper_halves: takes_all_vectors && features.avx })
+    }
+
+    /// About how many instructions it takes.
+    pub fn weight(self) -> usize {
+        self.registers.size() as usize + if self.x87 { 2 * X87_REGISTERS } else { 0 }
+    }
+}
+
+fn is_x87(step: &Step) -> bool {
+    match *step {
+        Step::Encode { op, .. } => op.is_x87(),
+        Step::Bytes(&[first, ..]) => x87::is_escape(first),
+        _ => false,
     }
 }
 
@@ -55,12 +72,11 @@ impl Emitter<'_> {
     /// Within the instruction that leaves the function, whose operands stay.
     #[inline]
     pub(super) fn clear_registers(&mut self, is_return: bool) {
-        let Some(Cleared { mut registers, x87, upper_halves }) = self.cleared else { return };
+        let Some(Cleared { mut registers, x87, x87_results, upper_halves }) = self.cleared else { return };
         self.operands.iter().filter(|it| it.fixed.is_some()).for_each(|operand| registers.remove(operand.reg));
-        let assembler = &mut self.out.assembler;
+        let assembler = &mut *self.assembler;
         if x87 {
-            let returned = results(self.function.signature().result().ty).filter(|it| it.1 == Returned::X87);
-            let free = X87_REGISTERS - if is_return { returned.count() } else { 0 };
+            let free = X87_REGISTERS - if is_return { x87_results } else { 0 };
             (0..free).for_each(|_| assembler.bytes(x87::FLDZ));
             (0..free).for_each(|_| assembler.bytes(x87::DISCARD));
         }

@@ -33,6 +33,11 @@ impl Size {
     }
 
     #[inline]
+    pub const fn of_bytes(bytes: u8) -> Self {
+        Self::of_register(8 * bytes as u32)
+    }
+
+    #[inline]
     pub const fn bytes(self) -> u8 {
         1 << self as u8
     }
@@ -196,6 +201,10 @@ impl Op {
 
     const fn keeping_flags(self) -> Self {
         self.with(Self::KEEPS_FLAGS)
+    }
+
+    pub const fn is_x87(self) -> bool {
+        self.flags & Self::ESCAPED == 0 && super::x87::is_escape(self.byte)
     }
 
     /// Whether it is known to leave the flags alone.

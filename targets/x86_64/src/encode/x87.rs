@@ -35,3 +35,8 @@ pub const fn fstp(size: Size) -> Op {
         _ => fld(size).digit(7),
     }
 }
+
+/// Whether an instruction that starts with this byte is one of the x87's.
+pub const fn is_escape(byte: u8) -> bool {
+    matches!(byte, 0xd8..=0xdf)
+}

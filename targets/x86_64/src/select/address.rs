@@ -4,23 +4,17 @@
 //! result. That pays when no user needs the result itself and, if there are two operands, the users are close by.
 
 use heddle_machine::code::VReg;
+use heddle_machine::select::{MAX_SYMBOL_OFFSET, small_offset};
 use heddle_plugin::{Flags, Opcode, Type, Use, Value};
 
 use super::Selector;
-use super::constants::MAX_SYMBOL_OFFSET;
 use crate::encode::{Alu, Op, Size};
-use crate::steps::{Address, Arg, Base, Step};
+use crate::isa::{Address, Arg, Base, Step};
 
 /// How many pointer additions one address may absorb.
 const MAX_DEPTH: usize = 6;
-/// The largest offset that one of them may add: all together leave room for an offset in the frame.
-const MAX_OFFSET: u32 = 1 << 26;
 /// Address spaces from here up stand for segment registers.
 const FIRST_SEGMENT_SPACE: u16 = 256;
-
-fn small(offset: i64) -> Option<i32> {
-    i32::try_from(offset).ok().filter(|offset| offset.unsigned_abs() < MAX_OFFSET)
-}
 
 impl Selector<'_, '_> {
     /// The memory that a pointer points to.
@@ -64,17 +58,10 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// The bytes that a `PtrAdd` adds, if that is a modest constant.
-    #[inline(always)]
-    pub(super) fn constant_offset(&self, pointer: Value) -> Option<i32> {
-        let index = self.function.const_signed(self.function.operand(pointer, 1))?;
-        small(index.wrapping_mul(self.function.inst(pointer).imm as i64))
-    }
-
     fn match_index(&mut self, address: &mut Address<VReg>, mut index: Value, mut scale: u64) {
         let function = self.function;
         if let Some((rest, addend)) = self.sum_with_constant(index)
-            && let Some(offset) = small(i64::from(addend).wrapping_mul(scale as i64))
+            && let Some(offset) = small_offset(i64::from(addend).wrapping_mul(scale as i64))
         {
             (index, address.displacement) = (rest, address.displacement + offset);
         }

@@ -5,10 +5,9 @@ use heddle_plugin::{AtomicOp, AtomicOrdering, Inst, Opcode, Value};
 
 use super::Selector;
 use super::build::size_of;
-use crate::abi::class_of;
 use crate::encode::{Alu, Cond, Op};
+use crate::isa::Arg;
 use crate::registers::{RAX, RBX, RCX, RDX};
-use crate::steps::Arg;
 
 pub(super) const MFENCE: &[u8] = &[0x0f, 0xae, 0xf0];
 const LOCK: &[u8] = &[0xf0];
@@ -21,7 +20,7 @@ impl Selector<'_, '_> {
         match *self.function.operands(value) {
             [] if access.ordering == AtomicOrdering::SeqCst && !access.is_single_threaded() => self.bytes(MFENCE),
             [] => {}
-            [_, operand, ..] if class_of(self.function.ty(operand)) != Class::Int => self.refuse_operation(inst),
+            [_, operand, ..] if Class::of(self.function.ty(operand)) != Class::Int => self.refuse_operation(inst),
             [pointer, expected, new] if inst.opcode == Opcode::CmpXchg => {
                 let (size, old) = (size_of(self.function.ty(new)), self.member(value, 0));
                 let (memory, new) = (self.memory_at(pointer), self.read(new));

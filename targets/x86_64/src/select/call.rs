@@ -1,18 +1,18 @@
 //! Calls, returns and the function's own arguments.
 
-use heddle_machine::attributes::{callee_signature, declared_attributes};
+use heddle_machine::attributes::{STACK_ALIGN, declared_attributes};
 use heddle_machine::code::VReg;
 use heddle_machine::reg::{Reg, RegSet};
-use heddle_plugin::{Attributes, Block, Inst, Opcode, Param, ParamFlags, Symbol, Tail, Type, Value};
+use heddle_machine::select::Passed;
+use heddle_plugin::{Attributes, Inst, Opcode, Param, ParamFlags, Tail, Type, Value};
 use smallvec::SmallVec;
 
 use super::Selector;
 use super::build::size_of;
-use super::constants::STACK_ALIGN;
-use crate::abi::{Arguments, INT_ARGUMENTS, Passed, Returned, also_preserved, results};
+use crate::abi::{Arguments, INT_ARGUMENTS, Returned, also_preserved, results};
 use crate::encode::{Alu, ENDBR64, Size, x87};
+use crate::isa::{Address, Arg, Base, Callee, Control, Library};
 use crate::registers::{R11, RAX, VOLATILE, xmm};
-use crate::steps::{Address, Arg, Base, Callee, Goal, Library, Step};
 
 /// Keeps every offset among the arguments within a displacement.
 const MAX_STACK_ARGUMENT_BYTES: u64 = 1 << 28;
@@ -77,29 +77,7 @@ impl Selector<'_, '_> {
         }
         let callee = self.library(library);
         self.mark_as_call();
-        self.step(Step::Call { callee, unwind: None });
-    }
-
-    pub(super) fn library_symbol(&mut self, library: Library) -> Symbol {
-        if self.libraries[library as usize] == Symbol::NONE {
-            self.libraries[library as usize] = library.declare(self.function);
-        }
-        self.libraries[library as usize]
-    }
-
-    pub(super) fn library(&mut self, library: Library) -> Callee {
-        let symbol = self.library_symbol(library);
-        self.direct(symbol, false)
-    }
-
-    /// The legaliser's calls of libraries look like any others, so the module's wish holds for every declaration.
-    pub(super) fn direct(&self, symbol: Symbol, binds_eagerly: bool) -> Callee {
-        if !binds_eagerly && !self.options.binds_libraries_eagerly {
-            return Callee::Symbol(symbol);
-        }
-        let info = self.function.symbol_info(symbol);
-        let is_elsewhere = !info.is_dso_local() && (binds_eagerly || !info.is_defined());
-        if is_elsewhere { Callee::ThroughGot(symbol) } else { Callee::Symbol(symbol) }
+        self.step(Control::Call { callee, unwind: None });
     }
 
     pub(super) fn select_call(&mut self, call: Value, inst: Inst) {
@@ -113,7 +91,7 @@ impl Selector<'_, '_> {
             self.select_named_intrinsic(call, name);
         } else {
             let attributes = self.check_callee(call, inst);
-            let is_tail_call = self.survey.tail_call(source) == Some(call);
+            let is_tail_call = self.cfg.tail_call(source) == Some(call);
             // An exception leaves the frame too, and the unwinder trusts what it finds there.
             let throws = attributes.contains(Attributes::NO_RETURN) && !attributes.contains(Attributes::NO_UNWIND);
             if is_tail_call || throws {
@@ -126,14 +104,14 @@ impl Selector<'_, '_> {
             let callee = self.callee(call, Self::source);
             let unwind = (inst.opcode == Opcode::Invoke).then(|| self.edge_to(function.successors(source)[1]));
             self.mark_as_call();
-            self.step(Step::Call { callee, unwind });
+            self.step(Control::Call { callee, unwind });
             if self.options.tracks_branches && attributes.contains(Attributes::RETURNS_TWICE) {
                 self.bytes(ENDBR64);
             }
             self.receive_results(call, signature.result());
         }
         if inst.opcode != Opcode::Call {
-            self.step(Step::Jump(Goal::Edge(self.edge_to(function.successors(source)[0]))));
+            self.jump_to(function.successors(source)[0]);
         }
     }
 
@@ -146,24 +124,12 @@ impl Selector<'_, '_> {
         attributes
     }
 
-    /// Where a call goes. `place` makes an operand of a pointer to the callee.
+    /// `place` makes an operand of a pointer to the callee.
     fn callee(&mut self, call: Value, place: impl FnOnce(&mut Self, Value) -> Arg) -> Callee {
-        let (function, cache) = (self.function, &mut self.program.call_options);
-        let own = cache.get(function.inst(call).signature());
-        let declared = callee_signature(function, call).map(|signature| cache.get(signature)).unwrap_or_default();
-        self.program.needs.unique_calls |= own.is_unique || declared.is_unique;
-        if declared.is_diagnosed {
-            self.diagnosed_calls.push(call);
-        }
-        if let Some(symbol) = function.direct_callee(call) {
-            return self.direct(symbol, declared.binds_eagerly);
-        }
-        let pointer = place(self, function.operand(call, 0));
-        if own.is_untracked && self.options.tracks_branches {
-            Callee::Untracked(pointer)
-        } else {
-            Callee::Indirect(pointer)
-        }
+        self.named_callee(call).unwrap_or_else(|| {
+            let pointer = place(self, self.function.operand(call, 0));
+            self.indirect_callee(call, pointer)
+        })
     }
 
     /// Stores the arguments that go on the stack, and starts an instruction that reads the others.
@@ -187,8 +153,8 @@ impl Selector<'_, '_> {
         for (vreg, reg) in in_registers {
             self.read_at(vreg, reg);
         }
-        let (frame, needs) = (&mut self.program.frame, &mut self.program.needs);
-        frame.outgoing = frame.outgoing.max(arguments.stack_bytes.next_multiple_of(STACK_ALIGN));
+        let (frame, needs) = (&mut self.selection.program.frame, &mut self.selection.program.needs);
+        frame.outgoing = frame.outgoing.max(arguments.stack_bytes.next_multiple_of(STACK_ALIGN.into()));
         needs.outgoing_align = needs.outgoing_align.max(arguments.stack_align);
         arguments
     }
@@ -229,7 +195,7 @@ impl Selector<'_, '_> {
         }
         // The epilogue restores the preserved registers, so the address cannot be in one.
         let callee = self.callee(call, |this, pointer| this.read_at(pointer, R11));
-        self.step(Step::TailCall(callee));
+        self.step(Control::TailCall(callee));
     }
 
     fn receive_results(&mut self, call: Value, result: Param) {
@@ -239,7 +205,6 @@ impl Selector<'_, '_> {
                 (Some(vreg), Returned::Reg(reg)) => self.receive(vreg, reg, Param { ty, ..result }),
                 (None, Returned::Reg(_)) => {}
                 (vreg, Returned::X87) => {
-                    self.program.needs.x87 = true;
                     let memory = self.scratch_memory(0);
                     self.encode(x87::fstp(size_of(ty)), Arg::NONE, memory);
                     if let Some((vreg, reg)) = vreg.zip(spare.next()) {
@@ -278,30 +243,7 @@ impl Selector<'_, '_> {
         {
             self.read_at(function.arguments()[index], RAX);
         }
-        self.step(Step::Return);
-    }
-
-    /// One member of what is returned, unless it is undefined.
-    fn returned_member(&mut self, mut result: Value, index: usize) -> Option<Value> {
-        let function = self.function;
-        loop {
-            let inst = function.inst(result);
-            match inst.opcode {
-                Opcode::Undef | Opcode::Poison => return None,
-                _ if !inst.ty.is_aggregate() => return Some(result),
-                Opcode::InsertValue if inst.imm == index as u64 => return Some(function.operand(result, 1)),
-                Opcode::InsertValue => result = function.operand(result, 0),
-                _ => {
-                    self.refuse(format_args!("returning a whole `{}`", inst.ty));
-                    return None;
-                }
-            }
-        }
-    }
-
-    #[inline]
-    pub(super) fn source_block(&self) -> Block {
-        Block::from_raw(self.flow.blocks[self.block as usize].source)
+        self.step(Control::Return);
     }
 }
 

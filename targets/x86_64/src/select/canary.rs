@@ -7,7 +7,7 @@ use heddle_plugin::{Error, Result, Symbol, Variable};
 
 use super::Selector;
 use crate::encode::{Alu, Cond, Size};
-use crate::steps::{Address, Arg, Base, Goal, Library, Step};
+use crate::isa::{Address, Arg, Base, Control, Goal, Library, Step};
 
 /// Where Linux's C libraries keep the secret in the thread's control block.
 const THREAD_GUARD_OFFSET: i32 = 0x28;
@@ -64,7 +64,7 @@ impl Selector<'_, '_> {
                 self.bytes(prefix);
                 self.memory_from(Address::new(Base::None, offset))
             }
-            Guard::Global(symbol) if !self.is_pic || self.is_near(symbol) => {
+            Guard::Global(symbol) if !self.options.is_pic || self.is_near(symbol) => {
                 self.memory_from(Address::new(Base::Symbol(symbol, RelocKind::Relative32), 0))
             }
             Guard::Global(symbol) => {
@@ -91,7 +91,7 @@ impl Selector<'_, '_> {
         let (secret, place) = self.with_secret(canary);
         // Unlike a comparison, this leaves no copy of the secret behind.
         self.update(Alu::Sub, Size::Qword, secret, place);
-        self.step(Step::JumpIf(Cond::NOT_EQUAL, Goal::SmashedStack));
+        self.step(Control::JumpIf(Cond::NOT_EQUAL, Goal::SmashedStack));
         self.finish();
     }
 }

@@ -5,7 +5,7 @@ use heddle_plugin::{Inst, IntPredicate, Opcode, Value};
 use super::Selector;
 use super::build::size_of;
 use crate::encode::Alu;
-use crate::steps::{Arg, Step};
+use crate::isa::{Arg, Step};
 
 impl Selector<'_, '_> {
     /// `[a, b]` if `value` is `zext (a < b)`, which is the carry flag after `cmp a, b`.

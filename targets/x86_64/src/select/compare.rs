@@ -8,9 +8,8 @@ use heddle_plugin::{Inst, IntPredicate, Opcode, Type, Value};
 
 use super::Selector;
 use super::build::size_of;
-use crate::abi::class_of;
 use crate::encode::{Alu, Cond, Imm, Op, Size};
-use crate::steps::{Arg, Step};
+use crate::isa::{Arg, Step};
 
 fn cond_of(predicate: IntPredicate) -> Cond {
     match predicate {
@@ -94,7 +93,7 @@ impl Selector<'_, '_> {
             Some(number)
                 if size == Size::Word
                     && i8::try_from(number).is_err()
-                    && self.is_clean(left)
+                    && self.is_zero_extended(left)
                     && !predicate.is_signed() =>
             {
                 (Size::Dword, self.read_any(left), Arg::Imm(number & 0xffff))
@@ -123,7 +122,8 @@ impl Selector<'_, '_> {
             orders.find(|&(_, bit)| is_bit(bit)).map(|(word, bit)| [word, function.operand(bit, 1)])
         };
         if let Some([word, position]) = picked.filter(|&[_, position]| !function.is_constant(position)) {
-            let (word, position) = (self.read(word), self.read(self.modulo_width(position, size.full())));
+            let position = self.modulo_width(position, size.full());
+            let (word, position) = (self.read(word), self.read(position));
             self.encode(Op::BT.sized(size.full()), position, word);
             return Cond::ABOVE_EQUAL;
         }
@@ -157,7 +157,7 @@ impl Selector<'_, '_> {
         self.encode(Op::set_if(cond), Arg::NONE, to);
     }
 
-    /// `result = truth`, as a clean 0 or 1.
+    /// `result = truth`, as 0 or 1 in the whole register.
     pub(super) fn define_truth(&mut self, result: VReg, truth: Value) -> Arg {
         if self.function.opcode(truth) != Opcode::ICmp || self.is_demanded(truth) || !self.is_in_this_loop(truth) {
             let (from, to) = (self.read_any(truth), self.write(result));
@@ -173,7 +173,7 @@ impl Selector<'_, '_> {
 
     pub(super) fn select_choice(&mut self, value: Value, inst: Inst) {
         let [condition, if_true, if_false] = self.function.operand_array(value);
-        if class_of(inst.ty) == Class::Float && self.choose_floats(value, inst) {
+        if Class::of(inst.ty) == Class::Float && self.choose_floats(value, inst) {
             return;
         }
         if inst.ty == Type::I1 {
@@ -187,7 +187,7 @@ impl Selector<'_, '_> {
                 return self.step(Step::Arithmetic { alu, size: Size::Dword, to, left, right });
             }
         }
-        let cond = self.condition(condition, class_of(inst.ty) == Class::Float);
+        let cond = self.condition(condition, Class::of(inst.ty) == Class::Float);
         let (if_true, if_false) = (self.read_any(if_true), self.read_any(if_false));
         let (if_true, if_false, to) = (self.tie(if_true), self.tie(if_false), self.write(value));
         self.step(Step::Select { cond, size: size_of(inst.ty).full(), to, if_true, if_false });

@@ -7,7 +7,7 @@ use heddle_plugin::{FloatPredicate, Inst, Math, Opcode, Type, Value};
 use super::Selector;
 use super::build::size_of;
 use crate::encode::{Alu, Cond, Imm, Op, Size};
-use crate::steps::{Arg, Step};
+use crate::isa::{Arg, Step};
 
 // The opcodes that the scalar and the packed instructions share.
 pub(super) const SQRT: u8 = 0x51;

@@ -7,8 +7,8 @@ use heddle_plugin::{Flags, Inst, Opcode, Type, Value};
 use super::Selector;
 use super::build::size_of;
 use crate::encode::{Alu, Cond, Imm, Op, Shift, Size};
+use crate::isa::{Address, Arg, Base, Step};
 use crate::registers::{RAX, RDX};
-use crate::steps::{Address, Arg, Base, Step};
 
 /// How far apart a quotient and a remainder may stand and still share one division.
 const MAX_DIVISION_DISTANCE: usize = 12;
@@ -26,12 +26,12 @@ pub(super) fn alu_of(opcode: Opcode) -> Option<Alu> {
 
 impl Selector<'_, '_> {
     pub(super) fn select_integer(&mut self, value: Value, inst: Inst) {
-        let size = size_of(inst.ty);
+        let (function, size) = (self.function, size_of(inst.ty));
         let is_bitwise = matches!(inst.opcode, Opcode::And | Opcode::Or | Opcode::Xor);
         match inst.opcode {
             Opcode::ICmp => self.select_comparison(value),
             Opcode::Trunc | Opcode::PtrToInt => {
-                let (left, to) = (self.read_tied(self.function.operand(value, 0)), self.write(value));
+                let (left, to) = (self.read_tied(function.operand(value, 0)), self.write(value));
                 self.step(Step::Arithmetic { alu: Alu::And, size: Size::Dword, to, left, right: Arg::Imm(1) });
             }
             Opcode::ZExt | Opcode::SExt | Opcode::IntToPtr => {
@@ -62,7 +62,7 @@ impl Selector<'_, '_> {
             Opcode::UMin => self.select_extreme(value, size, Cond::BELOW),
             Opcode::UMax => self.select_extreme(value, size, Cond::ABOVE_EQUAL),
             Opcode::Abs => {
-                let (operand, to) = (self.read(self.function.operand(value, 0)), self.write_early(value));
+                let (operand, to) = (self.read(function.operand(value, 0)), self.write_early(value));
                 self.copy(size, to, operand);
                 self.encode(Op::NEG.sized(size), Arg::NONE, to);
                 self.encode(Op::move_if(Cond::SIGN).sized(size.full()), to, operand);
@@ -159,7 +159,7 @@ impl Selector<'_, '_> {
                 let (from, to) = (self.source(left), self.write(value));
                 return self.encode(Op::extend(Size::of_bits(mask.count_ones()), size, false), to, from);
             }
-            // The 32-bit instruction is shorter, and its result is clean.
+            // The 32-bit instruction is shorter, and it clears the upper half.
             (Alu::And, Some(mask)) if let Ok(mask) = u32::try_from(mask) => {
                 return self.arithmetic(alu, Size::Dword, value, left, Arg::Imm(mask as i32));
             }
@@ -240,7 +240,7 @@ impl Selector<'_, '_> {
             && self.function.operands(low) == self.function.operands(value)
             && self.is_demanded(low)
             // Its store to the frame would come before this instruction.
-            && !self.known[low.index()].is_parked
+            && !self.known[low.index()].is_demoted
         {
             self.write_at(low, RAX);
             self.known[low.index()].is_absorbed = true;

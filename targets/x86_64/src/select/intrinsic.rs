@@ -9,8 +9,8 @@ use super::build::{Virtual, size_of};
 use super::control::{INT3, UD2};
 use super::memory::THREAD_POINTER;
 use crate::encode::{Alu, Cond, Op, Shift, Size, x87};
+use crate::isa::{Arg, Control, Step};
 use crate::registers::{PRESERVED, RAX, RBP, RCX, RDI, RDX};
-use crate::steps::{Arg, Step};
 
 impl Selector<'_, '_> {
     /// `name` lacks its `llvm.`.
@@ -86,7 +86,7 @@ impl Selector<'_, '_> {
         }
         let callee = self.direct(self.function.declare(name, Signature::new(Type::VOID, &[])), false);
         self.mark_as_call();
-        self.step(Step::Call { callee, unwind: None });
+        self.step(Control::Call { callee, unwind: None });
     }
 
     /// Runs an instruction that answers in `edx:eax`.

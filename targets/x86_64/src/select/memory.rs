@@ -9,10 +9,9 @@ use smallvec::SmallVec;
 use super::Selector;
 use super::build::size_of;
 use super::integer::alu_of;
-use crate::abi::class_of;
 use crate::encode::{Alu, Op, Size};
+use crate::isa::{Address, Arg, Base, Library, Step};
 use crate::registers::{RAX, RCX, RDI, RSI};
-use crate::steps::{Address, Arg, Base, Library, Step};
 
 /// `mov rax, fs:[0]`.
 pub(super) const THREAD_POINTER: &[u8] = &[0x64, 0x48, 0x8b, 0x04, 0x25, 0, 0, 0, 0];
@@ -246,5 +245,5 @@ fn is_atomic_vector(access: Inst, ty: Type) -> bool {
 
 /// Whether a store can take a value of this type from its register as it is.
 fn is_plain_scalar(ty: Type) -> bool {
-    ty.is_scalar() && (class_of(ty) == Class::Int || ty.bits() <= 64)
+    ty.is_scalar() && (Class::of(ty) == Class::Int || ty.bits() <= 64)
 }

@@ -5,8 +5,8 @@ use heddle_plugin::{Inst, Opcode, Value};
 use super::Selector;
 use super::build::size_of;
 use crate::encode::{Imm, Op, Shift, Size};
+use crate::isa::Step;
 use crate::registers::RCX;
-use crate::steps::Step;
 
 impl Selector<'_, '_> {
     pub(super) fn select_shift(&mut self, value: Value, inst: Inst) {
@@ -25,7 +25,8 @@ impl Selector<'_, '_> {
         if let Some(count) = self.function.const_bits(count) {
             return Some((count % u64::from(size.bits())) as u8);
         }
-        let count = self.read_at(self.modulo_width(count, size), RCX);
+        let count = self.modulo_width(count, size);
+        let count = self.read_at(count, RCX);
         self.late(count);
         None
     }
@@ -68,7 +69,8 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn select_byte_swap(&mut self, value: Value, size: Size) {
-        let (from, to) = (self.read_tied(self.function.operand(value, 0)), self.write(value));
+        let swapped = self.function.operand(value, 0);
+        let (from, to) = (self.read_tied(swapped), self.write(value));
         if size == Size::Word {
             return self.step(Step::Shift { shift: Shift::RotateLeft, size, to, value: from, count: Some(8) });
         }

@@ -1,17 +1,15 @@
 //! Operations on the stack itself: dynamic and over-aligned slots, frame addresses, and `va_list`s.
 
-use heddle_machine::code::VReg;
-use heddle_machine::frame::Marker;
 use heddle_machine::reg::Class;
-use heddle_plugin::{Block, Inst, LocationId, Opcode, Type, Value};
+use heddle_plugin::{Inst, Opcode, Type, Value};
 
 use super::Selector;
-use super::constants::STACK_ALIGN;
 use crate::abi::{FLOAT_ARGUMENTS, INT_ARGUMENTS};
 use crate::encode::{Alu, Cond, Op, Size};
+use crate::isa::{Address, Arg, Base, Control, Goal, Step};
 use crate::registers::{RAX, RBP, RSP, xmm};
-use crate::steps::{Address, Arg, Base, Goal, Step};
 
+const STACK_ALIGN: u64 = heddle_machine::attributes::STACK_ALIGN as u64;
 /// The layout of the area in which a variadic function saves its argument registers.
 const SAVED_INTS_BYTES: i32 = 8 * INT_ARGUMENTS.len() as i32;
 const SAVE_AREA_BYTES: u64 = SAVED_INTS_BYTES as u64 + 16 * FLOAT_ARGUMENTS as u64;
@@ -19,7 +17,8 @@ const VA_LIST_BYTES: u64 = 24;
 
 impl Selector<'_, '_> {
     pub(super) fn select_stack(&mut self, value: Value, inst: Inst) {
-        let operand = |index| self.function.operand(value, index);
+        let function = self.function;
+        let operand = |index| function.operand(value, index);
         match inst.opcode {
             Opcode::Alloca => self.select_slot(value, inst),
             Opcode::StackSave => {
@@ -43,39 +42,6 @@ impl Selector<'_, '_> {
                 self.copy_bytes(to, from, VA_LIST_BYTES);
             }
         }
-    }
-
-    /// Gives each variable of the source its slot, even if nothing uses it.
-    pub(super) fn place_variables(&mut self) {
-        let function = self.function;
-        for slot in function.instructions(Block::ENTRY).filter(|&value| function.is_static_slot(value)) {
-            let location = function.location_of(slot);
-            if location != LocationId::NONE
-                && let Some(Address::<VReg> { base: Base::Object(object), .. }) =
-                    self.fixed_address(slot, function.inst(slot))
-            {
-                self.program.variables.push((location, object));
-            }
-        }
-    }
-
-    /// After `setjmp`, control can come back to where a slot was alive.
-    pub(super) fn share_slots(&mut self) {
-        if self.program.needs.returns_twice {
-            return;
-        }
-        let function = self.function;
-        let mut markers = function.list();
-        for &(block, marker) in self.markers.iter().rev() {
-            let slot = function.operand(marker, 0);
-            if function.opcode(slot) != Opcode::Alloca && !function.is_constant(slot) {
-                return;
-            }
-            let is_start = function.opcode(marker) == Opcode::LifetimeStart;
-            let object = self.known[slot.index()].object.filter(|_| !self.known[slot.index()].is_parked);
-            markers.extend(object.map(|object| Marker { block, object, is_start }));
-        }
-        self.program.frame.share(self.flow, &markers);
     }
 
     fn move_stack_pointer(&mut self) {
@@ -130,7 +96,9 @@ impl Selector<'_, '_> {
     }
 
     fn start_variadic_list(&mut self, list: Value) {
-        let area = *self.register_save_area.get_or_insert_with(|| self.program.frame.add(SAVE_AREA_BYTES, STACK_ALIGN));
+        let area = *self
+            .register_save_area
+            .get_or_insert_with(|| self.selection.program.frame.add(SAVE_AREA_BYTES, STACK_ALIGN));
         let (list, named, pointer) = (self.address_of(list), self.incoming, self.temporary(Class::Int));
         for (field, used) in [(0, 8 * i32::from(named.ints)), (4, SAVED_INTS_BYTES + 16 * i32::from(named.floats))] {
             let field = self.memory(list.offset(field));
@@ -154,11 +122,11 @@ impl Selector<'_, '_> {
         }
         let done = self.new_label();
         self.step(Step::TestSign { size: Size::Byte, value: Arg::Reg(RAX) });
-        self.step(Step::JumpIf(Cond::EQUAL, Goal::Local(done)));
+        self.step(Control::JumpIf(Cond::EQUAL, Goal::Local(done)));
         for index in self.incoming.floats..FLOAT_ARGUMENTS {
             let to = self.memory_from(Address::new(Base::Object(area), SAVED_INTS_BYTES + 16 * i32::from(index)));
             self.copy(Size::Xmm, to, Arg::Reg(xmm(index)));
         }
-        self.step(Step::Bind(done));
+        self.step(Control::Bind(done));
     }
 }

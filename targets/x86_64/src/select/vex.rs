@@ -6,9 +6,8 @@ use heddle_plugin::{Inst, Value};
 
 use super::Selector;
 use super::build::size_of;
-use crate::abi::class_of;
 use crate::encode::Size;
-use crate::steps::{Address, Arg, Base, Position, Recipe, Step, VexTail};
+use crate::isa::{Address, Arg, Base, Position, Step, VexTail};
 use crate::vex::{Form, Vex, YMM};
 
 fn position(arg: Arg) -> Position {
@@ -20,7 +19,7 @@ impl Selector<'_, '_> {
     pub(super) fn select_vex(&mut self, value: Value, inst: Inst) {
         let (vex, function): (Vex, _) = (bytemuck::cast(inst.imm), self.function);
         let mut tail = vex.immediate().map_or(VexTail::None, VexTail::Byte);
-        let (reg, second, rm) = match (vex.form().filter(|_| self.program.needs.avx), function.operands(value)) {
+        let (reg, second, rm) = match (vex.form().filter(|_| self.has_avx), function.operands(value)) {
             (Some(Form::Unary), &[from]) => {
                 let from = self.source(from);
                 (self.write(value), Arg::NONE, from)
@@ -55,7 +54,7 @@ impl Selector<'_, '_> {
             }
             (Some(Form::Broadcast), &[scalar]) => {
                 let ty = function.ty(scalar);
-                if class_of(ty) == Class::Float || self.foldable_load(scalar).is_some() {
+                if Class::of(ty) == Class::Float || self.foldable_load(scalar).is_some() {
                     let from = self.source(scalar);
                     (self.write(value), Arg::NONE, from)
                 } else {
@@ -88,15 +87,5 @@ impl Selector<'_, '_> {
             _ => return self.refuse_operation(inst),
         };
         self.step(Step::Vex { encoding: vex.encoding, reg, second, rm, tail });
-    }
-
-    /// How to make a constant that fills a 256-bit register.
-    pub(super) fn ymm_recipe(&mut self, constant: Value) -> Recipe {
-        let lanes = self.function.operands(constant).iter();
-        let lanes: Vec<u32> = lanes.map(|&lane| self.function.const_bits(lane).unwrap_or(0) as u32).collect();
-        if lanes.iter().all(|&lane| lane == u32::MAX) {
-            return Recipe::AllOnes;
-        }
-        Recipe::Load(Size::Ymm, Address::new(Base::Pool, self.program.intern(bytemuck::cast_slice(&lanes))))
     }
 }

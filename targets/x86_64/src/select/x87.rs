@@ -8,7 +8,7 @@ use heddle_plugin::{FloatPredicate, Inst, Opcode, Type, Value};
 use super::Selector;
 use super::build::size_of;
 use crate::encode::{Alu, Op, Size, x87};
-use crate::steps::Arg;
+use crate::isa::Arg;
 
 /// How deep an expression may be. The stack holds eight values, and each level adds one at most.
 const MAX_DEPTH: u32 = 5;
@@ -32,7 +32,6 @@ fn on_stack(opcode: Opcode) -> Option<&'static [u8]> {
 impl Selector<'_, '_> {
     pub(super) fn select_x87(&mut self, value: Value, inst: Inst) {
         let first = self.function.operand(value, 0);
-        self.program.needs.x87 = true;
         match inst.opcode {
             Opcode::Store => {
                 self.push_operand(self.function.operand(value, 1), MAX_DEPTH);
@@ -54,13 +53,13 @@ impl Selector<'_, '_> {
                 /// The bits of the control word that round toward zero.
                 const TRUNCATE: i32 = 0xc00;
                 self.push_operand(first, MAX_DEPTH);
-                let (usual, truncating) = (self.scratch_memory(16), self.scratch_memory(20));
-                self.encode(x87::FNSTCW, Arg::NONE, usual);
+                let (rounding, truncating) = (self.scratch_memory(16), self.scratch_memory(20));
+                self.encode(x87::FNSTCW, Arg::NONE, rounding);
                 self.encode(x87::FNSTCW, Arg::NONE, truncating);
                 self.update(Alu::Or, Size::Word, truncating, Arg::Imm(TRUNCATE));
                 self.encode(x87::FLDCW, Arg::NONE, truncating);
                 self.pop_into(value, x87::FISTP);
-                self.encode(x87::FLDCW, Arg::NONE, usual);
+                self.encode(x87::FLDCW, Arg::NONE, rounding);
             }
             _ => {
                 self.push_result(value, MAX_DEPTH);
@@ -116,7 +115,6 @@ impl Selector<'_, '_> {
 
     /// Sets the flags as `ucomisd` does. Only the sole user of a comparison may take over the work that feeds it.
     pub(super) fn compare_on_x87(&mut self, left: Value, right: Value, is_sole: bool) {
-        self.program.needs.x87 = true;
         let depth = if is_sole { MAX_DEPTH } else { 0 };
         self.push_operand(right, depth);
         self.push_operand(left, depth);

@@ -11,10 +11,9 @@ pub(super) use text::encoding;
 
 use super::Selector;
 use super::build::size_of;
-use crate::abi::class_of;
 use crate::encode::Size;
+use crate::isa::Arg;
 use crate::registers::{RBP, RSP, is_xmm, register_file, xmm};
-use crate::steps::Arg;
 
 /// Constraint letters that allow a general register, an immediate, and registers that cannot be given.
 const GENERAL: [char; 5] = ['r', 'q', 'R', 'Q', 'g'];
@@ -103,7 +102,7 @@ impl Selector<'_, '_> {
 
     fn bind_result(&mut self, call: Value, inst: Inst, index: usize, constraint: &str) -> Option<Operand> {
         let ty = if inst.ty.is_aggregate() { *inst.ty.fields().get(index)? } else { inst.ty };
-        let (result, is_general) = (self.member(call, index), class_of(ty) == Class::Int);
+        let (result, is_general) = (self.member(call, index), Class::of(ty) == Class::Int);
         let arg = match named_register(constraint) {
             Some(reg) if is_xmm(reg) == is_general => return None,
             Some(reg) => {
@@ -118,7 +117,7 @@ impl Selector<'_, '_> {
 
     fn bind_input(&mut self, input: Value, constraint: &str, earlier: &[Operand]) -> Option<Operand> {
         let ty = self.function.ty(input);
-        let (size, is_general) = (size_of(ty), class_of(ty) == Class::Int);
+        let (size, is_general) = (size_of(ty), Class::of(ty) == Class::Int);
         let place = match (constraint.parse::<usize>(), named_register(constraint), self.immediate(input)) {
             (Ok(tied), ..) => *earlier.get(tied)?,
             (_, Some(reg), _) if is_general => Operand::Placed(Arg::Reg(reg), size),

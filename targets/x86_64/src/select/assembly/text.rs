@@ -4,11 +4,11 @@ use heddle_plugin::InlineAsm;
 
 use super::{Operand, register};
 use crate::encode::{Alu, Cond, Op, Shift, Size};
+use crate::isa::{Arg, Step};
 use crate::registers::RCX;
 use crate::select::Selector;
 use crate::select::atomic::MFENCE;
 use crate::select::control::UD2;
-use crate::steps::{Arg, Step};
 
 /// The bytes of an instruction that has no operands.
 pub fn encoding(instruction: &str) -> Option<&'static [u8]> {
@@ -32,7 +32,7 @@ pub fn encoding(instruction: &str) -> Option<&'static [u8]> {
 }
 
 #[derive(Clone, Copy)]
-enum Form {
+enum Syntax {
     Move,
     Exchange,
     Alu(Alu),
@@ -45,30 +45,30 @@ enum Form {
     Set(Cond),
 }
 
-fn form_of(mnemonic: &str) -> Option<Form> {
+fn syntax_of(mnemonic: &str) -> Option<Syntax> {
     Some(match mnemonic {
-        "mov" => Form::Move,
-        "xchg" => Form::Exchange,
-        "add" => Form::Alu(Alu::Add),
-        "adc" => Form::Alu(Alu::AddWithCarry),
-        "sub" => Form::Alu(Alu::Sub),
-        "sbb" => Form::Alu(Alu::SubWithBorrow),
-        "and" => Form::Alu(Alu::And),
-        "or" => Form::Alu(Alu::Or),
-        "xor" => Form::Alu(Alu::Xor),
-        "cmp" => Form::Alu(Alu::Cmp),
-        "rol" => Form::Shift(Shift::RotateLeft),
-        "ror" => Form::Shift(Shift::RotateRight),
-        "shl" => Form::Shift(Shift::Left),
-        "shr" => Form::Shift(Shift::Right),
-        "sar" => Form::Shift(Shift::RightSigned),
-        "bswap" => Form::ByteSwap,
-        "bsf" => Form::Binary(Op::BSF),
-        "bsr" => Form::Binary(Op::BSR),
-        "mul" => Form::Wide(Op::MUL),
-        "div" => Form::Wide(Op::DIV),
-        _ if let Some(cond) = mnemonic.strip_prefix("set") => Form::Set(condition(cond)?),
-        _ => Form::Binary(Op::move_if(condition(mnemonic.strip_prefix("cmov")?)?)),
+        "mov" => Syntax::Move,
+        "xchg" => Syntax::Exchange,
+        "add" => Syntax::Alu(Alu::Add),
+        "adc" => Syntax::Alu(Alu::AddWithCarry),
+        "sub" => Syntax::Alu(Alu::Sub),
+        "sbb" => Syntax::Alu(Alu::SubWithBorrow),
+        "and" => Syntax::Alu(Alu::And),
+        "or" => Syntax::Alu(Alu::Or),
+        "xor" => Syntax::Alu(Alu::Xor),
+        "cmp" => Syntax::Alu(Alu::Cmp),
+        "rol" => Syntax::Shift(Shift::RotateLeft),
+        "ror" => Syntax::Shift(Shift::RotateRight),
+        "shl" => Syntax::Shift(Shift::Left),
+        "shr" => Syntax::Shift(Shift::Right),
+        "sar" => Syntax::Shift(Shift::RightSigned),
+        "bswap" => Syntax::ByteSwap,
+        "bsf" => Syntax::Binary(Op::BSF),
+        "bsr" => Syntax::Binary(Op::BSR),
+        "mul" => Syntax::Wide(Op::MUL),
+        "div" => Syntax::Wide(Op::DIV),
+        _ if let Some(cond) = mnemonic.strip_prefix("set") => Syntax::Set(condition(cond)?),
+        _ => Syntax::Binary(Op::move_if(condition(mnemonic.strip_prefix("cmov")?)?)),
     })
 }
 
@@ -141,9 +141,9 @@ impl Selector<'_, '_> {
             }
             _ if let Some(bytes) = encoding(&words.join(" ")) => self.bytes(bytes),
             [mnemonic, ref words @ ..] => {
-                let (form, stated) = form_of(mnemonic).map(|form| (form, None)).or_else(|| {
+                let (syntax, stated) = syntax_of(mnemonic).map(|syntax| (syntax, None)).or_else(|| {
                     let (stem, suffix) = mnemonic.split_at_checked(mnemonic.len() - 1)?;
-                    Some((form_of(stem)?, Some(size_for(suffix, "l")?)))
+                    Some((syntax_of(stem)?, Some(size_for(suffix, "l")?)))
                 })?;
                 let args = words.iter().map(|word| self.argument(word, is_intel, operands));
                 let mut args: Vec<(Arg, Size)> = args.collect::<Option<_>>()?;
@@ -152,7 +152,7 @@ impl Selector<'_, '_> {
                 }
                 let (to, size) = args.pop().filter(|&(to, _)| !matches!(to, Arg::Imm(_)))?;
                 let from: Vec<Arg> = args.into_iter().map(|(arg, _)| arg).collect();
-                self.instruction(form, stated.unwrap_or(size), to, &from)?;
+                self.instruction(syntax, stated.unwrap_or(size), to, &from)?;
             }
         }
         Some(())
@@ -178,23 +178,23 @@ impl Selector<'_, '_> {
         Some((arg, if modifier.is_empty() { size } else { size_for(modifier, "k")? }))
     }
 
-    fn instruction(&mut self, form: Form, size: Size, to: Arg, from: &[Arg]) -> Option<()> {
-        match (form, from) {
-            (Form::Alu(alu), &[from]) => self.update(alu, size, to, from),
-            (Form::Move, &[from @ Arg::Imm(_)]) if size >= Size::Dword => self.copy(size, to, from),
-            (Form::Shift(shift), &[Arg::Imm(count)]) => {
+    fn instruction(&mut self, syntax: Syntax, size: Size, to: Arg, from: &[Arg]) -> Option<()> {
+        match (syntax, from) {
+            (Syntax::Alu(alu), &[from]) => self.update(alu, size, to, from),
+            (Syntax::Move, &[from @ Arg::Imm(_)]) if size >= Size::Dword => self.copy(size, to, from),
+            (Syntax::Shift(shift), &[Arg::Imm(count)]) => {
                 self.step(Step::Shift { shift, size, to, value: to, count: Some(count.try_into().ok()?) });
             }
-            (Form::Shift(shift), &[Arg::Reg(RCX)]) => {
+            (Syntax::Shift(shift), &[Arg::Reg(RCX)]) => {
                 self.step(Step::Shift { shift, size, to, value: to, count: None })
             }
             (_, [Arg::Imm(_)]) => return None,
-            (Form::Move, &[from]) => self.encode(Op::STORE.sized(size), from, to),
-            (Form::Exchange, &[from]) => self.encode(Op::XCHG.sized(size), from, to),
-            (Form::Binary(op), &[from]) if size != Size::Byte => self.encode(op.sized(size), to, from),
-            (Form::ByteSwap, []) if size >= Size::Dword => self.step(Step::ByteSwap { size, reg: to }),
-            (Form::Wide(op), []) => self.encode(op.sized(size), Arg::NONE, to),
-            (Form::Set(cond), []) => self.encode(Op::set_if(cond), Arg::NONE, to),
+            (Syntax::Move, &[from]) => self.encode(Op::STORE.sized(size), from, to),
+            (Syntax::Exchange, &[from]) => self.encode(Op::XCHG.sized(size), from, to),
+            (Syntax::Binary(op), &[from]) if size != Size::Byte => self.encode(op.sized(size), to, from),
+            (Syntax::ByteSwap, []) if size >= Size::Dword => self.step(Step::ByteSwap { size, reg: to }),
+            (Syntax::Wide(op), []) => self.encode(op.sized(size), Arg::NONE, to),
+            (Syntax::Set(cond), []) => self.encode(Op::set_if(cond), Arg::NONE, to),
             _ => return None,
         }
         Some(())

@@ -5,10 +5,10 @@ use heddle_plugin::{Function, Opcode as O, Type, Value};
 use super::shift_instructions;
 use crate::encode::sse::*;
 use crate::encode::{Cond, Op, Size};
+use crate::isa::{Arg, Step};
 use crate::registers::RDI;
 use crate::select::Selector;
 use crate::select::float::{COMPARE, MAX, MIN};
-use crate::steps::{Arg, Step};
 
 /// An intrinsic's instruction, and how its operands go to it.
 #[derive(Clone, Copy)]

@@ -7,9 +7,9 @@ use super::VECTOR;
 use super::shuffle::Picks;
 use crate::encode::sse::{CVTDQ2PD, CVTPD2PS, CVTPS2PD, CVTTPD2DQ, PEXTRW, PINSRW};
 use crate::encode::{Alu, Imm, Shift, Size};
+use crate::isa::Step;
 use crate::select::Selector;
 use crate::select::build::size_of;
-use crate::steps::Step;
 
 impl Selector<'_, '_> {
     fn lane_number(&self, index: Value) -> u8 {
@@ -158,13 +158,13 @@ impl Selector<'_, '_> {
         vector.expect("something is inserted")
     }
 
-    /// The word of two bytes. Unless `low` is clean, only its lowest byte is taken.
-    fn join_bytes(&mut self, low: VReg, high: VReg, is_low_clean: bool) -> VReg {
+    /// The word of two bytes. Unless `low` is zero-extended, only its lowest byte is taken.
+    fn join_bytes(&mut self, low: VReg, high: VReg, is_low_extended: bool) -> VReg {
         self.beforehand(Type::I32, |this, result| {
             let (low, value, to) = (this.read(low), this.read_tied(high), this.write(result));
             let low = this.late(low);
             this.step(Step::Shift { shift: Shift::Left, size: Size::Dword, to, value, count: Some(8) });
-            this.update(Alu::Or, if is_low_clean { Size::Dword } else { Size::Byte }, to, low);
+            this.update(Alu::Or, if is_low_extended { Size::Dword } else { Size::Byte }, to, low);
         })
     }
 }

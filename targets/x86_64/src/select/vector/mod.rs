@@ -17,7 +17,7 @@ use super::build::Virtual;
 use super::float::{ADD, COMPARE, DIV, MAX, MIN, MUL, SQRT, SUB, mask_predicate};
 use crate::encode::sse::*;
 use crate::encode::{Imm, Op, Size};
-use crate::steps::{Arg, Step};
+use crate::isa::{Arg, Step};
 
 /// The type of an intermediate result.
 const VECTOR: Type = Type::I64.vector(2);
@@ -293,6 +293,11 @@ impl Selector<'_, '_> {
             this.copy(Size::Xmm, to, from);
             this.step(Step::Encode { op, reg: Arg::NONE, rm: to, imm: Imm::Byte(count) });
         })
+    }
+
+    /// A whole vector register with these bits.
+    pub(super) fn vector_constant(&mut self, bits: u128) -> VReg {
+        self.vector_of_bytes(&bits.to_le_bytes())
     }
 
     fn masked(&mut self, vector: impl Virtual, mask: u128) -> VReg {

@@ -1,20 +1,18 @@
 //! What instruction selection hands to emission.
 //!
-//! To the register allocator a machine instruction is a list of operands. To us it is a short [`Sequence`] of
-//! [`Step`]s that name those operands by position. Whatever must stay together is one sequence: a comparison and the
-//! jump that reads its flags, or a whole `switch`. Most steps are one x86 instruction; some pick their form once the
-//! registers are known.
+//! To the register allocator a machine instruction is a list of operands. To the target it is a short [`Sequence`] of
+//! *steps* that name those operands by position. Whatever must stay together is one sequence: a comparison and the
+//! jump that reads its flags, or a whole `switch`. The steps of [`Control`] are every target's; the others are its own.
 
-use heddle_machine::attributes::CallOptionsCache;
-use heddle_machine::exceptions::{Action, ExceptionTable};
-use heddle_machine::frame::{Frame, Object};
-use heddle_machine::reg::Reg;
-use heddle_machine::{Run, refill};
 use heddle_plugin::code::RelocKind;
 use heddle_plugin::{Function, LocationId, Signature, Symbol, Type};
 
-use crate::encode::{Alu, Cond, Imm, Op, Shift, Size};
-use crate::vex::Encoding;
+use crate::attributes::CallOptionsCache;
+use crate::code::Inst;
+use crate::exceptions::{Action, ExceptionTable};
+use crate::frame::{Frame, Object};
+use crate::reg::Reg;
+use crate::{Isa, Run, refill};
 
 /// A position in the machine instruction's list of operands.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -32,7 +30,7 @@ pub enum Arg {
 }
 
 impl Arg {
-    /// The register field of an instruction that has a digit there.
+    /// Stands in a field that an instruction does not use.
     pub const NONE: Self = Self::Reg(Reg::NONE);
 
     #[inline]
@@ -46,7 +44,7 @@ pub enum Base<R> {
     None,
     Reg(R),
     Object(Object),
-    /// The first argument on the stack, just above the return address.
+    /// The first argument on the stack.
     Incoming,
     /// Where calls find their first argument on the stack.
     Outgoing,
@@ -105,7 +103,7 @@ impl<R> Address<R> {
 pub enum Goal {
     /// An edge of the flow graph.
     Edge(u32),
-    /// A [`Step::Bind`] in the same sequence.
+    /// A [`Control::Bind`] in the same sequence.
     Local(u32),
     /// The call of [`Program::on_smashed_stack`], which follows all other code.
     SmashedStack,
@@ -146,103 +144,9 @@ pub enum Callee {
     Untracked(Arg),
 }
 
+/// The steps that transfer control. `Cond` is a condition on the flags.
 #[derive(Clone, Copy, Debug)]
-pub enum Step {
-    /// See [`Assembler::copy`](crate::encode::Assembler::copy).
-    Copy {
-        size: Size,
-        to: Arg,
-        from: Arg,
-    },
-    LoadNumber {
-        to: Arg,
-        number: u64,
-    },
-    /// Zeroes a register, and overwrites the flags.
-    Clear(Arg),
-    /// Exactly this instruction.
-    Encode {
-        op: Op,
-        reg: Arg,
-        rm: Arg,
-        imm: Imm,
-    },
-    /// `to = left op right`, by an instruction that overwrites its first operand. `size` is that of a copy. Unless the
-    /// operation commutes, `right` must be read late.
-    Binary {
-        op: Op,
-        size: Size,
-        to: Arg,
-        left: Arg,
-        right: Arg,
-        imm: Option<u8>,
-    },
-    /// Likewise; but it may become a `lea`, and so says nothing of the flags.
-    Arithmetic {
-        alu: Alu,
-        size: Size,
-        to: Arg,
-        left: Arg,
-        right: Arg,
-    },
-    /// `to = to op from`.
-    Update {
-        alu: Alu,
-        size: Size,
-        to: Arg,
-        from: Arg,
-    },
-    /// `to = value shifted by count`, or by `cl`.
-    Shift {
-        shift: Shift,
-        size: Size,
-        to: Arg,
-        value: Arg,
-        count: Option<u8>,
-    },
-    ByteSwap {
-        size: Size,
-        reg: Arg,
-    },
-    Compare {
-        size: Size,
-        left: Arg,
-        right: Arg,
-    },
-    Test {
-        size: Size,
-        left: Arg,
-        right: Arg,
-    },
-    /// Sets the carry flag if `left < right`, unsigned, and promises nothing of the others.
-    TestBelow {
-        size: Size,
-        left: Arg,
-        right: Arg,
-    },
-    /// Sets the zero and sign flags from a value, and promises nothing of the others.
-    TestSign {
-        size: Size,
-        value: Arg,
-    },
-    /// `to = if cond { if_true } else { if_false }`, in either class of register.
-    Select {
-        cond: Cond,
-        size: Size,
-        to: Arg,
-        if_true: Arg,
-        if_false: Arg,
-    },
-    /// Exactly this instruction, except that `second` and `rm` change places if `second` is in memory.
-    Vex {
-        encoding: Encoding,
-        reg: Arg,
-        second: Arg,
-        rm: Arg,
-        tail: VexTail,
-    },
-    Bytes(&'static [u8]),
-    Byte(u8),
+pub enum Control<Cond> {
     Bind(u32),
     Jump(Goal),
     JumpIf(Cond, Goal),
@@ -265,26 +169,6 @@ pub enum Step {
     /// Leaves the frame and jumps.
     TailCall(Callee),
     Return,
-    /// The general-dynamic sequence, which leaves the address of a thread-local variable in `rax`.
-    FindThreadLocal {
-        variable: Symbol,
-        resolver: Symbol,
-    },
-    /// Adds a thread-local variable's fixed offset to a register.
-    AddThreadOffset {
-        to: Arg,
-        variable: Symbol,
-    },
-    /// Lowers the stack pointer by a multiple of 16 bytes, and overwrites the register that says how many.
-    GrowStack(Arg),
-}
-
-/// The byte that ends an instruction with a VEX prefix.
-#[derive(Clone, Copy, Debug)]
-pub enum VexTail {
-    None,
-    Byte(u8),
-    Register(Position),
 }
 
 /// A machine instruction's payload.
@@ -305,7 +189,8 @@ pub enum Recipe {
     /// A vector register of ones.
     AllOnes,
     AddressOf(Address<Position>),
-    Load(Size, Address<Position>),
+    /// So many bytes of memory that never changes.
+    Load(u8, Address<Position>),
     /// A symbol's address, from the global offset table if `through_got`, and then an offset added to it.
     Symbol {
         symbol: Symbol,
@@ -322,10 +207,9 @@ pub struct JumpTable {
 }
 
 /// All that selection knows and the register allocator does not.
-#[derive(Default)]
-pub struct Program {
+pub struct Program<I: Isa> {
     pub sequences: Vec<Sequence>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<I::Step>,
     pub addresses: Vec<Address<Position>>,
     pub recipes: Vec<Recipe>,
     /// The function's read-only data.
@@ -357,14 +241,34 @@ pub struct Needs {
     /// The strictest alignment of an outgoing argument.
     pub outgoing_align: u32,
     pub returns_twice: bool,
-    /// There may be 256-bit values. This is known before selection.
-    pub avx: bool,
     /// Some call may have only one return address, so no block is copied.
     pub unique_calls: bool,
-    pub x87: bool,
 }
 
-impl Program {
+impl<I: Isa> Default for Program<I> {
+    fn default() -> Self {
+        Self {
+            sequences: Vec::new(),
+            steps: Vec::new(),
+            addresses: Vec::new(),
+            recipes: Vec::new(),
+            pool: Vec::new(),
+            pool_align: 1,
+            tables: Vec::new(),
+            table_edges: Vec::new(),
+            frame: Frame::default(),
+            variables: Vec::new(),
+            needs: Needs::default(),
+            exceptions: ExceptionTable::default(),
+            actions: Vec::new(),
+            exception: None,
+            on_smashed_stack: None,
+            call_options: CallOptionsCache::default(),
+        }
+    }
+}
+
+impl<I: Isa> Program<I> {
     pub fn start(&mut self, blocks: usize) {
         self.sequences.clear();
         self.steps.clear();
@@ -376,7 +280,7 @@ impl Program {
         self.table_edges.clear();
         self.frame.start();
         self.variables.clear();
-        self.needs = Needs { avx: self.needs.avx, ..Needs::default() };
+        self.needs = Needs::default();
         self.exceptions.start();
         refill(&mut self.actions, blocks, None);
         self.exception = None;
@@ -384,7 +288,7 @@ impl Program {
     }
 
     #[inline]
-    pub fn steps_of(&self, inst: &heddle_machine::code::Inst) -> &[Step] {
+    pub fn steps_of(&self, inst: &Inst) -> &[I::Step] {
         &self.steps[self.sequences[inst.payload as usize].steps.range()]
     }
 
@@ -396,7 +300,7 @@ impl Program {
         offset
     }
 
-    /// The offset in the pool of these 4, 8 or 16 bytes, naturally aligned.
+    /// The offset in the pool of these bytes, a power of two of them, naturally aligned.
     pub fn intern(&mut self, bytes: &[u8]) -> i32 {
         /// How far back to look for a copy.
         const SEARCHED: usize = 64;

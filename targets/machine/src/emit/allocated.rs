@@ -1,26 +1,34 @@
-//! What the machine layer asks about the allocated code, to place the prologue and order the blocks.
+//! The allocated code, and what shrink-wrapping and the layout ask about it.
 
-use heddle_machine::code::{Inst, VReg};
-use heddle_machine::layout::Contents;
-use heddle_machine::reg::RegSet;
-use heddle_machine::regalloc::{Allocation, Move, Place};
-use heddle_machine::wrap::{Crossing, Demands};
-use heddle_machine::{Code, Flow, Run, Wrap};
+use crate::code::{Inst, VReg};
+use crate::layout::Contents;
+use crate::reg::RegSet;
+use crate::regalloc::{Allocation, Move, Place};
+use crate::shrink_wrap::{Crossing, Demands};
+use crate::{Code, Flow, Run, ShrinkWrap};
 
-use crate::steps::{Goal, Program, Recipe, Step};
+use crate::Isa;
+use crate::program::{Control, Goal, Program, Recipe};
 
 /// The most instructions in a way out that is copied to keep a path free of the prologue.
 const MAX_EXIT_WEIGHT: usize = 8;
 
-#[derive(Clone, Copy)]
-pub struct Allocated<'a> {
+pub struct Allocated<'a, I: Isa> {
     pub flow: &'a Flow,
     pub code: &'a Code,
-    pub program: &'a Program,
+    pub program: &'a Program<I>,
     pub allocation: &'a Allocation,
 }
 
-impl<'a> Allocated<'a> {
+impl<I: Isa> Clone for Allocated<'_, I> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<I: Isa> Copy for Allocated<'_, I> {}
+
+impl<'a, I: Isa> Allocated<'a, I> {
     #[inline]
     pub fn recipe(&self, constant: VReg) -> Recipe {
         self.program.recipes[self.code.info(constant).recipe as usize]
@@ -28,13 +36,21 @@ impl<'a> Allocated<'a> {
 
     /// The steps of a block's last instruction.
     #[inline]
-    pub fn ending(&self, block: u32) -> &'a [Step] {
+    pub fn last_steps(&self, block: u32) -> &'a [I::Step] {
         self.program.steps_of(&self.code.insts[self.code.bodies[block as usize].insts.end as usize - 1])
+    }
+
+    /// The very last step of a block, if it is one of control.
+    #[inline]
+    pub fn ending(&self, block: u32) -> Option<&'a Control<I::Cond>> {
+        self.last_steps(block).last().and_then(I::as_control)
     }
 
     #[inline]
     fn ends_in_plain_jump(&self, block: u32) -> bool {
-        matches!(self.ending(block), [Step::Jump(_)]) && self.flow.outgoing(block).len() == 1
+        self.last_steps(block).len() == 1
+            && matches!(self.ending(block), Some(Control::Jump(_)))
+            && self.flow.outgoing(block).len() == 1
     }
 
     /// Whether the block has no more than about `limit` instructions.
@@ -87,7 +103,7 @@ impl<'a> Allocated<'a> {
     }
 }
 
-impl Demands for Allocated<'_> {
+impl<I: Isa> Demands for Allocated<'_, I> {
     fn block_needs_frame(&self, block: u32) -> bool {
         self.moves_need_frame(self.allocation.moves_in(self.code.bodies[block as usize].insts))
             || self.code.insts_of(block).iter().any(|inst| self.inst_needs_frame(inst))
@@ -104,9 +120,9 @@ impl Demands for Allocated<'_> {
 }
 
 /// The allocated code, once the prologue has its place.
-pub struct Wrapped<'a>(pub Allocated<'a>, pub &'a Wrap);
+pub struct ShrinkWrapped<'a, I: Isa>(pub Allocated<'a, I>, pub &'a ShrinkWrap);
 
-impl Contents for Wrapped<'_> {
+impl<I: Isa> Contents for ShrinkWrapped<'_, I> {
     #[inline]
     fn only_jumps(&self, block: u32) -> bool {
         let insts = self.0.code.bodies[block as usize].insts;
@@ -137,9 +153,9 @@ impl Contents for Wrapped<'_> {
 
     #[inline]
     fn can_fall_through(&self, edge: u32) -> bool {
-        match self.0.ending(self.0.flow.edges[edge as usize].from).last() {
-            Some(&Step::Jump(goal)) => goal == Goal::Edge(edge),
-            Some(&Step::Branch { if_true, if_false, .. }) => edge == if_true || edge == if_false,
+        match self.0.ending(self.0.flow.edges[edge as usize].from) {
+            Some(&Control::Jump(goal)) => goal == Goal::Edge(edge),
+            Some(&Control::Branch { if_true, if_false, .. }) => edge == if_true || edge == if_false,
             _ => false,
         }
     }

@@ -1,16 +1,11 @@
 //! The control flow as the machine will have it: which calls become jumps, and which ways are likely.
 
-use heddle_machine::attributes::{CodeOptions, declared_attributes};
-use heddle_machine::flow::Source;
-use heddle_plugin::{
-    Attributes, Block, BlockMap, FloatPredicate, Function, IntPredicate, Opcode, ParamFlags, Tail, Value,
-};
+use crate::attributes::{CodeOptions, declared_attributes};
+use crate::flow::Source;
+use heddle_plugin::toolkit::branches::{guessed_probability, stated_probability};
+use heddle_plugin::{Attributes, Block, BlockMap, Function, Opcode, ParamFlags, Tail, Value};
 
-use crate::abi::{Arguments, Returned, results};
-
-/// How often a test goes the way that such tests seldom go. The figure is LLVM's, after Ball and Larus.
-const SELDOM: f32 = 0.375;
-const UNEXPECTED: f32 = 1.0 / 2000.0;
+use crate::Isa;
 
 #[derive(Clone, Copy)]
 struct Facts {
@@ -18,35 +13,35 @@ struct Facts {
     is_cold: bool,
 }
 
-pub struct Survey<'a, 's> {
-    function: &'a Function<'s>,
+pub struct Cfg<'a, 's> {
+    pub(crate) function: &'a Function<'s>,
     blocks: BlockMap<'s, Facts>,
     pub indirect_jumps: usize,
 }
 
-impl<'a, 's> Survey<'a, 's> {
-    pub fn new(function: &'a Function<'s>, options: &CodeOptions) -> Self {
+impl<'a, 's> Cfg<'a, 's> {
+    pub fn new<I: Isa>(function: &'a Function<'s>, options: &CodeOptions) -> Self {
         let blocks = function.block_map(Facts { tail_call: Value::NONE, is_cold: false });
-        let mut survey = Self { function, blocks, indirect_jumps: 0 };
-        let frame_is_private = options.optimize && survey.scan_instructions();
+        let mut cfg = Self { function, blocks, indirect_jumps: 0 };
+        let frame_is_private = options.optimize && cfg.scan_instructions();
         for block in function.blocks() {
             let terminator = function.terminator(block);
             match function.opcode(terminator) {
-                Opcode::IndirectJump => survey.indirect_jumps += 1,
-                Opcode::Unreachable => survey.blocks[block].is_cold = true,
-                Opcode::Invoke => survey.blocks[function.successors(block)[1]].is_cold = true,
+                Opcode::IndirectJump => cfg.indirect_jumps += 1,
+                Opcode::Unreachable => cfg.blocks[block].is_cold = true,
+                Opcode::Invoke => cfg.blocks[function.successors(block)[1]].is_cold = true,
                 Opcode::Ret | Opcode::Jump => {
                     if let Some(call) = function.previous(terminator)
                         && function.opcode(call) == Opcode::Call
-                        && survey.is_tail_call(call, block, options, frame_is_private)
+                        && cfg.is_tail_call::<I>(call, block, options, frame_is_private)
                     {
-                        survey.blocks[block].tail_call = call;
+                        cfg.blocks[block].tail_call = call;
                     }
                 }
                 _ => {}
             }
         }
-        survey
+        cfg
     }
 
     /// The call that ends the block in place of its terminator.
@@ -76,7 +71,7 @@ impl<'a, 's> Survey<'a, 's> {
         is_private
     }
 
-    fn is_tail_call(&self, call: Value, block: Block, options: &CodeOptions, frame_is_private: bool) -> bool {
+    fn is_tail_call<I: Isa>(&self, call: Value, block: Block, options: &CodeOptions, frame_is_private: bool) -> bool {
         let function = self.function;
         let inst = function.inst(call);
         let is_allowed = match inst.tail() {
@@ -93,9 +88,7 @@ impl<'a, 's> Survey<'a, 's> {
         function.opcode(function.operand(call, 0)) != Opcode::InlineAsm
             && !function.direct_callee(call).is_some_and(|callee| function.symbol_name(callee).starts_with("llvm."))
             && theirs.result().flags.contains(extension)
-            && !own.params().any(|param| param.flags.contains(ParamFlags::STRUCT_RETURN))
-            && results(inst.ty).all(|(_, place)| place != Returned::X87)
-            && Arguments::of(theirs).stack_bytes == 0
+            && I::can_tail_call(function, call)
             && !declared_attributes(function, call).contains(Attributes::RETURNS_TWICE)
             && options.allows_tail_calls
     }
@@ -127,65 +120,23 @@ impl<'a, 's> Survey<'a, 's> {
         }
         None
     }
-
-    /// How likely a branch is to be taken, if the program says.
-    fn stated_probability(&self, branch: Value) -> Option<f32> {
-        let function = self.function;
-        function.inst(branch).probability().or_else(|| {
-            let condition = function.operand(branch, 0);
-            let (tested, unless, predicate) = match function.opcode(condition) {
-                Opcode::ICmp => {
-                    let [left, right] = function.operand_array(condition);
-                    (left, function.const_bits(right)?, function.inst(condition).int_predicate())
-                }
-                _ => (condition, 0, IntPredicate::Ne),
-            };
-            let likely = (function.opcode(tested) == Opcode::Expect).then(|| function.operand(tested, 1))?;
-            let holds = predicate.evaluate(function.ty(tested), function.const_bits(likely)?, unless);
-            Some(if holds { 1.0 - UNEXPECTED } else { UNEXPECTED })
-        })
-    }
-
-    /// Things are seldom equal, and seldom negative.
-    fn guessed_probability(&self, condition: Value) -> f32 {
-        let function = self.function;
-        let inst = function.inst(condition);
-        match inst.opcode {
-            Opcode::ICmp => {
-                let [left, right] = function.operand_array(condition);
-                let is_flag_test = function.opcode(left) == Opcode::And;
-                match (inst.int_predicate(), function.const_signed(right)) {
-                    (IntPredicate::Eq | IntPredicate::Ne, Some(0)) if is_flag_test => 0.5,
-                    (IntPredicate::Eq, _) | (IntPredicate::Slt, Some(0 | 1)) | (IntPredicate::Sle, Some(0)) => SELDOM,
-                    (IntPredicate::Ne, _) | (IntPredicate::Sgt, Some(-1 | 0)) | (IntPredicate::Sge, Some(0)) => {
-                        1.0 - SELDOM
-                    }
-                    _ => 0.5,
-                }
-            }
-            Opcode::FCmp => match inst.float_predicate() {
-                FloatPredicate::Oeq | FloatPredicate::Uno => SELDOM,
-                FloatPredicate::Une | FloatPredicate::Ord => 1.0 - SELDOM,
-                _ => 0.5,
-            },
-            _ => 0.5,
-        }
-    }
 }
 
-impl Source for Survey<'_, '_> {
+impl Source for Cfg<'_, '_> {
     fn block_count(&self) -> usize {
         self.function.block_limit()
     }
 
     fn successors(&self, block: u32, mut visit: impl FnMut(u32, f32)) {
         let (function, block) = (self.function, Block::from_raw(block));
+        if function.is_block_removed(block) || self.tail_call(block).is_some() {
+            return;
+        }
         let terminator = function.terminator(block);
         match *function.successors(block) {
-            _ if self.tail_call(block).is_some() => {}
             [if_true, if_false] if function.opcode(terminator) == Opcode::Branch && function.opt_level() > 0 => {
-                let guess = || self.guessed_probability(function.operand(terminator, 0));
-                let probability = self.stated_probability(terminator).unwrap_or_else(guess);
+                let guess = || guessed_probability(function, function.operand(terminator, 0));
+                let probability = stated_probability(function, terminator).unwrap_or_else(guess);
                 visit(if_true.to_raw(), probability);
                 visit(if_false.to_raw(), 1.0 - probability);
             }
@@ -195,7 +146,7 @@ impl Source for Survey<'_, '_> {
 
     fn has_stated_weights(&self, block: u32) -> bool {
         let terminator = self.function.terminator(Block::from_raw(block));
-        self.function.opcode(terminator) == Opcode::Branch && self.stated_probability(terminator).is_some()
+        self.function.opcode(terminator) == Opcode::Branch && stated_probability(self.function, terminator).is_some()
     }
 
     fn is_cold(&self, block: u32) -> bool {

@@ -4,13 +4,14 @@
 //! its dominators, the blocks of a loop are contiguous with the header first, and only an edge to a loop header goes
 //! backwards. There is at most one edge between two blocks.
 
-mod frequency;
-mod order;
+use heddle_graph::frequency::{Branches, Frequencies};
+use heddle_graph::loops::LoopFinder;
 
 use crate::{NONE, Run, refill};
 
 /// The graph that a [`Flow`] is built from. Block 0 is the entry and has no predecessors.
 pub trait Source {
+    /// Some of the blocks may be unreachable.
     fn block_count(&self) -> usize;
     /// Calls `visit(successor, weight)` for each edge. Weights are positive, and relative to each other.
     fn successors(&self, block: u32, visit: impl FnMut(u32, f32));
@@ -71,20 +72,133 @@ pub struct Flow {
     pub regions: Vec<Region>,
     incoming: Vec<u32>,
     index_of: Vec<u32>,
-    search: order::Search,
-    estimate: frequency::Estimate,
+    successors: Successors,
+    loops: LoopFinder,
+    frequencies: Frequencies,
+}
+
+/// The source's edges, by its own numbers. Those between the same two blocks are one, with the sum of their weights.
+#[derive(Default)]
+struct Successors {
+    /// Where each block's edges start; the next entry is where they end.
+    starts: Vec<u32>,
+    targets: Vec<u32>,
+    weights: Vec<f32>,
+    /// By block: the latest edge into it.
+    latest: Vec<u32>,
+}
+
+impl Successors {
+    fn gather(&mut self, source: &impl Source) {
+        let Self { starts, targets, weights, latest } = self;
+        refill(starts, 1, 0);
+        targets.clear();
+        weights.clear();
+        refill(latest, source.block_count(), NONE);
+        for block in 0..source.block_count() as u32 {
+            let start = targets.len();
+            source.successors(block, |to, weight| {
+                let edge = &mut latest[to as usize];
+                if *edge != NONE && *edge as usize >= start {
+                    weights[*edge as usize] += weight;
+                } else {
+                    *edge = targets.len() as u32;
+                    targets.push(to);
+                    weights.push(weight);
+                }
+            });
+            starts.push(targets.len() as u32);
+        }
+    }
+
+    #[inline]
+    fn range(&self, block: u32) -> std::ops::Range<usize> {
+        self.starts[block as usize] as usize..self.starts[block as usize + 1] as usize
+    }
+
+    #[inline]
+    fn of(&self, block: u32) -> &[u32] {
+        &self.targets[self.range(block)]
+    }
+}
+
+struct Weighted<'a, S>(&'a Successors, &'a S);
+
+impl<S: Source> Branches for Weighted<'_, S> {
+    #[inline]
+    fn successors(&self, block: u32) -> &[u32] {
+        self.0.of(block)
+    }
+
+    fn weigh(&self, block: u32, weights: &mut [f32]) -> bool {
+        weights.copy_from_slice(&self.0.weights[self.0.range(block)]);
+        self.1.has_stated_weights(block)
+    }
+
+    #[inline]
+    fn is_cold(&self, block: u32) -> bool {
+        self.1.is_cold(block)
+    }
 }
 
 impl Flow {
     /// Replaces the graph by that of `source`. Until [`Self::estimate_frequencies`], every block runs once.
     pub fn build(&mut self, source: &impl Source) {
-        self.search.run(source);
-        self.search.number_blocks(&mut self.blocks, &mut self.regions);
+        self.successors.gather(source);
+        let forest = self.loops.find(source.block_count(), |block| self.successors.of(block));
         refill(&mut self.index_of, source.block_count(), NONE);
-        for (index, block) in self.blocks.iter().enumerate() {
-            self.index_of[block.source as usize] = index as u32;
-        }
+        self.blocks.clear();
+        self.blocks.extend(forest.order.iter().zip(0..).map(|(&source, index)| {
+            self.index_of[source as usize] = index;
+            let (region, empty) = (forest.nodes[source as usize].innermost, Run::default());
+            Block { source, edges: empty, incoming: empty, region, frequency: 1.0, cold: false }
+        }));
+        self.regions.clear();
+        self.regions.extend(forest.loops.iter().map(|found| Region {
+            blocks: Run { start: found.start, end: found.start + found.len },
+            parent: found.parent,
+            depth: found.depth,
+            is_innermost: found.size == 1,
+            entered_from: NONE,
+            entry_frequency: 1.0,
+        }));
         self.link_edges();
+    }
+
+    pub fn estimate_frequencies(&mut self, source: &impl Source) {
+        let frequencies = &mut self.frequencies;
+        frequencies.estimate(&Weighted(&self.successors, source), self.loops.forest());
+        for block in &mut self.blocks {
+            (block.frequency, block.cold) =
+                (frequencies.of_nodes()[block.source as usize], frequencies.is_cold(block.source));
+            for (edge, probability) in
+                self.edges[block.edges.range()].iter_mut().zip(frequencies.probabilities(block.source))
+            {
+                edge.frequency = probability * block.frequency;
+            }
+        }
+        for (region, id) in self.regions.iter_mut().zip(0..) {
+            region.entry_frequency = self.blocks[region.blocks.start as usize].frequency / frequencies.trips(id);
+        }
+        if self.regions.len() > 1 {
+            self.find_loop_entries();
+        }
+    }
+
+    fn find_loop_entries(&mut self) {
+        const SEVERAL: u32 = NONE - 1;
+        for edge in &self.edges {
+            let mut region = &mut self.regions[self.blocks[edge.to as usize].region as usize];
+            while !region.contains(edge.from) {
+                region.entered_from = if region.entered_from == NONE { edge.from } else { SEVERAL };
+                let parent = region.parent as usize;
+                region = &mut self.regions[parent];
+            }
+        }
+        self.regions
+            .iter_mut()
+            .filter(|region| region.entered_from == SEVERAL)
+            .for_each(|region| region.entered_from = NONE);
     }
 
     /// The block made from the source's block, unless that cannot be reached.
@@ -124,7 +238,8 @@ impl Flow {
         self.edges.clear();
         for from in 0..self.blocks.len() {
             let start = self.edges.len();
-            for &(target, weight) in self.search.successors(self.blocks[from].source) {
+            for edge in self.successors.range(self.blocks[from].source) {
+                let (target, weight) = (self.successors.targets[edge], self.successors.weights[edge]);
                 let to = self.index_of[target as usize];
                 self.edges.push(Edge { from: from as u32, to, frequency: weight });
                 self.blocks[to as usize].incoming.end += 1;

@@ -1,27 +1,25 @@
 //! Values that need no definition, since they can be made anywhere: numbers, the addresses of symbols and of stack
 //! slots, and arguments on the stack. The register allocator makes them again instead of spilling them.
 
-use heddle_machine::NONE;
-use heddle_machine::code::{Remake, VReg};
-use heddle_machine::reg::Class;
 use heddle_plugin::code::RelocKind;
-use heddle_plugin::{Inst, Linkage, Opcode, ParamFlags, Symbol, SymbolFlags, Type, Value};
+use heddle_plugin::{Inst, Linkage, Opcode, ParamFlags, Symbol, SymbolFlags, SymbolKind, Type, Value};
+use smallvec::SmallVec;
 
-use super::Selector;
-use super::build::size_of;
-use crate::abi::{Passed, class_of};
-use crate::encode::Size;
-use crate::steps::{Address, Base, Position, Recipe};
+use super::{Passed, Selection};
+use crate::attributes::STACK_ALIGN;
+use crate::code::{Remat, VReg};
+use crate::program::{Address, Base, Position, Recipe};
+use crate::reg::{Class, bytes_of};
+use crate::{Isa, NONE};
 
 /// A constant is live throughout the loop that it is hoisted from, which would be costly in a larger one.
 const MAX_HOISTING_BLOCKS: usize = 48;
 /// An offset that can be added to any symbol without leaving the range of a relocation.
-pub(super) const MAX_SYMBOL_OFFSET: u32 = 1 << 24;
-pub(super) const STACK_ALIGN: u64 = heddle_machine::attributes::STACK_ALIGN as u64;
+pub const MAX_SYMBOL_OFFSET: u32 = 1 << 24;
 
-impl Selector<'_, '_> {
+impl<I: Isa> Selection<'_, '_, I> {
     /// The register of a value that is a constant in this sense.
-    pub(super) fn constant_vreg(&mut self, value: Value, inst: Inst, may_hoist: bool) -> Option<VReg> {
+    pub fn constant_vreg(&mut self, value: Value, inst: Inst, may_hoist: bool) -> Option<VReg> {
         let known = self.known[value.index()];
         let recipe = if known.vreg == VReg::NONE { Some(self.recipe_for(value, inst)?) } else { None };
         let (scope, available_after) = if may_hoist { self.constant_scope() } else { (self.block, NONE) };
@@ -29,10 +27,10 @@ impl Selector<'_, '_> {
             return Some(known.vreg);
         }
         let vreg = match recipe {
-            Some(recipe) => self.new_constant(class_of(inst.ty), size_of(inst.ty), recipe, available_after),
+            Some(recipe) => self.new_constant(Class::of(inst.ty), bytes_of(inst.ty), recipe, available_after),
             None => {
                 let info = *self.code.info(known.vreg);
-                self.code.new_constant(info.class, info.bytes, info.remake, info.recipe, available_after)
+                self.code.new_constant(info.class, info.bytes, info.remat, info.recipe, available_after)
             }
         };
         let known = &mut self.known[value.index()];
@@ -54,52 +52,51 @@ impl Selector<'_, '_> {
         }
     }
 
-    pub(super) fn new_constant(&mut self, class: Class, size: Size, recipe: Recipe, available_after: u32) -> VReg {
-        let remake = match recipe {
-            Recipe::Undefined => Remake::Immediate,
-            Recipe::Number(number) if class == Class::Int && i32::try_from(number as i64).is_ok() => Remake::Immediate,
-            Recipe::Load(..) => Remake::Loaded,
-            _ => Remake::Computed,
+    pub fn new_constant(&mut self, class: Class, bytes: u8, recipe: Recipe, available_after: u32) -> VReg {
+        let remat = match recipe {
+            Recipe::Undefined => Remat::Immediate,
+            Recipe::Number(number) if class == Class::Int && I::stores_immediate(number) => Remat::Immediate,
+            Recipe::Load(..) => Remat::Loaded,
+            _ => Remat::Computed,
         };
         self.program.recipes.push(recipe);
-        let bytes = if class == Class::Int { 8 } else { size.bytes() };
-        self.code.new_constant(class, bytes, remake, self.program.recipes.len() as u32 - 1, available_after)
+        let bytes = if class == Class::Int { 8 } else { bytes };
+        self.code.new_constant(class, bytes, remat, self.program.recipes.len() as u32 - 1, available_after)
     }
 
     /// A number in a general register.
-    pub(super) fn number(&mut self, number: u64) -> VReg {
-        self.new_constant(Class::Int, Size::Qword, Recipe::Number(number), NONE)
+    pub fn number(&mut self, number: u64) -> VReg {
+        self.new_constant(Class::Int, 8, Recipe::Number(number), NONE)
     }
 
-    /// A whole vector register with these bits.
-    pub(super) fn vector_constant(&mut self, bits: u128) -> VReg {
-        let recipe = self.vector_recipe(bits, Size::Xmm);
-        self.new_constant(Class::Float, Size::Xmm, recipe, self.constant_scope().1)
+    /// A whole vector register with these bytes.
+    pub fn vector_of_bytes(&mut self, bytes: &[u8]) -> VReg {
+        let recipe = self.float_recipe(bytes);
+        self.new_constant(Class::Float, bytes.len() as u8, recipe, self.constant_scope().1)
     }
 
     /// A phi's argument for which any bits will do.
-    pub(super) fn undefined(&mut self, ty: Type) -> VReg {
-        self.new_constant(class_of(ty), size_of(ty), Recipe::Undefined, NONE)
+    pub fn undefined(&mut self, ty: Type) -> VReg {
+        self.new_constant(Class::of(ty), bytes_of(ty), Recipe::Undefined, NONE)
     }
 
-    fn vector_recipe(&mut self, bits: u128, size: Size) -> Recipe {
-        match bits {
-            0 => Recipe::Number(0),
-            u128::MAX => Recipe::AllOnes,
-            _ => {
-                let offset = self.program.intern(&bits.to_le_bytes()[..size.bytes().into()]);
-                Recipe::Load(size, Address::new(Base::Pool, offset))
-            }
+    fn float_recipe(&mut self, bytes: &[u8]) -> Recipe {
+        if bytes.iter().all(|&byte| byte == 0) {
+            Recipe::Number(0)
+        } else if bytes.len() >= I::VECTOR_BYTES.into() && bytes.iter().all(|&byte| byte == u8::MAX) {
+            Recipe::AllOnes
+        } else {
+            Recipe::Load(bytes.len() as u8, Address::new(Base::Pool, self.program.intern(bytes)))
         }
     }
 
     fn recipe_for(&mut self, value: Value, inst: Inst) -> Option<Recipe> {
         Some(match inst.opcode {
-            Opcode::Const if class_of(inst.ty) == Class::Int => Recipe::Number(inst.imm),
-            Opcode::Composite if inst.ty == crate::vex::YMM => self.ymm_recipe(value),
+            Opcode::Const if Class::of(inst.ty) == Class::Int => Recipe::Number(inst.imm),
             Opcode::Const | Opcode::WideConst | Opcode::Composite => {
-                let bits = self.constant_bits(value);
-                self.vector_recipe(bits, size_of(inst.ty))
+                let mut bytes = SmallVec::new();
+                self.push_bytes(value, &mut bytes);
+                self.float_recipe(&bytes)
             }
             Opcode::Zero | Opcode::Undef | Opcode::Poison => Recipe::Number(0),
             Opcode::Address => {
@@ -122,7 +119,7 @@ impl Selector<'_, '_> {
             Opcode::Argument => match (self.fixed_address(value, inst), self.passed[inst.imm as usize]) {
                 (Some(copy), _) => Recipe::AddressOf(copy),
                 (None, Passed::Stack(offset)) if inst.ty != Type::I1 => {
-                    Recipe::Load(size_of(inst.ty).full(), Address::new(Base::Incoming, offset as i32))
+                    Recipe::Load(bytes_of(inst.ty).max(4), Address::new(Base::Incoming, offset as i32))
                 }
                 _ => return None,
             },
@@ -132,45 +129,42 @@ impl Selector<'_, '_> {
         })
     }
 
-    /// The bits of a constant float or vector.
-    fn constant_bits(&mut self, value: Value) -> u128 {
-        let inst = self.function.inst(value);
+    /// Appends the bytes of a constant float, vector or lane.
+    fn push_bytes(&mut self, value: Value, bytes: &mut SmallVec<[u8; 32]>) {
+        let (function, inst) = (self.function, self.function.inst(value));
+        let end = bytes.len() + usize::from(bytes_of(inst.ty));
         match inst.opcode {
-            Opcode::Const => inst.imm.into(),
-            Opcode::Zero | Opcode::Undef | Opcode::Poison => 0,
+            Opcode::Const => bytes.extend_from_slice(&inst.imm.to_le_bytes()),
+            Opcode::Zero | Opcode::Undef | Opcode::Poison => {}
             Opcode::WideConst => {
-                let words = self.function.const_words(value).unwrap_or_default();
-                words.iter().rev().fold(0, |bits, &word| bits << 64 | u128::from(word))
+                bytes.extend(function.const_words(value).into_iter().flatten().flat_map(u64::to_le_bytes))
             }
-            Opcode::Composite if inst.ty.total_bits() == 128 => {
-                let lanes = self.function.operands(value).iter().rev();
-                lanes.fold(0, |bits, &lane| bits << inst.ty.bits() | self.constant_bits(lane))
+            Opcode::Composite if inst.ty.total_bits() >= 8 * u32::from(I::VECTOR_BYTES) => {
+                function.operands(value).iter().for_each(|&lane| self.push_bytes(lane, bytes));
             }
-            _ => {
-                self.refuse(format_args!("`{}` in a constant of type `{}`", inst.opcode.name(), inst.ty));
-                0
-            }
+            _ => self.refuse(format_args!("`{}` in a constant of type `{}`", inst.opcode.name(), inst.ty)),
         }
+        bytes.resize(end, 0);
     }
 
     /// Whether a symbol is sure to lie within reach of a 32-bit displacement, in an object file and in memory alike.
-    pub(super) fn is_near(&self, symbol: Symbol) -> bool {
+    pub fn is_near(&self, symbol: Symbol) -> bool {
         let info = self.function.symbol_info(symbol);
-        if !self.is_pic {
+        if !self.options.is_pic {
             return (info.is_dso_local() || info.flags.contains(SymbolFlags::DSO_LOCAL)) && !info.is_thread_local();
         }
         info.is_dso_local()
             && info.is_defined()
             && info.linkage != Linkage::AvailableExternally
-            && info.kind != heddle_plugin::SymbolKind::IndirectFunction
+            && info.kind != SymbolKind::IndirectFunction
             && !info.is_thread_local()
     }
 
     /// The address that a pointer is, if it takes no register.
     #[inline]
-    pub(super) fn fixed_address<R>(&mut self, value: Value, inst: Inst) -> Option<Address<R>> {
+    pub fn fixed_address<R>(&mut self, value: Value, inst: Inst) -> Option<Address<R>> {
         match inst.opcode {
-            Opcode::Alloca if self.function.is_static_slot(value) && inst.slot().1 <= STACK_ALIGN => {
+            Opcode::Alloca if self.function.is_static_slot(value) && inst.slot().1 <= STACK_ALIGN.into() => {
                 let (size, align) = inst.slot();
                 let object = *self.known[value.index()].object.get_or_insert_with(|| {
                     self.program.frame.add_exposed(size, align, self.options.protector.exposure(self.function, value))

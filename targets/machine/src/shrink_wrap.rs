@@ -1,8 +1,8 @@
 //! Shrink-wrapping: finds the blocks that can run before the frame is set up.
 //!
-//! A block is *bare* if it needs no frame and only bare blocks lead to it. The prologue then stands on each edge from a
-//! bare block to the rest. An edge that leads only to a short way out, which other paths reach with a frame, gets a
-//! bare copy of that way instead.
+//! A block is *frameless* if it needs no frame and only frameless blocks lead to it. The prologue then stands on each
+//! edge from a frameless block to the rest. An edge that leads only to a short way out, which other paths reach with a
+//! frame, gets a frameless copy of that way instead.
 
 use crate::flow::Flow;
 use crate::refill;
@@ -31,21 +31,21 @@ pub enum Crossing {
 }
 
 #[derive(Default)]
-pub struct Wrap {
-    bare: Vec<bool>,
+pub struct ShrinkWrap {
+    frameless: Vec<bool>,
     crossings: Vec<Crossing>,
 }
 
-impl Wrap {
+impl ShrinkWrap {
     /// Puts the prologue at the entry.
     pub fn reset(&mut self) {
-        self.bare.clear();
+        self.frameless.clear();
         self.crossings.clear();
     }
 
     #[inline]
-    pub fn is_bare(&self, block: u32) -> bool {
-        self.bare.get(block as usize) == Some(&true)
+    pub fn is_frameless(&self, block: u32) -> bool {
+        self.frameless.get(block as usize) == Some(&true)
     }
 
     #[inline]
@@ -58,18 +58,19 @@ impl Wrap {
         if demands.block_needs_frame(0) {
             return;
         }
-        self.bare.push(true);
+        self.frameless.push(true);
         for block in 1..flow.blocks.len() as u32 {
-            let is_bare = |&edge: &u32| self.is_bare(flow.edges[edge as usize].from) && !demands.edge_needs_frame(edge);
-            self.bare.push(flow.incoming(block).iter().all(is_bare) && !demands.block_needs_frame(block));
+            let is_frameless =
+                |&edge: &u32| self.is_frameless(flow.edges[edge as usize].from) && !demands.edge_needs_frame(edge);
+            self.frameless.push(flow.incoming(block).iter().all(is_frameless) && !demands.block_needs_frame(block));
         }
         refill(&mut self.crossings, flow.edges.len(), Crossing::Nothing);
         let mut prologues = 0;
         for (index, block) in flow.blocks.iter().enumerate().rev() {
-            if !self.bare[index] || block.edges.is_empty() {
+            if !self.frameless[index] || block.edges.is_empty() {
                 continue;
             }
-            for edge in block.edges.range().filter(|&edge| !self.bare[flow.edges[edge].to as usize]) {
+            for edge in block.edges.range().filter(|&edge| !self.frameless[flow.edges[edge].to as usize]) {
                 self.crossings[edge] =
                     if leads_out(flow, demands, edge as u32) { Crossing::Returns } else { Crossing::Enters };
             }
@@ -78,7 +79,7 @@ impl Wrap {
             if entering == crossings.len() {
                 // Every way on needs the frame, so one prologue before the block serves them all.
                 crossings.fill(Crossing::Nothing);
-                self.bare[index] = false;
+                self.frameless[index] = false;
             } else {
                 prologues += entering;
             }

@@ -1,0 +1,38 @@
+//! What the machine layer has to know of an instruction set.
+
+use heddle_plugin::{Function, Value};
+
+use crate::program::{Arg, Control};
+use crate::select::Selection;
+
+/// An instruction set with 64-bit general registers and condition flags.
+pub trait Isa: Sized + 'static {
+    /// As refusals name the back end.
+    const NAME: &str;
+    /// The size of the smallest whole vector register.
+    const VECTOR_BYTES: u8;
+    /// A step that takes room and does nothing.
+    const NOP: Self::Step;
+
+    /// One of the [steps](crate::program) of a machine instruction.
+    type Step: Copy + From<Control<Self::Cond>>;
+    /// A condition on the flags.
+    type Cond: Copy;
+
+    fn as_control(step: &Self::Step) -> Option<&Control<Self::Cond>>;
+
+    fn inverse(cond: Self::Cond) -> Self::Cond;
+
+    /// Copies between two registers, or a register and memory, and leaves the flags alone.
+    fn copy(bytes: u8, to: Arg, from: Arg) -> Self::Step;
+
+    /// Whether a number can be written to a stack slot without a register.
+    fn stores_immediate(number: u64) -> bool;
+
+    /// Whether a value's register is zero above the width of its type: a promise that the target's patterns keep. It
+    /// may ask the same of operands, `depth` deep.
+    fn is_zero_extended(selection: &Selection<'_, '_, Self>, value: Value, depth: u32) -> bool;
+
+    /// Whether the calling convention lets a call in tail position become a jump.
+    fn can_tail_call(function: &Function<'_>, call: Value) -> bool;
+}

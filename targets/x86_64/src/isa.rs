@@ -1,0 +1,204 @@
+//! The instruction set, as the machine layer sees it.
+//!
+//! Most [steps](heddle_machine::program) are one x86 instruction; some pick their form once the registers are known.
+
+use heddle_machine::Isa;
+pub use heddle_machine::program::{Address, Arg, Base, Callee, Control, Goal, Library, Position, Recipe};
+use heddle_machine::select::Selection;
+use heddle_plugin::{Function, Opcode, ParamFlags, Symbol, Type, Value};
+
+use crate::abi::{Arguments, Returned, results};
+use crate::encode::{Alu, Cond, Imm, Op, Shift, Size};
+use crate::vex::Encoding;
+
+pub type Program = heddle_machine::program::Program<X86>;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Step {
+    /// See [`Assembler::copy`](crate::encode::Assembler::copy).
+    Copy {
+        size: Size,
+        to: Arg,
+        from: Arg,
+    },
+    LoadNumber {
+        to: Arg,
+        number: u64,
+    },
+    /// Zeroes a register, and overwrites the flags.
+    Clear(Arg),
+    /// Exactly this instruction.
+    Encode {
+        op: Op,
+        reg: Arg,
+        rm: Arg,
+        imm: Imm,
+    },
+    /// `to = left op right`, by an instruction that overwrites its first operand. `size` is that of a copy. Unless the
+    /// operation commutes, `right` must be read late.
+    Binary {
+        op: Op,
+        size: Size,
+        to: Arg,
+        left: Arg,
+        right: Arg,
+        imm: Option<u8>,
+    },
+    /// Likewise; but it may become a `lea`, and so says nothing of the flags.
+    Arithmetic {
+        alu: Alu,
+        size: Size,
+        to: Arg,
+        left: Arg,
+        right: Arg,
+    },
+    /// `to = to op from`.
+    Update {
+        alu: Alu,
+        size: Size,
+        to: Arg,
+        from: Arg,
+    },
+    /// `to = value shifted by count`, or by `cl`.
+    Shift {
+        shift: Shift,
+        size: Size,
+        to: Arg,
+        value: Arg,
+        count: Option<u8>,
+    },
+    ByteSwap {
+        size: Size,
+        reg: Arg,
+    },
+    Compare {
+        size: Size,
+        left: Arg,
+        right: Arg,
+    },
+    Test {
+        size: Size,
+        left: Arg,
+        right: Arg,
+    },
+    /// Sets the carry flag if `left < right`, unsigned, and promises nothing of the others.
+    TestBelow {
+        size: Size,
+        left: Arg,
+        right: Arg,
+    },
+    /// Sets the zero and sign flags from a value, and promises nothing of the others.
+    TestSign {
+        size: Size,
+        value: Arg,
+    },
+    /// `to = if cond { if_true } else { if_false }`, in either class of register.
+    Select {
+        cond: Cond,
+        size: Size,
+        to: Arg,
+        if_true: Arg,
+        if_false: Arg,
+    },
+    /// Exactly this instruction, except that `second` and `rm` change places if `second` is in memory.
+    Vex {
+        encoding: Encoding,
+        reg: Arg,
+        second: Arg,
+        rm: Arg,
+        tail: VexTail,
+    },
+    Bytes(&'static [u8]),
+    Byte(u8),
+    Control(Control<Cond>),
+    /// The general-dynamic sequence, which leaves the address of a thread-local variable in `rax`.
+    FindThreadLocal {
+        variable: Symbol,
+        resolver: Symbol,
+    },
+    /// Adds a thread-local variable's fixed offset to a register.
+    AddThreadOffset {
+        to: Arg,
+        variable: Symbol,
+    },
+    /// Lowers the stack pointer by a multiple of 16 bytes, and overwrites the register that says how many.
+    GrowStack(Arg),
+}
+
+/// The byte that ends an instruction with a VEX prefix.
+#[derive(Clone, Copy, Debug)]
+pub enum VexTail {
+    None,
+    Byte(u8),
+    Register(Position),
+}
+
+impl From<Control<Cond>> for Step {
+    #[inline]
+    fn from(control: Control<Cond>) -> Self {
+        Self::Control(control)
+    }
+}
+
+#[derive(Default)]
+pub struct X86;
+
+impl Isa for X86 {
+    const NAME: &str = "x86-64";
+    const VECTOR_BYTES: u8 = 16;
+    const NOP: Step = Step::Bytes(&[0x90]);
+
+    type Step = Step;
+    type Cond = Cond;
+
+    #[inline]
+    fn as_control(step: &Step) -> Option<&Control<Cond>> {
+        if let Step::Control(control) = step { Some(control) } else { None }
+    }
+
+    #[inline]
+    fn inverse(cond: Cond) -> Cond {
+        cond.inverse()
+    }
+
+    #[inline]
+    fn copy(bytes: u8, to: Arg, from: Arg) -> Step {
+        Step::Copy { size: Size::of_bytes(bytes), to, from }
+    }
+
+    #[inline]
+    fn stores_immediate(number: u64) -> bool {
+        i32::try_from(number as i64).is_ok()
+    }
+
+    fn is_zero_extended(selection: &Selection<'_, '_, Self>, value: Value, depth: u32) -> bool {
+        let inst = selection.function.inst(value);
+        let operand = |index| {
+            depth != 0 && Self::is_zero_extended(selection, selection.function.operand(value, index), depth - 1)
+        };
+        match inst.opcode {
+            _ if inst.ty.bits() == 64 => true,
+            Opcode::Const | Opcode::Load | Opcode::ZExt | Opcode::LShr | Opcode::UDiv | Opcode::URem => true,
+            Opcode::Phi => selection.known[value.index()].is_zero_extended_phi,
+            Opcode::Freeze | Opcode::Expect => operand(0),
+            // Any 32-bit instruction clears the upper half.
+            Opcode::SExt | Opcode::Select | Opcode::Abs | Opcode::ByteSwap | Opcode::FunnelShl | Opcode::FunnelShr
+                if inst.ty == Type::I32 =>
+            {
+                true
+            }
+            Opcode::Ctlz | Opcode::Cttz => true,
+            opcode if opcode.is_int_binary() && inst.ty == Type::I32 => true,
+            Opcode::And => operand(1) || operand(0),
+            Opcode::Select => inst.ty != Type::I1 && operand(1) && operand(2),
+            _ => false,
+        }
+    }
+
+    fn can_tail_call(function: &Function<'_>, call: Value) -> bool {
+        let inst = function.inst(call);
+        !function.signature().params().any(|param| param.flags.contains(ParamFlags::STRUCT_RETURN))
+            && results(inst.ty).all(|(_, place)| place != Returned::X87)
+            && Arguments::of(inst.signature()).stack_bytes == 0
+    }
+}
