@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod analyses;
+mod assembly;
 mod builder;
 mod cache;
 mod closed_lists;

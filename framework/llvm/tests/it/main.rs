@@ -1,5 +1,6 @@
 //! The reader and the writer, tested through text.
 
+mod bitcode;
 mod fingerprint;
 mod mutation;
 mod reading;

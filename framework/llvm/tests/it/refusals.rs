@@ -19,8 +19,7 @@ fn refused_in_body(marked: &str, cause: &str) {
 fn files_of_other_kinds() {
     let utf16: Vec<u8> = "define".encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (bytes, remedy) in [
-        (&b"BC\xc0\xde\x35\x14"[..], "llvm-dis"),
-        (b"\x7fELF\x02\x01", "-emit-llvm"),
+        (&b"\x7fELF\x02\x01"[..], "-emit-llvm"),
         (b"\xff\xfe;\0", "iconv"),
         (&utf16, "iconv"),
         (b"#include <stdio.h>\n", "heddle cc"),
