@@ -23,6 +23,8 @@ pub struct Unit<'t> {
     pub diagnostics: Vec<Diagnostic>,
     /// What a text target has written to stand before the functions, and after them.
     pub frame: [String; 2],
+    /// The functions that have failed, phase by phase and callees first. A later failure may follow from an earlier.
+    pub failures: Vec<Symbol>,
     /// Passes have disagreed on a new symbol. Any failure of a function may follow from that.
     dispute: Option<Diagnostic>,
 }
@@ -40,6 +42,7 @@ impl<'t> Unit<'t> {
             snapshots: Vec::new(),
             diagnostics: Vec::new(),
             frame: Default::default(),
+            failures: Vec::new(),
             dispute: None,
         }
     }
@@ -142,10 +145,18 @@ impl<'t> Unit<'t> {
 
     /// The first failure that is the input's fault, or that is in one of these symbols.
     pub fn check(&self, needed: &[Symbol]) -> Result<(), Diagnostic> {
+        if let Some(dispute) = &self.dispute {
+            return Err(dispute.clone());
+        }
+        if self.failures.is_empty() {
+            return Ok(());
+        }
+        let mut is_needed = vec![false; self.order.len()];
+        needed.iter().for_each(|symbol| is_needed[symbol.index()] = true);
         let artifact = |symbol: &Symbol| &self.artifacts[symbol.index()];
         let malformed = self.order.iter().map(artifact).filter(|artifact| matches!(artifact, Artifact::Malformed(_)));
-        let failure = malformed.chain(needed.iter().map(artifact)).find_map(Artifact::error);
-        self.dispute.as_ref().or(failure).map_or(Ok(()), |error| Err(error.clone()))
+        let failed = self.failures.iter().filter(|function| is_needed[function.index()]).map(artifact);
+        malformed.chain(failed).find_map(Artifact::error).map_or(Ok(()), |error| Err(error.clone()))
     }
 
     /// About how long a function will take, in no particular unit.

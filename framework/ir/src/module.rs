@@ -171,9 +171,9 @@ struct Claim {
     claimant: Option<String>,
 }
 
-impl Default for Module {
-    fn default() -> Self {
-        crate::host::connect();
+impl Module {
+    /// [`Self::new`], which also connects the SDK, is the way to one.
+    pub(crate) fn empty() -> Self {
         let (source_file, triple, data_layout, assembly, flags, comdats, constructors, destructors) =
             Default::default();
         let (metadata, debug, symbols, by_name, shared, shared_by_name) = Default::default();
@@ -193,13 +193,6 @@ impl Default for Module {
             shared,
             shared_by_name,
         }
-    }
-}
-
-impl Module {
-    /// An empty module. Types and signatures can be interned once one has been made.
-    pub fn new() -> Self {
-        Self::default()
     }
 
     /// The number that a module flag holds.

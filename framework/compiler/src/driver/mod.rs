@@ -179,6 +179,8 @@ impl<'a, 't> Compilation<'a, 't> {
         }
         drop(context);
         self.unit.absorb(results);
+        let has_failed = |function: &&Symbol| self.unit.artifacts[function.index()].error().is_some();
+        self.unit.failures.extend(order.functions.iter().filter(has_failed));
         Ok(())
     }
 

@@ -92,7 +92,8 @@ fn reasons(plugins: &Plugins, members: &[Member<'_>], edges: &[Edge<'_>], member
     if !own.is_empty() {
         return own;
     }
-    let imposed = edges.iter().find(|edge| edge.later == member).or(edges.iter().find(|edge| edge.earlier == member));
+    let imposed = edges.iter().filter(|edge| edge.later == member || edge.earlier == member);
+    let imposed = imposed.min_by_key(|edge| (edge.later != member, edge.constraint.reason.is_empty()));
     vec![match imposed {
         Some(edge) => explain(edge),
         None if members[member].is_barrier() => "module passes come first".to_owned(),

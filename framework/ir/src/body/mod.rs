@@ -33,8 +33,6 @@ use components::PluginComponent;
 pub use components::{ComponentKind, ComponentSpec};
 use pool::{Column, Pool};
 
-use crate::host::Loan;
-
 /// A larger table of constants is dropped after its function, because clearing it would tax every later one.
 const LARGEST_KEPT_CONSTANT_TABLE: usize = 2048;
 
@@ -87,7 +85,8 @@ pub struct Body {
     change: Change,
     /// Zero for each block between uses.
     pub(crate) block_marks: Vec<u32>,
-    pub(crate) loan: Option<Loan>,
+    /// While a pass has the body, where the host keeps what else it has lent.
+    pub(crate) loan: Option<NonNull<()>>,
     pub(crate) fault: Option<String>,
     /// The latest answer to a module pass that asked what a variable points to.
     pub(crate) listed_pointers: Vec<Pointer>,
@@ -116,7 +115,6 @@ macro_rules! columns {
 impl Body {
     /// An empty body, in a new world whose entities also have these components.
     pub fn new(components: &[ComponentSpec]) -> Self {
-        crate::host::connect();
         let mut world = Box::new(World::new());
         let (mut value_pool, mut block_pool) = (ValuePool::new(), BlockPool::new());
         let register = |spec| PluginComponent::register(spec, &mut world, &mut value_pool, &mut block_pool);

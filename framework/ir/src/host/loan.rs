@@ -13,7 +13,7 @@ use crate::{Body, Module};
 
 /// The borrows that [`Body::lend`] holds while a pass runs.
 #[derive(Clone, Copy)]
-pub(crate) struct Loan {
+pub(super) struct Loan {
     pub(super) module: NonNull<Module>,
     pub(super) environment: NonNull<dyn Environment>,
 }
@@ -22,6 +22,20 @@ pub(crate) struct Loan {
 pub fn connect() {
     // SAFETY: this is the host.
     unsafe { heddle_plugin::abi::connect(&TABLE) }
+}
+
+impl Module {
+    /// An empty module. Types and signatures can be interned once one has been made.
+    pub fn new() -> Self {
+        connect();
+        Self::empty()
+    }
+}
+
+impl Default for Module {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl Body {
@@ -41,7 +55,8 @@ impl Body {
         let environment = unsafe {
             std::mem::transmute::<NonNull<dyn Environment + '_>, NonNull<dyn Environment>>(environment.into())
         };
-        self.loan = Some(Loan { module: module.into(), environment });
+        let loan = Loan { module: module.into(), environment };
+        self.loan = Some(NonNull::from(&loan).cast());
         let result = pass(NonNull::from(&mut *self).cast());
         (self.loan, self.view.fault) = (None, 0);
         self.fault.take().map_or(Ok(result), Err)

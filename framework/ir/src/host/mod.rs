@@ -11,7 +11,7 @@ use std::ptr::NonNull;
 
 use heddle_plugin::abi::{ReportKind, View};
 use heddle_plugin::{Attributes, Symbol};
-pub(crate) use loan::Loan;
+use loan::Loan;
 pub use loan::connect;
 pub use table::TABLE;
 

@@ -81,6 +81,15 @@ fn check(SymbolData { name, info, .. }: &SymbolData) {
     assert!(info.kind != SymbolKind::Function || is_signature(info.signature), "`{name}` has no valid signature");
 }
 
+/// What a pass marks as used the linker keeps too, as with `llvm.used`, and nothing else.
+pub fn retained_if_used(mut info: SymbolInfo) -> SymbolInfo {
+    info.flags = info.flags.without(SymbolFlags::RETAIN);
+    if info.flags.contains(SymbolFlags::USED) {
+        info.flags |= SymbolFlags::RETAIN;
+    }
+    info
+}
+
 /// Completes a function that a pass defines.
 pub fn with_body(mut new: SymbolData) -> SymbolData {
     assert!(new.info.kind == SymbolKind::Function, "`{}` is not a function", new.name);
@@ -139,7 +148,8 @@ pub fn set_info(symbol: &mut SymbolData, seen: SymbolInfo, mut info: SymbolInfo)
         (info.kind, info.is_defined(), info.size, info.address_space, info.is_thread_local(), types)
     };
     assert!(fixed(symbol.info) == fixed(info), "the kind, the size and the types of `{}` must stay", symbol.name);
-    symbol.info = info;
+    let stays_used = (symbol.info.flags & info.flags).contains(SymbolFlags::USED);
+    symbol.info = if stays_used { info } else { retained_if_used(info) };
     check(symbol);
 }
 

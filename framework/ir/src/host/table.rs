@@ -50,7 +50,8 @@ fn guarded<T: Fallback>(view: *mut View, work: impl FnOnce(&mut Body) -> T) -> T
 impl Body {
     #[inline]
     fn current_loan(&self) -> Loan {
-        self.loan.expect("only a pass can ask about the module")
+        // SAFETY: `lend` has stored the address of its loan, and clears that before the loan ends.
+        unsafe { self.loan.expect("only a pass can ask about the module").cast().read() }
     }
 
     #[inline]
@@ -291,7 +292,8 @@ fn archive_changed() -> ! {
 }
 
 fn own_symbol(new: &NewSymbol) -> SymbolData {
-    SymbolData { section: text_of(new.section).to_owned(), ..SymbolData::new(text_of(new.name), new.info) }
+    let info = symbols::retained_if_used(new.info);
+    SymbolData { section: text_of(new.section).to_owned(), ..SymbolData::new(text_of(new.name), info) }
 }
 
 fn own_data(new: &NewSymbol, module: &Module) -> SymbolData {

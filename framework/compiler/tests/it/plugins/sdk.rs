@@ -7,7 +7,7 @@ use heddle::plugin::analysis::{Dominators, Loops};
 use heddle::plugin::code::{PartKind, Reloc, RelocKind};
 use heddle::plugin::{
     Access, Attributes, Block, Cloner, Component, Error, Function, Inst, Linkage, MachineCode, Module, Opcode, Pass,
-    Signature, Stage, Symbol, Type, Value, Variable,
+    Signature, Stage, Symbol, SymbolFlags, Type, Value, Variable,
 };
 use heddle::{Compiler, Imports, Options};
 
@@ -204,6 +204,20 @@ fn a_module_pass_changes_linkage_attributes_and_signatures() {
 }
 
 #[test]
+fn what_a_pass_marks_as_used_the_linker_keeps() {
+    let pass = on_module(|module| {
+        module.add_variable(&Variable::new("added", 4, 4).flags(SymbolFlags::USED));
+        let base = module.find_symbol("base").unwrap();
+        let mut info = *module.symbol_info(base);
+        info.flags |= SymbolFlags::USED;
+        module.set_symbol_info(base, info);
+    });
+    let text = text(2, "llvm", pass);
+    let kept = text.lines().find(|line| line.starts_with("@llvm.used")).unwrap_or_default();
+    assert!(kept.contains("@added") && kept.contains("@base"), "{text}");
+}
+
+#[test]
 fn a_module_pass_has_its_analyses_and_its_diagnostics() {
     let pass = on_module(|module| {
         for &function in module.functions() {
@@ -289,6 +303,19 @@ fn a_failure_within_a_module_pass_names_the_function() {
         module.edit(sum, |function| Err(Error::at(find(function, Opcode::Mul), "no products")));
     });
     fails("llvm", refusing, &["program.ll:14:3", "no products", "@sum"]);
+}
+
+#[test]
+fn a_callees_failure_is_reported_before_its_callers() {
+    let text = "define void @caller() { call void @callee()  ret void }  define void @callee() { ret void }";
+    for stage in [Stage::Start, Stage::Late] {
+        let refuse = |name: &'static str| {
+            Pass::new(name, move |function| if function.name() == name { Err(Error::new("no")) } else { Ok(()) })
+        };
+        let mut compiler = compiler(2, [refuse("caller").stage(stage), refuse("callee").stage(Stage::Start)]);
+        let error = compiler.compile(heddle::Module::from_bytes("f.ll", text).unwrap(), "llvm").unwrap_err();
+        assert!(error.to_string().contains("in @callee"), "{error}");
+    }
 }
 
 #[test]
