@@ -173,12 +173,14 @@ impl Compiler {
         let start = Instant::now();
         (self.diagnostics, self.messages, self.statistics) = Default::default();
         let Module { name, contents } = module;
-        let storage = if let Contents::Text(bytes) = &contents { Some(bytes.clone()) } else { None };
-        let text: &[u8] = storage.as_ref().map_or(&[], |bytes| bytes);
+        let storage = if let Contents::Llvm(bytes) = &contents { Some(bytes.clone()) } else { None };
+        let llvm: &[u8] = storage.as_ref().map_or(&[], |bytes| bytes);
+        // Bitcode has no lines to show.
+        let text = if heddle_llvm::is_bitcode(llvm) { &[] } else { llvm };
         let fail = |diagnostic| Error::in_module(diagnostic, &name, text);
 
         let _zone = trace::zone("module", &name);
-        let mut unit = open(contents, text, &self.options).map_err(fail)?;
+        let mut unit = open(contents, llvm, &self.options).map_err(fail)?;
         if is_for_memory {
             Image::adapt(unit.module_mut());
         }
@@ -246,15 +248,15 @@ impl Compiler {
     }
 }
 
-fn open<'t>(contents: Contents, text: &'t [u8], options: &Options) -> std::result::Result<Unit<'t>, Diagnostic> {
+fn open<'t>(contents: Contents, llvm: &'t [u8], options: &Options) -> std::result::Result<Unit<'t>, Diagnostic> {
     let _zone = trace::zone("read module", "");
     match contents {
         Contents::Saved(bytes) => {
             let only_converts = options.passes.as_ref().is_some_and(Vec::is_empty);
             Ok(store::open(bytes, options.function.as_deref().filter(|_| only_converts))?)
         }
-        Contents::Text(_) => {
-            let (reader, module) = heddle_llvm::Reader::new(text)?;
+        Contents::Llvm(_) => {
+            let (reader, module) = heddle_llvm::Reader::new(llvm)?;
             Ok(Unit::new(module, reader, History::default()))
         }
         Contents::Built(module, archives) => Ok(Unit::new(*module, BuiltBodies(archives), History::default())),

@@ -1,4 +1,4 @@
-//! Where the bodies of functions come from: LLVM IR text and the builder here, and saved IR in `store`.
+//! Where the bodies of functions come from: LLVM IR, as text or bitcode, and the builder here, and saved IR in `store`.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -50,7 +50,7 @@ pub struct History {
 }
 
 thread_local! {
-    /// The text reader's tables, which a thread reuses from body to body.
+    /// The LLVM reader's tables, which a thread reuses from body to body.
     static READING: RefCell<BodyState> = RefCell::default();
 }
 
@@ -68,7 +68,7 @@ impl BodySource for Reader<'_> {
     }
 
     fn fingerprint<'a>(&'a self, module: &'a Module, function: Symbol) -> Option<Fingerprint<'a>> {
-        let hash = READING.with_borrow_mut(|state| Reader::fingerprint(self, function, state)).ok()?;
+        let hash = READING.with_borrow_mut(|state| self.fingerprint_of(module, function, state)).ok()?;
         Some(Fingerprint { hash, symbols: Cow::Borrowed(&module[function].references) })
     }
 

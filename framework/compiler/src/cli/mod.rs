@@ -25,7 +25,7 @@ use crate::{HOST_TARGET, Options, Result};
 enum Command {
     /// Compile in memory, call main, and exit with its status
     Run {
-        /// LLVM IR text, saved IR, or - for standard input
+        /// LLVM IR as text or bitcode, saved IR, or - for standard input
         file: PathBuf,
         /// Take symbols from this shared library too
         #[arg(short = 'l', value_name = "LIB")]
@@ -41,7 +41,7 @@ enum Command {
     },
     /// Compile to an object file, or for another target
     Compile {
-        /// LLVM IR text, saved IR, or - for standard input
+        /// LLVM IR as text or bitcode, saved IR, or - for standard input
         file: PathBuf,
         /// The file to write, or - for standard output
         #[arg(short, value_name = "OUT")]
@@ -54,7 +54,7 @@ enum Command {
     },
     /// Write IR with its names kept. With neither a level nor --passes, only convert
     Opt {
-        /// LLVM IR text, saved IR, or - for standard input
+        /// LLVM IR as text or bitcode, saved IR, or - for standard input
         file: PathBuf,
         /// The file to write: saved IR if it ends in .hdl, or else LLVM IR text
         #[arg(short, value_name = "OUT", default_value = "-")]
@@ -87,7 +87,7 @@ enum Command {
     },
     /// Write a web page that shows one function after each pass that changed it
     Explain {
-        /// LLVM IR text, saved IR, or - for standard input
+        /// LLVM IR as text or bitcode, saved IR, or - for standard input
         file: PathBuf,
         /// The function to show
         #[arg(long, value_name = "NAME")]

@@ -10,10 +10,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use heddle::plugin::{Function, Opcode, Pass, Stage};
-use heddle::{Compiler, Module, Options};
+use heddle::{Compiler, Imports, Module, Options};
 
 use crate::plugins::{built_libraries, load};
-use crate::support::{Finish, Scratch, heddle};
+use crate::support::{Finish, Scratch, case, heddle};
 
 const FUNCTIONS: usize = 6;
 
@@ -165,6 +165,23 @@ fn a_pass_that_is_not_cacheable_runs_every_time() {
         let count = move |_: &mut Function| _ = counter.fetch_add(1, Ordering::Relaxed);
         compile(&Source::default(), &options, Some(Pass::new("count", count).stage(stage)));
         assert_eq!(runs.swap(0, Ordering::Relaxed), FUNCTIONS);
+    }
+}
+
+#[test]
+fn bitcode_runs_and_hits_the_cache() {
+    let (scratch, runs, mut options) = (Scratch::new(), Arc::new(AtomicUsize::new(0)), Options::default());
+    options.cache = Some(scratch.path("cache"));
+    let bitcode = fs::read(case("../../../llvm/tests/cases/bitcode/summary.bc")).unwrap();
+    // Padding changes the file, so each function's own fingerprint must find it.
+    for (input, misses) in [(bitcode.clone(), 3), (bitcode.clone(), 0), ([&bitcode[..], &[0; 4]].concat(), 0)] {
+        let (mut compiler, counter) = (Compiler::new(options.clone()), runs.clone());
+        let count = Pass::new("count", move |_| _ = counter.fetch_add(1, Ordering::Relaxed));
+        compiler.add_passes([count.stage(Stage::Start).cacheable()]).unwrap();
+        let jit = compiler.jit(Module::from_bytes("summary.bc", input).unwrap(), &Imports::new()).unwrap();
+        // SAFETY: that is the functions' type, and `jit` outlives the calls.
+        let call = |name| unsafe { jit.function::<extern "C" fn() -> i32>(name) }.unwrap()();
+        assert_eq!((["first", "renamed", "changed"].map(call), runs.swap(0, Ordering::Relaxed)), ([1, 2, 1], misses));
     }
 }
 

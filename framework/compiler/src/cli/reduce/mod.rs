@@ -25,7 +25,7 @@ use crate::{Compiler, Error, Options, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// LLVM IR text, saved IR, or - for standard input
+    /// LLVM IR as text or bitcode, saved IR, or - for standard input
     file: PathBuf,
     /// The file to write, again after each step forward
     #[arg(short, value_name = "OUT", default_value = "reduced.ll")]
