@@ -8,7 +8,7 @@ use heddle_plugin::analysis::{LoopId, Loops};
 use heddle_plugin::{Block, BlockMap, Error, Function, Inst, IntPredicate, List, Opcode, Pass, Result, Type, Value};
 
 use super::{require_reducible, takes_edge};
-use heddle_plugin::toolkit::loop_form::{phi_or_only, split_predecessors as funnel};
+use heddle_plugin::toolkit::loop_form::{phi_or_only, split_predecessors};
 
 pub fn pass() -> Pass {
     Pass::new("unify-exits", run)
@@ -102,7 +102,7 @@ impl<'s> Unifier<'_, 's> {
     }
 
     /// Leads the edges to a header from inside its loop, or from outside, through one block.
-    fn funnel(&mut self, id: LoopId, from_inside: bool) {
+    fn merge_header_edges(&mut self, id: LoopId, from_inside: bool) {
         let (function, found) = (&*self.function, self.loops.get(id));
         let sources = function.predecessors(found.header).iter().copied();
         let chosen = function.collect(sources.filter(|&from| self.holds(id, from) == from_inside));
@@ -114,15 +114,15 @@ impl<'s> Unifier<'_, 's> {
                 let edge = function.successors(only).iter().position(|&to| to == found.header).expect("an edge");
                 self.function.split_edge(only, edge)
             }
-            _ => funnel(self.function, found.header, |from| chosen.contains(&from)).expect("plain edges"),
+            _ => split_predecessors(self.function, found.header, |from| chosen.contains(&from)).expect("plain edges"),
         };
         self.homes[block] = if from_inside { id } else { found.parent };
     }
 
     fn unify_loop(&mut self, id: LoopId) {
         // Lanes that go round by different edges meet first, so that their parting does not seem to decide who leaves.
-        self.funnel(id, true);
-        self.funnel(id, false);
+        self.merge_header_edges(id, true);
+        self.merge_header_edges(id, false);
         let (function, header) = (&*self.function, self.loops.get(id).header);
         let blocks = function.collect(function.blocks().filter(|&block| self.holds(id, block)));
         let (mut sources, mut targets) = (function.list(), function.collect([header]));
@@ -144,7 +144,7 @@ impl<'s> Unifier<'_, 's> {
             self.function.set_unreachable(targets[1]);
         }
         let latch = self.gather_edges(id, &sources, &targets);
-        self.form_lcssa(id, &blocks, latch);
+        self.merge_live_outs(id, &blocks, latch);
     }
 
     /// Sends the edges from `sources` to `targets` to a new latch. That and a chain of tests after it then pick the
@@ -202,7 +202,7 @@ impl<'s> Unifier<'_, 's> {
     }
 
     /// Passes each value that is used after the loop, and whose block does not dominate the new latch, through a phi.
-    fn form_lcssa(&mut self, id: LoopId, blocks: &[Block], latch: Block) {
+    fn merge_live_outs(&mut self, id: LoopId, blocks: &[Block], latch: Block) {
         let mut bypasses = self.function.block_map(Block::NONE);
         for &home in blocks {
             let function = &*self.function;

@@ -13,11 +13,8 @@ mod entries;
 mod exits;
 mod lane_masks;
 mod scalarize;
-mod structurize;
-
-// What they share.
-mod ssa;
 mod structs;
+mod structurize;
 
 use heddle_plugin::analysis::Loops;
 use heddle_plugin::kernel::Intrinsic;

@@ -17,9 +17,8 @@
 
 use heddle_plugin::analysis::{Dominators, PostDominators, Uniformity};
 use heddle_plugin::kernel::Intrinsic;
-use heddle_plugin::{Block, BlockMap, Error, Function, List, Opcode, Pass, Result, Type, Value, ValueMap};
+use heddle_plugin::{Block, BlockMap, Error, Function, List, Opcode, Pass, Result, SsaRepair, Type, Value, ValueMap};
 
-use super::ssa::Updater;
 use super::takes_edge;
 
 pub fn pass() -> Pass {
@@ -220,10 +219,10 @@ impl<'s> Plan<'s> {
 
     /// A flag and a phi are both variables that the old sources assign, and that mean nothing above the dominator.
     fn restore_values(&self, function: &mut Function<'s>, arrivals: &[Arrival<'s>]) {
-        let (mut updater, mut replaced) = (Updater::new(function), function.value_map(Value::NONE));
+        let (mut updater, mut replaced) = (SsaRepair::new(function), function.value_map(Value::NONE));
         for Arrival { block, sources, flags, phis } in arrivals {
             let dominator = self.dominators.parent(*block).expect("the entry has neither a guard nor a phi");
-            let assign = |updater: &mut Updater<'s>, initial, values: &[Value], replaced: &ValueMap<'s, Value>| {
+            let assign = |updater: &mut SsaRepair<'s>, initial, values: &[Value], replaced: &ValueMap<'s, Value>| {
                 updater.start(initial);
                 for (&source, &value) in sources.iter().zip(values) {
                     updater.define(source, replaced[value].some().unwrap_or(value));

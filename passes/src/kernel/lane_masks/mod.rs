@@ -19,9 +19,8 @@ mod loop_finder;
 mod merge;
 
 use heddle_plugin::analysis::{Dominators, PostDominators, Spread, Uniformity};
-use heddle_plugin::{Block, Function, Inst, IntPredicate, List, Opcode, Pass, Result, Type, Use, Value};
+use heddle_plugin::{Block, Function, Inst, IntPredicate, List, Opcode, Pass, Result, SsaRepair, Type, Use, Value};
 
-use super::ssa::Updater;
 use exec::Exec;
 use heddle_plugin::toolkit::fold::is_undefined;
 use loop_finder::LoopFinder;
@@ -52,7 +51,7 @@ struct Lowering<'f, 's> {
     function: &'f mut Function<'s>,
     facts: Facts<'s>,
     exec: Exec<'s>,
-    updater: Updater<'s>,
+    updater: SsaRepair<'s>,
 }
 
 /// What a block assigns to a variable at its end.
@@ -77,7 +76,7 @@ fn run(function: &mut Function<'_>) -> Result {
     let mut finder = LoopFinder::new(function, facts);
     let leaving = function.collect(values.iter().filter_map(|&value| finder.find(function, value)));
     let exec = Exec::start(function, facts);
-    let mut lowering = Lowering { updater: Updater::new(function), function, facts, exec };
+    let mut lowering = Lowering { updater: SsaRepair::new(function), function, facts, exec };
     leaving.iter().for_each(|found| lowering.carry_out_of_loop(found));
     for &phi in &values {
         if lowering.function.opcode(phi) == Opcode::Phi {

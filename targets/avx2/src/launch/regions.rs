@@ -9,6 +9,7 @@
 //! kernel's arguments and the group's numbers alone.
 
 use heddle_plugin::kernel::Intrinsic;
+use heddle_plugin::toolkit::loop_form::split_predecessors;
 use heddle_plugin::{Block, BlockMap, Effects, Function, Opcode, ValueMap};
 
 use super::Wave;
@@ -57,7 +58,7 @@ impl<'s> Regions<'s> {
         for &head in &finder.heads {
             let tail = match ends[head]? {
                 End::Fork(fork) => fork,
-                End::Head(next) => merge_edges(function, next, |source| heads[source] == head),
+                End::Head(next) => split_predecessors(function, next, |source| heads[source] == head)?,
             };
             heads[tail] = head;
             list.push(Region { head, tail });
@@ -141,31 +142,6 @@ impl<'s> Finder<'s> {
         }
         labels
     }
-}
-
-/// Leads the chosen edges to `target` through one block that only jumps there.
-fn merge_edges(function: &mut Function<'_>, target: Block, is_chosen: impl Fn(Block) -> bool) -> Block {
-    let incoming = function.predecessors(target).iter().enumerate().filter(|&(_, &source)| is_chosen(source));
-    let edges = function.collect(incoming.map(|(index, &source)| (source, function.successor_index(target, index))));
-    if let [(source, edge)] = edges[..] {
-        return if function.successors(source).len() == 1 { source } else { function.split_edge(source, edge) };
-    }
-    let phis = function.collect(function.phis(target).map(|phi| {
-        let on_edge =
-            |&(source, edge): &(Block, usize)| function.operand(phi, function.predecessor_index(source, edge));
-        (phi, function.collect(edges.iter().map(on_edge)))
-    }));
-    let merged = function.add_block();
-    for &(source, edge) in &edges {
-        function.set_successor(source, edge, merged);
-    }
-    function.set_jump(merged, target);
-    for (phi, operands) in &phis {
-        let is_trivial = operands.iter().all(|&operand| operand == operands[0]);
-        let operand = if is_trivial { operands[0] } else { function.add_phi(merged, function.ty(*phi), operands) };
-        function.set_operand(*phi, function.predecessor_index(merged, 0), operand);
-    }
-    merged
 }
 
 /// A phi inside a region may follow one wave's branches, and a load may see another wave's store.
