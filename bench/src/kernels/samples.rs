@@ -138,22 +138,23 @@ pub fn measure(tools: &Tools<'_>, options: &Options) -> Result<()> {
     for (index, name) in NAMES.into_iter().enumerate() {
         // A GPU needs more work to be kept busy.
         let job = job(name, if is_gpu { 12 } else { 10 });
-        let peer = if is_gpu { Some(build_clang_ptx(name, folder)?) } else { ispc.clone().filter(|_| index < PORTED) };
-        let modules = [peer, Some(tools.must_compile(&source(name), route, &[], folder)?)];
+        let (peer, label) = match &ispc {
+            None => (build_clang_ptx(name, folder)?, name.to_owned()),
+            Some(ispc) if index < PORTED => (ispc.clone(), name.to_owned()),
+            Some(_) => (scalar.clone(), format!("{name}, against C cut by hand")),
+        };
+        let modules = [peer, tools.must_compile(&source(name), route, &[], folder)?];
         let (reference, mut best) = (tools.must_run(&scalar, &job, 1)?, [f64::INFINITY; 2]);
         for _ in 0..options.rounds {
-            for (module, best) in
-                modules.iter().zip(&mut best).filter_map(|(module, best)| Some((module.as_ref()?, best)))
-            {
+            for (module, best) in modules.iter().zip(&mut best) {
                 let outcome = tools.must_run(module, &job, if is_gpu { GPU_RUNS } else { 2 })?;
                 ensure!(outcome.buffers == reference.buffers, "{name} in {} differs from scalar C", module.display());
                 *best = best.min(outcome.seconds);
             }
         }
-        let ratio = best[0].is_finite().then(|| best[1] / best[0]);
-        ratios.extend(ratio);
-        let times = [reference.seconds, best[0], best[1]].map(|seconds| seconds.is_finite().then_some(1e3 * seconds));
-        table.row(name, times.into_iter().chain([ratio]).map(|cell| cell.map_or_else(String::new, figure)));
+        let ratio = best[1] / best[0];
+        ratios.extend((is_gpu || index < PORTED).then_some(ratio));
+        table.row(&label, [1e3 * reference.seconds, 1e3 * best[0], 1e3 * best[1], ratio].map(figure));
     }
     let mean = geometric_mean(&ratios);
     table.row("Geometric mean", [String::new(), String::new(), String::new(), figure(mean)]);

@@ -3,7 +3,7 @@
 //! They are the x86-64 back end's, since uniform values stay scalar. Those that AVX2 has besides are added, and those
 //! that it lacks are declined if the legaliser can state them in ones that it has.
 
-use heddle_legalize::{Target, legalize};
+use heddle_legalize::{Passing, Target, legalize};
 use heddle_plugin::{Builder, Function, Inst, Opcode as O, Pass, Type, Value};
 use heddle_x86_64::Baseline;
 
@@ -27,6 +27,10 @@ impl Target for Lanes {
 
     fn returns_in_registers(&self, types: &[Type]) -> bool {
         Baseline.returns_in_registers(types)
+    }
+
+    fn passing(&self, ty: Type) -> Passing {
+        Baseline.passing(ty)
     }
 
     fn next_variadic(&self, _: &mut Builder<'_, '_>, _: Value, _: Type) -> Option<Value> {

@@ -124,6 +124,31 @@ fn a_group_meets_at_its_barriers_by_any_way() {
 }
 
 #[test]
+fn a_guard_lets_in_the_lanes_that_wrap_round() {
+    for kernels in on_each_device("barriers") {
+        let mut marks = [0u32; 50];
+        let arguments = &mut [Argument::buffer(&mut marks), Argument::value(&3u32)];
+        launch(&kernels, "wrapping_guards", Range::new([50], [50]), arguments).unwrap();
+        let mark = |id: usize| u32::from((5..8).contains(&id)) + 2 * u32::from(id >= 19) + 4 * u32::from(id == 38);
+        assert_eq!(marks, std::array::from_fn(|id| mark(49 - id)));
+    }
+}
+
+#[test]
+fn waves_are_coroutines_only_where_they_may_part() {
+    let scratch = Scratch::new();
+    let mut compile = heddle(["compile", "--target", "avx2", "-o"]);
+    compile
+        .arg(scratch.path("out"))
+        .arg(case("kernels/barriers.ll"))
+        .arg("--stats")
+        .arg(scratch.path("stats"))
+        .succeed();
+    let statistics = std::fs::read_to_string(scratch.path("stats")).unwrap();
+    assert!(statistics.contains("\"coroutines\": 1\n"), "only `early_return` should need them: {statistics}");
+}
+
+#[test]
 fn division_never_traps() {
     let numbers = [0, 1, -1, 2, -7, 100, i8::MIN.into(), i16::MIN.into(), i32::MIN.into(), i64::MIN, i64::MAX];
     let pairs: Vec<[i64; 2]> = numbers.iter().flat_map(|&a| numbers.map(|b| [a, b])).collect();

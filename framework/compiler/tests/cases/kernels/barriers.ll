@@ -5,6 +5,7 @@ target triple = "spir64"
 
 @shared_branches.sums = internal addrspace(3) global [128 x i32] undef, align 4
 @early_return.sums = internal addrspace(3) global [128 x i32] undef, align 4
+@wrapping_guards.marks = internal addrspace(3) global [128 x i32] undef, align 4
 
 ; Function Attrs: convergent norecurse nounwind
 define dso_local spir_kernel void @shared_branches(ptr addrspace(1) noundef align 4 %0, i32 noundef %1) #0 !kernel_arg_addr_space !8 !kernel_arg_access_qual !9 !kernel_arg_type !10 !kernel_arg_base_type !10 !kernel_arg_type_qual !11 {
@@ -278,6 +279,100 @@ define dso_local spir_func void @__clang_ocl_kern_imp_early_return(ptr addrspace
 
 54:                                               ; preds = %51
   unreachable
+}
+
+; Function Attrs: convergent norecurse nounwind
+define dso_local spir_kernel void @wrapping_guards(ptr addrspace(1) noundef align 4 %0, i32 noundef %1) #0 !kernel_arg_addr_space !8 !kernel_arg_access_qual !9 !kernel_arg_type !10 !kernel_arg_base_type !10 !kernel_arg_type_qual !11 {
+  %3 = alloca ptr addrspace(1), align 8
+  %4 = alloca i32, align 4
+  store ptr addrspace(1) %0, ptr %3, align 8, !tbaa !12
+  store i32 %1, ptr %4, align 4, !tbaa !4
+  %5 = load ptr addrspace(1), ptr %3, align 8, !tbaa !12
+  %6 = load i32, ptr %4, align 4, !tbaa !4
+  call spir_func void @__clang_ocl_kern_imp_wrapping_guards(ptr addrspace(1) noundef align 4 %5, i32 noundef %6) #5
+  ret void
+}
+
+; Function Attrs: alwaysinline convergent norecurse nounwind
+define dso_local spir_func void @__clang_ocl_kern_imp_wrapping_guards(ptr addrspace(1) noundef align 4 %0, i32 noundef %1) #1 !kernel_arg_addr_space !8 !kernel_arg_access_qual !9 !kernel_arg_type !10 !kernel_arg_base_type !10 !kernel_arg_type_qual !11 {
+  %3 = alloca ptr addrspace(1), align 8
+  %4 = alloca i32, align 4
+  %5 = alloca i32, align 4
+  store ptr addrspace(1) %0, ptr %3, align 8, !tbaa !12
+  store i32 %1, ptr %4, align 4, !tbaa !4
+  call void @llvm.lifetime.start.p0(ptr %5) #6
+  %6 = call spir_func i64 @_Z12get_local_idj(i32 noundef 0) #7
+  %7 = trunc i64 %6 to i32
+  store i32 %7, ptr %5, align 4, !tbaa !4
+  %8 = load i32, ptr %5, align 4, !tbaa !4
+  %9 = zext i32 %8 to i64
+  %10 = getelementptr inbounds nuw [128 x i32], ptr addrspace(3) @wrapping_guards.marks, i64 0, i64 %9
+  store i32 0, ptr addrspace(3) %10, align 4, !tbaa !4
+  call spir_func void @_Z7barrierj(i32 noundef 1) #8
+  %11 = load i32, ptr %5, align 4, !tbaa !4
+  %12 = sub i32 %11, 5
+  %13 = load i32, ptr %4, align 4, !tbaa !4
+  %14 = icmp ult i32 %12, %13
+  br i1 %14, label %15, label %21
+
+15:                                               ; preds = %2
+  %16 = load i32, ptr %5, align 4, !tbaa !4
+  %17 = zext i32 %16 to i64
+  %18 = getelementptr inbounds nuw [128 x i32], ptr addrspace(3) @wrapping_guards.marks, i64 0, i64 %17
+  %19 = load i32, ptr addrspace(3) %18, align 4, !tbaa !4
+  %20 = add i32 %19, 1
+  store i32 %20, ptr addrspace(3) %18, align 4, !tbaa !4
+  br label %21
+
+21:                                               ; preds = %15, %2
+  call spir_func void @_Z7barrierj(i32 noundef 1) #8
+  %22 = load i32, ptr %5, align 4, !tbaa !4
+  %23 = add i32 %22, 2147483629
+  %24 = icmp slt i32 %23, 0
+  br i1 %24, label %25, label %31
+
+25:                                               ; preds = %21
+  %26 = load i32, ptr %5, align 4, !tbaa !4
+  %27 = zext i32 %26 to i64
+  %28 = getelementptr inbounds nuw [128 x i32], ptr addrspace(3) @wrapping_guards.marks, i64 0, i64 %27
+  %29 = load i32, ptr addrspace(3) %28, align 4, !tbaa !4
+  %30 = add i32 %29, 2
+  store i32 %30, ptr addrspace(3) %28, align 4, !tbaa !4
+  br label %31
+
+31:                                               ; preds = %25, %21
+  call spir_func void @_Z7barrierj(i32 noundef 1) #8
+  %32 = call spir_func i64 @_Z12get_local_idj(i32 noundef 0) #7
+  %33 = sub i64 %32, 35
+  %34 = load i32, ptr %4, align 4, !tbaa !4
+  %35 = zext i32 %34 to i64
+  %36 = icmp eq i64 %33, %35
+  br i1 %36, label %37, label %43
+
+37:                                               ; preds = %31
+  %38 = load i32, ptr %5, align 4, !tbaa !4
+  %39 = zext i32 %38 to i64
+  %40 = getelementptr inbounds nuw [128 x i32], ptr addrspace(3) @wrapping_guards.marks, i64 0, i64 %39
+  %41 = load i32, ptr addrspace(3) %40, align 4, !tbaa !4
+  %42 = add i32 %41, 4
+  store i32 %42, ptr addrspace(3) %40, align 4, !tbaa !4
+  br label %43
+
+43:                                               ; preds = %37, %31
+  call spir_func void @_Z7barrierj(i32 noundef 1) #8
+  %44 = call spir_func i64 @_Z14get_local_sizej(i32 noundef 0) #7
+  %45 = sub i64 %44, 1
+  %46 = load i32, ptr %5, align 4, !tbaa !4
+  %47 = zext i32 %46 to i64
+  %48 = sub i64 %45, %47
+  %49 = getelementptr inbounds nuw [128 x i32], ptr addrspace(3) @wrapping_guards.marks, i64 0, i64 %48
+  %50 = load i32, ptr addrspace(3) %49, align 4, !tbaa !4
+  %51 = load ptr addrspace(1), ptr %3, align 8, !tbaa !12
+  %52 = call spir_func i64 @_Z13get_global_idj(i32 noundef 0) #7
+  %53 = getelementptr inbounds nuw i32, ptr addrspace(1) %51, i64 %52
+  store i32 %50, ptr addrspace(1) %53, align 4, !tbaa !4
+  call void @llvm.lifetime.end.p0(ptr %5) #6
+  ret void
 }
 
 ; Function Attrs: nocallback nofree nosync nounwind willreturn memory(argmem: readwrite)
