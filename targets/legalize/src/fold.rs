@@ -4,6 +4,7 @@
 //! integer, say. Folding them here turns schoolbook multiplication into one `mul` and a wide shift into two moves.
 
 use heddle_plugin::expression::Expression;
+use heddle_plugin::toolkit::fold::{Int, int};
 use heddle_plugin::{Inst, IntPredicate, Opcode, Type};
 
 use crate::term::Term;
@@ -51,7 +52,11 @@ fn fold_binary<'l>(opcode: Opcode, left: Term<'l>, right: Term<'l>) -> Option<Te
     use Opcode as O;
     let ones = left.ty.mask();
     match (opcode, left.constant(), right.constant()) {
-        (_, Some(a), Some(b)) => evaluate(opcode, left.ty, a, b).map(|bits| left.like(bits as i64)),
+        (_, Some(a), Some(b)) => {
+            let lane = left.ty.lane();
+            let result = int::evaluate(Inst::new(opcode, lane), &[Int::new(lane, a), Int::new(lane, b)])?;
+            Some(left.like(result.bits))
+        }
         (_, Some(_), None) if opcode.is_commutative() => Some(right.binary(opcode, left)),
         (O::Shl | O::LShr | O::AShr, Some(0), _) => Some(left),
         (O::Add | O::Sub | O::Or | O::Xor | O::Shl | O::LShr | O::AShr, _, Some(0)) | (O::Mul, _, Some(1)) => {
@@ -63,23 +68,6 @@ fn fold_binary<'l>(opcode: Opcode, left: Term<'l>, right: Term<'l>) -> Option<Te
         (O::Xor, _, Some(_)) => left.operands_of(O::Xor).filter(|[_, same]| same.is(right)).map(|[first, _]| first),
         _ => None,
     }
-}
-
-fn evaluate(opcode: Opcode, ty: Type, a: u64, b: u64) -> Option<u64> {
-    Some(match opcode {
-        Opcode::Add => a.wrapping_add(b),
-        Opcode::Sub => a.wrapping_sub(b),
-        Opcode::Mul => a.wrapping_mul(b),
-        Opcode::MulHiU => ((u128::from(a) * u128::from(b)) >> ty.bits()) as u64,
-        Opcode::URem => a.checked_rem(b)?,
-        Opcode::And => a & b,
-        Opcode::Or => a | b,
-        Opcode::Xor => a ^ b,
-        Opcode::Shl => a.wrapping_shl(b as u32),
-        Opcode::LShr => a.wrapping_shr(b as u32),
-        Opcode::AShr => ty.sign_extend(a).wrapping_shr(b as u32) as u64,
-        _ => return None,
-    })
 }
 
 fn decide<'l>(predicate: IntPredicate, left: Term<'l>, right: Term<'l>) -> Option<bool> {
