@@ -1,9 +1,8 @@
 //! What the machine layer has to know of an instruction set.
 
-use heddle_plugin::{Function, Value};
+use heddle_plugin::{Function, Inst, Value};
 
 use crate::program::{Arg, Control};
-use crate::select::Selection;
 
 /// An instruction set with 64-bit general registers and condition flags.
 pub trait Isa: Sized + 'static {
@@ -29,9 +28,9 @@ pub trait Isa: Sized + 'static {
     /// Whether a number can be written to a stack slot without a register.
     fn stores_immediate(number: u64) -> bool;
 
-    /// Whether a value's register is zero above the width of its type: a promise that the target's patterns keep. It
-    /// may ask the same of operands, `depth` deep.
-    fn is_zero_extended(selection: &Selection<'_, '_, Self>, value: Value, depth: u32) -> bool;
+    /// Whether an instruction leaves its register zero above the width of a narrow integer: a promise that the target's
+    /// patterns keep. `operand` says the same of an operand. Phis are not asked about.
+    fn is_zero_extended(inst: Inst, operand: impl Fn(usize) -> bool) -> bool;
 
     /// Whether the calling convention lets a call in tail position become a jump.
     fn can_tail_call(function: &Function<'_>, call: Value) -> bool;

@@ -4,8 +4,7 @@
 
 use heddle_machine::Isa;
 pub use heddle_machine::program::{Address, Arg, Base, Callee, Control, Goal, Library, Position, Recipe};
-use heddle_machine::select::Selection;
-use heddle_plugin::{Function, Opcode, ParamFlags, Symbol, Type, Value};
+use heddle_plugin::{Function, Inst, Opcode, ParamFlags, Symbol, Type, Value};
 
 use crate::abi::{Arguments, Returned, results};
 use crate::encode::{Alu, Cond, Imm, Op, Shift, Size};
@@ -171,15 +170,10 @@ impl Isa for X86 {
         i32::try_from(number as i64).is_ok()
     }
 
-    fn is_zero_extended(selection: &Selection<'_, '_, Self>, value: Value, depth: u32) -> bool {
-        let inst = selection.function.inst(value);
-        let operand = |index| {
-            depth != 0 && Self::is_zero_extended(selection, selection.function.operand(value, index), depth - 1)
-        };
+    #[inline]
+    fn is_zero_extended(inst: Inst, operand: impl Fn(usize) -> bool) -> bool {
         match inst.opcode {
-            _ if inst.ty.bits() == 64 => true,
             Opcode::Const | Opcode::Load | Opcode::ZExt | Opcode::LShr | Opcode::UDiv | Opcode::URem => true,
-            Opcode::Phi => selection.known[value.index()].is_zero_extended_phi,
             Opcode::Freeze | Opcode::Expect => operand(0),
             // Any 32-bit instruction clears the upper half.
             Opcode::SExt | Opcode::Select | Opcode::Abs | Opcode::ByteSwap | Opcode::FunnelShl | Opcode::FunnelShr

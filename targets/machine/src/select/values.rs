@@ -29,7 +29,7 @@ pub struct Known {
     members: u8,
     /// Its code, effects included, is part of a later instruction.
     pub is_absorbed: bool,
-    pub is_zero_extended_phi: bool,
+    is_zero_extended_phi: bool,
     /// For an address: whether its users should fold it.
     pub folds: Option<bool>,
 }
@@ -160,7 +160,18 @@ impl<I: Isa> Selection<'_, '_, I> {
     /// Whether the value's register is zero above the width of its type.
     #[inline]
     pub fn is_zero_extended(&self, value: Value) -> bool {
-        I::is_zero_extended(self, value, 2)
+        self.is_zero_extended_within(value, 2)
+    }
+
+    fn is_zero_extended_within(&self, value: Value, depth: u32) -> bool {
+        let inst = self.function.inst(value);
+        let operand =
+            |index| depth != 0 && self.is_zero_extended_within(self.function.operand(value, index), depth - 1);
+        match inst.opcode {
+            _ if inst.ty.bits() == 64 => true,
+            Opcode::Phi => self.known[value.index()].is_zero_extended_phi,
+            _ => I::is_zero_extended(inst, operand),
+        }
     }
 
     /// A narrow phi is zero-extended unless something that is not can flow into it.
@@ -175,7 +186,7 @@ impl<I: Isa> Selection<'_, '_, I> {
             // Looking no deeper keeps other operations from relying on a phi that is not settled.
             let is_zero_extended = |&argument: &Value| {
                 matches!(function.opcode(argument), Opcode::Undef | Opcode::Poison)
-                    || I::is_zero_extended(self, argument, 0)
+                    || self.is_zero_extended_within(argument, 0)
             };
             if !function.operands(phi).iter().all(is_zero_extended) {
                 dirty.push(phi);
