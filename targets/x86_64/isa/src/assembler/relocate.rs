@@ -124,9 +124,12 @@ impl Assembler<'_> {
     /// How far a target is, if it is a label in the same section that nothing can take the place of.
     pub(super) fn fixed_distance(&self, from: Mark, target: &Expr) -> Option<i64> {
         let value = self.linked_value(target).ok()?;
-        let symbol = &self.symbols[value.plus?];
-        let is_fixed = symbol.is_local() && symbol.name.kind != STT_GNU_IFUNC;
-        self.distance_to(from, value).filter(|_| is_fixed && matches!(value.specifier, None | Some(Specifier::PLT)))
+        self.distance_to(from, value).filter(|_| self.is_fixed(value))
+    }
+
+    fn is_fixed(&self, value: Value) -> bool {
+        let is_own = |id| self.symbols[id].is_local() && self.symbols[id].name.kind != STT_GNU_IFUNC;
+        value.plus.is_some_and(is_own) && matches!(value.specifier, None | Some(Specifier::PLT))
     }
 
     fn mark_of(&self, symbol: Option<SymbolId>) -> Option<Mark> {
@@ -146,8 +149,9 @@ impl Assembler<'_> {
             }
         }
         let known = match (self.mark_of(value.minus), self.mark_of(value.plus)) {
-            (None, Some(_)) if field.is_relative() => {
-                self.fixed_distance(*at, expr).map(|it| it.wrapping_sub(field.reach()))
+            (None, Some(end)) if field.is_relative() && value.minus.is_none() && self.is_fixed(value) => {
+                let distance = self.sections.final_distance(*at, end);
+                distance.map(|distance| (distance - field.reach()).wrapping_add(value.number))
             }
             (Some(start), Some(end)) if value.specifier.is_none() && field.usage != Use::Branch => {
                 self.sections.final_distance(start, end).map(|distance| distance.wrapping_add(value.number))

@@ -236,7 +236,10 @@ impl Assembler<'_> {
         if !name.contains('@') {
             return Err(format!("`{name}` names no version"));
         }
-        // With three signs, the original name is dropped. To keep it changes nothing that a version script exports.
+        if name.contains("@@@") {
+            return Err("a version with `@@@` is not supported".into());
+        }
+        // To keep the original name changes nothing that a version script exports.
         if cursor.eat(",") && !cursor.eat_word("remove") {
             return Err(cursor.expected("`remove`"));
         }
