@@ -31,7 +31,7 @@ const GROWTH: [(&str, &str, &str); 5] = [
 
         impl crate::Function<'_> {
             pub fn make_double(&mut self, sum: Value) {
-                unsafe { ((*host().next.cast::<LaterHost>()).make_double)(self.handle(), sum) }
+                unsafe { ((*(*host().next.cast::<Host2>()).next.cast::<LaterHost>()).make_double)(self.handle(), sum) }
             }
         }"#,
     ),
@@ -137,8 +137,8 @@ fn build_later(workspace: &Workspace, scratch: &Path) -> Result<PathBuf> {
     }
     replace(
         &root.join("framework/ir/src/host/table.rs"),
-        "Host { next: std::ptr::null(), intern",
-        "Host { next: (&raw const LATER).cast(), intern",
+        "Host2 { next: std::ptr::null()",
+        "Host2 { next: (&raw const LATER).cast()",
     )?;
     // With a version of its own, the copy shares the checkout's built dependencies and overwrites nothing else.
     replace(&root.join("Cargo.toml"), concat!("\"", env!("CARGO_PKG_VERSION"), "\""), "\"999.0.0\"")?;

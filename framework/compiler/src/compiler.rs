@@ -275,7 +275,7 @@ pub(crate) fn with_program<T>(
     let code = |symbol: Symbol| {
         if let Artifact::Code(code) = unit.artifacts.get(symbol.index())? { Some(&**code) } else { None }
     };
-    link(&Program { module: &unit.module, symbols, code: &code })
+    link(&Program { module: &unit.module, symbols, code: &code, assembly: unit.fragment.as_deref() })
         .map_err(|error| Error::diagnosed(Diagnostic::new(error.to_string())))
 }
 

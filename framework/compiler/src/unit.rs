@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use heddle_ir::{Diagnostic, Module};
+use heddle_plugin::fragment::Fragment;
 use heddle_plugin::{Linkage, Symbol, SymbolFlags};
 
 use crate::artifact::{Artifact, FunctionResult, Snapshot};
@@ -25,6 +26,8 @@ pub struct Unit<'t> {
     pub frame: [String; 2],
     /// The functions that have failed, phase by phase and callees first. A later failure may follow from an earlier.
     pub failures: Vec<Symbol>,
+    /// What a target has made of the assembly in the module and in its functions.
+    pub fragment: Option<Box<Fragment>>,
     /// Passes have disagreed on a new symbol. Any failure of a function may follow from that.
     dispute: Option<Diagnostic>,
 }
@@ -43,6 +46,7 @@ impl<'t> Unit<'t> {
             diagnostics: Vec::new(),
             frame: Default::default(),
             failures: Vec::new(),
+            fragment: None,
             dispute: None,
         }
     }

@@ -71,6 +71,7 @@ pub enum SectionKind {
     /// Not loaded with the program.
     Debug,
     DebugStrings,
+    DebugNote,
 }
 
 impl SectionKind {
@@ -83,7 +84,7 @@ impl SectionKind {
     }
 
     pub fn is_loaded(self) -> bool {
-        !matches!(self, Self::Debug | Self::DebugStrings)
+        !matches!(self, Self::Debug | Self::DebugStrings | Self::DebugNote)
     }
 
     /// A kind that can hold what both of these do.
@@ -111,6 +112,7 @@ impl SectionKind {
             Self::Note => (elf::SHT_NOTE, elf::SHF_ALLOC),
             Self::Debug => (elf::SHT_PROGBITS, elf::SectionFlags(0)),
             Self::DebugStrings => (elf::SHT_PROGBITS, strings),
+            Self::DebugNote => (elf::SHT_NOTE, elf::SectionFlags(0)),
         }
     }
 }
@@ -288,6 +290,8 @@ pub enum Definition {
         align: u64,
     },
     At(Place),
+    /// A number. Only an object can have one.
+    Absolute(u64),
 }
 
 impl<'a> Layout<'a> {

@@ -23,6 +23,7 @@ use std::fmt;
 use build::Destination;
 use heddle_ir::{Compiled, Module};
 use heddle_plugin::Symbol;
+use heddle_plugin::fragment::Fragment;
 
 pub use jit::{Image, Imports};
 pub use machine::Machine;
@@ -36,6 +37,8 @@ pub struct Program<'a> {
     pub symbols: &'a [Symbol],
     /// Answers for each function of `symbols` that has a body.
     pub code: &'a dyn Fn(Symbol) -> Option<&'a Compiled>,
+    /// What the target has made of the module's assembly and of its functions', if it has an assembler.
+    pub assembly: Option<&'a Fragment>,
 }
 
 /// How objects and JIT memory are made. Everything is off by default.

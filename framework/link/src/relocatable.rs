@@ -137,6 +137,7 @@ impl Writer<'_> {
         let (section, value) = match symbol.definition {
             Definition::Undefined => (SymbolSection::Undefined, 0),
             Definition::Common { align } => (SymbolSection::Common, align),
+            Definition::Absolute(number) => (SymbolSection::Absolute, number),
             Definition::At(place) => (SymbolSection::Section(self.sections[place.section.index()]), place.offset),
         };
         let (st_info, st_other) = symbol.elf_info();

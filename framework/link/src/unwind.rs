@@ -139,6 +139,9 @@ fn instruction(rule: &Unwind) -> Result<CallFrameInstruction, Error> {
         UnwindOp::Restored => CallFrameInstruction::Restore(register),
         UnwindOp::RememberState => CallFrameInstruction::RememberState,
         UnwindOp::RestoreState => CallFrameInstruction::RestoreState,
+        UnwindOp::Undefined => CallFrameInstruction::Undefined(register),
+        UnwindOp::SameValue => CallFrameInstruction::SameValue(register),
+        UnwindOp::InRegister => CallFrameInstruction::Register(register, Register(rule.value as u16)),
         other => return Err(Error::new(format!("the back end used unknown unwind rule {}", other.to_raw()))),
     })
 }

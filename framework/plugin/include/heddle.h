@@ -468,6 +468,9 @@ enum {
     HEDDLE_UNWIND_OP_RESTORED = 3,
     HEDDLE_UNWIND_OP_REMEMBER_STATE = 4,
     HEDDLE_UNWIND_OP_RESTORE_STATE = 5,
+    HEDDLE_UNWIND_OP_UNDEFINED = 6,
+    HEDDLE_UNWIND_OP_SAME_VALUE = 7,
+    HEDDLE_UNWIND_OP_IN_REGISTER = 8,
 };
 
 typedef uint32_t HeddleTextKind;
@@ -482,6 +485,7 @@ enum {
     HEDDLE_TEXT_KIND_SOURCE_FILE = 7,
     HEDDLE_TEXT_KIND_FLAG_KEY = 8,
     HEDDLE_TEXT_KIND_FLAG_VALUE = 9,
+    HEDDLE_TEXT_KIND_ASSEMBLY = 10,
 };
 
 typedef uint32_t HeddleReportKind;
@@ -499,6 +503,7 @@ enum {
     HEDDLE_REPORT_KIND_VALUE_NAME = 10,
     HEDDLE_REPORT_KIND_BLOCK_NAME = 11,
     HEDDLE_REPORT_KIND_REJECTION = 12,
+    HEDDLE_REPORT_KIND_ASSEMBLY = 13,
 };
 
 typedef uint32_t HeddleStage;
@@ -571,6 +576,7 @@ enum {
     HEDDLE_REQUEST_PROLOGUE = 2,
     HEDDLE_REQUEST_EPILOGUE = 3,
     HEDDLE_REQUEST_DESCRIBE = 4,
+    HEDDLE_REQUEST_ASSEMBLE = 5,
 };
 
 typedef uint32_t HeddleSubject;
@@ -583,6 +589,24 @@ enum {
     HEDDLE_SUBJECT_MODULE_FLAG = 5,
     HEDDLE_SUBJECT_METADATA = 6,
     HEDDLE_SUBJECT_INTRINSIC = 7,
+};
+
+typedef uint32_t HeddleHomeKind;
+enum {
+    HEDDLE_HOME_KIND_PLAIN = 0,
+    HEDDLE_HOME_KIND_GROUP = 1,
+    HEDDLE_HOME_KIND_GROUP_OF = 2,
+    HEDDLE_HOME_KIND_INLINE = 3,
+};
+
+typedef uint8_t HeddleDefinitionKind;
+enum {
+    HEDDLE_DEFINITION_KIND_ELSEWHERE = 0,
+    HEDDLE_DEFINITION_KIND_AT = 1,
+    HEDDLE_DEFINITION_KIND_ABSOLUTE = 2,
+    HEDDLE_DEFINITION_KIND_COMMON = 3,
+    HEDDLE_DEFINITION_KIND_ALIAS = 4,
+    HEDDLE_DEFINITION_KIND_VERSION = 5,
 };
 
 typedef uint32_t HeddleType;
@@ -973,6 +997,68 @@ typedef struct HeddleRegistry {
     void (*declare)(void *state, const HeddlePassRecord *pass);
 } HeddleRegistry;
 static_assert(sizeof(HeddleRegistry) == 24, "a foreign layout");
+
+typedef struct HeddleRelocation {
+    uint64_t offset;
+    uint32_t kind;
+    uint32_t symbol;
+    int64_t addend;
+} HeddleRelocation;
+static_assert(sizeof(HeddleRelocation) == 24, "a foreign layout");
+
+typedef struct HeddleRelocationSlice {
+    const HeddleRelocation *start;
+    size_t len;
+} HeddleRelocationSlice;
+
+typedef struct HeddleFragmentSection {
+    HeddleStr name;
+    HeddleStr owner;
+    HeddleU8Slice bytes;
+    HeddleRelocationSlice relocations;
+    uint64_t flags;
+    uint64_t entry_size;
+    uint64_t align;
+    uint64_t size;
+    uint32_t kind;
+    uint32_t offset;
+    HeddleHomeKind home;
+} HeddleFragmentSection;
+static_assert(sizeof(HeddleFragmentSection) == 112, "a foreign layout");
+
+typedef struct HeddleFragmentSectionSlice {
+    const HeddleFragmentSection *start;
+    size_t len;
+} HeddleFragmentSectionSlice;
+
+typedef struct HeddleFragmentName {
+    HeddleStr text;
+    uint64_t value;
+    uint64_t size;
+    uint32_t index;
+    HeddleDefinitionKind definition;
+    uint8_t binding;
+    uint8_t kind;
+    uint8_t visibility;
+} HeddleFragmentName;
+static_assert(sizeof(HeddleFragmentName) == 40, "a foreign layout");
+
+typedef struct HeddleFragmentNameSlice {
+    const HeddleFragmentName *start;
+    size_t len;
+} HeddleFragmentNameSlice;
+
+typedef struct HeddleFragment {
+    HeddleFragmentSectionSlice sections;
+    HeddleFragmentNameSlice symbols;
+} HeddleFragment;
+static_assert(sizeof(HeddleFragment) == 32, "a foreign layout");
+
+typedef struct HeddleHost2 {
+    const void *next;
+    void (*emit_fragment)(HeddleView *view, const HeddleFragment *fragment);
+} HeddleHost2;
+static_assert(sizeof(HeddleHost2) == 16, "a foreign layout");
 
 // No value, block or symbol.
 #define HEDDLE_NONE UINT32_MAX

@@ -16,6 +16,7 @@ use abi_stable::sabi_types::VersionStrings;
 use bytemuck::{Pod, Zeroable};
 
 use crate::code::{LabelOffset, Line, Reloc, Unwind, VariableSlot};
+use crate::fragment::Relocation;
 pub use crate::opcode::OPCODE_EFFECTS;
 pub use crate::record::Record;
 use crate::{
@@ -283,6 +284,8 @@ open_enum! {
         FlagKey = 8 "flag key",
         /// A number is in decimal.
         FlagValue = 9 "flag value",
+        /// The module's own and, for `Request::Assemble`, that of its functions.
+        Assembly = 10 "assembly",
     }
 }
 
@@ -307,6 +310,8 @@ open_enum! {
         BlockName = 11 "block name",
         /// An error in the program. The pass goes on, and the compilation fails at its end.
         Rejection = 12 "rejection",
+        /// Text for the module's assembler, which belongs to the code that has just been emitted.
+        Assembly = 13 "assembly",
     }
 }
 
@@ -389,6 +394,87 @@ pub struct Host {
 
 // SAFETY: the table is immutable.
 unsafe impl Sync for Host {}
+
+open_enum! {
+    /// What a [`FragmentSection`] becomes part of.
+    HomeKind(u32) {
+        Plain = 0 "plain",
+        /// The owner is a comdat's signature.
+        Group = 1 "group",
+        /// The owner is a function, whose group it joins.
+        GroupOf = 2 "group of",
+        /// The owner is a function, whose bytes it replaces from the offset on.
+        Inline = 3 "inline",
+    }
+}
+
+open_enum! {
+    /// What a [`FragmentName`] stands for.
+    DefinitionKind(u8) {
+        Elsewhere = 0 "elsewhere",
+        /// The index is a section, and the value an offset.
+        At = 1 "at",
+        Absolute = 2 "absolute",
+        /// The value is the alignment.
+        Common = 3 "common",
+        /// The index is a symbol, and the value an offset.
+        Alias = 4 "alias",
+        /// The index is a symbol.
+        Version = 5 "version",
+    }
+}
+
+/// This and the next two are [`crate::fragment`]'s records of the same purpose.
+#[derive(StableAbi)]
+#[repr(C)]
+pub struct Fragment {
+    pub sections: Slice<FragmentSection>,
+    pub symbols: Slice<FragmentName>,
+}
+
+#[derive(StableAbi)]
+#[repr(C)]
+pub struct FragmentSection {
+    pub name: Str,
+    pub owner: Str,
+    pub bytes: Slice<u8>,
+    pub relocations: Slice<Relocation>,
+    pub flags: u64,
+    pub entry_size: u64,
+    pub align: u64,
+    pub size: u64,
+    pub kind: u32,
+    pub offset: u32,
+    pub home: HomeKind,
+}
+
+#[derive(StableAbi)]
+#[repr(C)]
+pub struct FragmentName {
+    pub text: Str,
+    pub value: u64,
+    pub size: u64,
+    pub index: u32,
+    pub definition: DefinitionKind,
+    /// Or [`NO_BINDING`].
+    pub binding: u8,
+    pub kind: u8,
+    pub visibility: u8,
+}
+
+pub const NO_BINDING: u8 = u8::MAX;
+
+/// What [`Host::next`] points to from revision 2 on.
+#[derive(StableAbi)]
+#[repr(C)]
+pub struct Host2 {
+    pub next: *const (),
+    /// Takes only the handle of [`Request::Assemble`].
+    pub emit_fragment: unsafe extern "C" fn(view: *mut View, fragment: &Fragment),
+}
+
+// SAFETY: the table is immutable.
+unsafe impl Sync for Host2 {}
 
 static HOST: AtomicPtr<Host> = AtomicPtr::new(std::ptr::null_mut());
 
@@ -501,6 +587,8 @@ open_enum! {
         Epilogue = 3 "epilogue",
         /// A target fills in the view's `TARGET_WORD`.
         Describe = 4 "describe",
+        /// A target with the capability `assembler` assembles the module's text.
+        Assemble = 5 "assemble",
     }
 }
 

@@ -6,7 +6,9 @@ use std::ptr::NonNull;
 
 use bumpalo::Bump;
 
-use crate::abi::{CalleeRecord, Node, Record, ReportKind, Slice, Str, TARGET_WORD, TextKind, View, Visitor, host};
+use crate::abi::{
+    CalleeRecord, Fragment, Host2, Node, Record, ReportKind, Slice, Str, TARGET_WORD, TextKind, View, Visitor, host,
+};
 use crate::entry::run_guarded;
 use crate::{Attributes, Function, Module, Pointer, Result, Symbol, SymbolInfo, TargetInfo, Type, Value};
 
@@ -64,6 +66,12 @@ impl<'s> Module<'s> {
     pub(crate) fn module_text(&self, kind: TextKind, id: u32) -> &'s str {
         // SAFETY: text about the module lasts as long as the pass runs.
         unsafe { (host().text)(self.handle(), kind, id).as_str() }
+    }
+
+    pub(crate) fn hand_over(&self, fragment: &Fragment) {
+        // SAFETY: only a host that chains this table asks for a fragment, and it reads that during the call only.
+        unsafe { ((*host().next.cast::<Host2>()).emit_fragment)(self.handle(), fragment) }
+        self.stop_on_fault();
     }
 
     pub(crate) fn report(&self, kind: ReportKind, id: u32, text: &str) {

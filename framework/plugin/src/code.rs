@@ -181,6 +181,12 @@ open_enum! {
         Restored = 3 "restore",
         RememberState = 4 "remember_state",
         RestoreState = 5 "restore_state",
+        /// The caller's value of `register` is lost.
+        Undefined = 6 "undefined",
+        /// `register` has its caller's value, whatever the entry frame says.
+        SameValue = 7 "same_value",
+        /// `register` is saved in the register whose number is `value`.
+        InRegister = 8 "register",
     }
 }
 
@@ -248,6 +254,9 @@ pub struct MachineCode {
     pub lines: Vec<Line>,
     /// Where the variables are. Only at level 0, since optimised code does not keep their slots up to date.
     pub variables: Vec<VariableSlot>,
+    /// Text that joins the module's assembly. It may name any symbol that the function mentions.
+    #[doc(hidden)]
+    pub assembly: String,
 }
 
 impl MachineCode {
@@ -272,6 +281,7 @@ impl MachineCode {
         self.unwind.clear();
         self.lines.clear();
         self.variables.clear();
+        self.assembly.clear();
     }
 
     pub(crate) fn to_abi(&self) -> abi::Code {

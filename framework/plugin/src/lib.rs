@@ -28,6 +28,8 @@ mod display;
 mod edit;
 mod entry;
 pub mod expression;
+#[doc(hidden)]
+pub mod fragment;
 mod function;
 mod ids;
 mod inst;

@@ -65,7 +65,7 @@ fn action<O: Outcome>(run: impl Fn(&mut Function<'_>) -> O + Send + Sync + 'stat
 }
 
 /// The host hands a module pass an empty function, which serves only as a handle.
-fn module_action<O: Outcome>(run: impl Fn(&mut Module<'_>) -> O + Send + Sync + 'static) -> Action {
+pub(crate) fn module_action<O: Outcome>(run: impl Fn(&mut Module<'_>) -> O + Send + Sync + 'static) -> Action {
     action(move |handle| run(&mut Module { view: handle.view, scratch: handle.scratch }))
 }
 

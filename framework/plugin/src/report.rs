@@ -120,7 +120,9 @@ impl Function<'_> {
 
     /// In a [target](crate::Pass::target), hands over the compiled function.
     pub fn emit_code(&mut self, code: &MachineCode) {
-        let code = code.to_abi();
-        host_call!(self.emit_code(&code))
+        host_call!(self.emit_code(&code.to_abi()));
+        if !code.assembly.is_empty() {
+            self.report(ReportKind::Assembly, 0, &code.assembly);
+        }
     }
 }

@@ -24,6 +24,7 @@ pub const SOURCE: &[(&str, &str)] = files![
     "src/edit.rs",
     "src/entry.rs",
     "src/expression.rs",
+    "src/fragment.rs",
     "src/function.rs",
     "src/ids.rs",
     "src/inst.rs",

@@ -88,6 +88,11 @@ impl CodeOptions {
         {
             return Err(Error::new(format!("the back end does not support a stack aligned to {align} bytes")));
         }
+        // Its assembly is all of it.
+        if signature.attributes().contains(Attributes::NAKED) {
+            (options.frame_pointer, options.realignment) = (FramePointer::IfNeeded, None);
+            (options.protector, options.zeroing) = (Protector::NONE, None);
+        }
         Ok(options)
     }
 

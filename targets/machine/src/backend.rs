@@ -86,8 +86,8 @@ impl<I: Isa> Backend<I> {
         let plan = Plan { input, options, labels, wrap, layout };
         let mut encoder = emit::walk(function, &plan, records, encoder(function, &plan)?);
         result.clear();
-        encoder.finish(&mut result.code);
         result.code.align = E::CODE_ALIGN.into();
+        encoder.finish(result)?;
         records.write(&plan, encoder.buffer(), exceptions, result);
         result.variables.extend(input.program.variables.iter().map(|&(location, object)| {
             let (register, offset) = encoder.locate(object);

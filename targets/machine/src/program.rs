@@ -236,12 +236,14 @@ pub struct Program<I: Isa> {
 pub struct Needs {
     pub calls: bool,
     pub frame_pointer: bool,
+    /// Inline assembly uses its register for something else.
+    pub claims_frame_pointer: bool,
     /// The stack pointer moves after the prologue.
     pub dynamic_stack: bool,
     /// The strictest alignment of an outgoing argument.
     pub outgoing_align: u32,
     pub returns_twice: bool,
-    /// Some call may have only one return address, so no block is copied.
+    /// Some call may have only one return address, or some assembly defines a label, so no block is copied.
     pub unique_calls: bool,
 }
 

@@ -76,6 +76,9 @@ impl Pointers {
         if has_frame_pointer || options.reserves_frame_pointer {
             reserved.insert(RBP);
         }
+        if needs.claims_frame_pointer && reserved.contains(RBP) {
+            return Err(unsupported("inline assembly that needs `rbp` in a function with a frame pointer"));
+        }
         if has_base_pointer {
             if code.insts.iter().any(|inst| inst.clobbers.contains(RBX))
                 || code.operands.iter().any(|it| it.fixed == RBX)

@@ -109,6 +109,8 @@ pub enum Step {
     },
     Bytes(&'static [u8]),
     Byte(u8),
+    /// The function's [`Assembly`] of that number.
+    Assembly(u32),
     Control(Control<Cond>),
     /// The general-dynamic sequence, which leaves the address of a thread-local variable in `rax`.
     FindThreadLocal {
@@ -130,6 +132,31 @@ pub enum VexTail {
     None,
     Byte(u8),
     Register(Position),
+}
+
+/// The text of inline assembly, with holes for what is known only after allocation.
+pub struct Assembly {
+    pub call: Value,
+    pub is_intel: bool,
+    /// No other in the module has the same.
+    pub id: u64,
+    pub pieces: Vec<Piece>,
+}
+
+pub enum Piece {
+    Text(String),
+    /// By its name in that class.
+    Register(Arg, heddle_x86_isa::Class),
+    /// So many bytes further on.
+    Memory(Arg, i32),
+    Label(CodeLabel),
+}
+
+#[derive(Clone, Copy)]
+pub enum CodeLabel {
+    Edge(u32),
+    /// The block with that [label](Function::label).
+    Block(u32),
 }
 
 impl From<Control<Cond>> for Step {

@@ -15,6 +15,7 @@ mod features;
 mod frame;
 mod isa;
 mod legal;
+mod module_assembly;
 mod registers;
 mod select;
 mod support;
@@ -24,9 +25,9 @@ use std::cell::Cell;
 
 use heddle_machine::Backend;
 use heddle_machine::attributes::CodeOptions;
-use heddle_plugin::{Function, Pass, Result};
+use heddle_plugin::{Attributes, Function, Pass, Result};
 
-use crate::emit::Emitter;
+use crate::emit::{Emitter, Inlined};
 use crate::encode::Assembler;
 use crate::frame::{Pointers, Shape};
 use crate::isa::X86;
@@ -39,7 +40,9 @@ pub fn passes() -> Vec<Pass> {
     let target = Pass::target("x86_64", compile)
         .help("Selects, allocates and encodes x86-64 instructions")
         .flag_option("pic", true, "Writes position-independent code; without it, code for a fixed address")
-        .flag_option("stack-usage", false, "Reports the size of each function's frame in a note");
+        .flag_option("stack-usage", false, "Reports the size of each function's frame in a note")
+        .text_option("include", "", "The folders in which assembly looks for files, joined as in PATH")
+        .assembler(module_assembly::assemble);
     let target = target.triple("x86_64").machine(EM_X86_64).describe(description::describe).cacheable();
     vec![legal::pass(), support::declare(target)]
 }
@@ -61,6 +64,7 @@ pub fn compile_with_avx(function: &mut Function<'_>) -> Result {
 struct Compiler {
     backend: Backend<X86>,
     assembler: Assembler,
+    inlined: Inlined,
 }
 
 fn compile_for(function: &mut Function<'_>, options: CodeOptions, has_avx: bool) -> Result {
@@ -74,19 +78,24 @@ fn compile_for(function: &mut Function<'_>, options: CodeOptions, has_avx: bool)
 
 impl Compiler {
     fn compile(&mut self, function: &mut Function<'_>, mut options: CodeOptions, has_avx: bool) -> Result {
-        let Self { backend, assembler } = self;
+        let Self { backend, assembler, inlined } = self;
         let always_saved = frame::saved_for_convention(function)?;
         options.allows_tail_calls &= always_saved.is_empty();
-        backend.select(function, &options, |selection| select::select(selection, has_avx))?;
+        inlined.assemblies.clear();
+        backend.select(function, &options, |selection| select::select(selection, has_avx, &mut inlined.assemblies))?;
+        inlined.start(function);
 
         let pointers = Pointers::new(&options, always_saved, has_avx, &backend.code, &mut backend.program)?;
         let written = backend.allocate(function, &options, &registers::register_file(pointers.reserved, has_avx))?;
         let shape = Shape::new(&options, pointers, &backend.program, written)?;
+        if shape.bytes != 0 && function.signature().attributes().contains(Attributes::NAKED) {
+            return Err(frame::unsupported("a `naked` function that needs a frame"));
+        }
         options.report_frame(function, shape.bytes, backend.program.needs.dynamic_stack);
 
         assembler.has_avx = has_avx;
         backend.emit(function, &options, shape.can_be_deferred, |function, plan| {
-            Emitter::new(function, plan, shape, assembler)
+            Emitter::new(function, plan, shape, assembler, inlined)
         })
     }
 }

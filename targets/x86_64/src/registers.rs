@@ -24,7 +24,7 @@ pub const fn is_xmm(reg: Reg) -> bool {
     reg.0 >= 16
 }
 
-const GENERAL: RegSet = RegSet(0xffff & !(1 << RSP.0));
+pub const GENERAL: RegSet = RegSet(0xffff & !(1 << RSP.0));
 pub const VECTOR: RegSet = RegSet(0xffff_0000);
 pub const PRESERVED: RegSet = RegSet(0xf000 | 1 << RBX.0 | 1 << RBP.0);
 /// What a call overwrites.

@@ -11,7 +11,7 @@ const ACCEPTED: &[(Subject, &str)] = &[
     // Frames, calls and diagnostics.
     (Subject::FunctionAttribute,
         "alignstack, stackrealign, frame-pointer, no-realign-stack, noredzone, disable-tail-calls, no-jump-tables,
-         nonlazybind, trap-func-name, dontcall-error, dontcall-warn, warn-stack-size"),
+         naked, nonlazybind, trap-func-name, dontcall-error, dontcall-warn, warn-stack-size"),
     // Every processor that has the 64-bit mode runs the baseline.
     (Subject::FunctionAttribute, "target-cpu"),
     (Subject::Convention, "fastcc, coldcc, x86_64_sysvcc, preserve_mostcc, preserve_allcc"),

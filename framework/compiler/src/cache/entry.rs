@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
-use heddle_ir::Compiled;
+use heddle_ir::{Compiled, Module};
 use heddle_plugin::code::{LabelOffset, Line, Part, PartKind, Reloc, RelocKind, Unwind, UnwindOp, VariableSlot};
-use heddle_plugin::{Attributes, Location, LocationId, MachineCode, Scope, Symbol};
+use heddle_plugin::{Attributes, Linkage, Location, LocationId, MachineCode, Scope, Symbol};
 use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::artifact::{Artifact, FunctionResult};
@@ -27,7 +27,7 @@ pub struct Entry {
 enum StoredArtifact {
     /// With its digest.
     Ir(StoredArchive, u128),
-    Code(StoredCode),
+    Code(Box<StoredCode>),
 }
 
 /// Each record is its fields in order.
@@ -40,6 +40,7 @@ struct StoredCode {
     variables: Vec<(u32, i32, u16)>,
     locations: Vec<[u32; size_of::<Location>() / 4]>,
     personality: Option<u32>,
+    assembly: String,
 }
 
 #[derive(Archive, Serialize, Deserialize)]
@@ -51,10 +52,11 @@ struct StoredPart {
 
 impl Entry {
     /// `None` for what is never cached, such as text.
-    pub fn new(result: &FunctionResult, encoder: &mut Encoder) -> Option<Self> {
+    pub fn new(result: &FunctionResult, module: &Module, encoder: &mut Encoder) -> Option<Self> {
         let artifact = match &result.artifact {
             Artifact::Ir(archive, digest) => StoredArtifact::Ir(encoder.archive(archive, false), *digest.get()?),
-            Artifact::Code(compiled) => StoredArtifact::Code(StoredCode::new(compiled, encoder)),
+            Artifact::Code(compiled) if names_a_private_symbol(compiled, &result.references, module) => return None,
+            Artifact::Code(compiled) => StoredArtifact::Code(Box::new(StoredCode::new(compiled, encoder))),
             _ => return None,
         };
         let initializers =
@@ -93,6 +95,13 @@ impl Entry {
     }
 }
 
+/// A key does not cover the name of such a symbol, which is only a number and may be another's next time.
+fn names_a_private_symbol(compiled: &Compiled, references: &[Symbol], module: &Module) -> bool {
+    let (text, mut symbols) = (&compiled.code.assembly, references.iter().map(|&symbol| &module[symbol]));
+    !text.is_empty()
+        && symbols.any(|it| it.info.linkage == Linkage::Private && (text.contains(&*it.name) || text.contains('\\')))
+}
+
 impl StoredCode {
     fn new(Compiled { code, locations, personality }: &Compiled, encoder: &mut Encoder) -> Self {
         let parts = code.parts().map(|(_, part)| {
@@ -109,6 +118,7 @@ impl StoredCode {
         });
         Self {
             parts,
+            assembly: code.assembly.clone(),
             locations: locations.collect(),
             labels: code.labels.iter().map(|&LabelOffset { label, offset }| (label, offset)).collect(),
             unwind: code
@@ -142,6 +152,7 @@ impl StoredCode {
         };
         let mut code = MachineCode::default();
         (code.code, code.read_only, code.exception_table) = (text?, read_only?, exception_table?);
+        code.assembly = self.assembly;
         code.labels = self.labels.into_iter().map(|(label, offset)| LabelOffset { label, offset }).collect();
         code.unwind = self
             .unwind

@@ -70,6 +70,8 @@ pub fn configuration(pipeline: &Pipeline, module: &Module) -> io::Result<u128> {
     let mut digest = Digest::default();
     digest.add(build()?).add((options.level, options.passes.is_some(), options.verify_each, pipeline.largest_callee));
     digest.add((&module.triple, &module.data_layout, &module.flags));
+    // Inline assembly may use its macros.
+    digest.add(&module.assembly);
     digest.add_all(steps.iter().map(|step| (step.stage, step.from_level, step.cleans_up_after, step.analyses.len())));
     // A hit does not pass the gate again.
     digest.add_all(plugins.passes.iter().filter(|pass| !pass.is_target()).flat_map(|pass| &pass.accepts));

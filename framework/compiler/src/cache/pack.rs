@@ -156,7 +156,7 @@ pub fn write(
 ) -> Vec<u8> {
     let mut encoder = Encoder::default();
     let rows = results.iter().filter_map(|&(Key { function, body, context }, result)| {
-        let entry = Entry::new(result, &mut encoder)?;
+        let entry = Entry::new(result, module, &mut encoder)?;
         Some(Row { function, body, context, entry: encoder.writer.put(&entry) })
     });
     let (rows, mut symbols) = (rows.collect(), Vec::new());

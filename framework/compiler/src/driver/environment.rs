@@ -8,6 +8,7 @@ use heddle_ir::host::{Callee, Editor, Environment};
 use heddle_ir::{Body, Compiled, Diagnostic, Initializer, Module, Severity, SourcePlace};
 use heddle_llvm::{Annotations, FunctionText};
 use heddle_plugin::abi::{PassKind, ReportKind};
+use heddle_plugin::fragment::Fragment;
 use heddle_plugin::{Attributes, Block, Symbol, Value};
 
 use crate::artifact::{FunctionResult, Summary};
@@ -79,6 +80,8 @@ pub struct Notes {
     pub code: Option<Compiled>,
     pub text: String,
     pub llvm: Option<FunctionText>,
+    /// What a target has made of the module's assembly.
+    pub fragment: Option<Box<Fragment>>,
     pub annotations: Annotations,
     /// Why the running pass failed, and where.
     pub failure: Option<(ReportKind, Diagnostic)>,
@@ -223,6 +226,7 @@ impl Environment for PassEnvironment<'_> {
             ReportKind::BlockAnnotation => self.notes.annotations.blocks.push((Block::from_raw(id), text.to_owned())),
             ReportKind::ZoneBegin => trace::begin_plugin_zone(text),
             ReportKind::ZoneEnd => trace::end_plugin_zone(),
+            ReportKind::Assembly => self.notes.code.iter_mut().for_each(|it| it.code.assembly.push_str(text)),
             ReportKind::Output => self.notes.text.push_str(text),
             _ => {}
         }
@@ -230,6 +234,10 @@ impl Environment for PassEnvironment<'_> {
 
     fn emit_code(&mut self, compiled: Compiled) {
         self.notes.code = Some(compiled);
+    }
+
+    fn emit_fragment(&mut self, fragment: Fragment) {
+        self.notes.fragment = Some(Box::new(fragment));
     }
 
     fn editor(&mut self) -> Option<&mut dyn Editor> {

@@ -112,6 +112,7 @@ impl<'a, 't> Compilation<'a, 't> {
         let needed = needed.unwrap_or_else(|| self.needed());
         self.unit.check(&needed)?;
         self.write_frame(&needed)?;
+        self.assemble(&needed)?;
         // The errors before the last are shown with the warnings.
         if let Some(last) = self.unit.diagnostics.iter().rposition(|found| found.severity == Severity::Error) {
             return Err(self.unit.diagnostics.remove(last));

@@ -1,4 +1,4 @@
-//! Runs what sees the whole module: module passes, and a text target's prologue and epilogue.
+//! Runs what sees the whole module: module passes, a text target's prologue and epilogue, and a target's assembler.
 //!
 //! It takes two workers. One holds an empty function, which is the pass's handle. The other takes in turn each function
 //! that the pass edits. The pass borrows from the unit for as long as it runs, so its changes wait until it has ended.
@@ -10,6 +10,7 @@ use heddle_ir::body::Change;
 use heddle_ir::host::Editor;
 use heddle_ir::{Body, Diagnostic, SymbolData};
 use heddle_plugin::abi::{PassKind, Request, View};
+use heddle_plugin::fragment::{ASSEMBLER, Fragment};
 use heddle_plugin::{Block, Inst, Opcode, Signature, Symbol, SymbolKind, Type};
 use rustc_hash::FxHashMap;
 
@@ -28,6 +29,7 @@ struct Changes {
     /// Only what each holds for the module counts. They are in the order in which the pass caused them.
     effects: Vec<FunctionResult>,
     text: String,
+    fragment: Option<Box<Fragment>>,
 }
 
 impl Compilation<'_, '_> {
@@ -60,6 +62,25 @@ impl Compilation<'_, '_> {
         Ok(())
     }
 
+    /// Has a target assemble the module's text, followed by what these functions have left.
+    pub(super) fn assemble(&mut self, symbols: &[Symbol]) -> Result {
+        let target = self.pipeline.target.map(|target| self.pipeline.pass(target));
+        if !target.is_some_and(|target| target.capabilities.iter().any(|it| it == ASSEMBLER)) {
+            return Ok(());
+        }
+        let mut text = String::new();
+        for symbol in symbols {
+            if let Artifact::Code(compiled) = &self.unit.artifacts[symbol.index()] {
+                text += &compiled.code.assembly;
+            }
+        }
+        if !text.is_empty() || !self.unit.module.assembly.is_empty() {
+            self.unit.module_mut().assembly.extend(["\n", &text]);
+            self.unit.fragment = self.lend_module(self.pipeline.steps.len() - 1, Request::Assemble, symbols)?.fragment;
+        }
+        Ok(())
+    }
+
     fn lend_module(&mut self, step: usize, request: Request, symbols: &[Symbol]) -> Result<Changes> {
         let context = &Context { summaries: Arc::default(), ..self.context() };
         let pass = self.pipeline.steps[step].pass().expect("the step is a pass");
@@ -78,7 +99,7 @@ impl Compilation<'_, '_> {
         editor.match_bodies_to_symbols()?;
         let notes = std::mem::take(&mut handle.notes);
         editor.changes.effects.push(notes.result);
-        Ok(Changes { text: notes.text, ..editor.changes })
+        Ok(Changes { text: notes.text, fragment: notes.fragment, ..editor.changes })
     }
 }
 

@@ -130,7 +130,8 @@ impl Worker {
         };
         let job = self.job();
         result.references = match &result.artifact {
-            Artifact::Code(code) => code.symbols().collect(),
+            Artifact::Code(code) if code.code.assembly.is_empty() => code.symbols().collect(),
+            Artifact::Code(code) => code.symbols().chain(job.body.mentions()).collect(),
             _ => job.body.mentions(),
         };
         if let Some(archive) = result.artifact.archive() {

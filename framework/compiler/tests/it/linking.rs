@@ -179,7 +179,7 @@ fn what_cannot_be_linked_is_named() {
         ("declare void @absent()  define void @main() { call void @absent()  ret void }", "undefined symbol `absent`"),
         ("define void @other() { ret void }", "no `main`"),
         ("define void @main() section \".init\" { ret void }", "the section `.init`"),
-        ("module asm \"nop\"", "module-level assembly"),
+        ("module asm \".code16\"", "`.code16`"),
         (
             "@a = external global i8  @b = external global i8
              @c = global i64 sub (i64 ptrtoint (ptr @a to i64), i64 ptrtoint (ptr @b to i64))",

@@ -119,13 +119,6 @@ fn a_wide_x87_expression_fits_the_registers() {
 fn what_it_cannot_compile_is_refused_by_name() {
     let scratch = Scratch::new();
     for (body, name) in [
-        ("call void asm sideeffect \"wbinvd\", \"\"()", "`wbinvd`"),
-        ("call i64 asm \"rdtsc\", \"=A\"()", "the constraints `=A`"),
-        ("call void asm \"addl $$1, $0\", \"*m\"(ptr elementtype(i32) %pointer)", "`addl $$1, $0`"),
-        (
-            "call i64 asm \"\", \"=r,~{ax},~{bx},~{cx},~{dx},~{si},~{di},~{r8},~{r9},~{r10},~{r11},~{r12},~{r13},~{r14},~{r15}\"()",
-            "so many registers",
-        ),
         ("tail call tailcc void %pointer()", "`tailcc`"),
         ("call ghccc void %pointer()", "`ghccc`"),
         ("call win64cc void %pointer()", "`win64cc`"),

@@ -3,6 +3,7 @@
 //! [`Body::lend`] hands a pass the function. What the pass then asks about anything else goes to an [`Environment`].
 
 mod code;
+mod fragment;
 mod loan;
 mod symbols;
 mod table;
@@ -10,6 +11,7 @@ mod table;
 use std::ptr::NonNull;
 
 use heddle_plugin::abi::{ReportKind, View};
+use heddle_plugin::fragment::Fragment;
 use heddle_plugin::{Attributes, Symbol};
 use loan::Loan;
 pub use loan::connect;
@@ -58,6 +60,7 @@ pub trait Environment {
     }
     fn report(&mut self, _body: &Body, _kind: ReportKind, _id: u32, _text: &str) {}
     fn emit_code(&mut self, _compiled: Compiled) {}
+    fn emit_fragment(&mut self, _fragment: Fragment) {}
     /// `None` unless the pass has the whole module.
     fn editor(&mut self) -> Option<&mut dyn Editor> {
         None

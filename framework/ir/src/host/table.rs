@@ -9,13 +9,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
 use heddle_plugin::abi::{
-    CalleeRecord, Code, Host, NewSymbol, Record, ReportKind, Slice, Str, TextKind, View, Visitor,
+    CalleeRecord, Code, Fragment, Host, Host2, NewSymbol, Record, ReportKind, Slice, Str, TextKind, View, Visitor,
 };
 use heddle_plugin::{
     Attributes, Block, Inst, Opcode, Pointer, Signature, Symbol, SymbolInfo, SymbolKind, Type, Value, panic_message,
 };
 
-use super::{Editor, Environment, Loan, code, symbols};
+use super::{Editor, Environment, Loan, code, fragment, symbols};
 use crate::body::Change;
 use crate::debug::LOCATIONS_ONLY;
 use crate::{Body, Compiled, Initializer, Module, SymbolData, records, shapes};
@@ -80,12 +80,18 @@ impl Body {
 /// Defines the table's functions, each of which works on the body under [`guarded`].
 macro_rules! host_functions {
     ($body:ident; $(fn $name:ident($($argument:ident: $ty:ty),*) $(-> $result:ty)? $work:block)*) => {
-        pub static TABLE: Host = Host { next: std::ptr::null(), intern, record, text, $($name),* };
+        pub static TABLE: Host = Host { next: (&raw const SECOND_TABLE).cast(), intern, record, text, $($name),* };
 
         $(unsafe extern "C" fn $name(view: *mut View, $($argument: $ty),*) $(-> $result)? {
             guarded(view, |$body| $work)
         })*
     };
+}
+
+static SECOND_TABLE: Host2 = Host2 { next: std::ptr::null(), emit_fragment };
+
+unsafe extern "C" fn emit_fragment(view: *mut View, assembled: &Fragment) {
+    guarded(view, |body| body.environment().emit_fragment(fragment::own(assembled)))
 }
 
 /// The items of a slice that a plugin has passed.
@@ -97,7 +103,7 @@ pub(super) fn items<'call, T>(slice: Slice<T>) -> &'call [T] {
 
 /// A plugin in C may pass any bytes as text.
 #[inline]
-fn text_of<'call>(text: Str) -> &'call str {
+pub(super) fn text_of<'call>(text: Str) -> &'call str {
     std::str::from_utf8(items(text.0)).expect("text that is not UTF-8")
 }
 
@@ -125,6 +131,7 @@ unsafe extern "C" fn text(view: *mut View, kind: TextKind, id: u32) -> Str {
         TextKind::DataLayout => module.map(|module| &*module.data_layout),
         TextKind::Triple => module.map(|module| &*module.triple),
         TextKind::SourceFile => module.map(|module| &*module.source_file),
+        TextKind::Assembly => module.map(|module| &*module.assembly),
         TextKind::FlagKey => flag().map(|flag| &*flag.key),
         TextKind::FlagValue => flag().map(|flag| &*flag.value),
         _ => None,

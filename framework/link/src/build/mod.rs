@@ -4,6 +4,7 @@
 //! writes relocations and unwind records. Sections and symbols are numbered as the output order first meets them, so the
 //! result does not depend on the module's numbering.
 
+mod assembly;
 mod functions;
 mod sections;
 mod symbols;
@@ -63,7 +64,10 @@ pub fn layout<'a>(
     };
     let definitions = || program.symbols.iter().copied().filter(|&symbol| is_definition(&module[symbol]));
     definitions().for_each(|symbol| builder.is_emitted[symbol.index()] = true);
-    builder.module_assembly()?;
+    let assembly = match program.assembly {
+        Some(fragment) => Some(builder.place_assembly(fragment)?),
+        None => builder.require_globals().map(|()| None)?,
+    };
 
     let (mut functions, mut variables, mut aliases) = (Vec::new(), Vec::new(), Vec::new());
     for symbol in definitions() {
@@ -87,6 +91,9 @@ pub fn layout<'a>(
         (destination == Destination::Object || options.debugger) && module.flag("heddle.locations-only").is_none();
     if let Some(entry_frame) = machine.entry_frame {
         builder.add_frames(&functions, entry_frame, destination, is_described)?;
+    }
+    if let Some(assembly) = assembly {
+        builder.link_assembly(assembly, machine, destination)?;
     }
     if is_described {
         let globals = module.debug.globals.iter();
@@ -129,8 +136,9 @@ impl Builder<'_> {
         }
     }
 
-    /// Takes only what headers use to make a program depend on a library's symbol, as `<iostream>` does.
-    fn module_assembly(&mut self) -> Result<(), Error> {
+    /// All the assembly that a target without an assembler takes: what headers use to make a program depend on a
+    /// library's symbol, as `<iostream>` does.
+    fn require_globals(&mut self) -> Result<(), Error> {
         for line in
             self.module.assembly.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
         {

@@ -109,7 +109,9 @@ impl<'a> File<'a> {
         let mut first_global = 1;
         for (index, symbol) in locals.chain(symbols().filter(|(_, symbol)| !symbol.binding.is_local())) {
             let output = match (symbol.kind, symbol.definition) {
-                (SymbolType::Label | SymbolType::Ifunc, _) | (_, Definition::Undefined) => continue,
+                (SymbolType::Label | SymbolType::Ifunc, _) | (_, Definition::Undefined | Definition::Absolute(_)) => {
+                    continue;
+                }
                 (SymbolType::ThreadLocal, _) => Output::TlsData,
                 (_, Definition::Common { .. }) => Output::Bss,
                 (_, Definition::At(place)) => Output::of(linker.layout[place.section].kind),

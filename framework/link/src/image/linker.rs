@@ -187,7 +187,7 @@ impl<'a> Linker<'a> {
                     "JIT code must reach `{name}` by the general-dynamic thread-local model"
                 )));
             }
-            _ => None,
+            _ => return Err(Error::new(format!("code in memory cannot refer to `{}` in this way", name()))),
         };
         let distance = distance.and_then(|distance| i32::try_from(distance).ok()).ok_or_else(too_far)?;
         field[..4].copy_from_slice(&distance.to_le_bytes());

@@ -52,7 +52,7 @@ impl Output {
             Data => Self::Data,
             Bss => Self::Bss,
             TlsBss => Self::TlsBss,
-            Debug | DebugStrings => Self::NotLoaded,
+            Debug | DebugStrings | DebugNote => Self::NotLoaded,
         }
     }
 }

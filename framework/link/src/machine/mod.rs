@@ -119,6 +119,11 @@ impl Machine {
         })
     }
 
+    /// The kind that is written as this ELF type.
+    pub(crate) fn relocation_kind(&self, r_type: u32) -> Option<RelocKind> {
+        self.relocations.iter().rfind(|(_, listed)| listed.0 == r_type).map(|&(kind, _)| kind)
+    }
+
     /// Each instruction's offset and text, or plain bytes if the instruction set is not known here.
     pub fn disassemble(&self, code: &[u8]) -> Vec<(usize, String)> {
         (self.disassemble)(code)

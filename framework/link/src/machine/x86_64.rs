@@ -12,11 +12,35 @@ use super::{DynamicRelocations, Machine, PltEntry, Runtime};
 
 const INT3: u8 = 0xcc;
 
+/// A type that only assembly uses, and that only a linker computes.
+const fn verbatim(r_type: elf::RelocationType) -> (RelocKind, elf::RelocationType) {
+    (RelocKind::own(r_type.0 as u8), r_type)
+}
+
 pub static MACHINE: Machine = Machine {
     elf_machine: elf::EM_X86_64,
     elf_flags: elf::FileFlags(0),
     // The search starts at the end, where the commonest are.
     relocations: Cow::Borrowed(&[
+        verbatim(elf::R_X86_64_GOT32),
+        verbatim(elf::R_X86_64_32S),
+        verbatim(elf::R_X86_64_16),
+        verbatim(elf::R_X86_64_PC16),
+        verbatim(elf::R_X86_64_8),
+        verbatim(elf::R_X86_64_PC8),
+        verbatim(elf::R_X86_64_TPOFF64),
+        verbatim(elf::R_X86_64_TLSLD),
+        verbatim(elf::R_X86_64_DTPOFF32),
+        verbatim(elf::R_X86_64_GOTOFF64),
+        verbatim(elf::R_X86_64_GOTPC32),
+        verbatim(elf::R_X86_64_GOT64),
+        verbatim(elf::R_X86_64_GOTPCREL64),
+        verbatim(elf::R_X86_64_GOTPC64),
+        verbatim(elf::R_X86_64_PLTOFF64),
+        verbatim(elf::R_X86_64_SIZE32),
+        verbatim(elf::R_X86_64_SIZE64),
+        verbatim(elf::R_X86_64_GOTPC32_TLSDESC),
+        verbatim(elf::R_X86_64_TLSDESC_CALL),
         (RelocKind::Relative64, elf::R_X86_64_PC64),
         (RelocKind::TlsOffset64, elf::R_X86_64_DTPOFF64),
         (RelocKind::TlsLocalExec32, elf::R_X86_64_TPOFF32),

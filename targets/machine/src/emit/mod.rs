@@ -8,7 +8,7 @@ mod walk;
 
 pub use allocated::Allocated;
 pub(crate) use allocated::ShrinkWrapped;
-use heddle_plugin::code::Part;
+use heddle_plugin::{MachineCode, Result};
 pub use records::Labels;
 pub(crate) use records::Records;
 pub(crate) use walk::walk;
@@ -27,7 +27,7 @@ pub struct Plan<'a, I: Isa> {
     pub options: &'a CodeOptions,
     pub labels: &'a Labels,
     pub(crate) wrap: &'a ShrinkWrap,
-    pub(crate) layout: &'a Layout,
+    pub layout: &'a Layout,
 }
 
 /// A target's side of emission, for one function.
@@ -38,8 +38,8 @@ pub trait Encoder<'a, I: Isa> {
     /// Starts afresh, with so many labels.
     fn start(&mut self, labels: usize);
     fn buffer(&mut self) -> &mut Buffer;
-    /// Settles the branches, and writes the code.
-    fn finish(&mut self, code: &mut Part);
+    /// Settles the branches, and writes the code. It fails if a step has.
+    fn finish(&mut self, result: &mut MachineCode) -> Result;
 
     /// The steps that follow name these operands.
     fn start_instruction(&mut self, operands: &'a [Operand]);

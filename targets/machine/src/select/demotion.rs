@@ -36,7 +36,7 @@ impl<I: Isa> Selection<'_, '_, I> {
     #[cold]
     pub(super) fn demoted(&mut self, value: Value, inst: Inst) -> Option<VReg> {
         let home = self.function.block_of(value).map_or(Some(0), |block| self.flow.block_of(block.to_raw()))?;
-        if home == self.block || inst.opcode == Opcode::Invoke {
+        if home == self.block || matches!(inst.opcode, Opcode::Invoke | Opcode::CallBranch) {
             return None;
         }
         let size = demoted_bytes(inst.ty);

@@ -1,6 +1,6 @@
 //! The extensions of the instruction set.
 
-use crate::table::same_bytes;
+use crate::text::same_bytes;
 
 macro_rules! features {
     ($($feature:ident $name:literal)*) => {

@@ -7,9 +7,9 @@
 pub mod assembler;
 mod encode;
 mod feature;
-pub mod fragment;
 mod register;
 pub mod table;
+mod text;
 
 pub use encode::{Address, Encoding, Fields, Rm, write_nops};
 pub use feature::Feature;

@@ -1,21 +1,23 @@
 //! Encodes what the machine layer's [walk](heddle_machine::emit) over the allocated code asks for.
 
+mod assembly;
 mod flags;
 mod frame;
 mod operands;
 mod steps;
 mod zeroing;
 
-use heddle_machine::Buffer;
 use heddle_machine::buffer::Label;
 use heddle_machine::code::Operand;
 use heddle_machine::emit::{Encoder, Labels, Plan};
 use heddle_machine::frame::Object;
 use heddle_machine::reg::Reg;
 use heddle_machine::regalloc::Move;
-use heddle_plugin::code::{Part, RelocKind};
-use heddle_plugin::{Function, Result};
+use heddle_machine::{Buffer, Layout};
+use heddle_plugin::code::RelocKind;
+use heddle_plugin::{Function, MachineCode, Result};
 
+pub use self::assembly::Inlined;
 use self::flags::Flags;
 use self::frame::Described;
 use self::zeroing::Cleared;
@@ -28,8 +30,10 @@ type Allocated<'a> = heddle_machine::emit::Allocated<'a, X86>;
 
 pub struct Emitter<'a> {
     assembler: &'a mut Assembler,
+    inlined: &'a mut Inlined,
     input: Allocated<'a>,
     labels: &'a Labels,
+    layout: &'a Layout,
     shape: Shape,
     cleared: Option<Cleared>,
     operands: &'a [Operand],
@@ -44,12 +48,15 @@ impl<'a> Emitter<'a> {
         plan: &Plan<'a, X86>,
         shape: Shape,
         assembler: &'a mut Assembler,
+        inlined: &'a mut Inlined,
     ) -> Result<Self> {
         let cleared = plan.options.zeroing.map(|zeroing| Cleared::new(function, zeroing, plan.input, &shape));
         Ok(Self {
             assembler,
             input: plan.input,
             labels: plan.labels,
+            layout: plan.layout,
+            inlined,
             shape,
             cleared: cleared.transpose()?,
             operands: &[],
@@ -88,8 +95,9 @@ impl<'a> Encoder<'a, X86> for Emitter<'a> {
         &mut self.assembler.buffer
     }
 
-    fn finish(&mut self, code: &mut Part) {
-        self.assembler.finish(code);
+    fn finish(&mut self, result: &mut MachineCode) -> Result {
+        self.assembler.finish(&mut result.code);
+        self.finish_assembly(result)
     }
 
     #[inline]

@@ -88,6 +88,7 @@ impl Emitter<'_> {
             }
             Step::Bytes(bytes) => self.assembler.bytes(bytes),
             Step::Byte(byte) => self.assembler.bytes(&[byte]),
+            Step::Assembly(index) => self.assembly(index),
             Step::FindThreadLocal { variable, resolver } => self.find_thread_local(variable, resolver),
             Step::AddThreadOffset { to, variable } => {
                 let to = self.reg(to);

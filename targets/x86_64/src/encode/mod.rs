@@ -415,24 +415,7 @@ impl BranchForms for Branches {
         }
     }
 
-    fn pad(mut bytes: u32, out: &mut Vec<u8>) {
-        /// The forms of `nop` that Intel's manual recommends.
-        const NOPS: [&[u8]; 8] = [
-            &[0x90],
-            &[0x66, 0x90],
-            &[0x0f, 0x1f, 0x00],
-            &[0x0f, 0x1f, 0x40, 0],
-            &[0x0f, 0x1f, 0x44, 0, 0],
-            &[0x66, 0x0f, 0x1f, 0x44, 0, 0],
-            &[0x0f, 0x1f, 0x80, 0, 0, 0, 0],
-            &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
-        ];
-        while bytes != 0 {
-            // Up to three more prefixes cost no processor anything.
-            let len = bytes.min(11) as usize;
-            out.extend(std::iter::repeat_n(0x66, len.saturating_sub(NOPS.len())));
-            out.extend(NOPS[len.min(NOPS.len()) - 1]);
-            bytes -= len as u32;
-        }
+    fn pad(bytes: u32, out: &mut Vec<u8>) {
+        heddle_x86_isa::write_nops(bytes as usize, out);
     }
 }

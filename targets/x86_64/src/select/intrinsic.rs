@@ -2,15 +2,24 @@
 
 use heddle_machine::reg::{Class, RegSet};
 use heddle_plugin::{Signature, Type, Value};
+use heddle_x86_isa::Fields;
+use heddle_x86_isa::table::{Row, row};
 
 use super::Selector;
-use super::assembly::encoding;
 use super::build::{Virtual, size_of};
 use super::control::{INT3, UD2};
 use super::memory::THREAD_POINTER;
 use crate::encode::{Alu, Cond, Op, Shift, Size, x87};
 use crate::isa::{Arg, Control, Step};
 use crate::registers::{PRESERVED, RAX, RBP, RCX, RDI, RDX};
+
+const WITHOUT_OPERANDS: [(&str, Row); 5] = [
+    ("x86.mmx.emms", row("emms")),
+    ("x86.sse.sfence", row("sfence")),
+    ("x86.sse2.lfence", row("lfence")),
+    ("x86.sse2.mfence", row("mfence")),
+    ("x86.sse2.pause", row("pause")),
+];
 
 impl Selector<'_, '_> {
     /// `name` lacks its `llvm.`.
@@ -24,15 +33,17 @@ impl Selector<'_, '_> {
             ("trap" | "debugtrap" | "ubsantrap", code) if ty.is_void() => self.trap(call, name, code.first().copied()),
             // Instructions and data are coherent.
             ("clear_cache", _) if ty.is_void() => {}
-            ("x86.rdtsc" | "readcyclecounter", []) if ty == Type::I64 => self.read_in_halves(call, "rdtsc"),
+            ("x86.rdtsc" | "readcyclecounter", []) if ty == Type::I64 => {
+                self.read_in_halves(call, const { row("rdtsc") })
+            }
             ("x86.rdtscp", []) if ty.is_aggregate() && ty.fields() == [Type::I64, Type::I32] => {
                 let (counter, processor) = (self.member(call, 0), self.member(call, 1));
                 self.write_at(processor, RCX);
-                self.read_in_halves(counter, "rdtscp");
+                self.read_in_halves(counter, const { row("rdtscp") });
             }
             ("x86.xgetbv", &[number]) if ty == Type::I64 && function.ty(number) == Type::I32 => {
                 self.read_at(number, RCX);
-                self.read_in_halves(call, "xgetbv");
+                self.read_in_halves(call, const { row("xgetbv") });
             }
             (stem @ ("x86.addcarry." | "x86.subborrow."), &[carry, left, right])
                 if function.ty(carry) == Type::I8 && is_sum(left, right) =>
@@ -50,12 +61,11 @@ impl Selector<'_, '_> {
                 self.program.needs.frame_pointer = true;
                 self.pending.clobbers |= PRESERVED - RegSet::single(RBP);
             }
-            // The fences, `emms`, and the `pause` of Rust's spin loops.
             (_, [])
                 if ty.is_void()
-                    && let Some(bytes) = name.strip_prefix("x86.").and_then(|it| encoding(it.rsplit_once('.')?.1)) =>
+                    && let Some(&(_, row)) = WITHOUT_OPERANDS.iter().find(|known| known.0 == name) =>
             {
-                self.bytes(bytes);
+                self.without_operands(row)
             }
             _ => match super::sse_intrinsic(function, call) {
                 Some(intrinsic) => self.select_intrinsic(call, intrinsic),
@@ -89,11 +99,17 @@ impl Selector<'_, '_> {
         self.step(Control::Call { callee, unwind: None });
     }
 
+    fn without_operands(&mut self, row: Row) {
+        let mut bytes = Vec::new();
+        row.encoding.write(&Fields::default(), &mut bytes);
+        bytes.into_iter().for_each(|byte| self.step(Step::Byte(byte)));
+    }
+
     /// Runs an instruction that answers in `edx:eax`.
-    fn read_in_halves(&mut self, result: impl Virtual, instruction: &str) {
+    fn read_in_halves(&mut self, result: impl Virtual, instruction: Row) {
         let (to, high) = (self.write_at(result, RAX), Arg::Reg(RDX));
         self.pending.clobbers.insert(RDX);
-        self.bytes(encoding(instruction).expect("the instruction is known"));
+        self.without_operands(instruction);
         self.step(Step::Shift { shift: Shift::Left, size: Size::Qword, to: high, value: high, count: Some(32) });
         self.update(Alu::Or, Size::Qword, to, high);
     }

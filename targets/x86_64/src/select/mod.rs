@@ -31,7 +31,7 @@ pub use vector::intrinsics::sse_intrinsic;
 pub use vector::takes_vector;
 
 use crate::abi::Arguments;
-use crate::isa::X86;
+use crate::isa::{Assembly, X86};
 
 pub struct Selector<'a, 's> {
     selection: Selection<'a, 's, X86>,
@@ -44,9 +44,10 @@ pub struct Selector<'a, 's> {
     scratch_object: Option<Object>,
     register_save_area: Option<Object>,
     canary: Option<canary::Canary>,
+    assemblies: &'a mut Vec<Assembly>,
 }
 
-pub fn select(mut selection: Selection<'_, '_, X86>, has_avx: bool) -> Result {
+pub fn select<'a>(mut selection: Selection<'a, '_, X86>, has_avx: bool, assemblies: &'a mut Vec<Assembly>) -> Result {
     let (function, mut incoming) = (selection.function, Arguments::default());
     selection.passed =
         function.scratch().alloc_slice_fill_iter(function.signature().params().map(|param| incoming.place(param)));
@@ -58,6 +59,7 @@ pub fn select(mut selection: Selection<'_, '_, X86>, has_avx: bool) -> Result {
         scratch_object: None,
         register_save_area: None,
         canary: None,
+        assemblies,
     };
     selector.canary = selector.place_canary()?;
     walk(&mut selector)

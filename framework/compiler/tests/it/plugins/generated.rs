@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 
 use abi_stable::StableAbi;
 use abi_stable::type_layout::{ReprAttr, TLData, TLField, TLFields, TLPrimitive, TypeLayout};
-use heddle_plugin::abi::{OptionKind, PassKind, PropertyKey, REVISION, Registry, ReportKind, Request, TextKind};
+use heddle_plugin::abi::{
+    DefinitionKind, HomeKind, Host2, OptionKind, PassKind, PropertyKey, REVISION, Registry, ReportKind, Request,
+    TextKind,
+};
 use heddle_plugin::code::{PartKind, RelocKind, UnwindOp};
 use heddle_plugin::*;
 
@@ -39,8 +42,9 @@ fn the_c_header_is_current() {
     enumerations!(Opcode Effects Flags IntPredicate FloatPredicate Math Tail AtomicOrdering AtomicOp TypeKind);
     enumerations!(Attributes ParamFlags Convention SymbolKind Linkage Visibility ThreadLocalModel SymbolFlags);
     enumerations!(PartKind RelocKind UnwindOp TextKind ReportKind Stage PropertyKey OptionKind PassKind Request);
-    enumerations!(Subject);
+    enumerations!(Subject HomeKind DefinitionKind);
     header.spell(Registry::LAYOUT);
+    header.spell(Host2::LAYOUT);
 
     let frame = fs::read_to_string(case("plugins/heddle.h.in")).unwrap();
     let text = frame.replace("@DECLARATIONS@\n", &header.text);

@@ -27,6 +27,7 @@ use std::cell::Cell;
 use std::fmt;
 use std::rc::Rc;
 
+use heddle_plugin::fragment::Fragment;
 use rustc_hash::FxHashMap;
 
 use self::cursor::Cursor;
@@ -37,7 +38,6 @@ use self::macros::{Conditional, Macro};
 use self::sections::Sections;
 use self::source::Input;
 use self::symbols::Symbols;
-use crate::fragment::Fragment;
 
 /// The work that any text may cause, and that each of its bytes adds. A unit is about one byte read or written.
 const BASE_BUDGET: u64 = 1 << 26;

@@ -1,10 +1,11 @@
 //! Fills in the fields that depend on symbols, or leaves them to the linker, and makes the fragment.
 
+use heddle_plugin::fragment::{Definition, Fragment, Name, Relocation, Section};
+
 use super::expression::{Aliases, Expr, Value};
 use super::sections::{Mark, SHT_NOBITS, TLS};
 use super::symbols::{Meaning, STT_GNU_IFUNC, STT_TLS, SymbolId};
 use super::{Assembler, Result};
-use crate::fragment::{Definition, Fragment, Name, Relocation, Section};
 
 /// What follows a symbol's `@`, and the relocations that it asks for. 0 is none.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -3,13 +3,13 @@
 //! A section is bytes of known size, and beside them a list of [`Item`]s, whose sizes are settled later. Until then a
 //! place is a [`Mark`]: a number of bytes and a number of items.
 
+use heddle_plugin::fragment::Home;
 use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
 use super::layout::Item;
 use super::relocate::Fixup;
 use super::{Assembler, Result};
-use crate::fragment::Home;
 
 pub const MAX_ALIGN: u64 = 1 << 30;
 

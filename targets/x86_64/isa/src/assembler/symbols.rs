@@ -2,13 +2,13 @@
 
 use std::ops::{Index, IndexMut};
 
+use heddle_plugin::fragment::Name;
 use rustc_hash::FxHashMap;
 
 use super::cursor::{Cursor, is_in_name};
 use super::expression::Expr;
 use super::sections::{MAX_ALIGN, Mark};
 use super::{Assembler, Result};
-use crate::fragment::Name;
 
 pub const STB_LOCAL: u8 = 0;
 pub const STB_GLOBAL: u8 = 1;

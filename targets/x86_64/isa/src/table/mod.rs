@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+use crate::text::{same_bytes, split};
 use crate::{Class, Encoding, Feature, Register};
 
 /// Where the number of a register is encoded.
@@ -121,7 +122,7 @@ pub const fn row(text: &str) -> Row {
             Operand::Relative(bytes) => [9, 0, bytes],
         }
     }
-    let (mnemonic, list) = notation::split(text.as_bytes(), b' ');
+    let (mnemonic, list) = split(text.as_bytes(), b' ');
     let (operands, count) = notation::operands(if let Some(list) = list { list } else { b"" });
     let mut rows = ROWS;
     while let [row, rest @ ..] = rows {
@@ -139,16 +140,6 @@ pub const fn row(text: &str) -> Row {
         rows = rest;
     }
     panic!("the table has no such row")
-}
-
-pub(crate) const fn same_bytes(mut left: &[u8], mut right: &[u8]) -> bool {
-    while let ([first, left_rest @ ..], [second, right_rest @ ..]) = (left, right) {
-        if *first != *second {
-            return false;
-        }
-        (left, right) = (left_rest, right_rest);
-    }
-    left.is_empty() && right.is_empty()
 }
 
 /// The rows of a mnemonic, in the table's order.

@@ -28,6 +28,7 @@
 //! | `o8` to `o64`, `d64` | The operand size, with its prefix; 64 bits without one |
 
 use super::{Operand, Row, Slot};
+use crate::text::split;
 use crate::{Class, Encoding, Feature, Register};
 
 type Text<'a> = &'a [u8];
@@ -93,17 +94,6 @@ const fn word<'a>(text: &mut Text<'a>) -> Text<'a> {
     let (word, rest) = text.split_at(len);
     *text = rest;
     word
-}
-
-pub const fn split(text: Text<'_>, separator: u8) -> (Text<'_>, Option<Text<'_>>) {
-    let (mut rest, mut len) = (text, 0);
-    while let [first, after @ ..] = rest {
-        if *first == separator {
-            return (text.split_at(len).0, Some(after));
-        }
-        (rest, len) = (after, len + 1);
-    }
-    (text, None)
 }
 
 const fn number(text: Text<'_>, radix: u32) -> u32 {

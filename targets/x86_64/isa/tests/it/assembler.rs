@@ -1,7 +1,7 @@
 //! Text in; bytes, symbols, relocations or errors out.
 
+use heddle_plugin::fragment::{Definition, Fragment, Home, Name};
 use heddle_x86_isa::assembler::{Definitions, Rule, enclosed, measure};
-use heddle_x86_isa::fragment::{Definition, Fragment, Home, Name};
 
 use crate::{code, fragment};
 

@@ -4,8 +4,8 @@ mod assembler;
 mod mutation;
 mod table;
 
+use heddle_plugin::fragment::Fragment;
 use heddle_x86_isa::assembler::{Error, assemble};
-use heddle_x86_isa::fragment::Fragment;
 
 fn fragment(text: &str) -> Result<Fragment, Error> {
     assemble(text, &|name| match name {
