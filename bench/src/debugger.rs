@@ -1,4 +1,4 @@
-//! Checks what gdb and perf can see of Heddle's code, in objects and in the JIT.
+//! Checks what gdb and perf can see of Heddle's code, in objects and in both forms of `heddle run`.
 
 use std::fs;
 use std::path::Path;
@@ -55,7 +55,10 @@ pub fn run(workspace: &Workspace) -> Result<()> {
         command!(CLANG, level, "-g", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", source, "-o", module)
             .succeed()?;
         let jit = command!(toolchain.file("heddle"), "run", level, module);
-        for (route, debuggee) in [("object", &command!(program)), ("jit", &jit)] {
+        // A library makes it link an executable, which gdb finds in the temporary folder.
+        let temporary = format!("TMPDIR={}", scratch.path().display());
+        let linked = command!("env", temporary, toolchain.file("heddle"), "run", level, "-lresolv", module);
+        for (route, debuggee) in [("object", &command!(program)), ("jit", &jit), ("executable", &linked)] {
             let questions = if level == "-O0" { &QUESTIONS[..] } else { &[] };
             let script = ["set breakpoint pending on", "break debuggee.c:20", "run", "backtrace"];
             let script: Vec<&str> = script.into_iter().chain(questions.iter().map(|question| question.0)).collect();

@@ -63,6 +63,23 @@ cat > text.c <<'END'
 __attribute__((section(".text.bytes"))) const unsigned char code[] = {0xb8, 7, 0, 0, 0, 0xc3};
 int main(void) { int (*volatile call)(void) = (int (*)(void))code; return call(); }
 END
+cat > leave.c <<'END'
+#include <pthread.h>
+#include <stdio.h>
+static void *outlive(void *first) { pthread_join((pthread_t)first, 0); puts("alone"); return 0; }
+int main(void) { pthread_t other; pthread_create(&other, 0, outlive, (void *)pthread_self()); pthread_exit(0); }
+END
+cat > uncaught.cpp <<'END'
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+struct Noisy { ~Noisy() { std::puts("unwound"); } };
+int main() {
+    std::set_terminate([] { std::puts("terminated"); std::exit(9); });
+    Noisy noisy;
+    throw 1;
+}
+END
 outcome() { "$@" 2> /dev/null; echo "status $?"; }
 for source in *.c *.cpp; do
     $CLANG -w -O1 -Xclang -disable-llvm-passes -S -emit-llvm $source -o a.ll && $CLANG -w a.ll -lstdc++ -o a || exit 99

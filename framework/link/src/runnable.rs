@@ -7,7 +7,7 @@ use heddle_plugin::{Linkage, SymbolFlags, SymbolKind, Visibility};
 
 use crate::build::{self, Destination, linker_name};
 use crate::layout::{Binding, Layout};
-use crate::{Error, Image, Imports, Machine, Options, Program, executable};
+use crate::{Error, Image, Imports, Machine, Options, Program, executable, jit};
 
 /// The libraries that know nothing of a program but what it redefines, as they follow `-l`.
 const SYSTEM_LIBRARIES: [&str; 9] = ["atomic", "c", "dl", "gcc_s", "m", "pthread", "rt", "stdc++", "util"];
@@ -33,13 +33,16 @@ pub enum Runnable {
 impl Runnable {
     /// Links a program that was [adapted](Image::adapt). `libraries` are as for [`Imports::open_library`].
     pub fn new(program: &Program<'_>, libraries: &[String], options: &Options) -> Result<Self, Error> {
-        let layout = build::layout(program, Machine::host()?.0, options, Destination::Memory)?;
+        let (machine, runtime) = Machine::host()?;
+        let mut layout = build::layout(program, machine, options, Destination::Jit)?;
         if libraries.iter().all(|library| SYSTEM_LIBRARIES.contains(&&**library)) && !inspects_itself(&layout) {
             let imports = Imports::with_system_libraries(libraries)?;
             if !interposes(program, &layout, &imports) {
+                jit::add_stack_bottom(&mut layout, runtime);
                 return Ok(Self::Image(Box::new(Image::link(layout, &imports, options)?)));
             }
         }
+        let layout = build::layout(program, machine, options, Destination::Executable)?;
         executable::write(layout, libraries, options).map(Self::Executable)
     }
 }

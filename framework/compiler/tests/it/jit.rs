@@ -81,6 +81,25 @@ fn the_c_library_knows_the_program_by_its_name() {
 }
 
 #[test]
+fn unwinding_out_of_main_finds_the_end_of_the_stack() {
+    let scratch = Scratch::new();
+    let leaves = "declare void @pthread_exit(ptr)  define i32 @main() { call void @pthread_exit(ptr null)  ret i32 1 }";
+    let throws = "@_ZTIi = external constant ptr
+                  declare ptr @__cxa_allocate_exception(i64)
+                  declare void @__cxa_throw(ptr, ptr, ptr)
+                  define i32 @main() {
+                    %thrown = call ptr @__cxa_allocate_exception(i64 4)
+                    call void @__cxa_throw(ptr %thrown, ptr @_ZTIi, ptr null)
+                    unreachable
+                  }";
+    for flag in ["-lm", AS_EXECUTABLE] {
+        heddle(["run", flag]).arg(scratch.write("a.ll", leaves)).succeed();
+        let ended = heddle(["run", flag]).arg(scratch.write("a.ll", throws)).current_dir(scratch.path("")).finish();
+        assert_eq!(ended.stderr, "terminate called after throwing an instance of 'int'\n");
+    }
+}
+
+#[test]
 fn a_library_is_started_once_and_calls_back_into_the_program() {
     let scratch = Scratch::new();
     let source = "#include <stdio.h>

@@ -153,6 +153,13 @@ fn a_front_end_can_do_without_unwind_tables() {
 }
 
 #[test]
+fn kernels_have_unwind_tables() {
+    let scratch = Scratch::new();
+    heddle(["compile", "--target=avx2", "-o"]).arg(scratch.path("a.o")).arg(case("foreign/kernel.ll")).succeed();
+    assert!(Command::new("readelf").arg("-S").arg(scratch.path("a.o")).succeed().contains(".eh_frame"));
+}
+
+#[test]
 fn a_library_calls_through_the_plt_only_what_may_be_replaced() {
     let text = "define dso_local void @own() noinline { fence seq_cst  ret void }
                 define void @open() noinline { fence seq_cst  ret void }

@@ -1,7 +1,7 @@
 //! Places compiled functions, with their relocations and their unwind records.
 
 use heddle_plugin::code::{EntryFrame, Part, PartKind, RelocKind};
-use heddle_plugin::{Attributes, Symbol};
+use heddle_plugin::{Attributes, Convention, Symbol};
 
 use super::sections::Contents;
 use super::symbols::linker_name;
@@ -85,14 +85,16 @@ impl<'a> Builder<'a> {
         destination: Destination,
         is_described: bool,
     ) -> Result<(), Error> {
-        // Only a front end, which always states a triple, means it when it leaves `uwtable` out.
+        // Only a front end, which always states a triple, means it when it leaves `uwtable` out. That of kernels does
+        // not know that they will run on a stack.
         let module = self.module;
         let all_unwind =
-            destination == Destination::Memory || module.triple.is_empty() || module.flag("uwtable").is_some();
+            destination != Destination::Object || module.triple.is_empty() || module.flag("uwtable").is_some();
         let unwinds = |function: &PlacedFunction| {
             let signature = module[function.symbol].info.signature;
             all_unwind
                 || !signature.attributes().contains(Attributes::NO_UNWIND)
+                || signature.convention() == Convention::SpirKernel
                 || function.compiled.personality.is_some()
                 || signature.named_attributes().any(|(key, _)| key.starts_with("uwtable"))
         };

@@ -20,12 +20,12 @@ pub use symbols::linker_name;
 use crate::layout::{DEFAULT_PRIORITY, Layout, Place, Relocation, SymbolId, Target};
 use crate::{Error, Machine, Options, Program, debug};
 
-/// What the layout is for.
+/// What the layout is for. Code that is run at once always has unwind tables, and has debug information only on request.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Destination {
     Object,
-    /// Code that is run at once. It always has unwind tables, and has debug information only if a debugger may look.
-    Memory,
+    Jit,
+    Executable,
 }
 
 struct Builder<'a> {
@@ -98,7 +98,11 @@ pub fn layout<'a>(
     if is_described {
         let globals = module.debug.globals.iter();
         let globals = globals.filter_map(|&(symbol, entry)| Some((entry, builder.place_of(symbol)?)));
-        debug::describe(module, &functions, &globals.collect::<Vec<_>>(), &mut builder.layout)?;
+        // A debugger would look for the JIT's thread-locals among the process's own.
+        let can_be_found =
+            |place: Place| destination != Destination::Jit || !builder.layout[place.section].kind.is_thread_local();
+        let globals: Vec<_> = globals.filter(|&(_, place)| can_be_found(place)).collect();
+        debug::describe(module, &functions, &globals, &mut builder.layout)?;
     }
     Ok(builder.layout)
 }

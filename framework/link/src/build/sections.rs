@@ -129,8 +129,12 @@ fn kind_for_name(name: &str, kind: SectionKind) -> SectionKind {
         _ if is_in_family(name, ".fini_array") => SectionKind::FiniArray,
         _ if name.starts_with(".note") => SectionKind::Note,
         SectionKind::Strings | SectionKind::ReadOnlyZeros => SectionKind::ReadOnly,
-        SectionKind::Bss if !is_in_family(name, ".bss") => SectionKind::Data,
+        SectionKind::Bss if !means_bss(name) => SectionKind::Data,
         SectionKind::TlsBss if !is_in_family(name, ".tbss") => SectionKind::TlsData,
         _ => kind,
     }
+}
+
+pub fn means_bss(name: &str) -> bool {
+    [".bss", ".sbss", ".gnu.linkonce.b"].iter().any(|family| is_in_family(name, family))
 }

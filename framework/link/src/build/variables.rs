@@ -5,7 +5,7 @@ use heddle_plugin::code::RelocKind;
 use heddle_plugin::{Linkage, Symbol, SymbolFlags, SymbolKind};
 
 use super::Builder;
-use super::sections::Contents;
+use super::sections::{Contents, means_bss};
 use crate::Error;
 use crate::layout::{Definition, Place, Relocation, SectionKind};
 
@@ -23,6 +23,7 @@ impl<'a> Builder<'a> {
             return None;
         }
         let contents = match contents {
+            _ if means_bss(&variable.section) && data.is_zero() && !variable.info.is_thread_local() => Contents::BSS,
             Contents::BSS if self.options.no_bss => Contents::DATA,
             Contents::TLS_BSS if self.options.no_bss => Contents::TLS_DATA,
             contents => contents,
@@ -56,8 +57,13 @@ impl<'a> Builder<'a> {
             None => return None,
             Some(minus) => {
                 let origin = self.place_of_target(minus)?;
+                // The linker may take a weak target from another object, and moves merged strings.
+                let is_replaceable = target.label == 0 && self.module[target.symbol].info.linkage.is_replaceable();
+                let can_be_relocated = origin.section == field.section && matches!(width, 4 | 8);
                 let is_fixed = |end: &Place| {
-                    end.section == origin.section && self.layout[end.section].kind != SectionKind::Strings
+                    end.section == origin.section
+                        && !(is_replaceable && can_be_relocated)
+                        && self.layout[end.section].kind != SectionKind::Strings
                 };
                 if let Some(end) = self.place_of_target(target).filter(is_fixed) {
                     let distance = i128::from(end.offset) - i128::from(origin.offset) + i128::from(addend);

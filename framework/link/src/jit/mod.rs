@@ -6,6 +6,7 @@ mod memory;
 mod thread_locals;
 
 use std::ffi::{CString, OsStr, c_char, c_int, c_void};
+use std::mem::transmute;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::ptr;
@@ -21,11 +22,17 @@ use thread_locals::Template;
 
 use crate::build::{self, Destination};
 use crate::image::{self, Fixup, Import, Linker, MemoryMap, Output, Value};
-use crate::layout::{Binding, Layout, SymbolType};
+use crate::layout::{Binding, Definition, Layout, LinkSymbol, Place, Section, SectionKind, SymbolType};
+use crate::machine::Runtime;
 use crate::{Error, Machine, Options, Program};
 
 /// The type of `main`. Constructors get the same arguments.
 type Main = unsafe extern "C-unwind" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
+
+/// The type of [`Runtime::forward_call`].
+type ForwardCall = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char, Main) -> c_int;
+
+const STACK_BOTTOM: &str = "heddle.stack_bottom";
 
 unsafe extern "C" {
     static environ: *mut *mut c_char;
@@ -72,7 +79,7 @@ impl Image {
 
     /// Links a program that was [adapted](Self::adapt). None of its code runs yet.
     pub fn new(program: &Program<'_>, imports: &Imports, options: &Options) -> Result<Self, Error> {
-        Self::link(build::layout(program, Machine::host()?.0, options, Destination::Memory)?, imports, options)
+        Self::link(build::layout(program, Machine::host()?.0, options, Destination::Jit)?, imports, options)
     }
 
     pub(crate) fn link(mut layout: Layout, imports: &Imports, options: &Options) -> Result<Self, Error> {
@@ -184,7 +191,7 @@ impl Image {
         unsafe {
             *libc::__errno_location() = 0;
             self.start(arguments.len() as c_int, strings);
-            Ok(std::mem::transmute::<*const c_void, Main>(main)(arguments.len() as c_int, strings, environ))
+            Ok(self.call(main, arguments.len() as c_int, strings))
         }
     }
 
@@ -199,11 +206,32 @@ impl Image {
             for destructor in self.destructors.drain(..) {
                 __cxa_atexit(pointer(destructor), ptr::null_mut(), pointer(self.handle));
             }
-            for constructor in self.constructors.drain(..) {
-                std::mem::transmute::<*const c_void, Main>(pointer(constructor))(count, arguments, environ);
+            for constructor in std::mem::take(&mut self.constructors) {
+                self.call(pointer(constructor), count, arguments);
             }
         }
     }
+
+    unsafe fn call(&self, function: *const c_void, count: c_int, arguments: *mut *mut c_char) -> c_int {
+        // SAFETY: the function is `main` or a constructor, which the caller vouches for.
+        unsafe {
+            let function = transmute::<*const c_void, Main>(function);
+            match self.address(STACK_BOTTOM) {
+                Some(bottom) => transmute::<*const c_void, ForwardCall>(bottom)(count, arguments, environ, function),
+                None => function(count, arguments, environ),
+            }
+        }
+    }
+}
+
+/// Has `main` and the constructors called from a frame with no unwind table. So an exception that the program does not
+/// catch, or `pthread_exit`, finds the end of the stack there, and not the handlers of Rust's runtime.
+pub fn add_stack_bottom(layout: &mut Layout, runtime: &Runtime) {
+    let (mut section, size) = (Section::new(".text", SectionKind::Code), runtime.forward_call.len() as u64);
+    section.append(runtime.forward_call, size, 16);
+    let definition = Definition::At(Place { section: layout.add_section(section), offset: 0 });
+    let symbol = LinkSymbol::undefined(STACK_BOTTOM, SymbolType::Function);
+    layout.add_symbol(LinkSymbol { binding: Binding::Local, definition, size, ..symbol });
 }
 
 impl Drop for Image {

@@ -47,6 +47,8 @@ pub struct Runtime {
     pub start: &'static [u8],
     /// The offset, kind and addend of their relocations against those two symbols.
     pub start_relocations: [(u64, RelocKind, i64); 2],
+    /// A function that calls its fourth argument with the first three, and returns the result.
+    pub forward_call: &'static [u8],
     pub dynamic: DynamicRelocations,
 }
 

@@ -66,6 +66,8 @@ pub static MACHINE: Machine = Machine {
         write_plt_entry,
         start: START,
         start_relocations: [(21, RelocKind::Got32, -4), (29, RelocKind::Got32, -4)],
+        // push rax; call rcx; pop rcx; ret
+        forward_call: &[0x50, 0xff, 0xd1, 0x59, 0xc3],
         dynamic: DynamicRelocations {
             relative: elf::R_X86_64_RELATIVE,
             ifunc: elf::R_X86_64_IRELATIVE,

@@ -7,7 +7,7 @@ define spir_func i32 @clamp_below(i32 %number) noinline {
   ret i32 %clamped
 }
 
-define spir_kernel void @clamp(ptr addrspace(1) %cell) {
+define spir_kernel void @clamp(ptr addrspace(1) %cell) nounwind {
   %old = load i32, ptr addrspace(1) %cell
   %new = call spir_func i32 @clamp_below(i32 %old)
   store i32 %new, ptr addrspace(1) %cell
