@@ -10,8 +10,10 @@
 
 #![allow(unsafe_code)]
 
+use std::ptr::NonNull;
 use std::sync::Arc;
 
+use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::{IntoScheduleConfigs, Res, Resource, Schedule, SystemSet, World};
 use bevy_ecs::schedule::{ScheduleBuildSettings, ScheduleConfigs, SingleThreadedExecutor};
 use bevy_ecs::system::ScheduleSystem;
@@ -25,7 +27,7 @@ use crate::error::contain_panics;
 use crate::pipeline::Pipeline;
 use crate::plugins::PassId;
 
-/// The function in hand. The slot is empty between functions, and while a system has taken it to edit it.
+/// The function in hand. The slot is empty between functions.
 #[derive(Resource, Default)]
 struct InHand(Option<(Box<Job>, Arc<Context>)>);
 
@@ -54,17 +56,16 @@ impl Schedules {
         // through the borrow of a running system.
         let world = unsafe { job.body.world().as_mut() };
         self.0.resize_with(context.pipeline.phases.len(), || None);
-        let schedule = self.0[phase].get_or_insert_with(|| {
-            world.init_resource::<InHand>();
-            build(&context.pipeline, phase)
-        });
+        let schedule =
+            self.0[phase].get_or_insert_with(|| build(&context.pipeline, phase, world.init_resource::<InHand>()));
         world.resource_mut::<InHand>().0 = Some((job, context.clone()));
         schedule.run(world);
-        take(world).0
+        world.resource_mut::<InHand>().0.take().expect("no system takes the function").0
     }
 }
 
-fn build(pipeline: &Pipeline, phase: usize) -> Schedule {
+/// `in_hand` is the id of that resource.
+fn build(pipeline: &Pipeline, phase: usize, in_hand: ComponentId) -> Schedule {
     let mut schedule = Schedule::default();
     // No system defers anything.
     schedule.set_executor(SingleThreadedExecutor::new()).set_apply_final_deferred(false);
@@ -76,8 +77,9 @@ fn build(pipeline: &Pipeline, phase: usize) -> Schedule {
         let set = StageSet(pipeline.steps[stage[0]].stage);
         let mut systems = Vec::new();
         for &step in stage {
-            systems.extend(pipeline.steps[step].analyses.iter().map(|&analysis| analysis_system(analysis, step)));
-            systems.push(step_system(step));
+            systems
+                .extend(pipeline.steps[step].analyses.iter().map(|&analysis| analysis_system(analysis, step, in_hand)));
+            systems.push(step_system(step, in_hand));
         }
         let systems = ScheduleConfigs::Configs {
             configs: systems,
@@ -92,28 +94,28 @@ fn build(pipeline: &Pipeline, phase: usize) -> Schedule {
     schedule
 }
 
-fn analysis_system(analysis: PassId, step: usize) -> ScheduleConfigs<ScheduleSystem> {
-    let analyse = move |world: &mut World| work_on(world, |job, context| job.analyse(context, analysis));
+fn analysis_system(analysis: PassId, step: usize, in_hand: ComponentId) -> ScheduleConfigs<ScheduleSystem> {
+    let analyse = move |world: &mut World| work_on(world, in_hand, |job, context| job.analyse(context, analysis));
     analyse.run_if(move |function: Res<InHand>| {
         function.is(|job, context| job.is_stale(analysis) && job.is_due(context, step))
     })
 }
 
-fn step_system(step: usize) -> ScheduleConfigs<ScheduleSystem> {
-    let run = move |world: &mut World| work_on(world, |job, context| job.run(context, step));
+fn step_system(step: usize, in_hand: ComponentId) -> ScheduleConfigs<ScheduleSystem> {
+    let run = move |world: &mut World| work_on(world, in_hand, |job, context| job.run(context, step));
     run.run_if(move |function: Res<InHand>| {
         function.is(|job, context| job.is_due(context, step) && job.survives_bisection(context, step))
     })
 }
 
-/// Takes the function out of the world, whose tables the work may grow, and puts it back.
+/// Lends the function in hand its world, whose tables the work may grow. Finding the resource by its type, or taking it
+/// out and putting it back, would each cost as much as the rest of running a system.
 #[inline]
-fn work_on(world: &mut World, work: impl FnOnce(&mut Job, &Context) -> Result) {
-    let (mut job, context) = take(world);
-    job.failure = Body::within(&mut *job, world, |job| contain_panics(|| work(job, &context))).err();
-    world.resource_mut::<InHand>().0 = Some((job, context));
-}
-
-fn take(world: &mut World) -> (Box<Job>, Arc<Context>) {
-    world.resource_mut::<InHand>().0.take().expect("there is a function in hand")
+fn work_on(world: &mut World, in_hand: ComponentId, work: impl FnOnce(&mut Job, &Context) -> Result) {
+    let resource = world.get_resource_mut_by_id(in_hand).expect("the world has the resource").into_inner();
+    // SAFETY: that is the resource's type.
+    let (job, context) = unsafe { resource.deref_mut::<InHand>() }.0.as_mut().expect("there is a function in hand");
+    // SAFETY: both lie outside the world's tables, and all that the work does to the world is to spawn values and blocks.
+    let (job, context) = unsafe { (NonNull::from(&mut **job).as_mut(), NonNull::from(&**context).as_ref()) };
+    job.failure = Body::within(job, world, |job| contain_panics(|| work(job, context))).err();
 }

@@ -156,11 +156,13 @@ impl Pipeline {
         Ok(pipeline)
     }
 
+    #[inline]
     pub fn pass(&self, pass: PassId) -> &Pass {
         &self.plugins.passes[pass]
     }
 
     /// A pass's name as the user would write it.
+    #[inline]
     pub fn name(&self, pass: PassId) -> &str {
         &self.configured[pass].name
     }
