@@ -5,6 +5,7 @@
 
 use std::fs;
 use std::path::{self, Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
@@ -133,6 +134,7 @@ pub struct Selection {
 
 pub struct Program {
     pub name: &'static str,
+    pub recipe: &'static Recipe,
     folder: PathBuf,
 }
 
@@ -162,11 +164,11 @@ pub fn prepare(workspace: &Workspace, selection: &Selection, usual: &[Recipe]) -
 }
 
 impl Recipe {
-    pub fn prepare(&self, workspace: &Workspace, location: &Location) -> Result<Program> {
+    pub fn prepare(&'static self, workspace: &Workspace, location: &Location) -> Result<Program> {
         if let Some(folder) = &location.corpus {
-            return Ok(Program { name: self.name, folder: path::absolute(folder)? });
+            return Ok(Program { name: self.name, recipe: self, folder: path::absolute(folder)? });
         }
-        let program = Program { name: self.name, folder: workspace.folder("corpus")? };
+        let program = Program { name: self.name, recipe: self, folder: workspace.folder("corpus")? };
         let drivers = read_text(&self.driver())? + &read_text(&self.driver().with_file_name("common.h"))?;
         let fingerprint = xxhash_rust::xxh3::xxh3_64(format!("{self:?}{CLANG}{drivers}").as_bytes()).to_string();
         let stamp = program.file("stamp");
@@ -187,7 +189,7 @@ impl Recipe {
         Ok(workspace.fetch_crate(self.package.0, self.package.1)?.join(self.root))
     }
 
-    fn sources(&self, root: &Path) -> Result<Vec<PathBuf>> {
+    pub fn sources(&self, root: &Path) -> Result<Vec<PathBuf>> {
         let mut sources = Vec::new();
         for folder in self.folders.iter().map(|folder| root.join(folder)) {
             let names = names_ending(&folder, ".c")?;
@@ -199,10 +201,17 @@ impl Recipe {
     }
 
     fn compile(&self, (compiler, flags): (&str, &[&str]), root: &Path, source: &Path, output: &Path) -> Result<()> {
+        let mut command = command!(compiler);
+        command.args(flags);
+        self.compile_with(command, root, source, output)
+    }
+
+    /// Completes a compiler's command with what this program needs, and runs it.
+    pub fn compile_with(&self, mut compiler: Command, root: &Path, source: &Path, output: &Path) -> Result<()> {
         // `__FILE__` must not depend on where the checkout is.
         let prefix_map = format!("-ffile-prefix-map={}/=", source.parent().unwrap_or(root).display());
-        let mut compile = command!(compiler, "-c", "-w", "-I.", "-DNDEBUG", prefix_map, source, "-o", output);
-        compile.args(flags).args(self.flags.split_whitespace()).current_dir(root).succeed().map(drop)
+        compiler.args(["-c", "-w", "-I.", "-DNDEBUG", &prefix_map]).arg(source).arg("-o").arg(output);
+        compiler.args(self.flags.split_whitespace()).current_dir(root).succeed().map(drop)
     }
 
     /// Makes the raw module again, with one of its source files edited.

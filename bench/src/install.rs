@@ -82,6 +82,9 @@ fn greet(root: &Path) -> Result<()> {
         let version = command!(root.join("bin").join(name), "--version").succeed()?.stdout;
         ensure!(version.starts_with("heddle "), "`{name} --version` printed {version}");
     }
+    for name in ["heddle-llvm-ar", "heddle-llvm-ranlib"] {
+        command!(root.join("bin").join(name), "--version").succeed()?;
+    }
     println!("ok: {}", root.file_name().unwrap_or_default().display());
     Ok(())
 }

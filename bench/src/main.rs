@@ -8,11 +8,13 @@ mod corpus;
 mod csmith;
 mod debugger;
 mod generated;
+mod hardened;
 mod install;
 mod instructions;
 mod kernels;
 mod languages;
 mod measure;
+mod options;
 mod plugins;
 mod process;
 mod reload;
@@ -62,6 +64,10 @@ enum Task {
     Builds(builds::Options),
     /// Run the small cases of options, attributes and misuse in `bench/cases`
     Cases(cases::Options),
+    /// Try every `-f` and `-m` option of clang: Heddle must honour it, fall back, or list it as a hint
+    Options(options::Options),
+    /// Build the corpus file by file under hardening flags, and compare canaries and run time with clang's
+    Hardened(hardened::Options),
     /// Check what gdb and perf see, in objects and in the JIT
     Debugger,
     /// Run random IR programs, under random pass orders too, and compare their output with lli's
@@ -100,6 +106,8 @@ fn run(cli: Cli) -> Result<()> {
         Task::Abi(options) => abi::run(workspace, options),
         Task::Builds(options) => builds::run(workspace, options),
         Task::Cases(options) => cases::run(workspace, options),
+        Task::Options(options) => options::run(workspace, options),
+        Task::Hardened(options) => hardened::run(workspace, options),
         Task::Debugger => debugger::run(workspace),
         Task::Generated(options) => generated::run(workspace, options),
         Task::Reload(options) => reload::run(workspace, options),

@@ -27,6 +27,11 @@ impl Toolchain {
         for name in ["heddle", "heddle-cc", "heddle-cxx"] {
             toolchain.add(&heddle.with_file_name(name))?;
         }
+        // An older release, which a measurement may be compared with, has no archiver.
+        let archivers = ["heddle-llvm-ar", "heddle-llvm-ranlib"].map(|name| heddle.with_file_name(name));
+        for archiver in archivers.iter().filter(|archiver| archiver.exists()) {
+            toolchain.add(archiver)?;
+        }
         symlink("heddle-cxx", toolchain.file("heddle-c++"))?;
         Ok(toolchain)
     }

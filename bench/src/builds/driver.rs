@@ -20,10 +20,7 @@ const FILES: [(&str, &str); 9] = [
     ("answer.s", ".globl answer\nanswer: mov $42, %eax\nret\n.section .note.GNU-stack,\"\",@progbits\n"),
     ("odd name;.txt", "int answer(void) { return VALUE; }\n"),
     ("arguments", "main.c -x c 'odd name;.txt' \"-DVALUE=(40 + 2)\" -o program\n"),
-    (
-        "assembly.c",
-        "int answer(void) { int x; __asm__(\"movl $42, %0; jmp 1f; incl %0; 1:\" : \"=r\"(x)); return x; }\n",
-    ),
+    ("assembly.c", "void wide(void) { __asm__(\"vaddps %zmm0, %zmm0, %zmm0\"); }\nint answer(void) { return 42; }\n"),
     (
         "common.c",
         "#include <cpuid.h>\nint answer(void) {\nunsigned a, b, c, d, low, high;\n__cpuid(0, a, b, c, d);\n\
@@ -82,7 +79,7 @@ impl Shell<'_> {
     }
 }
 
-pub fn check(toolchain: &Toolchain, folder: &Path) -> Result<()> {
+pub fn check(toolchain: &Toolchain, marker: &Path, folder: &Path) -> Result<()> {
     FILES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
     let shell = Shell { toolchain, folder };
     for commands in BUILDS {
@@ -95,10 +92,11 @@ pub fn check(toolchain: &Toolchain, folder: &Path) -> Result<()> {
     shell.run_program()?;
     check_side_effects(&shell)?;
     check_fallback(&shell)?;
+    check_fallback_with_plugin(&shell, marker)?;
 
     shell.fail("heddle cc -c broken.c", "broken.c:1:")?;
     ensure!(!folder.join("broken.o").exists(), "a failed compilation left an object");
-    shell.fail("heddle cc -c main.c answer.c -o both.o", "more than one")?;
+    shell.fail("heddle cc -c main.c answer.c -o both.o", "multiple output files")?;
     shell.fail("heddle cc -c main.c -Xheddle=--nonsense", "--nonsense")?;
     let mut alone = toolchain.command(toolchain.file("heddle-cc"), folder);
     let alone = alone.args(["-c", "main.c"]).env("PATH", "").env_remove("HEDDLE_CLANG").attempt(60)?;
@@ -131,7 +129,7 @@ fn check_side_effects(shell: &Shell) -> Result<()> {
 
 fn check_fallback(shell: &Shell) -> Result<()> {
     for (arguments, construct) in
-        [("assembly.c", "jmp 1f"), ("answer.c -finstrument-functions", "-finstrument-functions")]
+        [("assembly.c", "zmm0"), ("answer.c -finstrument-functions", "-finstrument-functions")]
     {
         let build = shell.attempt(&format!("heddle cc -O2 main.c {arguments} -o program"), "")?;
         let warns = |line: &str| line.contains("warning") && line.contains(construct);
@@ -141,5 +139,25 @@ fn check_fallback(shell: &Shell) -> Result<()> {
         shell.fail(&format!("heddle cc --no-fallback -c {arguments}"), construct)?;
     }
     shell.run("heddle cc -S -emit-llvm assembly.c")?;
-    shell.fail("heddle compile assembly.ll -o assembly.o", "jmp 1f")
+    shell.fail("heddle compile assembly.ll -o assembly.o", "zmm0")
+}
+
+/// The plugin runs before clang takes over. Where it cannot, not even `-w` hides that.
+fn check_fallback_with_plugin(shell: &Shell, marker: &Path) -> Result<()> {
+    let flags = format!("--plugin {} --set marker.text=left-by-the-plugin", marker.display());
+    for (arguments, can_run) in [
+        ("assembly.c", true),
+        ("answer.c -S", true),
+        ("answer.c -femulated-tls", true),
+        ("answer.c -flto=thin", true),
+        ("answer.c -save-temps", true),
+        ("answer.c -fsanitize=address", false),
+    ] {
+        let build = shell.attempt(&format!("heddle cc -O2 -w -c {arguments} -o marked"), &flags)?;
+        let is_told = if can_run { build.stderr.is_empty() } else { build.stderr.contains("without Heddle's plugins") };
+        ensure!(build.status.success() && is_told, "{arguments}: {}", build.summary());
+        let has_run = contains_text(&shell.folder.join("marked"), "left-by-the-plugin")?;
+        ensure!(has_run == can_run, "{arguments}: the plugin was wrongly run or skipped");
+    }
+    Ok(())
 }

@@ -50,7 +50,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         let scratch = workspace.scratch()?;
         let folder = scratch.path();
         match check {
-            Check::Driver => driver::check(toolchain, folder),
+            Check::Driver => driver::check(toolchain, &remote::marker(workspace, toolchain)?, folder),
             Check::Make => lua()?.check_make(folder),
             Check::Cmake => projects::check_cmake(workspace, toolchain, folder),
             Check::Configure => projects::check_configure(workspace, toolchain, folder),

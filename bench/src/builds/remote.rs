@@ -1,10 +1,10 @@
-//! The Lua build under ccache and distcc, set up as `docs/builds.md` says.
+//! The Lua build under ccache and distcc, which must be safe with no set-up for Heddle's sake.
 
 use std::fs::{self, File};
 use std::io::Write;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -15,7 +15,7 @@ use crate::toolchain::Toolchain;
 use crate::workspace::{Workspace, contains_text, names_ending};
 
 /// Installs the plugin that leaves a text in each object.
-fn marker(workspace: &Workspace, toolchain: &Toolchain) -> Result<PathBuf> {
+pub fn marker(workspace: &Workspace, toolchain: &Toolchain) -> Result<PathBuf> {
     toolchain.add(&workspace.build(&["--lib"])?.join("libheddle_bench_marker.so"))
 }
 
@@ -23,31 +23,59 @@ fn marking_flags(plugin: &Path, text: &str) -> String {
     format!("--no-fallback --plugin {} --set marker.text={text}", plugin.display())
 }
 
+/// A build through ccache, which keeps its files in the build's folder.
+struct Cached<'a> {
+    toolchain: &'a Toolchain,
+    folder: &'a Path,
+}
+
+impl Cached<'_> {
+    /// Returns how many files hit, in the direct mode and in the preprocessor's.
+    fn hits(&self, build: &mut Command, heddle_flags: &str) -> Result<[usize; 2]> {
+        let cache = self.folder.join("cache");
+        let ccache =
+            |action| self.toolchain.command("ccache", self.folder).env("CCACHE_DIR", &cache).arg(action).succeed();
+        ccache("--zero-stats")?;
+        build.env("CCACHE_DIR", &cache).env("HEDDLE_FLAGS", heddle_flags).succeed()?;
+        let statistics = ccache("--print-stats")?.stdout;
+        let count = |name| statistics.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok());
+        let counts = count("direct_cache_hit").zip(count("preprocessed_cache_hit"));
+        Ok(counts.context("ccache printed no counts of hits")?.into())
+    }
+}
+
 pub fn check_ccache(workspace: &Workspace, lua: &Lua, folder: &Path) -> Result<()> {
     let (toolchain, plugin) = (lua.toolchain, marker(workspace, lua.toolchain)?);
-    let ccache = |arguments: &str| {
-        toolchain.command("ccache", folder).env("CCACHE_DIR", folder.join("cache")).arg(arguments).succeed()
-    };
-    let expect_hits = |text: &str, should_hit: bool, after: &str| {
-        ccache("--zero-stats")?;
-        let mut make = lua.make(folder, "ccache heddle-cc", "-O2 -g")?;
-        make.env("CCACHE_DIR", folder.join("cache")).env("HEDDLE_FLAGS", marking_flags(&plugin, text));
-        make.env("CCACHE_COMPILERCHECK", "%compiler% --heddle-identity").succeed()?;
-        let statistics = ccache("--print-stats")?.stdout;
-        let counters = statistics.lines().filter_map(|line| line.split_once('\t'));
-        let hits =
-            counters.filter(|(name, _)| name.ends_with("_cache_hit")).flat_map(|(_, count)| count.parse::<usize>());
-        let (hits, objects) = (hits.sum::<usize>(), names_ending(folder, ".o")?.len());
-        ensure!(hits == if should_hit { objects } else { 0 }, "{hits} of {objects} files hit {after}");
-        ensure!(contains_text(&folder.join("lvm.o"), text)?, "the plugin left no mark {after}");
-        Ok(())
-    };
-    expect_hits("first-mark", false, "in an empty cache")?;
-    expect_hits("first-mark", true, "with nothing changed")?;
+    let cached = Cached { toolchain, folder };
+    for is_warm in [false, true] {
+        let hits: usize =
+            cached.hits(&mut lua.make(folder, "ccache heddle-cc", "-O2 -g")?, "--no-fallback")?.iter().sum();
+        let objects = names_ending(folder, ".o")?.len();
+        ensure!(hits == if is_warm { objects } else { 0 }, "{hits} of {objects} files hit");
+    }
     lua.check_program(folder)?;
-    File::options().append(true).open(&plugin)?.write_all(b"a loader ignores this")?;
-    expect_hits("first-mark", false, "after the plugin changed")?;
-    expect_hits("second-mark", false, "after HEDDLE_FLAGS changed")
+
+    fs::write(folder.join("job.c"), "int job(void) { return 0; }\n")?;
+    let grow = |file: &Path| File::options().append(true).open(file)?.write_all(b"a loader ignores this");
+    for (check, hit) in [("mtime", [0, 1]), ("%compiler% --heddle-identity", [1, 0])] {
+        let expect = |mark: Option<&str>, expected: [usize; 2], after: &str| {
+            let mut job = toolchain.command("ccache", folder);
+            job.args(["heddle-cc", "-c", "job.c"]).env("CCACHE_COMPILERCHECK", check);
+            let hits = cached.hits(&mut job, &mark.map(|mark| marking_flags(&plugin, mark)).unwrap_or_default())?;
+            ensure!(hits == expected, "checking by `{check}`, the hits were {hits:?} {after}");
+            ensure!(contains_text(&folder.join("job.o"), mark.unwrap_or("Heddle"))?, "a stale object {after}");
+            Ok(())
+        };
+        expect(None, [0, 0], "at first")?;
+        expect(None, hit, "with nothing changed")?;
+        expect(Some("first-mark"), [0, 0], "after a plugin was added")?;
+        expect(Some("second-mark"), [0, 0], "after HEDDLE_FLAGS changed")?;
+        grow(&plugin)?;
+        expect(Some("second-mark"), [0, 0], "after the plugin changed")?;
+        grow(&toolchain.file("heddle"))?;
+        expect(Some("second-mark"), [0, 0], "after Heddle changed")?;
+    }
+    Ok(())
 }
 
 struct Server {
@@ -63,7 +91,7 @@ impl Server {
         let mut distccd = toolchain.command("distccd", "/");
         distccd.args(["--daemon", "--no-detach", "--no-fork", "--listen", "127.0.0.1", "--allow", "127.0.0.1"]);
         distccd.args(["--port", &port.to_string(), "--log-stderr", "--log-level", "critical"]).stdin(Stdio::null());
-        distccd.env("DISTCC_CMDLIST", compilers).env("HEDDLE_FLAGS", format!("--remote {flags}"));
+        distccd.env("DISTCC_CMDLIST", compilers).env("HEDDLE_FLAGS", flags);
         let mut server = Server { process: distccd.spawn().context("cannot start distccd")?, port };
         for _ in 0..600 {
             std::thread::sleep(Duration::from_millis(50));

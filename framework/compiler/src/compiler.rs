@@ -118,7 +118,6 @@ impl Compiler {
     }
 
     /// What those messages say, one for one.
-    #[allow(dead_code)]
     pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
     }

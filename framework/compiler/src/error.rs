@@ -51,13 +51,11 @@ impl Error {
     }
 
     /// `None` unless compiling a module has failed.
-    #[allow(dead_code)]
     pub(crate) fn diagnostic(&self) -> Option<&Diagnostic> {
         self.diagnostic.as_deref()
     }
 
     /// Whether Heddle cannot compile the module, though another compiler might.
-    #[allow(dead_code)]
     pub(crate) fn is_refusal(&self) -> bool {
         self.diagnostic().is_some_and(|diagnostic| !diagnostic.is_final)
     }

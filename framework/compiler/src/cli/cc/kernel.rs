@@ -1,46 +1,57 @@
 //! Takes an OpenCL source file to an object with a launcher for each kernel or, with `--target=ptx`, to PTX.
 
-use std::ffi::OsString;
-use std::path::Path;
-
-use super::invocation::{Goal, Input};
-use super::{Driver, Failure};
+use super::cc1::{Cc1, Product};
+use super::driver::Driver;
+use super::failure::Failure;
+use super::source::Parsed;
 use crate::output::write_output;
+use crate::temporary::Temporary;
 use crate::{Error, Module};
 
-const TARGET_OPTION: &str = "--target=";
 /// The user's options follow these, and so may override them. Floats round as they do in C.
 const FRONT_END: &str = "-cl-std=CL1.2 --target=spir64 -O2 -ffp-contract=off -cl-fp32-correctly-rounded-divide-sqrt";
+const USAGE: &str = "a kernel compiles with `-c`, with `-S --target=ptx`, or with `-S -emit-llvm`";
 
 impl Driver {
-    /// `output` is where an object would go.
-    pub(super) fn compile_kernels(&self, input: &Input, output: &Path) -> Result<(), Failure> {
-        let (invocation, compiling) = (&self.invocation, &self.settings.compiling);
-        let mut arguments: Vec<OsString> = FRONT_END.split(' ').map(OsString::from).collect();
-        arguments.extend(
-            self.front_end_arguments(input)
-                .into_iter()
-                .filter(|word| !word.to_string_lossy().starts_with(TARGET_OPTION)),
-        );
-        let ir = self.clang.capture(&arguments)?;
+    /// `host` is the job that would compile the file for this machine. It knows the product and its name.
+    pub(super) fn compile_kernels(&self, host: &Cc1) -> Result<(), Failure> {
+        let scratch = Temporary::folder()?;
+        let plan =
+            self.clang.plan(&format!("{FRONT_END} -fsyntax-only -Qunused-arguments"), &self.words, scratch.path())?;
+        let is_spir =
+            |cc1: &Cc1| cc1.value("-triple").is_some_and(|triple| triple.as_encoded_bytes().starts_with(b"spir64"));
+        let cc1 = plan.jobs.iter().filter_map(Cc1::of).find(|cc1| cc1.input == host.input && is_spir(cc1));
+        let mut cc1 = cc1.ok_or_else(|| Error::usage(USAGE))?;
+        cc1.remove(&super::list::List("-fsyntax-only"));
+        cc1.finish_without_link_time(true);
+        if let Some(obstacle) = cc1.obstacle() {
+            return Err(format!("{}, which cannot compile a kernel", obstacle.cause).into());
+        }
+        let parsed = Parsed::of(&cc1)?;
+        parsed.show_messages();
 
-        let target = invocation.options().rev().find_map(|option| option.strip_prefix(TARGET_OPTION)).unwrap_or("avx2");
-        let output = match (invocation.goal, invocation.has("-emit-llvm"), target) {
-            (Goal::Assembly, true, _) => return Ok(write_output(output, &ir)?),
-            (Goal::Object | Goal::Link, false, "avx2") => output.to_owned(),
-            (Goal::Object | Goal::Assembly, false, "ptx") => {
-                invocation.output.clone().unwrap_or(input.default_output("ptx"))
+        let mut host = host.clone();
+        host.finish_without_link_time(self.has("-emit-llvm"));
+        let target = self.kernel_target.unwrap_or("avx2");
+        let names_output = self
+            .words
+            .iter()
+            .any(|word| [&b"-o"[..], b"--output"].iter().any(|o| word.as_encoded_bytes().starts_with(o)));
+        let output = match (host.product, target) {
+            (Some(Product::IrText), _) => return Ok(write_output(&host.output, &parsed.ir)?),
+            (Some(Product::Object), "avx2") => host.output,
+            (Some(Product::Object | Product::Assembly), "ptx") if self.has("-c") || self.has("-S") => {
+                match names_output {
+                    true => host.output,
+                    false => host.output.with_extension("ptx"),
+                }
             }
-            _ => {
-                return Err(Error::usage(
-                    "a kernel compiles with `-c`, with `-S --target=ptx`, or with `-S -emit-llvm`",
-                )
-                .into());
-            }
+            _ => return Err(Error::usage(USAGE).into()),
         };
+        let compiling = &self.settings.compiling;
         let mut options = compiling.options();
-        options.level = compiling.level.unwrap_or(if invocation.has_prefix("-O") { invocation.opt_level() } else { 2 });
-        let module = Module::from_bytes(&format!("<IR of {}>", input.path.display()), ir)?;
+        options.level = compiling.level.unwrap_or(cc1.level());
+        let module = Module::from_bytes(&format!("<IR of {}>", cc1.input.display()), parsed.ir)?;
         Ok(write_output(&output, &compiling.compile(options, |compiler| compiler.compile(module, target))?)?)
     }
 }

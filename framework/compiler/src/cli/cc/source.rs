@@ -1,94 +1,196 @@
-//! Takes one source file to its output.
+//! Takes one source file to its output: by Heddle if it can, or else by the fallback.
 
-use std::ffi::OsString;
 use std::io::Write;
-use std::path::Path;
+use std::process::Output;
 
-use super::invocation::{Goal, Input, starts_with_any};
-use super::{Driver, Failure};
+use heddle_ir::Diagnostic;
+
+use super::cc1::{Cc1, Product};
+use super::driver::Driver;
+use super::failure::Failure;
+use super::job::Job;
+use super::list::List;
 use crate::output::write_output;
-use crate::{HOST_TARGET, Module};
+use crate::temporary::Temporary;
+use crate::{Error, HOST_TARGET, Module, Options};
 
-/// Prefixes of the options that make clang write a file of dependencies as it compiles.
-const WRITE_DEPENDENCIES: &str = "-MD -MMD -Wp,-MD, -Wp,-MMD,";
+/// Stands for the target that a module's triple names.
+const BY_TRIPLE: &str = "";
 
-impl Driver {
-    pub(super) fn compile(&self, input: &Input, output: &Path) -> Result<(), Failure> {
-        if input.is_kernel() {
-            return self.compile_kernels(input, output);
-        }
-        let (name, ir) = (input.path.display().to_string(), self.clang.capture(&self.front_end_arguments(input))?);
-        let run = |target| self.run_heddle(&name, &ir, target);
-        if self.invocation.has("-emit-llvm") {
-            return self.hand_to_clang(&run("llvm")?, &["-Xclang", "-disable-llvm-passes"], output);
-        }
-        let cause = match self.invocation.goal {
-            Goal::Assembly => format!("{name}: Heddle does not write assembly text"),
-            _ => match run(HOST_TARGET) {
-                Ok(object) => return Ok(write_output(output, &object)?),
-                Err(error) if self.settings.no_fallback || error.exit_status() != 1 => return Err(error.into()),
-                Err(error) => format!("{name}: {}", cause_of(&error.to_string())),
-            },
-        };
-        // A plugin may be there to change the program, or to stop the build, so it is never skipped.
-        let (ir, remedy) = match run("llvm") {
-            Ok(optimised) => (optimised, "clang generates this file's code"),
-            Err(_) if self.settings.compiling.plugin_paths()?.is_empty() => {
-                (ir, "clang optimises this file, and generates its code")
-            }
-            Err(error) => return Err(error.into()),
-        };
-        self.fall_back(&cause, remedy)?;
-        self.hand_to_clang(&ir, &[], output)
+pub struct Source {
+    pub cc1: Cc1,
+    /// What has clang do all of it.
+    pub original: Job,
+}
+
+/// The front end's output. Its messages are held back, since a fallback may parse the file again.
+pub struct Parsed {
+    pub ir: Vec<u8>,
+    messages: Vec<u8>,
+}
+
+/// What one run of Heddle made of a file.
+pub struct Compiled {
+    pub output: crate::Result<Vec<u8>>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Parsed {
+    pub fn new(job: &Job, finished: Output) -> Result<Self, Failure> {
+        let parsed = Parsed { ir: finished.stdout, messages: finished.stderr };
+        job.judge(finished.status).inspect_err(|_| parsed.show_messages())?;
+        Ok(parsed)
     }
 
-    fn run_heddle(&self, name: &str, ir: &[u8], target: &str) -> crate::Result<Vec<u8>> {
-        let compiling = &self.settings.compiling;
-        let mut options = compiling.options();
-        options.level = compiling.level.unwrap_or(self.invocation.opt_level());
-        options.function_sections = self.invocation.feature("function-sections");
-        options.data_sections = self.invocation.feature("data-sections");
-        compiling
-            .compile(options, |compiler| compiler.compile(Module::from_bytes(&format!("<IR of {name}>"), ir)?, target))
+    pub fn of(cc1: &Cc1) -> Result<Self, Failure> {
+        let job = cc1.front_end("").with_colours();
+        Self::new(&job, job.capture(&[])?)
     }
 
-    /// Clang keeps the user's `-O`, so that it predefines the same macros and writes the same hints.
-    pub(super) fn front_end_arguments(&self, input: &Input) -> Vec<OsString> {
-        let invocation = &self.invocation;
-        let mut arguments: Vec<OsString> =
-            invocation.option_words(|name| !starts_with_any(name, "-Wa, -Xassembler")).collect();
-        if invocation.goal == Goal::Link {
-            arguments.push("-Qunused-arguments".into());
-        }
-        // Left alone, clang would name the rule and its file after the pipe that it writes to.
-        if invocation.has_prefix(WRITE_DEPENDENCIES) {
-            let output = invocation.output_of(input);
-            if !invocation.has_prefix("-MF -Wp,-MD, -Wp,-MMD,") {
-                arguments.extend(["-MF".into(), output.with_extension("d").into()]);
-            }
-            if !invocation.has_prefix("-MT -MQ") {
-                arguments.extend(["-MQ".into(), output.into()]);
-            }
-        }
-        arguments.extend(["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"].map(OsString::from));
-        arguments.extend(input.words());
-        arguments
-    }
-
-    fn hand_to_clang(&self, ir: &[u8], options: &[&str], output: &Path) -> Result<(), Failure> {
-        let mut file = tempfile::Builder::new().suffix(".ll").tempfile()?;
-        file.write_all(ir)?;
-        let goal = if self.invocation.goal == Goal::Assembly { "-S" } else { "-c" };
-        let mut arguments: Vec<OsString> =
-            self.invocation.option_words(|name| !starts_with_any(name, "-M -Wp,")).collect();
-        arguments.extend(options.iter().chain(&["-Qunused-arguments", goal, "-o"]).map(OsString::from));
-        arguments.extend([output.into(), file.path().into()]);
-        self.clang.run(&arguments)
+    pub fn show_messages(&self) {
+        let _ = std::io::stderr().write_all(&self.messages);
     }
 }
 
-/// An error's message alone. Its place is in IR that the user never sees.
-fn cause_of(error: &str) -> &str {
+impl Driver {
+    pub(super) fn compile(&self, source: &Source, parsed: Option<Parsed>) -> Result<(), Failure> {
+        let cc1 = &source.cc1;
+        if self.kernel_target.is_some() {
+            return Err(Error::usage(format_args!("{} is not OpenCL C", cc1.input.display())).into());
+        }
+        let has_plugins = !self.settings.compiling.plugin_paths()?.is_empty();
+        let obstacle = cc1.obstacle();
+        if let Some(obstacle) = &obstacle
+            && (obstacle.needs_llvm_passes || !has_plugins || self.settings.no_fallback)
+        {
+            let skipped = has_plugins.then_some("Heddle's plugins");
+            self.announce_fallback(cc1, &obstacle.cause, "clang compiles this file", skipped)?;
+            return source.original.run();
+        }
+
+        let parsed = parsed.map_or_else(|| Parsed::of(cc1), Ok)?;
+        let cause = match obstacle.map(|obstacle| obstacle.cause).or_else(|| obstacle_in_ir(cc1, &parsed.ir)) {
+            Some(cause) => cause,
+            None => {
+                let target = if cc1.product == Some(Product::Object) { BY_TRIPLE } else { "llvm" };
+                let compiled = self.run_heddle(cc1, &parsed.ir, target);
+                match &compiled.output {
+                    Err(error) if error.is_refusal() && !self.settings.no_fallback => cause_of(error),
+                    _ => return self.finish(cc1, &parsed, compiled, target),
+                }
+            }
+        };
+        if !has_plugins && cc1.can_reread() {
+            self.announce_fallback(cc1, &cause, "clang compiles this file", None)?;
+            return source.original.run();
+        }
+
+        parsed.show_messages();
+        let (mut ir, mut skipped) = (parsed.ir, None);
+        // A plugin may be there to change the program, or to stop the build. If it cannot run, the build fails.
+        if has_plugins {
+            ir = self.report(cc1, self.run_heddle(cc1, &ir, "llvm"), "llvm")?;
+            skipped = self.passes_only_for_code()?;
+        }
+        self.announce_fallback(cc1, &cause, "clang generates this file's code", skipped.as_deref())?;
+        hand_to_clang(cc1, &ir, "")
+    }
+
+    fn finish(&self, cc1: &Cc1, parsed: &Parsed, compiled: Compiled, target: &str) -> Result<(), Failure> {
+        parsed.show_messages();
+        let output = self.report(cc1, compiled, target)?;
+        match cc1.product {
+            Some(Product::Object) => Ok(write_output(&cc1.output, &output)?),
+            _ => hand_to_clang(cc1, &output, "-disable-llvm-passes"),
+        }
+    }
+
+    pub(super) fn run_heddle(&self, cc1: &Cc1, ir: &[u8], target: &str) -> Compiled {
+        let (name, mut diagnostics) = (format!("<IR of {}>", cc1.input.display()), Vec::new());
+        let output = self.settings.compiling.compile_with(
+            self.options(cc1, target),
+            |compiler| compiler.compile(Module::from_bytes(&name, ir)?, target),
+            |compiler| diagnostics = compiler.diagnostics().to_vec(),
+        );
+        Compiled { output, diagnostics }
+    }
+
+    /// The counterparts of the options that [`cc1_options`](super::cc1_options) lists as honoured.
+    fn options(&self, cc1: &Cc1, target: &str) -> Options {
+        let compiling = &self.settings.compiling;
+        let mut options = compiling.options();
+        options.level = compiling.level.unwrap_or(if cc1.has("-disable-llvm-passes") { 0 } else { cc1.level() });
+        options.function_sections = cc1.has("-ffunction-sections");
+        options.data_sections = cc1.has("-fdata-sections");
+        options.object.no_unique_section_names = cc1.has("-fno-unique-section-names");
+        options.object.no_bss = cc1.has("-fno-zero-initialized-in-bss");
+        options.object.no_init_array = cc1.has("-fno-use-init-array");
+        options.object.no_relaxation = cc1.has("-mrelax-relocations=no");
+        options.object.no_ident = cc1.has("-Qn");
+        options.object.compress_debug_sections = cc1.has("--compress-debug-sections=zlib");
+        // Clang asks for the vectoriser only from -O2, so below that its silence says nothing.
+        if cc1.level() == 2 && !cc1.has("-vectorize-loops") {
+            options.disabled.push("heddle.vectorize".into());
+        }
+        if cc1.has("-fno-unroll-loops") {
+            options.disabled.push("heddle.unroll".into());
+        }
+        // A back end is named after the architecture of its triples.
+        let triple = cc1.value("-triple").unwrap_or_default().to_string_lossy();
+        let back_end = triple.split('-').next().unwrap_or_default();
+        if target == BY_TRIPLE && cc1.value("-mrelocation-model").is_some_and(|model| model == "static") {
+            options.settings.push(format!("{back_end}.pic=false"));
+        }
+        if target == BY_TRIPLE && cc1.has("-stack-usage-file") {
+            options.settings.push(format!("{back_end}.stack-usage=true"));
+        }
+        options
+    }
+
+    /// The passes of plugins that run on the way to machine code, but not on the way to LLVM IR.
+    fn passes_only_for_code(&self) -> Result<Option<String>, Failure> {
+        let compiling = &self.settings.compiling;
+        let compiler = compiling.compiler(compiling.options())?;
+        let (mut passes, for_ir) =
+            (compiler.pipeline(HOST_TARGET)?.after.passes, compiler.pipeline("llvm")?.after.passes);
+        passes.retain(|pass| !for_ir.contains(pass));
+        Ok((!passes.is_empty()).then(|| format!("`{}`", passes.join("`, `"))))
+    }
+
+    /// Warns that Heddle cannot do a job and what happens in its place, or fails if that is not wanted.
+    ///
+    /// `-w` silences the warning, unless it tells of something `skipped`.
+    fn announce_fallback(&self, cc1: &Cc1, cause: &str, remedy: &str, skipped: Option<&str>) -> Result<(), Failure> {
+        let file = cc1.input.display();
+        match skipped {
+            _ if self.settings.no_fallback => return Err(format!("{file}: {cause}, and --no-fallback is given").into()),
+            Some(skipped) => eprintln!("heddle: warning: {file}: {cause}; {remedy}, without {skipped}"),
+            None if cc1.has("-w") => {}
+            None => eprintln!("heddle: warning: {file}: {cause}; {remedy}"),
+        }
+        Ok(())
+    }
+}
+
+/// Distributions ask for TLS descriptors in every file, and few files have a thread-local.
+fn obstacle_in_ir(cc1: &Cc1, ir: &[u8]) -> Option<String> {
+    let has_thread_local = || ir.split(|&byte| byte == b' ').any(|word| word.starts_with(b"thread_local"));
+    (cc1.has("-enable-tlsdesc") && has_thread_local()).then(|| "`-mtls-dialect=gnu2` needs LLVM".to_owned())
+}
+
+/// Has the job start from this IR in place of its source.
+fn hand_to_clang(cc1: &Cc1, ir: &[u8], more: &str) -> Result<(), Failure> {
+    let (folder, mut cc1) = (Temporary::folder()?, cc1.clone());
+    (cc1.language, cc1.input) = ("ir".into(), folder.path().join("module.ll"));
+    // The front end has written these files already.
+    cc1.remove(&List("-ftime-trace -ftime-trace=* -serialize-diagnostic-file"));
+    std::fs::write(&cc1.input, ir)?;
+    cc1.job(more).run()
+}
+
+/// An error's message alone. Its place may be in IR that the user never sees.
+fn cause_of(error: &Error) -> String {
+    let error = error.to_string();
     let first_line = error.lines().next().unwrap_or_default();
-    first_line.split_once("error: ").map_or(first_line, |(_, cause)| cause)
+    first_line.split_once("error: ").map_or(first_line, |(_, cause)| cause).to_owned()
 }
