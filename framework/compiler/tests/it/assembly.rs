@@ -21,6 +21,95 @@ fn assembly_runs_in_an_executable() {
     }
 }
 
+/// One statement with random operands. Returns its call, which defines `%results`, and does the same to `values`.
+fn random_statement(rng: &mut fastrand::Rng, values: &mut [u64; 12], cells: &mut [u64; 3]) -> (String, usize) {
+    let mut named = vec!["{ax}", "{bx}", "{cx}", "{dx}", "{si}", "{di}", "{r8}", "{r12}"];
+    rng.shuffle(&mut named);
+    let mut register = |rng: &mut fastrand::Rng| if rng.u8(..4) == 0 { named.pop().unwrap_or("r") } else { "r" };
+    let budget = rng.usize(1..=12);
+    let outputs = rng.usize(1..=budget);
+    let mut constraints: Vec<String> = (0..outputs).map(|_| format!("=&{}", register(rng))).collect();
+    let (mut arguments, mut text, mut sum) = (Vec::new(), String::new(), values[0]);
+    let mut clobbers = Vec::new();
+    for _ in outputs..budget {
+        let (index, number) = (rng.usize(..12), constraints.len());
+        match (rng.u8(..3), register(rng)) {
+            (0, _) => {
+                // `"+m"`, which is two operands.
+                let pointer = format!("ptr elementtype(i64) %cell{}", index % 3);
+                constraints.extend(["*m".into(), "*m".into()]);
+                arguments.extend([pointer.clone(), pointer]);
+                text += &format!("xorq $0, ${number}; addq ${}, $0; ", number + 1);
+                cells[index % 3] ^= sum;
+                sum = sum.wrapping_add(cells[index % 3]);
+            }
+            (1, name) if name != "r" => {
+                clobbers.push(format!("~{name}"));
+                let name = name.trim_matches(['{', '}']);
+                text += &format!("movq $$-1, %{}{name}; ", if name.starts_with('r') { "" } else { "r" });
+            }
+            (_, constraint) => {
+                constraints.push(constraint.into());
+                arguments.push(format!("i64 %v{index}"));
+                text += &format!("addq ${number}, $0; rolq $$5, $0; ");
+                sum = sum.wrapping_add(values[index]).rotate_left(5);
+            }
+        }
+    }
+    values[0] = sum;
+    for (index, value) in values.iter_mut().enumerate().take(outputs) {
+        constraints.push(index.to_string());
+        arguments.push(format!("i64 %v{index}"));
+        if index != 0 {
+            text += &format!("xorq $0, ${index}; ");
+            *value ^= sum;
+        }
+    }
+    let (ty, constraints) = (vec!["i64"; outputs].join(", "), [constraints, clobbers].concat().join(","));
+    (
+        format!("%results = call {{{ty}}} asm sideeffect \"{text}\", \"{constraints}\"({})", arguments.join(", ")),
+        outputs,
+    )
+}
+
+/// Twelve values live across a statement that pins, matches, shares and overwrites registers.
+#[test]
+fn random_operands_get_registers_of_their_own() {
+    let (mut rng, mut text, mut main) = (fastrand::Rng::with_seed(1), String::new(), String::new());
+    let mut cells = [0; 3];
+    for function in 0..60 {
+        let mut values = std::array::from_fn(|index| 7 << index);
+        let (statement, outputs) = random_statement(&mut rng, &mut values, &mut cells);
+        text += &format!("define i64 @f{function}(ptr %cells, i64 %sum0) noinline {{\n");
+        (0..3).for_each(|index| text += &format!("%cell{index} = getelementptr i64, ptr %cells, i64 {index}\n"));
+        (0..12).for_each(|index| text += &format!("%v{index} = shl i64 %sum0, {index}\n"));
+        text += &format!("{statement}\n");
+        for index in 0..12 {
+            let ty = vec!["i64"; outputs].join(", ");
+            let value = if index < outputs {
+                format!("extractvalue {{{ty}}} %results, {index}")
+            } else {
+                format!("freeze i64 %v{index}")
+            };
+            text += &format!("%w{index} = {value}\n%triple{index} = mul i64 %sum{index}, 3\n");
+            text += &format!("%sum{} = xor i64 %triple{index}, %w{index}\n", index + 1);
+        }
+        text += "ret i64 %sum12\n}\n";
+        let expected = values.iter().fold(7u64, |sum, value| sum.wrapping_mul(3) ^ value) as i64;
+        main += &format!("%got{function} = call i64 @f{function}(ptr @cells, i64 7)\n");
+        main += &format!("%is{function} = icmp eq i64 %got{function}, {expected}\n");
+        main += &format!("br i1 %is{function}, label %after{function}, label %wrong\nafter{function}:\n");
+    }
+    text += &format!(
+        "@cells = global [3 x i64] zeroinitializer\ndefine i32 @main() {{\n{main}ret i32 0\nwrong:\nret i32 1\n}}"
+    );
+    let scratch = Scratch::new();
+    let module = scratch.write("module.ll", text);
+    for level in ["-O0", "-O2"] {
+        run(&module, &[level]);
+    }
+}
+
 fn object_of(text: &str) -> Vec<u8> {
     let scratch = Scratch::new();
     heddle(["compile", "-o"]).arg(scratch.path("module.o")).arg(scratch.write("module.ll", text)).succeed();
@@ -125,6 +214,7 @@ fn what_is_wrong_or_unknown_is_refused_by_name() {
         ("", r#"call void asm "int $0", "i"(i64 %x)"#, "the constraints `i`"),
         ("", r#"call void asm "", "r,r"(i64 %x)"#, "the constraints `r,r`"),
         ("", r#"call void asm "inc ${0:y}", "r"(i64 %x)"#, "the operand `${0:y}`"),
+        ("", r#"call void asm sideeffect "", "{ax},{eax}"(i64 %x, i32 1)"#, "two values in one register"),
         ("", r#"call void asm "inc $1", "r"(i64 %x)"#, "the operand `$1`"),
         ("", r#"call void asm sideeffect "", "~{bp}"()"#, "needs `rbp`"),
         ("", &format!(r#"call i64 asm sideeffect "", "=r,{all}"()"#), "so many registers"),

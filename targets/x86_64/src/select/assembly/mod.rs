@@ -18,7 +18,7 @@ use self::template::Place;
 use super::Selector;
 use super::build::size_of;
 use crate::encode::{Alu, Op, Size, x87};
-use crate::isa::{Address, Arg, Base, Step};
+use crate::isa::{Address, Arg, Base, Position, Step};
 use crate::registers::{RBP, RBX, RSP, is_xmm};
 
 /// GCC takes 30, and Rust lists each register that a call may overwrite.
@@ -358,6 +358,14 @@ impl Selector<'_, '_> {
                 places[input] = places[index];
             }
         }
+        let mut taken = [RegSet::EMPTY; 2];
+        for operand in self.operands().iter().filter(|operand| operand.fixed.is_some()) {
+            let taken = &mut taken[usize::from(operand.is_use())];
+            if taken.contains(operand.fixed) {
+                return Err("inline assembly with two values in one register".into());
+            }
+            taken.insert(operand.fixed);
+        }
         Ok(results)
     }
 
@@ -368,7 +376,15 @@ impl Selector<'_, '_> {
                 let input = self.read(value);
                 self.late(input)
             }
-            _ => self.read_at(value, pinned),
+            _ => self.read_pinned(value, pinned),
+        }
+    }
+
+    /// The allocator must be asked only once to fill a register, however many operands share it.
+    fn read_pinned(&mut self, value: VReg, reg: Reg) -> Arg {
+        match self.operands().iter().position(|it| it.is_use() && (it.vreg, it.fixed) == (value, reg)) {
+            Some(position) => Arg::Operand(Position(position as u16)),
+            None => self.read_at(value, reg),
         }
     }
 
@@ -383,7 +399,7 @@ impl Selector<'_, '_> {
                 to
             }
             (pinned, _) => {
-                input.into_iter().for_each(|input| _ = self.read_at(input, pinned));
+                input.into_iter().for_each(|input| _ = self.read_pinned(input, pinned));
                 self.write_at(result, pinned)
             }
         }
@@ -396,7 +412,7 @@ impl Selector<'_, '_> {
         }
         if operand.pinned.is_some() {
             let pointer = self.vreg(operand.argument);
-            let base = self.read_at(pointer, operand.pinned);
+            let base = self.read_pinned(pointer, operand.pinned);
             return Place::Memory(self.indexed(base, None, 0));
         }
         let memory = self.memory(address);
