@@ -164,7 +164,7 @@ impl<'a> Builder<'a> {
                 return Ok(());
             }
             fragment::Definition::Elsewhere => None,
-            fragment::Definition::Absolute(_) if destination == Destination::Memory => {
+            fragment::Definition::Absolute(_) if destination != Destination::Object => {
                 return Err(Error::new(format!(
                     "`{text}` is a number, and code that runs in memory cannot refer to it"
                 )));
@@ -174,7 +174,7 @@ impl<'a> Builder<'a> {
             fragment::Definition::At(section, offset) => {
                 let start = joined.places[section as usize].expect("a section with a label has a place");
                 // An image shows only functions and data to libraries, debuggers and profilers.
-                if destination == Destination::Memory && !text.is_empty() {
+                if destination != Destination::Object && !text.is_empty() {
                     let is_code = self.layout[start.section].kind == SectionKind::Code;
                     kind = if is_code { SymbolType::Function } else { SymbolType::Data };
                 }
