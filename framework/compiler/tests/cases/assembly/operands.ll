@@ -21,6 +21,8 @@ define void @memory(ptr %pointer, i64 %index) noinline {
   %shifted = load i64, ptr @cell
   call void @expect(i32 5, i64 %stored, i64 3)
   call void @expect(i32 6, i64 %shifted, i64 4)
+  ; How benchmarks keep an object of any size alive.
+  call void asm sideeffect "", "=*r|m,*0,~{memory}"(ptr elementtype([3 x i8]) %pointer, ptr elementtype([3 x i8]) %pointer)
   %intel = call i64 asm inteldialect "mov $0, $1\0Aadd $0, $2", "=&r,*m,i"(ptr elementtype(i64) %element, i64 -2)
   call void @expect(i32 7, i64 %intel, i64 4)
   ret void

@@ -9,8 +9,10 @@ use heddle_x86_isa::Register;
 use heddle_x86_isa::assembler::quoted;
 
 use super::constraints::{Choice, Constant};
-use super::{Operand, Outcome, Selector, size_of};
+use super::{Operand, Outcome};
 use crate::isa::{Arg, Assembly, CodeLabel, Piece, Step};
+use crate::select::Selector;
+use crate::select::build::size_of;
 
 /// Where an operand is while the text runs.
 #[derive(Clone, Copy)]
