@@ -23,6 +23,7 @@ int tail(int x) { return next(twice(exported(x))); }
 int indirect(int (*function)(int)) { return function(outside) + own_counter + outside_counter; }
 void *address(void) { return first; }
 int checked(int *pointer) { int value = *pointer; return pointer ? value : 7; }
+int present(void) { int *pointer = &outside; return pointer != 0; }
 int aliased(int *whole, float *real) { *whole = 1; *real = 2; return *whole; }
 int leaf(int i) { volatile int cells[4]; cells[i] = i; return cells[0]; }
 void frame(int size) { char large[9000], sized[size]; int scalar; use(large); use(sized); use(&scalar); }

@@ -135,6 +135,14 @@ impl Cc1 {
         self.options.iter().rfind(|option| option.name == name)?.value.as_deref()
     }
 
+    /// Where assembly looks for the files that it includes, in order.
+    pub fn include_folders(&self) -> impl Iterator<Item = &OsStr> {
+        self.options.iter().filter_map(|option| match option.text() {
+            "-I" | "-iquote" | "-isystem" => option.value.as_deref(),
+            joined => joined.strip_prefix("-I").map(OsStr::new),
+        })
+    }
+
     pub fn remove(&mut self, list: &List) {
         self.options.retain(|option| !list.has(option.text()));
     }

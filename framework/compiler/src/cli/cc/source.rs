@@ -108,7 +108,7 @@ impl Driver {
     pub(super) fn run_heddle(&self, cc1: &Cc1, ir: &[u8], target: &str) -> Compiled {
         let (name, mut diagnostics) = (format!("<IR of {}>", cc1.input.display()), Vec::new());
         let output = self.settings.compiling.compile_with(
-            self.options(cc1, target),
+            self.options(cc1, ir, target),
             |compiler| compiler.compile(Module::from_bytes(&name, ir)?, target),
             |compiler| diagnostics = compiler.diagnostics().to_vec(),
         );
@@ -116,7 +116,7 @@ impl Driver {
     }
 
     /// The counterparts of the options that [`cc1_options`](super::cc1_options) lists as honoured.
-    fn options(&self, cc1: &Cc1, target: &str) -> Options {
+    fn options(&self, cc1: &Cc1, ir: &[u8], target: &str) -> Options {
         let compiling = &self.settings.compiling;
         let mut options = compiling.options();
         options.level = compiling.level.unwrap_or(if cc1.has("-disable-llvm-passes") { 0 } else { cc1.level() });
@@ -144,6 +144,11 @@ impl Driver {
         if target == BY_TRIPLE && cc1.has("-stack-usage-file") {
             options.settings.push(format!("{back_end}.stack-usage=true"));
         }
+        // Settings are part of the cache's keys, so the folders are given only where they can matter.
+        if target == BY_TRIPLE && has_module_assembly(ir) {
+            let folders: Vec<_> = cc1.include_folders().map(|folder| folder.to_string_lossy()).collect();
+            options.settings.push(format!("{back_end}.include={}", folders.join(":")));
+        }
         options
     }
 
@@ -170,6 +175,11 @@ impl Driver {
         }
         Ok(())
     }
+}
+
+fn has_module_assembly(ir: &[u8]) -> bool {
+    let mut head = ir.split(|&byte| byte == b'\n').take_while(|line| !line.starts_with(b"define "));
+    head.any(|line| line.starts_with(b"module asm "))
 }
 
 /// Distributions ask for TLS descriptors in every file, and few files have a thread-local.
