@@ -31,7 +31,7 @@ const FILES: [(&str, &str); 9] = [
 ];
 
 /// Each list of commands must make a `program` that exits with status 0.
-const BUILDS: [&[&str]; 11] = [
+const BUILDS: [&[&str]; 12] = [
     &["heddle cc main.c answer.c -o program"],
     &["heddle-cc -Os -Wall -Werror -c main.c answer.c", "heddle-cc main.o answer.o -pthread -oprogram"],
     &["heddle cc -E answer.c -o answer.i", "heddle cc -O1 -Wa,--noexecstack main.c answer.i -o program"],
@@ -39,7 +39,8 @@ const BUILDS: [&[&str]; 11] = [
     &["heddle cc -c answer.s main.c", "ar rcs libarchive.a answer.o", "heddle cc main.o -L . -larchive -o program"],
     &["heddle cc @arguments"],
     &["heddle-c++ -x c++ -O2 main.c -x c++ answer.c -o program"],
-    &["heddle cc -O2 -fno-pic -no-pie -fcommon main.c answer.c -static -o program"],
+    &["heddle cc -O2 -fno-pic -fcommon main.c answer.c -static -o program"],
+    &["heddle cc -O2 -fno-pic -no-pie main.c answer.c -o program"],
     &[
         "heddle cc -O2 -g -fPIC -fno-semantic-interposition -shared answer.c -o libanswer.so",
         "heddle cc main.c -L. -lanswer -Wl,-rpath,$ORIGIN -o program",
