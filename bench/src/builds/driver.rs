@@ -129,13 +129,13 @@ fn check_side_effects(shell: &Shell) -> Result<()> {
 }
 
 fn check_fallback(shell: &Shell) -> Result<()> {
-    for (arguments, construct) in
-        [("assembly.c", "zmm0"), ("answer.c -finstrument-functions", "-finstrument-functions")]
+    for (arguments, construct, files) in
+        [("assembly.c", "zmm0", 1), ("answer.c -finstrument-functions", "-finstrument-functions", 2)]
     {
         let build = shell.attempt(&format!("heddle cc -O2 main.c {arguments} -o program"), "")?;
         let warns = |line: &str| line.contains("warning") && line.contains(construct);
         ensure!(build.status.success() && build.stderr.lines().all(warns), "{arguments}: {}", build.summary());
-        ensure!(build.stderr.lines().count() == 1, "{arguments} must warn once: {}", build.summary());
+        ensure!(build.stderr.lines().count() == files, "{arguments} must warn once a file: {}", build.summary());
         shell.run_program()?;
         shell.fail(&format!("heddle cc --no-fallback -c {arguments}"), construct)?;
     }
