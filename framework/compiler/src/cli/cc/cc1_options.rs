@@ -33,7 +33,7 @@ const FRONT_END: List = List(
     -finput-charset=* -fmacro-prefix-map=* -fmax-tokens=* -fuse-line-directives
 
     -clear-ast-before-backend -disable-free -disable-llvm-verifier -disable-pragma-debug-crash -discard-value-names
-    -emit-llvm-uselists -ftemp-file -ftime-report -ftime-report=* -ftime-trace -ftime-trace=* -ftime-trace-*
+    -emit-llvm-uselists -ftemp-file -ftime-report -ftime-report=* -ftime-trace=* -ftime-trace-*
 
     -fansi-escape-codes -fcaret-diagnostics -fcaret-diagnostics-max-lines=* -fcolor-diagnostics
     -fcomment-block-commands=* -fconstexpr-backtrace-limit=* -fdiagnostics-* -felide-type -fmacro-backtrace-limit=*

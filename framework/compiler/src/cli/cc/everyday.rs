@@ -77,6 +77,7 @@ pub struct Everyday<'a> {
     /// The first word that a job from another machine may not have.
     pub local: Option<&'a OsStr>,
     pub has_rare_option: bool,
+    pub has_link_time_option: bool,
     /// The options that bear on compiling, each with its separate value.
     options: Vec<(&'a OsStr, Option<&'a OsStr>)>,
     /// From `-x`, which precedes every input.
@@ -104,7 +105,7 @@ impl<'a> Everyday<'a> {
                 _ if !name.starts_with('-') && !file_name(word).starts_with(b"@") && !name.starts_with('@') => {
                     line.inputs.push(Path::new(word));
                 }
-                _ if LINK_TIME.has(name) => {}
+                _ if LINK_TIME.has(name) => line.has_link_time_option = true,
                 _ => {
                     line.admit(word, name, value)?;
                     line.options.push((word, value));

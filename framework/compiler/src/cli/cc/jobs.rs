@@ -17,6 +17,8 @@ const WITHOUT_LINE_MARKERS: List = List("-P -dM");
 enum Step {
     /// The job is clang's alone.
     Run,
+    /// The same, but as this other job.
+    RunInstead(Job),
     /// Preprocessing whose output a compiler cache may hash.
     Preprocess(PathBuf),
     Compile(Box<Source>),
@@ -56,7 +58,12 @@ impl Driver {
             return steps;
         }
         for (at, job) in jobs.iter().enumerate() {
-            let Some(mut cc1) = Cc1::of(job) else { continue };
+            let Some(mut cc1) = Cc1::of(job) else {
+                if let Some(link) = without_missing_plugin(job) {
+                    steps[at] = Step::RunInstead(link);
+                }
+                continue;
+            };
             let reader = (at + 1..jobs.len()).find(|&later| jobs[later].reads(&cc1.output));
             let saves_temps = cc1.names().any(|name| name.starts_with("-save-temps="));
             if cc1.product.is_none() {
@@ -93,11 +100,8 @@ impl Driver {
             job.show();
         }
         match step {
-            Step::Run => job.run().inspect_err(|failure| {
-                if let (Failure::Reported(status), false) = (failure, job.is("-cc1") || job.is("-cc1as")) {
-                    eprintln!("error: {} failed with exit status {status}", job.program.display());
-                }
-            }),
+            Step::Run => run_tool(job),
+            Step::RunInstead(job) => run_tool(job),
             Step::Preprocess(output) => job.run().and_then(|()| self.append_identity(output)),
             Step::Compile(source) => self.compile(source, None),
             Step::Kernels(cc1) => self.compile_kernels(cc1),
@@ -107,6 +111,28 @@ impl Driver {
             }
         }
     }
+}
+
+/// Clang's own tools explain their failures, and a linker may not.
+fn run_tool(job: &Job) -> Result<(), Failure> {
+    let outcome = job.run();
+    if let Err(Failure::Reported(status)) = outcome
+        && !job.is("-cc1")
+        && !job.is("-cc1as")
+    {
+        eprintln!("error: {} failed with exit status {status}", job.program.display());
+    }
+    outcome
+}
+
+/// Not every clang comes with the linker's plugin that `-flto` names, and Heddle's objects link without it.
+fn without_missing_plugin(link: &Job) -> Option<Job> {
+    let is_missing = |plugin: &Path| plugin.ends_with("LLVMgold.so") && !plugin.exists();
+    let at = link.arguments.windows(2).position(|pair| pair[0] == "-plugin" && is_missing(Path::new(&pair[1])))?;
+    let mut link = link.clone();
+    link.arguments.drain(at..at + 2);
+    link.arguments.retain(|word| !word.as_encoded_bytes().starts_with(b"-plugin-opt="));
+    Some(link)
 }
 
 fn label_assembly(file: &Path) -> Result<(), Failure> {
