@@ -99,7 +99,15 @@ const PIPELINE: &[(Stage, &[Instance])] = &[
             .after(&[("gvn", "it describes the body that callers will see")]),
     ]),
     (Stage::Late, &[
-        run("sccp", 2),
+        run("object-sizes", 1),
+        run("simplify", 1).named("simplify-sizes").cleaning_up("object-sizes")
+            .after(&[("object-sizes", "a checked call whose size is settled may become the plain operation")]),
+        run("sroa", 1).named("sroa-sizes").cleaning_up("object-sizes")
+            .after(&[("simplify-sizes", "a slot that was passed to a checked copy no longer escapes")]),
+        run("gvn", 2).named("gvn-sizes").cleaning_up("object-sizes")
+            .after(&[("sroa-sizes", "loads can be forwarded past a plain copy")]),
+        run("sccp", 2)
+            .after(&[("gvn-sizes", "the settled sizes, and what they decide, are constants to propagate")]),
         run("rotate", 2)
             .after(&[("sccp", "dead exits would hide a loop's own test")]),
         run("licm", 2)
