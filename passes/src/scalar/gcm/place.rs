@@ -10,6 +10,8 @@ use super::Reader;
 
 /// The registers that a loop needs for its temporaries.
 const TEMPORARIES: u32 = 4;
+/// The estimate gives a loop with many exits few trips, so a block inside may run this many times as often as it says.
+const LOOP_MARGIN: f32 = 4.0;
 /// How many loops an instruction is hoisted past.
 const MAX_CLIMB: usize = 16;
 /// A value with more users than this is taken to be live everywhere.
@@ -96,6 +98,13 @@ impl<'s> Placer<'s> {
         Self { dominators, loops, frequencies: Frequencies::of(function), registers, states }
     }
 
+    /// Whether a block is sure enough to run no more often than one that dominates it.
+    fn is_rarer(&self, block: Block, above: Block) -> bool {
+        let enters_loop = !self.loops.contains(self.loops.innermost(block), above);
+        let margin = if enters_loop { LOOP_MARGIN } else { 1.0 };
+        margin * self.frequencies.get(block) <= self.frequencies.get(above)
+    }
+
     pub fn best_block(
         &mut self,
         function: &Function<'s>,
@@ -123,7 +132,7 @@ impl<'s> Placer<'s> {
                 break;
             }
             candidate = above;
-            if loops.depth(above) < loops.depth(best) && self.frequencies.get(above) < self.frequencies.get(best) {
+            if loops.depth(above) < loops.depth(best) && !self.is_rarer(best, above) {
                 let is_optional =
                     cost == Cost::Cheap && has_operands_anyway(function, loops, loops.innermost(best), value);
                 let pressure = self.pressure(function, loops.innermost(best));
@@ -140,7 +149,7 @@ impl<'s> Placer<'s> {
         let stays = is_sunk
             && match loops.innermost(best) == loops.innermost(home) {
                 true => self.frequencies.get(best) > 0.9 * self.frequencies.get(home),
-                false => self.frequencies.get(best) > self.frequencies.get(home),
+                false => !self.is_rarer(best, home),
             };
         if stays { home } else { best }
     }
