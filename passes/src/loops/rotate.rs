@@ -30,7 +30,9 @@ fn run(function: &mut Function<'_>) {
         if is_chosen {
             let header = loops.get(id).header;
             sink_casts(function, header);
-            loop_form::form_lcssa(function, &mut repair, &[header], |block| block == header);
+            if !loop_form::form_lcssa(function, &mut repair, &[header], |block| block == header) {
+                continue;
+            }
             rotate(function, &mut cloner, loops, id, preheader);
             rotated += 1;
         }

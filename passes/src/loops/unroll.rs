@@ -33,7 +33,9 @@ fn run(function: &mut Function<'_>) {
     let (mut cloner, mut repair) = (Cloner::new(function), SsaRepair::new(function));
     for &(id, counted, trips) in &chosen {
         let Some(preheader) = loop_form::preheader(function, loops, id) else { continue };
-        loop_form::form_lcssa(function, &mut repair, loops.blocks(id), |block| loops.contains(id, block));
+        if !loop_form::form_lcssa(function, &mut repair, loops.blocks(id), |block| loops.contains(id, block)) {
+            continue;
+        }
         let mut entering = (preheader, 0);
         for _ in 1..trips {
             cloner.peel(function, loops.blocks(id), &[entering], Some((counted.test, 1 - counted.exit_edge)));

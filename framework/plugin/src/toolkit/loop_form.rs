@@ -6,6 +6,9 @@ use super::{EdgeKind, SsaRepair};
 use crate::analysis::{LoopId, Loops};
 use crate::{Block, Function, List, Opcode, Value};
 
+/// How many steps for each block of the function [`form_lcssa`] may spend in all.
+const STEPS_PER_BLOCK: usize = 64;
+
 /// Whether any edge out of the block can be split, or sent to any other block.
 #[inline]
 pub fn has_plain_edges(function: &Function<'_>, block: Block) -> bool {
@@ -94,12 +97,19 @@ pub fn split_exits<'s>(function: &mut Function<'s>, loops: Loops<'_>, id: LoopId
 ///
 /// `holds` says which blocks are among `blocks`. Closing one region may open another, so do it just before the change
 /// that needs it.
+///
+/// A value takes time for each block in which it is live. So that a pass stays linear, this declines, and returns false,
+/// once `repair` has gone over the whole function many times. That takes dozens of loops whose results are live together.
+#[must_use]
 pub fn form_lcssa<'s>(
     function: &mut Function<'s>,
     repair: &mut SsaRepair<'s>,
     blocks: &[Block],
     holds: impl Fn(Block) -> bool,
-) {
+) -> bool {
+    if repair.steps > STEPS_PER_BLOCK * (function.block_limit() + 256) {
+        return false;
+    }
     let kind = |from, to| if holds(from) && !holds(to) { EdgeKind::NeedsPhi } else { EdgeKind::Plain };
     let mut uses = function.list();
     for &block in blocks {
@@ -120,6 +130,7 @@ pub fn form_lcssa<'s>(
             repair.rewrite_uses(function, value, &mut uses, kind);
         }
     }
+    true
 }
 
 /// Which operand of the header's phis comes from the latch, if the loop has one way in and one way round.

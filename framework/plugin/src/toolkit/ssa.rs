@@ -61,6 +61,8 @@ pub struct SsaRepair<'s> {
     joins: List<'s, Block>,
     /// The search's open blocks, each with how many of its predecessors have been tried.
     path: List<'s, (Block, usize)>,
+    /// How often any query has looked at a block.
+    pub(super) steps: usize,
 }
 
 impl<'s> SsaRepair<'s> {
@@ -74,6 +76,7 @@ impl<'s> SsaRepair<'s> {
             phis: function.list(),
             joins: function.list(),
             path: function.list(),
+            steps: 0,
         }
     }
 
@@ -231,6 +234,7 @@ impl<'s> SsaRepair<'s> {
 
     /// Strikes out the phi supposed in a block if it has only one thing to choose from.
     fn strike_out(&mut self, function: &Function<'s>, block: Block, kind: &impl Fn(Block, Block) -> EdgeKind) -> bool {
+        self.steps += 1;
         let mut only = if block == Block::ENTRY { Source::Initial } else { Source::Unreachable };
         for &from in function.predecessors(block) {
             let source = match kind(from, block) {

@@ -30,7 +30,9 @@ fn run(function: &mut Function<'_>) {
     for id in loops.ids() {
         let Some(plan) = planner.plan(function, id) else { continue };
         let Some(preheader) = loop_form::preheader(function, loops, id) else { continue };
-        loop_form::form_lcssa(function, &mut repair, loops.blocks(id), |block| loops.contains(id, block));
+        if !loop_form::form_lcssa(function, &mut repair, loops.blocks(id), |block| loops.contains(id, block)) {
+            continue;
+        }
         emit::vector_loop(function, &plan, &mut planner, &mut emitted, preheader);
         function.count("vectorized", 1);
     }
