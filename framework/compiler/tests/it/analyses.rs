@@ -1,4 +1,4 @@
-//! The analyses as a plugin sees them, against naive versions.
+//! The analyses and the toolkit as a plugin sees them, against naive versions and known answers.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use heddle::plugin::analysis::{Dominators, Liveness, Loops};
-use heddle::plugin::{Block, Function, Opcode, Pass, Value};
+use heddle::plugin::toolkit::{CountedLoop, Evolution, KnownBits, SsaRepair};
+use heddle::plugin::{Block, Function, Opcode, Pass, Type, Value};
 use heddle::{Compiler, Module, Options};
 
 use crate::support::case;
@@ -14,7 +15,7 @@ use crate::support::case;
 type Values = BTreeSet<Value>;
 
 /// Runs `sroa` and then `inspect` on each function. Returns the sum of what it counts.
-fn inspect(text: String, inspect: fn(&Function<'_>) -> usize) -> usize {
+fn inspect(text: String, inspect: fn(&mut Function<'_>) -> usize) -> usize {
     let total = Arc::new(AtomicUsize::new(0));
     let counter = Arc::clone(&total);
     let pass = Pass::new("inspect", move |function| _ = counter.fetch_add(inspect(function), Ordering::Relaxed));
@@ -151,4 +152,75 @@ fn swapped_phis_interfere_and_so_does_a_branch_condition() {
         1
     });
     assert_eq!(inspected, 1);
+}
+
+#[test]
+fn the_ssa_updater_gives_each_block_the_definitions_that_reach_it() {
+    let phis = inspect(random_functions(), |function| {
+        let (dominators, mut rng) = (Dominators::of(function), fastrand::Rng::with_seed(function.block_limit() as u64));
+        let (mut repair, initial) = (SsaRepair::new(function), function.int(Type::I32, -1));
+        let mut definitions = function.block_map(None);
+        repair.start(initial);
+        for block in function.block_list().into_iter().filter(|_| rng.u32(..3) == 0) {
+            let definition = function.int(Type::I32, block.index() as i64);
+            definitions[block] = Some(definition);
+            repair.define(block, definition);
+        }
+        for &block in dominators.preorder() {
+            let (mut expected, mut seen, mut pending) = (Values::new(), BTreeSet::from([block]), vec![block]);
+            while let Some(block) = pending.pop() {
+                expected.extend((block == Block::ENTRY).then_some(initial));
+                for &from in function.predecessors(block).iter().filter(|&&from| dominators.is_reachable(from)) {
+                    match definitions[from] {
+                        Some(definition) => _ = expected.insert(definition),
+                        None => pending.extend(seen.insert(from).then_some(from)),
+                    }
+                }
+            }
+            let (mut found, mut pending) = (Values::new(), vec![repair.at_start(function, block)]);
+            while let Some(value) = pending.pop() {
+                if let Some(join) = function.block_of(value).filter(|_| found.insert(value)) {
+                    let edges = function.predecessors(join).iter().zip(function.operands(value));
+                    pending.extend(edges.filter(|edge| dominators.is_reachable(*edge.0)).map(|edge| *edge.1));
+                }
+                found.insert(value);
+            }
+            found.retain(|&value| function.is_constant(value));
+            assert_eq!(found, expected, "{} {block:?}", function.name());
+        }
+        repair.new_phis().len()
+    });
+    assert!(phis > 50, "{phis}");
+}
+
+#[test]
+fn a_loop_has_its_trips_steps_and_bits() {
+    let text = "define void @f(ptr %p, i64 %n) {
+        entry: br label %loop
+        loop:
+          %i = phi i32 [ 1, %entry ], [ %next, %loop ]
+          %wide = sext i32 %i to i64
+          %element = getelementptr i32, ptr %p, i64 %wide
+          %row = mul i64 %n, %wide
+          %square = mul i64 %wide, %wide
+          %low = and i64 %square, 15
+          %even = shl i64 %low, 1
+          %next = add nsw i32 %i, 3
+          %more = icmp slt i32 %next, 12
+          br i1 %more, label %loop, label %done
+        done: ret void
+        }";
+    let loops = inspect(text.to_owned(), |function| {
+        let loops = Loops::of(function);
+        let id = loops.ids().next().unwrap();
+        assert_eq!(CountedLoop::of(function, loops, id).unwrap().constant_trips(function, 100), Some(4));
+        let mut evolution = Evolution::new(function, loops);
+        evolution.analyse(function, id);
+        let values = function.collect(function.instructions(loops.get(id).header));
+        let steps = [0, 1, 2, 3, 4].map(|index| evolution.of(function, values[index]).map(|affine| affine.step()));
+        assert_eq!(steps, [Some(Some(3)), Some(Some(3)), Some(Some(12)), Some(None), None]);
+        assert_eq!(KnownBits::find(function, values[6]).possible.bits, 30);
+        loops.ids().len()
+    });
+    assert_eq!(loops, 1);
 }
