@@ -56,6 +56,11 @@ pub fn are_compatible(caller: Signature, callee: Signature, is_mandatory: bool) 
     has_features_of(caller, callee) && (is_mandatory || keeps_all() && imposes_none())
 }
 
+pub fn have_same_processor(caller: Signature, callee: Signature) -> bool {
+    caller.has_named_attributes_of(callee)
+        || ["target-features", "target-cpu"].iter().all(|key| caller.attribute(key) == callee.attribute(key))
+}
+
 fn has_features_of(caller: Signature, callee: Signature) -> bool {
     let [ours, theirs] = [caller, callee].map(|signature| signature.attribute("target-features").unwrap_or_default());
     let is_ours = |feature| ours.split(',').any(|own| own == feature);

@@ -66,6 +66,16 @@ impl<'s> Site<'s> {
             && call.result().ty == callee.result().ty
             && function.personality().zip(self.callee.personality()).is_none_or(|(ours, theirs)| ours == theirs)
             && attributes::are_compatible(caller, callee, self.is_mandatory())
+            && (self.is_mandatory() || attributes::have_same_processor(caller, callee) || !self.passes_vectors())
+    }
+
+    /// Whether the callee makes a call that may pass a vector, whose registers depend on the processor's features.
+    fn passes_vectors(&self) -> bool {
+        let may_hold_vector: Vec<bool> =
+            self.callee.values().map(|(inst, _)| inst.ty.is_vector() || inst.ty.is_aggregate()).collect();
+        self.callee.values().zip(&may_hold_vector).any(|((inst, operands), &gives_one)| {
+            inst.opcode.is_call() && (gives_one || operands.iter().any(|operand| may_hold_vector[operand.index()]))
+        })
     }
 }
 

@@ -44,6 +44,23 @@ define i32 @outer(i32 %x) noinline ssp {
   ret i32 %a
 }
 
+define i32 @first(<8 x i32> %v) noinline {
+  %r = extractelement <8 x i32> %v, i32 0
+  ret i32 %r
+}
+
+define i32 @narrow() {
+  %r = call i32 @first(<8 x i32> zeroinitializer)
+  ret i32 %r
+}
+
+; Here the call of @first would pass its vector in another register, so only @unguarded is inlined.
+define i32 @wide() noinline "target-features"="+avx" {
+  %a = call i32 @narrow()
+  %b = call i32 @unguarded(i32 %a)
+  ret i32 %b
+}
+
 define i32 @main() {
   %a = call i32 @strong(i32 7)
   %b = call i32 @bare(i32 %a)
