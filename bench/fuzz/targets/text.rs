@@ -1,4 +1,4 @@
-//! Any bytes are either refused with a place, or read as a module that can be written and read again.
+//! Any bytes are either refused, with a place if they are text, or read as a module that can be written and read again.
 //!
 //! Nothing here catches a panic. What is read must also pass the checks that it would meet as saved IR.
 
@@ -22,7 +22,7 @@ fn convert(text: &[u8], body: &mut Body) -> Result<String, Diagnostic> {
     assert!(module.symbols().all(|(_, symbol)| shapes::is_symbol(symbol)) && module.debug.is_sound());
     body.set_keeps_names(true);
     for (symbol, function) in module.symbols().filter(|(_, symbol)| symbol.has_body()) {
-        let _ = reader.fingerprint(symbol, &mut state);
+        let _ = reader.fingerprint_of(&module, symbol, &mut state);
         body.begin(symbol, function.info.signature);
         reader.read_body(&module, symbol, body, &mut state)?;
         verifier.verify_thoroughly(body, &module)?;
@@ -41,6 +41,7 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
                 panic!("{}", error.render("written", written.as_bytes()));
             }
         }
+        Err(_) if heddle_llvm::is_bitcode(text) => {}
         Err(error) => {
             assert!(error.offset.is_some_and(|offset| offset <= text.len()), "{error} has no place");
             error.render("input", text);
