@@ -82,6 +82,8 @@ fn greet(root: &Path) -> Result<()> {
         let version = command!(root.join("bin").join(name), "--version").succeed()?.stdout;
         ensure!(version.starts_with("heddle "), "`{name} --version` printed {version}");
     }
+    let help = command!(root.join("bin/cargo-heddle"), "heddle", "--help").succeed()?.stdout;
+    ensure!(help.contains("target/heddle"), "`cargo heddle --help` printed {help}");
     for name in ["heddle-llvm-ar", "heddle-llvm-ranlib"] {
         command!(root.join("bin").join(name), "--version").succeed()?;
     }

@@ -1,6 +1,7 @@
 //! The checks and measurements that need more than Rust and gcc. They drive the `heddle` binary by its command line.
 
 mod abi;
+mod bitcode;
 mod builds;
 mod cases;
 mod check;
@@ -50,6 +51,8 @@ enum Task {
     Prepare(corpus::Selection),
     /// Check that the corpus runs correctly by every route out of the compiler
     Check(check::Options),
+    /// Check that the corpus gives the same objects from bitcode as from text
+    Bitcode(corpus::Selection),
     /// Compare compile time, peak memory, run time and code size with LLVM's
     Measure(measure::Options),
     /// Run GCC's torture tests
@@ -99,6 +102,7 @@ fn run(cli: Cli) -> Result<()> {
     match &cli.task {
         Task::Prepare(selection) => corpus::prepare(workspace, selection, &corpus::RECIPES).map(drop),
         Task::Check(options) => check::run(workspace, options),
+        Task::Bitcode(selection) => bitcode::run(workspace, selection),
         Task::Measure(options) => measure::run(workspace, options),
         Task::Torture(options) => torture::run(workspace, options),
         Task::Csmith(options) => csmith::run(workspace, options),

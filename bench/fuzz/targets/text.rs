@@ -22,7 +22,7 @@ fn convert(text: &[u8], body: &mut Body) -> Result<String, Diagnostic> {
     assert!(module.symbols().all(|(_, symbol)| shapes::is_symbol(symbol)) && module.debug.is_sound());
     body.set_keeps_names(true);
     for (symbol, function) in module.symbols().filter(|(_, symbol)| symbol.has_body()) {
-        let _ = reader.fingerprint_of(&module, symbol, &mut state);
+        let _ = reader.fingerprint(&module, symbol, &mut state);
         body.begin(symbol, function.info.signature);
         reader.read_body(&module, symbol, body, &mut state)?;
         verifier.verify_thoroughly(body, &module)?;

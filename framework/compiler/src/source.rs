@@ -68,7 +68,7 @@ impl BodySource for Reader<'_> {
     }
 
     fn fingerprint<'a>(&'a self, module: &'a Module, function: Symbol) -> Option<Fingerprint<'a>> {
-        let hash = READING.with_borrow_mut(|state| self.fingerprint_of(module, function, state)).ok()?;
+        let hash = READING.with_borrow_mut(|state| self.fingerprint(module, function, state)).ok()?;
         Some(Fingerprint { hash, symbols: Cow::Borrowed(&module[function].references) })
     }
 

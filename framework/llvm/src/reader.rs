@@ -70,7 +70,7 @@ impl<'t> Reader<'t> {
     ///
     /// Two functions read alike if their fingerprints are equal, and their `references` are, one by one. The function's
     /// own name, its place in the file, and the numbers of metadata and of attribute groups do not count.
-    pub fn fingerprint_of(&self, module: &Module, symbol: Symbol, state: &mut BodyState) -> Result<u128, Diagnostic> {
+    pub fn fingerprint(&self, module: &Module, symbol: Symbol, state: &mut BodyState) -> Result<u128, Diagnostic> {
         self.adopt(state);
         let reader = match &self.encoding {
             Encoding::Text(reader) => return reader.fingerprint(symbol, &mut state.text),
@@ -88,13 +88,6 @@ impl<'t> Reader<'t> {
         archive.bindings.symbols.iter().for_each(|symbol| positions.get(symbol).hash(&mut hasher));
         archive.bindings.records.iter().for_each(|&record| records::digest(record).hash(&mut hasher));
         Ok(hasher.digest128())
-    }
-
-    /// [`Self::fingerprint_of`], for text alone.
-    pub fn fingerprint(&self, symbol: Symbol, state: &mut BodyState) -> Result<u128, Diagnostic> {
-        self.adopt(state);
-        let Encoding::Text(reader) = &self.encoding else { return Err(Diagnostic::new("this is not text")) };
-        reader.fingerprint(symbol, &mut state.text)
     }
 
     fn adopt(&self, state: &mut BodyState) {

@@ -82,6 +82,11 @@ impl CacheArguments {
         self.cache.as_ref().filter(|name| !name.is_empty()).map(PathBuf::from)
     }
 
+    /// The same, with a folder for when the user has named none.
+    pub fn folder_or(&self, usual: Option<PathBuf>) -> Option<PathBuf> {
+        if self.cache.is_some() { self.folder() } else { usual }
+    }
+
     pub fn capacity(&self) -> u64 {
         self.cache_size.unwrap_or(Options::default().cache_capacity)
     }

@@ -2,11 +2,14 @@
 
 mod arguments;
 mod cache;
+mod cargo;
 mod cc;
+mod flags;
 mod native;
 mod passes;
 mod plugin;
 mod reduce;
+mod words;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -75,6 +78,8 @@ enum Command {
     /// Stand in for a C++ compiler
     #[command(name = "c++")]
     Cxx(cc::Arguments),
+    /// Run a command of Cargo with Heddle as the back end, as `cargo heddle` does
+    Cargo(cargo::Arguments),
     /// Show the resolved schedule, and why it has that order
     Passes {
         #[arg(long, value_enum, default_value_t)]
@@ -166,6 +171,7 @@ impl Command {
             }
             Self::Cache { action, arguments } => cache::execute(action, &arguments),
             Self::Plugin(command) => command.execute(),
+            Self::Cargo(arguments) => cargo::main(arguments),
             Self::Cc(arguments) => cc::main(cc::Language::C, arguments),
             Self::Cxx(arguments) => cc::main(cc::Language::Cxx, arguments),
         }

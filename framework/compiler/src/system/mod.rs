@@ -10,9 +10,19 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{FromRawFd, RawFd};
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 pub use mapping::map;
 pub use memory::CommandAllocator;
+
+/// The jobs that Cargo's or make's jobserver can spare now, if there is one. Dropping them gives them back. Programs
+/// that are started afterwards no longer see the jobserver.
+pub fn spare_jobs() -> Option<Vec<jobserver::Acquired>> {
+    // SAFETY: this process has closed none of the descriptors that it has inherited, and this is their one owner.
+    static JOBSERVER: LazyLock<Option<jobserver::Client>> = LazyLock::new(|| unsafe { jobserver::Client::from_env() });
+    let (jobserver, cores) = (JOBSERVER.as_ref()?, std::thread::available_parallelism().map_or(1, usize::from));
+    Some((1..cores).map_while(|_| jobserver.try_acquire().ok()?).collect())
+}
 
 /// The rest of a file. It is an error if the file is written to meanwhile, since the bytes may then be of two versions.
 pub fn read(mut file: &File) -> io::Result<Vec<u8>> {

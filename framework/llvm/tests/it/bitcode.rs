@@ -44,7 +44,7 @@ fn functions_have_one_fingerprint_if_they_differ_only_in_the_symbols_they_name()
     let bitcode = file("summary", "bc");
     let (reader, module) = Reader::new(&bitcode).unwrap();
     let [first, renamed, changed] = ["first", "renamed", "changed"].map(|name| {
-        reader.fingerprint_of(&module, module.find(name.as_bytes()).unwrap(), &mut BodyState::default()).unwrap()
+        reader.fingerprint(&module, module.find(name.as_bytes()).unwrap(), &mut BodyState::default()).unwrap()
     });
     assert!(first == renamed && first != changed);
 }

@@ -45,7 +45,7 @@ attributes #8 = { cold }
 fn fingerprint(text: &str) -> u128 {
     let (reader, module) = Reader::new(text.as_bytes()).unwrap();
     let (symbol, _) = module.symbols().filter(|(_, symbol)| symbol.has_body()).last().unwrap();
-    reader.fingerprint_of(&module, symbol, &mut BodyState::default()).unwrap()
+    reader.fingerprint(&module, symbol, &mut BodyState::default()).unwrap()
 }
 
 fn changes(module: &str, from: &str, to: &str) -> bool {

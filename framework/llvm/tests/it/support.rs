@@ -11,7 +11,7 @@ pub fn try_convert(text: impl AsRef<[u8]>) -> Result<String, Diagnostic> {
     let mut texts = vec![None; module.symbol_count()];
     for (symbol, function) in module.symbols().filter(|(_, symbol)| symbol.has_body()) {
         body.begin(symbol, function.info.signature);
-        let fingerprint = reader.fingerprint_of(&module, symbol, &mut state);
+        let fingerprint = reader.fingerprint(&module, symbol, &mut state);
         reader.read_body(&module, symbol, &mut body, &mut state)?;
         verifier.verify_thoroughly(&body, &module)?;
         fingerprint?;

@@ -223,7 +223,7 @@ impl Cc1 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cli::cc::words::split;
+    use crate::cli::words::split;
 
     fn cc1(options: &str) -> Cc1 {
         let arguments = split(format!("-cc1 -triple x86_64-pc-linux-gnu {options} -o a.o -x c a.c").as_bytes());

@@ -192,7 +192,7 @@ fn file_name(path: &OsStr) -> &[u8] {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cli::cc::words::split;
+    use crate::cli::words::split;
 
     #[test]
     fn tells_inputs_from_values() {

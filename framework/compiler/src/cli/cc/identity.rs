@@ -1,8 +1,6 @@
 //! Tells a compiler cache all that an object depends on besides the command line and the sources.
 
-use std::fmt::Write as _;
 use std::io::Write as _;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use xxhash_rust::xxh3::xxh3_128;
@@ -10,9 +8,8 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::driver::Driver;
 use super::failure::Failure;
 use crate::Error;
+use crate::cli::flags::program_identity;
 use crate::output::write_output;
-
-pub const VERSION: &str = concat!("heddle ", env!("CARGO_PKG_VERSION"));
 
 impl Driver {
     pub(super) fn print_identity(&self) -> Result<(), Failure> {
@@ -38,20 +35,6 @@ impl Driver {
     }
 
     fn identity(&self) -> Result<String, Failure> {
-        let mut identity = format!("{VERSION}\n{:?}\n", self.flags);
-        for program in [&*std::env::current_exe()?, self.clang.path()] {
-            let file = std::fs::metadata(program).map_err(|error| Error::file("find", program, error))?;
-            let _ =
-                writeln!(identity, "{} {} {}.{:09}", program.display(), file.size(), file.mtime(), file.mtime_nsec());
-        }
-        let compiling = &self.settings.compiling;
-        let values = compiling.set.iter().filter_map(|setting| Some(Path::new(setting.split_once('=')?.1)));
-        let plugins = compiling.plugin_paths()?;
-        // A plugin that is missing fails the compile, which may be on another machine.
-        for path in plugins.iter().map(|plugin| &**plugin).chain(values).filter(|path| path.is_file()) {
-            let contents = std::fs::read(path).map_err(|error| Error::file("read", path, error))?;
-            let _ = writeln!(identity, "{} {:032x}", path.display(), xxh3_128(&contents));
-        }
-        Ok(identity)
+        Ok(self.settings.identity()? + &program_identity(self.clang.path())?)
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Output, Stdio};
 
 use super::failure::Failure;
-use super::words;
+use crate::cli::words;
 use crate::temporary::Temporary;
 
 /// A command line with more bytes than this goes in a response file.

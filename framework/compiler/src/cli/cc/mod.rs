@@ -19,7 +19,6 @@ mod list;
 mod remote;
 mod source;
 mod warnings;
-mod words;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -29,8 +28,8 @@ pub use self::clang::Language;
 use self::driver::Driver;
 use self::everyday::{Everyday, Goal};
 use self::failure::Failure;
-use self::identity::VERSION;
 use self::source::{Parsed, Source};
+use super::flags::VERSION;
 
 /// Clang logs a longer job in another form.
 const LONGEST_EVERYDAY_COMMAND: usize = 30_000;

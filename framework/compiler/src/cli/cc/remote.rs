@@ -39,7 +39,7 @@ fn name_and_parent(process: u32) -> Option<(String, u32)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cli::cc::words::split;
+    use crate::cli::words::split;
 
     #[test]
     fn a_job_can_neither_load_code_nor_choose_files() {
