@@ -99,6 +99,16 @@ impl Sample<'_> {
         Ok(Plain { jobs, ir, clang: self.compile(CLANG, "", folder)?.1, heddle })
     }
 
+    /// Under a few options, clang's own object differs from run to run.
+    fn varies(&self, option: &str, first: &Outcome, folder: &Path) -> Result<bool> {
+        for _ in 0..10 {
+            if self.compile(CLANG, option, folder)?.1.object != first.object {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// With the reason for a fallback or a failure.
     fn judge(&self, option: &str, plain: &Plain, hints: &Hints, folder: &Path) -> Result<(Verdict, String)> {
         let verdict = |verdict| Ok((verdict, String::new()));
@@ -115,8 +125,7 @@ impl Sample<'_> {
         let fault = if !run.status.success() {
             run.summary()
         } else if let Some(cause) = run.stderr.lines().find_map(|line| line.strip_prefix("heddle: warning: ")) {
-            // With some options, clang's object holds the name of a temporary file.
-            if heddle.object == clang.object || self.compile(CLANG, option, folder)?.1.object != clang.object {
+            if heddle.object == clang.object || self.varies(option, &clang, folder)? {
                 return Ok((Verdict::FallsBack, cause.to_owned()));
             }
             "the fallback's object is not clang's".to_owned()

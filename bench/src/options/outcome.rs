@@ -5,16 +5,18 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
-use object::{Object, ObjectSection, ObjectSymbol, SymbolFlags};
+use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolFlags};
 
 use crate::workspace::names_ending;
 
 pub const OBJECT: &str = "sample.o";
 
-/// Whether these are called depends on the optimiser.
-const LIBRARY_CALLS: [&str; 5] = ["memcpy", "memset", "sqrt", "__mulsc3", "__cxa_atexit"];
+/// Whether these are used depends on the optimiser.
+const OPTIONAL_SYMBOLS: [&str; 6] = ["memcpy", "memset", "sqrt", "__mulsc3", "__cxa_atexit", "__dso_handle"];
+/// It is read-only once the program is loaded.
+const RELRO: &str = ".data.rel.ro";
 /// Sections that only carry out a choice of LLVM's own.
-const LLVM_SECTIONS: [&str; 5] = [".llvm_addrsig", ".rodata.cst", ".debug_", ".rela", ".group"];
+const LLVM_SECTIONS: [&str; 6] = [RELRO, ".llvm_addrsig", ".rodata.cst", ".debug_", ".rela", ".group"];
 
 pub struct Outcome {
     pub object: Vec<u8>,
@@ -58,11 +60,14 @@ fn marks_of(file: &object::File<'_>) -> Vec<String> {
     for symbol in file.symbols().filter(|symbol| symbol.is_global() && !symbol.is_weak()) {
         let name = symbol.name().unwrap_or_default();
         let visibility = if let SymbolFlags::Elf { st_other, .. } = symbol.flags() { Some(st_other) } else { None };
-        if symbol.is_undefined() && !LIBRARY_CALLS.contains(&name) {
+        if symbol.is_undefined() && !OPTIONAL_SYMBOLS.contains(&name) {
             marks.push(format!("a use of {name}"));
         } else if !symbol.is_undefined() {
             let section = symbol.section_index().and_then(|index| file.section_by_index(index).ok());
-            let kind = section.map(|section| section.kind());
+            let is_constant =
+                section.as_ref().is_some_and(|section| section.name().is_ok_and(|name| name.starts_with(RELRO)));
+            let kind =
+                if is_constant { Some(SectionKind::ReadOnlyData) } else { section.map(|section| section.kind()) };
             marks.push(format!("{name} in {kind:?}, with visibility {visibility:?}"));
         }
     }

@@ -8,7 +8,7 @@ use super::job::Job;
 use super::list::List;
 
 /// What `-Xclang` can make of a job that would have generated code.
-const OTHER_ACTIONS: List = List("-E -analyze -ast-dump* -ast-print -dump-tokens -emit-pch -fsyntax-only");
+static OTHER_ACTIONS: List = List::new("-E -analyze -ast-dump* -ast-print -dump-tokens -emit-pch -fsyntax-only");
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Product {
@@ -161,12 +161,12 @@ impl Cc1 {
         self.input != Path::new("-") && self.input.is_file()
     }
 
-    /// Turns a job that prepares for link-time optimisation into one that finishes its code.
+    /// Turns a job that prepares for link-time optimisation into one that finishes its code, and says if it did.
     ///
     /// That holds for a file that falls back too: LLVM would take the bitcode that it links for the whole program.
-    pub fn finish_without_link_time(&mut self, wants_ir: bool) {
-        if self.has_any(&INSTRUMENTATION) {
-            return;
+    pub fn finish_without_link_time(&mut self, wants_ir: bool) -> bool {
+        if !self.has_any(&LINK_TIME) || self.has_any(&INSTRUMENTATION) {
+            return false;
         }
         if !wants_ir && self.names().any(|name| name == "-flto" || name.starts_with("-flto=")) {
             self.product = self.product.map(|product| match product {
@@ -175,6 +175,7 @@ impl Cc1 {
             });
         }
         self.remove(&LINK_TIME);
+        true
     }
 
     pub fn obstacle(&self) -> Option<Obstacle> {

@@ -5,7 +5,7 @@
 use super::list::List;
 
 /// These take the next word as their value. Some did so only in older releases.
-pub const WITH_VALUE: List = List(
+pub static WITH_VALUE: List = List::new(
     "-D -F -I -MQ -MT -U -c-isystem -cxx-isystem -dependency-dot -dependency-file -diagnostic-log-file -dumpdir
     -dwarf-debug-flags -dwarf-debug-producer -fbracket-depth -fconstexpr-backtrace-limit -fconstexpr-depth
     -fconstexpr-steps -fdiagnostics-format -fdiagnostics-show-category -ferror-limit -filetype
@@ -19,13 +19,13 @@ pub const WITH_VALUE: List = List(
 );
 
 /// These take a value too, but are not accepted, or only with certain values.
-pub const UNKNOWN_WITH_VALUE: List = List(
+pub static UNKNOWN_WITH_VALUE: List = List::new(
     "-add-plugin -load -mllvm -opt-record-file -opt-record-format -plugin-arg-* -record-command-line -split-dwarf-file
     -split-dwarf-output -target-abi",
 );
 
 /// These act in the front end, or reach the IR, where Heddle honours or refuses what they leave.
-const FRONT_END: List = List(
+static FRONT_END: List = List::new(
     "-C -CC -D* -H -I* -MG -MP -MV -P -U* -W* -Qy -v -w --embed-dir=* --no-system-header-prefix=*
     --system-header-prefix=* --warning-suppression-mappings=* -cl-* -module-file-deps -nobuiltininc -nostdinc++
     -nostdsysteminc -pedantic -pedantic-errors -pthread -save-temps=* -static-define -std=* -stdlib=* -sys-header-deps
@@ -97,7 +97,7 @@ const FRONT_END: List = List(
 );
 
 /// The driver turns these into Heddle's own options, or Heddle always does as they say.
-const HONOURED: List = List(
+static HONOURED: List = List::new(
     "-O* -Qn -disable-llvm-passes -enable-tlsdesc -fdata-sections -ffunction-sections
     -funique-section-names -funroll-loops -fuse-init-array -fzero-initialized-in-bss -gstrict-dwarf
     -massembler-fatal-warnings -massembler-no-warn -mnoexecstack -mrelax-relocations=no -vectorize-loops --mrelax-relocations --compress-debug-sections=none
@@ -105,7 +105,7 @@ const HONOURED: List = List(
 );
 
 /// These change only how fast or how large LLVM's output is, or the form of its assembly text.
-const HINTS: List = List(
+static HINTS: List = List::new(
     "-debugger-tuning=* -faddrsig -falign-loops=* -fbinutils-version=* -fdwarf-directory-asm -fdwarf2-cfi-asm
     -fexperimental-loop-fusion -floop-interchange -fpreserve-as-comments -fsplit-dwarf-inlining -fveclib=* -fverbose-asm
     -gcall-site-info -gkey-instructions -mprefer-vector-width=* -mrecip=* -mrelax-all -vectorize-slp",
@@ -115,17 +115,17 @@ const HINTS: List = List(
 pub const HARMLESS_FOR_LLVM: &str = "-treat-scalable-fixed-error-as-warning";
 
 /// These prepare for link-time optimisation, in which Heddle's finished objects take no part.
-pub const LINK_TIME: List = List(
+pub static LINK_TIME: List = List::new(
     "-flto -flto=* -flto-jobs=* -flto-unit -ffat-lto-objects -fsplit-lto-unit -funified-lto
     -fvirtual-function-elimination -fwhole-program-vtables",
 );
 
 /// LLVM's own passes carry these out, on IR that no other optimiser has touched.
-pub const INSTRUMENTATION: List = List(
+pub static INSTRUMENTATION: List = List::new(
     "-coverage-data-file* -coverage-notes-file* -fcoverage-mapping -finstrument-functions -fmemory-profile*
     -fpass-plugin=* -fprofile-arcs -fprofile-instrument=* -fsanitize=* -fsanitize-coverage-* -ftest-coverage",
 );
 
 pub fn is_accepted(option: &str) -> bool {
-    [WITH_VALUE, FRONT_END, HONOURED, HINTS].iter().any(|list| list.has(option))
+    [&WITH_VALUE, &FRONT_END, &HONOURED, &HINTS].iter().any(|list| list.has(option))
 }

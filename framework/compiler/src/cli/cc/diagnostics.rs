@@ -82,7 +82,7 @@ impl Driver {
     /// Compiles the file again with lines, which would slow every compile if they were always asked for.
     fn locate(&self, cc1: &Cc1, target: &str, diagnostics: &mut [Diagnostic]) -> Result<(), Failure> {
         let mut cc1 = cc1.clone();
-        cc1.remove(&List("-debug-info-kind=* -fdebug-prefix-map=*"));
+        cc1.remove(&List::new("-debug-info-kind=* -fdebug-prefix-map=*"));
         let again = self.run_heddle(&cc1, &cc1.front_end(LOCATING).capture(&[])?.stdout, target);
         let mut located = again.diagnostics;
         located.extend(again.output.err().and_then(|error| error.diagnostic().cloned()));

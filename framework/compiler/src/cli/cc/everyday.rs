@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use super::list::List;
 
 /// These name no file to write, load or run, so a job from another machine may have them too.
-const PLAIN: List = List(
+static PLAIN: List = List::new(
     "-D* -I* -U* -O -O0 -O1 -O2 -O3 -Ofast -Og -Os -Oz -Qunused-arguments -Wa,--noexecstack -ansi -nostdinc -nostdinc++
-    -pedantic -pedantic-errors -pipe -pthread -std=* -stdlib=* -w --param=* --sysroot=* --target=*
+    -pedantic -pedantic-errors -pipe -pthread -std=* -stdlib=* -w --param=* --target=*
 
     -g -g0 -g1 -g2 -g3 -gcolumn-info -gdwarf -gdwarf-2 -gdwarf-3 -gdwarf-4 -gdwarf-5 -ggdb -ggdb1 -ggdb2 -ggdb3 -gline-tables-only
     -grecord-gcc-switches -gz -fdebug-compilation-dir=* -fdebug-prefix-map=* -feliminate-unused-debug-types
@@ -42,20 +42,20 @@ const PLAIN: List = List(
     -m64 -maes -march=* -mavx -mavx2 -mbmi -mbmi2 -mcx16 -mf16c -mfma -mfpmath=* -mlzcnt -mmmx -mpclmul -mpopcnt -msha
     -msse -msse2 -msse3 -msse4 -msse4.1 -msse4.2 -mssse3 -mtune=*",
 );
-const PLAIN_WITH_VALUE: List = List("-D -I -U -target --param");
+static PLAIN_WITH_VALUE: List = List::new("-D -I -U -target --param");
 /// Heddle writes finished objects, which a link-time optimiser takes as they are. So only a link is given these.
-const LINK_TIME: List = List("-flto -flto=auto -flto=full -flto=jobserver -flto=thin -ffat-lto-objects");
+static LINK_TIME: List = List::new("-flto -flto=auto -flto=full -flto=jobserver -flto=thin -ffat-lto-objects");
 /// As harmless as the plain ones, but they mostly fall back, and asking clang first then saves a parse.
-const RARE: List = List(
+static RARE: List = List::new(
     "-femulated-tls -fsanitize=* -fsanitize-recover=* -fsanitize-trap=* -gz=* -m32 -mavx512*
     -mcmodel=* -mfunction-return=* -mgeneral-regs-only -mretpoline -mspeculative-load-hardening -pg",
 );
 /// These concern files of the machine that the command was typed on.
-const LOCAL: List = List(
-    "-MD -MMD -MP -L* -Wl,* -fuse-ld=* -isystem/* -l* -no-pie -nodefaultlibs -nostartfiles -nostdlib -pie -rdynamic -s
+static LOCAL: List = List::new(
+    "-MD -MMD -MP --sysroot=* -L* -Wl,* -fuse-ld=* -isystem/* -l* -no-pie -nodefaultlibs -nostartfiles -nostdlib -pie -rdynamic -s
     -shared -static -static-libgcc -static-libstdc++ -static-pie",
 );
-const LOCAL_WITH_VALUE: List = List("-MF -MQ -MT -L -Xlinker -idirafter -imacros -include -iquote -isystem -l");
+static LOCAL_WITH_VALUE: List = List::new("-MF -MQ -MT -L -Xlinker -idirafter -imacros -include -iquote -isystem -l");
 
 const SOURCE_EXTENSIONS: [&str; 8] = ["c", "i", "C", "cc", "cpp", "cxx", "c++", "ii"];
 const SOURCE_LANGUAGES: [&str; 4] = ["c", "cpp-output", "c++", "c++-cpp-output"];
@@ -93,18 +93,15 @@ impl<'a> Everyday<'a> {
             let name = &*word.to_string_lossy();
             let takes_value = matches!(name, "-o" | "-x") || PLAIN_WITH_VALUE.has(name) || LOCAL_WITH_VALUE.has(name);
             let value = if takes_value { Some(words.next().ok_or(word)?) } else { None };
-            // Clang would take it for a response file, in the job if not before.
-            if let Some(value) = value.filter(|value| value.as_encoded_bytes().starts_with(b"@")) {
-                return Err(value);
+            if let Some(word) = [word].into_iter().chain(value).find(|word| may_name_response_file(word)) {
+                return Err(word);
             }
             match name {
                 "-c" if line.goal != Goal::Preprocess => line.goal = Goal::Object,
                 "-E" if line.goal != Goal::Object => line.goal = Goal::Preprocess,
                 "-o" if line.output.is_none() => line.output = value.map(Path::new),
                 "-x" if line.inputs.is_empty() && is_among(value, &SOURCE_LANGUAGES) => line.language = value,
-                _ if !name.starts_with('-') && !file_name(word).starts_with(b"@") && !name.starts_with('@') => {
-                    line.inputs.push(Path::new(word));
-                }
+                _ if !name.starts_with('-') => line.inputs.push(Path::new(word)),
                 _ if LINK_TIME.has(name) => line.has_link_time_option = true,
                 _ => {
                     line.admit(word, name, value)?;
@@ -121,13 +118,12 @@ impl<'a> Everyday<'a> {
         if triple.is_some_and(|triple| triple.as_encoded_bytes().contains(&b'/')) {
             return Err(word);
         }
-        if is_warning(name) || defines_macros(name) || PLAIN_WITH_VALUE.has(name) {
-            return Ok(());
-        }
-        match PLAIN.joined_value(name).or_else(|| RARE.joined_value(name).inspect(|_| self.has_rare_option = true)) {
-            Some(joined) if !joined.starts_with('@') => {}
-            None if LOCAL.has(name) || LOCAL_WITH_VALUE.has(name) => self.local = self.local.or(Some(word)),
-            _ => return Err(word),
+        if RARE.has(name) {
+            self.has_rare_option = true;
+        } else if LOCAL.has(name) || LOCAL_WITH_VALUE.has(name) {
+            self.local = self.local.or(Some(word));
+        } else if !(PLAIN.has(name) || PLAIN_WITH_VALUE.has(name) || is_warning(name) || defines_macros(name)) {
+            return Err(word);
         }
         Ok(())
     }
@@ -185,8 +181,11 @@ fn is_among(word: Option<&OsStr>, names: &[&str]) -> bool {
     word.is_some_and(|word| names.iter().any(|name| word == *name))
 }
 
-fn file_name(path: &OsStr) -> &[u8] {
-    Path::new(path).file_name().unwrap_or_default().as_encoded_bytes()
+/// Clang makes a word of its own of a joined value or of a file's base name, and its job expands any that starts with `@`.
+fn may_name_response_file(word: &OsStr) -> bool {
+    let word = word.to_string_lossy();
+    let value = ["-D", "-I", "-U"].iter().find_map(|name| word.strip_prefix(name)).unwrap_or(&word);
+    value.split(['=', ',', '/']).any(|part| part.starts_with('@'))
 }
 
 #[cfg(test)]

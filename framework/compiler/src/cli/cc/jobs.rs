@@ -12,7 +12,7 @@ use crate::output::write_output;
 use crate::temporary::Temporary;
 
 /// With these, `-E` writes something other than source with line markers.
-const WITHOUT_LINE_MARKERS: List = List("-P -dM");
+static WITHOUT_LINE_MARKERS: List = List::new("-P -dM");
 
 enum Step {
     /// The job is clang's alone.
@@ -81,7 +81,7 @@ impl Driver {
             if reader.is_some_and(|reader| jobs[reader].is("-cc1")) {
                 continue;
             }
-            cc1.finish_without_link_time(self.has("-emit-llvm"));
+            let is_changed = cc1.finish_without_link_time(self.has("-emit-llvm"));
             if let Some(assembler) = reader.filter(|&reader| saves_temps && cc1::is_plain_assembly(&jobs[reader]))
                 && let Some(object) = jobs[assembler].output()
             {
@@ -89,7 +89,8 @@ impl Driver {
                 (cc1.product, cc1.output) = (Some(Product::Object), object.to_owned());
                 steps[assembler] = Step::Compile(Box::new(Source { original: cc1.job(""), cc1 }));
             } else {
-                steps[at] = Step::Compile(Box::new(Source { original: cc1.job(""), cc1 }));
+                let original = if is_changed { cc1.job("") } else { job.clone() };
+                steps[at] = Step::Compile(Box::new(Source { cc1, original }));
             }
         }
         steps

@@ -23,7 +23,7 @@ impl Driver {
             |cc1: &Cc1| cc1.value("-triple").is_some_and(|triple| triple.as_encoded_bytes().starts_with(b"spir64"));
         let cc1 = plan.jobs.iter().filter_map(Cc1::of).find(|cc1| cc1.input == host.input && is_spir(cc1));
         let mut cc1 = cc1.ok_or_else(|| Error::usage(USAGE))?;
-        cc1.remove(&List("-fsyntax-only -no-integrated-as"));
+        cc1.remove(&List::new("-fsyntax-only -no-integrated-as"));
         cc1.finish_without_link_time(true);
         if let Some(obstacle) = cc1.obstacle() {
             return Err(format!("{}, which cannot compile a kernel", obstacle.cause).into());

@@ -81,7 +81,7 @@ impl Driver {
         let Some(mut cc1) = Cc1::of(&job).filter(|_| job.arguments.iter().any(|word| word == "-emit-obj")) else {
             return Ok(None);
         };
-        cc1.remove(&list::List("-disable-llvm-passes"));
+        cc1.remove(&list::List::new("-disable-llvm-passes"));
         if cc1.output != Path::new("-") || cc1.obstacle().is_some() {
             return Ok(None);
         }

@@ -45,9 +45,24 @@ mod tests {
     fn a_job_can_neither_load_code_nor_choose_files() {
         let job = |options: &str| check(&split(format!("{options} -c a.i -o a.o").as_bytes()));
         assert_eq!(job("--no-fallback -O2 -g -Wall -std=c99 -fPIC -flto -fsanitize=address -Wa,--noexecstack"), Ok(()));
-        let loading =
-            ["-Xheddle=--plugin=x.so", "-Xclang -load", "-fplugin=x.so", "-Wp,-DX,-load,x.so", "--config x", "-Bx"];
-        let hiding = ["-fdebug-compilation-dir -D -fplugin=x.so", "@x", "-x@x", "-D@x", "-I @x", "--target=../x"];
+        let loading = [
+            "-Xheddle=--plugin=x.so",
+            "-Xclang -load",
+            "-fplugin=x.so",
+            "-Wp,-DX,-load,x.so",
+            "--config x",
+            "-Bx",
+            "--sysroot=x",
+        ];
+        let hiding = [
+            "-fdebug-compilation-dir -D -fplugin=x.so",
+            "@x",
+            "-x@x",
+            "-D@x",
+            "-I @x",
+            "--param=ssp-buffer-size=@x",
+            "--target=../x",
+        ];
         let writing = ["-ftime-trace=x", "-MD -MF x", "-o x", "--output=x", "-save-temps", "-fmodules", "b.i"];
         for options in [&loading[..], &hiding, &writing].concat() {
             assert!(job(options).is_err(), "{options}");

@@ -193,7 +193,7 @@ fn hand_to_clang(cc1: &Cc1, ir: &[u8], more: &str) -> Result<(), Failure> {
     let (folder, mut cc1) = (Temporary::folder()?, cc1.clone());
     (cc1.language, cc1.input) = ("ir".into(), folder.path().join("module.ll"));
     // The front end has written these files already.
-    cc1.remove(&List("-ftime-trace -ftime-trace=* -serialize-diagnostic-file"));
+    cc1.remove(&List::new("-ftime-trace -ftime-trace=* -serialize-diagnostic-file"));
     std::fs::write(&cc1.input, ir)?;
     cc1.job(more).run()
 }
