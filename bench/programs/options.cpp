@@ -6,7 +6,7 @@ struct Shape {
     virtual ~Shape();
     virtual int area() const { return 1; }
 };
-Shape::~Shape() {}
+Shape::~Shape() { use(this); }
 
 Shape global;
 extern int outside;

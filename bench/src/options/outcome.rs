@@ -11,8 +11,8 @@ use crate::workspace::names_ending;
 
 pub const OBJECT: &str = "sample.o";
 
-/// Whether these are used depends on the optimiser.
-const OPTIONAL_SYMBOLS: [&str; 6] = ["memcpy", "memset", "sqrt", "__mulsc3", "__cxa_atexit", "__dso_handle"];
+/// Whether these are used depends on the optimiser. The linker removes the last from an executable.
+const OPTIONAL_SYMBOLS: [&str; 5] = ["memcpy", "memset", "sqrt", "__mulsc3", "__tls_get_addr"];
 /// It is read-only once the program is loaded.
 const RELRO: &str = ".data.rel.ro";
 /// Sections that only carry out a choice of LLVM's own.
