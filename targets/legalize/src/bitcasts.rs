@@ -1,7 +1,7 @@
 //! Bit casts between any two types of one size. Where no shorter way exists, they meet at the integer of that size.
 
 use heddle_plugin::expression::Expression;
-use heddle_plugin::{Access, Type};
+use heddle_plugin::{Access, Inst, IntPredicate, Type};
 
 use crate::emit::Legalizer;
 use crate::term::Term;
@@ -82,7 +82,12 @@ impl<'l> Legalizer<'l> {
         match value.action() {
             _ if value.ty.is_scalar() => value.to_int(),
             TypeAction::Mask if self.target.gathers_sign_bits() => {
-                concatenate(&mut value.mask(8).parts().iter().map(|&bytes| self.sign_bits(bytes)))
+                let bytes = value.mask(8);
+                if self.types().is_wide(bytes.ty) && self.selects(Inst::icmp(IntPredicate::Sgt, bytes.ty), &[bytes; 2])
+                {
+                    return self.sign_bits(bytes);
+                }
+                concatenate(&mut bytes.parts().iter().map(|&bytes| self.sign_bits(bytes)))
             }
             TypeAction::Mask | TypeAction::Scalarize => concatenate(&mut value.lanes().map(Term::to_int)),
             _ => {

@@ -78,6 +78,14 @@ impl<'l> Legalizer<'l> {
         match (value.ty, to) {
             (Type::BF16, Type::F32) => (value.to_int().unsigned(Type::I32) << 16).bitcast(to),
             (Type::BF16 | Type::F16, _) if to != Type::F32 => value.cast(O::FpExt, Type::F32).cast(O::FpExt, to),
+            (Type::F16, _) if let Some((widen, ..)) = self.target.half_conversions() => {
+                let halves = value.to_int().into_chunk(self.types().chunk_of(Type::I16));
+                self.call_library(widen, self.types().chunk_of(to), &[halves]).lane(0)
+            }
+            (Type::F32, Type::F16) if let Some((_, narrow, mode)) = self.target.half_conversions() => {
+                let arguments = [value.into_chunk(self.types().chunk_of(Type::F32)), self.int(Type::I32, mode)];
+                self.call_library(narrow, self.types().chunk_of(Type::I16), &arguments).lane(0).bitcast(to)
+            }
             (_, Type::BF16) => round_to_bfloat(value),
             (from, _) => {
                 let verb = if opcode == O::FpExt { "extend" } else { "trunc" };

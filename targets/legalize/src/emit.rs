@@ -8,19 +8,26 @@ use heddle_plugin::{Block, Bump, Flags, Function, Inst, Opcode, Type, Value};
 use crate::Target;
 use crate::fold::fold;
 use crate::term::Term;
-use crate::types::{Crossing, LegalTypes, TypeAction};
+use crate::types::{Crossing, LegalTypes, MAX_TILES, TypeAction};
+
+/// How many of the wide vectors that were split for one instruction are remembered.
+const REMEMBERED_SPLITS: usize = 3 * MAX_TILES as usize;
 
 /// The function being rewritten. Every [`Term`] shares it, so it changes through cells.
 pub struct Legalizer<'l> {
     /// Where new instructions go.
     pub cursor: Cursor<'l>,
     types: LegalTypes,
-    scratch: &'l Bump,
+    pub scratch: &'l Bump,
     pub target: &'l dyn Target,
     /// The first reason to give up. Rules go on with poison in place of what they could not make.
     pub refusal: Cell<Option<&'l str>>,
     temporary: Cell<Value>,
+    pub splits: Cell<[Option<Split<'l>>; REMEMBERED_SPLITS]>,
 }
+
+/// A wide vector, the instruction before which it was split, and its halves.
+type Split<'l> = ((Value, Value), &'l [Term<'l>]);
 
 /// Whether the back end gives this operation's struct result a register per field.
 pub fn has_several_results(opcode: Opcode) -> bool {
@@ -37,6 +44,7 @@ impl<'l> Legalizer<'l> {
             target,
             refusal: Cell::new(None),
             temporary: Cell::new(Value::NONE),
+            splits: Cell::default(),
         })
     }
 
@@ -140,6 +148,7 @@ impl<'l> Legalizer<'l> {
             (O::Freeze, &[mask]) if self.types.action(ty) == TypeAction::Mask => {
                 mask.parts()[0].unary(O::Freeze).is_negative()
             }
+            (O::Freeze | O::Bitcast, _) if let Some(result) = self.by_tiles(inst, operands) => result,
             (O::Freeze, &[value]) => self.whole(ty, value.parts().iter().map(|part| part.unary(O::Freeze))),
             (O::Select, &[condition, if_true, if_false]) if condition.ty == Type::I1 && !self.types.is_register(ty) => {
                 let mut pairs = if_true.registers(Crossing::Local).into_iter().zip(if_false.registers(Crossing::Local));

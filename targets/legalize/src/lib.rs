@@ -5,7 +5,8 @@
 //! Every value has a *register type*:
 //!
 //! - `i1`, `i8`, `i16`, `i32`, `i64`, a pointer, `float` or `double`;
-//! - a vector of `i8` to `i64`, `float` or `double` that fills [a register](Target::vector_bits);
+//! - a vector of `i8` to `i64`, `float` or `double` that fills [a register](Target::vector_bits), or a
+//!   [wide one](Target::has_wide_vectors);
 //! - `x86_fp80`, which only a module for x86 has.
 //!
 //! `half`, `bfloat` and `fp128` are gone, and signatures list registers as the target's [`Passing`] says. There
@@ -72,6 +73,28 @@ pub trait Target {
     /// The size of a vector register: a power of two, and at least that of an `fp128`, which is held in one.
     fn vector_bits(&self) -> u32 {
         Type::F128.bits()
+    }
+
+    /// Whether there are also registers of twice that size. The selector need take no operation on lanes of theirs but
+    /// the `Shuffle`s that take out either half, and the one that joins two.
+    fn has_wide_vectors(&self) -> bool {
+        false
+    }
+
+    /// The intrinsic that does to each vector register what this one does to several. Only the answer has its `llvm.`.
+    fn narrower_intrinsic(&self, _name: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether an intrinsic is any bitwise function of three vectors, whose truth table is its last argument.
+    fn is_ternary_logic(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// The intrinsics that convert the low lanes of a register from `half` to `float`, and back. The second also takes
+    /// this number.
+    fn half_conversions(&self) -> Option<(&'static str, &'static str, i64)> {
+        None
     }
 
     /// Whether the selector takes the `Bitcast` to an integer of `icmp sgt zeroinitializer, x`, for a register of

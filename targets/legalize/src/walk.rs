@@ -56,7 +56,8 @@ fn declined_operations<'s>(function: &Function<'s>, target: &impl Target) -> Opt
             return None;
         }
         if !inst.opcode.is_constant() && !target.keeps(function, value) {
-            if !fits {
+            // What the target takes of a wide vector may depend on how it is made, so its users are asked afterwards.
+            if !fits || types.is_wide(inst.ty) {
                 return None;
             }
             declined.push(value);
@@ -232,6 +233,10 @@ impl<'l> Walk<'l> {
             Opcode::Resume => {
                 legalizer.call_unwinding("_Unwind_Resume", &operands[0].parts()[..1]);
                 legalizer.edit(|function| function.set_unreachable(block));
+            }
+            Opcode::Call if let Some(result) = legalizer.lower_intrinsic(inst, operands) => {
+                self.define(value, result);
+                self.replaced.push(value);
             }
             opcode if opcode.is_call() => self.lower_call(value, inst, operands),
             _ => {

@@ -1,14 +1,17 @@
-//! Where the System V ABI puts arguments and results. The front end has already taken C's structs apart.
+//! Where System V and the other conventions put arguments and results. The front end has already taken C's structs apart.
 
 use heddle_legalize::Passing;
 use heddle_machine::reg::{Class, Reg, RegSet};
 use heddle_machine::select::Passed;
 use heddle_plugin::{Access, Builder, Convention, IntPredicate, Opcode, Param, ParamFlags, Signature, Type, Value};
 
-use crate::registers::{R8, R9, R10, R11, RAX, RCX, RDI, RDX, RSI, VECTOR, VOLATILE, xmm};
+use crate::registers::{PRESERVED, R8, R9, R10, R11, RAX, RBP, RCX, RDI, RDX, RSI, VECTOR, VOLATILE, xmm};
 
 pub const INT_ARGUMENTS: [Reg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 pub const FLOAT_ARGUMENTS: u8 = 8;
+const WINDOWS_ARGUMENTS: [Reg; 4] = [RCX, RDX, R8, R9];
+/// LLVM goes on with `r11` and `rax`, which tail calls and stack probes need here.
+const PRESERVE_NONE_ARGUMENTS: [Reg; 10] = [Reg(12), Reg(13), Reg(14), Reg(15), RDI, RSI, RDX, RCX, R8, R9];
 /// C has two; LLVM returns a third integer of a struct in `rcx`.
 const INT_RESULTS: [Reg; 3] = [RAX, RDX, RCX];
 /// Vectors take up to four registers. Scalar floats take the first two, and then the x87 stack.
@@ -18,14 +21,36 @@ const X87_RESULTS: u8 = 2;
 /// Every register that may hold an argument, with the count of vector arguments in `rax`.
 pub const ARGUMENTS: RegSet = RegSet(RegSet::of(&INT_ARGUMENTS).0 | 1 << RAX.0 | 0xff << xmm(0).0);
 
-/// The registers that a convention preserves and C's does not; `None` if it differs from C's in any other way.
+/// The registers that a convention preserves and C's does not; `None` if the back end does not know it.
 pub fn also_preserved(convention: Convention) -> Option<RegSet> {
     match convention {
-        Convention::C | Convention::Fast | Convention::SystemV => Some(RegSet::EMPTY),
+        Convention::C | Convention::Fast | Convention::SystemV | Convention::PreserveNone => Some(RegSet::EMPTY),
+        Convention::Win64 => Some(RegSet(RegSet::of(&[RSI, RDI]).0 | 0x3ff << xmm(6).0)),
         Convention::Cold => Some(VOLATILE - RegSet::single(RAX)),
         Convention::PreserveMost => Some(VOLATILE - VECTOR - RegSet::single(R11)),
         Convention::PreserveAll => Some(VOLATILE - RegSet::single(R11)),
         _ => None,
+    }
+}
+
+/// The registers that C's convention preserves and this one does not.
+#[inline]
+pub fn also_clobbered(convention: Convention) -> RegSet {
+    if convention == Convention::PreserveNone { PRESERVED - RegSet::single(RBP) } else { RegSet::EMPTY }
+}
+
+/// Whether [`Arguments`] places all of a signature's as LLVM does. C's convention takes any.
+pub fn can_place(signature: Signature) -> bool {
+    let is_int = |param: &Param| Class::of(param.ty) == Class::Int && !param.flags.contains(ParamFlags::BY_VALUE);
+    let is_word =
+        |param: Param| param.ty.size() <= 8 && !param.flags.intersects(ParamFlags::BY_VALUE | ParamFlags::PAIR);
+    let is_fixed = signature.variadic_after().is_none();
+    match signature.convention() {
+        Convention::Win64 => is_fixed && signature.params().all(is_word),
+        Convention::PreserveNone => {
+            is_fixed && signature.params().filter(is_int).count() <= PRESERVE_NONE_ARGUMENTS.len()
+        }
+        _ => true,
     }
 }
 
@@ -44,18 +69,22 @@ pub fn passing(ty: Type) -> Passing {
     }
 }
 
-/// The first vector within a type that a processor with AVX would pass in a 256-bit or a 512-bit register.
-pub fn wide_vector_in(ty: Type) -> Option<Type> {
+/// The first vector within a type that LLVM would pass in the registers of AVX, other than as the legaliser holds it.
+/// `in_ymm` are the sizes in bits that both put in 256-bit registers.
+pub fn unplaced_vector_in(ty: Type, in_ymm: &[u32]) -> Option<Type> {
     if ty.is_aggregate() {
         let members = if ty.fields().is_empty() { ty.member_count().min(1) } else { ty.member_count() };
-        return (0..members).find_map(|index| wide_vector_in(ty.member(index)));
+        return (0..members).find_map(|index| unplaced_vector_in(ty.member(index), in_ymm));
     }
-    (ty.is_vector() && ty.lanes().next_power_of_two() * ty.bits().max(8) > 128).then_some(ty)
+    let is_lane = matches!(ty.lane(), Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::F32 | Type::F64);
+    let is_placed = is_lane && in_ymm.contains(&ty.total_bits());
+    (ty.is_vector() && !is_placed && ty.lanes().next_power_of_two() * ty.bits().max(8) > 128).then_some(ty)
 }
 
 /// Hands out places to arguments, in order.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Arguments {
+    convention: Convention,
     pub ints: u8,
     pub floats: u8,
     pub stack_bytes: u64,
@@ -65,9 +94,16 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    #[inline]
+    pub fn new(convention: Convention) -> Self {
+        // On Windows the caller leaves room for those in registers too.
+        let stack_bytes = if convention == Convention::Win64 { 8 * WINDOWS_ARGUMENTS.len() as u64 } else { 0 };
+        Self { convention, ints: 0, floats: 0, stack_bytes, stack_align: 0, is_pair_spilled: false }
+    }
+
     /// What all of a signature's arguments take.
     pub fn of(signature: Signature) -> Self {
-        let mut arguments = Self::default();
+        let mut arguments = Self::new(signature.convention());
         for param in signature.params() {
             arguments.place(param);
         }
@@ -81,6 +117,8 @@ impl Arguments {
             self.on_stack(param.size, param.align.max(8))
         } else if param.flags.contains(ParamFlags::NEST) {
             Passed::Reg(R10)
+        } else if let Some(passed) = self.place_unlike_c(param) {
+            passed
         } else if std::mem::take(&mut self.is_pair_spilled) {
             self.on_stack(8, 8)
         } else if Class::of(param.ty) == Class::Float {
@@ -97,6 +135,23 @@ impl Arguments {
             self.is_pair_spilled = is_pair;
             self.on_stack(8, if is_pair { 16 } else { 8 })
         }
+    }
+
+    #[inline]
+    fn place_unlike_c(&mut self, param: Param) -> Option<Passed> {
+        let (position, is_float) = (self.ints, Class::of(param.ty) == Class::Float);
+        let reg = match self.convention {
+            // Both classes count positions together.
+            Convention::Win64 => match WINDOWS_ARGUMENTS.get(usize::from(position)) {
+                None => return Some(self.on_stack(8, 8)),
+                Some(_) if is_float => xmm(position),
+                Some(&reg) => reg,
+            },
+            Convention::PreserveNone if !is_float => *PRESERVE_NONE_ARGUMENTS.get(usize::from(position))?,
+            _ => return None,
+        };
+        self.ints += 1;
+        Some(Passed::Reg(reg))
     }
 
     fn on_stack(&mut self, size: u32, align: u32) -> Passed {

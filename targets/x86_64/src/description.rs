@@ -3,17 +3,69 @@
 use heddle_plugin::target::VectorOperation;
 use heddle_plugin::{Function, Opcode, TargetInfo, Type};
 
+use crate::features::{Feature, Features};
+use crate::select::forms::rounding_control;
+
+static WITHOUT_VECTORS: TargetInfo = with_vectors(0, sse2_cost);
 /// The first x86-64 processors.
-static BASELINE: TargetInfo = {
+static BASELINE: TargetInfo = with_vectors(128, sse2_cost);
+static SSE4: TargetInfo = with_vectors(128, sse4_cost);
+static AVX2: TargetInfo = with_vectors(256, avx2_cost);
+
+const fn with_vectors(bits: u32, cost: extern "C" fn(&VectorOperation) -> u32) -> TargetInfo {
     let mut target = TargetInfo::GENERIC;
     (target.general_registers, target.vector_registers) = (15, 16);
-    (target.vector_bits, target.vector_cost) = (128, sse2_cost);
+    (target.vector_bits, target.vector_cost) = (bits, cost);
     (target.index_scales, target.offset_bits, target.immediate_bits) = (1 | 2 | 4 | 8, 32, 32);
     target
-};
+}
 
-pub fn describe(_: &Function<'_>) -> &'static TargetInfo {
-    &BASELINE
+pub fn describe(function: &Function<'_>) -> &'static TargetInfo {
+    match Features::of(function) {
+        features if !features.allows_implicit_vectors() => &WITHOUT_VECTORS,
+        features if features.has(Feature::Avx2) => &AVX2,
+        features if features.has(Feature::Sse42) => &SSE4,
+        _ => &BASELINE,
+    }
+}
+
+/// The most 128-bit registers that an operand or the result takes.
+fn registers(operation: &VectorOperation) -> u32 {
+    let of = |ty| BASELINE.registers_for(ty, operation.lanes);
+    of(operation.inst.ty).max(of(operation.from))
+}
+
+extern "C" fn avx2_cost(operation: &VectorOperation) -> u32 {
+    use Opcode as O;
+    let (opcode, bits) = (operation.inst.opcode, operation.from.bits());
+    let by_halves = match (opcode, sse4_cost(operation)) {
+        (O::Shl | O::LShr, 0) if matches!(operation.from, Type::I32 | Type::I64) => registers(operation),
+        (O::AShr, 0) if operation.from == Type::I32 => registers(operation),
+        (_, cost) => cost,
+    };
+    // Some operations on a 256-bit register still go by halves.
+    let is_whole = match opcode {
+        O::Trunc => false,
+        O::SiToFp | O::FpToSi => ![operation.from, operation.inst.ty].contains(&Type::I64),
+        O::Mul => bits > 8,
+        _ => true,
+    };
+    if is_whole && registers(operation) >= 2 { by_halves.div_ceil(2) } else { by_halves }
+}
+
+extern "C" fn sse4_cost(operation: &VectorOperation) -> u32 {
+    use Opcode as O;
+    let (inst, from) = (operation.inst, operation.from);
+    let each = match inst.opcode {
+        _ if !is_lane(from) || from == Type::I1 => return sse2_cost(operation),
+        O::Mul if from == Type::I32 => 2,
+        O::ICmp => 2,
+        O::SMin | O::SMax | O::UMin | O::UMax | O::Abs if from.bits() <= 32 => 1,
+        O::SMin | O::SMax | O::UMin | O::UMax => 5,
+        O::Math if rounding_control(inst.math()).is_some() => 1,
+        _ => return sse2_cost(operation),
+    };
+    each * registers(operation)
 }
 
 extern "C" fn sse2_cost(operation: &VectorOperation) -> u32 {
@@ -46,7 +98,7 @@ extern "C" fn sse2_cost(operation: &VectorOperation) -> u32 {
         O::SiToFp | O::FpToSi => return 3 * lanes,
         _ => 0,
     };
-    each * BASELINE.registers_for(inst.ty, lanes).max(BASELINE.registers_for(from, lanes))
+    each * registers(operation)
 }
 
 /// Whether a vector of these fills registers evenly, or is a mask.

@@ -1,59 +1,189 @@
-//! The processor's features beyond SSE2 that a function may count on, as far as they change what is correct.
+//! What a function may count on the processor to have, from its `target-cpu` and `target-features`.
 
-use heddle_plugin::Function;
+use std::cell::Cell;
 
-/// The processors without `cmpxchg16b`, and the others without AVX, by LLVM's names.
-const WITHOUT_CX16: [&str; 7] = ["", "generic", "x86-64", "k8", "opteron", "athlon64", "athlon-fx"];
-const WITHOUT_AVX: [&str; 20] = [
-    "x86-64-v2",
-    "nocona",
-    "core2",
-    "penryn",
-    "bonnell",
-    "atom",
-    "silvermont",
-    "slm",
-    "goldmont",
-    "goldmont-plus",
-    "tremont",
-    "nehalem",
-    "corei7",
-    "westmere",
-    "k8-sse3",
-    "opteron-sse3",
-    "athlon64-sse3",
-    "amdfam10",
-    "barcelona",
-    "btver1",
-];
-/// The features that imply AVX start so.
-const IMPLY_AVX: [&str; 9] = ["avx", "fma", "f16c", "xop", "vaes", "vpclmulqdq", "sha512", "sm3", "sm4"];
+use heddle_plugin::{Function, Signature};
+pub use heddle_x86_isa::Feature;
+use heddle_x86_isa::Feature::*;
 
-#[derive(Clone, Copy)]
-pub struct Features {
-    pub cx16: bool,
-    pub avx: bool,
-    /// Only if the features name it, as clang's always do.
-    pub avx512: bool,
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Features(u64);
+
+/// Not features of the table: they only tell which registers exist.
+const AVX512: u64 = 1 << 63;
+const UNKNOWN_PROCESSOR: u64 = 1 << 62;
+/// `noimplicitfloat`: vector registers are only for what the program itself holds in them.
+const NO_IMPLICIT_VECTORS: u64 = 1 << 61;
+
+const fn set(features: &[Feature]) -> u64 {
+    match features {
+        [] => 0,
+        [first, rest @ ..] => 1 << *first as u64 | set(rest),
+    }
 }
 
+const V1: u64 = set(&[Base, X87, Mmx, Fxsr, Sse, Sse2]);
+const CORE2: u64 = V1 | set(&[Cx16, Sahf, Sse3, Ssse3]);
+const V2: u64 = CORE2 | set(&[Sse41, Sse42, Crc32, Popcnt]);
+const SANDY_BRIDGE: u64 = V2 | set(&[Avx, Xsave, Pclmul]);
+const V3: u64 = V2 | set(&[Avx, Avx2, Bmi, Bmi2, F16c, Fma, Lzcnt, Movbe, Xsave]);
+const SKYLAKE: u64 = V3 | set(&[Adx, Aes, Pclmul, Rdrnd, Rdseed]);
+const ALDER_LAKE: u64 = SKYLAKE | set(&[Gfni, Sha, Vaes, Vpclmulqdq]);
+
+/// By LLVM's names. rustc names only the processor, where clang lists every feature as well.
+#[rustfmt::skip]
+const PROCESSORS: &[(u64, &str)] = &[
+    (V1, " generic x86-64 k8 opteron athlon64 athlon-fx"),
+    (V1 | set(&[Cx16, Sse3]), "nocona k8-sse3 opteron-sse3 athlon64-sse3"),
+    (V1 | set(&[Cx16, Sse3, Lzcnt, Popcnt]), "amdfam10 barcelona"),
+    (CORE2, "core2 bonnell atom"),
+    (CORE2 | set(&[Lzcnt, Popcnt]), "btver1"),
+    (CORE2 | set(&[Sse41]), "penryn"),
+    (V2, "x86-64-v2 nehalem corei7"),
+    (V2 | set(&[Pclmul]), "westmere silvermont slm"),
+    (V2 | set(&[Aes, Pclmul, Rdrnd, Rdseed, Sha]), "goldmont goldmont-plus tremont"),
+    (SANDY_BRIDGE, "sandybridge corei7-avx"),
+    (SANDY_BRIDGE | set(&[F16c, Rdrnd]), "ivybridge core-avx-i"),
+    (SANDY_BRIDGE | set(&[Aes, Lzcnt]), "bdver1"),
+    (SANDY_BRIDGE | set(&[Aes, Bmi, F16c, Lzcnt]), "btver2"),
+    (SANDY_BRIDGE | set(&[Aes, Bmi, F16c, Fma, Lzcnt]), "bdver2 bdver3"),
+    (V3, "x86-64-v3"),
+    (V3 | set(&[Pclmul, Rdrnd]), "haswell core-avx2"),
+    (V3 | set(&[Aes, Pclmul, Rdrnd]), "bdver4"),
+    (V3 | set(&[Adx, Pclmul, Rdrnd, Rdseed]), "broadwell"),
+    (SKYLAKE, "skylake"),
+    (SKYLAKE | set(&[Sha]), "znver1 znver2"),
+    (SKYLAKE | set(&[Sha, Vaes, Vpclmulqdq]), "znver3"),
+    (ALDER_LAKE, "alderlake raptorlake meteorlake arrowlake arrowlake-s lunarlake pantherlake wildcatlake gracemont"),
+    (ALDER_LAKE, "sierraforest grandridge clearwaterforest"),
+    (V3 | AVX512, "x86-64-v4"),
+    (SKYLAKE | AVX512, "knl knm skylake-avx512 skx cascadelake cooperlake"),
+    (SKYLAKE | AVX512 | set(&[Sha]), "cannonlake"),
+    (ALDER_LAKE | AVX512, "icelake-client icelake-server rocketlake tigerlake sapphirerapids emeraldrapids"),
+    (ALDER_LAKE | AVX512, "graniterapids graniterapids-d diamondrapids novalake znver4 znver5"),
+];
+
+/// Each feature with those that it builds on, which all stand later in the list.
+const IMPLIED: &[(u64, u64)] = &[
+    (AVX512, set(&[Avx2, Fma, F16c])),
+    (set(&[Vaes]), set(&[Aes, Avx2])),
+    (set(&[Vpclmulqdq]), set(&[Pclmul, Avx])),
+    (set(&[Avx2, Fma, F16c]), set(&[Avx])),
+    (set(&[Avx]), set(&[Sse42])),
+    (set(&[Sse42]), set(&[Sse41])),
+    (set(&[Sse41]), set(&[Ssse3])),
+    (set(&[Ssse3]), set(&[Sse3])),
+    (set(&[Sse3, Aes, Pclmul, Sha, Gfni]), set(&[Sse2])),
+    (set(&[Sse2]), set(&[Sse])),
+];
+
 impl Features {
+    /// The first x86-64 processors.
+    pub const BASELINE: Self = Self(V1);
+
+    #[inline]
     pub fn of(function: &Function<'_>) -> Self {
-        let attribute = |key| function.signature().attribute(key).unwrap_or_default();
-        let cpu = attribute("target-cpu");
-        let cx16 = !WITHOUT_CX16.contains(&cpu);
-        let mut features = Self { cx16, avx: cx16 && !WITHOUT_AVX.contains(&cpu), avx512: false };
-        for feature in attribute("target-features").split(',') {
-            match feature.split_at_checked(1) {
-                Some((sign, "cx16")) => features.cx16 = sign == "+",
-                Some(("-", "avx")) => (features.avx, features.avx512) = (false, false),
-                Some(("+", name)) => {
-                    features.avx |= IMPLY_AVX.iter().any(|start| name.starts_with(start));
-                    features.avx512 |= name.starts_with("avx512") || name.starts_with("avx10");
+        // The functions of a module nearly all have the same attributes.
+        thread_local!(static LAST: Cell<Option<(Signature, Features)>> = const { Cell::new(None) });
+        let signature = function.signature();
+        let features = match LAST.get() {
+            Some((last, features)) if last == signature || last.has_named_attributes_of(signature) => features,
+            _ => {
+                let attribute = |key| signature.attribute(key).unwrap_or_default();
+                let Self(bits) = Self::parse(attribute("target-cpu"), attribute("target-features"));
+                Self(bits | signature.attribute("noimplicitfloat").map_or(0, |_| NO_IMPLICIT_VECTORS))
+            }
+        };
+        LAST.set(Some((signature, features)));
+        features
+    }
+
+    fn parse(processor: &str, changes: &str) -> Self {
+        let known = PROCESSORS.iter().find(|(_, names)| names.split(' ').any(|name| name == processor));
+        let (mut bits, mut removed) = (known.map_or(V1 | set(&[Cx16]) | UNKNOWN_PROCESSOR, |known| known.0), 0);
+        for change in changes.split(',') {
+            match change.split_at_checked(1) {
+                Some(("+", name)) => bits |= with_implied(named(name).unwrap_or_else(|| foundation_of(name))),
+                Some(("-", name)) if let Some(feature) = named(name) => {
+                    bits &= !with_dependents(feature);
+                    removed |= feature;
                 }
                 _ => {}
             }
         }
-        features
+        // LLVM grants these with SSE4.2, unless they are taken away by name.
+        if bits & set(&[Sse42]) != 0 {
+            bits |= set(&[Crc32, Popcnt]) & !removed;
+        }
+        Self(bits)
+    }
+
+    #[inline]
+    pub const fn has(self, feature: Feature) -> bool {
+        self.0 >> feature as u64 & 1 != 0
+    }
+
+    /// Whether there is anything to select beyond the baseline's instructions.
+    #[inline]
+    pub const fn is_extended(self) -> bool {
+        self.0 & !(V1 | set(&[Cx16, Sahf]) | NO_IMPLICIT_VECTORS) != 0
+    }
+
+    pub const fn has_avx512(self) -> bool {
+        self.0 & AVX512 != 0
+    }
+
+    /// Whether other compilers may pass vectors in registers wider than SSE's.
+    pub const fn may_have_avx(self) -> bool {
+        self.has(Avx) || self.0 & UNKNOWN_PROCESSOR != 0
+    }
+
+    /// Whether the compiler may use vector registers of its own accord.
+    #[inline]
+    pub const fn allows_implicit_vectors(self) -> bool {
+        self.has(Sse2) && self.0 & NO_IMPLICIT_VECTORS == 0
+    }
+}
+
+fn named(name: &str) -> Option<u64> {
+    if name == "avx512f" { Some(AVX512) } else { Feature::from_name(name.as_bytes()).map(|feature| set(&[feature])) }
+}
+
+/// What a feature that the table lacks builds on.
+fn foundation_of(name: &str) -> u64 {
+    match name {
+        _ if name.starts_with("avx512") || name.starts_with("avx10") => AVX512,
+        _ if name.starts_with("avx") => set(&[Avx2]),
+        "sha512" | "sm4" => set(&[Avx2]),
+        "fma4" | "xop" | "sm3" => set(&[Avx]),
+        "sse4a" => set(&[Sse3]),
+        _ => 0,
+    }
+}
+
+fn with_implied(features: u64) -> u64 {
+    IMPLIED.iter().fold(features, |all, &(dependents, needed)| if all & dependents != 0 { all | needed } else { all })
+}
+
+fn with_dependents(features: u64) -> u64 {
+    IMPLIED.iter().rfold(features, |all, &(dependents, needed)| if all & needed != 0 { all | dependents } else { all })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn features_bring_what_they_need_and_leave_with_it() {
+        assert_eq!(Features::parse("", ""), Features::BASELINE);
+        let vaes = Features::parse("x86-64", "+vaes");
+        assert!([Aes, Avx2, Avx, Sse3, Popcnt].iter().all(|&feature| vaes.has(feature)) && !vaes.has(Fma));
+        let reduced = Features::parse("x86-64-v4", "-sse4.1,-avx512vl");
+        assert!(![Sse42, Avx, Fma].iter().any(|&feature| reduced.has(feature)) && !reduced.has_avx512());
+        assert!(reduced.has(Ssse3) && reduced.has(Bmi2));
+        assert!(!Features::parse("x86-64", "-popcnt,+avx").has(Popcnt));
+        assert!(Features::parse("x86-64-v4", "-avx512vl").has_avx512());
+        let unknown = Features::parse("next-year", "");
+        assert!(unknown.may_have_avx() && !unknown.has(Sse3));
     }
 }

@@ -11,14 +11,17 @@ use heddle_machine::reg::{Reg, RegSet};
 use heddle_plugin::{Convention, Error, Function, Result};
 
 use crate::abi::{also_preserved, result_registers};
-use crate::features::Features;
+use crate::features::{Feature, Features};
 use crate::isa::Program;
-use crate::registers::{RBP, RBX, RSP, VECTOR};
+use crate::registers::{RBP, RBX, RSP, VECTOR, VOLATILE};
 
 /// A function that calls nothing may use so many bytes below the stack pointer.
 const RED_ZONE: u64 = 128;
 /// Leaves room in a displacement for an offset within an object.
 const MAX_FRAME_BYTES: u64 = 3 << 29;
+
+/// The attribute of a function that changes no register but its results.
+pub const SAVES_ALL: &str = "no_caller_saved_registers";
 
 /// A register and a displacement from it.
 pub type Anchor = (Reg, i32);
@@ -30,14 +33,25 @@ pub fn unsupported(what: impl std::fmt::Display) -> Error {
 /// The registers that the function must save for its convention's sake, whether it uses them or not.
 pub fn saved_for_convention(function: &Function<'_>) -> Result<RegSet> {
     let (signature, convention) = (function.signature(), function.signature().convention());
-    match also_preserved(convention) {
-        None => Err(unsupported(format_args!("the calling convention `{convention}`"))),
-        Some(RegSet::EMPTY) => Ok(RegSet::EMPTY),
-        Some(_) if convention == Convention::PreserveAll && Features::of(function).avx => {
-            Err(unsupported(format_args!("the calling convention `{convention}` with AVX")))
+    let saves_all = signature.attribute(SAVES_ALL).is_some();
+    let registers = match also_preserved(convention) {
+        None => return Err(unsupported(format_args!("the calling convention `{convention}`"))),
+        Some(_) if saves_all && convention == Convention::PreserveNone => {
+            return Err(unsupported(format_args!("`{SAVES_ALL}` with the calling convention `{convention}`")));
         }
-        Some(registers) => Ok(registers - result_registers(signature)),
+        Some(_) if saves_all => VOLATILE,
+        Some(RegSet::EMPTY) => return Ok(RegSet::EMPTY),
+        Some(registers) => registers,
+    };
+    let features = Features::of(function);
+    if features.may_have_avx() && saves_all {
+        return Err(unsupported(format_args!("`{SAVES_ALL}` with AVX")));
     }
+    if features.may_have_avx() && convention == Convention::PreserveAll {
+        return Err(unsupported(format_args!("the calling convention `{convention}` with AVX")));
+    }
+    let absent = if features.has(Feature::Sse) { RegSet::EMPTY } else { VECTOR };
+    Ok(registers - absent - result_registers(signature))
 }
 
 /// What must be settled before registers are allocated.
@@ -59,13 +73,13 @@ impl Pointers {
     pub fn new(
         options: &CodeOptions,
         always_saved: RegSet,
-        has_avx: bool,
+        aligns_spills: bool,
         code: &Code,
         program: &mut Program,
     ) -> Result<Self> {
         let needs = program.needs;
-        // With AVX, so that no spilled vector straddles two cache lines.
-        let wanted = needs.outgoing_align.max(if has_avx { 32 } else { 0 });
+        // So that no spilled vector straddles two cache lines.
+        let wanted = needs.outgoing_align.max(if aligns_spills { 32 } else { 0 });
         let realignment = options.realignment.max((wanted > STACK_ALIGN).then_some(wanted));
         let has_frame_pointer = needs.frame_pointer
             || realignment.is_some()
@@ -89,7 +103,7 @@ impl Pointers {
         }
         let vectors = (always_saved & VECTOR).size();
         let vector_area = (vectors != 0).then(|| program.frame.add(16 * u64::from(vectors), 16));
-        let aligns_objects = has_avx || options.realignment.is_some();
+        let aligns_objects = aligns_spills || options.realignment.is_some();
         let realignment = realignment.map(|align| align as i32);
         Ok(Self {
             has_frame_pointer,

@@ -6,7 +6,7 @@ use heddle_machine::Isa;
 pub use heddle_machine::program::{Address, Arg, Base, Callee, Control, Goal, Library, Position, Recipe};
 use heddle_plugin::{Function, Inst, Opcode, ParamFlags, Symbol, Type, Value};
 
-use crate::abi::{Arguments, Returned, results};
+use crate::abi::{Arguments, Returned, also_clobbered, results};
 use crate::encode::{Alu, Cond, Imm, Op, Shift, Size};
 use crate::vex::Encoding;
 
@@ -221,5 +221,7 @@ impl Isa for X86 {
         !function.signature().params().any(|param| param.flags.contains(ParamFlags::STRUCT_RETURN))
             && results(inst.ty).all(|(_, place)| place != Returned::X87)
             && Arguments::of(inst.signature()).stack_bytes == 0
+            && (also_clobbered(inst.signature().convention()) - also_clobbered(function.signature().convention()))
+                .is_empty()
     }
 }

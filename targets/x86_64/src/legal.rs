@@ -1,14 +1,22 @@
 //! What the selector takes. The legaliser states everything else in those terms.
 
 use heddle_legalize::{Passing, Target, legalize};
-use heddle_plugin::{AtomicOp, AtomicOrdering, Builder, Function, Inst, Math, Opcode as O, Pass, Stage, Type, Value};
+use heddle_plugin::{
+    AtomicOp, AtomicOrdering, Builder, Function, Inst, IntPredicate, Math, Opcode as O, Pass, Stage, Type, Value,
+};
 
-use crate::features::Features;
+use crate::features::{Feature, Features};
+use crate::select::WideShuffle;
+use crate::select::forms::{form_of, is_wide};
 use crate::{abi, select};
 
 pub fn pass() -> Pass {
-    Pass::new("legalize", |function: &mut Function<'_>| legalize(function, &Baseline))
-        .help("Rewrites types and operations into those of x86-64 with SSE2")
+    let run = |function: &mut Function<'_>| match Features::of(function) {
+        features if features.is_extended() => legalize(function, &Extended(features)),
+        _ => legalize(function, &Baseline),
+    };
+    Pass::new("legalize", run)
+        .help("Rewrites types and operations into those of x86-64 with the function's features")
         .stage(Stage::Codegen)
         .for_target("x86_64")
         .cacheable()
@@ -61,15 +69,96 @@ impl Target for Baseline {
     }
 
     fn exchange_pair(&self, function: &Function<'_>) -> Option<u64> {
-        Features::of(function).cx16.then_some(select::EXCHANGE_PAIR)
+        Features::of(function).has(Feature::Cx16).then_some(select::EXCHANGE_PAIR)
     }
 
     fn passing(&self, ty: Type) -> Passing {
         abi::passing(ty)
     }
 
-    fn cannot_pass(&self, function: &Function<'_>, ty: Type) -> Option<String> {
-        let vector = abi::wide_vector_in(ty).filter(|_| Features::of(function).avx)?;
+    fn returns_in_registers(&self, types: &[Type]) -> bool {
+        abi::fits_result_registers(types)
+    }
+
+    fn next_variadic(&self, builder: &mut Builder<'_, '_>, list: Value, ty: Type) -> Option<Value> {
+        abi::next_variadic(builder, list, ty)
+    }
+}
+
+/// A processor with more than the baseline.
+#[derive(Clone, Copy)]
+struct Extended(Features);
+
+impl Extended {
+    /// Whether the selector takes an operation beyond the baseline's, or declines one of those at 256 bits.
+    fn verdict(&self, function: &Function<'_>, inst: Inst, operands: &[Value]) -> Option<bool> {
+        let (Self(features), ty) = (*self, function.ty(*operands.first()?));
+        if form_of(features, function, inst, operands).is_some() {
+            return Some(true);
+        }
+        let on_halves = is_wide(ty) && !features.has(Feature::Avx2);
+        match inst.opcode {
+            O::Shuffle if is_wide(ty) || is_wide(inst.ty) => {
+                Some(WideShuffle::of(features, function, inst, operands).is_some())
+            }
+            O::ExtractElement | O::InsertElement if is_wide(ty) => Some(false),
+            opcode if on_halves && (opcode.is_int_binary() || opcode == O::ICmp) => Some(false),
+            O::ICmp if ty.is_vector() && inst.int_predicate() == IntPredicate::Sgt && features.has(Feature::Sse42) => {
+                Some(true)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Target for Extended {
+    fn has_wide_vectors(&self) -> bool {
+        self.0.has(Feature::Avx)
+    }
+
+    fn narrower_intrinsic(&self, name: &str) -> Option<&'static str> {
+        let name = name.strip_prefix("x86.")?.strip_suffix(".512")?;
+        let name = name.strip_prefix("avx512.").unwrap_or(name);
+        BY_QUARTERS.iter().find(|known| known.0 == name).map(|known| known.1)
+    }
+
+    fn is_ternary_logic(&self, name: &str) -> bool {
+        name.starts_with("x86.avx512.pternlog.")
+    }
+
+    fn half_conversions(&self) -> Option<(&'static str, &'static str, i64)> {
+        const CURRENT_ROUNDING: i64 = 4;
+        self.0.has(Feature::F16c).then_some(("llvm.x86.vcvtph2ps.128", "llvm.x86.vcvtps2ph.128", CURRENT_ROUNDING))
+    }
+
+    fn gathers_sign_bits(&self) -> bool {
+        Baseline.gathers_sign_bits()
+    }
+
+    fn selects(&self, function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool {
+        self.verdict(function, inst, operands).unwrap_or_else(|| Baseline.selects(function, inst, operands))
+    }
+
+    fn keeps(&self, function: &Function<'_>, value: Value) -> bool {
+        let verdict = self.verdict(function, function.inst(value), function.operands(value));
+        verdict.unwrap_or_else(|| Baseline.keeps(function, value))
+    }
+
+    fn exchange_pair(&self, function: &Function<'_>) -> Option<u64> {
+        Baseline.exchange_pair(function)
+    }
+
+    fn passing(&self, ty: Type) -> Passing {
+        abi::passing(ty)
+    }
+
+    fn cannot_pass(&self, _: &Function<'_>, ty: Type) -> Option<String> {
+        let in_ymm: &[u32] = match self.has_wide_vectors() {
+            false => &[],
+            true if self.0.has_avx512() => &[256],
+            true => &[256, 512, 1024],
+        };
+        let vector = abi::unplaced_vector_in(ty, in_ymm).filter(|_| self.0.may_have_avx())?;
         Some(format!("the x86-64 back end does not support passing `{vector}` in the registers of AVX"))
     }
 
@@ -82,6 +171,52 @@ impl Target for Baseline {
     }
 }
 
+/// The 512-bit intrinsics that treat each 128 bits alike, and what does one of those.
+const BY_QUARTERS: &[(&str, &str)] = &[
+    ("aesni.aesdec", "llvm.x86.aesni.aesdec"),
+    ("aesni.aesdeclast", "llvm.x86.aesni.aesdeclast"),
+    ("aesni.aesenc", "llvm.x86.aesni.aesenc"),
+    ("aesni.aesenclast", "llvm.x86.aesni.aesenclast"),
+    ("pclmulqdq", "llvm.x86.pclmulqdq"),
+    ("vgf2p8affineinvqb", "llvm.x86.vgf2p8affineinvqb.128"),
+    ("vgf2p8affineqb", "llvm.x86.vgf2p8affineqb.128"),
+    ("vgf2p8mulb", "llvm.x86.vgf2p8mulb.128"),
+    ("packssdw", "llvm.x86.sse2.packssdw.128"),
+    ("packsswb", "llvm.x86.sse2.packsswb.128"),
+    ("packuswb", "llvm.x86.sse2.packuswb.128"),
+    ("packusdw", "llvm.x86.sse41.packusdw"),
+    ("pmaddubs.w", "llvm.x86.ssse3.pmadd.ub.sw.128"),
+    ("pmaddw.d", "llvm.x86.sse2.pmadd.wd"),
+    ("pmul.hr.sw", "llvm.x86.ssse3.pmul.hr.sw.128"),
+    ("pshuf.b", "llvm.x86.ssse3.pshuf.b.128"),
+    ("pavg.b", "llvm.x86.sse2.pavg.b"),
+    ("pavg.w", "llvm.x86.sse2.pavg.w"),
+    ("pmulh.w", "llvm.x86.sse2.pmulh.w"),
+    ("pmulhu.w", "llvm.x86.sse2.pmulhu.w"),
+    ("psad.bw", "llvm.x86.sse2.psad.bw"),
+    ("psll.w", "llvm.x86.sse2.psll.w"),
+    ("psll.d", "llvm.x86.sse2.psll.d"),
+    ("psll.q", "llvm.x86.sse2.psll.q"),
+    ("pslli.w", "llvm.x86.sse2.pslli.w"),
+    ("pslli.d", "llvm.x86.sse2.pslli.d"),
+    ("pslli.q", "llvm.x86.sse2.pslli.q"),
+    ("psrl.w", "llvm.x86.sse2.psrl.w"),
+    ("psrl.d", "llvm.x86.sse2.psrl.d"),
+    ("psrl.q", "llvm.x86.sse2.psrl.q"),
+    ("psrli.w", "llvm.x86.sse2.psrli.w"),
+    ("psrli.d", "llvm.x86.sse2.psrli.d"),
+    ("psrli.q", "llvm.x86.sse2.psrli.q"),
+    ("psra.w", "llvm.x86.sse2.psra.w"),
+    ("psra.d", "llvm.x86.sse2.psra.d"),
+    ("psrai.w", "llvm.x86.sse2.psrai.w"),
+    ("psrai.d", "llvm.x86.sse2.psrai.d"),
+    ("psllv.d", "llvm.x86.avx2.psllv.d"),
+    ("psllv.q", "llvm.x86.avx2.psllv.q"),
+    ("psrlv.d", "llvm.x86.avx2.psrlv.d"),
+    ("psrlv.q", "llvm.x86.avx2.psrlv.q"),
+    ("psrav.d", "llvm.x86.avx2.psrav.d"),
+];
+
 /// Whether one instruction makes a memory operation as atomic as it has to be.
 #[inline]
 fn is_indivisible(function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool {
@@ -90,7 +225,7 @@ fn is_indivisible(function: &Function<'_>, inst: Inst, operands: &[Value]) -> bo
     }
     let size = operands.get(1).map_or(inst.ty, |&value| function.ty(value)).store_size();
     let is_move = matches!(inst.opcode, O::Load | O::Store);
-    inst.access().align() >= size && (size <= 8 || size == 16 && is_move && Features::of(function).avx)
+    inst.access().align() >= size && (size <= 8 || size == 16 && is_move && Features::of(function).has(Feature::Avx))
 }
 
 /// An operation whose first operand is an integer of type `ty`.

@@ -1,4 +1,4 @@
-//! Heddle's x86-64 back end, for System V and processors with SSE2.
+//! Heddle's x86-64 back end, for System V. Each function uses the [`features`] that it is given.
 //!
 //! A function is made [`legal`], and then goes through the phases of the machine layer's [`Backend`], for which this
 //! crate has the [`isa`], the patterns of [`select`], the [`frame`], and [`emit`], which writes through [`encode`].
@@ -25,10 +25,12 @@ use std::cell::Cell;
 
 use heddle_machine::Backend;
 use heddle_machine::attributes::CodeOptions;
-use heddle_plugin::{Attributes, Function, Pass, Result};
+use heddle_machine::reg::Class;
+use heddle_plugin::{Attributes, Convention, Function, Opcode, Pass, Result, Value};
 
 use crate::emit::{Emitter, Inlined};
 use crate::encode::Assembler;
+use crate::features::{Feature, Features};
 use crate::frame::{Pointers, Shape};
 use crate::isa::X86;
 pub use crate::legal::Baseline;
@@ -67,33 +69,70 @@ struct Compiler {
     inlined: Inlined,
 }
 
-fn compile_for(function: &mut Function<'_>, options: CodeOptions, has_avx: bool) -> Result {
+fn compile_for(function: &mut Function<'_>, options: CodeOptions, is_kernel: bool) -> Result {
     thread_local!(static COMPILER: Cell<Option<Box<Compiler>>> = const { Cell::new(None) });
     // A panic drops the buffers, in whatever state it leaves them.
     let mut compiler = COMPILER.take().unwrap_or_default();
-    let outcome = compiler.compile(function, options, has_avx);
+    let outcome = compiler.compile(function, options, is_kernel);
     COMPILER.set(Some(compiler));
     outcome
 }
 
+/// Whether a legal function holds anything in a 256-bit register.
+fn has_wide_values(function: &Function<'_>) -> bool {
+    (0..function.value_limit()).map(Value::new).any(|value| match function.opcode(value) {
+        Opcode::Removed => false,
+        opcode if opcode.is_constant() => false,
+        // A shuffle's last operand only numbers lanes.
+        opcode => {
+            let operands = function.operands(value);
+            let held = if opcode == Opcode::Shuffle { &operands[..2] } else { operands };
+            held.iter().chain([&value]).any(|&value| select::forms::is_wide(function.ty(value)))
+        }
+    })
+}
+
+/// Kernels and firmware are built without the floating-point units, whose registers nobody saves for them.
+fn check_without_floats(features: Features, backend: &Backend<X86>) -> Result {
+    let code = &backend.code;
+    if !features.has(Feature::Sse2) && code.operands.iter().any(|it| code.info(it.vreg).class == Class::Float) {
+        return Err(frame::unsupported("floats and vectors in a function without SSE2"));
+    }
+    if !features.has(Feature::X87) && backend.program.steps.iter().any(emit::is_x87) {
+        return Err(frame::unsupported("`x86_fp80` in a function without the x87 unit"));
+    }
+    Ok(())
+}
+
 impl Compiler {
-    fn compile(&mut self, function: &mut Function<'_>, mut options: CodeOptions, has_avx: bool) -> Result {
+    fn compile(&mut self, function: &mut Function<'_>, mut options: CodeOptions, is_kernel: bool) -> Result {
+        let features = if is_kernel { Features::BASELINE } else { Features::of(function) };
+        let has_ymm = is_kernel || features.has(Feature::Avx) && has_wide_values(function);
         let Self { backend, assembler, inlined } = self;
         let always_saved = frame::saved_for_convention(function)?;
+        options.has_red_zone &= function.signature().convention() != Convention::Win64;
         options.allows_tail_calls &= always_saved.is_empty();
         inlined.assemblies.clear();
-        backend.select(function, &options, |selection| select::select(selection, has_avx, &mut inlined.assemblies))?;
+        backend.select(function, &options, |selection| {
+            select::select(selection, features, is_kernel, &mut inlined.assemblies)
+        })?;
+        if !features.has(Feature::Sse2) || !features.has(Feature::X87) {
+            check_without_floats(features, backend)?;
+        }
         inlined.start(function);
 
-        let pointers = Pointers::new(&options, always_saved, has_avx, &backend.code, &mut backend.program)?;
-        let written = backend.allocate(function, &options, &registers::register_file(pointers.reserved, has_avx))?;
+        let pointers = Pointers::new(&options, always_saved, is_kernel, &backend.code, &mut backend.program)?;
+        let written = backend.allocate(function, &options, &registers::register_file(pointers.reserved, has_ymm))?;
+        let written = written - abi::also_clobbered(function.signature().convention());
         let shape = Shape::new(&options, pointers, &backend.program, written)?;
         if shape.bytes != 0 && function.signature().attributes().contains(Attributes::NAKED) {
             return Err(frame::unsupported("a `naked` function that needs a frame"));
         }
         options.report_frame(function, shape.bytes, backend.program.needs.dynamic_stack);
 
-        assembler.has_avx = has_avx;
+        assembler.has_avx = is_kernel || features.has(Feature::Avx);
+        assembler.has_avx2 = is_kernel || features.has(Feature::Avx2);
+        assembler.has_ymm = has_ymm;
         backend.emit(function, &options, shape.can_be_deferred, |function, plan| {
             Emitter::new(function, plan, shape, assembler, inlined)
         })

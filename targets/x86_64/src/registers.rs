@@ -30,11 +30,11 @@ pub const PRESERVED: RegSet = RegSet(0xf000 | 1 << RBX.0 | 1 << RBP.0);
 /// What a call overwrites.
 pub const VOLATILE: RegSet = RegSet((GENERAL.0 | VECTOR.0) & !PRESERVED.0);
 
-pub fn register_file(reserved: RegSet, has_avx: bool) -> RegisterFile {
+pub fn register_file(reserved: RegSet, has_ymm: bool) -> RegisterFile {
     RegisterFile {
         allocatable: [GENERAL - reserved, VECTOR],
         preserved: PRESERVED - reserved,
-        bytes: [8, if has_avx { 32 } else { 16 }],
+        bytes: [8, if has_ymm { 32 } else { 16 }],
     }
 }
 

@@ -11,20 +11,23 @@ const ACCEPTED: &[(Subject, &str)] = &[
     // Frames, calls and diagnostics.
     (Subject::FunctionAttribute,
         "alignstack, stackrealign, frame-pointer, no-realign-stack, noredzone, disable-tail-calls, no-jump-tables,
-         naked, nonlazybind, trap-func-name, dontcall-error, dontcall-warn, warn-stack-size"),
-    // Every processor that has the 64-bit mode runs the baseline.
-    (Subject::FunctionAttribute, "target-cpu"),
-    (Subject::Convention, "fastcc, coldcc, x86_64_sysvcc, preserve_mostcc, preserve_allcc"),
+         naked, nonlazybind, trap-func-name, dontcall-error, dontcall-warn, warn-stack-size,
+         no_caller_saved_registers"),
+    // A processor that `features.rs` does not know runs the baseline.
+    (Subject::FunctionAttribute, "target-cpu, noimplicitfloat"),
+    (Subject::Convention, "fastcc, coldcc, x86_64_sysvcc, preserve_mostcc, preserve_allcc, preserve_nonecc, win64cc"),
     (Subject::ModuleFlag,
         "RtLibUseGOT, cf-protection-branch, frame-pointer, override-stack-alignment, probe-stack=inline-asm,
          stack-probe-size, stack-protector-guard, stack-protector-guard-reg, stack-protector-guard-offset,
          stack-protector-guard-symbol"),
 
     // The baseline, which cannot be taken away.
-    (Subject::TargetFeature, "+64bit, +64bit-mode, +cmov, +sse, +sse2, +x87"),
+    (Subject::TargetFeature, "+64bit, +64bit-mode, +cmov"),
+    // Without these, floats are refused where they stand.
+    (Subject::TargetFeature, "sse, sse2, x87"),
     (Subject::TargetFeature, "cx16"),
-    // Leave to use more instructions. Their intrinsics, and vectors that would be passed in wider registers, are refused
-    // where they stand.
+    // Leave to use more instructions. An intrinsic that is not selected, or a vector that would be passed in a register of
+    // AVX-512, is refused where it stands.
     (Subject::TargetFeature,
         "3dnow, 3dnowa, adx, aes, amx-*, avx, avx2, avx10.*, avx512*, avxifma, avxneconvert, avxvnni*, bmi, bmi2, ccmp, cf,
          cldemote, clflushopt, clwb, clzero, cmpccxadd, crc32, cx8, egpr, enqcmd, evex512, f16c, fma, fma4, fsgsbase, fxsr,

@@ -1,6 +1,7 @@
 //! The x86-64 back end: frames, calls and jumps that ordinary programs seldom reach, and what it refuses.
 
 mod attributes;
+mod features;
 
 use std::fmt::Write;
 
@@ -121,7 +122,7 @@ fn what_it_cannot_compile_is_refused_by_name() {
     for (body, name) in [
         ("tail call tailcc void %pointer()", "`tailcc`"),
         ("call ghccc void %pointer()", "`ghccc`"),
-        ("call win64cc void %pointer()", "`win64cc`"),
+        ("call win64cc void %pointer(<4 x i32> zeroinitializer)", "`win64cc` with these arguments"),
         ("store volatile i8 0, ptr addrspace(256) null", "`ptr addrspace(256)`"),
         ("%huge = alloca [4000000000 x i8]\n  call void %pointer(ptr %huge)", "a frame of"),
     ] {

@@ -27,6 +27,15 @@ impl<'l> Legalizer<'l> {
             O::SExt if is_mask(from) => vector.mask(to.bits()),
             O::ZExt if is_mask(from) => vector.mask(to.bits()) & 1,
             O::Trunc if is_mask(to) => (vector & 1).icmp(IntPredicate::Eq, 1),
+            _ if !from.lane().is_ptr()
+                && let Some(result) = self.convert_tiles(opcode, vector, to) =>
+            {
+                result
+            }
+            // The last step may be one instruction, from a register to a wide one.
+            O::ZExt | O::SExt if self.types().tile_type(to).is_some() && 2 * from.bits() < to.bits() => {
+                vector.cast(opcode, Type::int(to.bits() / 2)).cast(opcode, to)
+            }
             O::Trunc | O::ZExt => self.resize_lanes(vector, to.bits(), Fill::Zero),
             O::SExt => {
                 // One shift serves every step up to 32 bits. Beyond that, few targets have the shift.

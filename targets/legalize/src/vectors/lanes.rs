@@ -45,7 +45,7 @@ impl<'l> Legalizer<'l> {
     }
 
     /// Starts from the constant lanes, and inserts the others.
-    fn chunk(&'l self, ty: Type, lanes: &[Term<'l>]) -> Term<'l> {
+    pub fn chunk(&'l self, ty: Type, lanes: &[Term<'l>]) -> Term<'l> {
         let lanes = self.collect(lanes.iter().map(|lane| lane.as_held()));
         let is_constant = |lane: &&Term<'l>| lane.opcode() == Some(O::Const);
         // Undefined lanes and padding repeat a constant, so that a uniform vector stays one.

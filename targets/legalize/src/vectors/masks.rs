@@ -55,11 +55,15 @@ impl<'l> Legalizer<'l> {
 
     /// Compares each register, if the target takes this comparison.
     fn compare_chunks(&'l self, inst: impl Fn(Type) -> Inst, left: Term<'l>, right: Term<'l>) -> Option<Term<'l>> {
-        let (lefts, rights, lane) = (left.parts(), right.parts(), Type::int(left.bits()));
+        let lane = Type::int(left.bits());
+        let tiles = left.tiles().zip(right.tiles());
+        let tiles = tiles.filter(|(lefts, rights)| self.selects(inst(lefts[0].ty), &[lefts[0], rights[0]]));
+        let (lefts, rights) = tiles.unwrap_or_else(|| (left.parts(), right.parts()));
         let (compare, extend) = (inst(lefts[0].ty), Inst::new(O::SExt, lefts[0].ty.with_lane(lane)));
         let each = |(&left, &right)| self.insert(extend, &[self.insert(compare, &[left, right])]);
+        let (ty, masks) = (left.ty.with_lane(lane), lefts.iter().zip(rights).map(each));
         let is_selected = self.selects(compare, &[lefts[0], rights[0]]);
-        is_selected.then(|| self.as_mask(self.whole(left.ty.with_lane(lane), lefts.iter().zip(rights).map(each))))
+        is_selected.then(|| self.as_mask(if tiles.is_some() { self.tiled(ty, masks) } else { self.whole(ty, masks) }))
     }
 
     pub fn compare_integers(&'l self, predicate: P, left: Term<'l>, right: Term<'l>) -> Option<Term<'l>> {

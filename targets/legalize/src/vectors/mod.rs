@@ -4,6 +4,8 @@
 //! register cost nothing and are never divided by.
 
 mod casts;
+mod halves;
+mod intrinsics;
 mod lanes;
 mod masks;
 
@@ -41,6 +43,9 @@ impl<'l> Legalizer<'l> {
 
     /// Does an operation on each register, if its operands and result fill theirs alike and the target takes it.
     fn by_chunks(&'l self, inst: Inst, operands: &[Term<'l>]) -> Option<Term<'l>> {
+        if let Some(result) = self.by_tiles(inst, operands) {
+            return Some(result);
+        }
         let each = Inst { ty: self.types().chunk_type(inst.ty)?, ..inst };
         if operands.iter().any(|operand| operand.ty.total_bits() != inst.ty.total_bits()) {
             return None;
@@ -90,9 +95,12 @@ impl<'l> Legalizer<'l> {
             // Bytes move in pairs, and then lose what came from their neighbours.
             _ if bits == 8 => {
                 let shift = |chunk: &Term<'l>| {
-                    chunk.bitcast(self.types().chunk_of(Type::I16)).binary(opcode, by).bitcast(chunk.ty)
+                    chunk.bitcast(Type::I16.vector(chunk.ty.lanes() / 2)).binary(opcode, by).bitcast(chunk.ty)
                 };
                 let kept = value.like(if opcode == O::Shl { 0xff << by } else { 0xff >> by });
+                if let Some(tiles) = value.tiles() {
+                    return Some(self.tiled(value.ty, tiles.iter().map(shift)) & kept);
+                }
                 Some(self.whole(value.ty, value.parts().iter().map(shift)) & kept)
             }
             _ => None,

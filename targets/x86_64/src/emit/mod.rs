@@ -21,6 +21,7 @@ pub use self::assembly::Inlined;
 use self::flags::Flags;
 use self::frame::Described;
 use self::zeroing::Cleared;
+pub use self::zeroing::is_x87;
 use crate::encode::{Alu, Assembler, Cond, ENDBR64, Loc, NOTRACK, Op, Size, Target};
 use crate::frame::Shape;
 use crate::isa::{Address, Arg, Base, Callee, Step, X86};
@@ -66,9 +67,21 @@ impl<'a> Emitter<'a> {
         })
     }
 
+    /// Whether the call or return being written hands over a 256-bit register.
+    fn passes_ymm(&self) -> bool {
+        self.operands.iter().any(|operand| operand.is_use() && self.input.code.info(operand.vreg).bytes == 32)
+    }
+
+    #[inline]
+    fn leave_avx(&mut self) {
+        if self.assembler.has_ymm && !self.passes_ymm() {
+            self.assembler.leave_avx();
+        }
+    }
+
     fn transfer(&mut self, callee: Callee, is_jump: bool) {
         self.flags = Flags::Unknown;
-        self.assembler.leave_avx();
+        self.leave_avx();
         let address = match callee {
             Callee::Symbol(symbol) if is_jump => return self.assembler.jump_to_symbol(symbol),
             Callee::Symbol(symbol) => return self.assembler.call(symbol),
@@ -146,7 +159,7 @@ impl<'a> Encoder<'a, X86> for Emitter<'a> {
             return self.transfer(callee, true);
         }
         self.flags = Flags::Unknown;
-        self.assembler.leave_avx();
+        self.leave_avx();
         self.assembler.bytes(&[0xc3]);
     }
 

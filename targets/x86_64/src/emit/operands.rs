@@ -85,7 +85,7 @@ impl Emitter<'_> {
             _ => Size::of_bytes(info.bytes),
         };
         match from {
-            Place::Constant(constant) => self.make(self.place(to), self.input.recipe(constant)),
+            Place::Constant(constant) => self.make(self.place(to), size, self.input.recipe(constant)),
             _ => {
                 let (to, from) = (self.place(to), self.place(from));
                 self.assembler.copy(size, to, from);
@@ -93,7 +93,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn make(&mut self, to: Loc, recipe: Recipe) {
+    fn make(&mut self, to: Loc, size: Size, recipe: Recipe) {
         let reg = match (to, recipe) {
             (Loc::Reg(reg), _) => reg,
             (_, Recipe::Number(number)) => return self.assembler.copy(Size::Qword, to, Loc::Imm(number as i32)),
@@ -106,7 +106,7 @@ impl Emitter<'_> {
                 self.flags = if is_xmm(reg) { self.flags } else { Flags::Unknown };
             }
             Recipe::Number(number) => self.assembler.load_number(reg, number),
-            Recipe::AllOnes => self.assembler.op(Op::PCMPEQD, reg, to),
+            Recipe::AllOnes => self.assembler.fill(size, reg),
             Recipe::AddressOf(address) => {
                 let address = self.address(&address);
                 self.assembler.op(Op::LEA.wide(), reg, address);

@@ -56,6 +56,10 @@ impl Emitter<'_> {
                 let reg = self.reg(reg);
                 self.assembler.clear(reg);
             }
+            Step::Binary { op, size, to, left, right, imm } if self.assembler.has_avx && op.is_sse() => {
+                let (to, left, right) = (self.reg(to), self.reg(left), self.loc(right));
+                self.assembler.vex(op.as_vex(size), to, left, right, imm.map_or(Imm::None, Imm::Byte));
+            }
             Step::Binary { op, size, to, left, right, imm, .. } => {
                 let to = self.reg(to);
                 let other = self.start_binary(size, to, self.loc(left), self.loc(right));

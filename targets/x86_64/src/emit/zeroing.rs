@@ -7,7 +7,7 @@ use heddle_plugin::{Function, Result};
 use super::{Allocated, Emitter};
 use crate::abi::{ARGUMENTS, Returned, results};
 use crate::encode::x87;
-use crate::features::Features;
+use crate::features::{Feature, Features};
 use crate::frame::{Shape, unsupported};
 use crate::isa::Step;
 use crate::registers::{R11, RAX, RDX, VECTOR, VOLATILE};
@@ -28,8 +28,8 @@ pub struct Cleared {
 impl Cleared {
     pub fn new(function: &Function<'_>, zeroing: Zeroing, input: Allocated<'_>, shape: &Shape) -> Result<Self> {
         let Zeroing { only_used, only_general, only_arguments } = zeroing;
-        let mut registers = VOLATILE - shape.pointers.always_saved;
-        if only_general {
+        let (features, mut registers) = (Features::of(function), VOLATILE - shape.pointers.always_saved);
+        if only_general || !features.has(Feature::Sse) {
             registers -= VECTOR;
         }
         if only_arguments {
@@ -45,13 +45,16 @@ impl Cleared {
             }
             registers = registers & used;
         }
-        let (features, takes_all_vectors) = (Features::of(function), !only_general && !only_used);
-        if takes_all_vectors && !only_arguments && features.avx512 {
+        let takes_all_vectors = !only_general && !only_used;
+        if takes_all_vectors && !only_arguments && features.has_avx512() {
             return Err(unsupported("`zero-call-used-regs` for the registers of AVX-512"));
         }
-        let x87 = !only_general && !only_arguments && (!only_used || input.program.steps.iter().any(is_x87));
+        let x87 = features.has(Feature::X87)
+            && !only_general
+            && !only_arguments
+            && (!only_used || input.program.steps.iter().any(is_x87));
         let x87_results = results(function.signature().result().ty).filter(|it| it.1 == Returned::X87).count();
-        Ok(Self { registers, x87, x87_results, upper_halves: takes_all_vectors && features.avx })
+        Ok(Self { registers, x87, x87_results, upper_halves: takes_all_vectors && features.has(Feature::Avx) })
     }
 
     /// About how many instructions it takes.
@@ -60,7 +63,7 @@ impl Cleared {
     }
 }
 
-fn is_x87(step: &Step) -> bool {
+pub fn is_x87(step: &Step) -> bool {
     match *step {
         Step::Encode { op, .. } => op.is_x87(),
         Step::Bytes(&[first, ..]) => x87::is_escape(first),
@@ -74,6 +77,7 @@ impl Emitter<'_> {
     pub(super) fn clear_registers(&mut self, is_return: bool) {
         let Some(Cleared { mut registers, x87, x87_results, upper_halves }) = self.cleared else { return };
         self.operands.iter().filter(|it| it.fixed.is_some()).for_each(|operand| registers.remove(operand.reg));
+        let upper_halves = upper_halves && !self.passes_ymm();
         let assembler = &mut *self.assembler;
         if x87 {
             let free = X87_REGISTERS - if is_return { x87_results } else { 0 };

@@ -107,8 +107,11 @@ struct Fixup {
 pub struct Assembler {
     pub buffer: Buffer,
     fixups: Vec<Fixup>,
-    /// Whether the function may use 256-bit registers.
+    /// Whether SSE instructions take their VEX forms.
     pub has_avx: bool,
+    pub has_avx2: bool,
+    /// Whether the function uses the upper halves of the vector registers.
+    pub has_ymm: bool,
 }
 
 impl Assembler {
@@ -177,6 +180,9 @@ impl Assembler {
         }
         if op.flags & Op::ESCAPED != 0 {
             self.byte(0x0f);
+            if op.flags >= Op::MAP_38 {
+                self.byte(if op.flags >= Op::MAP_3A { 0x3a } else { 0x38 });
+            }
         }
         self.opcode_and_operands(op.byte, if reg.is_some() { reg.0 & 7 } else { op.digit } << 3, rm, imm);
     }

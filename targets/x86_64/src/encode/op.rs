@@ -1,5 +1,8 @@
 //! Opcodes, operand sizes and condition codes.
 
+use heddle_x86_isa::table::{Operand, Row};
+use heddle_x86_isa::{Class, Encoding};
+
 /// The size of an operand.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Size {
@@ -122,6 +125,9 @@ impl Op {
     pub(super) const BYTE_RM: u8 = 8;
     pub(super) const LOCKED: u8 = 16;
     const KEEPS_FLAGS: u8 = 32;
+    /// The second byte of the escape.
+    pub(super) const MAP_38: u8 = 64;
+    pub(super) const MAP_3A: u8 = 128;
 
     // Integer instructions, in their 32-bit forms.
     pub const LOAD: Self = Self::plain(0x8b).keeping_flags();
@@ -174,6 +180,14 @@ impl Op {
     /// `prefix 0f byte`, where the prefix may be 0 for none.
     pub const fn sse(prefix: u8, byte: u8) -> Self {
         Self { prefix, byte, digit: 0, flags: Self::ESCAPED }
+    }
+
+    /// A row of the table that has an escape and no VEX prefix, less its operand-size prefix.
+    pub fn of_row(row: &Row) -> Self {
+        let map = [0, 0, Self::MAP_38, Self::MAP_3A][usize::from(row.encoding.map)];
+        let op = Self::sse(row.encoding.prefix, row.encoding.opcode).with(map);
+        let op = if row.operands().contains(&Operand::Either(Class::Byte, 1)) { op.with(Self::BYTE_RM) } else { op };
+        if row.encoding.has(Encoding::WIDE) { op.wide() } else { op }
     }
 
     /// The `ss` or `sd` form of an SSE instruction.

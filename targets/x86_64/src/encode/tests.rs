@@ -238,7 +238,7 @@ fn branches_and_label_addresses_reach_across_padding() {
 fn among_avx_instructions_sse_ones_take_their_vex_forms() {
     let memory = Loc::Memory(Memory { base: Reg(13), index: Reg(9), shift: 2, displacement: 300 });
     let (decoded, _) = decode(|assembler| {
-        assembler.has_avx = true;
+        (assembler.has_avx, assembler.has_ymm) = (true, true);
         assembler.op(Op::scalar(0x58, Size::Dword), xmm(9), Loc::Reg(xmm(2)));
         assembler.copy(Size::Qword, Loc::Reg(xmm(12)), Loc::Reg(Reg(10)));
         assembler.copy(Size::Ymm, memory, Loc::Reg(xmm(3)));

@@ -1,16 +1,29 @@
 //! Instructions with a VEX prefix.
 //!
-//! An SSE instruction among 256-bit ones stalls the processor, so in a function that has those it is given its VEX form.
+//! An SSE instruction among 256-bit ones stalls the processor, so in a function with AVX it is given its VEX form.
 
 use heddle_machine::reg::Reg;
 
-use super::{Assembler, Imm, Loc, Op};
+use super::{Assembler, Imm, Loc, Op, Size};
 use crate::vex::Encoding;
 
 impl Op {
-    pub(super) fn is_sse(self) -> bool {
-        self.flags & Self::ESCAPED != 0
+    pub fn is_sse(self) -> bool {
+        self.flags & (Self::ESCAPED | Self::MAP_38 | Self::MAP_3A) == Self::ESCAPED
             && matches!(self.byte, 0x10..=0x17 | 0x28..=0x2f | 0x50..=0x7f | 0xc2 | 0xc4..=0xc6 | 0xd0..)
+    }
+
+    /// The VEX form of an SSE instruction. It does to each 128 bits what the other does.
+    pub fn as_vex(self, size: Size) -> Encoding {
+        let mut encoding = Encoding::new(self.prefix, 0x0f00 | u32::from(self.byte));
+        encoding.fields &= if size == Size::Ymm { !0 } else { !Encoding::LONG };
+        encoding.fields |= if self.flags & Self::WIDE != 0 { Encoding::WIDE } else { 0 };
+        encoding
+    }
+
+    /// What stands for the ModRM's register in an instruction that has a digit there.
+    pub fn digit_as_register(self) -> Reg {
+        Reg(self.digit)
     }
 }
 
@@ -34,21 +47,29 @@ impl Assembler {
         self.opcode_and_operands(opcode, (reg.0 & 7) << 3, rm, imm);
     }
 
-    /// The VEX form of an SSE instruction. It does to the low 128 bits what the other does.
     pub(super) fn sse_as_vex(&mut self, op: Op, reg: Reg, rm: Loc, imm: Imm) {
-        let mut encoding = Encoding::new(op.prefix, 0x0f00 | u32::from(op.byte));
-        // The one that makes all ones has to fill a register of either size.
-        encoding.fields &= if op == Op::PCMPEQD { !0 } else { !Encoding::LONG };
-        encoding.fields |= if op.flags & Op::WIDE != 0 { Encoding::WIDE } else { 0 };
         let is_scalar = op.prefix >= 0xf2;
         let (reg, second) = match (op.byte, rm) {
             (0x71..=0x73, Loc::Reg(shifted)) => (Reg(op.digit), shifted),
-            (0x10, Loc::Reg(_)) | (0x51 | 0x5a, _) if is_scalar => (reg, reg),
-            (0x10 | 0x11 | 0x13 | 0x17 | 0x28 | 0x29 | 0x2b..=0x2f | 0x50 | 0x51 | 0x5a | 0x5b, _)
-            | (0x6e..=0x70 | 0x7e | 0x7f | 0xc5 | 0xd6 | 0xd7 | 0xe6, _) => (reg, Reg::NONE),
+            (0x10, Loc::Reg(_)) | (0x51..=0x53 | 0x5a, _) if is_scalar => (reg, reg),
+            (0x10 | 0x11 | 0x13 | 0x17 | 0x28 | 0x29 | 0x2b..=0x2f | 0x50..=0x53 | 0x5a | 0x5b, _)
+            | (0x6e..=0x70 | 0x7e | 0x7f | 0xc5 | 0xd6 | 0xd7 | 0xe6 | 0xf7, _) => (reg, Reg::NONE),
             _ => (reg, reg),
         };
-        self.vex(encoding, reg, second, rm, imm);
+        self.vex(op.as_vex(Size::Xmm), reg, second, rm, imm);
+    }
+
+    /// Sets every bit of a vector register.
+    pub fn fill(&mut self, size: Size, reg: Reg) {
+        const ALWAYS: u8 = 15;
+        if size != Size::Ymm {
+            self.op(Op::PCMPEQD, reg, Loc::Reg(reg));
+        } else if self.has_avx2 {
+            self.vex(Op::PCMPEQD.as_vex(size), reg, reg, Loc::Reg(reg), Imm::None);
+        } else {
+            self.clear(reg);
+            self.vex(Op::escaped(0xc2).as_vex(size), reg, reg, Loc::Reg(reg), Imm::Byte(ALWAYS));
+        }
     }
 
     pub(super) fn copy_ymm(&mut self, to: Loc, from: Loc) {
@@ -63,7 +84,7 @@ impl Assembler {
     /// Clears the upper halves of the vector registers if they may be in use, before code that may not expect them to be.
     #[inline]
     pub fn leave_avx(&mut self) {
-        if self.has_avx {
+        if self.has_ymm {
             self.bytes(&[0xc5, 0xf8, 0x77]);
         }
     }

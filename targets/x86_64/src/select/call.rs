@@ -4,15 +4,18 @@ use heddle_machine::attributes::{STACK_ALIGN, declared_attributes};
 use heddle_machine::code::VReg;
 use heddle_machine::reg::{Reg, RegSet};
 use heddle_machine::select::Passed;
-use heddle_plugin::{Attributes, Inst, Opcode, Param, ParamFlags, Tail, Type, Value};
+use heddle_plugin::{Attributes, Convention, Inst, Opcode, Param, ParamFlags, Signature, Tail, Type, Value};
 use smallvec::SmallVec;
 
 use super::Selector;
 use super::build::size_of;
-use crate::abi::{Arguments, INT_ARGUMENTS, Returned, also_preserved, results};
+use crate::abi::{Arguments, INT_ARGUMENTS, Returned, also_clobbered, also_preserved, can_place, results};
 use crate::encode::{Alu, ENDBR64, Size, x87};
+use crate::features::Feature;
+use crate::frame::SAVES_ALL;
 use crate::isa::{Address, Arg, Base, Callee, Control, Library};
 use crate::registers::{R11, RAX, VOLATILE, xmm};
+use crate::select::forms::is_wide;
 
 /// Keeps every offset among the arguments within a displacement.
 const MAX_STACK_ARGUMENT_BYTES: u64 = 1 << 28;
@@ -21,6 +24,8 @@ impl Selector<'_, '_> {
     pub(super) fn receive_arguments(&mut self) {
         let (function, signature) = (self.function, self.function.signature());
         self.check_argument_area(self.incoming);
+        self.check_variadic(signature);
+        self.check_convention(signature);
         self.save_variadic_registers();
         let arguments = || function.arguments().iter().zip(self.passed).zip(signature.params());
         let mut truths_on_stack = SmallVec::<[_; 2]>::new();
@@ -66,6 +71,17 @@ impl Selector<'_, '_> {
         }
     }
 
+    /// A variadic function takes 256-bit vectors on the stack, even the named ones.
+    #[inline]
+    fn check_variadic(&mut self, signature: Signature) {
+        if self.has(Feature::Avx)
+            && signature.variadic_after().is_some()
+            && signature.param_types().iter().any(|&ty| is_wide(ty))
+        {
+            self.refuse("a 256-bit vector among the arguments of a variadic function");
+        }
+    }
+
     pub(super) fn mark_as_call(&mut self) {
         (self.pending.clobbers, self.pending.is_call, self.program.needs.calls) = (VOLATILE, true, true);
     }
@@ -104,6 +120,7 @@ impl Selector<'_, '_> {
             let callee = self.callee(call, Self::source);
             let unwind = (inst.opcode == Opcode::Invoke).then(|| self.edge_to(function.successors(source)[1]));
             self.mark_as_call();
+            self.pending.clobbers |= also_clobbered(signature.convention());
             self.step(Control::Call { callee, unwind });
             if self.options.tracks_branches && attributes.contains(Attributes::RETURNS_TWICE) {
                 self.bytes(ENDBR64);
@@ -115,11 +132,23 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn check_callee(&mut self, call: Value, inst: Inst) -> Attributes {
-        let (convention, attributes) = (inst.signature().convention(), declared_attributes(self.function, call));
-        if also_preserved(convention).is_none() {
-            self.refuse(format_args!("the calling convention `{convention}`"));
+    #[inline]
+    fn check_convention(&mut self, signature: Signature) {
+        match signature.convention() {
+            Convention::C | Convention::Fast => {}
+            convention if also_preserved(convention).is_none() => {
+                self.refuse(format_args!("the calling convention `{convention}`"));
+            }
+            convention if !can_place(signature) => {
+                self.refuse(format_args!("the calling convention `{convention}` with these arguments"));
+            }
+            _ => {}
         }
+    }
+
+    fn check_callee(&mut self, call: Value, inst: Inst) -> Attributes {
+        let attributes = declared_attributes(self.function, call);
+        self.check_convention(inst.signature());
         self.program.needs.returns_twice |= attributes.contains(Attributes::RETURNS_TWICE);
         attributes
     }
@@ -134,7 +163,7 @@ impl Selector<'_, '_> {
 
     /// Stores the arguments that go on the stack, and starts an instruction that reads the others.
     fn pass_arguments(&mut self, call: Value, inst: Inst) -> Arguments {
-        let (signature, mut arguments) = (inst.signature(), Arguments::default());
+        let (signature, mut arguments) = (inst.signature(), Arguments::new(inst.signature().convention()));
         let mut in_registers = SmallVec::<[(VReg, Reg); 16]>::new();
         for (&value, param) in self.function.operands(call)[1..].iter().zip(signature.params()) {
             match arguments.place(param) {
@@ -148,6 +177,7 @@ impl Selector<'_, '_> {
         }
         self.check_argument_area(arguments);
         if signature.variadic_after().is_some() {
+            self.check_variadic(signature);
             in_registers.push((self.number(arguments.floats.into()), RAX));
         }
         for (vreg, reg) in in_registers {
@@ -181,10 +211,15 @@ impl Selector<'_, '_> {
                 self.refuse("`musttail` in a variadic function");
             } else if also_preserved(own.convention()) != Some(RegSet::EMPTY) {
                 self.refuse(format_args!("`musttail` with the calling convention `{}`", own.convention().name()));
+            } else if own.attribute(SAVES_ALL).is_some() {
+                self.refuse(format_args!("`musttail` in a function with `{SAVES_ALL}`"));
             }
         }
         if arguments.stack_bytes > self.incoming.stack_bytes {
             return self.refuse("a `musttail` call with more arguments on the stack than its caller");
+        }
+        if arguments.stack_bytes != 0 && !self.has(Feature::Sse2) {
+            return self.refuse("a `musttail` call with arguments on the stack in a function without SSE2");
         }
         // Only now, when nothing more is read from there, may the arguments take the place of our own.
         for offset in (0..arguments.stack_bytes as i32).step_by(8) {

@@ -7,6 +7,7 @@ use heddle_plugin::{Flags, Inst, Opcode, Type, Value};
 use super::Selector;
 use super::build::size_of;
 use crate::encode::{Alu, Cond, Imm, Op, Shift, Size};
+use crate::features::Feature;
 use crate::isa::{Address, Arg, Base, Step};
 use crate::registers::{RAX, RDX};
 
@@ -149,7 +150,9 @@ impl Selector<'_, '_> {
             (Alu::Xor, Some(bits)) if bits == inst.ty.mask() && inst.ty != Type::I1 => {
                 return self.in_place(Op::NOT, size, value, left);
             }
-            (Alu::Xor, Some(bits)) if self.is_sole(left, Opcode::Ctlz) && bits < inst.ty.bits().into() => {
+            (Alu::Xor, Some(bits))
+                if self.is_sole(left, Opcode::Ctlz) && !self.has(Feature::Lzcnt) && bits < inst.ty.bits().into() =>
+            {
                 return self.select_zero_count(value, left, bits as i32);
             }
             (Alu::Sub, Some(_)) if let Some(addend) = self.immediate(right).and_then(i32::checked_neg) => {

@@ -67,6 +67,7 @@ impl Selector<'_, '_> {
             {
                 self.without_operands(row)
             }
+            _ if self.select_extended_intrinsic(call, name) => {}
             _ => match super::sse_intrinsic(function, call) {
                 Some(intrinsic) => self.select_intrinsic(call, intrinsic),
                 None => self.refuse(format_args!("the intrinsic `llvm.{name}`")),
@@ -99,7 +100,7 @@ impl Selector<'_, '_> {
         self.step(Control::Call { callee, unwind: None });
     }
 
-    fn without_operands(&mut self, row: Row) {
+    pub(super) fn without_operands(&mut self, row: Row) {
         let mut bytes = Vec::new();
         row.encoding.write(&Fields::default(), &mut bytes);
         bytes.into_iter().for_each(|byte| self.step(Step::Byte(byte)));

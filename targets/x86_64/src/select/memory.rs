@@ -143,7 +143,7 @@ impl Selector<'_, '_> {
 
     /// Loads `batch` chunks at a time, and then stores them.
     fn copy_in_chunks(&mut self, to: Address<VReg>, from: Address<VReg>, length: u64, batch: usize) {
-        let chunks: SmallVec<[_; 8]> = chunks(length, Size::Xmm).collect();
+        let chunks: SmallVec<[_; 8]> = chunks(length, self.widest_move()).collect();
         for batch in chunks.chunks(batch) {
             let load = |&(offset, size): &(i32, Size)| {
                 self.beforehand(if size == Size::Xmm { Type::I64.vector(2) } else { Type::I64 }, |this, held| {
@@ -163,6 +163,9 @@ impl Selector<'_, '_> {
     pub(super) fn select_fill(&mut self, value: Value, inst: Inst) {
         let [to, byte, length] = self.function.operand_array(value);
         match (self.function.const_bits(byte), self.function.const_bits(length)) {
+            (_, Some(length @ 0..=MAX_INLINE_BYTES)) if self.widest_move() != Size::Xmm => {
+                self.fill_with_variable(to, byte, length);
+            }
             (Some(byte), Some(length @ 0..=MAX_INLINE_BYTES)) => self.fill_with_constant(to, byte, length),
             _ if !inst.flags.contains(Flags::NO_CALL) => self.call_library(Library::Memset, [to, byte, length]),
             (_, Some(length @ 0..=MAX_INLINE_BYTES)) => self.fill_with_variable(to, byte, length),

@@ -9,14 +9,17 @@ mod canary;
 mod carry;
 mod compare;
 mod control;
+mod extended;
 mod extension;
 mod float;
+pub mod forms;
 mod integer;
 mod intrinsic;
 mod memory;
 mod shift;
 mod stack;
 mod switch;
+mod table;
 mod vector;
 mod vex;
 mod x87;
@@ -29,14 +32,20 @@ use heddle_machine::select::{Select, Selection, select_switch, walk};
 use heddle_plugin::{Inst, Opcode, Result, Type, Value};
 pub use vector::intrinsics::sse_intrinsic;
 pub use vector::takes_vector;
+pub use vector::wide::WideShuffle;
 
 use crate::abi::Arguments;
+use crate::encode::Size;
+use crate::features::Features;
 use crate::isa::{Assembly, X86};
 
 pub struct Selector<'a, 's> {
     selection: Selection<'a, 's, X86>,
-    /// Whether there may be 256-bit values.
-    has_avx: bool,
+    features: Features,
+    /// Whether another target has chosen [AVX instructions](crate::vex) already.
+    is_kernel: bool,
+    /// The size of the vector operation being selected, and so of the steps toward it.
+    vector_size: Size,
     /// What the function's own arguments take together.
     incoming: Arguments,
     /// A division that is yet to be reached, and a later one whose result it is to give as well.
@@ -47,13 +56,20 @@ pub struct Selector<'a, 's> {
     assemblies: &'a mut Vec<Assembly>,
 }
 
-pub fn select<'a>(mut selection: Selection<'a, '_, X86>, has_avx: bool, assemblies: &'a mut Vec<Assembly>) -> Result {
-    let (function, mut incoming) = (selection.function, Arguments::default());
+pub fn select<'a>(
+    mut selection: Selection<'a, '_, X86>,
+    features: Features,
+    is_kernel: bool,
+    assemblies: &'a mut Vec<Assembly>,
+) -> Result {
+    let (function, mut incoming) = (selection.function, Arguments::new(selection.function.signature().convention()));
     selection.passed =
         function.scratch().alloc_slice_fill_iter(function.signature().params().map(|param| incoming.place(param)));
     let mut selector = Selector {
         selection,
-        has_avx,
+        features,
+        is_kernel,
+        vector_size: Size::Xmm,
         incoming,
         divisions: None,
         scratch_object: None,
@@ -137,6 +153,9 @@ impl<'a, 's> Select<'a, 's> for Selector<'a, 's> {
 
 impl Selector<'_, '_> {
     fn select_operation(&mut self, value: Value, inst: Inst) {
+        if self.features.is_extended() && self.select_form(value, inst) {
+            return;
+        }
         let operand = self.function.operands(value).first().map_or(inst.ty, |&first| self.function.ty(first));
         let either = |test: fn(Type) -> bool| test(inst.ty) || test(operand);
         if either(Type::is_vector) || inst.opcode == Opcode::Reduce {

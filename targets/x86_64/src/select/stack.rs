@@ -6,6 +6,7 @@ use heddle_plugin::{Inst, Opcode, Type, Value};
 use super::Selector;
 use crate::abi::{FLOAT_ARGUMENTS, INT_ARGUMENTS};
 use crate::encode::{Alu, Cond, Op, Size};
+use crate::features::Feature;
 use crate::isa::{Address, Arg, Base, Control, Goal, Step};
 use crate::registers::{RAX, RBP, RSP, xmm};
 
@@ -119,6 +120,9 @@ impl Selector<'_, '_> {
         for (index, &reg) in (0..).zip(&INT_ARGUMENTS).skip(self.incoming.ints.into()) {
             let to = self.memory_from(Address::new(Base::Object(area), 8 * index));
             self.copy(Size::Qword, to, Arg::Reg(reg));
+        }
+        if !self.has(Feature::Sse) {
+            return;
         }
         let done = self.new_label();
         self.step(Step::TestSign { size: Size::Byte, value: Arg::Reg(RAX) });

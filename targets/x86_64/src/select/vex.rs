@@ -10,7 +10,7 @@ use crate::encode::Size;
 use crate::isa::{Address, Arg, Base, Position, Step, VexTail};
 use crate::vex::{Form, Vex, YMM};
 
-fn position(arg: Arg) -> Position {
+pub(super) fn position(arg: Arg) -> Position {
     let Arg::Operand(position) = arg else { unreachable!("not an operand") };
     position
 }
@@ -19,7 +19,7 @@ impl Selector<'_, '_> {
     pub(super) fn select_vex(&mut self, value: Value, inst: Inst) {
         let (vex, function): (Vex, _) = (bytemuck::cast(inst.imm), self.function);
         let mut tail = vex.immediate().map_or(VexTail::None, VexTail::Byte);
-        let (reg, second, rm) = match (vex.form().filter(|_| self.has_avx), function.operands(value)) {
+        let (reg, second, rm) = match (vex.form().filter(|_| self.is_kernel), function.operands(value)) {
             (Some(Form::Unary), &[from]) => {
                 let from = self.source(from);
                 (self.write(value), Arg::NONE, from)

@@ -227,16 +227,16 @@ fn calls_and_frames_are_diagnosed() {
 }
 
 #[test]
-fn wide_vectors_are_refused_where_avx_would_pass_them() {
+fn wide_vectors_are_refused_where_their_registers_are_not_known() {
     let scratch = Scratch::new();
     for function in [
-        "void @f(<8 x float> %a) FEATURES {\n ret void\n}",
+        "void @f(<32 x i1> %a) FEATURES {\n ret void\n}",
         "{ i32, <3 x double> } @f() FEATURES {\n ret { i32, <3 x double> } zeroinitializer\n}",
         "void @f(ptr %g) FEATURES {\n call void %g(<16 x i32> zeroinitializer)\n ret void\n}",
     ] {
         let with = |features| compile(&scratch, &format!("define {}", function.replace("FEATURES", features)), &[]);
         assert_eq!(with("\"target-cpu\"=\"x86-64-v2\"").status, Some(0));
-        for features in ["\"target-features\"=\"+avx2\"", "\"target-cpu\"=\"haswell\""] {
+        for features in ["\"target-features\"=\"+avx512f\"", "\"target-cpu\"=\"x86-64-v4\""] {
             assert!(with(features).stderr.contains("in the registers of AVX"), "{function} with {features}");
         }
     }

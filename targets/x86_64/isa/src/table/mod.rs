@@ -143,7 +143,7 @@ pub const fn row(text: &str) -> Row {
 }
 
 /// The rows of a mnemonic, in the table's order.
-pub(crate) fn rows_of(mnemonic: &str) -> &'static [&'static Row] {
+pub fn rows_of(mnemonic: &str) -> &'static [&'static Row] {
     static INDEX: LazyLock<FxHashMap<&str, Vec<&Row>>> = LazyLock::new(|| {
         let mut index = FxHashMap::<_, Vec<_>>::default();
         for row in ROWS {

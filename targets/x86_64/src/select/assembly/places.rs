@@ -118,6 +118,9 @@ impl Selector<'_, '_> {
                 }
                 (_, Choice::Constant(constant)) => Place::Constant(constant),
                 (_, Choice::Memory) => self.bind_memory(operand),
+                (_, Choice::Register(_)) if operand.constraint.is_indirect && operand.ty.total_bits() > 128 => {
+                    return Err("inline assembly with an indirect operand in a 256-bit register".into());
+                }
                 (Role::Input, Choice::Register(_)) => {
                     let value = self.input_in(operand, operand.class());
                     Place::Register(self.bind_input(value, operand.pinned))
@@ -180,7 +183,8 @@ impl Selector<'_, '_> {
             (Reg::NONE, None) => self.write_early(result),
             (Reg::NONE, Some(input)) => {
                 let (from, to) = (self.read_tied(input), self.write(result));
-                self.copy(if operand.class() == Class::Int { Size::Qword } else { Size::Xmm }, to, from);
+                let vector = size_of(operand.ty).max(Size::Xmm);
+                self.copy(if operand.class() == Class::Int { Size::Qword } else { vector }, to, from);
                 to
             }
             (pinned, _) => {

@@ -131,6 +131,7 @@ impl Selector<'_, '_> {
                     (Class::Int, "w") => Named::Word,
                     (Class::Int, "k") => Named::Dword,
                     (Class::Int, "q") => Named::Qword,
+                    (Class::Float, "" | "V") if bytes == 32 => Named::Ymm,
                     (Class::Float, "" | "V" | "x") => Named::Xmm,
                     (Class::Float, "t") => Named::Ymm,
                     _ => return None,

@@ -3,6 +3,7 @@
 use heddle_plugin::{Function, Opcode as O, Value};
 
 use super::shuffle::numbers;
+use crate::select::forms::is_wide;
 
 const MAX_DEPTH: u32 = 6;
 
@@ -17,7 +18,13 @@ pub fn uniform_constant(function: &Function<'_>, vector: Value) -> Option<u64> {
 
 /// The scalar that a shuffle puts in every lane that it defines.
 pub fn uniform_scalar(function: &Function<'_>, vector: Value) -> Option<Value> {
-    let (O::Shuffle, &[source, _, picks]) = (function.opcode(vector), function.operands(vector)) else { return None };
+    let (O::Shuffle, &[source, other, picks]) = (function.opcode(vector), function.operands(vector)) else {
+        return None;
+    };
+    // The legaliser spreads a scalar over one half of a 256-bit register, and joins that to itself.
+    if source == other && is_wide(function.ty(vector)) && !is_wide(function.ty(source)) {
+        return uniform_scalar(function, source);
+    }
     let (O::InsertElement, &[_, scalar, at]) = (function.opcode(source), function.operands(source)) else {
         return None;
     };
@@ -40,7 +47,7 @@ fn low_bytes(lane_bits: u32, width: u32) -> u16 {
     (0..16).filter(|byte| 8 * byte % lane_bits < width).fold(0, |set, byte| set | 1 << byte)
 }
 
-/// A bit for each byte that is zero, or lies in a wholly undefined lane of `width` bits.
+/// A bit for each byte that is zero, or lies in a wholly undefined lane of `width` bits; in both halves, if there are two.
 fn zero_bytes(function: &Function<'_>, vector: Value, width: Option<u32>, depth: u32) -> u16 {
     let (opcode, bits) = (function.opcode(vector), function.ty(vector).bits());
     // An operation on narrower lanes may put undefined bytes next to ones that matter.
@@ -54,6 +61,7 @@ fn zero_bytes(function: &Function<'_>, vector: Value, width: Option<u32>, depth:
         (O::Bitcast, &[source]) => inner(source),
         (O::And, &[left, right]) => inner(left) | inner(right),
         (O::Or | O::Xor, &[left, right]) => inner(left) & inner(right),
+        (O::ZExt, &[source]) => !low_bytes(bits, function.ty(source).bits()),
         (O::LShr, &[_, by]) => {
             uniform_constant(function, by).map_or(0, |by| !low_bytes(bits, bits.saturating_sub(by as u32)))
         }
@@ -62,6 +70,14 @@ fn zero_bytes(function: &Function<'_>, vector: Value, width: Option<u32>, depth:
             O::ZExt => !low_bytes(bits, function.ty(function.operand(scalar, 0)).bits()),
             _ => 0,
         },
+        // Whole halves move as they are.
+        (O::Shuffle, &[first, second, _]) if is_wide(function.ty(first)) || is_wide(function.ty(vector)) => {
+            match (is_wide(function.ty(first)), is_wide(function.ty(vector))) {
+                (true, true) => 0,
+                (true, false) => inner(first),
+                _ => inner(first) & inner(second),
+            }
+        }
         (O::Shuffle, &[first, second, picks]) => {
             let (both, bytes) = (u32::from(inner(first)) | u32::from(inner(second)) << 16, bits / 8);
             let lane =
@@ -88,8 +104,7 @@ fn sign_bits(function: &Function<'_>, vector: Value, bits: u32, depth: u32) -> u
         _ if ty.bits() > bits && sign_bits(function, vector, ty.bits(), depth - 1) == ty.bits() => bits,
         _ if ty.bits() != bits => 1,
         _ if let Some(constant) = uniform_constant(function, vector) => of_constant(constant),
-        // Only a comparison is extended.
-        (O::SExt, _) => bits,
+        (O::SExt, &[source]) => bits + 1 - function.ty(source).bits(),
         (O::AShr, &[_, by]) => uniform_constant(function, by).map_or(1, |by| bits.min((by as u32).saturating_add(1))),
         (O::And | O::Or | O::Xor, &[left, right]) => inner(left).min(inner(right)),
         (O::Add | O::Sub, &[left, right]) => inner(left).min(inner(right)).max(2) - 1,

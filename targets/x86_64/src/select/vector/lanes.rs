@@ -117,7 +117,7 @@ impl Selector<'_, '_> {
     }
 
     /// A vector whose lowest lane is this scalar.
-    fn scalar_as_vector(&mut self, scalar: Value) -> VReg {
+    pub(super) fn scalar_as_vector(&mut self, scalar: Value) -> VReg {
         let ty = self.function.ty(scalar);
         self.beforehand(VECTOR, |this, result| {
             let from = if ty.bits() < 32 { this.read_any(scalar) } else { this.source(scalar) };

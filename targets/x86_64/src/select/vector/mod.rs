@@ -1,4 +1,5 @@
-//! SSE2 operations on vectors.
+//! Operations on vectors. An instruction of AVX2 does to each half of a 256-bit register what its SSE form does to a
+//! whole one, so the same patterns serve both sizes.
 //!
 //! What takes several instructions is written as an expression: each helper at the end of this file makes one machine
 //! instruction and returns the virtual register of its result.
@@ -7,6 +8,7 @@ pub mod intrinsics;
 mod known;
 mod lanes;
 mod shuffle;
+pub mod wide;
 
 use heddle_machine::code::VReg;
 use heddle_plugin::{FloatPredicate, Function, Inst, IntPredicate, Opcode as O, Type, Value};
@@ -15,11 +17,15 @@ use known::{is_sign_extended, is_zero_extended, uniform_constant, uniform_scalar
 use super::Selector;
 use super::build::Virtual;
 use super::float::{ADD, COMPARE, DIV, MAX, MIN, MUL, SQRT, SUB, mask_predicate};
+use super::table::Input;
 use crate::encode::sse::*;
 use crate::encode::{Imm, Op, Size};
-use crate::isa::{Arg, Step};
+use crate::features::Feature;
+use crate::isa::{Arg, Step, VexTail};
+use crate::select::forms::{find, is_wide};
+use smallvec::SmallVec;
 
-/// The type of an intermediate result.
+/// The type of an intermediate result of 128 bits.
 const VECTOR: Type = Type::I64.vector(2);
 
 /// The immediate of a shuffle that takes these four lanes.
@@ -88,6 +94,11 @@ fn shift_instructions(opcode: O, ty: Type) -> Option<(Op, Op)> {
     })
 }
 
+/// Whether a shift moves every lane equally far.
+pub fn uniform_amount(function: &Function<'_>, amount: Value) -> bool {
+    uniform_constant(function, amount).is_some() || uniform_scalar(function, amount).is_some()
+}
+
 /// Whether [`Selector::select_vector`] takes an operation.
 pub fn takes_vector(function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool {
     let ty = function.ty(operands[0]);
@@ -115,15 +126,26 @@ pub fn takes_vector(function: &Function<'_>, inst: Inst, operands: &[Value]) -> 
 
 impl Selector<'_, '_> {
     pub(super) fn select_vector(&mut self, value: Value, inst: Inst) {
+        self.vector_size = if is_wide(inst.ty) { Size::Ymm } else { Size::Xmm };
+        self.select_sized(value, inst);
+        self.vector_size = Size::Xmm;
+    }
+
+    fn select_sized(&mut self, value: Value, inst: Inst) {
         let function = self.function;
         let result = match (inst.opcode, function.operands(value)) {
             (O::ExtractElement, &[vector, index]) => return self.select_extract(value, vector, index),
             (O::InsertElement, _) => self.insert_lanes(value),
+            (O::Shuffle, &[first, ..]) if is_wide(inst.ty) || is_wide(function.ty(first)) => {
+                return self.select_wide_shuffle(value, inst);
+            }
             (O::Shuffle, _) => self.select_shuffle(value),
             (O::SExt, &[comparison]) => self.compare_lanes(comparison),
             (O::Bitcast, &[signs]) => {
-                let (bytes, to) = (self.read(function.operand(signs, 1)), self.write(value));
-                return self.encode(PMOVMSKB, to, bytes);
+                let bytes = function.operand(signs, 1);
+                self.vector_size = super::build::size_of(function.ty(bytes));
+                let (bytes, to) = (self.read(bytes), self.write(value));
+                return self.unary(PMOVMSKB, to, bytes, None);
             }
             (O::Shl | O::LShr | O::AShr, &[vector, amount]) => self.shift_lanes(inst, vector, amount),
             (O::Mul, &[left, right]) if inst.ty.bits() == 32 => self.multiply_dwords(left, right),
@@ -139,19 +161,21 @@ impl Selector<'_, '_> {
                 let is_left_better = function.is_constant(left) || self.aligned_load(left).is_some();
                 let [left, right] = if commutes && is_left_better { [right, left] } else { [left, right] };
                 let (left, right, to) = (self.read(left), self.vector_source(right), self.write(value));
-                return self.binary(op, Size::Xmm, commutes, to, left, right);
+                return self.binary(op, self.vector_size, commutes, to, left, right);
             }
             (_, &[operand]) if let Some(op) = unary_instruction(inst, function.ty(operand)) => {
                 let (from, to) = (self.vector_source(operand), self.write(value));
-                return self.encode(op, to, from);
+                return self.unary(op, to, from, None);
             }
             _ => return self.refuse_operation(inst),
         };
         self.define_copy(value, result);
     }
 
+    /// A load that an instruction may do itself. Only a VEX form takes any alignment.
     fn aligned_load(&self, vector: Value) -> Option<Value> {
-        self.foldable_load(vector).filter(|&load| self.function.inst(load).access().align() >= 16)
+        self.foldable_load(vector)
+            .filter(|&load| self.has(Feature::Avx) || self.function.inst(load).access().align() >= 16)
     }
 
     fn vector_source(&mut self, vector: Value) -> Arg {
@@ -205,6 +229,11 @@ impl Selector<'_, '_> {
         if let Some(op) = by_width(ty, &forms) {
             return self.combine(op, left, right);
         }
+        if self.has(Feature::Sse41) {
+            let mnemonic = if is_equality { "vpcmpeqq" } else { "vpcmpgtq" };
+            let [left, right] = [left, right].map(|operand| self.vreg(operand));
+            return self.combine_named(mnemonic, left, right, None);
+        }
         let halves = self.combine(Op::PCMPEQD, left, right);
         let swapped = self.permute(PSHUFD, halves, order([1, 0, 3, 2]));
         self.combine(PAND, halves, swapped)
@@ -235,6 +264,10 @@ impl Selector<'_, '_> {
             let right = self.masked(right, u128::MAX / 0x1_0001);
             return self.combine(PMADDWD, right, left);
         }
+        if self.has(Feature::Sse41) {
+            let [left, right] = [left, right].map(|factor| self.vreg(factor));
+            return self.combine_named("vpmulld", left, right, None);
+        }
         // `pmuludq` multiplies the even lanes only.
         let [odd_left, odd_right] = [left, right].map(|factor| match uniform_constant(self.function, factor) {
             Some(_) => self.vreg(factor),
@@ -246,6 +279,10 @@ impl Selector<'_, '_> {
     }
 
     fn multiply_qwords(&mut self, left: Value, right: Value) -> VReg {
+        if self.has(Feature::Sse41) && [left, right].iter().all(|&factor| is_sign_extended(self.function, factor, 64)) {
+            let [left, right] = [left, right].map(|factor| self.vreg(factor));
+            return self.combine_named("vpmuldq", left, right, None);
+        }
         let mut crossed = None;
         for (high, low) in [(left, right), (right, left)] {
             if !is_zero_extended(self.function, high, 64) {
@@ -264,40 +301,71 @@ impl Selector<'_, '_> {
 
 /// Single instructions.
 impl Selector<'_, '_> {
+    fn vector_type(&self) -> Type {
+        if self.vector_size == Size::Ymm { crate::vex::YMM } else { VECTOR }
+    }
+
+    /// An instruction of the table, which the function's features must allow.
+    fn by_mnemonic(&mut self, mnemonic: &str, ty: Type, inputs: &[(Input, Type)], imm: Option<u8>) -> VReg {
+        let (inputs, types): (SmallVec<[_; 3]>, SmallVec<[_; 3]>) = inputs.iter().copied().unzip();
+        let row = find(self.features, mnemonic, ty, &types, imm.is_some()).expect("the features were checked");
+        self.beforehand(ty, |this, result| this.instruction(row, Some((result, ty)), &inputs, imm))
+    }
+
+    fn combine_named(&mut self, mnemonic: &str, left: VReg, right: VReg, imm: Option<u8>) -> VReg {
+        let ty = self.vector_type();
+        self.by_mnemonic(mnemonic, ty, &[left, right].map(|vector| (Input::Register(vector), ty)), imm)
+    }
+
+    fn unary(&mut self, op: Op, reg: Arg, rm: Arg, imm: Option<u8>) {
+        if self.vector_size == Size::Ymm {
+            let tail = imm.map_or(VexTail::None, VexTail::Byte);
+            return self.step(Step::Vex { encoding: op.as_vex(Size::Ymm), reg, second: Arg::NONE, rm, tail });
+        }
+        self.step(Step::Encode { op, reg, rm, imm: imm.map_or(Imm::None, Imm::Byte) });
+    }
+
     fn combine(&mut self, op: Op, left: impl Virtual, right: impl Virtual) -> VReg {
         self.combine_with(op, left, right, None)
     }
 
     fn combine_with(&mut self, op: Op, left: impl Virtual, right: impl Virtual, imm: Option<u8>) -> VReg {
         let (left, right) = (left.vreg(self), right.vreg(self));
-        self.beforehand(VECTOR, |this, result| {
+        self.beforehand(self.vector_type(), |this, result| {
             let (first, to) = (this.read_tied(left), this.write(result));
             // An operand that is also the first survives the copy wherever the result goes.
             let second = if left == right { first } else { this.read_any(right) };
             let second = if left == right { second } else { this.late(second) };
-            this.step(Step::Binary { op, size: Size::Xmm, to, left: first, right: second, imm });
+            let size = this.vector_size;
+            this.step(Step::Binary { op, size, to, left: first, right: second, imm });
         })
     }
 
     /// An instruction that rearranges one operand into another register.
     fn permute(&mut self, op: Op, vector: impl Virtual, order: u8) -> VReg {
-        self.beforehand(VECTOR, |this, result| {
+        self.beforehand(self.vector_type(), |this, result| {
             let (rm, reg) = (this.read_any(vector), this.write(result));
-            this.step(Step::Encode { op, reg, rm, imm: Imm::Byte(order) });
+            this.unary(op, reg, rm, Some(order));
         })
     }
 
     fn shifted(&mut self, op: Op, vector: impl Virtual, count: u8) -> VReg {
-        self.beforehand(VECTOR, |this, result| {
+        self.beforehand(self.vector_type(), |this, result| {
             let (from, to) = (this.read_tied(vector), this.write(result));
+            if this.has(Feature::Avx) {
+                let (encoding, reg) = (op.as_vex(this.vector_size), Arg::Reg(op.digit_as_register()));
+                return this.step(Step::Vex { encoding, reg, second: to, rm: from, tail: VexTail::Byte(count) });
+            }
             this.copy(Size::Xmm, to, from);
             this.step(Step::Encode { op, reg: Arg::NONE, rm: to, imm: Imm::Byte(count) });
         })
     }
 
-    /// A whole vector register with these bits.
+    /// A whole vector register with these bits, in either half if it has two.
     pub(super) fn vector_constant(&mut self, bits: u128) -> VReg {
-        self.vector_of_bytes(&bits.to_le_bytes())
+        let halves = [bits.to_le_bytes(); 2];
+        let bytes = self.vector_size.bytes().into();
+        self.vector_of_bytes(&halves.as_flattened()[..bytes])
     }
 
     fn masked(&mut self, vector: impl Virtual, mask: u128) -> VReg {
@@ -306,7 +374,7 @@ impl Selector<'_, '_> {
     }
 
     /// An integer in a vector that is otherwise zero.
-    fn in_low_lane(&mut self, integer: VReg, size: Size) -> VReg {
+    pub(super) fn in_low_lane(&mut self, integer: VReg, size: Size) -> VReg {
         self.beforehand(VECTOR, |this, result| {
             let (from, to) = (this.read_any(integer), this.write(result));
             this.copy(size, to, from);

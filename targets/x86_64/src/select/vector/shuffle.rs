@@ -1,7 +1,8 @@
-//! Any shuffle of two registers, without `pshufb`.
+//! Any shuffle of two registers.
 //!
 //! Lanes that move together are first taken as wider ones. With four or fewer, three instructions always do. Words and
-//! bytes try the shapes that have a short sequence, and otherwise move by shifts and masks, one distance at a time.
+//! bytes try the shapes that have a short sequence, and otherwise take `pshufb`. Without that they move by shifts and
+//! masks, one distance at a time.
 
 use heddle_machine::code::VReg;
 use heddle_plugin::{Function, Opcode, Value};
@@ -11,6 +12,7 @@ use super::known::{is_sign_extended, is_zero_extended};
 use super::order;
 use crate::encode::Size;
 use crate::encode::sse::*;
+use crate::features::Feature;
 use crate::select::Selector;
 use crate::select::build::size_of;
 
@@ -137,7 +139,13 @@ impl Selector<'_, '_> {
                 }
             }
         }
+        if self.has(Feature::Ssse3)
+            && let Some(result) = self.align_or_blend(picks)
+        {
+            return result;
+        }
         let short = match picks.size {
+            Size::Byte | Size::Word if self.has(Feature::Ssse3) && sources.len() == 1 => None,
             Size::Byte => self.pack(picks).or_else(|| self.bytes_as_words(picks)),
             Size::Word => self.permute_words(picks).or_else(|| self.pack(picks)),
             Size::Dword => Some(self.shuffle_dwords(&picks.lanes)),
@@ -146,7 +154,41 @@ impl Selector<'_, '_> {
                 Some(self.shuffle_dwords(&Picks::new(Size::Dword, picks.lanes.iter().flat_map(halves)).lanes))
             }
         };
-        short.unwrap_or_else(|| self.shift_and_mask(picks))
+        short.unwrap_or_else(|| if self.has(Feature::Ssse3) { self.look_up(picks) } else { self.shift_and_mask(picks) })
+    }
+
+    /// The shuffles of two registers that `palignr` or `pblendw` does.
+    fn align_or_blend(&mut self, picks: &Picks) -> Option<VReg> {
+        let (&[first, second], count, bytes) = (&picks.sources()[..], picks.count(), picks.size.bytes()) else {
+            return None;
+        };
+        for by in 1..count {
+            if let Some([low, high]) = picks.operands_for(|index| ((index + by) / count, (index + by) % count)) {
+                return Some(self.combine_named("vpalignr", high, low, Some(by * bytes)));
+            }
+        }
+        let is_blend = picks.lanes.iter().zip(0..).all(|(pick, index)| pick.is_none_or(|(_, at)| at == index));
+        (is_blend && bytes > 1 && self.has(Feature::Sse41)).then(|| {
+            let is_second = |word: &u8| picks.lanes[usize::from(2 * word / bytes)].is_some_and(|pick| pick.0 == second);
+            let mask = (0..8).filter(is_second).fold(0, |mask, word| mask | 1 << word);
+            self.combine_named("vpblendw", first, second, Some(mask))
+        })
+    }
+
+    /// A `pshufb` for each source, which zeroes the lanes of the others.
+    fn look_up(&mut self, picks: &Picks) -> VReg {
+        const ZERO: u8 = 0x80;
+        let (bytes, mut result) = (picks.size.bytes(), None);
+        for source in picks.sources() {
+            let indices = std::array::from_fn(|byte| match picks.lanes[byte / usize::from(bytes)] {
+                Some((from, at)) if from == source => at * bytes + byte as u8 % bytes,
+                _ => ZERO,
+            });
+            let indices = self.vector_constant(u128::from_le_bytes(indices));
+            let part = self.combine_named("vpshufb", source, indices, None);
+            result = Some(result.map_or(part, |before| self.combine(POR, before, part)));
+        }
+        result.expect("a shuffle has a source")
     }
 
     /// `shufps` takes two lanes from each operand. A pair from two registers is brought into one first.

@@ -1,0 +1,138 @@
+//! Any row of the instruction table as a machine instruction. The row says where each operand goes.
+
+use heddle_machine::code::VReg;
+use heddle_machine::reg::Reg;
+use heddle_plugin::{Inst, Opcode, Type, Value};
+use heddle_x86_isa::Encoding;
+use heddle_x86_isa::table::{Operand, Row, Slot};
+use smallvec::SmallVec;
+
+use super::Selector;
+use super::build::size_of;
+use super::vex::position;
+use crate::encode::{Imm, Op, Size};
+use crate::features::Feature;
+use crate::isa::{Arg, Step, VexTail};
+use crate::registers::xmm;
+use crate::select::forms::{Form, form_of, places};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Input {
+    /// It may come straight from memory.
+    Value(Value),
+    Register(VReg),
+}
+
+impl Selector<'_, '_> {
+    /// Selects an operation if one instruction beyond the baseline does it.
+    pub(super) fn select_form(&mut self, value: Value, inst: Inst) -> bool {
+        let operands = self.function.operands(value);
+        let Some(Form { row, mut inputs, imm }) = form_of(self.features, self.function, inst, operands) else {
+            return false;
+        };
+        match inst.opcode {
+            Opcode::Shl | Opcode::LShr | Opcode::AShr if inst.ty.is_scalar() => {
+                inputs[1] = self.modulo_width(inputs[1], size_of(inst.ty));
+            }
+            Opcode::Fma | Opcode::FMulAdd if self.foldable_load(inputs[1]).is_some() => inputs.swap(1, 2),
+            _ => {}
+        }
+        let (inputs, result): (SmallVec<[_; 3]>, _) =
+            (inputs.into_iter().map(Input::Value).collect(), self.vreg(value));
+        self.instruction(row, Some((result, inst.ty)), &inputs, imm);
+        true
+    }
+
+    /// The operands are those with which the row was [found](crate::select::forms::find).
+    pub(super) fn instruction(&mut self, row: &Row, result: Option<(VReg, Type)>, inputs: &[Input], imm: Option<u8>) {
+        let places = places(row);
+        let mut args = SmallVec::<[Arg; 4]>::new();
+        match result {
+            Some((result, ty)) if places.len() == inputs.len() => {
+                let first = self.register_of(inputs[0]);
+                let (first, to) = (self.read_tied(first), self.write(result));
+                args.push(to);
+                for (&place, &input) in places.iter().zip(inputs).skip(1) {
+                    let is_copied = input == inputs[0] && !matches!(place, Operand::Fixed(_));
+                    let arg = if is_copied { to } else { self.place(row, place, input) };
+                    args.push(if is_copied { arg } else { self.late(arg) });
+                }
+                self.copy(size_of(ty), to, first);
+            }
+            _ => {
+                for (&place, &input) in places[places.len() - inputs.len()..].iter().zip(inputs) {
+                    args.push(self.place(row, place, input));
+                }
+                if let Some((result, _)) = result {
+                    // Some processors wait for the old value of the destination of `popcnt` and its kin.
+                    self.tie(args.first().copied().unwrap_or(Arg::NONE));
+                    args.insert(0, self.write(result));
+                }
+            }
+        }
+        self.encode_row(row, &args, imm);
+    }
+
+    fn register_of(&mut self, input: Input) -> VReg {
+        match input {
+            Input::Value(value) => self.vreg(value),
+            Input::Register(vreg) => vreg,
+        }
+    }
+
+    fn place(&mut self, row: &Row, place: Operand, input: Input) -> Arg {
+        match (place, input) {
+            (Operand::Memory(_), Input::Value(pointer)) => self.memory_at(pointer),
+            (Operand::Either(_, bytes), Input::Value(value)) if self.function.ty(value).size() == bytes.into() => {
+                let must_be_aligned = bytes == 16 && !row.encoding.has(Encoding::VEX);
+                let is_aligned = |load| self.function.inst(load).access().align() >= 16;
+                let may_fold = !must_be_aligned || self.foldable_load(value).is_some_and(is_aligned);
+                if may_fold { self.source(value) } else { self.read_any(value) }
+            }
+            (Operand::Either(_, bytes), Input::Register(vreg)) if self.code.info(vreg).bytes == bytes => {
+                self.read_any(vreg)
+            }
+            (Operand::Fixed(register), _) => {
+                let vreg = self.register_of(input);
+                self.read_at(vreg, xmm(register.number))
+            }
+            _ => {
+                let vreg = self.register_of(input);
+                self.read(vreg)
+            }
+        }
+    }
+
+    /// `args` has one for each of the row's places.
+    pub(super) fn encode_row(&mut self, row: &Row, args: &[Arg], imm: Option<u8>) {
+        let (mut reg, mut second, mut rm) = (Arg::Reg(Reg(row.encoding.modrm >> 3)), Arg::NONE, Arg::NONE);
+        let mut tail = imm.map_or(VexTail::None, VexTail::Byte);
+        for (place, &arg) in places(row).iter().zip(args) {
+            match place {
+                Operand::Register(_, Slot::Reg) => reg = arg,
+                Operand::Register(_, Slot::Vex) => second = arg,
+                Operand::Register(_, Slot::LastByte) => tail = VexTail::Register(position(arg)),
+                Operand::Fixed(_) => {}
+                _ => rm = arg,
+            }
+        }
+        if row.encoding.has(Encoding::VEX) {
+            return self.step(Step::Vex { encoding: row.encoding.into(), reg, second, rm, tail });
+        }
+        if row.encoding.has(Encoding::WORD) {
+            self.step(Step::Byte(0x66));
+        }
+        self.step(Step::Encode { op: Op::of_row(row), reg, rm, imm: imm.map_or(Imm::None, Imm::Byte) });
+    }
+
+    /// The widest access with which the compiler may move memory.
+    #[inline]
+    pub(super) fn widest_move(&self) -> Size {
+        if self.features.allows_implicit_vectors() { Size::Xmm } else { Size::Qword }
+    }
+
+    #[inline]
+    pub(super) fn has(&self, feature: Feature) -> bool {
+        self.features.has(feature)
+    }
+}
