@@ -180,7 +180,13 @@ impl Container {
 
     /// A chunk of plain items.
     pub fn items<T: Pod>(&self, extent: Extent) -> Result<Vec<T>, Damage> {
-        bytemuck::try_cast_slice(&self.copy(extent)?).map(<[T]>::to_vec).map_err(|_| Damage::Malformed)
+        let bytes = self.copy(extent)?;
+        let items = bytes.chunks_exact(size_of::<T>());
+        if items.remainder().is_empty() {
+            Ok(items.map(bytemuck::pod_read_unaligned).collect())
+        } else {
+            Err(Damage::Malformed)
+        }
     }
 
     pub fn get<T>(&self, extent: Extent) -> Result<T, Damage>

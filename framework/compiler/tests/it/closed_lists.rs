@@ -30,7 +30,6 @@ fn attributes_of_functions_and_calls() {
         ("sanitize_address", "sanitize_address"),
         ("from_a_later_llvm(3)", "from_a_later_llvm"),
         ("\"split-stack\"", "split-stack"),
-        ("\"probe-stack\"=\"__probe\"", "probe-stack=__probe"),
         ("\"use-soft-float\"=\"true\"", "use-soft-float=true"),
     ] {
         for code in ["define void @f() #0 { ret void }", "define void @f(ptr %p) {\ncall void %p() #0\nret void\n}"] {

@@ -1,5 +1,6 @@
 //! Turns a crate's bitcode into objects.
 
+use std::cell::Cell;
 use std::env;
 use std::fs::{self, File};
 use std::io::Write;
@@ -27,6 +28,8 @@ pub struct Backend {
     pub subject: Crate,
     /// Where Cargo has started rustc. Their paths start there.
     pub cargo_folder: PathBuf,
+    /// A crate may have many modules.
+    has_warned: Cell<bool>,
 }
 
 impl Backend {
@@ -34,7 +37,7 @@ impl Backend {
     pub fn new(subject: Crate) -> Result<Self> {
         let (cargo_folder, start) = (env::current_dir().map_err(Error::new)?, env::var_os(START).unwrap_or(".".into()));
         env::set_current_dir(&start).map_err(|error| Error::file("enter", start.as_ref(), error))?;
-        Ok(Self { flags: Flags::new([]), subject, cargo_folder })
+        Ok(Self { flags: Flags::new([]), subject, cargo_folder, has_warned: Cell::new(false) })
     }
 
     /// Whether there is something to optimise, or a plugin to run.
@@ -94,7 +97,10 @@ impl Backend {
         match &compiled {
             Ok(bytes) => fs::write(object, bytes).map_err(|error| Error::file("write", object, error)),
             Err(error) if let Some(refusal) = error.diagnostic().filter(|_| error.is_refusal()) => {
-                let _ = writeln!(messages, "{}", self.fall_back(refusal.message.lines().next().unwrap_or_default())?);
+                let warning = self.fall_back(refusal.message.lines().next().unwrap_or_default())?;
+                if !self.has_warned.replace(true) {
+                    let _ = writeln!(messages, "{warning}");
+                }
                 self.compile_with_llvm(bitcode, object)
             }
             Err(error) => Err(error.clone()),
@@ -139,7 +145,12 @@ fn for_each_bitcode(archive: &Path, mut visit: impl FnMut(&std::ffi::OsStr, &[u8
 }
 
 fn succeed(command: &mut Command) -> Result {
-    let status = super::run(command)?;
-    let program = command.get_program().display();
-    if status.success() { Ok(()) } else { Err(Error::new(format_args!("`{program}` failed with {status}"))) }
+    let program = Path::new(command.get_program()).to_owned();
+    // `ar` complains of bitcode that its own plugins cannot read.
+    let ended = command.output().map_err(|error| Error::file("run", &program, error))?;
+    if ended.status.success() {
+        Ok(())
+    } else {
+        Err(Error::file("run", &program, String::from_utf8_lossy(&ended.stderr).trim_end()))
+    }
 }
