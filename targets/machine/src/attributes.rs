@@ -121,7 +121,7 @@ impl CodeOptions {
                 }
             }
             "stackrealign" => self.realign_to(STACK_ALIGN.into())?,
-            // A probing function that the attribute names would do what the inline loop does.
+            // Rust's probing function does what the inline loop does.
             "probe-stack" => {
                 let stated = signature.attribute("stack-probe-size").map(str::parse).transpose().ok()?;
                 self.probe_interval = Some(probe_interval(stated));

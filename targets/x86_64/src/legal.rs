@@ -101,6 +101,7 @@ impl Extended {
             O::Shuffle if is_wide(ty) || is_wide(inst.ty) => {
                 Some(WideShuffle::of(features, function, inst, operands).is_some())
             }
+            O::Trunc if is_wide(ty) => Some(!on_halves && inst.ty.total_bits() == 128),
             O::ExtractElement | O::InsertElement if is_wide(ty) => Some(false),
             opcode if on_halves && (opcode.is_int_binary() || opcode == O::ICmp) => Some(false),
             O::ICmp if ty.is_vector() && inst.int_predicate() == IntPredicate::Sgt && features.has(Feature::Sse42) => {

@@ -114,7 +114,7 @@ impl Compiler {
         options.allows_tail_calls &= always_saved.is_empty();
         inlined.assemblies.clear();
         backend.select(function, &options, |selection| {
-            select::select(selection, features, is_kernel, &mut inlined.assemblies)
+            select::select(selection, features, is_kernel, has_ymm, &mut inlined.assemblies)
         })?;
         if !features.has(Feature::Sse2) || !features.has(Feature::X87) {
             check_without_floats(features, backend)?;

@@ -6,8 +6,8 @@ use heddle_plugin::{Pass, Subject};
 const ACCEPTED: &[(Subject, &str)] = &[
     // Protection.
     (Subject::FunctionAttribute,
-        "ssp, sspreq, sspstrong, stack-protector-buffer-size, probe-stack, stack-probe-size, nocf_check,
-         zero-call-used-regs"),
+        "ssp, sspreq, sspstrong, stack-protector-buffer-size, probe-stack=inline-asm, probe-stack=__rust_probestack,
+         stack-probe-size, nocf_check, zero-call-used-regs"),
     // Frames, calls and diagnostics.
     (Subject::FunctionAttribute,
         "alignstack, stackrealign, frame-pointer, no-realign-stack, noredzone, disable-tail-calls, no-jump-tables,

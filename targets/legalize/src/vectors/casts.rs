@@ -82,6 +82,9 @@ impl<'l> Legalizer<'l> {
 
     fn halve_lanes(&'l self, vector: Term<'l>) -> Term<'l> {
         let lane = Type::int(vector.bits() / 2);
+        if let Some(halved) = self.convert_tiles(O::Trunc, vector, vector.ty.with_lane(lane)) {
+            return halved;
+        }
         let chunk = self.types().chunk_of(lane);
         let chunks = vector.parts().chunks(2).map(|pair| {
             let sources = pair.iter().map(|source| source.bitcast(chunk));

@@ -17,7 +17,9 @@ impl Term<'_> {
         if self.opcode().is_some() {
             return self.legalizer.vector(to, self.lanes().map(|lane| lane.signed(to)));
         }
-        self.legalizer.resize_lanes(self.parts()[0], width, Fill::Copy)
+        let lanes = self.parts()[0];
+        let extended = if width > lanes.bits() { self.legalizer.convert_tiles(O::SExt, lanes, to) } else { None };
+        extended.unwrap_or_else(|| self.legalizer.resize_lanes(lanes, width, Fill::Copy))
     }
 
     /// The width at which to combine two masks. A constant is as good at any.

@@ -38,6 +38,7 @@ impl<I: Isa> Selection<'_, '_, I> {
         if matches!(function.opcode(value), Opcode::Trunc | Opcode::PtrToInt | Opcode::IntToPtr)
             && function.use_count(value) == 1
             && function.ty(value) != Type::I1
+            && function.ty(value).is_scalar()
             && function.ty(value).bits() <= self.operand_type(value, 0).bits()
         {
             value = function.operand(value, 0);

@@ -67,9 +67,9 @@ impl<'a> Emitter<'a> {
         })
     }
 
-    /// Whether the call or return being written hands over a 256-bit register.
+    /// Whether the call or return being written hands over or takes back a 256-bit register.
     fn passes_ymm(&self) -> bool {
-        self.operands.iter().any(|operand| operand.is_use() && self.input.code.info(operand.vreg).bytes == 32)
+        self.operands.iter().any(|operand| self.input.code.info(operand.vreg).bytes == 32)
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use heddle_x86_isa::Class;
 use heddle_x86_isa::table::{Operand, Row, rows_of};
 use smallvec::{SmallVec, smallvec};
 
-use super::vector::uniform_amount;
+use super::known::uniform_amount;
 use crate::features::{Feature, Features};
 
 /// Whether a vector fills a 256-bit register.

@@ -24,9 +24,9 @@ const MAX_INLINE_MOVE_BYTES: u64 = 64;
 
 /// Accesses of one size that cover `length` bytes, as `(offset, size)`. The last may overlap the one before.
 fn chunks(length: u64, limit: Size) -> impl Iterator<Item = (i32, Size)> {
-    let widest = Size::of_bits(8 << length.max(1).ilog2()).min(limit);
+    let widest = Size::of_register(8 << length.max(1).ilog2()).min(limit);
     (0..length).step_by(widest.bytes().into()).map(move |offset| {
-        let size = Size::of_bits(8 * (length - offset).min(widest.bytes().into()) as u32);
+        let size = Size::of_register(8 * (length - offset).min(widest.bytes().into()) as u32);
         (offset.min(length - u64::from(size.bytes())) as i32, size)
     })
 }
@@ -143,10 +143,11 @@ impl Selector<'_, '_> {
 
     /// Loads `batch` chunks at a time, and then stores them.
     fn copy_in_chunks(&mut self, to: Address<VReg>, from: Address<VReg>, length: u64, batch: usize) {
-        let chunks: SmallVec<[_; 8]> = chunks(length, self.widest_move()).collect();
+        let chunks: SmallVec<[_; 8]> = chunks(length, self.widest_move).collect();
         for batch in chunks.chunks(batch) {
             let load = |&(offset, size): &(i32, Size)| {
-                self.beforehand(if size == Size::Xmm { Type::I64.vector(2) } else { Type::I64 }, |this, held| {
+                let ty = if size >= Size::Xmm { Type::I64.vector(size.bits() / 64) } else { Type::I64 };
+                self.beforehand(ty, |this, held| {
                     let (from, held) = (this.memory(from.offset(offset)), this.write(held));
                     this.copy(size, held, from);
                 })
@@ -163,7 +164,7 @@ impl Selector<'_, '_> {
     pub(super) fn select_fill(&mut self, value: Value, inst: Inst) {
         let [to, byte, length] = self.function.operand_array(value);
         match (self.function.const_bits(byte), self.function.const_bits(length)) {
-            (_, Some(length @ 0..=MAX_INLINE_BYTES)) if self.widest_move() != Size::Xmm => {
+            (_, Some(length @ 0..=MAX_INLINE_BYTES)) if self.widest_move < Size::Xmm => {
                 self.fill_with_variable(to, byte, length);
             }
             (Some(byte), Some(length @ 0..=MAX_INLINE_BYTES)) => self.fill_with_constant(to, byte, length),

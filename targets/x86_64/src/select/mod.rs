@@ -15,6 +15,7 @@ mod float;
 pub mod forms;
 mod integer;
 mod intrinsic;
+mod known;
 mod memory;
 mod shift;
 mod stack;
@@ -44,6 +45,8 @@ pub struct Selector<'a, 's> {
     features: Features,
     /// Whether another target has chosen [AVX instructions](crate::vex) already.
     is_kernel: bool,
+    /// The widest access with which the compiler may move memory.
+    widest_move: Size,
     /// The size of the vector operation being selected, and so of the steps toward it.
     vector_size: Size,
     /// What the function's own arguments take together.
@@ -60,15 +63,20 @@ pub fn select<'a>(
     mut selection: Selection<'a, '_, X86>,
     features: Features,
     is_kernel: bool,
+    has_ymm: bool,
     assemblies: &'a mut Vec<Assembly>,
 ) -> Result {
     let (function, mut incoming) = (selection.function, Arguments::new(selection.function.signature().convention()));
     selection.passed =
         function.scratch().alloc_slice_fill_iter(function.signature().params().map(|param| incoming.place(param)));
+    // A copy alone is not worth the `vzeroupper`s.
+    let widest_vector = if has_ymm { Size::Ymm } else { Size::Xmm };
+    let widest_move = if features.allows_implicit_vectors() { widest_vector } else { Size::Qword };
     let mut selector = Selector {
         selection,
         features,
         is_kernel,
+        widest_move,
         vector_size: Size::Xmm,
         incoming,
         divisions: None,

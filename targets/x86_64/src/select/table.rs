@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::Selector;
 use super::build::size_of;
 use super::vex::position;
-use crate::encode::{Imm, Op, Size};
+use crate::encode::{Imm, Op};
 use crate::features::Feature;
 use crate::isa::{Arg, Step, VexTail};
 use crate::registers::xmm;
@@ -123,12 +123,6 @@ impl Selector<'_, '_> {
             self.step(Step::Byte(0x66));
         }
         self.step(Step::Encode { op: Op::of_row(row), reg, rm, imm: imm.map_or(Imm::None, Imm::Byte) });
-    }
-
-    /// The widest access with which the compiler may move memory.
-    #[inline]
-    pub(super) fn widest_move(&self) -> Size {
-        if self.features.allows_implicit_vectors() { Size::Xmm } else { Size::Qword }
     }
 
     #[inline]

@@ -27,6 +27,8 @@ VECTOR(u8, uint8_t) VECTOR(u16, uint16_t) VECTOR(u32, uint32_t) VECTOR(u64, uint
     CHECK(type, source, AS(float, a)) CHECK(type, source, AS(double, a))
 SIGNED(i8) SIGNED(i16) SIGNED(i32) SIGNED(i64) UNSIGNED(u8) UNSIGNED(u16) UNSIGNED(u32) UNSIGNED(u64)
 FLOAT(f32, floats) FLOAT(f64, doubles)
+CHECK(i64, bits, AS(int32_t, a)) CHECK(i32, bits, AS(int16_t, a)) CHECK(i16, bits, AS(int32_t, (a < b)))
+CHECK(i8, bits, ({ struct { char at[BYTES + 21]; } copy; a += b; memcpy(&copy, in.bits[1] + a[0] % 2 + 1, sizeof copy); copy; }))
 CHECK(i8, bits, AS(int16_t, a)) CHECK(u8, bits, AS(int32_t, a) * AS(int32_t, b)) CHECK(i16, bits, AS(float, a))
 CHECK(i16, bits, AS(int32_t, a) * AS(int32_t, b)) CHECK(i32, bits, AS(int64_t, a) * AS(int64_t, b))
 CHECK(u32, bits, AS(int64_t, a) * AS(int64_t, b)) CHECK(i32, bits, AS(double, a)) CHECK(u32, bits, AS(float, a))

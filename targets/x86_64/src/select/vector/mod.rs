@@ -5,14 +5,13 @@
 //! instruction and returns the virtual register of its result.
 
 pub mod intrinsics;
-mod known;
 mod lanes;
 mod shuffle;
 pub mod wide;
 
+use super::known::{is_sign_extended, is_zero_extended, uniform_constant, uniform_scalar};
 use heddle_machine::code::VReg;
 use heddle_plugin::{FloatPredicate, Function, Inst, IntPredicate, Opcode as O, Type, Value};
-use known::{is_sign_extended, is_zero_extended, uniform_constant, uniform_scalar};
 
 use super::Selector;
 use super::build::Virtual;
@@ -94,11 +93,6 @@ fn shift_instructions(opcode: O, ty: Type) -> Option<(Op, Op)> {
     })
 }
 
-/// Whether a shift moves every lane equally far.
-pub fn uniform_amount(function: &Function<'_>, amount: Value) -> bool {
-    uniform_constant(function, amount).is_some() || uniform_scalar(function, amount).is_some()
-}
-
 /// Whether [`Selector::select_vector`] takes an operation.
 pub fn takes_vector(function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool {
     let ty = function.ty(operands[0]);
@@ -140,6 +134,7 @@ impl Selector<'_, '_> {
                 return self.select_wide_shuffle(value, inst);
             }
             (O::Shuffle, _) => self.select_shuffle(value),
+            (O::Trunc, &[wide]) => return self.select_truncation(value, wide),
             (O::SExt, &[comparison]) => self.compare_lanes(comparison),
             (O::Bitcast, &[signs]) => {
                 let bytes = function.operand(signs, 1);

@@ -8,13 +8,13 @@ use heddle_machine::code::VReg;
 use heddle_plugin::{Function, Opcode, Value};
 use smallvec::SmallVec;
 
-use super::known::{is_sign_extended, is_zero_extended};
 use super::order;
 use crate::encode::Size;
 use crate::encode::sse::*;
 use crate::features::Feature;
 use crate::select::Selector;
 use crate::select::build::size_of;
+use crate::select::known::{is_sign_extended, is_zero_extended, numbers};
 
 /// A register and one of its lanes; `None` if any bits will do.
 type Pick = Option<(VReg, u8)>;
@@ -24,14 +24,6 @@ type Pick = Option<(VReg, u8)>;
 pub struct Picks {
     size: Size,
     pub lanes: SmallVec<[Pick; 16]>,
-}
-
-/// The members of a shuffle's constant mask.
-pub fn numbers<'a>(function: &'a Function<'_>, mask: Value) -> impl Iterator<Item = Option<u64>> + 'a {
-    (0..function.ty(mask).lanes() as usize).map(move |index| match function.opcode(mask) {
-        Opcode::Composite => function.const_bits(function.operand(mask, index)),
-        opcode => (opcode == Opcode::Zero).then_some(0),
-    })
 }
 
 /// The distinct items, in order.

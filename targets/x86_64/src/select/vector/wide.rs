@@ -1,17 +1,19 @@
 //! Shuffles into, out of and within 256-bit registers. The legaliser does any other by halves.
 
 use heddle_machine::code::VReg;
-use heddle_plugin::{Function, Inst, Opcode, Type, Value};
+use heddle_plugin::{Function, Inst, Opcode, Value};
 use smallvec::SmallVec;
 
-use super::known::uniform_scalar;
-use super::shuffle::{Picks, numbers};
+use super::order;
+use super::shuffle::Picks;
 use crate::encode::Size;
 use crate::features::{Feature, Features};
 use crate::select::Selector;
 use crate::select::build::size_of;
 use crate::select::forms::is_wide;
+use crate::select::known::{numbers, uniform_scalar};
 use crate::select::table::Input;
+use crate::vex::YMM;
 
 type Numbers = SmallVec<[Option<u8>; 32]>;
 
@@ -109,10 +111,21 @@ impl Selector<'_, '_> {
             WideShuffle::WithinHalves(picks) => self.within_halves(&picks, [first, second]),
             WideShuffle::Permutation(dwords) => {
                 let indices = self.vector_of_bytes(dwords.map(|dword| [dword, 0, 0, 0]).as_flattened());
-                self.by_mnemonic("vpermd", ty, &[(Input::Register(indices), Type::I32.vector(8)), inputs[0]], None)
+                self.by_mnemonic("vpermd", ty, &[(Input::Register(indices), YMM), inputs[0]], None)
             }
         };
         self.define_copy(value, result);
+    }
+
+    /// Gathers the low half of each lane at the bottom of either half of the register, and then those together.
+    pub(super) fn select_truncation(&mut self, value: Value, wide: Value) {
+        let (ty, wide) = (self.function.ty(value), self.vreg(wide));
+        self.vector_size = Size::Ymm;
+        let lows = (0..ty.lanes() as u8).step_by(2).map(|at| Some((wide, at)));
+        let gathered = Input::Register(self.shuffle(&Picks::new(size_of(ty.lane()), lows)));
+        let joined = self.by_mnemonic("vpermq", YMM, &[(gathered, YMM)], Some(order([0, 2, 0, 2])));
+        let (from, to) = (self.read_tied(joined), self.write(value));
+        self.copy(Size::Xmm, to, from);
     }
 
     fn within_halves(&mut self, picks: &[Option<u8>], sources: [Value; 2]) -> VReg {

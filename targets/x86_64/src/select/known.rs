@@ -2,10 +2,22 @@
 
 use heddle_plugin::{Function, Opcode as O, Value};
 
-use super::shuffle::numbers;
 use crate::select::forms::is_wide;
 
 const MAX_DEPTH: u32 = 6;
+
+/// The members of a shuffle's constant mask.
+pub fn numbers<'a>(function: &'a Function<'_>, mask: Value) -> impl Iterator<Item = Option<u64>> + 'a {
+    (0..function.ty(mask).lanes() as usize).map(move |index| match function.opcode(mask) {
+        O::Composite => function.const_bits(function.operand(mask, index)),
+        opcode => (opcode == O::Zero).then_some(0),
+    })
+}
+
+/// Whether a shift moves every lane equally far.
+pub fn uniform_amount(function: &Function<'_>, amount: Value) -> bool {
+    uniform_constant(function, amount).is_some() || uniform_scalar(function, amount).is_some()
+}
 
 /// The constant in every lane of a vector.
 pub fn uniform_constant(function: &Function<'_>, vector: Value) -> Option<u64> {
