@@ -68,8 +68,13 @@ impl Backend {
             let object = scratch.path().join(Path::new(name).file_name().unwrap_or_default());
             self.compile(bitcode, &object, messages).map(|()| objects.push(object))
         })?;
-        // `ar` also writes the index of symbols afresh.
-        if objects.is_empty() { Ok(()) } else { succeed(Command::new("ar").arg("rsD").arg(archive).args(objects)) }
+        // `ar` also writes the index of symbols afresh. Without a format it would ask its plugins, which may be too old
+        // for the bitcode that the standard library carries, and would leave those symbols out.
+        if objects.is_empty() {
+            Ok(())
+        } else {
+            succeed(Command::new("ar").args(["rsD", "--target=elf64-little"]).arg(archive).args(objects))
+        }
     }
 
     pub fn compile(&self, bitcode: &[u8], object: &Path, messages: &mut dyn Write) -> Result {
@@ -146,7 +151,6 @@ fn for_each_bitcode(archive: &Path, mut visit: impl FnMut(&std::ffi::OsStr, &[u8
 
 fn succeed(command: &mut Command) -> Result {
     let program = Path::new(command.get_program()).to_owned();
-    // `ar` complains of bitcode that its own plugins cannot read.
     let ended = command.output().map_err(|error| Error::file("run", &program, error))?;
     if ended.status.success() {
         Ok(())

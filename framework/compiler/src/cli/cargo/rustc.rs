@@ -12,7 +12,7 @@ use super::backend::{Backend, Crate};
 use super::linker::Link;
 use super::{IDENTITY, options, own_program, run};
 use crate::temporary::Temporary;
-use crate::{Error, Result};
+use crate::{Error, HOST_TARGET, Result};
 
 /// With these, each object that rustc writes is bitcode that LLVM has not optimised.
 const WRITE_BITCODE: [&str; 3] = ["-Clinker-plugin-lto", "-Cno-prepopulate-passes", "-Cembed-bitcode=yes"];
@@ -132,7 +132,7 @@ pub fn wrap(rustc: &OsStr, arguments: &[OsString]) -> Result<ExitStatus> {
 }
 
 fn is_supported(triple: &str) -> bool {
-    triple.starts_with("x86_64") && triple.contains("-linux") && !triple.ends_with("x32")
+    triple.starts_with(HOST_TARGET) && ["-linux-gnu", "-linux-musl"].iter().any(|system| triple.ends_with(system))
 }
 
 /// Cargo does not notice a wrapper, or what that loads, but it does notice the variables that a crate has read.
