@@ -101,7 +101,6 @@ fn definitions(module: &str, source: &str) -> String {
     text
 }
 
-/// No back end of ours takes `asm goto`, so this one is only verified.
 #[test]
 fn gcm_keeps_a_use_below_the_asm_goto_that_defines_it() {
     let scratch = Scratch::new();
@@ -125,7 +124,6 @@ out:
     assert!(output.find("callbr").unwrap() < output.find("mul").unwrap(), "{output}");
 }
 
-/// No back end of ours takes `noimplicitfloat`, so this one is not run either.
 #[test]
 fn vectorize_makes_no_vectors_where_they_are_forbidden() {
     let module = r#"target triple = "x86_64-unknown-linux-gnu"

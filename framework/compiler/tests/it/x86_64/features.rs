@@ -1,5 +1,6 @@
 //! Code for processors beyond the baseline, against clang's code for the same C.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -16,6 +17,16 @@ macro_rules! needing {
 
 fn v3() -> Vec<&'static str> {
     needing!("avx2" "fma" "f16c" "bmi2" "lzcnt").into_iter().chain(["-march=x86-64-v3", "-mrdrnd"]).collect()
+}
+
+/// Many processors that have all the rest lack SHA. There its code is only read, and the test says so.
+fn ciphers() -> Vec<&'static str> {
+    let has_sha = is_x86_feature_detected!("sha");
+    if !has_sha {
+        // The harness would hide what `eprintln!` writes.
+        writeln!(std::io::stderr(), "NOT RUN: the intrinsics of SHA, which this processor lacks").unwrap();
+    }
+    needing!("aes").into_iter().chain(["-mpclmul"]).chain(has_sha.then_some("-msha")).collect()
 }
 
 fn clang(source: &Path, flags: &[&str], output: PathBuf) -> PathBuf {
@@ -43,12 +54,12 @@ fn agrees_with_clang(name: &str, flags: &[&str]) {
 
 #[test]
 fn intrinsics_in_their_sse_forms() {
-    agrees_with_clang("intrinsics.c", &[needing!("sse4.2" "aes" "sha"), vec!["-mpclmul"]].concat());
+    agrees_with_clang("intrinsics.c", &[needing!("sse4.2"), ciphers()].concat());
 }
 
 #[test]
 fn intrinsics_in_their_vex_forms() {
-    agrees_with_clang("intrinsics.c", &[v3(), needing!("aes" "sha"), vec!["-mpclmul"]].concat());
+    agrees_with_clang("intrinsics.c", &[v3(), ciphers()].concat());
 }
 
 #[test]
@@ -127,9 +138,10 @@ fn the_newer_ciphers_have_their_instructions() {
             a = _mm256_gf2p8affine_epi64_epi8(_mm256_gf2p8mul_epi8(a, b), b, 3);
             return _mm256_clmulepi64_epi128(_mm256_aesenc_epi128(a, b), b, 1);
         }
+        __m128i digest(__m128i a, __m128i b) { return _mm_sha256rnds2_epu32(a, b, a); }
         void quarters(__m512i *a) { *a = _mm512_aesdec_epi128(_mm512_srli_epi64(a[0], 7), a[1]); }";
     let listing = listing(source, &["-march=icelake-client"]).unwrap();
-    for wanted in ["vgf2p8affineqb ymm", "vgf2p8mulb ymm", "vaesenc ymm", "vpclmul"] {
+    for wanted in ["vgf2p8affineqb ymm", "vgf2p8mulb ymm", "vaesenc ymm", "vpclmul", "sha256rnds2"] {
         assert!(listing.contains(wanted), "{wanted}:\n{listing}");
     }
     assert_eq!(listing.matches("vaesdec xmm").count(), 4, "{listing}");
