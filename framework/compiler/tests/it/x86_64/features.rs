@@ -24,7 +24,7 @@ fn ciphers() -> Vec<&'static str> {
     let has_sha = is_x86_feature_detected!("sha");
     if !has_sha {
         // The harness would hide what `eprintln!` writes.
-        writeln!(std::io::stderr(), "NOT RUN: the intrinsics of SHA, which this processor lacks").unwrap();
+        std::io::stderr().write_all(b"NOT RUN: the intrinsics of SHA, which this processor lacks\n").unwrap();
     }
     needing!("aes").into_iter().chain(["-mpclmul"]).chain(has_sha.then_some("-msha")).collect()
 }
