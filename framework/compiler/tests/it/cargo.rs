@@ -82,6 +82,24 @@ fn a_workspace_builds_runs_and_passes_its_tests() {
 }
 
 #[test]
+fn link_time_optimisation_inlines_across_crates() {
+    let project = project(&[
+        ("Cargo.toml", &package("app", "[workspace]\n[dependencies]\nfar.path = \"far\"")),
+        ("src/main.rs", "fn main() { println!(\"{}\", far::doubled(std::hint::black_box(21))); }"),
+        ("far/Cargo.toml", &package("far", "")),
+        // Rustc shares the body of a leaf between crates by itself, so this makes a call.
+        ("far/src/lib.rs", "pub fn doubled(x: u32) -> u32 { x.checked_mul(2).expect(\"too large\") }"),
+    ]);
+    // Thin is done as fat, so it tries both.
+    for (lto, is_inlined) in [("false", false), ("thin", true)] {
+        let mut run = cargo_heddle(&project, "--no-fallback", &["run", "--release"]);
+        assert_eq!(run.env("CARGO_PROFILE_RELEASE_LTO", lto).succeed(), "42\n");
+        let symbols = Command::new("nm").arg(project.path("target/heddle/release/app")).succeed();
+        assert_eq!(!symbols.contains("doubled"), is_inlined, "lto = {lto}");
+    }
+}
+
+#[test]
 fn a_debug_build_is_left_to_rustc_until_a_plugin_is_loaded() {
     let project = project(&[("Cargo.toml", &package("app", "[workspace]")), ("src/main.rs", "fn main() {}")]);
     cargo_heddle(&project, "", &["build"]).succeed();
