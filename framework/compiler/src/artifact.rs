@@ -46,10 +46,11 @@ pub struct FunctionResult {
     /// Each mention of a symbol that is left, unless it failed.
     pub references: Vec<Symbol>,
 
-    /// These three are for the module. Each initializer has whether it is a destructor.
+    /// These four are for the module. Each initializer has whether it is a destructor.
     pub diagnostics: Vec<Diagnostic>,
     pub initializers: Vec<(Initializer, bool)>,
     pub snapshots: Vec<Snapshot>,
+    pub remarks: Vec<String>,
 
     /// These two are for its [`Summary`].
     pub inferred: Attributes,

@@ -112,7 +112,7 @@ impl Compiler {
         })
     }
 
-    /// The warnings and notes of the last compilation, laid out for a terminal.
+    /// The warnings, notes and remarks of the last compilation, laid out for a terminal.
     pub fn messages(&self) -> &[String] {
         &self.messages
     }

@@ -14,6 +14,9 @@ pub struct Options {
     pub disabled: Vec<String>,
     /// Options that passes declare, each as `PASS.OPTION=VALUE`.
     pub settings: Vec<String>,
+    /// The remarks to add to the [messages](crate::Compiler::messages), each as what follows `-R`: `pass`, `pass-missed`
+    /// or `pass-analysis`, and then perhaps `=` and a regular expression for the names of the passes.
+    pub remarks: Vec<String>,
     /// How many threads to compile on. The default, 0, is one per core. The output does not depend on it.
     pub threads: usize,
     /// Verifies the IR after every pass, and has passes check their own work.
@@ -58,6 +61,7 @@ impl Default for Options {
             passes: None,
             disabled: Vec::new(),
             settings: Vec::new(),
+            remarks: Vec::new(),
             threads: 0,
             verify_each: false,
             cache: None,

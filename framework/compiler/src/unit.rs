@@ -21,6 +21,8 @@ pub struct Unit<'t> {
     /// The function to take snapshots of.
     pub explained: Option<Symbol>,
     pub snapshots: Vec<Snapshot>,
+    /// All that passes have remarked of that function.
+    pub remarks: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
     /// What a text target has written to stand before the functions, and after them.
     pub frame: [String; 2],
@@ -43,6 +45,7 @@ impl<'t> Unit<'t> {
             order,
             explained: None,
             snapshots: Vec::new(),
+            remarks: Vec::new(),
             diagnostics: Vec::new(),
             frame: Default::default(),
             failures: Vec::new(),
@@ -82,6 +85,7 @@ impl<'t> Unit<'t> {
     pub fn take_effects(&mut self, result: &mut FunctionResult) {
         self.diagnostics.append(&mut result.diagnostics);
         self.snapshots.append(&mut result.snapshots);
+        self.remarks.append(&mut result.remarks);
         for (initializer, is_destructor) in result.initializers.drain(..) {
             self.module_mut().add_initializer(initializer, is_destructor);
         }

@@ -19,6 +19,7 @@ pub enum Severity {
     Error,
     Warning,
     Note,
+    Remark,
 }
 
 impl fmt::Display for Severity {
@@ -27,6 +28,7 @@ impl fmt::Display for Severity {
             Self::Error => "error",
             Self::Warning => "warning",
             Self::Note => "note",
+            Self::Remark => "remark",
         })
     }
 }

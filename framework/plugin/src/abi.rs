@@ -203,6 +203,8 @@ pub struct View {
 
 /// The word of [`View::reserved`] that holds the address of a static [`TargetInfo`](crate::TargetInfo), or 0.
 pub const TARGET_WORD: usize = 0;
+/// The word that has the bit `1 << kind` for each kind of [`Remark`](crate::Remark) that the running pass is asked for.
+pub const REMARKS_WORD: usize = 1;
 
 /// A callee as the host knows it.
 #[derive(Clone, Copy, StableAbi)]
@@ -312,6 +314,9 @@ open_enum! {
         Rejection = 12 "rejection",
         /// Text for the module's assembler, which belongs to the code that has just been emitted.
         Assembly = 13 "assembly",
+        PassedRemark = 14 "passed remark",
+        MissedRemark = 15 "missed remark",
+        AnalysisRemark = 16 "analysis remark",
     }
 }
 

@@ -70,7 +70,7 @@ pub use opcode::{Effects, Math, Opcode};
 pub use pass::{Outcome, Pass, Stage, Subject};
 pub use predicate::{FloatPredicate, IntPredicate};
 pub use record::{AliasTag, InlineAsm};
-pub use report::{Error, Result};
+pub use report::{Error, Remark, Result};
 pub use signature::{Attributes, Convention, Param, ParamFlags, Signature, SignatureParts};
 #[doc(hidden)]
 pub use source::SOURCE;

@@ -1,9 +1,9 @@
-//! What a pass hears from, and says to, the user: options, diagnostics, counters, zones and output.
+//! What a pass hears from, and says to, the user: options, diagnostics, remarks, counters, zones and output.
 
 use std::fmt;
 use std::str::FromStr;
 
-use crate::abi::ReportKind;
+use crate::abi::{REMARKS_WORD, ReportKind};
 use crate::calls::host_call;
 use crate::{Block, Function, MachineCode, Module, Value};
 
@@ -43,6 +43,18 @@ impl From<std::io::Error> for Error {
 /// The result of a pass that can fail.
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
+open_enum! {
+    /// What a [remark](Module::remark) tells. Each is named after the option that shows it, as in `-Rpass-missed`.
+    Remark(u32) {
+        /// An optimisation was made.
+        Passed = 0 "pass",
+        /// One was not made, and why.
+        Missed = 1 "pass-missed",
+        /// What the pass found on the way.
+        Analysis = 2 "pass-analysis",
+    }
+}
+
 /// The user.
 impl<'s> Module<'s> {
     /// The value of one of the running pass's options.
@@ -74,6 +86,32 @@ impl<'s> Module<'s> {
     /// Tells the user something, about an instruction or about the function.
     pub fn note(&self, at: Option<Value>, message: &str) {
         self.report(ReportKind::Note, at.unwrap_or(Value::NONE).to_raw(), message);
+    }
+
+    /// Whether the user has asked the running pass for remarks of this kind. What a pass does must not depend on it.
+    #[inline]
+    pub fn wants_remarks(&self, kind: Remark) -> bool {
+        self.view().reserved[REMARKS_WORD].unbounded_shr(kind.0) & 1 != 0
+    }
+
+    /// Explains a decision about an instruction or, for [`Value::NONE`], about the function.
+    ///
+    /// The message is formatted only if [someone listens](Self::wants_remarks), so pass `format_args!`.
+    #[inline]
+    pub fn remark(&self, kind: Remark, at: Value, message: impl fmt::Display) {
+        if self.wants_remarks(kind) {
+            self.send_remark(kind, at, &message);
+        }
+    }
+
+    #[cold]
+    fn send_remark(&self, kind: Remark, at: Value, message: &dyn fmt::Display) {
+        let kind = match kind {
+            Remark::Passed => ReportKind::PassedRemark,
+            Remark::Missed => ReportKind::MissedRemark,
+            _ => ReportKind::AnalysisRemark,
+        };
+        self.report(kind, at.to_raw(), &message.to_string());
     }
 
     /// Adds to one of the running pass's counters, which `--stats` shows.

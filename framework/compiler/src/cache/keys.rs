@@ -78,6 +78,8 @@ pub fn configuration(pipeline: &Pipeline, module: &Module) -> io::Result<u128> {
     for id in pipeline.passes(0..steps.len()) {
         let pass = pipeline.pass(id);
         digest.add((&pass.name, pass.is_first_party, &pipeline.configured[id].settings));
+        // A result with remarks is not stored, so a hit must be one that had none of those that are wanted.
+        digest.add(pipeline.configured[id].remarks);
         if let Plugin::Library { digest: contents, .. } = plugins.plugin_of(id) {
             digest.add(contents);
         }

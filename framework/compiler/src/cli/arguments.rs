@@ -34,6 +34,9 @@ pub struct CompileArguments {
     #[command(flatten)]
     pub cache: CacheArguments,
 
+    /// Show the remarks of the passes that match: -Rpass=REGEX, -Rpass-missed=REGEX or -Rpass-analysis=REGEX
+    #[arg(short = 'R', value_name = "KIND=REGEX", help_heading = "Looking inside")]
+    pub remarks: Vec<String>,
     /// Verify after every pass, and recompute the analyses that it claims to preserve
     #[arg(long, help_heading = "Looking inside")]
     pub verify_each: bool,
@@ -106,6 +109,7 @@ impl CompileArguments {
             passes: self.passes.as_ref().map(|names| names.iter().filter(|name| !name.is_empty()).cloned().collect()),
             disabled: self.disable.clone(),
             settings: self.set.clone(),
+            remarks: self.remarks.clone(),
             threads: self.threads.map_or(0, usize::from),
             verify_each: self.verify_each,
             cache: self.cache.folder(),

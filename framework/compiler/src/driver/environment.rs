@@ -9,7 +9,7 @@ use heddle_ir::{Body, Compiled, Diagnostic, Initializer, Module, Severity, Sourc
 use heddle_llvm::{Annotations, FunctionText};
 use heddle_plugin::abi::{PassKind, ReportKind};
 use heddle_plugin::fragment::Fragment;
-use heddle_plugin::{Attributes, Block, Symbol, Value};
+use heddle_plugin::{Attributes, Block, Remark, Symbol, Value};
 
 use crate::artifact::{FunctionResult, Summary};
 use crate::pipeline::Pipeline;
@@ -131,6 +131,19 @@ impl<'a> PassEnvironment<'a> {
             is_final: !self.is_first_party(),
         }
     }
+
+    /// Keeps a remark for the user who has asked for it, and for the page of `heddle explain`.
+    fn remark(&mut self, body: &Body, kind: Remark, value: Value, text: &str) {
+        let pass = &self.context.pipeline.configured[self.pass];
+        let remark = self.diagnostic(body, value, Severity::Remark, format!("{text} [-R{kind:?}={}]", pass.name));
+        if self.context.explained == Some(body.symbol()) {
+            let place = remark.source.as_ref().map_or(String::new(), |place| format!("{place}: "));
+            self.notes.result.remarks.push(place + &remark.message);
+        }
+        if pass.remarks >> kind.to_raw() & 1 != 0 {
+            self.notes.result.diagnostics.push(remark);
+        }
+    }
 }
 
 impl Environment for PassEnvironment<'_> {
@@ -222,6 +235,9 @@ impl Environment for PassEnvironment<'_> {
                 let diagnostic = self.diagnostic(body, value, severity, format!("{text} [{pass}]"));
                 self.notes.result.diagnostics.push(diagnostic);
             }
+            ReportKind::PassedRemark => self.remark(body, Remark::Passed, value, text),
+            ReportKind::MissedRemark => self.remark(body, Remark::Missed, value, text),
+            ReportKind::AnalysisRemark => self.remark(body, Remark::Analysis, value, text),
             ReportKind::ValueAnnotation => self.notes.annotations.values.push((value, text.to_owned())),
             ReportKind::BlockAnnotation => self.notes.annotations.blocks.push((Block::from_raw(id), text.to_owned())),
             ReportKind::ZoneBegin => trace::begin_plugin_zone(text),

@@ -255,6 +255,8 @@ impl Job {
     ) -> Result {
         let (pipeline, Self { body, notes, visible, statistics, .. }) = (&context.pipeline, &mut *self);
         let _zone = trace::zone(pipeline.name(pass), "");
+        let is_explained = context.explained == Some(body.symbol());
+        body.ask_for_remarks(if is_explained { u8::MAX } else { pipeline.configured[pass].remarks });
         let (statistics, editor) = (statistics.as_mut(), editor.map(|editor| editor as &mut dyn Editor));
         let mut environment = PassEnvironment { context, pass, notes, visible, statistics, editor };
         let lent = pipeline.plugins.serve(pass, || body.lend(&context.module, &mut environment, plugin));

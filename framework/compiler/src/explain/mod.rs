@@ -24,7 +24,8 @@ pub fn page(unit: &Unit<'_>, function: Symbol, machine: &Machine) -> String {
         Artifact::Text(text) => json!({"title": "output", "text": text}),
         _ => Value::Null,
     };
-    let data = json!({"function": unit.module[function].name, "columns": columns.collect::<Value>(), "output": output});
+    let (name, columns) = (&unit.module[function].name, columns.collect::<Value>());
+    let data = json!({"function": name, "columns": columns, "remarks": unit.remarks, "output": output});
     // The data is the only part that comes from the input, and the script puts it into the page as text alone.
     let data = data.to_string().replace('<', "\\u003c");
     format!(

@@ -131,6 +131,7 @@ for (const analysis of Object.keys(data.columns[0]?.notes ?? {})) {
 for (const column of data.columns) column.lines = parseLines(column.text);
 markChanges(data.columns);
 const isLarge = data.columns.reduce((count, column) => count + column.lines.length, 0) > MOST_LINES_UNFOLDED;
+if (data.remarks.length > 0) addColumn("remarks", `${data.remarks.length}`, { lines: data.remarks.map((text) => ({ text })) }, false);
 for (const [index, column] of data.columns.entries()) {
   const cost = column.microseconds > 0 ? `, ${Math.round(column.microseconds)} µs` : "";
   addColumn(column.pass, `${column.instructions} instructions${cost}`, column, isLarge && index > 0 && index < data.columns.length - 1);

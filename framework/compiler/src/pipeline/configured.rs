@@ -13,6 +13,8 @@ pub struct Configured {
     /// The analyses that it needs, directly or not, each after those that it needs itself. An analysis is its own last.
     pub analyses: Vec<PassId>,
     pub preserves: Vec<PassId>,
+    /// A bit for each kind of remark that the user wants of it.
+    pub remarks: u8,
 }
 
 /// By pass. A plugin that cannot work is refused even if it would not run this time.
@@ -27,6 +29,7 @@ pub fn all(plugins: &Plugins, settings: &[String]) -> Result<Vec<Configured>> {
             settings: pass.options.iter().map(|option| option.default.clone()).collect(),
             analyses,
             preserves: preserved.collect(),
+            remarks: 0,
         });
     }
     for setting in settings {

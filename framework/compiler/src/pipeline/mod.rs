@@ -2,6 +2,7 @@
 
 mod configured;
 mod order;
+mod remarks;
 mod steps;
 
 use std::ops::Range;
@@ -150,6 +151,7 @@ impl Pipeline {
             before: history.clone(),
             after: history.clone(),
         };
+        remarks::ask(&mut pipeline.configured, &options.remarks)?;
         pipeline.add_steps(plugins)?;
         pipeline.divide_into_phases();
         pipeline.collect_components()?;

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use bumpalo::Bump;
 use heddle_plugin::Function;
-use heddle_plugin::abi::{TARGET_WORD, View};
+use heddle_plugin::abi::{REMARKS_WORD, TARGET_WORD, View};
 
 use super::{Environment, TABLE};
 use crate::{Body, Module};
@@ -42,6 +42,12 @@ impl Body {
     /// Makes the target the generic one, until a back end describes its own.
     pub fn forget_target(&mut self) {
         self.view.reserved[TARGET_WORD] = 0;
+    }
+
+    /// Asks the next pass for these kinds of remark, a bit each.
+    #[inline]
+    pub fn ask_for_remarks(&mut self, kinds: u8) {
+        self.view.reserved[REMARKS_WORD] = kinds.into();
     }
 
     /// Calls `pass` with the function's handle. Fails if the pass asked the host for something impossible.

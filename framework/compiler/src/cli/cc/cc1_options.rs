@@ -98,7 +98,7 @@ static FRONT_END: List = List::new(
 
 /// The driver turns these into Heddle's own options, or Heddle always does as they say.
 static HONOURED: List = List::new(
-    "-O* -Qn -disable-llvm-passes -enable-tlsdesc -fdata-sections -ffunction-sections
+    "-O* -Qn -Rpass* -Rno-pass* -disable-llvm-passes -enable-tlsdesc -fdata-sections -ffunction-sections
     -funique-section-names -funroll-loops -fuse-init-array -fzero-initialized-in-bss -gstrict-dwarf
     -massembler-fatal-warnings -massembler-no-warn -mnoexecstack -mrelax-relocations=no -vectorize-loops --mrelax-relocations --compress-debug-sections=none
     --compress-debug-sections=zlib",

@@ -120,6 +120,7 @@ impl Driver {
         let compiling = &self.settings.compiling;
         let mut options = compiling.options();
         options.level = compiling.level.unwrap_or(if cc1.has("-disable-llvm-passes") { 0 } else { cc1.level() });
+        options.remarks.extend(cc1.names().filter_map(|option| option.strip_prefix("-R")).map(String::from));
         options.function_sections = cc1.has("-ffunction-sections");
         options.data_sections = cc1.has("-fdata-sections");
         options.object.no_unique_section_names = cc1.has("-fno-unique-section-names");

@@ -42,7 +42,7 @@ fn the_c_header_is_current() {
     enumerations!(Opcode Effects Flags IntPredicate FloatPredicate Math Tail AtomicOrdering AtomicOp TypeKind);
     enumerations!(Attributes ParamFlags Convention SymbolKind Linkage Visibility ThreadLocalModel SymbolFlags);
     enumerations!(PartKind RelocKind UnwindOp TextKind ReportKind Stage PropertyKey OptionKind PassKind Request);
-    enumerations!(Subject HomeKind DefinitionKind);
+    enumerations!(Subject Remark HomeKind DefinitionKind);
     header.spell(Registry::LAYOUT);
     header.spell(Host2::LAYOUT);
 
