@@ -15,6 +15,7 @@ mod instructions;
 mod kernels;
 mod languages;
 mod measure;
+mod nests;
 mod options;
 mod plugins;
 mod process;
@@ -75,6 +76,8 @@ enum Task {
     Debugger,
     /// Run random IR programs, under random pass orders too, and compare their output with lli's
     Generated(generated::Options),
+    /// Run random loop nests at both `-march` levels, and compare their output with `clang -O0`'s
+    Nests(nests::Options),
     /// Measure the cache and saved IR on SQLite
     Reload(reload::Options),
     /// Use the page of `heddle explain` in headless Chromium
@@ -114,6 +117,7 @@ fn run(cli: Cli) -> Result<()> {
         Task::Hardened(options) => hardened::run(workspace, options),
         Task::Debugger => debugger::run(workspace),
         Task::Generated(options) => generated::run(workspace, options),
+        Task::Nests(options) => nests::run(workspace, options),
         Task::Reload(options) => reload::run(workspace, options),
         Task::Viewer(options) => viewer::run(workspace, options),
         Task::Scaling(options) => scaling::run(workspace, options),

@@ -20,6 +20,8 @@ pub const OPT: &str = "opt-22";
 pub const LLVM_LINK: &str = "llvm-link-22";
 /// Makes clang write its front end's output: nothing is optimised, yet everything may be.
 pub const RAW_IR: [&str; 4] = ["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm"];
+/// The levels of x86-64 that code is checked and measured at.
+pub const MARCHES: [&str; 2] = ["x86-64", "x86-64-v3"];
 
 const PACKAGES: [&str; 4] = ["heddle-compiler", "heddle-passes-shim", "heddle-x86-64-shim", "heddle-bench-marker"];
 
