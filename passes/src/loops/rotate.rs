@@ -4,7 +4,7 @@
 //! becomes the latch. A trip then takes one branch, and the body is sure to run, which lets its loads be hoisted.
 
 use heddle_plugin::analysis::{LoopId, Loops};
-use heddle_plugin::toolkit::{Cloner, SsaRepair, loop_form};
+use heddle_plugin::toolkit::{Cloner, LoopHints, SsaRepair, loop_form};
 use heddle_plugin::{Block, Function, Opcode, Pass, Value};
 
 /// The largest header that is copied.
@@ -76,7 +76,9 @@ fn sink_casts(function: &mut Function<'_>, header: Block) {
 fn rotate<'s>(function: &mut Function<'s>, cloner: &mut Cloner<'s>, loops: Loops<'_>, id: LoopId, preheader: Block) {
     let test = loops.get(id).header;
     let inward = usize::from(!loops.contains(id, function.successors(test)[0]));
+    let hints = LoopHints::of(function, loops, id);
     cloner.peel(function, &[test], &[(preheader, 0)], None);
+    hints.set(function, test);
     let (guard, body) = (cloner.block(test), function.successors(test)[inward]);
     // If the body starts with an inner loop, the two must not share a header.
     if function.predecessors(body).len() > 2 {

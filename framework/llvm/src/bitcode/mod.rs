@@ -90,6 +90,7 @@ enum Kind {
     Debug,
     AliasTag,
     Weights,
+    Loop,
     Other(Vec<u8>),
 }
 
@@ -99,6 +100,7 @@ impl Kind {
             b"dbg" => Self::Debug,
             b"tbaa" => Self::AliasTag,
             b"prof" => Self::Weights,
+            b"llvm.loop" => Self::Loop,
             _ => Self::Other(name),
         }
     }

@@ -9,6 +9,7 @@ pub mod debug;
 mod flags;
 pub mod intrinsics;
 pub mod layout;
+mod loop_hints;
 pub mod metadata;
 pub mod special;
 pub mod symbols;

@@ -8,7 +8,7 @@ use std::hash::Hash;
 use std::ops::Range;
 
 use heddle_plugin::abi::Record;
-use heddle_plugin::{Scope, Symbol, Type};
+use heddle_plugin::{Inst, Opcode, Scope, Symbol, Type};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
@@ -114,6 +114,11 @@ impl Normalizer<'_, '_> {
                 let probability = self.parser.node().and_then(|weights| self.parser.metadata().probability(weights))?;
                 self.work.buffer.push(b'p');
                 self.put_number(probability.map_or(u32::MAX, f32::to_bits));
+            }
+            b"llvm.loop" => {
+                let hints = self.parser.node().and_then(|node| self.parser.metadata().loop_hints(node))?;
+                self.work.buffer.push(b'l');
+                self.put_number(hints.onto(Inst::new(Opcode::Jump, Type::VOID)).flags.to_raw().into());
             }
             _ => self.parser.node().map(|_| self.work.buffer.push(b'?'))?,
         }

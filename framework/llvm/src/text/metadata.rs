@@ -102,7 +102,7 @@ impl<'a, 't> Graph<'t> for TextGraph<'a, 't> {
                 b'!' => Operand::Node(node(&mut input, self.nodes)?),
                 _ => {
                     input.skip_token()?;
-                    let number = input.small_integer();
+                    let number = if input.eat_word("false") { Some(0) } else { input.small_integer() };
                     skip_operand(&mut input)?;
                     number.map_or(Operand::Other, Operand::Integer)
                 }

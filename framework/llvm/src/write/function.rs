@@ -5,14 +5,15 @@ use std::collections::BTreeSet;
 use bumpalo::Bump;
 use heddle_ir::{Body, Module};
 use heddle_plugin::abi::Record;
+use heddle_plugin::toolkit::LoopHints;
 use heddle_plugin::{AliasTag, Block, Function, Opcode, Signature, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
 use super::debug::Locations;
 use super::names::Names;
-use super::symbol;
 use super::syntax::{self, list, printable, put, quoted, when};
 use super::template::{Hole, Holes, Mention, Template};
+use super::{loop_hints, symbol};
 
 /// Comments to write beside values and blocks. Each may have several.
 #[derive(Clone, Default, Debug)]
@@ -143,6 +144,11 @@ impl<'a> Writer<'a> {
             let taken = (probability * TOTAL as f32) as u32;
             let weights = self.holes.node(format_args!("!{{!\"branch_weights\", i32 {taken}, i32 {}}}", TOTAL - taken));
             put!(self.out, ", !prof {weights}");
+        }
+        if inst.opcode.is_terminator()
+            && let Some(hints) = loop_hints::node(&mut self.holes, LoopHints::from_terminator(inst))
+        {
+            put!(self.out, ", !llvm.loop {hints}");
         }
     }
 

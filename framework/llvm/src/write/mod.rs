@@ -6,6 +6,7 @@ mod debug;
 mod function;
 mod instruction;
 mod intrinsic;
+mod loop_hints;
 mod module;
 mod names;
 mod symbol;

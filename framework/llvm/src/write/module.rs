@@ -208,6 +208,11 @@ impl<'a> Joiner<'a> {
                 self.nodes.push(filled(text));
                 format!("!{}", self.nodes.len() - 1)
             }
+            Hole::Loop(properties) => {
+                let own = format!("!{}", self.nodes.len());
+                self.nodes.push(format!("distinct !{{{own}{}}}", filled(properties)));
+                own
+            }
             Hole::Unit => {
                 let file = self
                     .shared_node(format!("!DIFile(filename: {}, directory: \"\")", quoted(&self.module.source_file)));

@@ -15,6 +15,8 @@ pub enum Hole {
     /// The number of the metadata node with this text, which may mention earlier holes.
     Node(String),
     UniqueNode(String),
+    /// The number of a `!llvm.loop` node, in which this text follows the mention of itself.
+    Loop(String),
     /// The number of the module's debug information unit.
     Unit,
     /// The number of the `!tbaa` tag for this access path.

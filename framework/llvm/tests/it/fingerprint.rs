@@ -39,7 +39,8 @@ attributes #8 = { cold }
 !23 = !DILocation(line: 6, column: 3, scope: !20)
 !24 = !DILocalVariable(name: "x", scope: !20)
 !25 = !DILocalVariable(name: "y", scope: !20)
-!30 = distinct !{!30}
+!30 = distinct !{!30, !40}
+!40 = !{!"llvm.loop.unroll.count", i32 4}
 "#;
 
 fn fingerprint(text: &str) -> u128 {
@@ -83,6 +84,7 @@ fn all_that_reading_uses_counts() {
         ("cold", "noreturn"),
         ("\"char\"", "\"int\""),
         ("i32 9", "i32 2"),
+        ("i32 4", "i32 8"),
         ("line: 5", "line: 7"),
         ("column: 3", "column: 4"),
         ("%slot, !24", "%slot, !25"),

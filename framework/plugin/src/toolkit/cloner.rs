@@ -1,6 +1,6 @@
 //! Copying blocks.
 
-use super::SsaRepair;
+use super::{LoopHints, SsaRepair};
 use crate::{Attributes, Block, BlockMap, Function, List, Opcode, Tail, Value, ValueMap};
 
 /// Copies blocks, and knows its latest copy. Keep one for all the copies that a pass makes in a function.
@@ -155,6 +155,8 @@ impl<'s> Cloner<'s> {
                 }
                 if inst.opcode.is_terminator() {
                     let targets = function.collect(function.successors(block).iter().map(|&next| self.target(next)));
+                    // An edge to the first block of a peeled region no longer goes round a loop.
+                    let inst = if targets.contains(&self.entry) { LoopHints::default().onto(inst) } else { inst };
                     function.set_terminator(home, inst, &self.operands, &targets)
                 } else {
                     function.at_end(home).insert(inst, &self.operands)

@@ -6,6 +6,7 @@
 //! | Copy blocks, peel a loop or thread a jump | [`Cloner`] |
 //! | Give a loop a preheader, exit blocks or LCSSA form | [`loop_form`] |
 //! | Know how values change from trip to trip, and how many trips there are | [`Evolution`], [`Induction`], [`CountedLoop`] |
+//! | Read or set a loop's pragmas | [`LoopHints`] |
 //! | Ask whether accesses overlap | [`alias`], [`LoopWrites`] |
 //! | Know something of an integer | [`KnownBits`], [`Interval`] |
 //! | Evaluate an operation on constants | [`fold`] |
@@ -24,6 +25,7 @@ mod induction;
 mod interval;
 mod known_bits;
 pub mod loop_form;
+mod loop_hints;
 mod loop_writes;
 mod ssa;
 mod trips;
@@ -34,6 +36,7 @@ pub use evolution::{Affine, Evolution, Trip};
 pub use induction::{Induction, Recurrence};
 pub use interval::Interval;
 pub use known_bits::{KnownBits, has_known_bits};
+pub use loop_hints::{LoopHints, Unroll};
 pub use loop_writes::{LoopWrites, Write};
 pub use ssa::{EdgeKind, SsaRepair};
 pub use trips::CountedLoop;

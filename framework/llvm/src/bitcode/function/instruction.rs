@@ -152,7 +152,11 @@ impl BodyReader<'_, '_> {
 
     #[inline]
     fn terminator(&mut self, opcode: Opcode, operands: &[Operand]) -> Result<Value> {
-        let inst = Inst::new(opcode, Type::VOID);
+        let mut inst = Inst::new(opcode, Type::VOID);
+        if let Ok(index) = self.source.loops.binary_search_by_key(&self.position, |&(position, _)| position) {
+            let node = self.source.loops[index].1;
+            inst = self.metadata().loop_hints(node)?.onto(inst);
+        }
         if opcode == Opcode::Branch {
             let condition = self.typed(operands[0].id, Type::I1)?;
             let probability = self.attachment().map_or(Ok(None), |weights| self.metadata().probability(weights))?;

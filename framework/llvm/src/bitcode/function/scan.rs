@@ -26,6 +26,8 @@ pub struct Source<'t> {
     pub nodes: u32,
     /// The alias tags and branch weights, each with the position of its instruction, in order.
     pub attachments: Vec<(u32, Node)>,
+    /// The same for the hints of loops.
+    pub loops: Vec<(u32, Node)>,
     pub names: Option<Extent<'t>>,
 }
 
@@ -78,6 +80,7 @@ impl<'a, 't> Scanner<'a, 't> {
             results: 0,
             nodes: tables.nodes.base(),
             attachments,
+            loops: Vec::new(),
             names,
         };
         let (mut block, mut instruction, mut next_id) =
@@ -145,6 +148,9 @@ impl<'a, 't> Scanner<'a, 't> {
                 match (position, tables.kinds.get(&kind)) {
                     (&[position], Some(Kind::AliasTag | Kind::Weights)) => {
                         source.attachments.push((position as u32, tables.nodes.node(node, source.nodes)?));
+                    }
+                    (&[position], Some(Kind::Loop)) => {
+                        source.loops.push((position as u32, tables.nodes.node(node, source.nodes)?));
                     }
                     ([], Some(Kind::Other(name))) => check_attachment(name, NOWHERE)?,
                     _ => {}

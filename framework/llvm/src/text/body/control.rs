@@ -37,7 +37,9 @@ impl BodyReader<'_, '_> {
     pub(super) fn branch(&mut self) -> Result<Value> {
         if self.parser.input.peek() == b'l' {
             self.successor()?;
-            return Ok(self.out.emit(Inst::new(Opcode::Jump, Type::VOID), &[]));
+            let found = self.attachments()?;
+            let inst = self.with_weights(Inst::new(Opcode::Jump, Type::VOID), &found)?;
+            return Ok(self.out.emit(inst, &[]));
         }
         let (_, condition) = self.typed_value()?;
         for _ in 0..2 {

@@ -59,6 +59,7 @@ pub struct Workspace {
 struct Attachments {
     alias: Option<AliasTag>,
     weights: Option<Node>,
+    loop_hints: Option<Node>,
 }
 
 struct BodyReader<'a, 't> {
@@ -244,7 +245,11 @@ impl BodyReader<'_, '_> {
         Ok(found)
     }
 
-    fn with_weights(&mut self, inst: Inst, found: &Attachments) -> Result<Inst> {
+    /// A jump or a branch, with what its attachments say.
+    fn with_weights(&mut self, mut inst: Inst, found: &Attachments) -> Result<Inst> {
+        if let Some(node) = found.loop_hints {
+            inst = self.parser.metadata().loop_hints(node)?.onto(inst);
+        }
         Ok(match found.weights {
             Some(weights) if inst.opcode == Opcode::Branch => {
                 inst.with_probability(self.parser.metadata().probability(weights)?)
@@ -260,6 +265,7 @@ impl BodyReader<'_, '_> {
         let (kind, node) = (self.parser.attachment_kind(), self.parser.node()?);
         match kind {
             b"dbg" => self.location = self.source_location(node)?,
+            b"llvm.loop" => found.loop_hints = Some(node),
             b"prof" => found.weights = Some(node),
             _ => {}
         }

@@ -1,9 +1,11 @@
 //! Removes blocks that only pass control on.
 
+use heddle_plugin::toolkit::LoopHints;
 use heddle_plugin::toolkit::loop_form::has_plain_edges;
 use heddle_plugin::{Block, Opcode};
 
 use crate::scalar::simplify::editor::Editor;
+use crate::scalar::simplify::rules::language::Graph;
 
 /// A block with more predecessors than this is not bypassed: along a chain of joins, all would move at each link.
 const MAX_MOVED_EDGES: usize = 32;
@@ -13,6 +15,14 @@ pub fn bypass_empty_block(editor: &mut Editor, block: Block) -> bool {
     let Some(target) = editor.jump_target(block).filter(|&target| can_bypass(editor, block, target)) else {
         return false;
     };
+    let hints = LoopHints::at(editor, block);
+    if hints != LoopHints::default() && editor.is_header(target) {
+        match editor.sole_predecessor(block).filter(|&source| can_become_latch(editor, source)) {
+            Some(source) => hints.set(editor.function, source),
+            None if hints.is_directive() && !editor.is_late() => return false,
+            None => {}
+        }
+    }
     let passed_on = editor.predecessor_index(block, 0);
     let phis = editor.collect(editor.phis(target));
     let mut incoming = editor.list();
@@ -28,6 +38,12 @@ pub fn bypass_empty_block(editor: &mut Editor, block: Block) -> bool {
     }
     editor.delete_block(block);
     editor.did("empty block")
+}
+
+/// Whether a block can hold a loop's hints, and holds no other's.
+fn can_become_latch(editor: &Editor, block: Block) -> bool {
+    matches!(editor.opcode(editor.terminator(block)), Opcode::Jump | Opcode::Branch)
+        && editor.successors(block).iter().all(|&next| editor.is_forward_edge(block, next))
 }
 
 fn can_bypass(editor: &Editor, block: Block, target: Block) -> bool {

@@ -1,5 +1,6 @@
 //! Ranks of blocks, and edits of blocks and edges that queue whatever they may have made simpler.
 
+use heddle_plugin::toolkit::LoopHints;
 use heddle_plugin::{Block, Function, Inst, List, Opcode, Type, Value};
 
 use super::{BlockInfo, Editor, State};
@@ -186,11 +187,23 @@ impl Editor<'_, '_> {
         }
     }
 
-    /// Replaces a block's terminator. Phis keep their values in the blocks that it still leads to.
+    /// Replaces a block's terminator. Phis keep their values in the blocks that it still leads to, and a latch
+    /// keeps its loop's hints.
     pub fn set_terminator(&mut self, block: Block, inst: Inst, operands: &[Value], successors: &[Block]) {
         self.release_operands(self.terminator(block));
         self.release_edges(block);
+        let hints = LoopHints::at(self, block);
+        let goes_round = |&target: &Block| !self.is_forward_edge(block, target);
+        let is_same_latch = hints != LoopHints::default()
+            && self
+                .successors(block)
+                .iter()
+                .filter(|it| goes_round(it))
+                .eq(successors.iter().filter(|it| goes_round(it)));
         self.function.set_terminator(block, inst, operands, successors);
+        if is_same_latch {
+            hints.set(self.function, block);
+        }
         self.revisit_block(block);
     }
 
