@@ -31,7 +31,9 @@ pub struct TargetInfo {
     pub immediate_bits: u32,
     /// How many instructions an operation takes, or 0 if it would be done lane by lane.
     pub vector_cost: extern "C" fn(&VectorOperation) -> u32,
-    reserved: [u64; 8],
+    /// The same for a [`VectorPattern`].
+    pub pattern_cost: extern "C" fn(pattern: VectorPattern, lane: Type, lanes: u32) -> u32,
+    reserved: [u64; 7],
 }
 
 /// A scalar instruction, to be done on several lanes at once.
@@ -58,6 +60,64 @@ impl VectorOperation {
     }
 }
 
+/// Work on vectors that no scalar instruction describes. Its cost is for vectors of so many lanes of a type.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(C)]
+pub struct VectorPattern {
+    /// What is done.
+    pub kind: PatternKind,
+    /// How many vectors an interleaving takes, or a deinterleaving gives. Else 1.
+    pub factor: u32,
+}
+
+/// The kind of a [`VectorPattern`]. A target gives 0 for one that it does not know.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(transparent)]
+pub struct PatternKind(u32);
+
+impl PatternKind {
+    /// One scalar in every lane.
+    pub const SPLAT: Self = Self(0);
+    /// The lanes in the opposite order.
+    pub const REVERSE: Self = Self(1);
+    /// The last lane of one vector, and then all but the last of another.
+    pub const SPLICE: Self = Self(2);
+    /// Each lane from one of two vectors, where it stands.
+    pub const BLEND: Self = Self(3);
+    /// Any order of the lanes of one vector.
+    pub const PERMUTE: Self = Self(4);
+    /// The lanes of several vectors by turns.
+    pub const INTERLEAVE: Self = Self(5);
+    /// The reverse of that, with all of its results.
+    pub const DEINTERLEAVE: Self = Self(6);
+    /// One lane, from a scalar.
+    pub const INSERT: Self = Self(7);
+    /// One lane, as a scalar.
+    pub const EXTRACT: Self = Self(8);
+    /// `llvm.masked.load`.
+    pub const MASKED_LOAD: Self = Self(9);
+    /// `llvm.masked.store`.
+    pub const MASKED_STORE: Self = Self(10);
+    /// `llvm.masked.gather`.
+    pub const GATHER: Self = Self(11);
+    /// `llvm.masked.scatter`.
+    pub const SCATTER: Self = Self(12);
+    /// `trunc((zext a + zext b + 1) >> 1)`.
+    pub const AVERAGE: Self = Self(13);
+    /// `trunc(smin(smax(a, least), most))` with the bounds of a lane of half the width, signed or unsigned.
+    pub const SATURATING_TRUNCATION: Self = Self(14);
+    /// `sum += sext a * sext b`, in `i32` lanes of which only the total is ever used.
+    pub const SUM_OF_PRODUCTS: Self = Self(15);
+    /// Likewise `sum += zext a`, or `sum += zext(umax(a, b) - umin(a, b))`.
+    pub const SUM_OF_DISTANCES: Self = Self(16);
+}
+
+impl From<PatternKind> for VectorPattern {
+    fn from(kind: PatternKind) -> Self {
+        Self { kind, factor: 1 }
+    }
+}
+
 impl TargetInfo {
     /// A modest 64-bit machine with no vectors. It stands for a target that does not describe itself.
     pub const GENERIC: Self = Self {
@@ -69,7 +129,8 @@ impl TargetInfo {
         offset_bits: 12,
         immediate_bits: 12,
         vector_cost: lane_by_lane,
-        reserved: [0; 8],
+        pattern_cost: no_pattern,
+        reserved: [0; 7],
     };
 
     /// One lane of a kernel target. The vector unit is for the work-items, and 64 bits take two registers.
@@ -100,6 +161,12 @@ impl TargetInfo {
         Some((self.vector_cost)(operation)).filter(|&cost| cost != 0)
     }
 
+    /// The same for a pattern on so many lanes of its operands' type.
+    #[inline]
+    pub fn cost_of_pattern(&self, pattern: impl Into<VectorPattern>, lane: Type, lanes: u32) -> Option<u32> {
+        Some((self.pattern_cost)(pattern.into(), lane, lanes)).filter(|&cost| cost != 0)
+    }
+
     /// How many vector registers hold that many lanes of a scalar type.
     #[inline]
     pub const fn registers_for(&self, lane: Type, lanes: u32) -> u32 {
@@ -108,6 +175,10 @@ impl TargetInfo {
 }
 
 extern "C" fn lane_by_lane(_: &VectorOperation) -> u32 {
+    0
+}
+
+extern "C" fn no_pattern(_: VectorPattern, _: Type, _: u32) -> u32 {
     0
 }
 
