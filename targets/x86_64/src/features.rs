@@ -6,7 +6,7 @@ use heddle_plugin::{Function, Signature};
 pub use heddle_x86_isa::Feature;
 use heddle_x86_isa::Feature::*;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct Features(u64);
 
 /// Not features of the table: they only tell which registers exist.
@@ -80,6 +80,7 @@ const IMPLIED: &[(u64, u64)] = &[
 impl Features {
     /// The first x86-64 processors.
     pub const BASELINE: Self = Self(V1);
+    pub const V3: Self = Self(V3);
 
     #[inline]
     pub fn of(function: &Function<'_>) -> Self {
@@ -121,6 +122,16 @@ impl Features {
     #[inline]
     pub const fn has(self, feature: Feature) -> bool {
         self.0 >> feature as u64 & 1 != 0
+    }
+
+    #[inline]
+    pub fn insert(&mut self, feature: Feature) {
+        self.0 |= 1 << feature as u64;
+    }
+
+    /// One of these that `given` lacks.
+    pub fn first_beyond(self, given: Self) -> Option<Feature> {
+        Feature::all().find(|&feature| self.has(feature) && !given.has(feature))
     }
 
     /// Whether there is anything to select beyond the baseline's instructions.

@@ -5,9 +5,10 @@
 use heddle_machine::Isa;
 pub use heddle_machine::program::{Address, Arg, Base, Callee, Control, Goal, Library, Position, Recipe};
 use heddle_plugin::{Function, Inst, Opcode, ParamFlags, Symbol, Type, Value};
+use heddle_x86_isa::Prefix;
 
 use crate::abi::{Arguments, Returned, also_clobbered, results};
-use crate::encode::{Alu, Cond, Imm, Op, Shift, Size};
+use crate::encode::{Alu, Cond, Op, Shift, Size, op};
 use crate::vex::Encoding;
 
 pub type Program = heddle_machine::program::Program<X86>;
@@ -26,12 +27,11 @@ pub enum Step {
     },
     /// Zeroes a register, and overwrites the flags.
     Clear(Arg),
-    /// Exactly this instruction.
+    /// Exactly this row of the table, or with AVX its VEX form. The operands are in Intel's order.
     Encode {
         op: Op,
-        reg: Arg,
-        rm: Arg,
-        imm: Imm,
+        args: [Arg; 3],
+        fourth: VexTail,
     },
     /// `to = left op right`, by an instruction that overwrites its first operand. `size` is that of a copy. Unless the
     /// operation commutes, `right` must be read late.
@@ -65,10 +65,6 @@ pub enum Step {
         to: Arg,
         value: Arg,
         count: Option<u8>,
-    },
-    ByteSwap {
-        size: Size,
-        reg: Arg,
     },
     Compare {
         size: Size,
@@ -107,8 +103,11 @@ pub enum Step {
         rm: Arg,
         tail: VexTail,
     },
-    Bytes(&'static [u8]),
-    Byte(u8),
+    Prefix(Prefix),
+    /// Takes no code, but makes an instruction of an empty sequence.
+    Nothing,
+    /// A trap that tells a debugger or a kernel what kind of check has failed.
+    FailCheck(u8),
     /// The function's [`Assembly`] of that number.
     Assembly(u32),
     Control(Control<Cond>),
@@ -124,6 +123,13 @@ pub enum Step {
     },
     /// Lowers the stack pointer by a multiple of 16 bytes, and overwrites the register that says how many.
     GrowStack(Arg),
+}
+
+impl Step {
+    /// An instruction without operands.
+    pub const fn plain(op: Op) -> Self {
+        Self::Encode { op, args: [Arg::NONE; 3], fourth: VexTail::None }
+    }
 }
 
 /// The byte that ends an instruction with a VEX prefix.
@@ -172,7 +178,7 @@ pub struct X86;
 impl Isa for X86 {
     const NAME: &str = "x86-64";
     const VECTOR_BYTES: u8 = 16;
-    const NOP: Step = Step::Bytes(&[0x90]);
+    const NOP: Step = Step::plain(op!("nop"));
 
     type Step = Step;
     type Cond = Cond;

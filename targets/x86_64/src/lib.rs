@@ -26,7 +26,7 @@ use std::cell::Cell;
 use heddle_machine::Backend;
 use heddle_machine::attributes::CodeOptions;
 use heddle_machine::reg::Class;
-use heddle_plugin::{Attributes, Convention, Function, Opcode, Pass, Result, Value};
+use heddle_plugin::{Attributes, Convention, Error, Function, Opcode, Pass, Result, Value};
 
 use crate::emit::{Emitter, Inlined};
 use crate::encode::Assembler;
@@ -130,11 +130,16 @@ impl Compiler {
         }
         options.report_frame(function, shape.bytes, backend.program.needs.dynamic_stack);
 
-        assembler.has_avx = is_kernel || features.has(Feature::Avx);
-        assembler.has_avx2 = is_kernel || features.has(Feature::Avx2);
+        assembler.features = if is_kernel { Features::V3 } else { features };
         assembler.has_ymm = has_ymm;
         backend.emit(function, &options, shape.can_be_deferred, |function, plan| {
             Emitter::new(function, plan, shape, assembler, inlined)
-        })
+        })?;
+        if function.verifying()
+            && let Some(feature) = assembler.needed.first_beyond(assembler.features)
+        {
+            return Err(Error::new(format!("the code needs `{}`, which the function does not have", feature.name())));
+        }
+        Ok(())
     }
 }

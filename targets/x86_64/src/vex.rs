@@ -69,16 +69,6 @@ impl Encoding {
     }
 }
 
-impl From<heddle_x86_isa::Encoding> for Encoding {
-    fn from(row: heddle_x86_isa::Encoding) -> Self {
-        let field = |flag, bit| if row.has(flag) { bit } else { 0 };
-        let implied = Self::new(row.prefix, 0).fields & !Self::LONG;
-        let sizes =
-            field(heddle_x86_isa::Encoding::WIDE, Self::WIDE) | field(heddle_x86_isa::Encoding::LONG, Self::LONG);
-        Self { map: row.map, fields: sizes | implied, opcode: row.opcode }
-    }
-}
-
 /// An instruction: the immediate of an [`Opcode::Machine`] or an [`Opcode::MachineAccess`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Pod, Zeroable)]
 #[bytemuck(crate = "bytemuck")]

@@ -13,6 +13,21 @@ pub struct Encoding {
     pub flags: u8,
 }
 
+/// The prefixes that no row has, and that may stand before one.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Prefix {
+    Lock = 0xf0,
+    Repeat = 0xf3,
+    /// An indirect jump or call may land anywhere.
+    NoTrack = 0x3e,
+    Fs = 0x64,
+    Gs = 0x65,
+    OperandSize = 0x66,
+    AddressSize = 0x67,
+    /// `REX.W` alone.
+    Wide = 0x48,
+}
+
 /// `[base + index << shift + displacement]`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct Address {
@@ -54,6 +69,8 @@ impl Encoding {
     pub const LONG: u8 = 4;
     /// The operand-size prefix, apart from a mandatory one.
     pub const WORD: u8 = 8;
+    /// The instruction is known to leave the processor's flags alone.
+    pub const KEEPS_FLAGS: u8 = 16;
 
     pub(crate) const EMPTY: Self = Self { prefix: 0, map: 0, opcode: 0, modrm: 0, flags: 0 };
 
@@ -82,10 +99,14 @@ impl Encoding {
         if self.has(Self::VEX) {
             self.write_vex(rex, fields.vex, out);
         } else {
-            for prefix in [if self.has(Self::WORD) { 0x66 } else { 0 }, self.prefix, rex] {
-                if prefix != 0 {
-                    out.push(prefix);
-                }
+            if self.has(Self::WORD) {
+                out.push(0x66);
+            }
+            if self.prefix != 0 {
+                out.push(self.prefix);
+            }
+            if rex != 0 {
+                out.push(rex);
             }
             match self.map {
                 0 => {}
@@ -142,17 +163,21 @@ impl Address {
             out.extend([reg | Self::ESCAPE, scaled | Self::NO_BASE]);
             return out.extend(self.displacement.to_le_bytes());
         };
-        let (mode, len) = match i8::try_from(self.displacement) {
-            Ok(0) if !self.is_patched && base != Self::NO_BASE => (0x00, 0),
-            Ok(_) if !self.is_patched => (0x40, 1),
-            _ => (0x80, 4),
+        let mode = match i8::try_from(self.displacement) {
+            Ok(0) if !self.is_patched && base != Self::NO_BASE => 0x00,
+            Ok(_) if !self.is_patched => 0x40,
+            _ => 0x80,
         };
         if self.index.is_some() || base == Self::ESCAPE {
             out.extend([mode | reg | Self::ESCAPE, scaled | base]);
         } else {
             out.push(mode | reg | base);
         }
-        out.extend_from_slice(&self.displacement.to_le_bytes()[..len]);
+        match mode {
+            0x00 => {}
+            0x40 => out.push(self.displacement as u8),
+            _ => out.extend(self.displacement.to_le_bytes()),
+        }
     }
 }
 

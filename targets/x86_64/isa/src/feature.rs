@@ -26,6 +26,10 @@ features! {
 }
 
 impl Feature {
+    pub fn all() -> impl Iterator<Item = Self> {
+        NAMES.iter().map(|&(feature, _)| feature)
+    }
+
     /// As in the `target-features` of LLVM IR.
     pub const fn name(self) -> &'static str {
         NAMES[self as usize].1

@@ -11,6 +11,6 @@ mod register;
 pub mod table;
 mod text;
 
-pub use encode::{Address, Encoding, Fields, Rm, write_nops};
+pub use encode::{Address, Encoding, Fields, Prefix, Rm, write_nops};
 pub use feature::Feature;
 pub use register::{Class, Register};

@@ -4,7 +4,7 @@ use heddle_machine::reg::{Reg, RegSet};
 use heddle_plugin::code::UnwindOp;
 
 use super::Emitter;
-use crate::encode::{Alu, Assembler, Cond, Loc, Op, Size};
+use crate::encode::{Alu, Assembler, Cond, Loc, Size, op};
 use crate::isa::{Address, Base};
 use crate::registers::{R11, RAX, RBP, RBX, RSP, VECTOR, dwarf_number};
 
@@ -54,7 +54,7 @@ impl Emitter<'_> {
         }
         let probed = shape.probe_interval.map_or(0, |interval| shape.reserved / interval * interval);
         if probed != 0 {
-            self.assembler.op(Op::LEA.wide(), R11, Loc::at(RSP, -probed));
+            self.assembler.lea(Size::Qword, R11, Loc::at(RSP, -probed));
             if !shape.pointers.has_frame_pointer {
                 self.unwind(UnwindOp::DefineFrame, R11, depth + probed);
             }
@@ -119,7 +119,7 @@ impl Emitter<'_> {
     /// See [`Step::GrowStack`](crate::isa::Step::GrowStack).
     pub(super) fn grow_stack(&mut self, bytes: Reg) {
         if self.shape.probe_interval.is_some() {
-            self.assembler.op(Op::NEG.wide(), Reg::NONE, Loc::Reg(bytes));
+            self.assembler.op(op!("neg r64/m64"), &[Loc::Reg(bytes)]);
             self.assembler.alu(Alu::Add, Size::Qword, Loc::Reg(bytes), Loc::Reg(RSP));
             self.realign(bytes);
             self.probe_down_to(bytes);
@@ -142,7 +142,7 @@ impl Emitter<'_> {
             }
         };
         if shape.is_dynamic {
-            self.assembler.op(Op::LEA.wide(), RSP, Loc::at(RBP, -8 * saved.size() as i32));
+            self.assembler.lea(Size::Qword, RSP, Loc::at(RBP, -8 * saved.size() as i32));
         } else if shape.reserved != 0 {
             self.assembler.alu(Alu::Add, Size::Qword, Loc::Reg(RSP), Loc::Imm(shape.reserved));
             note_depth(self, saved);

@@ -11,18 +11,18 @@ use heddle_machine::buffer::Label;
 use heddle_machine::code::Operand;
 use heddle_machine::emit::{Encoder, Labels, Plan};
 use heddle_machine::frame::Object;
-use heddle_machine::reg::Reg;
 use heddle_machine::regalloc::Move;
 use heddle_machine::{Buffer, Layout};
 use heddle_plugin::code::RelocKind;
 use heddle_plugin::{Function, MachineCode, Result};
+use heddle_x86_isa::Prefix;
 
 pub use self::assembly::Inlined;
 use self::flags::Flags;
 use self::frame::Described;
 use self::zeroing::Cleared;
 pub use self::zeroing::is_x87;
-use crate::encode::{Alu, Assembler, Cond, ENDBR64, Loc, NOTRACK, Op, Size, Target};
+use crate::encode::{Alu, Assembler, Cond, Loc, Size, Target, op};
 use crate::frame::Shape;
 use crate::isa::{Address, Arg, Base, Callee, Step, X86};
 use crate::registers::{RAX, RDX, dwarf_number};
@@ -88,11 +88,11 @@ impl<'a> Emitter<'a> {
             Callee::ThroughGot(symbol) => Loc::Relative(Target::Symbol(symbol, RelocKind::GotCall32), 0),
             Callee::Indirect(address) => self.loc(address),
             Callee::Untracked(address) => {
-                self.assembler.bytes(NOTRACK);
+                self.assembler.prefix(Prefix::NoTrack);
                 self.loc(address)
             }
         };
-        self.assembler.op(if is_jump { Op::JUMP } else { Op::CALL }, Reg::NONE, address);
+        self.assembler.op(if is_jump { op!("jmp r64/m64") } else { op!("call r64/m64") }, &[address]);
     }
 }
 
@@ -139,11 +139,11 @@ impl<'a> Encoder<'a, X86> for Emitter<'a> {
     }
 
     fn jump_indirect(&mut self, address: Arg) {
-        self.assembler.op(Op::JUMP, Reg::NONE, self.loc(address));
+        self.assembler.op(op!("jmp r64/m64"), &[self.loc(address)]);
     }
 
     fn test_address(&mut self, address: Arg, label: Label, spare: Arg) -> Cond {
-        self.assembler.op(Op::LEA.wide(), self.reg(spare), Loc::Relative(Target::Label(label), 0));
+        self.assembler.lea(Size::Qword, self.reg(spare), Loc::Relative(Target::Label(label), 0));
         self.assembler.alu(Alu::Cmp, Size::Qword, self.loc(address), self.loc(spare));
         Cond::EQUAL
     }
@@ -160,11 +160,11 @@ impl<'a> Encoder<'a, X86> for Emitter<'a> {
         }
         self.flags = Flags::Unknown;
         self.leave_avx();
-        self.assembler.bytes(&[0xc3]);
+        self.assembler.op(op!("ret"), &[]);
     }
 
     fn mark_branch_target(&mut self) {
-        self.assembler.bytes(ENDBR64);
+        self.assembler.op(op!("endbr64"), &[]);
     }
 
     fn save_exception(&mut self, object: Object) {

@@ -7,7 +7,7 @@ use heddle_plugin::code::RelocKind;
 
 use super::Emitter;
 use super::flags::Flags;
-use crate::encode::{Loc, Memory, Op, Size, Target};
+use crate::encode::{Loc, Memory, Size, Target, op};
 use crate::isa::{Address, Arg, Base, Position, Recipe};
 use crate::registers::{RSP, is_xmm};
 
@@ -109,18 +109,21 @@ impl Emitter<'_> {
             Recipe::AllOnes => self.assembler.fill(size, reg),
             Recipe::AddressOf(address) => {
                 let address = self.address(&address);
-                self.assembler.op(Op::LEA.wide(), reg, address);
+                self.assembler.lea(Size::Qword, reg, address);
             }
             Recipe::Load(bytes, address) => {
                 let from = self.address(&address);
                 self.assembler.copy(Size::of_bytes(bytes), to, from);
             }
             Recipe::Symbol { symbol, through_got, offset } => {
-                let (op, kind) =
-                    if through_got { (Op::LOAD, RelocKind::GotLoad32) } else { (Op::LEA, RelocKind::Relative32) };
-                self.assembler.op(op.wide(), reg, Loc::Relative(Target::Symbol(symbol, kind), 0));
+                let (op, kind) = if through_got {
+                    (op!("mov r64,r64/m64"), RelocKind::GotLoad32)
+                } else {
+                    (op!("lea r64,m"), RelocKind::Relative32)
+                };
+                self.assembler.op(op, &[to, Loc::Relative(Target::Symbol(symbol, kind), 0)]);
                 if offset != 0 {
-                    self.assembler.op(Op::LEA.wide(), reg, Loc::at(reg, offset));
+                    self.assembler.lea(Size::Qword, reg, Loc::at(reg, offset));
                 }
             }
         }

@@ -3,12 +3,14 @@
 use heddle_machine::reg::Reg;
 use heddle_plugin::Symbol;
 use heddle_plugin::code::RelocKind;
+use heddle_x86_isa::{Encoding, Prefix};
 
 use super::Emitter;
 use super::flags::Flags;
-use crate::encode::{Alu, Cond, Imm, Loc, Memory, Op, Shift, Size, Target};
+use crate::encode::{Alu, Cond, Loc, Memory, Shift, Size, Target, op};
+use crate::features::Feature;
 use crate::isa::{Step, VexTail};
-use crate::registers::{RDI, is_xmm};
+use crate::registers::{RAX, RDI, is_xmm};
 
 impl Emitter<'_> {
     /// `is_final` says that it is the last of its sequence.
@@ -38,10 +40,14 @@ impl Emitter<'_> {
             Step::Select { cond, size, to, if_true, if_false } => {
                 self.select(cond, size, self.reg(to), self.loc(if_true), self.loc(if_false));
             }
-            Step::Encode { op, reg, rm, imm } => {
-                let (reg, rm) = (self.reg(reg), self.loc(rm));
-                self.assembler.instruction(op, reg, rm, imm);
-                self.flags = if op.keeps_flags() { self.flags } else { Flags::Unknown };
+            Step::Encode { op, args: [first, second, third], fourth } => {
+                let fourth = match fourth {
+                    VexTail::None => Loc::Reg(Reg::NONE),
+                    VexTail::Byte(byte) => Loc::Imm(byte.into()),
+                    VexTail::Register(position) => Loc::Reg(self.operand(position).reg),
+                };
+                self.assembler.op(op, &[self.loc(first), self.loc(second), self.loc(third), fourth]);
+                self.flags = if op.row().encoding.has(Encoding::KEEPS_FLAGS) { self.flags } else { Flags::Unknown };
             }
             _ => {
                 self.flags = Flags::Unknown;
@@ -56,14 +62,15 @@ impl Emitter<'_> {
                 let reg = self.reg(reg);
                 self.assembler.clear(reg);
             }
-            Step::Binary { op, size, to, left, right, imm } if self.assembler.has_avx && op.is_sse() => {
-                let (to, left, right) = (self.reg(to), self.reg(left), self.loc(right));
-                self.assembler.vex(op.as_vex(size), to, left, right, imm.map_or(Imm::None, Imm::Byte));
-            }
-            Step::Binary { op, size, to, left, right, imm, .. } => {
-                let to = self.reg(to);
-                let other = self.start_binary(size, to, self.loc(left), self.loc(right));
-                self.assembler.instruction(op, to, other, imm.map_or(Imm::None, Imm::Byte));
+            Step::Binary { op, size, to, left, right, imm } => {
+                let (to, left, right) = (self.reg(to), self.loc(left), self.loc(right));
+                let imm = Loc::Imm(imm.map_or(0, i32::from));
+                if self.assembler.features.has(Feature::Avx) && op.vex() != op {
+                    let op = if size == Size::Ymm { op.long() } else { op.vex() };
+                    return self.assembler.op(op, &[Loc::Reg(to), left, right, imm]);
+                }
+                let other = self.start_binary(size, to, left, right);
+                self.assembler.op(op, &[Loc::Reg(to), other, imm]);
             }
             Step::Update { alu, size, to, from } => {
                 let (to, from) = (self.loc(to), self.loc(from));
@@ -72,10 +79,6 @@ impl Emitter<'_> {
             Step::Shift { shift, size, to, value, count } => {
                 self.shift(shift, size, self.reg(to), self.reg(value), count)
             }
-            Step::ByteSwap { size, reg } => {
-                let reg = self.reg(reg);
-                self.assembler.byte_swap(size, reg);
-            }
             Step::Test { size, left, right } => {
                 let (left, right) = (self.loc(left), self.loc(right));
                 self.assembler.test(size, left, right);
@@ -83,15 +86,19 @@ impl Emitter<'_> {
             Step::Vex { encoding, reg, second, rm, tail } => {
                 let (second, rm) = if let Loc::Reg(_) = self.loc(second) { (second, rm) } else { (rm, second) };
                 let imm = match tail {
-                    VexTail::None => Imm::None,
-                    VexTail::Byte(byte) => Imm::Byte(byte),
-                    VexTail::Register(position) => Imm::Byte(self.operand(position).reg.0 << 4),
+                    VexTail::None => None,
+                    VexTail::Byte(byte) => Some(byte),
+                    VexTail::Register(position) => Some(self.operand(position).reg.0 << 4),
                 };
                 let (reg, second, rm) = (self.reg(reg), self.reg(second), self.loc(rm));
                 self.assembler.vex(encoding, reg, second, rm, imm);
             }
-            Step::Bytes(bytes) => self.assembler.bytes(bytes),
-            Step::Byte(byte) => self.assembler.bytes(&[byte]),
+            Step::Prefix(prefix) => self.assembler.prefix(prefix),
+            Step::Nothing => {}
+            Step::FailCheck(code) => {
+                self.assembler.prefix(Prefix::AddressSize);
+                self.assembler.op(op!("ud1 r32,r32/m32"), &[Loc::Reg(RAX), Loc::at(RAX, code.into())]);
+            }
             Step::Assembly(index) => self.assembly(index),
             Step::FindThreadLocal { variable, resolver } => self.find_thread_local(variable, resolver),
             Step::AddThreadOffset { to, variable } => {
@@ -121,12 +128,12 @@ impl Emitter<'_> {
             _ => None,
         };
         if let Some(sum) = sum {
-            self.assembler.op(Op::LEA.sized(size), to, sum);
+            self.assembler.lea(size, to, sum);
             return false;
         }
         match (alu, self.start_binary(size, to, left, right)) {
-            (Alu::Add, Loc::Imm(1)) => self.assembler.op(Op::INC.sized(size), Reg::NONE, Loc::Reg(to)),
-            (Alu::Add, Loc::Imm(-1)) => self.assembler.op(Op::DEC.sized(size), Reg::NONE, Loc::Reg(to)),
+            (Alu::Add, Loc::Imm(1)) => self.assembler.op(op!("inc rV/mV", size), &[Loc::Reg(to)]),
+            (Alu::Add, Loc::Imm(-1)) => self.assembler.op(op!("dec rV/mV", size), &[Loc::Reg(to)]),
             (_, other) => self.assembler.alu(alu, size, Loc::Reg(to), other),
         }
         true
@@ -158,16 +165,18 @@ impl Emitter<'_> {
             assembler.copy(size, Loc::Reg(to), other);
             assembler.buffer.bind(done);
         } else {
-            assembler.op(Op::move_if(cond).sized(size), to, other);
+            assembler.op(cond.conditional_move(size), &[Loc::Reg(to), other]);
         }
     }
 
     /// The padding prefixes are the ABI's: they leave a linker room to write a faster sequence.
     fn find_thread_local(&mut self, variable: Symbol, resolver: Symbol) {
         let assembler = &mut *self.assembler;
-        assembler.bytes(&[0x66]);
-        assembler.op(Op::LEA.wide(), RDI, Loc::Relative(Target::Symbol(variable, RelocKind::TlsGeneralDynamic32), 0));
-        assembler.bytes(&[0x66, 0x66, 0x48]);
+        assembler.prefix(Prefix::OperandSize);
+        assembler.lea(Size::Qword, RDI, Loc::Relative(Target::Symbol(variable, RelocKind::TlsGeneralDynamic32), 0));
+        for prefix in [Prefix::OperandSize, Prefix::OperandSize, Prefix::Wide] {
+            assembler.prefix(prefix);
+        }
         assembler.call(resolver);
     }
 }

@@ -1,19 +1,18 @@
 //! Clearing registers on the way out of a function, so that they leak nothing and serve no gadget.
 
 use heddle_machine::attributes::Zeroing;
-use heddle_machine::reg::RegSet;
+use heddle_machine::reg::{Reg, RegSet};
 use heddle_plugin::{Function, Result};
 
 use super::{Allocated, Emitter};
 use crate::abi::{ARGUMENTS, Returned, results};
-use crate::encode::x87;
+use crate::encode::{Loc, op};
 use crate::features::{Feature, Features};
 use crate::frame::{Shape, unsupported};
 use crate::isa::Step;
 use crate::registers::{R11, RAX, RDX, VECTOR, VOLATILE};
 
 const X87_REGISTERS: usize = 8;
-const VZEROUPPER: &[u8] = &[0xc5, 0xf8, 0x77];
 
 /// What is cleared, unless it holds a result or an argument of a tail call.
 #[derive(Clone, Copy)]
@@ -64,11 +63,7 @@ impl Cleared {
 }
 
 pub fn is_x87(step: &Step) -> bool {
-    match *step {
-        Step::Encode { op, .. } => op.is_x87(),
-        Step::Bytes(&[first, ..]) => x87::is_escape(first),
-        _ => false,
-    }
+    matches!(step, Step::Encode { op, .. } if op.row().feature == Feature::X87)
 }
 
 impl Emitter<'_> {
@@ -81,11 +76,11 @@ impl Emitter<'_> {
         let assembler = &mut *self.assembler;
         if x87 {
             let free = X87_REGISTERS - if is_return { x87_results } else { 0 };
-            (0..free).for_each(|_| assembler.bytes(x87::FLDZ));
-            (0..free).for_each(|_| assembler.bytes(x87::DISCARD));
+            (0..free).for_each(|_| assembler.op(op!("fldz"), &[]));
+            (0..free).for_each(|_| assembler.op(op!("fstp sti/"), &[Loc::Reg(Reg(0))]));
         }
         if upper_halves {
-            assembler.bytes(VZEROUPPER);
+            assembler.op(op!("vzeroupper"), &[]);
         }
         registers.iter().for_each(|reg| assembler.clear(reg));
     }

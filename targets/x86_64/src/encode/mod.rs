@@ -5,21 +5,18 @@ pub mod sse;
 #[cfg(test)]
 mod tests;
 mod vex;
-pub mod x87;
 
 use heddle_machine::Buffer;
 use heddle_machine::buffer::{BranchForms, Label, Mark};
 use heddle_machine::reg::Reg;
 use heddle_plugin::Symbol;
 use heddle_plugin::code::{Part, PartKind, Reloc, RelocKind};
-pub use op::{Alu, Cond, Op, Shift, Size};
+use heddle_x86_isa::{Address, Fields, Prefix, Rm};
 
-use crate::registers::{RAX, RBP, RSP, is_xmm};
-
-/// Marks where an indirect jump or call may land.
-pub const ENDBR64: &[u8] = &[0xf3, 0x0f, 0x1e, 0xfa];
-/// The prefix of an indirect jump or call that may land anywhere.
-pub const NOTRACK: &[u8] = &[0x3e];
+pub(crate) use self::op::op;
+pub use self::op::{Alu, Cond, Op, Shift, Size, Sizes, extension};
+use crate::features::{Feature, Features};
+use crate::registers::{RAX, is_xmm};
 
 /// `[base + index << shift + displacement]`. Either register may be [`Reg::NONE`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -66,39 +63,9 @@ impl Loc {
     }
 }
 
-/// The immediate that ends an instruction.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Imm {
-    None,
-    Byte(u8),
-    Word(i16),
-    Dword(i32),
-}
-
-impl Imm {
-    /// The full immediate of an instruction of that size.
-    #[inline]
-    fn sized(number: i32, size: Size) -> Self {
-        match size {
-            Size::Byte => Self::Byte(number as u8),
-            Size::Word => Self::Word(number as i16),
-            _ => Self::Dword(number),
-        }
-    }
-
-    #[inline]
-    fn len(self) -> u8 {
-        match self {
-            Self::None => 0,
-            Self::Byte(_) => 1,
-            Self::Word(_) => 2,
-            Self::Dword(_) => 4,
-        }
-    }
-}
-
 struct Fixup {
-    field: Mark,
+    /// Where the field ends.
+    end: Mark,
     target: Target,
     addend: i32,
 }
@@ -107,9 +74,10 @@ struct Fixup {
 pub struct Assembler {
     pub buffer: Buffer,
     fixups: Vec<Fixup>,
-    /// Whether SSE instructions take their VEX forms.
-    pub has_avx: bool,
-    pub has_avx2: bool,
+    /// What the function may use. With AVX, SSE instructions take their VEX forms: among 256-bit ones they would stall.
+    pub features: Features,
+    /// What the instructions so far need.
+    pub needed: Features,
     /// Whether the function uses the upper halves of the vector registers.
     pub has_ymm: bool,
 }
@@ -119,13 +87,14 @@ impl Assembler {
     pub fn start(&mut self, labels: usize) {
         self.buffer.start(labels);
         self.fixups.clear();
+        self.needed = Features::default();
     }
 
     /// Settles the branches, and writes the code into the empty `part`.
     pub fn finish(&mut self, part: &mut Part) {
         self.buffer.finish::<Branches>(&mut part.bytes);
-        for &Fixup { field, target, addend } in &self.fixups {
-            let offset = self.buffer.offset(field);
+        for &Fixup { end, target, addend } in &self.fixups {
+            let offset = self.buffer.offset(end) - 4;
             let (symbol, kind) = match target {
                 Target::Symbol(symbol, kind) => (symbol, kind),
                 Target::ReadOnly => (Symbol::NONE, RelocKind::Relative32),
@@ -145,227 +114,195 @@ impl Assembler {
     }
 
     #[inline]
-    fn byte(&mut self, byte: u8) {
-        self.buffer.bytes.push(byte);
+    pub fn prefix(&mut self, prefix: Prefix) {
+        self.buffer.bytes.push(prefix as u8);
     }
 
     /// Four bytes that the linker, or [`Self::finish`], fills in.
     fn field(&mut self, target: Target, addend: i32) {
-        self.fixups.push(Fixup { field: self.buffer.mark(), target, addend });
         self.bytes(&[0; 4]);
+        self.fixups.push(Fixup { end: self.buffer.mark(), target, addend });
     }
 
-    /// Any instruction with a ModRM byte. With [`Reg::NONE`] for `reg`, the opcode's digit takes its place.
-    pub fn instruction(&mut self, op: Op, reg: Reg, rm: Loc, imm: Imm) {
-        if self.has_avx && op.is_sse() {
-            return self.sse_as_vex(op, reg, rm, imm);
-        }
-        let is_odd_byte = |flag: u8, reg: Reg| op.flags & flag != 0 && (4..8).contains(&reg.0);
-        let high = |reg: Reg| if reg.is_some() { reg.0 >> 3 & 1 } else { 0 };
-        let mut rex = u8::from(op.flags & Op::WIDE != 0) << 3 | high(reg) << 2;
-        rex |= u8::from(is_odd_byte(Op::BYTE_REG, reg)) << 6;
-        rex |= match rm {
-            Loc::Reg(rm) => high(rm) | u8::from(is_odd_byte(Op::BYTE_RM, rm)) << 6,
-            Loc::Memory(memory) => high(memory.index) << 1 | high(memory.base),
-            Loc::Relative(..) | Loc::Imm(_) => 0,
-        };
-        if op.flags & Op::LOCKED != 0 {
-            self.byte(0xf0);
-        }
-        if op.prefix != 0 {
-            self.byte(op.prefix);
-        }
-        if rex != 0 {
-            self.byte(0x40 | rex);
-        }
-        if op.flags & Op::ESCAPED != 0 {
-            self.byte(0x0f);
-            if op.flags >= Op::MAP_38 {
-                self.byte(if op.flags >= Op::MAP_3A { 0x3a } else { 0x38 });
+    /// Any instruction, with its operands in Intel's order. It ends early if the list leaves its immediate out.
+    pub fn op(&mut self, op: Op, operands: &[Loc]) {
+        let stated = op.row();
+        let row = if self.features.has(Feature::Avx) { op.vex().row() } else { stated };
+        // A VEX form may take the first operand twice.
+        let (slots, extra) = (&row.slots, (row.operands().len() - stated.operands().len()) as u8);
+        let operand = |slot: u8| operands.get(usize::from(slot.saturating_sub(extra)));
+        let number = |slot| if let Some(Loc::Reg(reg)) = operand(slot) { Some(reg.0 & 15) } else { None };
+        let (reg, mut relative) = (number(slots.reg), None);
+        let mut needs_rex = slots.is_byte[0] && matches!(reg, Some(4..8));
+        let rm = match operand(slots.rm) {
+            None => Rm::None,
+            Some(&Loc::Reg(Reg(number))) => {
+                needs_rex |= slots.is_byte[1] && matches!(number, 4..8);
+                if slots.is_in_opcode { Rm::InOpcode(number) } else { Rm::Register(number & 15) }
             }
-        }
-        self.opcode_and_operands(op.byte, if reg.is_some() { reg.0 & 7 } else { op.digit } << 3, rm, imm);
-    }
-
-    /// `reg` is the ModRM's register field, in its place.
-    #[inline]
-    fn opcode_and_operands(&mut self, opcode: u8, reg: u8, rm: Loc, imm: Imm) {
-        match rm {
-            Loc::Reg(rm) => self.bytes(&[opcode, 0xc0 | reg | rm.0 & 7]),
-            Loc::Memory(memory) => self.opcode_and_memory(opcode, reg, memory),
-            Loc::Relative(target, offset) => {
-                self.bytes(&[opcode, reg | 5]);
-                self.field(target, offset - 4 - i32::from(imm.len()));
+            Some(&Loc::Memory(Memory { base, index, shift, displacement })) => {
+                let [base, index] = [base, index].map(|reg| reg.is_some().then_some(reg.0 & 15));
+                Rm::Memory(Address { base, index, shift, displacement, is_patched: false })
             }
-            Loc::Imm(_) => unreachable!("an immediate in place of a register or memory"),
-        }
-        self.immediate(imm);
-    }
-
-    #[inline]
-    fn opcode_and_memory(&mut self, opcode: u8, reg: u8, Memory { base, index, shift, displacement }: Memory) {
-        let scaled = shift << 6 | if index.is_some() { index.0 & 7 } else { RSP.0 } << 3;
-        if base.is_none() {
-            self.bytes(&[opcode, reg | 4, scaled | 5]);
-            return self.bytes(&displacement.to_le_bytes());
-        }
-        let base = base.0 & 7;
-        let (mode, displacement) = match i8::try_from(displacement) {
-            Ok(0) if base != RBP.0 => (0x00, Imm::None),
-            Ok(short) => (0x40, Imm::Byte(short as u8)),
-            Err(_) => (0x80, Imm::Dword(displacement)),
+            Some(&Loc::Relative(target, offset)) => {
+                relative = Some((target, offset - 4 - i32::from(slots.last_bytes)));
+                Rm::Relative(0)
+            }
+            Some(Loc::Imm(_)) => unreachable!("an immediate in place of a register or memory"),
         };
-        if index.is_some() || base == RSP.0 {
-            self.bytes(&[opcode, mode | reg | 4, scaled | base]);
-        } else {
-            self.bytes(&[opcode, mode | reg | base]);
+        row.encoding.write(&Fields { reg, vex: number(slots.vex).unwrap_or(0), rm, needs_rex }, &mut self.buffer.bytes);
+        if let Some((target, addend)) = relative {
+            self.fixups.push(Fixup { end: self.buffer.mark(), target, addend });
         }
-        self.immediate(displacement);
-    }
-
-    #[inline]
-    fn immediate(&mut self, imm: Imm) {
-        match imm {
-            Imm::None => {}
-            Imm::Byte(byte) => self.byte(byte),
-            Imm::Word(word) => self.bytes(&word.to_le_bytes()),
-            Imm::Dword(dword) => self.bytes(&dword.to_le_bytes()),
+        match (operand(slots.last), slots.last_bytes) {
+            (None, _) => {}
+            (Some(&Loc::Imm(number)), 1) => self.bytes(&[number as u8]),
+            (Some(&Loc::Imm(number)), 2) => self.bytes(&(number as u16).to_le_bytes()),
+            (Some(&Loc::Imm(number)), _) => self.bytes(&number.to_le_bytes()),
+            (Some(_), _) => self.bytes(&[number(slots.last).expect("the last byte names a register") << 4]),
         }
-    }
-
-    /// An instruction with two operands and no immediate.
-    #[inline]
-    pub fn op(&mut self, op: Op, reg: Reg, rm: Loc) {
-        self.instruction(op, reg, rm, Imm::None);
-    }
-
-    /// An instruction whose register is part of its last opcode byte.
-    fn short_form(&mut self, opcode: &[u8], reg: Reg, is_wide: bool) {
-        if is_wide || reg.0 >= 8 {
-            self.byte(0x40 | u8::from(is_wide) << 3 | reg.0 >> 3);
-        }
-        self.bytes(opcode);
-        *self.buffer.bytes.last_mut().expect("an opcode has a byte") |= reg.0 & 7;
+        self.needed.insert(row.feature);
     }
 
     pub fn push(&mut self, reg: Reg) {
-        self.short_form(&[0x50], reg, false);
+        self.op(op!("push +r64"), &[Loc::Reg(reg)]);
     }
 
     pub fn pop(&mut self, reg: Reg) {
-        self.short_form(&[0x58], reg, false);
+        self.op(op!("pop +r64"), &[Loc::Reg(reg)]);
     }
 
-    pub fn byte_swap(&mut self, size: Size, reg: Reg) {
-        self.short_form(&[0x0f, 0xc8], reg, size == Size::Qword);
+    #[inline]
+    pub fn lea(&mut self, size: Size, to: Reg, address: Loc) {
+        self.op(op!("lea rV,m", size), &[Loc::Reg(to), address]);
     }
 
     /// Sets all 64 bits of a general register, and leaves the flags alone.
     pub fn load_number(&mut self, reg: Reg, number: u64) {
-        if let Ok(low) = u32::try_from(number) {
-            self.short_form(&[0xb8], reg, false);
-            self.bytes(&low.to_le_bytes());
-        } else if let Ok(signed) = i32::try_from(number as i64) {
-            self.instruction(Op::plain(0xc7).wide(), Reg::NONE, Loc::Reg(reg), Imm::Dword(signed));
+        let operands = [Loc::Reg(reg), Loc::Imm(number as i32)];
+        if u32::try_from(number).is_ok() {
+            self.op(op!("mov +r32,i32"), &operands);
+        } else if i32::try_from(number as i64).is_ok() {
+            self.op(op!("mov r64/m64,s32"), &operands);
         } else {
-            self.short_form(&[0xb8], reg, true);
+            self.op(op!("movabs +r64,i64"), &operands[..1]);
             self.bytes(&number.to_le_bytes());
         }
     }
 
-    /// Zeroes a register of either class. That overwrites the flags.
+    /// Zeroes a register of either class. For a general one, that overwrites the flags.
     pub fn clear(&mut self, reg: Reg) {
-        self.op(if is_xmm(reg) { Op::XORPS } else { Op::plain(0x31) }, reg, Loc::Reg(reg));
+        self.op(if is_xmm(reg) { op!("xorps x,x/m128") } else { op!("xor r32/m32,r32") }, &[Loc::Reg(reg); 2]);
+    }
+
+    /// Sets every bit of a vector register.
+    pub fn fill(&mut self, size: Size, reg: Reg) {
+        const ALWAYS: Loc = Loc::Imm(15);
+        let own = Loc::Reg(reg);
+        if size != Size::Ymm {
+            self.op(op!("pcmpeqd x,x/m128"), &[own; 2]);
+        } else if self.features.has(Feature::Avx2) {
+            self.op(op!("vpcmpeqd y,~y,y/m256"), &[own; 3]);
+        } else {
+            self.clear(reg);
+            self.op(op!("vcmpps y,~y,y/m256,i8"), &[own, own, own, ALWAYS]);
+        }
+    }
+
+    /// Clears the upper halves of the vector registers if they may be in use, before code that may not expect them to be.
+    #[inline]
+    pub fn leave_avx(&mut self) {
+        if self.has_ymm {
+            self.op(op!("vzeroupper"), &[]);
+        }
     }
 
     /// Copies `size` bytes between any two places but two in memory, and leaves the flags alone. A load clears the
     /// rest of its register. Copying a register to itself takes no code.
+    #[inline]
     pub fn copy(&mut self, size: Size, to: Loc, from: Loc) {
-        let vector = |byte| if size == Size::Xmm { Op::escaped(byte) } else { Op::scalar(byte, size) };
-        match (to, from) {
-            _ if size == Size::Ymm => self.copy_ymm(to, from),
-            (Loc::Reg(target), Loc::Reg(source)) => match (is_xmm(target), is_xmm(source)) {
-                _ if target == source => {}
-                (false, false) => self.op(Op::STORE.sized(size.full()), source, to),
-                (true, true) => self.op(Op::escaped(0x28), target, from),
-                (true, false) => self.op(Op::sse(0x66, 0x6e).sized(size.full()), target, from),
-                (false, true) => self.op(Op::sse(0x66, 0x7e).sized(size.full()), source, to),
+        let op = match (to, from) {
+            (Loc::Reg(target), Loc::Reg(source)) => match (is_xmm(target), is_xmm(source), size) {
+                _ if target == source => return,
+                (false, false, _) => op!("mov rV/mV,rV", size.full()),
+                (true, true, Size::Ymm) => op!("vmovaps y,y/m256"),
+                (true, true, _) => op!("movaps x,x/m128"),
+                (true, false, Size::Qword) => op!("movq x,r64/"),
+                (true, false, _) => op!("movd x,r32/m32"),
+                (false, true, Size::Qword) => op!("movq r64/,x"),
+                (false, true, _) => op!("movd r32/m32,x"),
             },
-            (Loc::Reg(to), Loc::Imm(number)) if size == Size::Qword => self.load_number(to, i64::from(number) as u64),
-            (Loc::Reg(to), Loc::Imm(number)) => self.load_number(to, (number as u32).into()),
-            (Loc::Reg(to), _) if is_xmm(to) => self.op(vector(0x10), to, from),
-            (Loc::Reg(to), _) if size == Size::Qword => self.op(Op::LOAD.wide(), to, from),
-            (Loc::Reg(to), _) => self.op(Op::extend(size, Size::Dword, false), to, from),
-            (_, Loc::Reg(from)) if is_xmm(from) => self.op(vector(0x11), from, to),
-            (_, Loc::Reg(from)) => self.op(Op::STORE.sized(size), from, to),
-            (_, Loc::Imm(number)) => {
-                self.instruction(Op::plain(0xc7).sized(size), Reg::NONE, to, Imm::sized(number, size));
+            (Loc::Reg(to), Loc::Imm(number)) => {
+                let number = if size == Size::Qword { i64::from(number) as u64 } else { (number as u32).into() };
+                return self.load_number(to, number);
             }
+            (Loc::Reg(to), _) => match size {
+                Size::Ymm => op!("vmovups y,y/m256"),
+                Size::Xmm => op!("movups x,x/m128"),
+                _ if is_xmm(to) => op!("movS x,mV", size),
+                Size::Qword => op!("mov r64,r64/m64"),
+                _ => extension(size, Size::Dword, false),
+            },
+            (_, Loc::Reg(from)) => match size {
+                Size::Ymm => op!("vmovups y/m256,y"),
+                Size::Xmm => op!("movups x/m128,x"),
+                _ if is_xmm(from) => op!("movS mV,x", size),
+                _ => op!("mov rV/mV,rV", size),
+            },
+            (_, Loc::Imm(_)) => op!("mov rV/mV,iV", size),
             _ => unreachable!("a copy from memory to memory"),
-        }
+        };
+        self.op(op, &[to, from]);
     }
 
     /// `to = to op from`.
+    #[inline]
     pub fn alu(&mut self, alu: Alu, size: Size, to: Loc, from: Loc) {
-        let code = alu as u8;
-        match (to, from) {
-            (_, Loc::Imm(number)) if size != Size::Byte && i8::try_from(number).is_ok() => {
-                self.instruction(Op::plain(0x83).digit(code).sized(size), Reg::NONE, to, Imm::Byte(number as u8));
-            }
-            (Loc::Reg(RAX), Loc::Imm(number)) => self.accumulator_form(code << 3 | 5, size, number),
-            (_, Loc::Imm(number)) => {
-                self.instruction(Op::plain(0x81).digit(code).sized(size), Reg::NONE, to, Imm::sized(number, size));
-            }
-            (_, Loc::Reg(from)) => self.op(Op::plain(code << 3 | 1).sized(size), from, to),
-            (Loc::Reg(to), _) => self.op(Op::plain(code << 3 | 3).sized(size), to, from),
+        let forms = match (to, from) {
+            (_, Loc::Imm(-128..=127)) if size != Size::Byte => const { &Alu::forms(" rV/mV,s8") },
+            (Loc::Reg(RAX), Loc::Imm(_)) => const { &Alu::forms(" aV,iV") },
+            (_, Loc::Imm(_)) => const { &Alu::forms(" rV/mV,iV") },
+            (_, Loc::Reg(_)) => const { &Alu::forms(" rV/mV,rV") },
+            (Loc::Reg(_), _) => const { &Alu::forms(" rV,rV/mV") },
             _ => unreachable!("two operands in memory"),
-        }
+        };
+        self.op(forms[alu as usize].at(size), &[to, from]);
     }
 
     /// Adds a number that the linker fills in to a whole register.
     pub fn add_field(&mut self, reg: Reg, target: Target) {
-        self.op(Op::plain(0x81).wide(), Reg::NONE, Loc::Reg(reg));
+        self.op(op!("add r64/m64,s32"), &[Loc::Reg(reg)]);
         self.field(target, 0);
     }
 
     pub fn test(&mut self, size: Size, left: Loc, right: Loc) {
         match (left, right) {
-            (Loc::Reg(RAX), Loc::Imm(mask)) => self.accumulator_form(0xa9, size, mask),
-            (_, Loc::Imm(mask)) => {
-                self.instruction(Op::plain(0xf7).sized(size), Reg::NONE, left, Imm::sized(mask, size));
+            (Loc::Reg(RAX), Loc::Imm(_)) => self.op(op!("test aV,iV", size), &[left, right]),
+            (_, Loc::Imm(_)) => self.op(op!("test rV/mV,iV", size), &[left, right]),
+            (other, reg @ Loc::Reg(_)) | (reg @ Loc::Reg(_), other) => {
+                self.op(op!("test rV/mV,rV", size), &[other, reg])
             }
-            (other, Loc::Reg(reg)) | (Loc::Reg(reg), other) => self.op(Op::plain(0x85).sized(size), reg, other),
             _ => unreachable!("two operands in memory"),
         }
     }
 
-    fn accumulator_form(&mut self, opcode: u8, size: Size, number: i32) {
-        match size {
-            Size::Byte => self.byte(opcode & !1),
-            Size::Word => self.bytes(&[0x66, opcode]),
-            Size::Qword => self.bytes(&[0x48, opcode]),
-            Size::Dword | Size::Xmm | Size::Ymm => self.byte(opcode),
-        }
-        self.immediate(Imm::sized(number, size));
-    }
-
     /// Shifts by a constant, or else by `cl`.
     pub fn shift(&mut self, shift: Shift, size: Size, value: Loc, count: Option<u8>) {
-        let (byte, imm) = match count {
-            None => (0xd3, Imm::None),
-            Some(1) => (0xd1, Imm::None),
-            Some(count) => (0xc1, Imm::Byte(count)),
+        let forms = match count {
+            None => const { &Shift::forms(" rV/mV,cl") },
+            Some(1) => const { &Shift::forms(" rV/mV,1") },
+            Some(_) => const { &Shift::forms(" rV/mV,i8") },
         };
-        self.instruction(Op::plain(byte).digit(shift as u8).sized(size), Reg::NONE, value, imm);
+        self.op(forms[shift as usize].at(size), &[value, Loc::Imm(count.map_or(0, i32::from))]);
     }
 
     pub fn call(&mut self, symbol: Symbol) {
-        self.byte(0xe8);
+        self.op(op!("call rel32"), &[]);
         self.field(Target::Symbol(symbol, RelocKind::Call32), -4);
     }
 
     pub fn jump_to_symbol(&mut self, symbol: Symbol) {
-        self.byte(0xe9);
+        self.op(op!("jmp rel32"), &[]);
         self.field(Target::Symbol(symbol, RelocKind::Call32), -4);
     }
 
@@ -412,13 +349,13 @@ impl BranchForms for Branches {
     #[inline]
     fn write(kind: u8, is_long: bool, distance: i64, out: &mut Vec<u8>) {
         let from_end = (distance - i64::from(Self::size(kind, is_long))) as i32;
-        let [a, b, c, d] = from_end.to_le_bytes();
-        match (kind, is_long) {
-            (Self::ALWAYS, false) => out.extend([0xeb, a]),
-            (Self::ALWAYS, true) => out.extend([0xe9, a, b, c, d]),
-            (_, false) => out.extend([0x70 | kind, a]),
-            (_, true) => out.extend([0x0f, 0x80 | kind, a, b, c, d]),
-        }
+        let op = match (kind, is_long) {
+            (Self::ALWAYS, false) => op!("jmp rel8"),
+            (Self::ALWAYS, true) => op!("jmp rel32"),
+            _ => Cond(kind).jump(is_long),
+        };
+        op.row().encoding.write(&Fields::default(), out);
+        if is_long { out.extend(from_end.to_le_bytes()) } else { out.push(from_end as u8) }
     }
 
     fn pad(bytes: u32, out: &mut Vec<u8>) {

@@ -1,121 +1,94 @@
 //! The SSE2 instructions on whole vector registers. A memory operand must be aligned to 16 bytes.
 
-use super::Op;
+use super::{Op, op};
 
-const fn packed(byte: u8) -> Op {
-    Op::sse(0x66, byte)
-}
-
-/// Declares each instruction, and a list of them by name for the tests.
-macro_rules! instructions {
-    ($($name:ident = $op:expr,)*) => {
-        $(pub const $name: Op = $op;)*
-
-        #[cfg(test)]
-        pub const ALL: &[(&str, Op)] = &[$((stringify!($name), $name)),*];
-    };
-}
-
-instructions! {
-    PADDB = packed(0xfc),
-    PADDW = packed(0xfd),
-    PADDD = packed(0xfe),
-    PADDQ = packed(0xd4),
-    PSUBB = packed(0xf8),
-    PSUBW = packed(0xf9),
-    PSUBD = packed(0xfa),
-    PSUBQ = packed(0xfb),
-    PADDSB = packed(0xec),
-    PADDSW = packed(0xed),
-    PADDUSB = packed(0xdc),
-    PADDUSW = packed(0xdd),
-    PSUBSB = packed(0xe8),
-    PSUBSW = packed(0xe9),
-    PSUBUSB = packed(0xd8),
-    PSUBUSW = packed(0xd9),
-    PMINUB = packed(0xda),
-    PMAXUB = packed(0xde),
-    PMINSW = packed(0xea),
-    PMAXSW = packed(0xee),
-    PMULLW = packed(0xd5),
-    PMULHW = packed(0xe5),
-    PMULHUW = packed(0xe4),
-    PAVGB = packed(0xe0),
-    PAVGW = packed(0xe3),
-    PSADBW = packed(0xf6),
-    PMADDWD = packed(0xf5),
-    PMULUDQ = packed(0xf4),
-
-    PAND = packed(0xdb),
-    PANDN = packed(0xdf),
-    POR = packed(0xeb),
-    PXOR = packed(0xef),
-    PCMPEQB = packed(0x74),
-    PCMPEQW = packed(0x75),
-    PCMPGTB = packed(0x64),
-    PCMPGTW = packed(0x65),
-    PCMPGTD = packed(0x66),
-    PMOVMSKB = packed(0xd7),
-    MOVMSKPS = Op::escaped(0x50),
-    MOVMSKPD = packed(0x50),
-    MASKMOVDQU = packed(0xf7),
-
-    // By the low 64 bits of a register.
-    PSLLW = packed(0xf1),
-    PSLLD = packed(0xf2),
-    PSLLQ = packed(0xf3),
-    PSRLW = packed(0xd1),
-    PSRLD = packed(0xd2),
-    PSRLQ = packed(0xd3),
-    PSRAW = packed(0xe1),
-    PSRAD = packed(0xe2),
-    // By an immediate.
-    PSLLW_IMM = packed(0x71).digit(6),
-    PSLLD_IMM = packed(0x72).digit(6),
-    PSLLQ_IMM = packed(0x73).digit(6),
-    PSLLDQ_IMM = packed(0x73).digit(7),
-    PSRLW_IMM = packed(0x71).digit(2),
-    PSRLD_IMM = packed(0x72).digit(2),
-    PSRLQ_IMM = packed(0x73).digit(2),
-    PSRLDQ_IMM = packed(0x73).digit(3),
-    PSRAW_IMM = packed(0x71).digit(4),
-    PSRAD_IMM = packed(0x72).digit(4),
-
-    PUNPCKLBW = packed(0x60),
-    PUNPCKLWD = packed(0x61),
-    UNPCKLPS = Op::escaped(0x14),
-    UNPCKLPD = packed(0x14),
-    PUNPCKHBW = packed(0x68),
-    PUNPCKHWD = packed(0x69),
-    UNPCKHPS = Op::escaped(0x15),
-    UNPCKHPD = packed(0x15),
-    PACKUSWB = packed(0x67),
-    PACKSSWB = packed(0x63),
-    PACKSSDW = packed(0x6b),
-    PSHUFD = packed(0x70),
-    PSHUFLW = Op::sse(0xf2, 0x70),
-    PSHUFHW = Op::sse(0xf3, 0x70),
-    SHUFPS = Op::escaped(0xc6),
-    PINSRW = packed(0xc4),
-    PEXTRW = packed(0xc5),
-
-    CVTDQ2PS = Op::escaped(0x5b),
-    CVTTPS2DQ = Op::sse(0xf3, 0x5b),
-    CVTPS2PD = Op::escaped(0x5a),
-    CVTPD2PS = packed(0x5a),
-    CVTDQ2PD = Op::sse(0xf3, 0xe6),
-    CVTTPD2DQ = packed(0xe6),
-    CVTPS2DQ = packed(0x5b),
-    CVTPD2DQ = Op::sse(0xf2, 0xe6),
-    RCPPS = Op::escaped(0x53),
-    RSQRTPS = Op::escaped(0x52),
-
-    // On the lowest lane.
-    RCPSS = Op::sse(0xf3, 0x53),
-    RSQRTSS = Op::sse(0xf3, 0x52),
-    CVTSD2SS = Op::sse(0xf2, 0x5a),
-    CVTSS2SI = Op::sse(0xf3, 0x2d),
-    CVTSD2SI = Op::sse(0xf2, 0x2d),
-    CVTTSS2SI = Op::sse(0xf3, 0x2c),
-    CVTTSD2SI = Op::sse(0xf2, 0x2c),
-}
+pub const PADDB: Op = op!("paddb x,x/m128");
+pub const PADDW: Op = op!("paddw x,x/m128");
+pub const PADDD: Op = op!("paddd x,x/m128");
+pub const PADDQ: Op = op!("paddq x,x/m128");
+pub const PSUBB: Op = op!("psubb x,x/m128");
+pub const PSUBW: Op = op!("psubw x,x/m128");
+pub const PSUBD: Op = op!("psubd x,x/m128");
+pub const PSUBQ: Op = op!("psubq x,x/m128");
+pub const PADDSB: Op = op!("paddsb x,x/m128");
+pub const PADDSW: Op = op!("paddsw x,x/m128");
+pub const PADDUSB: Op = op!("paddusb x,x/m128");
+pub const PADDUSW: Op = op!("paddusw x,x/m128");
+pub const PSUBSB: Op = op!("psubsb x,x/m128");
+pub const PSUBSW: Op = op!("psubsw x,x/m128");
+pub const PSUBUSB: Op = op!("psubusb x,x/m128");
+pub const PSUBUSW: Op = op!("psubusw x,x/m128");
+pub const PMINUB: Op = op!("pminub x,x/m128");
+pub const PMAXUB: Op = op!("pmaxub x,x/m128");
+pub const PMINSW: Op = op!("pminsw x,x/m128");
+pub const PMAXSW: Op = op!("pmaxsw x,x/m128");
+pub const PMULLW: Op = op!("pmullw x,x/m128");
+pub const PMULHW: Op = op!("pmulhw x,x/m128");
+pub const PMULHUW: Op = op!("pmulhuw x,x/m128");
+pub const PAVGB: Op = op!("pavgb x,x/m128");
+pub const PAVGW: Op = op!("pavgw x,x/m128");
+pub const PSADBW: Op = op!("psadbw x,x/m128");
+pub const PMADDWD: Op = op!("pmaddwd x,x/m128");
+pub const PMULUDQ: Op = op!("pmuludq x,x/m128");
+pub const PAND: Op = op!("pand x,x/m128");
+pub const PANDN: Op = op!("pandn x,x/m128");
+pub const POR: Op = op!("por x,x/m128");
+pub const PXOR: Op = op!("pxor x,x/m128");
+pub const PCMPEQB: Op = op!("pcmpeqb x,x/m128");
+pub const PCMPEQW: Op = op!("pcmpeqw x,x/m128");
+pub const PCMPGTB: Op = op!("pcmpgtb x,x/m128");
+pub const PCMPGTW: Op = op!("pcmpgtw x,x/m128");
+pub const PCMPGTD: Op = op!("pcmpgtd x,x/m128");
+pub const PMOVMSKB: Op = op!("pmovmskb r32,x/");
+pub const MOVMSKPS: Op = op!("movmskps r32,x/");
+pub const MOVMSKPD: Op = op!("movmskpd r32,x/");
+pub const MASKMOVDQU: Op = op!("maskmovdqu x,x/");
+pub const PSLLW: Op = op!("psllw x,x/m128");
+pub const PSLLD: Op = op!("pslld x,x/m128");
+pub const PSLLQ: Op = op!("psllq x,x/m128");
+pub const PSRLW: Op = op!("psrlw x,x/m128");
+pub const PSRLD: Op = op!("psrld x,x/m128");
+pub const PSRLQ: Op = op!("psrlq x,x/m128");
+pub const PSRAW: Op = op!("psraw x,x/m128");
+pub const PSRAD: Op = op!("psrad x,x/m128");
+pub const PSLLW_IMM: Op = op!("psllw x/,i8");
+pub const PSLLD_IMM: Op = op!("pslld x/,i8");
+pub const PSLLQ_IMM: Op = op!("psllq x/,i8");
+pub const PSLLDQ_IMM: Op = op!("pslldq x/,i8");
+pub const PSRLW_IMM: Op = op!("psrlw x/,i8");
+pub const PSRLD_IMM: Op = op!("psrld x/,i8");
+pub const PSRLQ_IMM: Op = op!("psrlq x/,i8");
+pub const PSRLDQ_IMM: Op = op!("psrldq x/,i8");
+pub const PSRAW_IMM: Op = op!("psraw x/,i8");
+pub const PSRAD_IMM: Op = op!("psrad x/,i8");
+pub const PUNPCKLBW: Op = op!("punpcklbw x,x/m128");
+pub const PUNPCKLWD: Op = op!("punpcklwd x,x/m128");
+pub const UNPCKLPS: Op = op!("unpcklps x,x/m128");
+pub const UNPCKLPD: Op = op!("unpcklpd x,x/m128");
+pub const PUNPCKHBW: Op = op!("punpckhbw x,x/m128");
+pub const PUNPCKHWD: Op = op!("punpckhwd x,x/m128");
+pub const UNPCKHPS: Op = op!("unpckhps x,x/m128");
+pub const UNPCKHPD: Op = op!("unpckhpd x,x/m128");
+pub const PACKUSWB: Op = op!("packuswb x,x/m128");
+pub const PACKSSWB: Op = op!("packsswb x,x/m128");
+pub const PACKSSDW: Op = op!("packssdw x,x/m128");
+pub const PSHUFD: Op = op!("pshufd x,x/m128,i8");
+pub const PSHUFLW: Op = op!("pshuflw x,x/m128,i8");
+pub const PSHUFHW: Op = op!("pshufhw x,x/m128,i8");
+pub const SHUFPS: Op = op!("shufps x,x/m128,i8");
+pub const PINSRW: Op = op!("pinsrw x,r32/m16,i8");
+pub const PEXTRW: Op = op!("pextrw r32,x/,i8");
+pub const CVTDQ2PS: Op = op!("cvtdq2ps x,x/m128");
+pub const CVTTPS2DQ: Op = op!("cvttps2dq x,x/m128");
+pub const CVTPS2PD: Op = op!("cvtps2pd x,x/m64");
+pub const CVTPD2PS: Op = op!("cvtpd2ps x,x/m128");
+pub const CVTDQ2PD: Op = op!("cvtdq2pd x,x/m64");
+pub const CVTTPD2DQ: Op = op!("cvttpd2dq x,x/m128");
+pub const CVTPS2DQ: Op = op!("cvtps2dq x,x/m128");
+pub const CVTPD2DQ: Op = op!("cvtpd2dq x,x/m128");
+pub const RCPPS: Op = op!("rcpps x,x/m128");
+pub const RSQRTPS: Op = op!("rsqrtps x,x/m128");
+pub const RCPSS: Op = op!("rcpss x,x/m32");
+pub const RSQRTSS: Op = op!("rsqrtss x,x/m32");
+pub const CVTSD2SS: Op = op!("cvtsd2ss x,x/m64");
+pub const PCMPEQD: Op = op!("pcmpeqd x,x/m128");

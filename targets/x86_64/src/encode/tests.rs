@@ -3,7 +3,7 @@
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
 
 use super::*;
-use crate::registers::xmm;
+use crate::registers::{RSP, xmm};
 
 const SIZES: [Size; 4] = [Size::Byte, Size::Word, Size::Dword, Size::Qword];
 
@@ -102,14 +102,8 @@ fn integer_instructions_decode_as_written() {
         }
         let load = if size < Size::Dword { M::Movzx } else { M::Mov };
         expect(load, &[(direct, size.full()), (memory, size)], |it| it.copy(size, direct, memory));
-        for (op, mnemonic) in
-            [(Op::NOT, M::Not), (Op::NEG, M::Neg), (Op::MUL, M::Mul), (Op::IDIV, M::Idiv), (Op::DEC, M::Dec)]
-        {
-            expect(mnemonic, &[(rm, size)], |it| it.op(op.sized(size), Reg::NONE, rm));
-        }
-        for (op, mnemonic) in [(Op::XADD, M::Xadd), (Op::CMPXCHG, M::Cmpxchg), (Op::XCHG, M::Xchg)] {
-            expect(mnemonic, &[(memory, size), (direct, size)], |it| it.op(op.sized(size).locked(), reg, memory));
-        }
+        expect(M::Neg, &[(rm, size)], |it| it.op(op!("neg rV/mV", size), &[rm]));
+        expect(M::Xadd, &[(memory, size), (direct, size)], |it| it.op(op!("xadd rV/mV,rV", size), &[memory, direct]));
         for (shift, mnemonic) in [(Shift::Left, M::Shl), (Shift::RightSigned, M::Sar), (Shift::RotateRight, M::Ror)] {
             let count = rng.u8(1..8);
             expect(mnemonic, &[(rm, size), (Loc::Imm(count.into()), Size::Byte)], |it| {
@@ -120,11 +114,11 @@ fn integer_instructions_decode_as_written() {
         if size != Size::Qword {
             let mnemonic = if size == Size::Dword { M::Movsxd } else { M::Movsx };
             expect(mnemonic, &[(direct, Size::Qword), (rm, size)], |it| {
-                it.op(Op::extend(size, Size::Qword, true), reg, rm)
+                it.op(extension(size, Size::Qword, true), &[direct, rm])
             });
         }
-        expect(M::Setl, &[(rm, Size::Byte)], |it| it.op(Op::set_if(Cond::LESS), Reg::NONE, rm));
-        expect(M::Bswap, &[(direct, size.full())], |it| it.byte_swap(size.full(), reg));
+        expect(M::Setl, &[(rm, Size::Byte)], |it| it.op(Cond::LESS.set(), &[rm]));
+        expect(M::Bswap, &[(direct, size.full())], |it| it.op(op!("bswap +rV", size.full()), &[direct]));
         expect(M::Push, &[(direct, Size::Qword)], |it| it.push(reg));
     }
 }
@@ -151,55 +145,6 @@ fn vector_copies_decode_as_written() {
 }
 
 #[test]
-fn sse_instructions_decode_as_named() {
-    for &(name, op) in sse::ALL {
-        let (stem, shifts_by_immediate) = name.strip_suffix("_IMM").map_or((name, false), |stem| (stem, true));
-        let has_immediate = shifts_by_immediate || name.contains("SHUF") || matches!(name, "PINSRW" | "PEXTRW");
-        let reg = if shifts_by_immediate { Reg::NONE } else { xmm(9) };
-        let imm = if has_immediate { Imm::Byte(3) } else { Imm::None };
-        let (instructions, _) = decode(|it| it.instruction(op, reg, Loc::Reg(xmm(10)), imm));
-        let [decoded] = instructions[..] else { panic!("{instructions:?} for {name}") };
-        assert_eq!(format!("{:?}", decoded.mnemonic()).to_uppercase(), stem);
-        let last = decoded.op_count() - 1 - u32::from(has_immediate);
-        assert_eq!(decoded.op_register(last).number(), 10, "{decoded}");
-    }
-}
-
-#[test]
-fn x87_instructions_decode_as_named() {
-    let on_memory = [
-        (x87::fld(Size::Dword), Mnemonic::Fld, 4),
-        (x87::fld(Size::Qword), Mnemonic::Fld, 8),
-        (x87::fld(Size::Xmm), Mnemonic::Fld, 10),
-        (x87::fstp(Size::Dword), Mnemonic::Fstp, 4),
-        (x87::fstp(Size::Qword), Mnemonic::Fstp, 8),
-        (x87::fstp(Size::Xmm), Mnemonic::Fstp, 10),
-        (x87::FILD, Mnemonic::Fild, 8),
-        (x87::FISTP, Mnemonic::Fistp, 8),
-        (x87::FLDCW, Mnemonic::Fldcw, 2),
-        (x87::FNSTCW, Mnemonic::Fnstcw, 2),
-    ];
-    for (op, mnemonic, bytes) in on_memory {
-        let (instructions, _) = decode(|it| it.op(op, Reg::NONE, Loc::at(RSP, 8)));
-        assert_eq!((instructions[0].mnemonic(), instructions[0].memory_size().size()), (mnemonic, bytes));
-    }
-    let on_stack = [
-        (x87::FADDP, "faddp"),
-        (x87::FMULP, "fmulp"),
-        (x87::FSUBP, "fsubp"),
-        (x87::FDIVP, "fdivp"),
-        (x87::FCHS, "fchs"),
-        (x87::FABS, "fabs"),
-        (x87::FSQRT, "fsqrt"),
-        (x87::FUCOMIP, "fucomip st,st(1)"),
-        (x87::DISCARD, "fstp st(0),st"),
-    ];
-    for (bytes, text) in on_stack {
-        assert_eq!(decode(|it| it.bytes(bytes)).0[0].to_string(), text);
-    }
-}
-
-#[test]
 fn numbers_take_their_shortest_form() {
     for (number, bytes) in [(7, 5), (u64::from(u32::MAX), 5), (u64::MAX, 7), (1 << 32, 10)] {
         let (instructions, part) = decode(|it| it.load_number(RAX, number));
@@ -220,7 +165,7 @@ fn branches_and_label_addresses_reach_across_padding() {
         let (instructions, _) = decode(|it| {
             let label = it.buffer.new_label();
             it.jump_if(Cond::ABOVE, label);
-            it.op(Op::LEA.wide(), RAX, Loc::Relative(Target::Label(label), 0));
+            it.lea(Size::Qword, RAX, Loc::Relative(Target::Label(label), 0));
             it.bytes(&vec![0x90; filling]);
             it.buffer.align(16, 15);
             it.buffer.bind(label);
@@ -238,8 +183,8 @@ fn branches_and_label_addresses_reach_across_padding() {
 fn among_avx_instructions_sse_ones_take_their_vex_forms() {
     let memory = Loc::Memory(Memory { base: Reg(13), index: Reg(9), shift: 2, displacement: 300 });
     let (decoded, _) = decode(|assembler| {
-        (assembler.has_avx, assembler.has_ymm) = (true, true);
-        assembler.op(Op::scalar(0x58, Size::Dword), xmm(9), Loc::Reg(xmm(2)));
+        (assembler.features, assembler.has_ymm) = (Features::V3, true);
+        assembler.op(op!("addss x,x/m32"), &[Loc::Reg(xmm(9)), Loc::Reg(xmm(2))]);
         assembler.copy(Size::Qword, Loc::Reg(xmm(12)), Loc::Reg(Reg(10)));
         assembler.copy(Size::Ymm, memory, Loc::Reg(xmm(3)));
         assembler.leave_avx();

@@ -8,7 +8,7 @@ use heddle_machine::select::{MAX_SYMBOL_OFFSET, small_offset};
 use heddle_plugin::{Flags, Opcode, Type, Use, Value};
 
 use super::Selector;
-use crate::encode::{Alu, Op, Size};
+use crate::encode::{Alu, Size};
 use crate::isa::{Address, Arg, Base, Step};
 
 /// How many pointer additions one address may absorb.
@@ -150,7 +150,7 @@ impl Selector<'_, '_> {
             }
             _ => {
                 let (memory, to) = (self.memory(address), self.write(result));
-                return self.encode(Op::LEA.sized(size), to, memory);
+                return self.lea(size, to, memory);
             }
         };
         let (left, to) = (self.read_tied(left), self.write(result));

@@ -2,15 +2,15 @@
 
 use heddle_machine::reg::Class;
 use heddle_plugin::{AtomicOp, AtomicOrdering, Inst, Opcode, Value};
+use heddle_x86_isa::Prefix;
 
 use super::Selector;
 use super::build::size_of;
-use crate::encode::{Alu, Cond, Op};
-use crate::isa::Arg;
+use crate::encode::{Alu, Cond, Size, op};
+use crate::features::Feature;
+use crate::isa::{Address, Arg, Base};
 use crate::registers::{RAX, RBX, RCX, RDX};
 
-pub(super) const MFENCE: &[u8] = &[0x0f, 0xae, 0xf0];
-const LOCK: &[u8] = &[0xf0];
 /// The immediate of the `MachineAccess` that is `cmpxchg16b`. It is no [`Vex`](crate::vex::Vex).
 pub const EXCHANGE_PAIR: u64 = u64::MAX;
 
@@ -18,7 +18,7 @@ impl Selector<'_, '_> {
     pub(super) fn select_atomic(&mut self, value: Value, inst: Inst) {
         let access = inst.access();
         match *self.function.operands(value) {
-            [] if access.ordering == AtomicOrdering::SeqCst && !access.is_single_threaded() => self.bytes(MFENCE),
+            [] if access.ordering == AtomicOrdering::SeqCst && !access.is_single_threaded() => self.fence(),
             [] => {}
             [_, operand, ..] if Class::of(self.function.ty(operand)) != Class::Int => self.refuse_operation(inst),
             [pointer, expected, new] if inst.opcode == Opcode::CmpXchg => {
@@ -26,15 +26,25 @@ impl Selector<'_, '_> {
                 let (memory, new) = (self.memory_at(pointer), self.read(new));
                 self.read_at(expected, RAX);
                 self.write_at(old, RAX);
-                self.encode(Op::CMPXCHG.sized(size).locked(), new, memory);
+                self.prefix(Prefix::Lock);
+                self.encode(op!("cmpxchg rV/mV,rV", size), [memory, new]);
                 if let Some(succeeded) = self.demanded_member(value, 1) {
                     let to = self.write(succeeded);
-                    self.encode(Op::set_if(Cond::EQUAL), Arg::NONE, to);
+                    self.set_if(Cond::EQUAL, to);
                 }
             }
             [pointer, operand] => self.read_modify_write(value, inst, pointer, operand),
             _ => self.refuse_operation(inst),
         }
+    }
+
+    fn fence(&mut self) {
+        if self.has(Feature::Sse2) {
+            return self.encode(op!("mfence"), []);
+        }
+        let return_address = self.memory_from(Address::new(Base::Incoming, -8));
+        self.prefix(Prefix::Lock);
+        self.update(Alu::Or, Size::Dword, return_address, Arg::Imm(0));
     }
 
     fn read_modify_write(&mut self, value: Value, inst: Inst, pointer: Value, operand: Value) {
@@ -50,20 +60,23 @@ impl Selector<'_, '_> {
         };
         if let Some(alu) = alu.filter(|_| !self.is_demanded(value)) {
             let operand = self.immediate(operand).map_or_else(|| self.read(operand), Arg::Imm);
-            self.bytes(LOCK);
+            self.prefix(Prefix::Lock);
             return self.update(alu, size, memory, operand);
         }
         let exchange = match op {
-            AtomicOp::Xchg => Op::XCHG,
-            AtomicOp::Add | AtomicOp::Sub => Op::XADD.locked(),
+            AtomicOp::Xchg => op!("xchg rV/mV,rV", size),
+            AtomicOp::Add | AtomicOp::Sub => op!("xadd rV/mV,rV", size),
             _ => return self.refuse(format_args!("`atomicrmw {}`", op.name())),
         };
         let (memory, operand, to) = (self.late(memory), self.read_tied(operand), self.write(value));
         self.copy(size, to, operand);
         if op == AtomicOp::Sub {
-            self.encode(Op::NEG.sized(size.full()), Arg::NONE, to);
+            self.encode(op!("neg rV/mV", size.full()), [to]);
         }
-        self.encode(exchange.sized(size), to, memory);
+        if op != AtomicOp::Xchg {
+            self.prefix(Prefix::Lock);
+        }
+        self.encode(exchange, [memory, to]);
     }
 
     /// See [`Target::exchange_pair`](heddle_legalize::Target::exchange_pair).
@@ -75,14 +88,15 @@ impl Selector<'_, '_> {
         }
         self.write_at(low, RAX);
         self.write_at(high, RDX);
-        self.encode(Op::CMPXCHG16B.locked(), Arg::NONE, memory);
+        self.prefix(Prefix::Lock);
+        self.encode(op!("cmpxchg16b m128"), [memory]);
     }
 
     pub(super) fn store_vector_atomically(&mut self, pointer: Value, value: Value, ordering: AtomicOrdering) {
         let (memory, value) = (self.memory_at(pointer), self.read(value));
-        self.encode(Op::STORE_ALIGNED, value, memory);
+        self.encode(op!("movaps x/m128,x"), [memory, value]);
         if ordering == AtomicOrdering::SeqCst {
-            self.bytes(MFENCE);
+            self.fence();
         }
     }
 
@@ -91,6 +105,6 @@ impl Selector<'_, '_> {
         let size = size_of(self.function.ty(value));
         let (memory, value, old) = (self.memory_at(pointer), self.read(value), self.temporary(Class::Int));
         self.copy(size, old, value);
-        self.encode(Op::XCHG.sized(size), old, memory);
+        self.encode(op!("xchg rV/mV,rV", size), [memory, old]);
     }
 }

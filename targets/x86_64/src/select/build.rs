@@ -3,10 +3,11 @@
 use heddle_machine::code::VReg;
 pub(super) use heddle_machine::select::Virtual;
 use heddle_plugin::{Type, Value};
+use heddle_x86_isa::Prefix;
 
 use super::Selector;
-use crate::encode::{Alu, Imm, Op, Size};
-use crate::isa::{Address, Arg, Base, Step};
+use crate::encode::{Alu, Cond, Op, Size, op};
+use crate::isa::{Address, Arg, Base, Step, VexTail};
 
 /// The size of a register type.
 #[inline]
@@ -29,14 +30,28 @@ impl Selector<'_, '_> {
         let object = *self.scratch_object.get_or_insert_with(|| self.selection.program.frame.add(32, 16));
         self.memory_from(Address::new(Base::Object(object), offset))
     }
+
     #[inline]
     pub(super) fn copy(&mut self, size: Size, to: Arg, from: Arg) {
         self.step(Step::Copy { size, to, from });
     }
 
+    /// One instruction, with its operands in Intel's order.
     #[inline]
-    pub(super) fn encode(&mut self, op: Op, reg: Arg, rm: Arg) {
-        self.step(Step::Encode { op, reg, rm, imm: Imm::None });
+    pub(super) fn encode<const N: usize>(&mut self, op: Op, operands: [Arg; N]) {
+        let mut args = [Arg::NONE; 3];
+        args[..N].copy_from_slice(&operands);
+        self.step(Step::Encode { op, args, fourth: VexTail::None });
+    }
+
+    #[inline]
+    pub(super) fn lea(&mut self, size: Size, to: Arg, address: Arg) {
+        self.encode(op!("lea rV,m", size), [to, address]);
+    }
+
+    #[inline]
+    pub(super) fn set_if(&mut self, cond: Cond, to: Arg) {
+        self.encode(cond.set(), [to]);
     }
 
     #[inline]
@@ -50,8 +65,8 @@ impl Selector<'_, '_> {
         self.step(Step::Binary { op, size, to, left, right, imm: None });
     }
 
-    pub(super) fn bytes(&mut self, bytes: &'static [u8]) {
-        self.step(Step::Bytes(bytes));
+    pub(super) fn prefix(&mut self, prefix: Prefix) {
+        self.step(Step::Prefix(prefix));
     }
 
     /// Computes a new value of type `ty` by instructions that run before the one being built.

@@ -9,8 +9,9 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use super::build::size_of;
+use super::x87::{fld, fstp};
 use crate::abi::{Arguments, INT_ARGUMENTS, Returned, also_clobbered, also_preserved, can_place, results};
-use crate::encode::{Alu, ENDBR64, Size, x87};
+use crate::encode::{Alu, Size, op};
 use crate::features::Feature;
 use crate::frame::SAVES_ALL;
 use crate::isa::{Address, Arg, Base, Callee, Control, Library};
@@ -123,7 +124,7 @@ impl Selector<'_, '_> {
             self.pending.clobbers |= also_clobbered(signature.convention());
             self.step(Control::Call { callee, unwind });
             if self.options.tracks_branches && attributes.contains(Attributes::RETURNS_TWICE) {
-                self.bytes(ENDBR64);
+                self.encode(op!("endbr64"), []);
             }
             self.receive_results(call, signature.result());
         }
@@ -241,7 +242,7 @@ impl Selector<'_, '_> {
                 (None, Returned::Reg(_)) => {}
                 (vreg, Returned::X87) => {
                     let memory = self.scratch_memory(0);
-                    self.encode(x87::fstp(size_of(ty)), Arg::NONE, memory);
+                    self.encode(fstp(size_of(ty)), [memory]);
                     if let Some((vreg, reg)) = vreg.zip(spare.next()) {
                         let to = self.write_at(vreg, reg);
                         self.copy(size_of(ty), to, memory);
@@ -272,7 +273,7 @@ impl Selector<'_, '_> {
                     let member = self.read(member);
                     self.copy(size, memory, member);
                 }
-                self.encode(x87::fld(size), Arg::NONE, memory);
+                self.encode(fld(size), [memory]);
             }
         } else if let Some(index) = signature.params().position(|param| param.flags.contains(ParamFlags::STRUCT_RETURN))
         {

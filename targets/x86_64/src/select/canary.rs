@@ -4,6 +4,7 @@ use heddle_machine::frame::{Exposure, Object};
 use heddle_machine::reg::Class;
 use heddle_plugin::code::RelocKind;
 use heddle_plugin::{Error, Result, Symbol, Variable};
+use heddle_x86_isa::Prefix;
 
 use super::Selector;
 use crate::encode::{Alu, Cond, Size};
@@ -15,7 +16,7 @@ const THREAD_GUARD_OFFSET: i32 = 0x28;
 /// Where the secret is.
 #[derive(Clone, Copy)]
 enum Guard {
-    InSegment { prefix: &'static [u8], offset: i32 },
+    InSegment { prefix: Prefix, offset: i32 },
     Global(Symbol),
 }
 
@@ -43,8 +44,8 @@ impl Selector<'_, '_> {
         let kind = text("stack-protector-guard").unwrap_or(by_default);
         let offset = text("stack-protector-guard-offset").map_or(Ok(THREAD_GUARD_OFFSET), str::parse);
         match (kind, text("stack-protector-guard-reg"), text("stack-protector-guard-symbol"), offset) {
-            ("tls", None | Some("fs"), None, Ok(offset)) => Ok(Guard::InSegment { prefix: &[0x64], offset }),
-            ("tls", Some("gs"), None, Ok(offset)) => Ok(Guard::InSegment { prefix: &[0x65], offset }),
+            ("tls", None | Some("fs"), None, Ok(offset)) => Ok(Guard::InSegment { prefix: Prefix::Fs, offset }),
+            ("tls", Some("gs"), None, Ok(offset)) => Ok(Guard::InSegment { prefix: Prefix::Gs, offset }),
             ("global", _, name, _) => {
                 let name = name.unwrap_or("__stack_chk_guard");
                 let declare = || function.add_variable(&Variable::new(name, 8, 8).declared());
@@ -61,7 +62,7 @@ impl Selector<'_, '_> {
         let secret = self.temporary(Class::Int);
         let from = match guard {
             Guard::InSegment { prefix, offset } => {
-                self.bytes(prefix);
+                self.prefix(prefix);
                 self.memory_from(Address::new(Base::None, offset))
             }
             Guard::Global(symbol) if !self.options.is_pic || self.is_near(symbol) => {

@@ -8,7 +8,7 @@ use heddle_plugin::{Inst, IntPredicate, Opcode, Type, Value};
 
 use super::Selector;
 use super::build::size_of;
-use crate::encode::{Alu, Cond, Imm, Op, Size};
+use crate::encode::{Alu, Cond, Size, op};
 use crate::isa::{Arg, Step};
 
 fn cond_of(predicate: IntPredicate) -> Cond {
@@ -124,7 +124,7 @@ impl Selector<'_, '_> {
         if let Some([word, position]) = picked.filter(|&[_, position]| !function.is_constant(position)) {
             let position = self.modulo_width(position, size.full());
             let (word, position) = (self.read(word), self.read(position));
-            self.encode(Op::BT.sized(size.full()), position, word);
+            self.encode(op!("bt rV/mV,rV", size.full()), [word, position]);
             return Cond::ABOVE_EQUAL;
         }
         let (size, left, right) = match function.const_bits(right) {
@@ -142,8 +142,8 @@ impl Selector<'_, '_> {
                 (Size::Dword, left, Arg::Imm(mask as i32))
             }
             Some(mask) if mask.is_power_of_two() => {
-                let (rm, imm) = (self.read(left), Imm::Byte(mask.ilog2() as u8));
-                self.step(Step::Encode { op: Op::BT_IMM.wide(), reg: Arg::NONE, rm, imm });
+                let word = self.read(left);
+                self.encode(op!("bt r64/m64,i8"), [word, Arg::Imm(mask.ilog2() as i32)]);
                 return Cond::ABOVE_EQUAL;
             }
             _ => (size, self.read(left), self.immediate(right).map_or_else(|| self.source(right), Arg::Imm)),
@@ -154,20 +154,20 @@ impl Selector<'_, '_> {
 
     pub(super) fn select_comparison(&mut self, value: Value) {
         let (cond, to) = (self.compare_integers(value), self.write(value));
-        self.encode(Op::set_if(cond), Arg::NONE, to);
+        self.set_if(cond, to);
     }
 
     /// `result = truth`, as 0 or 1 in the whole register.
     pub(super) fn define_truth(&mut self, result: VReg, truth: Value) -> Arg {
         if self.function.opcode(truth) != Opcode::ICmp || self.is_demanded(truth) || !self.is_in_this_loop(truth) {
             let (from, to) = (self.read_any(truth), self.write(result));
-            self.encode(Op::extend(Size::Byte, Size::Dword, false), to, from);
+            self.encode(op!("movzx r32,r8/m8"), [to, from]);
             return to;
         }
         let to = self.write_early(result);
         self.step(Step::Clear(to));
         let cond = self.compare_integers(truth);
-        self.encode(Op::set_if(cond), Arg::NONE, to);
+        self.set_if(cond, to);
         to
     }
 

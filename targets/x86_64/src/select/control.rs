@@ -5,10 +5,9 @@ use heddle_plugin::{Inst, Opcode, Value};
 use smallvec::SmallVec;
 
 use super::Selector;
-use crate::isa::{Arg, Control, Goal};
+use crate::encode::op;
+use crate::isa::{Arg, Control, Goal, Step};
 
-pub(super) const UD2: [u8; 2] = [0x0f, 0x0b];
-pub(super) const INT3: [u8; 1] = [0xcc];
 /// Each test of a branch holds its registers until the last, so their number is limited.
 const MAX_TESTS: usize = 3;
 
@@ -35,7 +34,8 @@ impl Selector<'_, '_> {
             }
             _ => {
                 let is_past_the_end = |before| matches!(function.opcode(before), Opcode::Call | Opcode::Trap);
-                self.bytes(if function.previous(value).is_some_and(is_past_the_end) { &[] } else { &UD2 });
+                let is_unreached = function.previous(value).is_some_and(is_past_the_end);
+                self.step(if is_unreached { Step::Nothing } else { Step::plain(op!("ud2")) });
             }
         }
     }

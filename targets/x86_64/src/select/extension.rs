@@ -5,8 +5,7 @@ use heddle_plugin::{Opcode, Type, Value};
 
 use super::Selector;
 use super::build::size_of;
-use crate::encode::{Op, Size};
-use crate::isa::Arg;
+use crate::encode::{Size, extension, op};
 
 impl Selector<'_, '_> {
     /// A constant integer or pointer as an immediate, which a 64-bit instruction would sign-extend.
@@ -37,11 +36,11 @@ impl Selector<'_, '_> {
         if ty == Type::I1 {
             let to = self.define_truth(result, value);
             if is_signed {
-                self.encode(Op::NEG.sized(size.full()), Arg::NONE, to);
+                self.encode(op!("neg rV/mV", size.full()), [to]);
             }
         } else {
             let (from, to) = (self.source(value), self.write(result));
-            self.encode(Op::extend(size_of(ty), size, is_signed), to, from);
+            self.encode(extension(size_of(ty), size, is_signed), [to, from]);
         }
     }
 }

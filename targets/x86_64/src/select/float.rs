@@ -6,22 +6,8 @@ use heddle_plugin::{FloatPredicate, Inst, Math, Opcode, Type, Value};
 
 use super::Selector;
 use super::build::size_of;
-use crate::encode::{Alu, Cond, Imm, Op, Size};
+use crate::encode::{Alu, Cond, Op, Size, op};
 use crate::isa::{Arg, Step};
-
-// The opcodes that the scalar and the packed instructions share.
-pub(super) const SQRT: u8 = 0x51;
-pub(super) const ADD: u8 = 0x58;
-pub(super) const MUL: u8 = 0x59;
-pub(super) const SUB: u8 = 0x5c;
-pub(super) const MIN: u8 = 0x5d;
-pub(super) const DIV: u8 = 0x5e;
-pub(super) const MAX: u8 = 0x5f;
-pub(super) const COMPARE: u8 = 0xc2;
-const FROM_INT: u8 = 0x2a;
-const TRUNCATE_TO_INT: u8 = 0x2c;
-const ROUND_TO_INT: u8 = 0x2d;
-const CONVERT: u8 = 0x5a;
 
 /// The immediate of `cmpss` and its kin, and whether to swap the operands. Four predicates have none.
 pub(super) fn mask_predicate(predicate: FloatPredicate) -> Option<(u8, bool)> {
@@ -42,35 +28,46 @@ impl Selector<'_, '_> {
         let first = function.operand(value, 0);
         let (from_size, sign) = (size_of(function.ty(first)), 1u128 << (size.bits() - 1));
         match inst.opcode {
-            Opcode::FAdd => self.float_binary(ADD, value, size, true),
-            Opcode::FMul => self.float_binary(MUL, value, size, true),
-            Opcode::FSub => self.float_binary(SUB, value, size, false),
-            Opcode::FDiv => self.float_binary(DIV, value, size, false),
+            Opcode::FAdd => self.float_binary(op!("addS x,x/mV", size), value, size, true),
+            Opcode::FMul => self.float_binary(op!("mulS x,x/mV", size), value, size, true),
+            Opcode::FSub => self.float_binary(op!("subS x,x/mV", size), value, size, false),
+            Opcode::FDiv => self.float_binary(op!("divS x,x/mV", size), value, size, false),
             Opcode::FMulAdd => {
                 let [left, right, addend] = function.operand_array(value);
                 let factors = if self.foldable_load(left).is_some() { [right, left] } else { [left, right] };
-                let product = self.beforehand(inst.ty, |this, product| this.scalar(MUL, size, true, product, factors));
+                let product = self.beforehand(inst.ty, |this, product| {
+                    this.scalar(op!("mulS x,x/mV", size), size, true, product, factors)
+                });
                 let (left, right, to) = (self.read(product), self.source(addend), self.write(value));
-                self.binary(Op::scalar(ADD, size), size, true, to, left, right);
+                self.binary(op!("addS x,x/mV", size), size, true, to, left, right);
             }
             Opcode::FNeg | Opcode::FAbs => {
-                let (op, mask) = if inst.opcode == Opcode::FNeg { (Op::XORPS, sign) } else { (Op::ANDPS, sign - 1) };
+                let (op, mask) = if inst.opcode == Opcode::FNeg {
+                    (op!("xorps x,x/m128"), sign)
+                } else {
+                    (op!("andps x,x/m128"), sign - 1)
+                };
                 let result = self.vreg(value);
                 self.apply_mask(op, result, first, mask);
             }
             Opcode::CopySign => {
                 let [magnitude, sign] = [(first, sign - 1), (function.operand(value, 1), sign)].map(|(from, mask)| {
-                    self.beforehand(inst.ty, |this, part| this.apply_mask(Op::ANDPS, part, from, mask))
+                    self.beforehand(inst.ty, |this, part| this.apply_mask(op!("andps x,x/m128"), part, from, mask))
                 });
                 let (magnitude, sign, to) = (self.read(magnitude), self.read(sign), self.write(value));
-                self.binary(Op::ORPS, size, true, to, magnitude, sign);
+                self.binary(op!("orps x,x/m128"), size, true, to, magnitude, sign);
             }
             Opcode::Sqrt | Opcode::FpExt | Opcode::FpTrunc => {
                 // These keep the upper part of their destination, so in place they wait for nothing else.
                 let (from, to) = (self.source(first), self.write(value));
                 self.tie(from);
                 self.copy(from_size, to, from);
-                self.encode(Op::scalar(if inst.opcode == Opcode::Sqrt { SQRT } else { CONVERT }, from_size), to, to);
+                let op = match inst.opcode {
+                    Opcode::Sqrt => op!("sqrtS x,x/mV", size),
+                    Opcode::FpExt => op!("cvtss2sd x,x/m32"),
+                    _ => op!("cvtsd2ss x,x/m64"),
+                };
+                self.encode(op, [to, to]);
             }
             Opcode::SiToFp | Opcode::UiToFp if inst.opcode == Opcode::SiToFp || from_size < Size::Qword => {
                 let is_signed = inst.opcode == Opcode::SiToFp;
@@ -83,12 +80,14 @@ impl Selector<'_, '_> {
                 };
                 let to = self.write(value);
                 self.step(Step::Clear(to));
-                self.encode(Op::scalar(FROM_INT, size).sized(wide), to, from);
+                let op =
+                    if size == Size::Dword { op!("cvtsi2ss x,rV/mV", wide) } else { op!("cvtsi2sd x,rV/mV", wide) };
+                self.encode(op, [to, from]);
             }
-            Opcode::FpToSi => self.float_to_integer(TRUNCATE_TO_INT, value, size.full()),
-            Opcode::FpToUi if size < Size::Qword => self.float_to_integer(TRUNCATE_TO_INT, value, Size::Qword),
+            Opcode::FpToSi => self.float_to_integer(true, value, size.full()),
+            Opcode::FpToUi if size < Size::Qword => self.float_to_integer(true, value, Size::Qword),
             Opcode::Math if matches!(inst.math(), Math::LRint | Math::LLRint) => {
-                self.float_to_integer(ROUND_TO_INT, value, size.full());
+                self.float_to_integer(false, value, size.full());
             }
             Opcode::Bitcast => {
                 let (from, to) = (self.source(first), self.write(value));
@@ -99,15 +98,15 @@ impl Selector<'_, '_> {
         }
     }
 
-    fn float_binary(&mut self, byte: u8, value: Value, size: Size, commutes: bool) {
+    fn float_binary(&mut self, op: Op, value: Value, size: Size, commutes: bool) {
         let operands = if commutes { self.commuted(value) } else { self.function.operand_array(value) };
         let result = self.vreg(value);
-        self.scalar(byte, size, commutes, result, operands);
+        self.scalar(op, size, commutes, result, operands);
     }
 
-    fn scalar(&mut self, byte: u8, size: Size, commutes: bool, result: VReg, [left, right]: [Value; 2]) {
+    fn scalar(&mut self, op: Op, size: Size, commutes: bool, result: VReg, [left, right]: [Value; 2]) {
         let (left, right, to) = (self.read(left), self.source(right), self.write(result));
-        self.binary(Op::scalar(byte, size), size, commutes, to, left, right);
+        self.binary(op, size, commutes, to, left, right);
     }
 
     fn apply_mask(&mut self, op: Op, result: VReg, value: Value, mask: u128) {
@@ -116,10 +115,17 @@ impl Selector<'_, '_> {
         self.binary(op, Size::Xmm, true, to, value, mask);
     }
 
-    fn float_to_integer(&mut self, byte: u8, value: Value, size: Size) {
+    fn float_to_integer(&mut self, truncates: bool, value: Value, size: Size) {
         let float = self.function.operand(value, 0);
         let (from, to) = (self.source(float), self.write(value));
-        self.encode(Op::scalar(byte, size_of(self.function.ty(float))).sized(size), to, from);
+        let from_size = size_of(self.function.ty(float));
+        let op = match (truncates, size) {
+            (true, Size::Qword) => op!("cvttS2si r64,x/mV", from_size),
+            (true, _) => op!("cvttS2si r32,x/mV", from_size),
+            (false, Size::Qword) => op!("cvtS2si r64,x/mV", from_size),
+            (false, _) => op!("cvtS2si r32,x/mV", from_size),
+        };
+        self.encode(op, [to, from]);
         if self.function.ty(value) == Type::I1 {
             self.update(Alu::And, Size::Dword, to, Arg::Imm(1));
         }
@@ -153,7 +159,7 @@ impl Selector<'_, '_> {
             return Some(cond);
         }
         let (left, right) = (self.read(left), if is_sole { self.source(right) } else { self.read_any(right) });
-        self.encode(Op::sse(if ty == Type::F64 { 0x66 } else { 0 }, 0x2e), left, right);
+        self.encode(op!("ucomiS x,x/mV", size_of(ty)), [left, right]);
         Some(cond)
     }
 
@@ -162,18 +168,18 @@ impl Selector<'_, '_> {
         let (equality, order, both) = match cond {
             Cond::FLOAT_EQUAL => (Cond::EQUAL, Cond::PARITY.inverse(), Alu::And),
             Cond::FLOAT_NOT_EQUAL => (Cond::NOT_EQUAL, Cond::PARITY, Alu::Or),
-            _ => return self.encode(Op::set_if(cond), Arg::NONE, to),
+            _ => return self.set_if(cond, to),
         };
         let other = self.temporary(Class::Int);
-        self.encode(Op::set_if(equality), Arg::NONE, to);
-        self.encode(Op::set_if(order), Arg::NONE, other);
+        self.set_if(equality, to);
+        self.set_if(order, other);
         self.update(both, Size::Byte, to, other);
     }
 
     fn select_float_comparison(&mut self, value: Value, inst: Inst) {
         if let Some(cond) = self.compare_floats(value, false) {
             let to = self.write(value);
-            self.encode(Op::set_if(cond), Arg::NONE, to);
+            self.set_if(cond, to);
         } else if let Some(mask) = self.comparison_mask(value) {
             let (mask, to) = (self.read(mask), self.write(value));
             self.copy(Size::Dword, to, mask);
@@ -190,9 +196,8 @@ impl Selector<'_, '_> {
         let (ty, [left, right]) = (self.function.ty(left), if is_swapped { [right, left] } else { [left, right] });
         Some(self.beforehand(ty, |this, mask| {
             let (left, right, to) = (this.read_tied(left), this.read_any(right), this.write(mask));
-            let (op, rm) = (Op::scalar(COMPARE, size_of(ty)), this.late(right));
-            this.copy(size_of(ty), to, left);
-            this.step(Step::Encode { op, reg: to, rm, imm: Imm::Byte(code) });
+            let (size, right) = (size_of(ty), this.late(right));
+            this.step(Step::Binary { op: op!("cmpS x,x/mV,i8", size), size, to, left, right, imm: Some(code) });
         }))
     }
 
@@ -209,15 +214,15 @@ impl Selector<'_, '_> {
         // `minss a, b` is exactly `a < b ? a : b`, NaNs and zeros included.
         let (compared, predicate) = (function.operand_array(condition), function.inst(condition).float_predicate());
         for (arms, predicate) in [([if_true, if_false], predicate), ([if_false, if_true], predicate.inverse())] {
-            let byte = match predicate {
-                FloatPredicate::Olt if compared == arms => MIN,
-                FloatPredicate::Ogt if compared == arms => MAX,
-                FloatPredicate::Olt if compared == [arms[1], arms[0]] => MAX,
-                FloatPredicate::Ogt if compared == [arms[1], arms[0]] => MIN,
+            let op = match predicate {
+                FloatPredicate::Olt if compared == arms => op!("minS x,x/mV", size),
+                FloatPredicate::Ogt if compared == arms => op!("maxS x,x/mV", size),
+                FloatPredicate::Olt if compared == [arms[1], arms[0]] => op!("maxS x,x/mV", size),
+                FloatPredicate::Ogt if compared == [arms[1], arms[0]] => op!("minS x,x/mV", size),
                 _ => continue,
             };
             let result = self.vreg(value);
-            self.scalar(byte, size, false, result, arms);
+            self.scalar(op, size, false, result, arms);
             return true;
         }
         let Some(mask) = self.comparison_mask(condition) else { return false };
@@ -225,10 +230,10 @@ impl Selector<'_, '_> {
         let (to, kept) = (self.write(value), self.temporary(Class::Float));
         self.late(if_false);
         self.copy(size, kept, if_true);
-        self.encode(Op::ANDPS, kept, mask);
+        self.encode(op!("andps x,x/m128"), [kept, mask]);
         self.copy(size, to, mask);
-        self.encode(Op::ANDNPS, to, if_false);
-        self.encode(Op::ORPS, to, kept);
+        self.encode(op!("andnps x,x/m128"), [to, if_false]);
+        self.encode(op!("orps x,x/m128"), [to, kept]);
         true
     }
 }

@@ -45,7 +45,7 @@ fn fits((&operand, &ty): (&Operand, &Type)) -> bool {
 /// if there would be too few places otherwise.
 pub fn find(features: Features, mnemonic: &str, result: Type, inputs: &[Type], has_imm: bool) -> Option<&'static Row> {
     let mnemonic = mnemonic.strip_prefix('v').filter(|_| !features.has(Feature::Avx)).unwrap_or(mnemonic);
-    rows_of(mnemonic).iter().copied().find(|row| {
+    rows_of(mnemonic).iter().find(|row| {
         let places = places(row);
         features.has(row.feature)
             && has_imm == (places.len() != row.operands().len())

@@ -3,10 +3,11 @@
 use heddle_machine::code::VReg;
 use heddle_machine::reg::{Class, RegSet};
 use heddle_plugin::{Flags, Inst, Opcode, Type, Value};
+use heddle_x86_isa::Prefix;
 
 use super::Selector;
 use super::build::size_of;
-use crate::encode::{Alu, Cond, Imm, Op, Shift, Size};
+use crate::encode::{Alu, Cond, Op, Shift, Size, extension, op};
 use crate::features::Feature;
 use crate::isa::{Address, Arg, Base, Step};
 use crate::registers::{RAX, RDX};
@@ -43,7 +44,7 @@ impl Selector<'_, '_> {
                 let cond = self.overflowing(value, inst);
                 if let Some(overflowed) = self.demanded_member(value, 1) {
                     let to = self.write(overflowed);
-                    self.encode(Op::set_if(cond), Arg::NONE, to);
+                    self.set_if(cond, to);
                 }
             }
             _ if inst.ty == Type::I1 && !is_bitwise || size == Size::Xmm => self.refuse_operation(inst),
@@ -65,8 +66,8 @@ impl Selector<'_, '_> {
             Opcode::Abs => {
                 let (operand, to) = (self.read(function.operand(value, 0)), self.write_early(value));
                 self.copy(size, to, operand);
-                self.encode(Op::NEG.sized(size), Arg::NONE, to);
-                self.encode(Op::move_if(Cond::SIGN).sized(size.full()), to, operand);
+                self.encode(op!("neg rV/mV", size), [to]);
+                self.encode(Cond::SIGN.conditional_move(size.full()), [to, operand]);
             }
             _ => self.refuse_operation(inst),
         }
@@ -146,9 +147,11 @@ impl Selector<'_, '_> {
         let alu = alu_of(inst.opcode).expect("the caller has matched the opcode");
         let [left, right] = if alu == Alu::Sub { function.operand_array(value) } else { self.commuted(value) };
         let right = match (alu, function.const_bits(right)) {
-            (Alu::Sub, _) if function.const_bits(left) == Some(0) => return self.in_place(Op::NEG, size, value, right),
+            (Alu::Sub, _) if function.const_bits(left) == Some(0) => {
+                return self.in_place(op!("neg rV/mV", size.full()), size, value, right);
+            }
             (Alu::Xor, Some(bits)) if bits == inst.ty.mask() && inst.ty != Type::I1 => {
-                return self.in_place(Op::NOT, size, value, left);
+                return self.in_place(op!("not rV/mV", size.full()), size, value, left);
             }
             (Alu::Xor, Some(bits))
                 if self.is_sole(left, Opcode::Ctlz) && !self.has(Feature::Lzcnt) && bits < inst.ty.bits().into() =>
@@ -160,7 +163,7 @@ impl Selector<'_, '_> {
             }
             (Alu::And, Some(mask @ (0xff | 0xffff | 0xffff_ffff))) => {
                 let (from, to) = (self.source(left), self.write(value));
-                return self.encode(Op::extend(Size::of_bits(mask.count_ones()), size, false), to, from);
+                return self.encode(extension(Size::of_bits(mask.count_ones()), size, false), [to, from]);
             }
             // The 32-bit instruction is shorter, and it clears the upper half.
             (Alu::And, Some(mask)) if let Ok(mask) = u32::try_from(mask) => {
@@ -174,7 +177,7 @@ impl Selector<'_, '_> {
     fn in_place(&mut self, op: Op, size: Size, value: Value, operand: Value) {
         let (from, to) = (self.read_tied(operand), self.write(value));
         self.copy(size, to, from);
-        self.encode(op.sized(size.full()), Arg::NONE, to);
+        self.encode(op, [to]);
     }
 
     fn select_multiply(&mut self, value: Value, size: Size) {
@@ -184,7 +187,7 @@ impl Selector<'_, '_> {
             return self.multiply_by(result, left, size.full(), factor);
         }
         let (right, left, to) = (self.full_source(right), self.read(left), self.write(value));
-        self.binary(Op::IMUL.sized(size.full()), size.full(), true, to, left, right);
+        self.binary(op!("imul rV,rV/mV", size.full()), size.full(), true, to, left, right);
     }
 
     /// `result = value * factor`. A multiplication takes three cycles, so two quick instructions beat it.
@@ -202,7 +205,7 @@ impl Selector<'_, '_> {
             let (from, to) = (self.read(value), self.write(result));
             let mut multiply = |from: Arg, factor: i64| {
                 let multiple = self.indexed(from, lea_shift(factor).map(|shift| (from, shift)), 0);
-                self.encode(Op::LEA.sized(size), to, multiple);
+                self.lea(size, to, multiple);
             };
             multiply(from, first);
             if twos != 0 {
@@ -213,13 +216,13 @@ impl Selector<'_, '_> {
         } else if let Ok(factor) = i32::try_from(factor) {
             let rm = if self.function.is_constant(value) { self.read(value) } else { self.full_source(value) };
             let is_short = i8::try_from(factor).is_ok();
-            let (byte, imm) = if is_short { (0x6b, Imm::Byte(factor as u8)) } else { (0x69, Imm::Dword(factor)) };
-            let reg = self.write(result);
-            self.step(Step::Encode { op: Op::plain(byte).sized(size), reg, rm, imm });
+            let op = if is_short { op!("imul rV,rV/mV,s8", size) } else { op!("imul rV,rV/mV,iV", size) };
+            let to = self.write(result);
+            self.encode(op, [to, rm, Arg::Imm(factor)]);
         } else {
             let factor = self.number(factor as u64);
             let (left, right, to) = (self.read(value), self.read(factor), self.write(result));
-            self.binary(Op::IMUL.sized(size), size, true, to, left, right);
+            self.binary(op!("imul rV,rV/mV", size), size, true, to, left, right);
         }
     }
 
@@ -228,7 +231,7 @@ impl Selector<'_, '_> {
         if inst.ty == Type::I32 {
             let [left, right] = [left, right].map(|factor| self.extended(factor, Size::Qword, is_signed));
             let (left, right, to) = (self.read(left), self.read(right), self.write(value));
-            self.binary(Op::IMUL.wide(), Size::Qword, true, to, left, right);
+            self.binary(op!("imul r64,r64/m64"), Size::Qword, true, to, left, right);
             return self.step(Step::Shift { shift: Shift::Right, size: Size::Qword, to, value: to, count: Some(32) });
         }
         // A constant is the cheaper one to lose.
@@ -248,7 +251,7 @@ impl Selector<'_, '_> {
             self.write_at(low, RAX);
             self.known[low.index()].is_absorbed = true;
         }
-        self.encode(if is_signed { Op::IMUL_WIDE } else { Op::MUL }.wide(), Arg::NONE, right);
+        self.encode(if is_signed { op!("imul r64/m64") } else { op!("mul r64/m64") }, [right]);
     }
 
     fn select_division(&mut self, value: Value, inst: Inst) {
@@ -284,10 +287,10 @@ impl Selector<'_, '_> {
         self.pending.clobbers = RegSet::of(&[RAX, RDX]);
         match (is_signed, size) {
             (false, _) => self.step(Step::Clear(Arg::Reg(RDX))),
-            (true, Size::Qword) => self.bytes(&[0x48, 0x99]),
-            (true, _) => self.bytes(&[0x99]),
+            (true, Size::Qword) => self.encode(op!("cqo"), []),
+            (true, _) => self.encode(op!("cdq"), []),
         }
-        self.encode(if is_signed { Op::IDIV } else { Op::DIV }.sized(size), Arg::NONE, divisor);
+        self.encode(if is_signed { op!("idiv rV/mV", size) } else { op!("div rV/mV", size) }, [divisor]);
     }
 
     fn select_extreme(&mut self, value: Value, size: Size, keeps_left: Cond) {
@@ -309,7 +312,7 @@ impl Selector<'_, '_> {
             Opcode::USubOverflow => (Alu::Sub, Cond::BELOW),
             Opcode::SMulOverflow if size != Size::Byte => {
                 let (left, right, to) = (self.read(left), self.read_any(right), self.write(result));
-                self.binary(Op::IMUL.sized(size), size, true, to, left, right);
+                self.binary(op!("imul rV,rV/mV", size), size, true, to, left, right);
                 return Cond::OVERFLOW;
             }
             opcode => {
@@ -317,8 +320,8 @@ impl Selector<'_, '_> {
                 self.read_at(left, RAX);
                 self.write_at(result, RAX);
                 self.pending.clobbers.insert(RDX);
-                let op = if opcode == Opcode::SMulOverflow { Op::IMUL_WIDE } else { Op::MUL };
-                self.encode(op.sized(size), Arg::NONE, right);
+                let op = if opcode == Opcode::SMulOverflow { op!("imul rV/mV", size) } else { op!("mul rV/mV", size) };
+                self.encode(op, [right]);
                 return Cond::OVERFLOW;
             }
         };
@@ -336,18 +339,15 @@ impl Selector<'_, '_> {
         let operand = self.extended(self.function.operand(count, 0), size, false);
         let (operand, to) = (self.read_tied(operand), self.write(result));
         let (is_leading, is_total) = (inst.opcode == Opcode::Ctlz, !inst.flags.contains(Flags::EDGE_POISON));
-        let scan = if is_leading {
-            Op::BSR
-        } else if is_total {
-            Op::BSF
-        } else {
-            Op::TZCNT
-        };
-        self.encode(scan.sized(size), to, operand);
+        if !is_leading && !is_total {
+            // That makes it the faster `tzcnt` on a processor that has one.
+            self.prefix(Prefix::Repeat);
+        }
+        self.encode(if is_leading { op!("bsr rV,rV/mV", size) } else { op!("bsf rV,rV/mV", size) }, [to, operand]);
         if is_total {
             let if_zero = self.temporary(Class::Int);
             self.copy(Size::Dword, if_zero, Arg::Imm(if is_leading { 2 * bits - 1 } else { bits }));
-            self.encode(Op::move_if(Cond::EQUAL), to, if_zero);
+            self.encode(Cond::EQUAL.conditional_move(Size::Dword), [to, if_zero]);
         }
         if is_leading && flipped != bits - 1 {
             self.update(Alu::Xor, Size::Dword, to, Arg::Imm((bits - 1) ^ flipped));

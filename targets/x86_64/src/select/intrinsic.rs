@@ -2,23 +2,19 @@
 
 use heddle_machine::reg::{Class, RegSet};
 use heddle_plugin::{Signature, Type, Value};
-use heddle_x86_isa::Fields;
-use heddle_x86_isa::table::{Row, row};
 
 use super::Selector;
 use super::build::{Virtual, size_of};
-use super::control::{INT3, UD2};
-use super::memory::THREAD_POINTER;
-use crate::encode::{Alu, Cond, Op, Shift, Size, x87};
+use crate::encode::{Alu, Cond, Op, Shift, Size, extension, op};
 use crate::isa::{Arg, Control, Step};
 use crate::registers::{PRESERVED, RAX, RBP, RCX, RDI, RDX};
 
-const WITHOUT_OPERANDS: [(&str, Row); 5] = [
-    ("x86.mmx.emms", row("emms")),
-    ("x86.sse.sfence", row("sfence")),
-    ("x86.sse2.lfence", row("lfence")),
-    ("x86.sse2.mfence", row("mfence")),
-    ("x86.sse2.pause", row("pause")),
+const WITHOUT_OPERANDS: [(&str, Op); 5] = [
+    ("x86.mmx.emms", op!("emms")),
+    ("x86.sse.sfence", op!("sfence")),
+    ("x86.sse2.lfence", op!("lfence")),
+    ("x86.sse2.mfence", op!("mfence")),
+    ("x86.sse2.pause", op!("pause")),
 ];
 
 impl Selector<'_, '_> {
@@ -33,17 +29,15 @@ impl Selector<'_, '_> {
             ("trap" | "debugtrap" | "ubsantrap", code) if ty.is_void() => self.trap(call, name, code.first().copied()),
             // Instructions and data are coherent.
             ("clear_cache", _) if ty.is_void() => {}
-            ("x86.rdtsc" | "readcyclecounter", []) if ty == Type::I64 => {
-                self.read_in_halves(call, const { row("rdtsc") })
-            }
+            ("x86.rdtsc" | "readcyclecounter", []) if ty == Type::I64 => self.read_in_halves(call, op!("rdtsc")),
             ("x86.rdtscp", []) if ty.is_aggregate() && ty.fields() == [Type::I64, Type::I32] => {
                 let (counter, processor) = (self.member(call, 0), self.member(call, 1));
                 self.write_at(processor, RCX);
-                self.read_in_halves(counter, const { row("rdtscp") });
+                self.read_in_halves(counter, op!("rdtscp"));
             }
             ("x86.xgetbv", &[number]) if ty == Type::I64 && function.ty(number) == Type::I32 => {
                 self.read_at(number, RCX);
-                self.read_in_halves(call, const { row("xgetbv") });
+                self.read_in_halves(call, op!("xgetbv"));
             }
             (stem @ ("x86.addcarry." | "x86.subborrow."), &[carry, left, right])
                 if function.ty(carry) == Type::I8 && is_sum(left, right) =>
@@ -53,8 +47,8 @@ impl Selector<'_, '_> {
             }
             ("get.rounding" | "flt.rounds", []) if ty == Type::I32 => self.read_rounding_mode(call),
             ("thread.pointer" | "thread.pointer.p", []) if ty.is_ptr() => {
-                self.write_at(call, RAX);
-                self.bytes(THREAD_POINTER);
+                let to = self.write(call);
+                self.load_thread_pointer(to);
             }
             // Garbage collectors ask for this, to find on the stack what their callers hold in registers.
             ("eh.unwind.init", []) if ty.is_void() => {
@@ -63,9 +57,9 @@ impl Selector<'_, '_> {
             }
             (_, [])
                 if ty.is_void()
-                    && let Some(&(_, row)) = WITHOUT_OPERANDS.iter().find(|known| known.0 == name) =>
+                    && let Some(&(_, op)) = WITHOUT_OPERANDS.iter().find(|known| known.0 == name) =>
             {
-                self.without_operands(row)
+                self.encode(op, [])
             }
             _ if self.select_extended_intrinsic(call, name) => {}
             _ => match super::sse_intrinsic(function, call) {
@@ -81,13 +75,11 @@ impl Selector<'_, '_> {
         if let Some(handler) = signature.attribute("trap-func-name") {
             return self.call_trap_handler(handler, code);
         }
-        let Some(code) = code.and_then(|code| self.function.const_bits(code)) else {
-            return self.bytes(if kind == "debugtrap" { &INT3 } else { &UD2 });
-        };
-        // `ud1 eax, [eax + code]`, which tells a debugger or a kernel what kind of check has failed.
-        self.bytes(&[0x67, 0x0f, 0xb9]);
-        let operand: &[u8] = if code < 0x80 { &[0x40, code as u8] } else { &[0x80, code as u8, 0, 0, 0] };
-        operand.iter().for_each(|&byte| self.step(Step::Byte(byte)));
+        let code = code.and_then(|code| self.function.const_bits(code));
+        self.step(match code {
+            Some(code) => Step::FailCheck(code as u8),
+            None => Step::plain(if kind == "debugtrap" { op!("int3") } else { op!("ud2") }),
+        });
     }
 
     fn call_trap_handler(&mut self, name: &str, code: Option<Value>) {
@@ -100,17 +92,11 @@ impl Selector<'_, '_> {
         self.step(Control::Call { callee, unwind: None });
     }
 
-    pub(super) fn without_operands(&mut self, row: Row) {
-        let mut bytes = Vec::new();
-        row.encoding.write(&Fields::default(), &mut bytes);
-        bytes.into_iter().for_each(|byte| self.step(Step::Byte(byte)));
-    }
-
     /// Runs an instruction that answers in `edx:eax`.
-    fn read_in_halves(&mut self, result: impl Virtual, instruction: Row) {
+    fn read_in_halves(&mut self, result: impl Virtual, instruction: Op) {
         let (to, high) = (self.write_at(result, RAX), Arg::Reg(RDX));
         self.pending.clobbers.insert(RDX);
-        self.without_operands(instruction);
+        self.encode(instruction, []);
         self.step(Step::Shift { shift: Shift::Left, size: Size::Qword, to: high, value: high, count: Some(32) });
         self.update(Alu::Or, Size::Qword, to, high);
     }
@@ -122,8 +108,8 @@ impl Selector<'_, '_> {
         let (control, count, to) = (self.scratch_memory(0), Arg::Reg(RCX), self.write_at(call, RAX));
         let (shift, size) = (Shift::Right, Size::Dword);
         self.pending.clobbers.insert(RCX);
-        self.encode(x87::FNSTCW, Arg::NONE, control);
-        self.encode(Op::extend(Size::Word, size, false), count, control);
+        self.encode(op!("fnstcw m16"), [control]);
+        self.encode(extension(Size::Word, size, false), [count, control]);
         self.step(Step::Shift { shift, size, to: count, value: count, count: Some(9) });
         self.update(Alu::And, size, count, Arg::Imm(0b110));
         self.copy(size, to, Arg::Imm(MODES));
@@ -137,12 +123,12 @@ impl Selector<'_, '_> {
         let (right, to, spare) = (self.late(right), self.write(sum), self.temporary(Class::Int));
         // Negation sets the carry flag for anything but zero.
         self.copy(Size::Dword, spare, carry);
-        self.encode(Op::NEG.sized(Size::Byte), Arg::NONE, spare);
+        self.encode(op!("neg rV/mV", Size::Byte), [spare]);
         self.copy(size, to, left);
         self.update(alu, size, to, right);
         if let Some(carry) = self.demanded_member(call, 0) {
             let to = self.write(carry);
-            self.encode(Op::set_if(Cond::BELOW), Arg::NONE, to);
+            self.set_if(Cond::BELOW, to);
         }
     }
 }

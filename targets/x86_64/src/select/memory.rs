@@ -4,19 +4,17 @@ use heddle_machine::code::VReg;
 use heddle_machine::reg::{Class, Reg, RegSet};
 use heddle_plugin::code::RelocKind;
 use heddle_plugin::{AtomicOrdering, Flags, Inst, Opcode, ThreadLocalModel, Type, Value};
+use heddle_x86_isa::Prefix;
 use smallvec::SmallVec;
 
 use super::Selector;
 use super::build::size_of;
 use super::integer::alu_of;
-use crate::encode::{Alu, Op, Size};
+use crate::encode::{Alu, Op, Size, op};
+use crate::features::Feature;
 use crate::isa::{Address, Arg, Base, Library, Step};
 use crate::registers::{RAX, RCX, RDI, RSI};
 
-/// `mov rax, fs:[0]`.
-pub(super) const THREAD_POINTER: &[u8] = &[0x64, 0x48, 0x8b, 0x04, 0x25, 0, 0, 0, 0];
-const REP_MOVSB: &[u8] = &[0xf3, 0xa4];
-const REP_STOSB: &[u8] = &[0xf3, 0xaa];
 /// Longer copies and fills call the library.
 const MAX_INLINE_BYTES: u64 = 128;
 /// A `memmove` holds all its bytes in registers at once.
@@ -35,7 +33,7 @@ impl Selector<'_, '_> {
     pub(super) fn select_load(&mut self, value: Value, inst: Inst) {
         let (from, to) = (self.memory_at(self.function.operand(value, 0)), self.write(value));
         if is_atomic_vector(inst, inst.ty) {
-            return self.encode(Op::LOAD_ALIGNED, to, from);
+            return self.encode(op!("movaps x,x/m128"), [to, from]);
         }
         self.copy(size_of(inst.ty), to, from);
     }
@@ -114,7 +112,7 @@ impl Selector<'_, '_> {
             }
             None if inst.flags.contains(Flags::NO_CALL) && !may_overlap => {
                 let (to, from, length) = (self.vreg(to), self.vreg(from), self.vreg(length));
-                self.repeat(REP_MOVSB, to, (from, RSI), length);
+                self.repeat(op!("movsb"), to, (from, RSI), length);
             }
             None => self.call_library(if may_overlap { Library::Memmove } else { Library::Memcpy }, [to, from, length]),
         }
@@ -128,16 +126,17 @@ impl Selector<'_, '_> {
         let [to, from] = [to, from]
             .map(|address| self.beforehand(Type::PTR, |this, it| this.define_address(it, address, Size::Qword)));
         let length = self.number(length);
-        self.repeat(REP_MOVSB, to, (from, RSI), length);
+        self.repeat(op!("movsb"), to, (from, RSI), length);
     }
 
     /// A string instruction, which takes `source` in the register that comes with it.
-    fn repeat(&mut self, instruction: &'static [u8], to: VReg, source: (VReg, Reg), length: VReg) {
+    fn repeat(&mut self, instruction: Op, to: VReg, source: (VReg, Reg), length: VReg) {
         for (vreg, reg) in [(to, RDI), source, (length, RCX)] {
             self.read_at(vreg, reg);
         }
         self.pending.clobbers = RegSet::of(&[RDI, source.1, RCX]);
-        self.bytes(instruction);
+        self.prefix(Prefix::Repeat);
+        self.encode(instruction, []);
         self.finish();
     }
 
@@ -172,7 +171,7 @@ impl Selector<'_, '_> {
             (_, Some(length @ 0..=MAX_INLINE_BYTES)) => self.fill_with_variable(to, byte, length),
             _ => {
                 let (to, byte, length) = (self.vreg(to), self.vreg(byte), self.vreg(length));
-                self.repeat(REP_STOSB, to, (byte, RAX), length);
+                self.repeat(op!("stosb"), to, (byte, RAX), length);
             }
         }
     }
@@ -182,7 +181,7 @@ impl Selector<'_, '_> {
             (self.address_of(to), self.extended(byte, Size::Qword, false), self.number(u64::MAX / 0xff));
         let word = self.beforehand(Type::I64, |this, word| {
             let (byte, ones, word) = (this.read(byte), this.read(ones), this.write(word));
-            this.binary(Op::IMUL.wide(), Size::Qword, true, word, byte, ones);
+            this.binary(op!("imul r64,r64/m64"), Size::Qword, true, word, byte, ones);
         });
         for (offset, size) in chunks(length, Size::Qword) {
             let (to, word) = (self.memory(to.offset(offset)), self.read(word));
@@ -208,8 +207,18 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn select_prefetch(&mut self, value: Value, inst: Inst) {
-        let memory = self.memory_at(self.function.operand(value, 0));
-        self.encode(Op::PREFETCH.digit([0, 3, 2, 1][inst.imm as usize & 3]), Arg::NONE, memory);
+        const BY_LOCALITY: [Op; 4] =
+            [op!("prefetchnta m8"), op!("prefetcht2 m8"), op!("prefetcht1 m8"), op!("prefetcht0 m8")];
+        if self.has(Feature::Sse) {
+            let memory = self.memory_at(self.function.operand(value, 0));
+            self.encode(BY_LOCALITY[inst.imm as usize & 3], [memory]);
+        }
+    }
+
+    pub(super) fn load_thread_pointer(&mut self, to: Arg) {
+        let start = self.memory_from(Address::new(Base::None, 0));
+        self.prefix(Prefix::Fs);
+        self.copy(Size::Qword, to, start);
     }
 
     pub(super) fn select_thread_local(&mut self, value: Value) {
@@ -221,11 +230,11 @@ impl Selector<'_, '_> {
         let to = self.write_at(value, RAX);
         match self.function.symbol_info(variable).thread_local {
             ThreadLocalModel::LocalExec => {
-                self.bytes(THREAD_POINTER);
+                self.load_thread_pointer(to);
                 self.step(Step::AddThreadOffset { to, variable });
             }
             ThreadLocalModel::InitialExec => {
-                self.bytes(THREAD_POINTER);
+                self.load_thread_pointer(to);
                 let slot = self.memory_from(Address::new(Base::Symbol(variable, RelocKind::TlsInitialExec32), 0));
                 self.update(Alu::Add, Size::Qword, to, slot);
             }

@@ -36,7 +36,7 @@ pub use vector::takes_vector;
 pub use vector::wide::WideShuffle;
 
 use crate::abi::Arguments;
-use crate::encode::Size;
+use crate::encode::{Size, op};
 use crate::features::Features;
 use crate::isa::{Assembly, X86};
 
@@ -141,8 +141,8 @@ impl<'a, 's> Select<'a, 's> for Selector<'a, 's> {
             Opcode::Select if self.operand_type(value, 0) == Type::I1 => self.select_choice(value, inst),
             Opcode::LifetimeStart | Opcode::LifetimeEnd => self.mark_lifetime(value),
             Opcode::VaEnd => {}
-            Opcode::Trap => self.bytes(&control::UD2),
-            Opcode::DebugTrap => self.bytes(&control::INT3),
+            Opcode::Trap => self.encode(op!("ud2"), []),
+            Opcode::DebugTrap => self.encode(op!("int3"), []),
             Opcode::IsConstant => self.define_number(value, 0),
             Opcode::ObjectSize => self.define_number(value, if inst.imm == 0 { inst.ty.mask() } else { 0 }),
             _ if self.is_alias(value, inst) => {

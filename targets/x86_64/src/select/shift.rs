@@ -4,8 +4,8 @@ use heddle_plugin::{Inst, Opcode, Value};
 
 use super::Selector;
 use super::build::size_of;
-use crate::encode::{Imm, Op, Shift, Size};
-use crate::isa::Step;
+use crate::encode::{Shift, Size, op};
+use crate::isa::{Arg, Step};
 use crate::registers::RCX;
 
 impl Selector<'_, '_> {
@@ -60,12 +60,17 @@ impl Selector<'_, '_> {
         if size < Size::Dword {
             return self.refuse_operation(inst);
         }
-        let (kept, filling, byte) = if is_left { (high, low, 0xa4) } else { (low, high, 0xac) };
+        let (kept, filling) = if is_left { (high, low) } else { (low, high) };
         let (kept, filling, to) = (self.read_tied(kept), self.read(filling), self.write(value));
-        let op = Op::escaped(byte + u8::from(count.is_none())).sized(size);
-        let reg = self.late(filling);
+        let op = match (is_left, count) {
+            (true, Some(_)) => op!("shld rV/mV,rV,i8", size),
+            (true, None) => op!("shld rV/mV,rV,cl", size),
+            (false, Some(_)) => op!("shrd rV/mV,rV,i8", size),
+            (false, None) => op!("shrd rV/mV,rV,cl", size),
+        };
+        self.late(filling);
         self.copy(size, to, kept);
-        self.step(Step::Encode { op, reg, rm: to, imm: count.map_or(Imm::None, Imm::Byte) });
+        self.encode(op, [to, filling, count.map_or(Arg::NONE, |count| Arg::Imm(count.into()))]);
     }
 
     pub(super) fn select_byte_swap(&mut self, value: Value, size: Size) {
@@ -75,6 +80,6 @@ impl Selector<'_, '_> {
             return self.step(Step::Shift { shift: Shift::RotateLeft, size, to, value: from, count: Some(8) });
         }
         self.copy(size, to, from);
-        self.step(Step::ByteSwap { size, reg: to });
+        self.encode(op!("bswap +rV", size), [to]);
     }
 }

@@ -5,7 +5,7 @@ use heddle_plugin::{Inst, Opcode, Type, Value};
 
 use super::Selector;
 use crate::abi::{FLOAT_ARGUMENTS, INT_ARGUMENTS};
-use crate::encode::{Alu, Cond, Op, Size};
+use crate::encode::{Alu, Cond, Size};
 use crate::features::Feature;
 use crate::isa::{Address, Arg, Base, Control, Goal, Step};
 use crate::registers::{RAX, RBP, RSP, xmm};
@@ -68,14 +68,14 @@ impl Selector<'_, '_> {
             };
             let (bytes, rounded) = (self.read(bytes), self.temporary(Class::Int));
             let padded = self.indexed(bytes, None, slack + STACK_ALIGN as i32 - 1);
-            self.encode(Op::LEA.wide(), rounded, padded);
+            self.lea(Size::Qword, rounded, padded);
             self.update(Alu::And, Size::Qword, rounded, Arg::Imm(-(STACK_ALIGN as i32)));
             self.step(Step::GrowStack(rounded));
             self.move_stack_pointer();
             Base::Dynamic
         };
         let (start, to) = (self.memory_from(Address::new(base, slack)), self.write(value));
-        self.encode(Op::LEA.wide(), to, start);
+        self.lea(Size::Qword, to, start);
         if slack != 0 {
             self.update(Alu::And, Size::Qword, to, Arg::Imm(-(align as i32)));
         }
@@ -109,7 +109,7 @@ impl Selector<'_, '_> {
             [(8, Address::new(Base::Incoming, named.stack_bytes as i32)), (16, Address::new(Base::Object(area), 0))]
         {
             let (field, start) = (self.memory(list.offset(field)), self.memory_from(start));
-            self.encode(Op::LEA.wide(), pointer, start);
+            self.lea(Size::Qword, pointer, start);
             self.copy(Size::Qword, field, pointer);
         }
     }

@@ -3,10 +3,11 @@
 use heddle_machine::reg::Class;
 use heddle_machine::select::SwitchSteps;
 use heddle_plugin::Value;
+use heddle_x86_isa::Prefix;
 
 use super::Selector;
 use super::build::size_of;
-use crate::encode::{Alu, Cond, NOTRACK, Op, Size};
+use crate::encode::{Alu, Cond, Size, op};
 use crate::isa::{Address, Arg, Base, Step, X86};
 
 #[derive(Clone, Copy)]
@@ -52,7 +53,7 @@ impl SwitchSteps<X86> for Selector<'_, '_> {
         let addend = if size == Size::Dword { i64::from((low as i32).wrapping_neg()) } else { low.wrapping_neg() };
         if let Ok(addend) = i32::try_from(addend) {
             let sum = self.indexed(selector, None, addend);
-            return self.encode(Op::LEA.sized(size), index, sum);
+            return self.lea(size, index, sum);
         }
         self.step(Step::LoadNumber { to: index, number: addend as u64 });
         self.update(Alu::Add, size, index, selector);
@@ -65,21 +66,21 @@ impl SwitchSteps<X86> for Selector<'_, '_> {
 
     fn test_bit(&mut self, Registers { index, spare, .. }: Registers, mask: u64, limit: i32) -> Cond {
         self.step(Step::LoadNumber { to: spare, number: mask });
-        self.encode(Op::BT.sized(if limit < 32 { Size::Dword } else { Size::Qword }), index, spare);
+        self.encode(op!("bt rV/mV,rV", if limit < 32 { Size::Dword } else { Size::Qword }), [spare, index]);
         Cond::BELOW
     }
 
     fn jump_by_table(&mut self, Registers { index, spare, .. }: Registers, table: u32) {
         let table = self.memory_from(Address::new(Base::Pool, table as i32));
         let entry = self.indexed(spare, Some((index, 2)), 0);
-        self.encode(Op::LEA.wide(), spare, table);
-        self.encode(Op::extend(Size::Dword, Size::Qword, true), index, entry);
+        self.lea(Size::Qword, spare, table);
+        self.encode(op!("movsxd r64,r32/m32"), [index, entry]);
         self.update(Alu::Add, Size::Qword, index, spare);
         if self.options.tracks_branches {
             // The table is read-only, so its targets need no marks.
-            self.bytes(NOTRACK);
+            self.prefix(Prefix::NoTrack);
         }
-        self.encode(Op::JUMP, Arg::NONE, index);
+        self.encode(op!("jmp r64/m64"), [index]);
     }
 }
 

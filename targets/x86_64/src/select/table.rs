@@ -1,16 +1,14 @@
 //! Any row of the instruction table as a machine instruction. The row says where each operand goes.
 
 use heddle_machine::code::VReg;
-use heddle_machine::reg::Reg;
 use heddle_plugin::{Inst, Opcode, Type, Value};
 use heddle_x86_isa::Encoding;
-use heddle_x86_isa::table::{Operand, Row, Slot};
+use heddle_x86_isa::table::{Operand, Row};
 use smallvec::SmallVec;
 
 use super::Selector;
 use super::build::size_of;
-use super::vex::position;
-use crate::encode::{Imm, Op};
+use crate::encode::Op;
 use crate::features::Feature;
 use crate::isa::{Arg, Step, VexTail};
 use crate::registers::xmm;
@@ -105,24 +103,17 @@ impl Selector<'_, '_> {
 
     /// `args` has one for each of the row's places.
     pub(super) fn encode_row(&mut self, row: &Row, args: &[Arg], imm: Option<u8>) {
-        let (mut reg, mut second, mut rm) = (Arg::Reg(Reg(row.encoding.modrm >> 3)), Arg::NONE, Arg::NONE);
-        let mut tail = imm.map_or(VexTail::None, VexTail::Byte);
-        for (place, &arg) in places(row).iter().zip(args) {
-            match place {
-                Operand::Register(_, Slot::Reg) => reg = arg,
-                Operand::Register(_, Slot::Vex) => second = arg,
-                Operand::Register(_, Slot::LastByte) => tail = VexTail::Register(position(arg)),
-                Operand::Fixed(_) => {}
-                _ => rm = arg,
-            }
+        let mut all = [Arg::NONE; 4];
+        for (slot, arg) in all.iter_mut().zip(args.iter().copied().chain(imm.map(|byte| Arg::Imm(byte.into())))) {
+            *slot = arg;
         }
-        if row.encoding.has(Encoding::VEX) {
-            return self.step(Step::Vex { encoding: row.encoding.into(), reg, second, rm, tail });
-        }
-        if row.encoding.has(Encoding::WORD) {
-            self.step(Step::Byte(0x66));
-        }
-        self.step(Step::Encode { op: Op::of_row(row), reg, rm, imm: imm.map_or(Imm::None, Imm::Byte) });
+        let [args @ .., last] = all;
+        let fourth = match last {
+            Arg::Imm(byte) => VexTail::Byte(byte as u8),
+            Arg::Operand(position) => VexTail::Register(position),
+            _ => VexTail::None,
+        };
+        self.step(Step::Encode { op: Op::of(row), args, fourth });
     }
 
     #[inline]

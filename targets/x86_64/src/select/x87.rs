@@ -3,11 +3,12 @@
 //! The x87 stack is empty between machine instructions, so the register allocator need not know of it. Values reach it
 //! and leave it through memory. To make few such trips, one machine instruction evaluates a whole expression.
 
+use heddle_machine::reg::Reg;
 use heddle_plugin::{FloatPredicate, Inst, Opcode, Type, Value};
 
 use super::Selector;
 use super::build::size_of;
-use crate::encode::{Alu, Op, Size, x87};
+use crate::encode::{Alu, Op, Size, op};
 use crate::isa::Arg;
 
 /// How deep an expression may be. The stack holds eight values, and each level adds one at most.
@@ -15,16 +16,29 @@ const MAX_DEPTH: u32 = 5;
 /// An instruction with so many operands takes over no more work, which leaves registers for the leaves still to come.
 const MAX_OPERANDS: usize = 6;
 
+const TOP: Arg = Arg::Reg(Reg(0));
+const SECOND: Arg = Arg::Reg(Reg(1));
+
+/// Pushes a `float`, a `double` or, at a larger size, an `x86_fp80`.
+pub(super) const fn fld(size: Size) -> Op {
+    if matches!(size, Size::Dword | Size::Qword) { op!("fld mV", size) } else { op!("fld m80") }
+}
+
+/// Pops what [`fld`] pushes.
+pub(super) const fn fstp(size: Size) -> Op {
+    if matches!(size, Size::Dword | Size::Qword) { op!("fstp mV", size) } else { op!("fstp m80") }
+}
+
 /// The instruction that replaces an operation's operands on the stack with its result.
-fn on_stack(opcode: Opcode) -> Option<&'static [u8]> {
+fn on_stack(opcode: Opcode) -> Option<Op> {
     Some(match opcode {
-        Opcode::FAdd => x87::FADDP,
-        Opcode::FSub => x87::FSUBP,
-        Opcode::FMul => x87::FMULP,
-        Opcode::FDiv => x87::FDIVP,
-        Opcode::FNeg => x87::FCHS,
-        Opcode::FAbs => x87::FABS,
-        Opcode::Sqrt => x87::FSQRT,
+        Opcode::FAdd => op!("faddp sti/,st"),
+        Opcode::FSub => op!("fsubp sti/,st"),
+        Opcode::FMul => op!("fmulp sti/,st"),
+        Opcode::FDiv => op!("fdivp sti/,st"),
+        Opcode::FNeg => op!("fchs"),
+        Opcode::FAbs => op!("fabs"),
+        Opcode::Sqrt => op!("fsqrt"),
         _ => return None,
     })
 }
@@ -36,7 +50,7 @@ impl Selector<'_, '_> {
             Opcode::Store => {
                 self.push_operand(self.function.operand(value, 1), MAX_DEPTH);
                 let memory = self.memory_at(first);
-                self.encode(x87::fstp(Size::Xmm), Arg::NONE, memory);
+                self.encode(fstp(Size::Xmm), [memory]);
             }
             Opcode::FCmp => match self.compare_floats(value, true) {
                 Some(cond) => {
@@ -47,30 +61,30 @@ impl Selector<'_, '_> {
             },
             Opcode::FpTrunc => {
                 self.push_operand(first, MAX_DEPTH);
-                self.pop_into(value, x87::fstp(size_of(inst.ty)));
+                self.pop_into(value, fstp(size_of(inst.ty)));
             }
             Opcode::FpToSi | Opcode::FpToUi => {
                 /// The bits of the control word that round toward zero.
                 const TRUNCATE: i32 = 0xc00;
                 self.push_operand(first, MAX_DEPTH);
                 let (rounding, truncating) = (self.scratch_memory(16), self.scratch_memory(20));
-                self.encode(x87::FNSTCW, Arg::NONE, rounding);
-                self.encode(x87::FNSTCW, Arg::NONE, truncating);
+                self.encode(op!("fnstcw m16"), [rounding]);
+                self.encode(op!("fnstcw m16"), [truncating]);
                 self.update(Alu::Or, Size::Word, truncating, Arg::Imm(TRUNCATE));
-                self.encode(x87::FLDCW, Arg::NONE, truncating);
-                self.pop_into(value, x87::FISTP);
-                self.encode(x87::FLDCW, Arg::NONE, rounding);
+                self.encode(op!("fldcw m16"), [truncating]);
+                self.pop_into(value, op!("fistp m64"));
+                self.encode(op!("fldcw m16"), [rounding]);
             }
             _ => {
                 self.push_result(value, MAX_DEPTH);
-                self.pop_into(value, x87::fstp(Size::Xmm));
+                self.pop_into(value, fstp(Size::Xmm));
             }
         }
     }
 
     fn pop_into(&mut self, value: Value, store: Op) {
         let (memory, to) = (self.scratch_memory(0), self.write(value));
-        self.encode(store, Arg::NONE, memory);
+        self.encode(store, [memory]);
         self.copy(size_of(self.function.ty(value)), to, memory);
     }
 
@@ -86,7 +100,7 @@ impl Selector<'_, '_> {
         }
         let (size, from, memory) = (size_of(function.ty(value)), self.read(value), self.scratch_memory(0));
         self.copy(size, memory, from);
-        self.encode(x87::fld(size), Arg::NONE, memory);
+        self.encode(fld(size), [memory]);
     }
 
     /// Computes an instruction's result onto the stack.
@@ -96,19 +110,19 @@ impl Selector<'_, '_> {
         match inst.opcode {
             Opcode::Load => {
                 let memory = self.memory_at(first);
-                self.encode(x87::fld(size_of(inst.ty)), Arg::NONE, memory);
+                self.encode(fld(size_of(inst.ty)), [memory]);
             }
             Opcode::FpExt => self.push_operand(first, depth),
             Opcode::SiToFp | Opcode::UiToFp => {
                 let integer = self.extended(first, Size::Qword, inst.opcode == Opcode::SiToFp);
                 let (from, memory) = (self.read(integer), self.scratch_memory(0));
                 self.copy(Size::Qword, memory, from);
-                self.encode(x87::FILD, Arg::NONE, memory);
+                self.encode(op!("fild m64"), [memory]);
             }
             opcode => {
                 let Some(instruction) = on_stack(opcode) else { return self.refuse_operation(inst) };
                 function.operands(value).iter().for_each(|&operand| self.push_operand(operand, depth));
-                self.bytes(instruction);
+                self.encode(instruction, [SECOND, TOP]);
             }
         }
     }
@@ -118,7 +132,11 @@ impl Selector<'_, '_> {
         let depth = if is_sole { MAX_DEPTH } else { 0 };
         self.push_operand(right, depth);
         self.push_operand(left, depth);
-        self.bytes(x87::FUCOMIP);
-        self.bytes(x87::DISCARD);
+        self.encode(op!("fucomip st,sti/"), [TOP, SECOND]);
+        self.discard_top();
+    }
+
+    pub(super) fn discard_top(&mut self) {
+        self.encode(op!("fstp sti/"), [TOP]);
     }
 }

@@ -165,7 +165,7 @@ impl Instruction {
 
     /// The rows that fit. They agree on the size of an operand in memory.
     fn rows(&self) -> Result<Vec<&'static Row>> {
-        let mut rows: Vec<&Row> = rows_of(&self.mnemonic).iter().copied().filter(|row| self.fits(row)).collect();
+        let mut rows: Vec<&Row> = rows_of(&self.mnemonic).iter().filter(|row| self.fits(row)).collect();
         let size = |row: &Row| row.operands().iter().find_map(|&operand| memory_size(operand));
         if self.memory().is_some() && rows.iter().any(|row| size(row) != size(rows[0])) {
             let usual = match &*self.mnemonic {

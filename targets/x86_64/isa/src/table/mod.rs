@@ -1,15 +1,14 @@
 //! The instruction table: one [`Row`] for each way to encode a mnemonic.
 //!
 //! The rows are written in the text files beside this one, and expanded while the crate is compiled. They hold no
-//! pointers, so a process that never reads them never touches their pages. Code names a row by [`row`] in a constant.
+//! pointers, so a process that never reads them never touches their pages. Code names a row by an [`Op`], which a
+//! constant finds by the row's text.
 
+mod index;
 mod notation;
 
-use std::sync::LazyLock;
-
-use rustc_hash::FxHashMap;
-
-use crate::text::{same_bytes, split};
+use self::index::Table;
+use crate::text::split;
 use crate::{Class, Encoding, Feature, Register};
 
 /// Where the number of a register is encoded.
@@ -45,41 +44,181 @@ pub enum Operand {
     Relative(u8),
 }
 
+/// Which operand goes to each field of an instruction. A field that takes none has [`Slots::NONE`].
+#[derive(Clone, Copy, Debug)]
+pub struct Slots {
+    pub reg: u8,
+    pub vex: u8,
+    /// ModRM's `rm`, unless `is_in_opcode`.
+    pub rm: u8,
+    pub is_in_opcode: bool,
+    /// An immediate of `last_bytes`, or a register in the last byte.
+    pub last: u8,
+    pub last_bytes: u8,
+    /// Whether `reg` and `rm` name registers of one byte.
+    pub is_byte: [bool; 2],
+}
+
+impl Slots {
+    pub const NONE: u8 = u8::MAX;
+
+    const fn of(operands: &[Operand]) -> Self {
+        let none = Self::NONE;
+        let mut slots = Self {
+            reg: none,
+            vex: none,
+            rm: none,
+            is_in_opcode: false,
+            last: none,
+            last_bytes: 0,
+            is_byte: [false; 2],
+        };
+        let mut at = 0;
+        while (at as usize) < operands.len() {
+            match operands[at as usize] {
+                Operand::Register(class, Slot::Reg) => {
+                    (slots.reg, slots.is_byte[0]) = (at, matches!(class, Class::Byte))
+                }
+                Operand::Register(_, Slot::Vex) => slots.vex = at,
+                Operand::Register(_, Slot::LastByte) => (slots.last, slots.last_bytes) = (at, 1),
+                operand @ (Operand::Register(class, _) | Operand::Either(class, _)) => {
+                    (slots.rm, slots.is_byte[1]) = (at, matches!(class, Class::Byte));
+                    slots.is_in_opcode = matches!(operand, Operand::Register(_, Slot::Opcode));
+                }
+                Operand::Memory(_) | Operand::Gather(_) => slots.rm = at,
+                Operand::Immediate(bytes) | Operand::SignExtended(bytes) => {
+                    (slots.last, slots.last_bytes) = (at, bytes)
+                }
+                Operand::Absolute(_) | Operand::Fixed(_) | Operand::One | Operand::Relative(_) => {}
+            }
+            at += 1;
+        }
+        slots
+    }
+}
+
+/// A mnemonic, in place.
+#[derive(Clone, Copy, Debug)]
+struct Name {
+    letters: [u8; 18],
+    len: u8,
+}
+
+impl Name {
+    const EMPTY: Self = Self { letters: [0; 18], len: 0 };
+
+    const fn push(&mut self, piece: &[u8]) {
+        let free = self.letters.split_at_mut(self.len as usize).1;
+        free.split_at_mut(piece.len()).0.copy_from_slice(piece);
+        self.len += piece.len() as u8;
+    }
+
+    const fn bytes(&self) -> &[u8] {
+        self.letters.split_at(self.len as usize).0
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
-    mnemonic: [u8; 18],
-    mnemonic_len: u8,
+    name: Name,
     operands: [Operand; 4],
     operand_count: u8,
     pub encoding: Encoding,
+    pub slots: Slots,
     /// The bytes of the operation, as a suffix in AT&T's syntax states them, or 0.
     pub size: u8,
     /// What the processor must have. A row with a VEX prefix and vector operands needs AVX as well.
     pub feature: Feature,
+    /// The row itself, and what [`Op::vex`] and [`Op::long`] give.
+    ops: [Op; 3],
 }
 
 impl Row {
     const EMPTY: Self = Self {
-        mnemonic: [0; 18],
-        mnemonic_len: 0,
+        name: Name::EMPTY,
         operands: [Operand::One; 4],
         operand_count: 0,
         encoding: Encoding::EMPTY,
+        slots: Slots::of(&[]),
         size: 0,
         feature: Feature::Base,
+        ops: [Op::NONE; 3],
     };
 
     /// As Intel's manual has it.
     pub const fn mnemonic(&self) -> &str {
-        match str::from_utf8(self.mnemonic.split_at(self.mnemonic_len as usize).0) {
+        match str::from_utf8(self.name.bytes()) {
             Ok(mnemonic) => mnemonic,
             Err(_) => panic!("the table is ASCII"),
         }
     }
 
     /// In Intel's order: the destination comes first.
+    #[inline]
     pub const fn operands(&self) -> &[Operand] {
         self.operands.split_at(self.operand_count as usize).0
+    }
+}
+
+/// The number of a row.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Op(u16);
+
+impl Op {
+    /// Stands where a family of instructions has a gap. It has no row.
+    pub const NONE: Self = Self(u16::MAX);
+
+    #[inline]
+    pub const fn of(row: &Row) -> Self {
+        row.ops[0]
+    }
+
+    /// The row that the table's notation writes so, with its sizes spelled out: `"vaddps y,~y,y/m256"`.
+    ///
+    /// Use it in a constant. The search then costs nothing, and a row that does not exist is a compile error.
+    pub const fn named(text: &str) -> Self {
+        Self::find(&[text], 0).expect("the table has no such row")
+    }
+
+    /// Likewise for a text in pieces, of which only the last has operands. A capital `V` among them stands for so many
+    /// `bytes`, and an `S` in the mnemonic for the `ss` or `sd` of that size.
+    pub const fn find(mut pieces: &[&str], bytes: u8) -> Option<Self> {
+        let (mut name, mut list): (_, &[u8]) = (Name::EMPTY, b"");
+        while let [piece, rest @ ..] = pieces {
+            let (mnemonic, operands) = split(piece.as_bytes(), b' ');
+            let (before, after) = split(mnemonic, b'S');
+            name.push(before);
+            if let Some(after) = after {
+                name.push(if bytes == 4 { b"ss" } else { b"sd" });
+                name.push(after);
+            }
+            (pieces, list) = (rest, if let Some(operands) = operands { operands } else { b"" });
+        }
+        let (operands, count) = notation::operands(list, bytes);
+        TABLE.find(name.bytes(), operands.split_at(count as usize).0)
+    }
+
+    #[inline]
+    pub const fn row(self) -> &'static Row {
+        &TABLE.rows[self.0 as usize]
+    }
+
+    /// The VEX form of an SSE instruction; any other is its own. It may have one operand more: the first, as a source.
+    #[inline]
+    pub const fn vex(self) -> Self {
+        self.row().ops[1]
+    }
+
+    /// The 256-bit form of an SSE or VEX instruction, or [`Self::NONE`].
+    #[inline]
+    pub const fn long(self) -> Self {
+        self.row().ops[2]
+    }
+}
+
+impl std::fmt::Debug for Op {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(ROWS.get(usize::from(self.0)).map_or("none", Row::mnemonic))
     }
 }
 
@@ -91,65 +230,19 @@ const TEXT: &str = concat!(
     include_str!("packed.txt"),
 );
 
-/// More than the table needs. Counting first would expand it twice.
-const CAPACITY: usize = 2400;
-
 #[allow(long_running_const_eval)]
-const EXPANDED: &([Row; CAPACITY], usize) = &{
-    let mut rows = [Row::EMPTY; CAPACITY];
-    let count = notation::expand(TEXT.as_bytes(), &mut rows);
-    (rows, count)
-};
+static TABLE: Table = Table::new(TEXT.as_bytes());
 
 /// Every row. Of two that encode the same instruction in as many bytes, the first is the usual one.
-pub static ROWS: &[Row] = EXPANDED.0.split_at(EXPANDED.1).0;
+pub static ROWS: &[Row] = TABLE.rows.split_at(TABLE.count).0;
 
-/// The row that the table's notation writes so, with its sizes spelled out: `row("vaddps y,~y,y/m256")`.
-///
-/// Use it in a constant. The search then costs nothing, and a row that does not exist is a compile error.
+/// See [`Op::named`].
 pub const fn row(text: &str) -> Row {
-    const fn shape(operand: Operand) -> [u8; 3] {
-        match operand {
-            Operand::Register(class, slot) => [0, class as u8, slot as u8],
-            Operand::Either(class, bytes) => [1, class as u8, bytes],
-            Operand::Memory(bytes) => [2, 0, bytes],
-            Operand::Gather(class) => [3, class as u8, 0],
-            Operand::Absolute(bytes) => [4, 0, bytes],
-            Operand::Fixed(register) => [5, register.class as u8, register.number],
-            Operand::Immediate(bytes) => [6, 0, bytes],
-            Operand::SignExtended(bytes) => [7, 0, bytes],
-            Operand::One => [8, 0, 0],
-            Operand::Relative(bytes) => [9, 0, bytes],
-        }
-    }
-    let (mnemonic, list) = split(text.as_bytes(), b' ');
-    let (operands, count) = notation::operands(if let Some(list) = list { list } else { b"" });
-    let mut rows = ROWS;
-    while let [row, rest @ ..] = rows {
-        let mut is_same = row.operand_count == count
-            && row.mnemonic_len as usize == mnemonic.len()
-            && same_bytes(row.mnemonic().as_bytes(), mnemonic);
-        let mut index = 0;
-        while is_same && index < count as usize {
-            is_same = same_bytes(&shape(row.operands[index]), &shape(operands[index]));
-            index += 1;
-        }
-        if is_same {
-            return *row;
-        }
-        rows = rest;
-    }
-    panic!("the table has no such row")
+    *Op::named(text).row()
 }
 
 /// The rows of a mnemonic, in the table's order.
-pub fn rows_of(mnemonic: &str) -> &'static [&'static Row] {
-    static INDEX: LazyLock<FxHashMap<&str, Vec<&Row>>> = LazyLock::new(|| {
-        let mut index = FxHashMap::<_, Vec<_>>::default();
-        for row in ROWS {
-            index.entry(row.mnemonic()).or_default().push(row);
-        }
-        index
-    });
-    INDEX.get(mnemonic).map_or(&[], Vec::as_slice)
+#[inline]
+pub const fn rows_of(mnemonic: &str) -> &'static [Row] {
+    TABLE.rows_of(mnemonic.as_bytes())
 }

@@ -26,8 +26,9 @@
 //! | `66`, `67`, `f2`, `f3`; `0f`, `0f38`, `0f3a` | A mandatory prefix; the opcode map |
 //! | `vex`, `w1`, `l1` | A VEX prefix; `W` is set; `L` is set |
 //! | `o8` to `o64`, `d64` | The operand size, with its prefix; 64 bits without one |
+//! | `nf` | It writes no flags, and the compiler may count on that |
 
-use super::{Operand, Row, Slot};
+use super::{Operand, Row, Slot, Slots};
 use crate::text::split;
 use crate::{Class, Encoding, Feature, Register};
 
@@ -72,9 +73,9 @@ pub const fn expand(mut text: Text<'_>, rows: &mut [Row]) -> usize {
     }
 }
 
-/// A list of operands in which no capital stands.
-pub const fn operands(list: Text<'_>) -> ([Operand; 4], u8) {
-    Variant::PLAIN.operands(list)
+/// A list of operands in which `V` stands for so many bytes.
+pub const fn operands(list: Text<'_>, bytes: u8) -> ([Operand; 4], u8) {
+    Variant { general: bytes, ..Variant::PLAIN }.operands(list)
 }
 
 /// Takes the next word, past spaces and comments.
@@ -127,6 +128,7 @@ impl Code {
                 b"vex" => code.encoding.flags |= Encoding::VEX,
                 b"w1" => code.encoding.flags |= Encoding::WIDE,
                 b"l1" => code.encoding.flags |= Encoding::LONG,
+                b"nf" => code.encoding.flags |= Encoding::KEEPS_FLAGS,
                 b"d64" => code.size = 8,
                 [b'o', bits @ ..] => code.set_size((number(bits, 10) / 8) as u8),
                 _ => panic!("a code in the table has an unknown part"),
@@ -217,7 +219,8 @@ impl Variant {
             has_rm |= matches!(operand, Operand::Register(_, Slot::Rm) | Operand::Either(..) | Operand::Memory(_));
             index += 1;
         }
-        Form { row: Row { operands, operand_count, feature, ..Row::EMPTY }, code, has_rm }
+        let slots = Slots::of(operands.split_at(operand_count as usize).0);
+        Form { row: Row { operands, operand_count, slots, feature, ..Row::EMPTY }, code, has_rm }
     }
 
     const fn operands(self, list: Text<'_>) -> ([Operand; 4], u8) {
@@ -304,13 +307,9 @@ struct Form {
 impl Form {
     const fn complete(&self, pieces: [Text<'_>; 3], name: Code) -> Row {
         let (mut row, own, other) = (self.row, self.code.encoding, name.encoding);
-        let mut piece = 0;
-        while piece < pieces.len() {
-            let free = row.mnemonic.split_at_mut(row.mnemonic_len as usize).1;
-            free.split_at_mut(pieces[piece].len()).0.copy_from_slice(pieces[piece]);
-            row.mnemonic_len += pieces[piece].len() as u8;
-            piece += 1;
-        }
+        row.name.push(pieces[0]);
+        row.name.push(pieces[1]);
+        row.name.push(pieces[2]);
         row.encoding = Encoding {
             prefix: own.prefix | other.prefix,
             map: own.map | other.map,

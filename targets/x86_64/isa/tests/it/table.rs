@@ -1,6 +1,7 @@
 //! Each row is encoded with several sets of operands, and must decode as the same instruction.
 
-use heddle_x86_isa::table::{Operand, ROWS, Row, Slot, row};
+use heddle_x86_isa::Encoding;
+use heddle_x86_isa::table::{Op, Operand, ROWS, Row, Slot, row};
 use heddle_x86_isa::{Address, Class, Feature, Fields, Register, Rm};
 use iced_x86::{
     CpuidFeature, Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, MemorySizeOptions, OpKind,
@@ -69,7 +70,7 @@ fn canonical(row: &Row) -> String {
     const CONDITIONS: [&str; 16] =
         ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"];
     let (mnemonic, opcode) = (row.mnemonic(), row.encoding.opcode);
-    let is_wide = row.encoding.has(heddle_x86_isa::Encoding::WIDE);
+    let is_wide = row.encoding.has(Encoding::WIDE);
     match (mnemonic, row.encoding.map, opcode) {
         (_, 0, 0x70..0x80) | (_, 1, 0x80..0x90) => format!("j{}", CONDITIONS[usize::from(opcode & 15)]),
         (_, 1, 0x40..0x50) => format!("cmov{}", CONDITIONS[usize::from(opcode & 15)]),
@@ -135,6 +136,7 @@ fn check(row: &Row, is_high: bool, in_memory: bool) -> Result<(), String> {
     require(decoded.len() == bytes.len() && !decoded.is_invalid(), "length")?;
     require(format!("{:?}", decoded.mnemonic()).to_lowercase() == canonical(row), "mnemonic")?;
     require(decoded.cpuid_features().iter().all(|&needed| is_enough(row.feature, needed)), "feature")?;
+    require(!row.encoding.has(Encoding::KEEPS_FLAGS) || decoded.rflags_modified() == 0, "flags")?;
 
     // The registers come in the same order. One of 64 bits may be encoded as its low half.
     let mut found =
@@ -144,7 +146,7 @@ fn check(row: &Row, is_high: bool, in_memory: bool) -> Result<(), String> {
             let name = format!("{found:?}").to_lowercase();
             let is_same_general = found.is_gpr() && found.full_register().number() == register.number.into();
             match register.class {
-                Class::Qword | Class::Word if !row.encoding.has(heddle_x86_isa::Encoding::WIDE) => is_same_general,
+                Class::Qword | Class::Word if !row.encoding.has(Encoding::WIDE) => is_same_general,
                 _ if matches!(row.mnemonic(), "lar" | "lsl") => is_same_general,
                 Class::Byte => is_same_general && found.size() == 1,
                 _ => name == register.to_string().replace(['(', ')'], ""),
@@ -195,4 +197,23 @@ fn a_row_can_be_named_in_a_constant() {
     let mut bytes = Vec::new();
     VADDPS.encoding.write(&Fields { reg: Some(1), vex: 2, rm: Rm::Register(3), needs_rex: false }, &mut bytes);
     assert_eq!((text_of(&decode(&bytes)).as_str(), VADDPS.feature), ("vaddps ymm1,ymm2,ymm3", Feature::Avx));
+}
+
+#[test]
+fn every_sse_row_knows_its_vex_form() {
+    let names_class = |row: &Row, class| {
+        row.operands()
+            .iter()
+            .any(|it| matches!(it, Operand::Register(own, _) | Operand::Either(own, _) if *own == class))
+    };
+    let is_sse = |row: &&Row| names_class(row, Class::Xmm) && !names_class(row, Class::Mmx);
+    for row in ROWS.iter().filter(is_sse).filter(|row| row.feature != Feature::Sha) {
+        let vex = Op::of(row).vex().row();
+        assert!(vex.encoding.has(Encoding::VEX), "{row:?}");
+        assert!([row.mnemonic(), &format!("v{}", row.mnemonic())].contains(&vex.mnemonic()), "{row:?}");
+    }
+    assert_eq!(Op::named("psrld x/,i8").long(), Op::named("vpsrld ~y,y/,i8"));
+    assert_eq!(Op::named("movups x/m128,x").long(), Op::named("vmovups y/m256,y"));
+    assert_eq!(Op::named("movss x,x/").vex(), Op::named("vmovss x,~x,x/"));
+    assert_eq!(Op::named("addss x,x/m32").long(), Op::NONE);
 }

@@ -17,8 +17,8 @@ use heddle_x86_isa::Class as Named;
 use self::constraints::{Choice, Constant, Constraint, Role, WITH_HIGH_BYTE};
 use self::template::Place;
 use super::Selector;
-use crate::encode::{Op, Size};
-use crate::isa::{Address, Arg, Base};
+use crate::encode::op;
+use crate::isa::{Address, Base};
 use crate::registers::{RBP, RBX, RSP, is_xmm};
 
 /// GCC takes 30, and Rust lists each register that a call may overwrite.
@@ -104,8 +104,8 @@ impl Selector<'_, '_> {
         self.add_text(call, asm, &statement.operands, &places)?;
         for (operand, &place) in statement.operands.iter().zip(&places) {
             if let (Choice::Flag(cond), Place::Register(to)) = (operand.choice, place) {
-                self.encode(Op::set_if(cond), Arg::NONE, to);
-                self.encode(Op::extend(Size::Byte, Size::Dword, false), to, to);
+                self.set_if(cond, to);
+                self.encode(op!("movzx r32,r8/m8"), [to, to]);
             }
         }
 

@@ -8,15 +8,14 @@ use heddle_x86_isa::{Class as Named, Register};
 use super::constraints::{Choice, Role};
 use super::template::Place;
 use super::{Operand, Outcome, Statement};
-use crate::encode::{Alu, Op, Size, x87};
-use crate::isa::{Address, Arg, Base, Position, Step};
+use crate::encode::{Alu, Op, Size, op};
+use crate::isa::{Address, Arg, Base, Position};
 use crate::registers::RSP;
 use crate::select::Selector;
 use crate::select::build::size_of;
+use crate::select::x87::{fld, fstp};
 
 const STACK_DEPTH: usize = 8;
-const MMX_LOAD: Op = Op::escaped(0x6f);
-const MMX_STORE: Op = Op::escaped(0x7f);
 
 impl Selector<'_, '_> {
     /// An input in a register of that class.
@@ -66,7 +65,7 @@ impl Selector<'_, '_> {
                     let number = mmx.next().ok_or("inline assembly that needs so many registers")?;
                     *place = Place::Named(Register::new(Named::Mmx, number));
                     if let Some(input) = input {
-                        self.load_through_memory(input, MMX_LOAD, Arg::Reg(Reg(number)));
+                        self.load_through_memory(input, op!("movq mm,mm/m64"), Arg::Reg(Reg(number)));
                     }
                 }
                 (Choice::Stack(depth), _) => {
@@ -90,7 +89,7 @@ impl Selector<'_, '_> {
         for (depth, &(_, input)) in stack.iter().enumerate().rev() {
             places[input] = Place::Named(Register::new(Named::Stack, depth as u8));
             let input = &statement.operands[input];
-            self.load_through_memory(input, x87::fld(size_of(input.ty)), Arg::NONE);
+            self.load_through_memory(input, fld(size_of(input.ty)), Arg::NONE);
         }
         Ok((0..stack.len()).filter(|depth| statement.popped >> depth & 1 == 0).count())
     }
@@ -100,7 +99,7 @@ impl Selector<'_, '_> {
         let value = self.input_in(input, Class::of(input.ty));
         let (from, memory) = (self.read(value), self.scratch_memory(0));
         self.copy(size_of(input.ty), memory, from);
-        self.encode(load, to, memory);
+        self.encode(load, if to == Arg::NONE { [memory, to] } else { [to, memory] });
         self.finish();
     }
 
@@ -224,10 +223,8 @@ impl Selector<'_, '_> {
             let mut from = match (places[index], results[index]) {
                 (Place::Named(Register { class, number }), _) => {
                     let memory = self.scratch_memory(0);
-                    let is_mmx = class == Named::Mmx;
-                    let (store, from) =
-                        if is_mmx { (MMX_STORE, Arg::Reg(Reg(number))) } else { (x87::fstp(size), Arg::NONE) };
-                    self.encode(store, from, memory);
+                    let store = if class == Named::Mmx { op!("movq m64,mm") } else { fstp(size) };
+                    self.encode(store, [memory, Arg::Reg(Reg(number))]);
                     memory
                 }
                 (Place::Register(Arg::Reg(RSP)), _) => Arg::Reg(RSP),
@@ -251,7 +248,7 @@ impl Selector<'_, '_> {
             }
             self.finish();
         }
-        (0..left).for_each(|_| self.step(Step::Bytes(x87::DISCARD)));
+        (0..left).for_each(|_| self.discard_top());
     }
 }
 

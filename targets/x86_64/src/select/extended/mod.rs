@@ -11,7 +11,7 @@ use super::Selector;
 use super::build::size_of;
 use super::table::Input;
 use super::vex::position;
-use crate::encode::{Cond, Op, Size};
+use crate::encode::{Cond, Size, op};
 use crate::features::Feature;
 use crate::isa::{Address, Arg, Base};
 use crate::registers::{RAX, RCX, RDX, VECTOR, xmm};
@@ -132,7 +132,7 @@ impl Selector<'_, '_> {
             (Shape::Clearing, []) if ty.is_void() => {
                 let row = find(self.features, mnemonic, ty, &[], false)?;
                 self.pending.clobbers |= VECTOR;
-                self.without_operands(*row);
+                self.encode_row(row, &[], None);
                 Some(())
             }
             _ => None,
@@ -184,8 +184,8 @@ impl Selector<'_, '_> {
     }
 
     fn read_flag(&mut self, cond: Cond, to: Arg) {
-        self.encode(Op::set_if(cond), Arg::NONE, to);
-        self.encode(Op::extend(Size::Byte, Size::Dword, false), to, to);
+        self.set_if(cond, to);
+        self.encode(op!("movzx r32,r8/m8"), [to, to]);
     }
 
     fn gather(&mut self, call: Value, mnemonic: &str, [kept, base, indices, mask, scale]: [Value; 5]) -> Option<()> {

@@ -1,14 +1,14 @@
 //! The `llvm.x86.sse.*` and `llvm.x86.sse2.*` intrinsics, which `<emmintrin.h>` uses where the IR has no operation.
 
 use heddle_plugin::{Function, Opcode as O, Type, Value};
+use heddle_x86_isa::table::rows_of;
 
 use super::shift_instructions;
 use crate::encode::sse::*;
-use crate::encode::{Cond, Op, Size};
-use crate::isa::{Arg, Step};
+use crate::encode::{Cond, Op, Size, op};
+use crate::isa::Step;
 use crate::registers::RDI;
 use crate::select::Selector;
-use crate::select::float::{COMPARE, MAX, MIN};
 
 /// An intrinsic's instruction, and how its operands go to it.
 #[derive(Clone, Copy)]
@@ -33,12 +33,12 @@ pub fn sse_intrinsic(function: &Function<'_>, call: Value) -> Option<Intrinsic> 
     let name = function.symbol_name(function.direct_callee(call)?).strip_prefix("llvm.x86.sse")?;
     let name = name.strip_prefix("2.").or(name.strip_prefix('.'))?;
     let (stem, suffix) = name.split_once('.').unwrap_or((name, ""));
-    let prefix = [("ps", 0), ("pd", 0x66), ("ss", 0xf3), ("sd", 0xf2)].iter().find(|(form, _)| *form == suffix);
-    let on_floats = |byte| prefix.map(|&(_, prefix)| Op::sse(prefix, byte));
+    let on_floats = || rows_of(&format!("{stem}{suffix}")).first().map(Op::of);
+    let size = if stem.ends_with("64") { Size::Qword } else { Size::Dword };
     Some(match (stem, suffix) {
-        ("min", _) => Binary(on_floats(MIN)?),
-        ("max", _) => Binary(on_floats(MAX)?),
-        ("cmp", _) => Binary(on_floats(COMPARE)?),
+        ("min", _) => Binary(on_floats()?),
+        ("max", _) => Binary(on_floats()?),
+        ("cmp", _) => Binary(on_floats()?),
         ("rcp", "ps") => Unary(RCPPS),
         ("rcp", "ss") => InPlace(RCPSS),
         ("rsqrt", "ps") => Unary(RSQRTPS),
@@ -61,13 +61,13 @@ pub fn sse_intrinsic(function: &Function<'_>, call: Value) -> Option<Intrinsic> 
         ("cvtpd2dq", _) => Unary(CVTPD2DQ),
         ("cvttps2dq", _) => Unary(CVTTPS2DQ),
         ("cvttpd2dq", _) => Unary(CVTTPD2DQ),
-        ("cvtss2si" | "cvtss2si64", _) => Unary(CVTSS2SI),
-        ("cvtsd2si" | "cvtsd2si64", _) => Unary(CVTSD2SI),
-        ("cvttss2si" | "cvttss2si64", _) => Unary(CVTTSS2SI),
-        ("cvttsd2si" | "cvttsd2si64", _) => Unary(CVTTSD2SI),
-        ("ldmxcsr", _) => Memory(Op::escaped(0xae).digit(2)),
-        ("stmxcsr", _) => Memory(Op::escaped(0xae).digit(3)),
-        ("clflush", _) => Memory(Op::escaped(0xae).digit(7)),
+        ("cvtss2si" | "cvtss2si64", _) => Unary(op!("cvtss2si rV,x/m32", size)),
+        ("cvtsd2si" | "cvtsd2si64", _) => Unary(op!("cvtsd2si rV,x/m64", size)),
+        ("cvttss2si" | "cvttss2si64", _) => Unary(op!("cvttss2si rV,x/m32", size)),
+        ("cvttsd2si" | "cvttsd2si64", _) => Unary(op!("cvttsd2si rV,x/m64", size)),
+        ("ldmxcsr", _) => Memory(op!("ldmxcsr m32")),
+        ("stmxcsr", _) => Memory(op!("stmxcsr m32")),
+        ("clflush", _) => Memory(op!("clflush m8")),
         ("maskmov", "dqu") => MaskedStore,
         (_, "ss" | "sd") => order(stem, suffix)?,
         _ => shift(stem, function.ty(call))?,
@@ -75,8 +75,11 @@ pub fn sse_intrinsic(function: &Function<'_>, call: Value) -> Option<Intrinsic> 
 }
 
 fn order(stem: &str, suffix: &str) -> Option<Intrinsic> {
-    let (byte, relation) =
-        stem.strip_prefix("ucomi").map_or((0x2f, stem.strip_prefix("comi")), |rest| (0x2e, Some(rest)));
+    let size = if suffix == "sd" { Size::Qword } else { Size::Dword };
+    let (op, relation) = match stem.strip_prefix("ucomi") {
+        None => (op!("comiS x,x/mV", size), stem.strip_prefix("comi")),
+        rest => (op!("ucomiS x,x/mV", size), rest),
+    };
     let (cond, is_swapped) = match relation? {
         "eq" => (Cond::FLOAT_EQUAL, false),
         "neq" => (Cond::FLOAT_NOT_EQUAL, false),
@@ -86,7 +89,7 @@ fn order(stem: &str, suffix: &str) -> Option<Intrinsic> {
         "le" => (Cond::ABOVE_EQUAL, true),
         _ => return None,
     };
-    Some(Intrinsic::Order(Op::sse(if suffix == "sd" { 0x66 } else { 0 }, byte), cond, is_swapped))
+    Some(Intrinsic::Order(op, cond, is_swapped))
 }
 
 fn shift(stem: &str, ty: Type) -> Option<Intrinsic> {
@@ -121,22 +124,22 @@ impl Selector<'_, '_> {
             },
             (Intrinsic::Unary(op), &[vector], []) if ty.is_vector() || ty.is_int() => {
                 let (from, to) = (self.read(vector), self.write(call));
-                return self.encode(if ty == Type::I64 { op.wide() } else { op }, to, from);
+                return self.encode(op, [to, from]);
             }
             (Intrinsic::Order(op, cond, is_swapped), &[left, right], []) if ty == Type::I32 => {
                 let [left, right] = if is_swapped { [right, left] } else { [left, right] }.map(|it| self.read(it));
                 let to = self.write(call);
                 self.step(Step::Clear(to));
-                self.encode(op, left, right);
+                self.encode(op, [left, right]);
                 return self.set_if_floats(cond, to);
             }
             (Intrinsic::Memory(op), [], &[pointer]) if function.ty(pointer).is_ptr() => {
                 let memory = self.memory_at(pointer);
-                return self.encode(op, Arg::NONE, memory);
+                return self.encode(op, [memory]);
             }
             (Intrinsic::MaskedStore, &[bytes, mask], &[pointer]) if function.ty(pointer).is_ptr() => {
                 let (bytes, mask, _) = (self.read(bytes), self.read(mask), self.read_at(pointer, RDI));
-                return self.encode(MASKMOVDQU, bytes, mask);
+                return self.encode(MASKMOVDQU, [bytes, mask]);
             }
             _ => return self.refuse("an SSE intrinsic with these operands"),
         };

@@ -6,7 +6,7 @@ use heddle_plugin::{Opcode, Type, Value};
 use super::VECTOR;
 use super::shuffle::Picks;
 use crate::encode::sse::{CVTDQ2PD, CVTPD2PS, CVTPS2PD, CVTTPD2DQ, PEXTRW, PINSRW};
-use crate::encode::{Alu, Imm, Shift, Size};
+use crate::encode::{Alu, Shift, Size};
 use crate::isa::Step;
 use crate::select::Selector;
 use crate::select::build::size_of;
@@ -40,7 +40,7 @@ impl Selector<'_, '_> {
         let byte = index * size.bytes();
         self.beforehand(Type::I32, |this, result| {
             let (rm, to) = (this.read(vector), this.write(result));
-            this.step(Step::Encode { op: PEXTRW, reg: to, rm, imm: Imm::Byte(byte / 2) });
+            this.encode_row(PEXTRW.row(), &[to, rm], Some(byte / 2));
             if byte % 2 == 1 {
                 this.step(Step::Shift { shift: Shift::Right, size: Size::Dword, to, value: to, count: Some(8) });
             }
@@ -112,7 +112,7 @@ impl Selector<'_, '_> {
         let gathered = self.shuffle(&Picks::new(size_of(from), picks));
         Some(self.beforehand(VECTOR, |this, result| {
             let (from, to) = (this.read_any(gathered), this.write(result));
-            this.encode(op, to, from);
+            this.encode(op, [to, from]);
         }))
     }
 
@@ -150,7 +150,7 @@ impl Selector<'_, '_> {
                     self.beforehand(VECTOR, |this, result| {
                         let (from, rm, to) = (this.read_tied(vector), this.read_any(held), this.write(result));
                         this.copy(Size::Xmm, to, from);
-                        this.step(Step::Encode { op: PINSRW, reg: to, rm, imm: Imm::Byte(word) });
+                        this.encode_row(PINSRW.row(), &[to, rm], Some(word));
                     })
                 }
             });

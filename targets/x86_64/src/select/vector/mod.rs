@@ -15,12 +15,12 @@ use heddle_plugin::{FloatPredicate, Function, Inst, IntPredicate, Opcode as O, T
 
 use super::Selector;
 use super::build::Virtual;
-use super::float::{ADD, COMPARE, DIV, MAX, MIN, MUL, SQRT, SUB, mask_predicate};
+use super::float::mask_predicate;
 use super::table::Input;
 use crate::encode::sse::*;
-use crate::encode::{Imm, Op, Size};
+use crate::encode::{Op, Size, op};
 use crate::features::Feature;
-use crate::isa::{Arg, Step, VexTail};
+use crate::isa::{Arg, Step};
 use crate::select::forms::{find, is_wide};
 use smallvec::SmallVec;
 
@@ -38,9 +38,18 @@ fn by_width(ty: Type, forms: &[Op]) -> Option<Op> {
 }
 
 /// The `ps` or `pd` form of an instruction.
-fn on_floats(byte: u8, ty: Type) -> Op {
-    Op::sse(if ty.lane() == Type::F64 { 0x66 } else { 0 }, byte)
+fn on_floats([single, double]: [Op; 2], ty: Type) -> Op {
+    if ty.lane() == Type::F64 { double } else { single }
 }
+
+const ADD: [Op; 2] = [op!("addps x,x/m128"), op!("addpd x,x/m128")];
+const SUB: [Op; 2] = [op!("subps x,x/m128"), op!("subpd x,x/m128")];
+const MUL: [Op; 2] = [op!("mulps x,x/m128"), op!("mulpd x,x/m128")];
+const DIV: [Op; 2] = [op!("divps x,x/m128"), op!("divpd x,x/m128")];
+const MIN: [Op; 2] = [op!("minps x,x/m128"), op!("minpd x,x/m128")];
+const MAX: [Op; 2] = [op!("maxps x,x/m128"), op!("maxpd x,x/m128")];
+const SQRT: [Op; 2] = [op!("sqrtps x,x/m128"), op!("sqrtpd x,x/m128")];
+const COMPARE: [Op; 2] = [op!("cmpps x,x/m128,i8"), op!("cmppd x,x/m128,i8")];
 
 /// The one instruction that does a binary operation.
 fn binary_instruction(opcode: O, ty: Type) -> Option<Op> {
@@ -220,7 +229,7 @@ impl Selector<'_, '_> {
             return self.combine_with(on_floats(COMPARE, ty), left, right, Some(code));
         }
         let is_equality = inst.int_predicate() == IntPredicate::Eq;
-        let forms = if is_equality { [PCMPEQB, PCMPEQW, Op::PCMPEQD] } else { [PCMPGTB, PCMPGTW, PCMPGTD] };
+        let forms = if is_equality { [PCMPEQB, PCMPEQW, PCMPEQD] } else { [PCMPGTB, PCMPGTW, PCMPGTD] };
         if let Some(op) = by_width(ty, &forms) {
             return self.combine(op, left, right);
         }
@@ -229,7 +238,7 @@ impl Selector<'_, '_> {
             let [left, right] = [left, right].map(|operand| self.vreg(operand));
             return self.combine_named(mnemonic, left, right, None);
         }
-        let halves = self.combine(Op::PCMPEQD, left, right);
+        let halves = self.combine(PCMPEQD, left, right);
         let swapped = self.permute(PSHUFD, halves, order([1, 0, 3, 2]));
         self.combine(PAND, halves, swapped)
     }
@@ -313,11 +322,8 @@ impl Selector<'_, '_> {
     }
 
     fn unary(&mut self, op: Op, reg: Arg, rm: Arg, imm: Option<u8>) {
-        if self.vector_size == Size::Ymm {
-            let tail = imm.map_or(VexTail::None, VexTail::Byte);
-            return self.step(Step::Vex { encoding: op.as_vex(Size::Ymm), reg, second: Arg::NONE, rm, tail });
-        }
-        self.step(Step::Encode { op, reg, rm, imm: imm.map_or(Imm::None, Imm::Byte) });
+        let op = if self.vector_size == Size::Ymm { op.long() } else { op };
+        self.encode_row(op.row(), &[reg, rm], imm);
     }
 
     fn combine(&mut self, op: Op, left: impl Virtual, right: impl Virtual) -> VReg {
@@ -348,11 +354,10 @@ impl Selector<'_, '_> {
         self.beforehand(self.vector_type(), |this, result| {
             let (from, to) = (this.read_tied(vector), this.write(result));
             if this.has(Feature::Avx) {
-                let (encoding, reg) = (op.as_vex(this.vector_size), Arg::Reg(op.digit_as_register()));
-                return this.step(Step::Vex { encoding, reg, second: to, rm: from, tail: VexTail::Byte(count) });
+                return this.unary(op.vex(), to, from, Some(count));
             }
             this.copy(Size::Xmm, to, from);
-            this.step(Step::Encode { op, reg: Arg::NONE, rm: to, imm: Imm::Byte(count) });
+            this.encode(op, [to, Arg::Imm(count.into())]);
         })
     }
 
