@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use heddle_ir::lasting::SymbolItem;
 use heddle_ir::{Archive, Compiled, Diagnostic, Initializer};
 use heddle_llvm::FunctionText;
 use heddle_plugin::{Attributes, Symbol};
@@ -52,6 +53,9 @@ pub struct FunctionResult {
     pub snapshots: Vec<Snapshot>,
     pub remarks: Vec<String>,
 
+    /// The lasting components that passes have set on symbols, in order. They are for the module and the summary.
+    pub items: Vec<(Symbol, SymbolItem)>,
+
     /// These two are for its [`Summary`].
     pub inferred: Attributes,
     pub visible: Vec<Symbol>,
@@ -74,6 +78,8 @@ pub struct Summary {
     /// Its body, if that may be inlined.
     pub body: Option<Archive>,
     pub inferred: Attributes,
+    /// What the phase has set of its lasting components, in order.
+    pub items: Vec<SymbolItem>,
     /// The functions that `body` names and whose summaries it could see.
     pub visible: Vec<Symbol>,
     /// Of all this and all that it leads to, if there is a cache.

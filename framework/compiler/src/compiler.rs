@@ -179,7 +179,7 @@ impl Compiler {
         let fail = |diagnostic| Error::in_module(diagnostic, &name, text);
 
         let _zone = trace::zone("module", &name);
-        let mut unit = open(contents, llvm, &self.options).map_err(fail)?;
+        let mut unit = open(contents, llvm, &self.options, &self.plugins).map_err(fail)?;
         if is_for_memory {
             Image::adapt(unit.module_mut());
         }
@@ -187,6 +187,7 @@ impl Compiler {
 
         let goal = self.goal_for(goal, &unit.module.triple).map_err(fail)?;
         let driver = self.driver(goal, &unit.history)?;
+        unit.module_mut().lasting.clone_from(&self.drivers[driver].pipeline.after.lasting);
         let symbols = self.drivers[driver].run(&mut unit, &mut self.statistics);
         self.diagnostics = std::mem::take(&mut unit.diagnostics);
         self.messages = self.diagnostics.iter().map(|diagnostic| diagnostic.render(&name, text)).collect();
@@ -247,7 +248,12 @@ impl Compiler {
     }
 }
 
-fn open<'t>(contents: Contents, llvm: &'t [u8], options: &Options) -> std::result::Result<Unit<'t>, Diagnostic> {
+fn open<'t>(
+    contents: Contents,
+    llvm: &'t [u8],
+    options: &Options,
+    plugins: &Plugins,
+) -> std::result::Result<Unit<'t>, Diagnostic> {
     let _zone = trace::zone("read module", "");
     match contents {
         Contents::Saved(bytes) => {
@@ -255,7 +261,9 @@ fn open<'t>(contents: Contents, llvm: &'t [u8], options: &Options) -> std::resul
             Ok(store::open(bytes, options.function.as_deref().filter(|_| only_converts))?)
         }
         Contents::Llvm(_) => {
-            let (reader, module) = heddle_llvm::Reader::new(llvm)?;
+            let mut module = heddle_ir::Module::new();
+            module.lasting = plugins.lasting();
+            let (reader, module) = heddle_llvm::Reader::read_into(llvm, module)?;
             Ok(Unit::new(module, reader, History::default()))
         }
         Contents::Built(module, archives) => Ok(Unit::new(*module, BuiltBodies(archives), History::default())),

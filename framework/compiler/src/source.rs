@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 
+use heddle_ir::lasting::Spec;
 use heddle_ir::{Archive, Body, Diagnostic, Module, Verifier};
 use heddle_llvm::{BodyState, Reader};
 use heddle_plugin::Symbol;
@@ -47,6 +48,8 @@ pub struct History {
     pub stages: u32,
     /// The names of the passes that are not Heddle's own.
     pub passes: Vec<String>,
+    /// The lasting components that it may hold.
+    pub lasting: Vec<&'static Spec>,
 }
 
 thread_local! {

@@ -86,6 +86,9 @@ impl<'t> Unit<'t> {
         self.diagnostics.append(&mut result.diagnostics);
         self.snapshots.append(&mut result.snapshots);
         self.remarks.append(&mut result.remarks);
+        for (symbol, item) in result.items.drain(..) {
+            item.set_in(&mut self.module_mut()[symbol].items);
+        }
         for (initializer, is_destructor) in result.initializers.drain(..) {
             self.module_mut().add_initializer(initializer, is_destructor);
         }

@@ -12,6 +12,7 @@ mod data;
 pub mod debug;
 mod diagnostic;
 pub mod host;
+pub mod lasting;
 pub mod limits;
 mod module;
 pub mod records;

@@ -6,10 +6,12 @@ use std::ops::{Index, IndexMut};
 use std::sync::{Mutex, PoisonError};
 
 use hashbrown::HashTable;
+use heddle_plugin::lasting::Profile;
 use heddle_plugin::{Location, MachineCode, Symbol, SymbolInfo};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::debug::DebugInfo;
+use crate::lasting::{Spec, SymbolItem};
 use crate::{Data, Diagnostic};
 
 /// What a symbol stands for.
@@ -43,13 +45,21 @@ pub struct SymbolData {
     pub references: Vec<Symbol>,
     /// Where the input defines or declares it; 0 if it does not.
     pub origin: u32,
+    /// Its lasting components, in order of name.
+    pub items: Vec<SymbolItem>,
 }
 
 impl SymbolData {
     /// A declaration.
     pub fn new(name: impl Into<String>, info: SymbolInfo) -> Self {
-        let (definition, section, comdat, annotations, references, origin) = Default::default();
-        Self { name: name.into(), info, definition, section, comdat, annotations, references, origin }
+        let (definition, section, comdat, annotations, references, origin, items) = Default::default();
+        Self { name: name.into(), info, definition, section, comdat, annotations, references, origin, items }
+    }
+
+    /// What a run of the program has found of it.
+    pub fn profile(&self) -> Option<Profile> {
+        let item = self.items.iter().find(|item| item.spec == Spec::profile())?;
+        Some(bytemuck::pod_read_unaligned(&item.bytes()))
     }
 
     /// Whether it is a function with a body.
@@ -156,6 +166,8 @@ pub struct Module {
     pub constructors: Vec<Initializer>,
     pub destructors: Vec<Initializer>,
     pub debug: DebugInfo,
+    /// The lasting components that it may have. No two have one name.
+    pub lasting: Vec<&'static Spec>,
     symbols: Vec<SymbolData>,
     by_name: HashTable<Symbol>,
     shared: boxcar::Vec<SymbolData>,
@@ -188,6 +200,7 @@ impl Module {
             constructors,
             destructors,
             debug,
+            lasting: Vec::new(),
             symbols,
             by_name,
             shared,

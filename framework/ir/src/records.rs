@@ -30,6 +30,10 @@ pub fn words(record: Record) -> &'static [u32] {
     find(record).map_or(EMPTY, |interned| &interned.words)
 }
 
+pub fn exists(record: Record) -> bool {
+    record == Record::EMPTY || find(record).is_some()
+}
+
 #[inline]
 fn find(record: Record) -> Option<&'static Interned> {
     RECORDS.get((record.to_raw() as usize).checked_sub(1)?)

@@ -37,11 +37,16 @@ pub struct BodyState {
 impl<'t> Reader<'t> {
     /// Reads everything but the bodies of functions.
     pub fn new(input: &'t [u8]) -> Result<(Self, Module), Diagnostic> {
+        Self::read_into(input, Module::new())
+    }
+
+    /// The same, into a module that is empty but for the lasting components whose metadata is wanted.
+    pub fn read_into(input: &'t [u8], module: Module) -> Result<(Self, Module), Diagnostic> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let (encoding, module) = if bitcode::is_bitcode(input) {
-            bitcode::Reader::new(input).map(|(reader, module)| (Encoding::Bitcode(Box::new(reader)), module))?
+            bitcode::Reader::new(input, module).map(|(reader, module)| (Encoding::Bitcode(Box::new(reader)), module))?
         } else {
-            text::Reader::new(input).map(|(reader, module)| (Encoding::Text(Box::new(reader)), module))?
+            text::Reader::new(input, module).map(|(reader, module)| (Encoding::Text(Box::new(reader)), module))?
         };
         Ok((Self { encoding, input, id: NEXT_ID.fetch_add(1, Ordering::Relaxed) }, module))
     }
@@ -73,7 +78,7 @@ impl<'t> Reader<'t> {
     pub fn fingerprint(&self, module: &Module, symbol: Symbol, state: &mut BodyState) -> Result<u128, Diagnostic> {
         self.adopt(state);
         let reader = match &self.encoding {
-            Encoding::Text(reader) => return reader.fingerprint(symbol, &mut state.text),
+            Encoding::Text(reader) => return reader.fingerprint(module, symbol, &mut state.text),
             Encoding::Bitcode(reader) => reader,
         };
         // Bitcode numbers everything across the module, so only what a body becomes can be compared.

@@ -17,6 +17,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::code::{LabelOffset, Line, Reloc, Unwind, VariableSlot};
 use crate::fragment::Relocation;
+use crate::lasting::{Holder, Merge, Scalar};
 pub use crate::opcode::OPCODE_EFFECTS;
 pub use crate::record::Record;
 use crate::{
@@ -205,6 +206,8 @@ pub struct View {
 pub const TARGET_WORD: usize = 0;
 /// The word that has the bit `1 << kind` for each kind of [`Remark`](crate::Remark) that the running pass is asked for.
 pub const REMARKS_WORD: usize = 1;
+/// The word that is not 0 if some lasting component has been set in the function.
+pub const LASTING_WORD: usize = 7;
 
 /// A callee as the host knows it.
 #[derive(Clone, Copy, StableAbi)]
@@ -469,6 +472,45 @@ pub struct FragmentName {
 
 pub const NO_BINDING: u8 = u8::MAX;
 
+bit_set! {
+    /// The events that the item of a lasting component does not survive.
+    Loss(u8) {
+        COPY = 0,
+        REPLACEMENT = 1,
+        MOVE = 2,
+    }
+}
+
+/// Some numbers of one type in an item. The fields follow each other without padding.
+#[derive(Clone, Copy, StableAbi)]
+#[repr(C)]
+pub struct Field {
+    pub name: Str,
+    pub scalar: Scalar,
+    pub count: u32,
+}
+
+impl Field {
+    pub const fn new(name: &'static str, scalar: Scalar, count: u32) -> Self {
+        Self { name: Str::new(name), scalar, count }
+    }
+}
+
+/// A [lasting component](crate::lasting).
+#[derive(Clone, Copy, StableAbi)]
+#[repr(C)]
+pub struct LastingRecord {
+    pub name: Str,
+    pub metadata: Str,
+    pub fields: Slice<Field>,
+    pub holder: Holder,
+    pub merge: Merge,
+    pub losses: Loss,
+}
+
+// SAFETY: what it points to is immutable.
+unsafe impl Sync for LastingRecord {}
+
 /// What [`Host::next`] points to from revision 2 on.
 #[derive(StableAbi)]
 #[repr(C)]
@@ -476,6 +518,12 @@ pub struct Host2 {
     pub next: *const (),
     /// Takes only the handle of [`Request::Assemble`].
     pub emit_fragment: unsafe extern "C" fn(view: *mut View, fragment: &Fragment),
+
+    /// An item for each value, block or slot of [`View::edges`]. For reading, it is empty if none has been set.
+    pub lasting: unsafe extern "C" fn(view: *mut View, component: &LastingRecord, is_writing: bool) -> Slice<u8>,
+    pub symbol_item: unsafe extern "C" fn(view: *mut View, component: &LastingRecord, symbol: Symbol, item: *mut u8),
+    pub set_symbol_item:
+        unsafe extern "C" fn(view: *mut View, component: &LastingRecord, symbol: Symbol, item: *const u8),
 }
 
 // SAFETY: the table is immutable.
@@ -550,6 +598,8 @@ open_enum! {
         Reason = 30 "reason",
         /// The number is the most instructions of a callee whose body the pass wants.
         ReadsCallees = 31 "reads callees",
+        /// The number is the address of a `LastingRecord`.
+        Lasting = 40 "lasting",
     }
 }
 

@@ -7,7 +7,8 @@ use std::ptr::NonNull;
 use bumpalo::Bump;
 
 use crate::abi::{
-    CalleeRecord, Fragment, Host2, Node, Record, ReportKind, Slice, Str, TARGET_WORD, TextKind, View, Visitor, host,
+    CalleeRecord, Fragment, Host2, LASTING_WORD, LastingRecord, Node, Record, ReportKind, Slice, Str, TARGET_WORD,
+    TextKind, View, Visitor, host,
 };
 use crate::entry::run_guarded;
 use crate::{Attributes, Function, Module, Pointer, Result, Symbol, SymbolInfo, TargetInfo, Type, Value};
@@ -174,5 +175,47 @@ impl<'s> Function<'s> {
         let is_known = host_call!(self.callee(function, &mut record));
         // SAFETY: the host fills the record with slices that last as long as the pass runs.
         is_known.then(|| unsafe { (record, record.nodes.as_slice(), record.operands.as_slice()) })
+    }
+}
+
+fn second_table() -> &'static Host2 {
+    // SAFETY: a host that takes a plugin of this revision chains that table.
+    unsafe { &*host().next.cast::<Host2>() }
+}
+
+/// Lasting components. The host checks each against its declaration, and so knows the size of an item.
+impl Module<'_> {
+    #[inline]
+    pub(crate) fn lasting_bytes(&self, component: &LastingRecord) -> &[u8] {
+        if self.view().reserved[LASTING_WORD] == 0 {
+            return &[];
+        }
+        // SAFETY: the handle is valid.
+        let bytes = unsafe { (second_table().lasting)(self.handle(), component, false) };
+        self.stop_on_fault();
+        // SAFETY: the host's bytes last until the next edit.
+        unsafe { bytes.as_slice() }
+    }
+
+    pub(crate) fn read_symbol_item(&self, component: &LastingRecord, symbol: Symbol, item: &mut [u8]) {
+        // SAFETY: the handle is valid, and `item` has the size that the component's fields give.
+        unsafe { (second_table().symbol_item)(self.handle(), component, symbol, item.as_mut_ptr()) };
+        self.stop_on_fault();
+    }
+
+    pub(crate) fn write_symbol_item(&self, component: &LastingRecord, symbol: Symbol, item: &[u8]) {
+        // SAFETY: as above.
+        unsafe { (second_table().set_symbol_item)(self.handle(), component, symbol, item.as_ptr()) };
+        self.stop_on_fault();
+    }
+}
+
+impl Function<'_> {
+    pub(crate) fn lasting_bytes_mut(&mut self, component: &LastingRecord) -> &mut [u8] {
+        // SAFETY: the handle is valid.
+        let bytes = unsafe { (second_table().lasting)(self.handle(), component, true) };
+        self.stop_on_fault();
+        // SAFETY: the host hands out the component's own bytes for writing, and `&mut self` excludes every reader.
+        unsafe { std::slice::from_raw_parts_mut(bytes.start.cast_mut(), bytes.len) }
     }
 }

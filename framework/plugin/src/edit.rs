@@ -191,7 +191,8 @@ impl Function<'_> {
         host_call!(self.insert(inst, incoming, block, Value::NONE))
     }
 
-    /// Gives `value` the source location and the name of `from`.
+    /// Gives `value` the source location and the name of `from`, and makes it a copy to [lasting](crate::lasting)
+    /// components.
     #[inline]
     pub fn copy_source(&mut self, value: Value, from: Value) {
         host_call!(self.copy_source(value, from))

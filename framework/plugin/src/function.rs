@@ -151,6 +151,12 @@ impl<'s> Function<'s> {
         &self.column(self.view().edges)[self.block_node(block).successors.range()]
     }
 
+    /// Where the block's edges stand in the pool.
+    #[inline]
+    pub(crate) fn successor_slots(&self, block: Block) -> std::ops::Range<usize> {
+        self.block_node(block).successors.range()
+    }
+
     /// Where the block's edge to its successor `successor` stands among that successor's predecessors, which is also
     /// the index of that edge's operand in the successor's phis.
     #[inline]

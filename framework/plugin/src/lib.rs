@@ -12,6 +12,9 @@
 
 #![warn(missing_docs)]
 
+// So that the macros' paths hold here too.
+extern crate self as heddle_plugin;
+
 #[macro_use]
 mod macros;
 
@@ -34,6 +37,7 @@ mod function;
 mod ids;
 mod inst;
 pub mod kernel;
+pub mod lasting;
 mod location;
 mod module;
 mod module_pass;

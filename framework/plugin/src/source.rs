@@ -29,6 +29,7 @@ pub const SOURCE: &[(&str, &str)] = files![
     "src/ids.rs",
     "src/inst.rs",
     "src/kernel.rs",
+    "src/lasting.rs",
     "src/lib.rs",
     "src/location.rs",
     "src/macros.rs",

@@ -6,7 +6,7 @@ use heddle_graph::frequency::{self, Branches};
 use heddle_graph::loops::Forest;
 use heddle_plugin::analysis::{Frequencies, Loops};
 use heddle_plugin::bytemuck::cast_slice;
-use heddle_plugin::toolkit::branches::{guessed_probability, stated_probability};
+use heddle_plugin::toolkit::branches::{self, guessed_probability, stated_probability};
 use heddle_plugin::{Attributes, Block, Function, Opcode, Pass};
 
 pub fn pass() -> Pass {
@@ -56,7 +56,9 @@ impl Branches for Edges<'_, '_> {
     fn weigh(&self, node: u32, weights: &mut [f32]) -> bool {
         let (function, terminator) = (self.0, self.0.terminator(Block::from_raw(node)));
         if function.opcode(terminator) != Opcode::Branch {
-            return false;
+            let Some(stated) = branches::weights(function, Block::from_raw(node)) else { return false };
+            weights.iter_mut().zip(stated).for_each(|(weight, &stated)| *weight = stated.max(1) as f32);
+            return true;
         }
         let stated = stated_probability(function, terminator);
         let first = stated.unwrap_or_else(|| guessed_probability(function, function.operand(terminator, 0)));

@@ -2,7 +2,7 @@
 
 use crate::attributes::{CodeOptions, declared_attributes};
 use crate::flow::Source;
-use heddle_plugin::toolkit::branches::{guessed_probability, stated_probability};
+use heddle_plugin::toolkit::branches::{guessed_probability, stated_probability, weights};
 use heddle_plugin::{Attributes, Block, BlockMap, Function, Opcode, ParamFlags, Tail, Value};
 
 use crate::Isa;
@@ -140,13 +140,19 @@ impl Source for Cfg<'_, '_> {
                 visit(if_true.to_raw(), probability);
                 visit(if_false.to_raw(), 1.0 - probability);
             }
+            ref successors if let Some(weights) = weights(function, block) => {
+                successors.iter().zip(weights).for_each(|(to, &weight)| visit(to.to_raw(), weight.max(1) as f32))
+            }
             ref successors => successors.iter().for_each(|successor| visit(successor.to_raw(), 1.0)),
         }
     }
 
     fn has_stated_weights(&self, block: u32) -> bool {
-        let terminator = self.function.terminator(Block::from_raw(block));
-        self.function.opcode(terminator) == Opcode::Branch && stated_probability(self.function, terminator).is_some()
+        let (function, block) = (self.function, Block::from_raw(block));
+        match function.opcode(function.terminator(block)) {
+            Opcode::Branch => stated_probability(function, function.terminator(block)).is_some(),
+            _ => weights(function, block).is_some(),
+        }
     }
 
     fn is_cold(&self, block: u32) -> bool {

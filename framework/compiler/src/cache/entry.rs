@@ -8,7 +8,7 @@ use heddle_plugin::{Attributes, Linkage, Location, LocationId, MachineCode, Scop
 use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::artifact::{Artifact, FunctionResult};
-use crate::store::{Damage, Decoder, Encoder, Extent, StoredArchive, StoredInitializer};
+use crate::store::{Damage, Decoder, Encoder, Extent, StoredArchive, StoredInitializer, StoredItem};
 
 #[derive(Archive, Serialize, Deserialize)]
 pub struct Entry {
@@ -19,6 +19,7 @@ pub struct Entry {
     artifact: StoredArtifact,
     references: Vec<u32>,
     initializers: Vec<StoredInitializer>,
+    items: Vec<(u32, StoredItem)>,
     inferred: u32,
     visible: Vec<u32>,
 }
@@ -67,6 +68,7 @@ impl Entry {
             sought: result.sought.clone(),
             artifact,
             references: encoder.numbers(&result.references),
+            items: result.items.iter().map(|&(symbol, item)| (encoder.number(symbol), encoder.item(item))).collect(),
             inferred: result.inferred.to_raw(),
             visible: encoder.numbers(&result.visible),
         })
@@ -79,7 +81,9 @@ impl Entry {
 
     pub fn decode(self, decoder: &Decoder<'_, impl Fn(u32) -> Option<Symbol>>) -> Result<FunctionResult, Damage> {
         let initializers = self.initializers.iter().map(|initializer| decoder.initializer(initializer));
+        let items = self.items.iter().map(|(symbol, item)| Ok((decoder.symbol(*symbol)?, decoder.item(item)?)));
         Ok(FunctionResult {
+            items: items.collect::<Result<_, Damage>>()?,
             artifact: match self.artifact {
                 StoredArtifact::Ir(archive, digest) => Artifact::Ir(decoder.archive(archive)?, OnceLock::from(digest)),
                 StoredArtifact::Code(code) => Artifact::Code(Box::new(code.decode(decoder)?)),

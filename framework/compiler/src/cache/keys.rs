@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::io;
 use std::sync::OnceLock;
 
+use heddle_ir::lasting::SymbolItem;
 use heddle_ir::{Definition, Module, SymbolData, Target, records};
 use heddle_plugin::abi::Record;
 use heddle_plugin::{Linkage, Symbol, SymbolFlags};
@@ -70,6 +71,7 @@ pub fn configuration(pipeline: &Pipeline, module: &Module) -> io::Result<u128> {
     let mut digest = Digest::default();
     digest.add(build()?).add((options.level, options.passes.is_some(), options.verify_each, pipeline.largest_callee));
     digest.add((&module.triple, &module.data_layout, &module.flags));
+    digest.add_all(module.lasting.iter().map(|component| records::digest(component.record)));
     // Inline assembly may use its macros.
     digest.add(&module.assembly);
     digest.add_all(steps.iter().map(|step| (step.stage, step.from_level, step.cleans_up_after, step.analyses.len())));
@@ -111,6 +113,10 @@ fn build() -> io::Result<u128> {
         Some(xxh3_128(id.unwrap_or(&file)))
     };
     BUILD.get_or_init(identify).ok_or_else(|| io::Error::other("Heddle cannot read its own file, to tell builds apart"))
+}
+
+pub fn item_digest(item: &SymbolItem) -> [u128; 2] {
+    [item.spec.record, item.record].map(records::digest)
 }
 
 /// How the symbols that a phase starts with are known from one run to the next.
@@ -169,11 +175,12 @@ impl Identities {
     }
 
     fn describe(&self, module: &Module, symbol: Symbol) -> Digest {
-        let SymbolData { info, definition, section, annotations, .. } = &module[symbol];
+        let SymbolData { info, definition, section, annotations, items, .. } = &module[symbol];
         let (mut digest, mut plain) = (Digest::default(), *info);
         plain.signature = bytemuck::Zeroable::zeroed();
         let signature = records::digest(Record::from_raw(info.signature.to_raw()));
         digest.add((self.label(module, symbol), plain, signature, section, annotations));
+        digest.add_all(items.iter().map(item_digest));
         let place = |target: Target| (self.label(module, target.symbol), target.label);
         match definition {
             Definition::Declared | Definition::Body => &mut digest,

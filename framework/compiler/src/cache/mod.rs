@@ -158,7 +158,7 @@ impl PhaseCache<'_> {
     pub fn digest_summary(&self, summary: &Summary, result: &FunctionResult, mentions: u32) -> u128 {
         let symbols = summary.body.as_ref().map_or(&[][..], |body| &body.bindings.symbols);
         let own = (summary.inferred, summary.body.is_some().then(|| (archive_digest(&result.artifact), mentions)));
-        self.context(symbols, &summary.visible, own)
+        self.context(symbols, &summary.visible, (own, Vec::from_iter(summary.items.iter().map(keys::item_digest))))
     }
 
     /// Fails with why there can be none.

@@ -14,7 +14,7 @@ use super::keys::{Identities, Key};
 use crate::artifact::FunctionResult;
 use crate::store::{Container, Damage, Decoder, Encoder, Extent, Kind, Records, StoredSymbol};
 
-const PACK: Kind = Kind { magic: *b"\x89HCACHE\n", version: 1 };
+const PACK: Kind = Kind { magic: *b"\x89HCACHE\n", version: 2 };
 
 /// A symbol that passes add may point to another, and so on. Past this depth the entry is simply a miss.
 const DEEPEST_NEW_SYMBOL: u32 = 16;

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
 use heddle_ir::host::{Callee, Editor, Environment};
+use heddle_ir::lasting::{Spec, SymbolItem};
 use heddle_ir::{Body, Compiled, Diagnostic, Initializer, Module, Severity, SourcePlace};
 use heddle_llvm::{Annotations, FunctionText};
 use heddle_plugin::abi::{PassKind, ReportKind};
@@ -92,6 +93,11 @@ pub struct Notes {
 }
 
 impl Notes {
+    /// The item that passes have set.
+    pub fn symbol_item(&self, symbol: Symbol, component: &Spec) -> Option<SymbolItem> {
+        SymbolItem::find(self.result.items.iter().filter(|it| it.0 == symbol).map(|it| it.1), component)
+    }
+
     /// A plugin that has changed this function may have given it new effects, as instrumentation does. In a late phase
     /// it may be doing the same to the callees, whose summaries are older than that.
     pub fn distrust_inferences(&mut self, context: &Context) {
@@ -165,6 +171,17 @@ impl Environment for PassEnvironment<'_> {
 
     fn infer(&mut self, attributes: Attributes) {
         self.notes.result.inferred |= attributes;
+    }
+
+    fn symbol_item(&self, symbol: Symbol, component: &Spec) -> Option<SymbolItem> {
+        // A late phase's summaries are no newer than the module.
+        let of_callee = || self.summary(symbol).filter(|_| !self.context.is_late);
+        let own = if self.editor.is_none() { self.notes.symbol_item(symbol, component) } else { None };
+        own.or_else(|| SymbolItem::find(of_callee()?.items.iter().copied(), component))
+    }
+
+    fn set_symbol_item(&mut self, symbol: Symbol, item: SymbolItem) {
+        self.notes.result.items.push((symbol, item));
     }
 
     fn looked_up(&mut self, name: &str, found: Symbol) {

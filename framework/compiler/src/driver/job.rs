@@ -144,7 +144,7 @@ impl Job {
     /// Deals with what a step's pass has just done to the function.
     pub fn after_pass(&mut self, context: &Context, pass: PassId, step: usize) -> Result<Change> {
         let (pipeline, change) = (&context.pipeline, self.body.take_change());
-        if change != Change::Nothing {
+        if change > Change::Components {
             self.last_change = Some(step);
             let is_first_party = pipeline.pass(pass).is_first_party;
             if pipeline.options.verify_each || !is_first_party {
@@ -153,6 +153,8 @@ impl Job {
             if !is_first_party {
                 self.notes.distrust_inferences(context);
             }
+        }
+        if change != Change::Nothing {
             self.invalidate(context, pass, change)?;
         }
         if pipeline.steps[step].is_printed {
@@ -216,12 +218,17 @@ impl Job {
     }
 
     fn write_annotated(&mut self, context: &Context) -> Result<FunctionText> {
-        if !context.pipeline.printed.is_empty() {
+        if !context.pipeline.options.print.is_empty() {
             // An annotation can refer to a value or a block only by name.
             super::snapshot::name_everything(&mut self.body, &mut Default::default());
         }
         for &analysis in &context.pipeline.printed {
             self.call(context, analysis, Request::Print, None)?;
+        }
+        for &component in &context.pipeline.printed_components {
+            let found = super::lasting::annotate(&self.body, &context.module, &self.notes, component);
+            self.notes.annotations.values.extend(found.values);
+            self.notes.annotations.blocks.extend(found.blocks);
         }
         Ok(self.write(context))
     }

@@ -6,6 +6,7 @@
 
 mod environment;
 mod job;
+mod lasting;
 mod module_pass;
 mod progress;
 mod queue;

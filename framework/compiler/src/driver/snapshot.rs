@@ -36,10 +36,13 @@ impl Job {
         for &analysis in &context.pipeline.printed {
             self.refresh(context, analysis)?;
             self.call(context, analysis, Request::Print, None)?;
-            let Annotations { values, blocks } = std::mem::take(&mut self.notes.annotations);
-            let values = values.into_iter().map(|(value, note)| (self.body.value_name(value).to_owned(), note));
-            let blocks = blocks.into_iter().map(|(block, note)| (self.body.block_name(block).to_owned(), note));
-            notes.insert(context.pipeline.name(analysis).to_owned(), values.chain(blocks).collect());
+            let annotations = std::mem::take(&mut self.notes.annotations);
+            notes.insert(context.pipeline.name(analysis).to_owned(), by_name(&self.body, annotations));
+        }
+        for &component in &context.module.lasting {
+            let items =
+                by_name(&self.body, super::lasting::annotate(&self.body, &context.module, &self.notes, component));
+            notes.extend((!items.is_empty()).then(|| (component.name.to_owned(), items)));
         }
 
         let (body, scratch) = (&self.body, Bump::new());
@@ -57,6 +60,19 @@ impl Job {
         });
         Ok(())
     }
+}
+
+/// Each note with the name of its value or block. That of an instruction without a result goes to its block.
+fn by_name(body: &Body, Annotations { values, blocks }: Annotations) -> Vec<(String, String)> {
+    let scratch = Bump::new();
+    let function = body.read(&scratch);
+    let values = values.into_iter().map(|(value, note)| match function.block_of(value) {
+        Some(block) if body.ty(value).is_void() => {
+            (body.block_name(block).to_owned(), format!("{note} on a {}", function.opcode(value).name()))
+        }
+        _ => (body.value_name(value).to_owned(), note),
+    });
+    values.chain(blocks.into_iter().map(|(block, note)| (body.block_name(block).to_owned(), note))).collect()
 }
 
 /// Gives every block and value a name of its own, which it keeps, so that the page can follow it from pass to pass.

@@ -167,6 +167,7 @@ fn summarize(context: &Context, function: Symbol, result: &FunctionResult) -> Su
     Summary {
         inferred: if is_the_only_copy { result.inferred } else { result.inferred & Attributes::NO_INLINE },
         visible: if body.is_some() { result.visible.clone() } else { Vec::new() },
+        items: result.items.iter().map(|&(_, item)| item).collect(),
         body,
         digest: 0,
     }

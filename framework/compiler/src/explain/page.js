@@ -121,7 +121,7 @@ function addSwitch(name, toggle) {
 document.title = `${data.function} in Heddle`;
 document.getElementById("function").textContent = data.function;
 addSwitch("graph", (isOn) => document.body.classList.toggle("with-graphs", isOn));
-for (const analysis of Object.keys(data.columns[0]?.notes ?? {})) {
+for (const analysis of new Set(data.columns.flatMap((column) => Object.keys(column.notes ?? {})))) {
   addSwitch(analysis, (isOn) => {
     shownAnalyses[isOn ? "add" : "delete"](analysis);
     paint(document);

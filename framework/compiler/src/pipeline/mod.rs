@@ -9,6 +9,7 @@ use std::ops::Range;
 
 pub use configured::Configured;
 use heddle_ir::body::ComponentSpec;
+use heddle_ir::lasting::Spec;
 use heddle_ir::support::Gate;
 use heddle_plugin::Stage;
 use heddle_plugin::abi::PassKind;
@@ -111,6 +112,7 @@ pub struct Pipeline {
     pub phases: Vec<Phase>,
     /// The analyses that are shown beside the IR.
     pub printed: Vec<PassId>,
+    pub printed_components: Vec<&'static Spec>,
     /// The analyses that are shown, or that some step needs, each after those that it needs itself.
     pub analyses: Vec<PassId>,
     /// Those that the steps and these analyses provide.
@@ -132,9 +134,23 @@ impl Pipeline {
         for name in options.disabled.iter().chain(&options.print_after) {
             find(plugins, name, "pass", |_| true)?;
         }
-        let analysis = |name: &String| find(plugins, name, "analysis", |pass| pass.kind == PassKind::Analysis);
+        let lasting = all_lasting(plugins, history)?;
+        let (mut printed, mut printed_components) = (Vec::new(), Vec::new());
+        for name in &options.print {
+            let analysis = find(plugins, name, "analysis", |pass| pass.kind == PassKind::Analysis);
+            match (analysis, Spec::find(&lasting, name)) {
+                (Err(_), Some(component)) => printed_components.push(component),
+                (Ok(analysis), Some(component))
+                    if plugins.passes[analysis].is_first_party && !component.is_heddles() =>
+                {
+                    printed_components.push(component)
+                }
+                (analysis, _) => printed.push(analysis?),
+            }
+        }
         let mut pipeline = Self {
-            printed: options.print.iter().map(analysis).collect::<Result<_>>()?,
+            printed,
+            printed_components,
             configured: configured::all(plugins, &options.settings)?,
             target: match &goal {
                 Goal::Target(name) => Some(find(plugins, name, "target", Pass::is_target)?),
@@ -149,7 +165,7 @@ impl Pipeline {
             analyses: Vec::new(),
             components: Vec::new(),
             before: history.clone(),
-            after: history.clone(),
+            after: History { lasting, ..history.clone() },
         };
         remarks::ask(&mut pipeline.configured, &options.remarks)?;
         pipeline.add_steps(plugins)?;
@@ -252,6 +268,21 @@ impl Pipeline {
         }
         analyses
     }
+}
+
+/// The lasting components of the plugins and of the input.
+fn all_lasting(plugins: &Plugins, history: &History) -> Result<Vec<&'static Spec>> {
+    let mut all = plugins.lasting();
+    for saved in &history.lasting {
+        saved.join(&mut all).map_err(|declared| {
+            Error::new(format_args!(
+                "the saved IR holds another component `{}` than the plugins declare:\n  there it is {saved}\n  here it is {declared}",
+                saved.name
+            ))
+        })?;
+    }
+    all.sort_by_key(|component| component.name);
+    Ok(all)
 }
 
 fn find(plugins: &Plugins, name: &str, kind: &str, is_of_kind: impl Fn(&Pass) -> bool) -> Result<PassId> {

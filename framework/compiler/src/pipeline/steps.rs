@@ -25,7 +25,7 @@ impl Pipeline {
         }
         if self.goal == Goal::Llvm {
             self.add_output(Action::Write);
-        } else if !self.printed.is_empty() && !self.options.explains {
+        } else if !self.options.print.is_empty() && !self.options.explains {
             self.add_output(Action::Show);
         }
         if let Some(target) = self.target {

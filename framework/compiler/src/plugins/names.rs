@@ -4,6 +4,8 @@
 //! `heddle.NAME` always means Heddle's. Heddle's own passes mean only each other. So a release may bring a name that
 //! some plugin already has, and neither sees the other.
 
+use heddle_ir::lasting::Spec;
+
 use super::{Pass, PassId, Plugin, Plugins};
 
 const OWN_PREFIX: &str = "heddle.";
@@ -75,6 +77,34 @@ impl Plugins {
         }
     }
 
+    /// The lasting components that Heddle and the plugins declare, in order of name.
+    pub fn lasting(&self) -> Vec<&'static Spec> {
+        heddle_ir::host::connect();
+        let declared = self.passes.iter().flat_map(|pass| pass.lasting.iter().copied());
+        let mut all: Vec<_> = declared.chain(Spec::built_in()).collect();
+        all.sort_by_key(|component| component.name);
+        all.dedup();
+        all
+    }
+
+    /// Checks that a pass declares each lasting component as Heddle, the loaded passes and its siblings do.
+    fn check_lasting(&self, pass: &Pass, siblings: &[Pass], is_first_party: bool) -> Result<(), String> {
+        for &own in &pass.lasting {
+            if own.is_heddles() && !is_first_party && !self.lasting().contains(&own) {
+                return Err(format!("`{}` is reserved, like every name that starts with `{OWN_PREFIX}`", own.name));
+            }
+            for other in self.passes.iter().chain(siblings) {
+                if let Some(theirs) = other.lasting.iter().find(|&&theirs| theirs.name == own.name && theirs != own) {
+                    return Err(format!(
+                        "two passes disagree on the component `{}`:\n  to `{}` it is {own}\n  to `{}` it is {theirs}",
+                        own.name, pass.name, other.name
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Takes all of a plugin's passes or, on an error, none.
     pub(super) fn admit(&mut self, plugin: Plugin, mut passes: Vec<Pass>) -> Result<(), String> {
         let mut declared = Vec::new();
@@ -83,6 +113,7 @@ impl Plugins {
             if let Some(name) = pass.names().chain(components).find(|name| name.starts_with(OWN_PREFIX)) {
                 return Err(format!("`{name}` is reserved, like every name that starts with `{OWN_PREFIX}`"));
             }
+            self.check_lasting(pass, &passes, plugin.is_first_party())?;
             for name in pass.names() {
                 if declared.contains(&name) {
                     return Err(format!("it declares two passes named `{name}`"));

@@ -1,6 +1,7 @@
 //! A pass as the host knows it: an owned copy of all that it declared.
 
 use heddle_ir::body::{ComponentKind, ComponentSpec};
+use heddle_ir::lasting::Spec;
 use heddle_plugin::abi::{OptionKind, PassKind, PropertyKey};
 use heddle_plugin::{Stage, Subject};
 
@@ -81,6 +82,7 @@ pub struct Pass {
     pub machine: Vec<(PropertyKey, u64)>,
     pub describes: bool,
     pub components: Vec<ComponentSpec>,
+    pub lasting: Vec<&'static Spec>,
     pub options: Vec<PassOption>,
     pub is_control_flow_only: bool,
     pub is_cacheable: bool,
@@ -138,6 +140,7 @@ impl Pass {
             machine: Vec::new(),
             describes: false,
             components,
+            lasting: Vec::new(),
             options,
             is_control_flow_only: false,
             is_cacheable: false,

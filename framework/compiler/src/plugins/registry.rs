@@ -4,7 +4,7 @@
 
 use std::ptr::NonNull;
 
-use heddle_plugin::abi::{PassRecord, Property, Registry, Request, Str, View};
+use heddle_plugin::abi::{PassRecord, Property, PropertyKey, Registry, Request, Str, View};
 
 use super::{Pass, Plugin, PluginId, Plugins};
 
@@ -47,8 +47,14 @@ unsafe extern "C" fn declare(state: *mut (), record: &PassRecord) {
     let pass = Pass::new(own(record.name), record.kind, declarations.plugin, declarations.is_first_party, entry)
         .and_then(|mut pass| {
             for &Property { key, text, number } in properties {
-                pass.declare(key, own(text), number)
-                    .map_err(|problem| format!("the pass `{}` {problem}", pass.name))?;
+                let declared = match key {
+                    // SAFETY: the number is that of such a property.
+                    PropertyKey::Lasting => unsafe { heddle_ir::host::declared_component(number) }
+                        .map(|component| pass.lasting.push(component))
+                        .ok_or("has a lasting component with a bad name, a huge item, or a merge that its fields lack"),
+                    _ => pass.declare(key, own(text), number),
+                };
+                declared.map_err(|problem| format!("the pass `{}` {problem}", pass.name))?;
             }
             Ok(pass)
         });

@@ -7,4 +7,4 @@ mod schema;
 
 pub use container::{Container, Damage, Extent, Kind, Writer};
 pub use saved::{is_saved, open, save};
-pub use schema::{Decoder, Encoder, Records, StoredArchive, StoredInitializer, StoredSymbol};
+pub use schema::{Decoder, Encoder, Records, StoredArchive, StoredInitializer, StoredItem, StoredSymbol};

@@ -11,7 +11,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::debug::StoredDebugInfo;
 use super::{
-    Container, Damage, Decoder, Encoder, Extent, Kind, Records, StoredArchive, StoredInitializer, StoredSymbol,
+    Container, Damage, Decoder, Encoder, Extent, Kind, Records, StoredArchive, StoredInitializer, StoredItem,
+    StoredSymbol,
 };
 use crate::Error;
 use crate::source::{BodySource, Fingerprint, History};
@@ -26,6 +27,10 @@ struct Head {
     /// The module flags that hold text: behaviour, key and value.
     text_flags: Vec<(u32, String, String)>,
     metadata: Vec<(String, Vec<Vec<String>>)>,
+    /// The records that describe the lasting components that it holds.
+    components: Vec<u32>,
+    /// Those of symbols, each with its symbol.
+    symbol_items: Vec<(u32, StoredItem)>,
 }
 
 /// All the head of version 1.
@@ -74,7 +79,7 @@ pub fn save(unit: &Unit<'_>, symbols: &[Symbol], history: &History) -> Result<Ve
     let initializers = initializers.chain(module.destructors.iter().map(|&last| (last, true)));
     let initializers =
         initializers.map(|(initializer, is_destructor)| encoder.initializer(initializer, is_destructor)).collect();
-    let (mut items, mut name_hashes) = (Vec::new(), Vec::new());
+    let (mut items, mut name_hashes, mut symbol_items) = (Vec::new(), Vec::new(), Vec::new());
     while let Some(&symbol) = encoder.symbols.get(items.len()) {
         let item = match (&module[symbol], unit.artifacts[symbol.index()].archive()) {
             (data, Some(archive)) if is_lowered(archive, data) => {
@@ -90,9 +95,11 @@ pub fn save(unit: &Unit<'_>, symbols: &[Symbol], history: &History) -> Result<Ve
             (data, _) if data.has_body() => Item { symbol: encoder.symbol_data(&declaration_of(data)), body: None },
             (data, _) => Item { symbol: encoder.symbol_data(data), body: None },
         };
+        symbol_items.extend(module[symbol].items.iter().map(|&item| (items.len() as u32, encoder.item(item))));
         name_hashes.push(name_hash(&item.symbol.name));
         items.push(encoder.writer.put(&item));
     }
+    let components = history.lasting.iter().filter_map(|component| encoder.known_record(component.record)).collect();
     let debug = StoredDebugInfo::new(&module.debug, &mut encoder);
     let Encoder { mut writer, records, .. } = encoder;
     let (numbers, texts): (Vec<_>, Vec<_>) = module.flags.iter().cloned().partition(|flag| flag.is_number);
@@ -120,7 +127,7 @@ pub fn save(unit: &Unit<'_>, symbols: &[Symbol], history: &History) -> Result<Ve
     };
     let text_flags = texts.into_iter().map(|flag| (flag.behaviour, flag.key, flag.value)).collect();
     let metadata = module.metadata.iter().map(|list| (list.name.clone(), list.rows.clone())).collect();
-    let head = writer.put(&Head { base, text_flags, metadata });
+    let head = writer.put(&Head { base, text_flags, metadata, components, symbol_items });
     Ok(writer.finish(SAVED, head))
 }
 
@@ -197,8 +204,11 @@ impl From<Damage> for Diagnostic {
 pub fn open(storage: Storage, only: Option<&str>) -> Result<Unit<'static>, Damage> {
     let mut module = Module::new();
     let container = Container::open(storage, SAVED)?;
-    let Head { base: head, text_flags, metadata } = match container.version {
-        1 => Head { base: container.get(container.head)?, text_flags: Vec::new(), metadata: Vec::new() },
+    let Head { base: head, text_flags, metadata, components, symbol_items } = match container.version {
+        1 => {
+            let (text_flags, metadata, components, symbol_items) = Default::default();
+            Head { base: container.get(container.head)?, text_flags, metadata, components, symbol_items }
+        }
         _ => container.get(container.head)?,
     };
     let (extents, name_hashes) = (container.items::<Extent>(head.symbols)?, container.items::<u32>(head.name_hashes)?);
@@ -239,6 +249,12 @@ pub fn open(storage: Storage, only: Option<&str>) -> Result<Unit<'static>, Damag
         }
         module.add(data);
     }
+    for (number, item) in &symbol_items {
+        if let Ok(symbol) = decoder.symbol(*number) {
+            decoder.item(item)?.set_in(&mut module[symbol].items);
+        }
+    }
+    let lasting = components.into_iter().map(|number| decoder.component(number)).collect::<Result<_, _>>()?;
     for initializer in head.initializers.iter().filter(|_| only.is_none()) {
         let (initializer, is_destructor) = decoder.initializer(initializer)?;
         (if is_destructor { &mut module.destructors } else { &mut module.constructors }).push(initializer);
@@ -254,7 +270,7 @@ pub fn open(storage: Storage, only: Option<&str>) -> Result<Unit<'static>, Damag
     module.flags = numbers.chain(texts).collect();
     module.metadata = metadata.into_iter().map(|(name, rows)| NamedMetadata { name, rows }).collect();
     drop(decoder);
-    Ok(Unit::new(module, saved, History { stages: head.stages, passes: head.passes }))
+    Ok(Unit::new(module, saved, History { stages: head.stages, passes: head.passes, lasting }))
 }
 
 /// The items that one function needs, in order.

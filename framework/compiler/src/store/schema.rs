@@ -5,6 +5,7 @@
 use std::sync::OnceLock;
 
 use heddle_ir::archive::{Bindings, Renumber};
+use heddle_ir::lasting::{Spec, SymbolItem};
 use heddle_ir::limits::MAX_NESTING;
 use heddle_ir::{Archive, Data, DataReloc, Definition, Initializer, SymbolData, Target, records};
 use heddle_plugin::abi::Record;
@@ -60,6 +61,13 @@ pub struct StoredArchive {
     symbols: Vec<u32>,
     records: Vec<u32>,
     origins: Vec<u32>,
+}
+
+/// A lasting component of a symbol: the numbers of two records.
+#[derive(rkyv::Archive, Serialize, Deserialize)]
+pub struct StoredItem {
+    component: u32,
+    item: u32,
 }
 
 #[derive(rkyv::Archive, Serialize, Deserialize)]
@@ -140,6 +148,11 @@ impl Encoder {
         self.symbol_numbers.get(symbol.index())?.some().map(Symbol::to_raw)
     }
 
+    /// A record's number, if it has one already.
+    pub fn known_record(&self, record: Record) -> Option<u32> {
+        self.record_numbers.get(&record).copied()
+    }
+
     pub fn record_number(&mut self, record: u32) -> u32 {
         self.record(Record::from_raw(record)).to_raw()
     }
@@ -193,6 +206,10 @@ impl Encoder {
             records: records.iter().map(|record| self.record_number(record.to_raw())).collect(),
             origins: if keeps_origins { origins.clone() } else { Vec::new() },
         }
+    }
+
+    pub fn item(&mut self, SymbolItem { spec, record }: SymbolItem) -> StoredItem {
+        StoredItem { component: self.record_number(spec.record.to_raw()), item: self.record_number(record.to_raw()) }
     }
 
     pub fn initializer(&mut self, initializer: Initializer, is_destructor: bool) -> StoredInitializer {
@@ -290,6 +307,7 @@ impl<F: Fn(u32) -> Option<Symbol>> Decoder<'_, F> {
             annotations,
             references: self.symbols(&references)?,
             origin,
+            items: Vec::new(),
         })
     }
 
@@ -298,8 +316,20 @@ impl<F: Fn(u32) -> Option<Symbol>> Decoder<'_, F> {
         let (symbols, records) = (self.symbols(&stored.symbols)?, records.collect::<Result<_, _>>()?);
         let container = &self.records.container;
         let bindings = Bindings { symbols, records, origins: stored.origins };
-        Archive::open(container.storage.clone(), container.locate(stored.bytes)?, stored.bytes.checksum, bindings)
+        let range = container.locate(stored.bytes)?;
+        Archive::open(container.storage.clone(), range, stored.bytes.checksum, container.version, bindings)
             .map_err(|_| Damage::Malformed)
+    }
+
+    pub fn component(&self, number: u32) -> Result<&'static Spec, Damage> {
+        Spec::of(Record::from_raw(self.records.get(number)?)).ok_or(Damage::Malformed)
+    }
+
+    pub fn item(&self, stored: &StoredItem) -> Result<SymbolItem, Damage> {
+        Ok(SymbolItem {
+            spec: self.component(stored.component)?,
+            record: Record::from_raw(self.records.get(stored.item)?),
+        })
     }
 
     /// With whether it is a destructor.

@@ -19,6 +19,7 @@ impl Archive {
             && self.has_sound_blocks()
             && self.has_sound_locations()
             && self.has_sound_names()
+            && self.has_sound_components()
     }
 
     fn has_sound_header(&self) -> bool {

@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use rkyv::vec::ArchivedVec;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Archive, ArchivedColumns};
+use super::{Archive, ArchivedColumns, ArchivedRoot};
 
 impl Archive {
     /// The counts. The vectors are read through [`Self::column`].
@@ -20,8 +20,19 @@ impl Archive {
     /// A stored column as the records that it holds. If a change has moved it out of the archive, it is empty.
     #[inline]
     pub(super) fn column<Word, Item: Pod>(&self, choose: impl Fn(&ArchivedColumns) -> &ArchivedVec<Word>) -> &[Item] {
+        self.items(choose(self.columns()))
+    }
+
+    #[inline]
+    pub(super) fn lasting_words(&self) -> &[u32] {
+        // SAFETY: as for `root`, since from format 2 on that is the root's type.
+        let root = || unsafe { rkyv::access_unchecked::<ArchivedRoot>(self.bytes()) };
+        if self.is_format_1 { &[] } else { self.items(&root().lasting) }
+    }
+
+    #[inline]
+    fn items<Word, Item: Pod>(&self, words: &ArchivedVec<Word>) -> &[Item] {
         let bytes = self.bytes();
-        let words = choose(root(bytes));
         let start = words.as_ptr().addr().wrapping_sub(bytes.as_ptr().addr());
         let column = bytes.get(start..).and_then(|rest| rest.get(..words.len() * size_of::<Word>()));
         column.and_then(|column| bytemuck::try_cast_slice(column).ok()).unwrap_or_default()
@@ -43,7 +54,7 @@ impl Archive {
 
 #[inline]
 fn root(bytes: &[u8]) -> &ArchivedColumns {
-    // SAFETY: the bytes were serialised from `Columns` or validated by `open`, so the root is there and is aligned. Its
+    // SAFETY: the bytes were serialised or validated by `open`, so the columns are there and are aligned. Their
     // fields are integers, and none is trusted as an offset.
     unsafe { rkyv::access_unchecked(bytes) }
 }

@@ -6,6 +6,7 @@
 
 mod check;
 mod in_place;
+mod lasting;
 mod pack;
 mod splice;
 
@@ -23,6 +24,17 @@ pub use pack::Packer;
 use crate::records;
 
 const _: () = assert!(cfg!(target_endian = "little"), "archives are read in place, and are little-endian");
+
+/// The root of an archive. It stands at the end, so `columns` is where the whole root of format 1 is.
+#[derive(rkyv::Archive, rkyv::Serialize, Default)]
+struct Root {
+    /// See [`lasting`].
+    lasting: Vec<u32>,
+    columns: Columns,
+}
+
+const _: () =
+    assert!(std::mem::offset_of!(ArchivedRoot, columns) + size_of::<ArchivedColumns>() == size_of::<ArchivedRoot>());
 
 /// Values are the arguments, then the constants, then the instructions block by block. Reachable blocks come first, in
 /// reverse postorder. Each vector is a column of plain records, stored as words so that validating it takes no time.
@@ -76,6 +88,8 @@ pub struct Archive {
     range: Range<usize>,
     /// Of the bytes and their padding, if they are in a file.
     checksum: Option<u64>,
+    /// Whether the root is only [`Columns`].
+    is_format_1: bool,
     pub bindings: Bindings,
 }
 
@@ -84,10 +98,21 @@ impl Archive {
 
     /// Reads stored bytes in place. Only their outline is checked here: see [`Self::is_loadable`].
     /// Whoever reads it afterwards does so through [`Self::read`].
-    pub fn open(storage: Storage, range: Range<usize>, checksum: u64, bindings: Bindings) -> Result<Self, String> {
+    pub fn open(
+        storage: Storage,
+        range: Range<usize>,
+        checksum: u64,
+        format: u64,
+        bindings: Bindings,
+    ) -> Result<Self, String> {
         let bytes = storage.get(range.clone()).ok_or("the archive lies outside its file")?;
-        rkyv::access::<ArchivedColumns, BoxedError>(bytes).map_err(|error| error.to_string())?;
-        Ok(Self { storage, range, checksum: Some(checksum), bindings })
+        let is_format_1 = format == 1;
+        let checked = match is_format_1 {
+            true => rkyv::access::<ArchivedColumns, BoxedError>(bytes).map(drop),
+            false => rkyv::access::<ArchivedRoot, BoxedError>(bytes).map(drop),
+        };
+        checked.map_err(|error| error.to_string())?;
+        Ok(Self { storage, range, checksum: Some(checksum), is_format_1, bindings })
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -9,7 +9,7 @@ use heddle_plugin::{Block, Function, Location, LocationId, Scope, Symbol, Value}
 use rkyv::rancor::Panic;
 use rkyv::util::AlignedVec;
 
-use super::{Archive, Bindings, Columns, Renumber, StoredBlock};
+use super::{Archive, Bindings, Columns, Renumber, Root, StoredBlock, lasting};
 use crate::Body;
 
 const UNNUMBERED: u32 = u32::MAX;
@@ -91,6 +91,10 @@ impl Packer {
         if body.keeps_names() {
             self.write_names(body);
         }
+        let mut lasting = Vec::new();
+        if body.has_lasting() {
+            lasting::pack(body, &self.values.ids, &self.blocks.ids, &mut self.tables, &mut lasting);
+        }
 
         let origins = self.instructions().map(|value| body.origin(value));
         let block_origins = self.blocks.ids.iter().map(|&block| body.block_origin(Block::from_raw(block)));
@@ -99,8 +103,8 @@ impl Packer {
             records: bytemuck::cast_slice(&self.tables.records.ids).to_vec(),
             origins: origins.chain(block_origins).collect(),
         };
-        let bytes = self.serialize();
-        Archive { range: 0..bytes.len(), storage: Arc::new(bytes), checksum: None, bindings }
+        let bytes = self.serialize(lasting);
+        Archive { range: 0..bytes.len(), storage: Arc::new(bytes), checksum: None, is_format_1: false, bindings }
     }
 
     fn clear(&mut self) {
@@ -193,11 +197,13 @@ impl Packer {
         }
     }
 
-    fn serialize(&mut self) -> AlignedVec {
+    fn serialize(&mut self, lasting: Vec<u32>) -> AlignedVec {
         let words: usize = self.columns.word_columns().iter().map(|column| column.len()).sum();
-        let size = 8 * self.columns.nodes.len() + 4 * words + self.columns.names.len();
-        let bytes = AlignedVec::with_capacity(size + size_of::<super::ArchivedColumns>() + Archive::ALIGN);
-        let Ok(bytes) = rkyv::api::high::to_bytes_in::<_, Panic>(&self.columns, bytes);
+        let size = 8 * self.columns.nodes.len() + 4 * (words + lasting.len()) + self.columns.names.len();
+        let bytes = AlignedVec::with_capacity(size + size_of::<super::ArchivedRoot>() + Archive::ALIGN);
+        let root = Root { lasting, columns: std::mem::take(&mut self.columns) };
+        let Ok(bytes) = rkyv::api::high::to_bytes_in::<_, Panic>(&root, bytes);
+        self.columns = root.columns;
         bytes
     }
 }

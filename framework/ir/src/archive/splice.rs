@@ -1,6 +1,6 @@
 //! From an archive into a body: as the whole function, or as a copy to be inlined.
 
-use heddle_plugin::abi::{BlockNode, NO_USE, Node, Place, Record, Source, Span, UseList};
+use heddle_plugin::abi::{BlockNode, Loss, NO_USE, Node, Place, Record, Source, Span, UseList};
 use heddle_plugin::{Block, Location, LocationId, Scope, Symbol, Value};
 use smallvec::SmallVec;
 
@@ -10,9 +10,10 @@ use crate::body::{BlockSource, Change};
 
 /// Where a copy starts in the body.
 #[derive(Clone, Copy)]
-struct Base {
-    instruction: usize,
-    block: usize,
+pub(super) struct Base {
+    pub instruction: usize,
+    pub block: usize,
+    pub edge: usize,
 }
 
 impl Body {
@@ -22,7 +23,7 @@ impl Body {
         self.set_personality(archive.personality());
         self.set_block_count(0);
         let arguments = SmallVec::<[Value; 16]>::from_slice(self.arguments());
-        let base = self.copy_in(archive, &arguments);
+        let base = self.copy_in(archive, &arguments, Loss::NONE);
         self.copy_locations(archive, base, LocationId::NONE);
         if self.keeps_names() {
             (0..).zip(arguments).for_each(|(index, argument)| self.set_value_name(argument, archive.name(index)));
@@ -34,7 +35,7 @@ impl Body {
     /// Copies a function in, as if inlined at `call`, and returns the copy's entry. Nothing leads there yet.
     pub fn splice(&mut self, archive: &Archive, arguments: &[Value], call: Value) -> Block {
         let Source { location, origin, .. } = self.sources()[call.index()];
-        let base = self.copy_in(archive, arguments);
+        let base = self.copy_in(archive, arguments, Loss::COPY);
         // Locations that do not lead back to this function would put its code in another's scope.
         if location != LocationId::NONE {
             self.copy_locations(archive, base, location);
@@ -43,7 +44,8 @@ impl Body {
         Block::new(base.block)
     }
 
-    fn copy_in(&mut self, archive: &Archive, arguments: &[Value]) -> Base {
+    /// `event` is what this is to lasting components.
+    fn copy_in(&mut self, archive: &Archive, arguments: &[Value], event: Loss) -> Base {
         let (nodes, operands) = (archive.nodes(), archive.operands());
         let (outside, instructions) = nodes.split_at(archive.columns().first_instruction.to_native() as usize);
         let argument_count = archive.columns().argument_count.to_native() as usize;
@@ -57,7 +59,7 @@ impl Body {
             known.push(self.constant(bindings.inst(node.inst), &members));
         }
 
-        let base = Base { instruction: self.view.nodes.len, block: self.view.blocks.len };
+        let base = Base { instruction: self.view.nodes.len, block: self.view.blocks.len, edge: self.edges.len() };
         let first_operand = instructions.first().map_or(0, |node| node.operands.start);
         let shift = self.add_slots(operands.len() - first_operand as usize).wrapping_sub(first_operand);
         self.set_value_count(base.instruction + instructions.len());
@@ -82,12 +84,15 @@ impl Body {
         if self.keeps_names() {
             self.copy_names(archive, base, outside.len());
         }
+        if !archive.lasting_words().is_empty() {
+            self.copy_components(archive, arguments, base, event);
+        }
         self.note(Change::ControlFlow);
         base
     }
 
     fn copy_blocks(&mut self, archive: &Archive, base: Base) {
-        let (mut edge, mut next) = (self.edges.len() as u32, base.instruction);
+        let (mut edge, mut next) = (base.edge as u32, base.instruction);
         let edges: &[Block] = archive.column(|all| &all.edges);
         self.edges.extend(edges.iter().map(|far| Block::new(base.block + far.index())));
         self.edge_twins.extend_from_slice(archive.column(|all| &all.edge_twins));

@@ -3,7 +3,8 @@
 //! An edge is an entry in its source's successors and one in its target's predecessors. Each holds the other's index,
 //! its *twin*, so an edge is removed in constant time however many its ends have.
 
-use heddle_plugin::abi::{BlockNode, Span};
+use heddle_plugin::abi::{BlockNode, Loss, Span};
+use heddle_plugin::lasting::Holder;
 use heddle_plugin::{Block, Inst, Opcode, Type, Value};
 use smallvec::SmallVec;
 
@@ -83,7 +84,11 @@ impl Body {
                 self.extend_phis(target, None);
             }
         } else if self.successors(block) != successors {
+            let old = self.has_lasting().then(|| self.old_edges(block));
             self.replace_successors(block, successors);
+            if let Some(old) = old {
+                self.carry_to_new_edges(block, &old);
+            }
         }
         terminator
     }
@@ -141,6 +146,9 @@ impl Body {
         let twin = self.push_predecessor(target, block, index as u32);
         (self.edges[slot], self.edge_twins[slot]) = (target, twin);
         self.extend_phis(target, None);
+        if self.has_lasting() {
+            self.lose_items(Holder::Edge, slot, Loss::REPLACEMENT);
+        }
     }
 
     /// Moves an instruction and all that follow it to a new block, and jumps there.
@@ -162,6 +170,9 @@ impl Body {
         let jump = self.append(head, JUMP, &[]);
         self.inherit_source(jump, Some(at));
         self.add_edge(head, tail);
+        if self.has_lasting() {
+            self.carry_to_block(tail, head);
+        }
         tail
     }
 
@@ -177,6 +188,9 @@ impl Body {
         let jump = self.append(middle, JUMP, &[]);
         self.inherit_source(jump, last.some());
         self.set_block_origin(middle, self.origin(last));
+        if self.has_lasting() {
+            self.carry_to_edge(self.edge_row(middle, 0), slot);
+        }
         middle
     }
 
@@ -203,6 +217,9 @@ impl Body {
             }
         }
         self.hand_over(first, block, head);
+        if self.has_lasting() {
+            self.merge_block_items(head, block);
+        }
         self.mark_removed(block);
     }
 

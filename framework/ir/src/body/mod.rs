@@ -13,7 +13,10 @@
 
 #[forbid(unsafe_code)]
 mod blocks;
+#[forbid(unsafe_code)]
+mod carry;
 mod components;
+mod lasting;
 mod pool;
 #[forbid(unsafe_code)]
 mod values;
@@ -31,6 +34,7 @@ use heddle_plugin::{Block, Function, Location, LocationId, Opcode, Pointer, Sign
 
 use components::PluginComponent;
 pub use components::{ComponentKind, ComponentSpec};
+use lasting::LastingColumn;
 use pool::{Column, Pool};
 
 /// A larger table of constants is dropped after its function, because clearing it would tax every later one.
@@ -41,6 +45,8 @@ const LARGEST_KEPT_CONSTANT_TABLE: usize = 2048;
 pub enum Change {
     #[default]
     Nothing,
+    /// Only the items of lasting components.
+    Components,
     Instructions,
     /// Blocks or edges, and perhaps instructions.
     ControlFlow,
@@ -70,6 +76,10 @@ pub struct Body {
     value_pool: ValuePool,
     block_pool: BlockPool,
     components: Vec<PluginComponent>,
+    /// In order of name.
+    lasting: Vec<LastingColumn>,
+    /// The values from this one on are the running pass's own.
+    pub(crate) first_new_value: usize,
 
     pub(crate) operands: Vec<Value>,
     pub(crate) use_links: Vec<UseLink>,
@@ -126,6 +136,8 @@ impl Body {
             value_pool,
             block_pool,
             components,
+            lasting: Vec::new(),
+            first_new_value: 0,
             operands: Vec::new(),
             use_links: Vec::new(),
             edges: Vec::new(),
@@ -163,6 +175,7 @@ impl Body {
         }
         self.constants.clear();
         self.components.iter_mut().for_each(PluginComponent::forget);
+        self.forget_lasting();
         self.fault = None;
         self.publish_operands();
         self.publish_edges();
@@ -193,12 +206,19 @@ impl Body {
     #[cold]
     fn grow_values(&mut self, count: usize) {
         // SAFETY: the body is the only way to its world.
-        let (world, pool) = (unsafe { self.world.as_mut() }, &mut self.value_pool);
-        pool.grow(world, count);
-        self.view.nodes.start = pool.column(world);
-        self.view.places.start = pool.column(world);
-        self.view.use_lists.start = pool.column(world);
-        self.view.sources.start = pool.column(world);
+        self.value_pool.grow(unsafe { self.world.as_mut() }, count);
+        self.publish_values();
+    }
+
+    fn publish_values(&mut self) {
+        // SAFETY: the body is the only way to its world.
+        let (world, pool) = (unsafe { self.world.as_ref() }, &self.value_pool);
+        if pool.rows() != 0 {
+            self.view.nodes.start = pool.column(world);
+            self.view.places.start = pool.column(world);
+            self.view.use_lists.start = pool.column(world);
+            self.view.sources.start = pool.column(world);
+        }
     }
 
     #[inline]
@@ -212,8 +232,13 @@ impl Body {
     #[cold]
     fn grow_blocks(&mut self, count: usize) {
         // SAFETY: the body is the only way to its world.
-        let (world, pool) = (unsafe { self.world.as_mut() }, &mut self.block_pool);
-        pool.grow(world, count);
+        self.block_pool.grow(unsafe { self.world.as_mut() }, count);
+        self.publish_blocks();
+    }
+
+    fn publish_blocks(&mut self) {
+        // SAFETY: the body is the only way to its world.
+        let (world, pool) = (unsafe { self.world.as_ref() }, &self.block_pool);
         self.view.blocks.start = pool.column(world);
         self.block_sources.start = pool.column(world);
         self.block_marks.resize(pool.rows(), 0);

@@ -1,7 +1,7 @@
 //! Pooled entities, whose components are used as whole columns.
 //!
-//! All entities of a pool get the same components as they are spawned, and none is ever moved again or despawned. So
-//! they share one table, rows are in spawn order, and an IR id is a row.
+//! All entities of a pool get the same components as they are spawned, and none is ever despawned. A component that
+//! comes later is given to all of them, in order. So they share one table, rows are in spawn order, and an IR id is a row.
 
 use std::alloc::Layout;
 use std::marker::PhantomData;
@@ -38,9 +38,9 @@ impl<B: Bundle<Effect: NoBundleEffect> + Zeroable> Pool<B> {
         Self { registered: Vec::new(), zeros: Vec::new(), table: TableId::empty(), rows: 0, bundle: PhantomData }
     }
 
-    /// Gives the pool's entities one more component of plain data.
+    /// Gives the pool's entities one more component of plain data, all zero. That moves the columns.
     pub fn register(&mut self, world: &mut World, name: &str, layout: Layout) -> ComponentId {
-        assert!(self.rows == 0 && layout.align() <= align_of::<u64>());
+        assert!(layout.align() <= align_of::<u64>());
         let (storage, clone) = (StorageType::Table, ComponentCloneBehavior::Ignore);
         // SAFETY: plain data needs no drop, and may be used from any thread.
         let descriptor = unsafe {
@@ -49,7 +49,24 @@ impl<B: Bundle<Effect: NoBundleEffect> + Zeroable> Pool<B> {
         let component = world.register_component_with_descriptor(descriptor);
         self.registered.push(component);
         self.zeros.resize(self.zeros.len().max(layout.size().div_ceil(size_of::<u64>())), 0);
+        if self.rows != 0 {
+            // Each moves to the end of a new table, so they keep their rows.
+            let entities = world.storages().tables[self.table].entities().to_vec();
+            self.add_registered(world, &entities, self.registered.len() - 1);
+        }
         component
+    }
+
+    /// Gives entities, in order, the registered components from that one on, and notes the table that they end in.
+    fn add_registered(&mut self, world: &mut World, entities: &[Entity], first: usize) {
+        let (zeros, components) = (NonNull::from(self.zeros.as_mut_slice()).cast::<u8>(), &self.registered[first..]);
+        for &entity in entities.iter().filter(|_| !components.is_empty()) {
+            // SAFETY: the components belong to this world, and the zeros are a valid and aligned value of each.
+            unsafe {
+                world.entity_mut(entity).insert_by_ids(components, components.iter().map(|_| OwningPtr::new(zeros)))
+            };
+        }
+        self.table = world.entity(entities[0]).location().table_id;
     }
 
     /// How many entities there are.
@@ -62,16 +79,8 @@ impl<B: Bundle<Effect: NoBundleEffect> + Zeroable> Pool<B> {
     pub fn grow(&mut self, world: &mut World, rows: usize) {
         let rows = rows + LEAST_GROWTH + rows / 16;
         let spawned: Vec<Entity> = world.spawn_batch((self.rows..rows).map(|_| B::zeroed())).collect();
-        let zeros = NonNull::from(self.zeros.as_mut_slice()).cast::<u8>();
-        for &entity in spawned.iter().filter(|_| !self.registered.is_empty()) {
-            // SAFETY: the components belong to this world, and the zeros are a valid and aligned value of each.
-            unsafe {
-                world
-                    .entity_mut(entity)
-                    .insert_by_ids(&self.registered, self.registered.iter().map(|_| OwningPtr::new(zeros)))
-            };
-        }
-        (self.table, self.rows) = (world.entity(spawned[0]).location().table_id, rows);
+        self.add_registered(world, &spawned, 0);
+        self.rows = rows;
     }
 
     /// The first item of a column, which may be written through. It stays put until the pool grows.

@@ -2,7 +2,8 @@
 
 use std::hash::BuildHasher;
 
-use heddle_plugin::abi::{NO_USE, Node, Place, Slice, Source, Span, UseLink, UseList};
+use heddle_plugin::abi::{Loss, NO_USE, Node, Place, Slice, Source, Span, UseLink, UseList};
+use heddle_plugin::lasting::Holder;
 use heddle_plugin::{Block, Inst, Opcode, Signature, Type, Value};
 use rustc_hash::FxBuildHasher;
 
@@ -182,8 +183,12 @@ impl Body {
         let is_same_kind =
             inst.opcode.to_raw() >= Opcode::Ret.to_raw() && inst.opcode.is_terminator() == old.opcode.is_terminator();
         assert!(is_same_kind, "`{:?}` cannot become `{:?}` in place", old.opcode, inst.opcode);
-        if std::mem::replace(old, inst) != inst {
+        let old = std::mem::replace(old, inst);
+        if old != inst {
             self.note(Change::Instructions);
+            if self.has_lasting() && (old.opcode, old.ty) != (inst.opcode, inst.ty) {
+                self.lose_items(Holder::Value, value.index(), Loss::REPLACEMENT);
+            }
         }
     }
 
@@ -215,6 +220,9 @@ impl Body {
         assert!(!self.inst(old).opcode.is_constant(), "the uses of a constant are not tracked");
         if old == new {
             return;
+        }
+        if self.has_lasting() {
+            self.carry_to_replacement(old, new);
         }
         let mut slot = std::mem::replace(&mut self.use_lists_mut()[old.index()], UNUSED).first;
         while slot != NO_USE {
@@ -251,6 +259,9 @@ impl Body {
         assert!(!self.inst(value).opcode.is_terminator(), "a terminator cannot be moved");
         if value != before {
             let block = if before == Value::NONE { block } else { self.home(before) };
+            if self.has_lasting() && self.home(value) != block {
+                self.lose_items(Holder::Value, value.index(), Loss::MOVE);
+            }
             self.unlink(value);
             self.link(value, block, before);
         }
@@ -258,6 +269,9 @@ impl Body {
 
     pub fn copy_source(&mut self, value: Value, from: Value) {
         self.sources_mut()[value.index()] = self.sources()[from.index()];
+        if self.has_lasting() {
+            self.carry_to_copy(value, from);
+        }
     }
 
     #[inline]

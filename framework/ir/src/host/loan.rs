@@ -9,6 +9,7 @@ use heddle_plugin::Function;
 use heddle_plugin::abi::{REMARKS_WORD, TARGET_WORD, View};
 
 use super::{Environment, TABLE};
+use crate::lasting::Spec;
 use crate::{Body, Module};
 
 /// The borrows that [`Body::lend`] holds while a pass runs.
@@ -28,7 +29,9 @@ impl Module {
     /// An empty module. Types and signatures can be interned once one has been made.
     pub fn new() -> Self {
         connect();
-        Self::empty()
+        let mut module = Self::empty();
+        module.lasting.extend(Spec::built_in());
+        module
     }
 }
 
@@ -62,6 +65,7 @@ impl Body {
             std::mem::transmute::<NonNull<dyn Environment + '_>, NonNull<dyn Environment>>(environment.into())
         };
         let loan = Loan { module: module.into(), environment };
+        self.first_new_value = self.view.nodes.len;
         self.loan = Some(NonNull::from(&loan).cast());
         let result = pass(NonNull::from(&mut *self).cast());
         (self.loan, self.view.fault) = (None, 0);

@@ -4,6 +4,7 @@
 
 mod code;
 mod fragment;
+mod lasting;
 mod loan;
 mod symbols;
 mod table;
@@ -13,10 +14,12 @@ use std::ptr::NonNull;
 use heddle_plugin::abi::{ReportKind, View};
 use heddle_plugin::fragment::Fragment;
 use heddle_plugin::{Attributes, Symbol};
+pub use lasting::declared_component;
 use loan::Loan;
 pub use loan::connect;
 pub use table::TABLE;
 
+use crate::lasting::{Spec, SymbolItem};
 use crate::{Archive, Body, Compiled, Initializer, SymbolData};
 
 /// What callers may know of a function that has been optimised.
@@ -39,6 +42,13 @@ pub trait Environment {
     /// The pass has copied a callee's body into its function.
     fn spliced(&mut self, _callee: Symbol) {}
     fn infer(&mut self, _attributes: Attributes) {}
+    /// A symbol's item, if the pass can see a newer one than the module has.
+    fn symbol_item(&self, _symbol: Symbol, _component: &Spec) -> Option<SymbolItem> {
+        None
+    }
+    fn set_symbol_item(&mut self, _symbol: Symbol, _item: SymbolItem) {
+        panic!("only a pass can set the item of a symbol")
+    }
     /// The pass has looked for a symbol by name, or has added one.
     fn looked_up(&mut self, _name: &str, _found: Symbol) {}
     /// The pass has found a symbol in the contents of a variable.

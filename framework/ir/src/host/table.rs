@@ -15,13 +15,14 @@ use heddle_plugin::{
     Attributes, Block, Inst, Opcode, Pointer, Signature, Symbol, SymbolInfo, SymbolKind, Type, Value, panic_message,
 };
 
+use super::lasting::{lasting, set_symbol_item, symbol_item};
 use super::{Editor, Environment, Loan, code, fragment, symbols};
 use crate::body::Change;
 use crate::debug::LOCATIONS_ONLY;
 use crate::{Body, Compiled, Initializer, Module, SymbolData, records, shapes};
 
 /// What a function returns after a fault.
-trait Fallback {
+pub(super) trait Fallback {
     const FALLBACK: Self;
 }
 
@@ -36,7 +37,7 @@ impl<T> Fallback for Slice<T> {
 }
 
 #[inline]
-fn guarded<T: Fallback>(view: *mut View, work: impl FnOnce(&mut Body) -> T) -> T {
+pub(super) fn guarded<T: Fallback>(view: *mut View, work: impl FnOnce(&mut Body) -> T) -> T {
     // SAFETY: the handle is the address of the body that is on loan.
     let body = unsafe { &mut *view.cast::<Body>() };
     catch_unwind(AssertUnwindSafe(|| work(body))).unwrap_or_else(|panic| {
@@ -61,7 +62,7 @@ impl Body {
     }
 
     #[inline]
-    fn environment<'pass>(&self) -> &'pass mut dyn Environment {
+    pub(super) fn environment<'pass>(&self) -> &'pass mut dyn Environment {
         // SAFETY: the environment outlives the loan, and each host function borrows it for one call.
         unsafe { self.current_loan().environment.as_mut() }
     }
@@ -88,7 +89,7 @@ macro_rules! host_functions {
     };
 }
 
-static SECOND_TABLE: Host2 = Host2 { next: std::ptr::null(), emit_fragment };
+static SECOND_TABLE: Host2 = Host2 { next: std::ptr::null(), emit_fragment, lasting, symbol_item, set_symbol_item };
 
 unsafe extern "C" fn emit_fragment(view: *mut View, assembled: &Fragment) {
     guarded(view, |body| body.environment().emit_fragment(fragment::own(assembled)))

@@ -17,6 +17,7 @@ mod stream;
 mod symbols;
 mod types;
 
+use heddle_ir::lasting::Spec;
 use heddle_ir::{Body, Diagnostic, Module};
 use heddle_plugin::{Symbol, Type};
 use rustc_hash::FxHashMap;
@@ -81,6 +82,8 @@ pub struct Tables<'t> {
     module_constants: usize,
     nodes: Nodes<'t>,
     kinds: FxHashMap<u64, Kind>,
+    /// The module's lasting components, each with the number of its kind.
+    lasting: Vec<(u64, &'static Spec)>,
     bundle_tags: Vec<Vec<u8>>,
     local_numbers: LocalNumbers,
 }
@@ -119,6 +122,12 @@ impl Labels {
 }
 
 impl Tables<'_> {
+    /// The components that go by a kind of attachment.
+    #[inline]
+    fn of_kind(&self, kind: u64) -> impl Iterator<Item = &'static Spec> {
+        self.lasting.iter().filter(move |(own, _)| *own == kind).map(|&(_, spec)| spec)
+    }
+
     /// The number of a function's first value.
     #[inline]
     fn first_local(&self) -> ValueId {
@@ -138,8 +147,8 @@ impl Tables<'_> {
 
 impl<'t> Reader<'t> {
     /// Reads everything but the bodies of functions.
-    pub fn new(file: &'t [u8]) -> std::result::Result<(Self, Module), Diagnostic> {
-        module::read(file).map_err(Error::without_place)
+    pub fn new(file: &'t [u8], module: Module) -> std::result::Result<(Self, Module), Diagnostic> {
+        module::read(file, module).map_err(Error::without_place)
     }
 
     /// Reads a function's code into a body that has just been begun. The result has not been verified.

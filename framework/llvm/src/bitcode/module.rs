@@ -1,5 +1,6 @@
 //! The top level of a file: its tables, its globals, and a first look at each body.
 
+use heddle_ir::lasting::Spec;
 use heddle_ir::limits::MAX_FILE_SIZE;
 use heddle_ir::{Comdat, ComdatKind, Module};
 
@@ -10,6 +11,7 @@ use super::stream::{BlockInfo, Entry, Extent, Record, bytes_of};
 use super::symbols::{self, GlobalRecord, Placements};
 use super::{Kind, Labels, NEWEST_LLVM, NOWHERE, OLDEST_LLVM, Reader, Tables, block, damaged, string, text};
 use crate::error::{Result, lossy, refuse};
+use crate::lower::lasting::{Attached, of_kind};
 use crate::lower::layout::DataLayout;
 use crate::lower::metadata::{Metadata, NodeCaches, check_attachment};
 use crate::lower::symbols::{check_triple, finish};
@@ -30,14 +32,14 @@ struct Outline<'t> {
     sections: Vec<String>,
 }
 
-pub fn read(file: &[u8]) -> Result<(Reader<'_>, Module)> {
+pub fn read(file: &[u8], mut module: Module) -> Result<(Reader<'_>, Module)> {
     if file.len() > MAX_FILE_SIZE {
         refuse!(NOWHERE, "this file is larger than the limit of 4 GiB: split the module");
     }
-    let (mut module, mut tables) = (Module::new(), Tables::default());
+    let mut tables = Tables::default();
     let extent = tables.find_module(&Extent::top_level(stream(file)?)?)?;
     let (info, outline) = tables.outline(extent, &mut module)?;
-    let bodies = tables.read_blocks(&info, &outline.blocks)?;
+    let bodies = tables.read_blocks(&info, &outline.blocks, &module.lasting)?;
     tables.introduce(&outline.globals, &mut module)?;
 
     let (mut labels, mut budget) = (Labels::default(), Budget::new((1 << 26) + 8 * file.len() as u64));
@@ -60,7 +62,12 @@ pub fn read(file: &[u8]) -> Result<(Reader<'_>, Module)> {
     for (id, record) in (0..).zip(&outline.globals).filter(|(_, record)| record.has_body()) {
         let (symbol, extent) = (tables.symbol(id)?, bodies.next().ok_or_else(|| damaged("a body is missing"))?);
         let source = scanner.scan(&mut tables, record, extent, &mut module[symbol].references);
-        functions[symbol.index()] = Some(source.map_err(|error| error.within(&module[symbol].name))?);
+        let source = source.map_err(|error| error.within(&module[symbol].name))?;
+        for &Attached { spec, node, .. } in source.attached.iter().take_while(|attached| attached.origin == 0) {
+            let metadata = Metadata { graph: &tables, caches: &mut NodeCaches::default() };
+            metadata.attach_to_symbol(&mut module[symbol], spec, node)?;
+        }
+        functions[symbol.index()] = Some(source);
     }
     if labels.0.keys().any(|&function| !module[function].has_body()) {
         refuse!(NOWHERE, "`blockaddress` takes a function that this module defines");
@@ -167,7 +174,12 @@ impl<'t> Tables<'t> {
     }
 
     /// Reads the tables, and returns the bodies. Summaries and orders of uses are left out.
-    fn read_blocks(&mut self, info: &BlockInfo, blocks: &[Extent<'t>]) -> Result<Vec<Extent<'t>>> {
+    fn read_blocks(
+        &mut self,
+        info: &BlockInfo,
+        blocks: &[Extent<'t>],
+        lasting: &[&'static Spec],
+    ) -> Result<Vec<Extent<'t>>> {
         let (record, mut bodies) = (&mut Record::default(), Vec::new());
         for &extent in blocks {
             let mut block = info.open(extent);
@@ -180,7 +192,9 @@ impl<'t> Tables<'t> {
                 block::FUNCTION => bodies.push(extent),
                 block::METADATA_KINDS => {
                     while block.next_record(record)? {
-                        self.kinds.insert(record.get(0)?, Kind::named(bytes_of(record.rest(1))));
+                        let (kind, name) = (record.get(0)?, bytes_of(record.rest(1)));
+                        self.lasting.extend(of_kind(lasting, &name).map(|spec| (kind, spec)));
+                        self.kinds.insert(kind, Kind::named(name));
                     }
                 }
                 block::BUNDLE_TAGS => {
@@ -203,6 +217,11 @@ impl<'t> Tables<'t> {
         }
         let mut described = Vec::new();
         for &(global, kind, node) in &self.nodes.attachments {
+            if let Some(&Global::Symbol(symbol)) = self.globals.get(global as usize) {
+                for spec in self.of_kind(kind) {
+                    metadata.attach_to_symbol(&mut module[symbol], spec, self.nodes.node(node, u32::MAX)?)?;
+                }
+            }
             match (self.kinds.get(&kind), self.globals.get(global as usize)) {
                 (Some(Kind::Other(name)), _) => check_attachment(name, NOWHERE)?,
                 (Some(Kind::Debug), Some(&Global::Symbol(symbol)))

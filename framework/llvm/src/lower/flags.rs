@@ -14,6 +14,11 @@ impl<'t, G: Graph<'t>> Metadata<'_, G> {
         if name == "llvm.module.flags" {
             for node in nodes {
                 module.flags.extend(self.module_flag(node)?);
+                if let [_, Operand::Text(ref key), Operand::Node(summary)] = self.graph.tuple(node)?[..]
+                    && **key == *b"ProfileSummary"
+                {
+                    self.take_profile_summary(summary, module)?;
+                }
             }
         } else if name == "llvm.dbg.cu" {
             if let Some(unit) = nodes.next() {

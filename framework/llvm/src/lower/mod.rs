@@ -8,6 +8,7 @@ pub mod data;
 pub mod debug;
 mod flags;
 pub mod intrinsics;
+pub mod lasting;
 pub mod layout;
 mod loop_hints;
 pub mod metadata;

@@ -7,6 +7,8 @@
 use std::hash::Hash;
 use std::ops::Range;
 
+use heddle_ir::Module;
+use heddle_ir::lasting::Spec;
 use heddle_plugin::abi::Record;
 use heddle_plugin::{Inst, Opcode, Scope, Symbol, Type};
 use rustc_hash::FxHashMap;
@@ -17,7 +19,8 @@ use super::parser::{Caches, Global, Labels, Parser};
 use super::search::{find_any, find_any_or_named_local};
 use super::{FunctionSource, Reader};
 use crate::error::Result;
-use crate::lower::metadata::{Graph, Node};
+use crate::lower::lasting::of_kind;
+use crate::lower::metadata::{Graph, Node, Operand};
 
 /// What starts a reference, a string or a comment.
 const STOPS: [u8; 6] = *b"!#@\";/";
@@ -45,11 +48,13 @@ pub struct Workspace {
 struct Normalizer<'a, 't> {
     parser: Parser<'a, 't>,
     labels: &'a Labels<'t>,
+    lasting: &'a [&'static Spec],
     work: &'a mut Workspace,
 }
 
 pub(super) fn hash(
     reader: &Reader<'_>,
+    module: &Module,
     symbol: Symbol,
     source: &FunctionSource,
     caches: &mut Caches,
@@ -61,7 +66,7 @@ pub(super) fn hash(
     }
     work.mentioned.clear();
     let parser = source.parser(reader, caches);
-    let mut normalizer = Normalizer { parser, labels: &reader.labels, work };
+    let mut normalizer = Normalizer { parser, labels: &reader.labels, lasting: &module.lasting, work };
     normalizer.put_bytes(reader.tables.layout.description.as_bytes());
     normalizer.labels_of(symbol);
     normalizer.text(source.before_name.clone())?;
@@ -106,15 +111,14 @@ impl Normalizer<'_, '_> {
             self.put_local(node);
             return self.location(node);
         }
-        match self.parser.attachment_kind() {
+        let kind = self.parser.attachment_kind();
+        if of_kind(self.lasting, kind).next().is_some() {
+            self.items(kind)?;
+        }
+        match kind {
             // A node that is written in place. Its operands follow as text.
             [] | [b'A'..=b'Z', ..] => self.work.buffer.push(b'-'),
             b"dbg" => self.parser.node().and_then(|node| self.location(node))?,
-            b"prof" => {
-                let probability = self.parser.node().and_then(|weights| self.parser.metadata().probability(weights))?;
-                self.work.buffer.push(b'p');
-                self.put_number(probability.map_or(u32::MAX, f32::to_bits));
-            }
             b"llvm.loop" => {
                 let hints = self.parser.node().and_then(|node| self.parser.metadata().loop_hints(node))?;
                 self.work.buffer.push(b'l');
@@ -122,6 +126,31 @@ impl Normalizer<'_, '_> {
             }
             _ => self.parser.node().map(|_| self.work.buffer.push(b'?'))?,
         }
+        Ok(())
+    }
+
+    /// Puts what the next node holds for a lasting component, and leaves the node to be consumed.
+    #[cold]
+    fn items(&mut self, kind: &[u8]) -> Result {
+        let before = self.parser.input;
+        let node = self.parser.node()?;
+        self.parser.input = before;
+        self.work.buffer.push(b'c');
+        self.put_bytes(kind);
+        for operand in self.parser.metadata().graph.tuple(node)? {
+            let (leaves, is_tuple) = match operand {
+                Operand::Node(inner) => (self.parser.metadata().leaves(inner)?, true),
+                leaf => (vec![leaf], false),
+            };
+            let leaves = leaves.iter().map(|leaf| match leaf {
+                Operand::Integer(number) => (Some(*number), None),
+                Operand::Text(text) => (None, Some(text)),
+                _ => (None, None),
+            });
+            self.work.buffer.push(b',');
+            self.put_hash(digest((is_tuple, leaves.collect::<Vec<_>>())));
+        }
+        self.work.buffer.push(b'.');
         Ok(())
     }
 

@@ -4,13 +4,15 @@
 
 use heddle_ir::Module;
 use heddle_ir::debug::Attribute;
-use heddle_plugin::AliasTag;
+use heddle_plugin::lasting::Holder;
+use heddle_plugin::{AliasTag, Symbol};
 use smallvec::SmallVec;
 
 use super::cursor::Cursor;
 use super::parser::Parser;
 use super::search::run_length;
 use crate::error::{Result, lossy, refuse};
+use crate::lower::lasting::{Attached, of_kind};
 use crate::lower::metadata::{DebugNode, Fields, Graph, Metadata, Node, Operand, check_attachment, number_attribute};
 
 /// The metadata of a text.
@@ -59,8 +61,23 @@ impl<'a, 't> Parser<'a, 't> {
         let (at, kind, node) = (self.input.at, self.attachment_kind(), self.node()?);
         if kind == b"dbg" {
             self.described_by = Some(node);
+        } else {
+            self.attached.push((kind, node));
         }
         check_attachment(kind, at)
+    }
+
+    /// Gives a symbol the lasting components among its attachments, and returns those that are for its arguments.
+    pub fn take_attached(&mut self, module: &mut Module, symbol: Symbol) -> Result<Vec<Attached>> {
+        let mut found = Vec::new();
+        for &(kind, node) in &self.attached {
+            found.extend(of_kind(&module.lasting, kind).map(|spec| Attached { origin: 0, spec, node }));
+        }
+        for &Attached { spec, node, .. } in &found {
+            self.metadata().attach_to_symbol(&mut module[symbol], spec, node)?;
+        }
+        found.retain(|attached| attached.spec.holder == Holder::Value);
+        Ok(found)
     }
 
     /// Consumes the node of a `!tbaa` attachment.

@@ -25,6 +25,7 @@ use heddle_plugin::Symbol;
 
 use self::cursor::Cursor;
 use self::parser::{Caches, GlobalMention, Labels, Parser, Tables};
+use crate::lower::lasting::Attached;
 
 /// A module's text, with all that is needed to read any of its functions' bodies.
 pub struct Reader<'t> {
@@ -45,6 +46,8 @@ struct FunctionSource {
     /// From the `{` to the `}`.
     body: Range<usize>,
     mentions: Vec<GlobalMention>,
+    /// The lasting components of its arguments.
+    attached: Vec<Attached>,
 }
 
 impl FunctionSource {
@@ -67,10 +70,10 @@ pub struct BodyState {
 
 impl<'t> Reader<'t> {
     /// Reads everything but the bodies of functions.
-    pub fn new(text: &'t [u8]) -> Result<(Self, Module), Diagnostic> {
+    pub fn new(text: &'t [u8], module: Module) -> Result<(Self, Module), Diagnostic> {
         let (tables, labels, definitions) = Default::default();
         let mut reader = Self { text, tables, labels, definitions };
-        let module = reader.read_module()?;
+        let module = reader.read_module(module)?;
         Ok((reader, module))
     }
 
@@ -85,8 +88,8 @@ impl<'t> Reader<'t> {
         Ok(body::read(self, module, symbol, self.source(symbol)?, body, state)?)
     }
 
-    pub fn fingerprint(&self, symbol: Symbol, state: &mut BodyState) -> Result<u128, Diagnostic> {
-        Ok(fingerprint::hash(self, symbol, self.source(symbol)?, &mut state.caches, &mut state.hashing)?)
+    pub fn fingerprint(&self, module: &Module, symbol: Symbol, state: &mut BodyState) -> Result<u128, Diagnostic> {
+        Ok(fingerprint::hash(self, module, symbol, self.source(symbol)?, &mut state.caches, &mut state.hashing)?)
     }
 
     fn source(&self, symbol: Symbol) -> Result<&FunctionSource, Diagnostic> {

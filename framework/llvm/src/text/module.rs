@@ -21,8 +21,7 @@ enum Role {
 }
 
 impl<'t> Reader<'t> {
-    pub(super) fn read_module(&mut self) -> Result<Module> {
-        let mut module = Module::new();
+    pub(super) fn read_module(&mut self, mut module: Module) -> Result<Module> {
         let Outline { items, nodes, mentions } = Outline::new(encoding::start(self.text)?)?;
         self.tables.nodes = nodes;
         for item in items.iter().filter(|item| item.kind == ItemKind::Attributes) {
@@ -38,6 +37,7 @@ impl<'t> Reader<'t> {
         let mut parser = Parser::new(Cursor::new(self.text, 0), &self.tables, &mut caches);
         for (item, role) in items.iter().zip(roles) {
             (parser.input.at, parser.described_by) = (item.text.start, None);
+            parser.attached.clear();
             match (item.kind, role) {
                 (ItemKind::Type, _) => {
                     let named = &self.tables.types[&parser.input.name(b'%')?];
@@ -47,13 +47,15 @@ impl<'t> Reader<'t> {
                 (ItemKind::Global, Some(Role::Symbol(symbol))) => {
                     parser.variable(&mut module[symbol], &mut self.labels)?;
                     described.extend(parser.described_by.map(|node| (symbol, node)));
+                    parser.take_attached(&mut module, symbol)?;
                 }
                 (ItemKind::Global, Some(Role::Special(special))) => {
                     specials.push(parser.special(special, &mut self.labels)?);
                 }
                 (ItemKind::Function, Some(Role::Symbol(symbol))) => {
+                    let (params, personality) = parser.function_header(&mut module[symbol], item)?;
+                    let attached = parser.take_attached(&mut module, symbol)?;
                     let function = &mut module[symbol];
-                    let (params, personality) = parser.function_header(function, item)?;
                     parser.expect_end(item)?;
                     if let Some(body) = &item.body {
                         function.references.reserve_exact(body.mentions.len() + 1);
@@ -66,6 +68,7 @@ impl<'t> Reader<'t> {
                             personality,
                             body: body.text.clone(),
                             mentions,
+                            attached,
                         };
                         self.definitions[symbol.index()] = Some(source);
                     }

@@ -88,11 +88,23 @@ pub struct Parser<'a, 't> {
     pub mentions: &'a [GlobalMention],
     /// The latest `!dbg` attachment of a symbol.
     pub described_by: Option<Node>,
+    /// Its other attachments, each with its kind.
+    pub attached: Vec<(&'t [u8], Node)>,
 }
 
 impl<'a, 't> Parser<'a, 't> {
     pub fn new(input: Cursor<'t>, tables: &'a Tables<'t>, caches: &'a mut Caches) -> Self {
-        Self { input, tables, caches, depth: 0, deepest: 0, open_types: Vec::new(), mentions: &[], described_by: None }
+        Self {
+            input,
+            tables,
+            caches,
+            depth: 0,
+            deepest: 0,
+            open_types: Vec::new(),
+            mentions: &[],
+            described_by: None,
+            attached: Vec::new(),
+        }
     }
 
     /// Consumes a name that starts with `@`.

@@ -10,6 +10,7 @@ use heddle_plugin::{AliasTag, Block, Function, Opcode, Signature, TypeKind, Valu
 use rustc_hash::FxHashMap;
 
 use super::debug::Locations;
+use super::lasting::Attachments;
 use super::names::Names;
 use super::syntax::{self, list, printable, put, quoted, when};
 use super::template::{Hole, Holes, Mention, Template};
@@ -35,6 +36,7 @@ pub struct FunctionText {
 pub(super) struct Writer<'a> {
     pub function: &'a Function<'a>,
     pub module: &'a Module,
+    body: &'a Body,
     pub out: String,
     pub names: Names<'a>,
     pub holes: Holes,
@@ -53,6 +55,7 @@ pub fn write_function(body: &Body, module: &Module, annotations: &Annotations) -
     let mut writer = Writer {
         function,
         module,
+        body,
         out: String::new(),
         names: Names::new(function, body, &order, &arena),
         locations: Locations::new(function, &mut holes),
@@ -104,6 +107,7 @@ impl<'a> Writer<'a> {
         if let Some(locations) = &self.locations {
             put!(self.out, " !dbg {}", locations.subprogram);
         }
+        Attachments::new(&mut self.out, &mut self.holes, " ").of_symbol(symbol, Some(self.body));
         put!(self.out, " {{\n");
         for (argument, name) in function.arguments().iter().zip(arguments) {
             if let Some(comment) = value_comments.get(argument) {
@@ -115,7 +119,7 @@ impl<'a> Writer<'a> {
             put!(self.out, "{}{label}:{}\n", when(block != Block::ENTRY, "\n"), comment.map_or("", String::as_str));
             for value in function.instructions(block) {
                 if self.instruction(block, value) {
-                    self.attachments(value);
+                    self.attachments(block, value);
                     put!(self.out, "{}\n", value_comments.get(&value).map_or("", String::as_str));
                 }
             }
@@ -123,7 +127,7 @@ impl<'a> Writer<'a> {
         put!(self.out, "}}\n");
     }
 
-    fn attachments(&mut self, value: Value) {
+    fn attachments(&mut self, block: Block, value: Value) {
         let (function, inst) = (self.function, self.function.inst(value));
         let location = function.location_of(value);
         // LLVM wants a location on every call in a function that has any.
@@ -137,13 +141,8 @@ impl<'a> Writer<'a> {
         {
             put!(self.out, ", !tbaa {tag}");
         }
-        if inst.opcode == Opcode::Branch
-            && let Some(probability) = inst.probability()
-        {
-            const TOTAL: u32 = 1 << 16;
-            let taken = (probability * TOTAL as f32) as u32;
-            let weights = self.holes.node(format_args!("!{{!\"branch_weights\", i32 {taken}, i32 {}}}", TOTAL - taken));
-            put!(self.out, ", !prof {weights}");
+        if inst.opcode == Opcode::Branch || self.body.has_lasting() {
+            Attachments::new(&mut self.out, &mut self.holes, ", ").of_instruction(self.body, block, value);
         }
         if inst.opcode.is_terminator()
             && let Some(hints) = loop_hints::node(&mut self.holes, LoopHints::from_terminator(inst))

@@ -6,6 +6,7 @@ mod debug;
 mod function;
 mod instruction;
 mod intrinsic;
+mod lasting;
 mod loop_hints;
 mod module;
 mod names;

@@ -6,6 +6,7 @@ use heddle_plugin::{
 };
 
 use super::data;
+use super::lasting::Attachments;
 use super::syntax::{self, put, quoted, when};
 use super::template::Holes;
 
@@ -20,6 +21,9 @@ pub fn function_header(
 ) {
     let info = &symbol.info;
     out.push_str(if arguments.is_some() { "define" } else { "declare" });
+    if arguments.is_none() {
+        Attachments::new(out, holes, " ").of_symbol(symbol, None);
+    }
     linkage(out, info, arguments.is_some());
     put!(out, "{} @{}(", syntax::result(signature), syntax::name(&symbol.name));
     for (index, param) in signature.params().enumerate() {
@@ -75,6 +79,7 @@ pub fn global(mut out: &mut String, module: &Module, symbol: &SymbolData, holes:
         None => put!(out, "{}", syntax::bytes_type(info.size, info.align.into())),
     }
     placement(out, module, symbol, ", ", !is_declared);
+    Attachments::new(out, holes, ", ").of_symbol(symbol, None);
     out.push('\n');
 }
 

@@ -1,9 +1,29 @@
-//! How likely a two-way branch is to take its first successor.
+//! How likely each way out of a block is.
+//!
+//! A `Branch` has a [probability](crate::Inst::probability). Any other terminator has [`WEIGHTS`] on its edges, and so
+//! does a `Branch` that a profile has counted.
 
-use crate::{FloatPredicate, Function, IntPredicate, Opcode, Value};
+use crate::lasting::WEIGHTS;
+use crate::{Block, FloatPredicate, Function, IntPredicate, Opcode, Value};
 
 const SELDOM: f32 = 0.375;
 const UNEXPECTED: f32 = 1.0 / 2000.0;
+
+/// The weight of each edge out of a block, if the program gives any.
+#[inline]
+pub fn weights<'f>(function: &'f Function<'_>, block: Block) -> Option<&'f [u64]> {
+    Some(function.edge_items(&WEIGHTS, block)).filter(|weights| weights.iter().any(|&weight| weight != 0))
+}
+
+/// Says how often each edge out of a block is taken, relative to the others.
+pub fn set_weights(function: &mut Function<'_>, block: Block, weights: &[u64]) {
+    function.edge_items_mut(&WEIGHTS, block).copy_from_slice(weights);
+    let terminator = function.terminator(block);
+    if let (Opcode::Branch, &[first, second]) = (function.opcode(terminator), weights) {
+        let probability = (first | second != 0).then(|| first as f32 / (first as f32 + second as f32));
+        function.set_inst(terminator, function.inst(terminator).with_probability(probability));
+    }
+}
 
 /// What the program says of a `Branch`, by its weights or by an `Expect`.
 #[inline]

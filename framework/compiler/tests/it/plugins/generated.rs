@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use abi_stable::StableAbi;
 use abi_stable::type_layout::{ReprAttr, TLData, TLField, TLFields, TLPrimitive, TypeLayout};
 use heddle_plugin::abi::{
-    DefinitionKind, HomeKind, Host2, OptionKind, PassKind, PropertyKey, REVISION, Registry, ReportKind, Request,
+    DefinitionKind, HomeKind, Host2, Loss, OptionKind, PassKind, PropertyKey, REVISION, Registry, ReportKind, Request,
     TextKind,
 };
 use heddle_plugin::code::{PartKind, RelocKind, UnwindOp};
+use heddle_plugin::lasting::{Holder, Merge, Scalar};
 use heddle_plugin::*;
 
 use crate::support::case;
@@ -43,6 +44,7 @@ fn the_c_header_is_current() {
     enumerations!(Attributes ParamFlags Convention SymbolKind Linkage Visibility ThreadLocalModel SymbolFlags);
     enumerations!(PartKind RelocKind UnwindOp TextKind ReportKind Stage PropertyKey OptionKind PassKind Request);
     enumerations!(Subject Remark HomeKind DefinitionKind);
+    enumerations!(Holder Merge Scalar Loss);
     header.spell(Registry::LAYOUT);
     header.spell(Host2::LAYOUT);
 

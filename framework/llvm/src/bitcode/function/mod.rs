@@ -276,6 +276,10 @@ impl<'a, 't> BodyReader<'a, 't> {
             self.out.fill_phi(phi, block, entries.len())?;
         }
         self.out.finish();
+        if !self.source.attached.is_empty() {
+            let metadata = Metadata { graph: self.tables, caches: &mut self.work.nodes };
+            metadata.attach_to_body(self.out.body, self.out.module, &self.source.attached)?;
+        }
         for (&number, &label) in self.reader.labels.0.get(&self.out.body.symbol()).into_iter().flatten() {
             match self.block(number)? {
                 Block::ENTRY => return Err(damaged("the address of an entry block is taken")),

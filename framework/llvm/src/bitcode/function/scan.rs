@@ -11,6 +11,7 @@ use crate::bitcode::stream::{Block, BlockInfo, Entry, Extent, Record};
 use crate::bitcode::symbols::GlobalRecord;
 use crate::bitcode::{Kind, Labels, NOWHERE, Tables, block, damaged};
 use crate::error::Result;
+use crate::lower::lasting::Attached;
 use crate::lower::metadata::{Node, check_attachment};
 
 /// Where a function is defined, and what has been set aside of it.
@@ -28,6 +29,8 @@ pub struct Source<'t> {
     pub attachments: Vec<(u32, Node)>,
     /// The same for the hints of loops.
     pub loops: Vec<(u32, Node)>,
+    /// Those that are lasting components, in order.
+    pub attached: Vec<Attached>,
     pub names: Option<Extent<'t>>,
 }
 
@@ -81,6 +84,7 @@ impl<'a, 't> Scanner<'a, 't> {
             nodes: tables.nodes.base(),
             attachments,
             loops: Vec::new(),
+            attached: Vec::new(),
             names,
         };
         let (mut block, mut instruction, mut next_id) =
@@ -145,6 +149,10 @@ impl<'a, 't> Scanner<'a, 't> {
         while block.next_record(&mut self.record)? {
             let (position, pairs) = self.record.operands.as_rchunks();
             for &[kind, node] in pairs {
+                for spec in tables.of_kind(kind) {
+                    let origin = position.first().map_or(0, |&position| (position as u32).saturating_add(1));
+                    source.attached.push(Attached { origin, spec, node: tables.nodes.node(node, source.nodes)? });
+                }
                 match (position, tables.kinds.get(&kind)) {
                     (&[position], Some(Kind::AliasTag | Kind::Weights)) => {
                         source.attachments.push((position as u32, tables.nodes.node(node, source.nodes)?));
@@ -157,6 +165,7 @@ impl<'a, 't> Scanner<'a, 't> {
                 }
             }
         }
+        source.attached.sort_by_key(|attached| attached.origin);
         Ok(())
     }
 }

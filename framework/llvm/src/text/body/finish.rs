@@ -16,6 +16,9 @@ impl BodyReader<'_, '_> {
         }
         self.fill_phis()?;
         self.out.finish();
+        if !self.work.attached.is_empty() {
+            self.parser.metadata().attach_to_body(self.out.body, self.out.module, &self.work.attached)?;
+        }
         self.set_labels(symbol)
     }
 

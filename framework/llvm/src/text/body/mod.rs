@@ -26,6 +26,7 @@ use super::parser::{Labels, Nesting, Parser};
 use super::{BodyState, FunctionSource, Reader};
 use crate::error::{Result, refuse};
 use crate::lower::body::Lowering;
+use crate::lower::lasting::{Attached, of_kind};
 use crate::lower::metadata::Node;
 
 /// A name, with the place where it is used.
@@ -52,6 +53,7 @@ pub struct Workspace {
     incoming: Vec<(Incoming, Mention)>,
     /// The first use of each name that was not yet defined.
     early_uses: Vec<Mention>,
+    attached: Vec<Attached>,
 }
 
 /// What an instruction's metadata says, apart from its location.
@@ -90,6 +92,7 @@ pub(super) fn read(
     work.phis.clear();
     work.incoming.clear();
     work.early_uses.clear();
+    work.attached.clone_from(&source.attached);
     if let Some(personality) = source.personality {
         body.set_personality(personality);
     }
@@ -264,11 +267,13 @@ impl BodyReader<'_, '_> {
         }
         let (kind, node) = (self.parser.attachment_kind(), self.parser.node()?);
         match kind {
-            b"dbg" => self.location = self.source_location(node)?,
             b"llvm.loop" => found.loop_hints = Some(node),
+            b"dbg" => return self.source_location(node).map(|location| self.location = location),
             b"prof" => found.weights = Some(node),
             _ => {}
         }
+        let origin = self.out.origin as u32;
+        self.work.attached.extend(of_kind(&self.out.module.lasting, kind).map(|spec| Attached { origin, spec, node }));
         Ok(())
     }
 
