@@ -94,6 +94,7 @@ pub fn check(toolchain: &Toolchain, marker: &Path, folder: &Path) -> Result<()> 
     check_side_effects(&shell)?;
     check_fallback(&shell)?;
     check_fallback_with_plugin(&shell, marker)?;
+    check_plugin_dependencies(&shell, marker)?;
 
     shell.fail("heddle cc -c broken.c", "broken.c:1:")?;
     ensure!(!folder.join("broken.o").exists(), "a failed compilation left an object");
@@ -141,6 +142,24 @@ fn check_fallback(shell: &Shell) -> Result<()> {
     }
     shell.run("heddle cc -S -emit-llvm assembly.c")?;
     shell.fail("heddle compile assembly.ll -o assembly.o", "zmm0")
+}
+
+/// Make builds an object again when a plugin's input changes, and is not put out when that file goes.
+fn check_plugin_dependencies(shell: &Shell, marker: &Path) -> Result<()> {
+    let (flags, input) =
+        (format!("--plugin {} --set 'marker.file=a #$ b'", marker.display()), shell.folder.join("a #$ b"));
+    for compile in ["heddle cc -Werror -MD -MP -c $<", "heddle cc -MM -MP $< -o answer.d && heddle cc -c $<"] {
+        fs::write(shell.folder.join("Makefile"), format!("answer.o: answer.c\n\t{compile}\n-include answer.d\n"))?;
+        for (make, text) in [("make -B", "first-input"), ("make", "second-input")] {
+            fs::write(&input, text)?;
+            let made = shell.attempt(make, &flags)?;
+            ensure!(contains_text(&shell.folder.join("answer.o"), text)?, "`{compile}`: {}", made.summary());
+        }
+        ensure!(contains_text(&shell.folder.join("answer.d"), &marker.display().to_string())?, "no plugin is named");
+        fs::remove_file(&input)?;
+        ensure!(shell.attempt("make", "")?.status.success(), "`{compile}`: make needs a file that has gone");
+    }
+    Ok(())
 }
 
 /// The plugin runs before clang takes over. Where it cannot, not even `-w` hides that.

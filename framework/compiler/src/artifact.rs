@@ -9,6 +9,8 @@ use heddle_ir::{Archive, Compiled, Diagnostic, Initializer};
 use heddle_llvm::FunctionText;
 use heddle_plugin::{Attributes, Symbol};
 
+use crate::counters::Counters;
+
 /// What there is of a function between phases.
 #[derive(Clone, Default)]
 pub enum Artifact {
@@ -55,6 +57,9 @@ pub struct FunctionResult {
 
     /// The lasting components that passes have set on symbols, in order. They are for the module and the summary.
     pub items: Vec<(Symbol, SymbolItem)>,
+
+    /// Kept only for the cache.
+    pub counters: Counters,
 
     /// These two are for its [`Summary`].
     pub inferred: Attributes,

@@ -22,6 +22,7 @@ pub mod build;
 mod cache;
 mod cli;
 mod compiler;
+mod counters;
 mod driver;
 mod error;
 mod explain;

@@ -33,27 +33,29 @@ impl<I: Isa> Backend<I> {
     /// [walk](crate::select::walk) it.
     pub fn select(
         &mut self,
-        function: &Function<'_>,
+        function: &mut Function<'_>,
         options: &CodeOptions,
         select: impl FnOnce(Selection<'_, '_, I>) -> Result,
     ) -> Result {
-        let cfg = Cfg::new::<I>(function, options);
-        self.flow.build(&cfg);
-        if options.optimize {
-            self.flow.estimate_frequencies(&cfg);
-        }
-        select(Selection::new(&cfg, options, &self.flow, &mut self.code, &mut self.program))
+        function.zone("selection", |function| {
+            let cfg = Cfg::new::<I>(function, options);
+            self.flow.build(&cfg);
+            if options.optimize {
+                self.flow.estimate_frequencies(&cfg);
+            }
+            select(Selection::new(&cfg, options, &self.flow, &mut self.code, &mut self.program))
+        })
     }
 
     /// Allocates registers and lays out the frame. Returns the preserved registers that the function writes.
     pub fn allocate(
         &mut self,
-        function: &Function<'_>,
+        function: &mut Function<'_>,
         options: &CodeOptions,
         registers: &RegisterFile,
     ) -> Result<RegSet> {
         let options = Options { optimize: options.optimize, share_slots: !self.program.needs.returns_twice };
-        self.allocator.run(&self.flow, &mut self.code, registers, options);
+        function.zone("allocation", |_| self.allocator.run(&self.flow, &mut self.code, registers, options));
         if function.verifying() {
             let checked = self.allocator.check(&self.flow, &self.code, registers);
             checked.map_err(|fault| Error::new(format!("the register allocation is wrong: {fault}")))?;
@@ -65,6 +67,16 @@ impl<I: Isa> Backend<I> {
 
     /// Places the prologue, at the entry unless it `can_be_deferred`; orders the blocks; and hands over the code.
     pub fn emit<'a, E: Encoder<'a, I>>(
+        &'a mut self,
+        function: &mut Function<'_>,
+        options: &'a CodeOptions,
+        can_be_deferred: bool,
+        encoder: impl FnOnce(&Function<'_>, &Plan<'a, I>) -> Result<E>,
+    ) -> Result {
+        function.zone("emission", |function| self.lay_out_and_encode(function, options, can_be_deferred, encoder))
+    }
+
+    fn lay_out_and_encode<'a, E: Encoder<'a, I>>(
         &'a mut self,
         function: &mut Function<'_>,
         options: &'a CodeOptions,

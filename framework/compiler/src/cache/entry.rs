@@ -8,6 +8,7 @@ use heddle_plugin::{Attributes, Linkage, Location, LocationId, MachineCode, Scop
 use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::artifact::{Artifact, FunctionResult};
+use crate::counters::Counters;
 use crate::store::{Damage, Decoder, Encoder, Extent, StoredArchive, StoredInitializer, StoredItem};
 
 #[derive(Archive, Serialize, Deserialize)]
@@ -20,6 +21,7 @@ pub struct Entry {
     references: Vec<u32>,
     initializers: Vec<StoredInitializer>,
     items: Vec<(u32, StoredItem)>,
+    counters: Counters,
     inferred: u32,
     visible: Vec<u32>,
 }
@@ -69,6 +71,7 @@ impl Entry {
             artifact,
             references: encoder.numbers(&result.references),
             items: result.items.iter().map(|&(symbol, item)| (encoder.number(symbol), encoder.item(item))).collect(),
+            counters: result.counters.clone(),
             inferred: result.inferred.to_raw(),
             visible: encoder.numbers(&result.visible),
         })
@@ -94,6 +97,7 @@ impl Entry {
             visible: decoder.symbols(&self.visible)?,
             discovered: decoder.symbols(&self.discovered)?,
             sought: self.sought,
+            counters: self.counters,
             ..FunctionResult::default()
         })
     }

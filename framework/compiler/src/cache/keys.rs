@@ -93,15 +93,8 @@ pub fn configuration(pipeline: &Pipeline, module: &Module) -> io::Result<u128> {
 
 /// The digest of what the files that passes read hold just now.
 pub fn input_files(pipeline: &Pipeline) -> u128 {
-    let mut digest = Digest::default();
-    for id in pipeline.passes(0..pipeline.steps.len()) {
-        for (option, path) in pipeline.pass(id).options.iter().zip(&pipeline.configured[id].settings) {
-            if option.is_input_file {
-                digest.add(fs::read(path).ok().map(|contents| xxh3_128(&contents)));
-            }
-        }
-    }
-    digest.end()
+    let contents = pipeline.input_files().map(|path| fs::read(path).ok().map(|contents| xxh3_128(&contents)));
+    Digest::default().add_all(contents).end()
 }
 
 /// The build id of the file that holds this code or, if it has none, that file's digest.

@@ -3,14 +3,14 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::arguments::CompileArguments;
 use super::words;
-use crate::{Error, Result};
+use crate::{Error, HOST_TARGET, Result};
 
 pub const VERSION: &str = concat!("heddle ", env!("CARGO_PKG_VERSION"));
 
@@ -38,6 +38,18 @@ impl Flags {
         words.extend(more);
         let flags = Self::parse_from(&words);
         Self { words, ..flags }
+    }
+
+    /// The plugins, and the files that they declare as their inputs.
+    pub fn plugin_files(&self) -> Result<Vec<PathBuf>> {
+        let mut files = self.compiling.plugin_paths()?;
+        // One that is missing may be on the machine that compiles.
+        if !files.is_empty() && files.iter().all(|plugin| plugin.is_file()) {
+            let pipeline = self.compiling.compiler(self.compiling.options())?.pipeline(HOST_TARGET)?;
+            files.extend(pipeline.input_files().map(PathBuf::from));
+        }
+        files.retain(|file| file.is_file());
+        Ok(files)
     }
 
     /// All of Heddle that an output depends on: its build, these options, the plugins and the files that they read.

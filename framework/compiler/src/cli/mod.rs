@@ -9,6 +9,7 @@ mod native;
 mod passes;
 mod plugin;
 mod reduce;
+mod trace;
 mod words;
 
 use std::ffi::OsString;
@@ -106,6 +107,9 @@ enum Command {
         #[command(flatten)]
         arguments: CompileArguments,
     },
+    /// Work with the files that --trace writes
+    #[command(subcommand)]
+    Trace(trace::Command),
     /// Write a script that teaches a shell to complete Heddle's arguments
     Completions { shell: clap_complete::Shell },
     /// Look after the cache of compiled functions
@@ -171,6 +175,7 @@ impl Command {
             }
             Self::Cache { action, arguments } => cache::execute(action, &arguments),
             Self::Plugin(command) => command.execute(),
+            Self::Trace(command) => command.execute(),
             Self::Cargo(arguments) => cargo::main(arguments),
             Self::Cc(arguments) => cc::main(cc::Language::C, arguments),
             Self::Cxx(arguments) => cc::main(cc::Language::Cxx, arguments),

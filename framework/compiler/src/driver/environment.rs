@@ -26,6 +26,7 @@ pub struct Context {
     pub mentions: Vec<u32>,
     /// Whether the summaries are from an earlier phase, and so all visible.
     pub is_late: bool,
+    pub has_cache: bool,
     /// The back end that describes the machine.
     pub describer: Option<PassId>,
     /// The function to take snapshots of.
@@ -228,7 +229,7 @@ impl Environment for PassEnvironment<'_> {
     }
 
     fn is_counting(&self) -> bool {
-        self.statistics.is_some()
+        self.statistics.is_some() || self.context.has_cache
     }
 
     fn report(&mut self, body: &Body, kind: ReportKind, id: u32, text: &str) {
@@ -237,6 +238,9 @@ impl Environment for PassEnvironment<'_> {
             ReportKind::Count => {
                 if let Some(statistics) = &mut self.statistics {
                     statistics.pass(pass).count(text, id.into());
+                }
+                if self.context.has_cache {
+                    self.notes.result.counters.add(pass, text, id.into());
                 }
             }
             ReportKind::Error | ReportKind::Panic => {

@@ -203,6 +203,7 @@ impl<'a, 't> Compilation<'a, 't> {
             summaries: self.summaries.clone(),
             mentions: Vec::new(),
             is_late: true,
+            has_cache: self.cache.is_some(),
             describer: self.pipeline.describer(&self.unit.module.triple),
             explained: self.unit.explained,
             optional_runs: self.optional_runs.clone(),

@@ -62,9 +62,14 @@ impl Worker {
         let (context, function) = (task.context, task.function);
         let (data, start) = (&context.module[function], self.job().start_timing());
         let _zone = trace::zone("function", &data.name);
+        let mut is_hit = true;
+        let mut compile = || {
+            is_hit = false;
+            self.compile(task)
+        };
         let result = match cache {
-            Some(cache) => cache.get_or_compile(function, task.callees, task.steps(), || self.compile(task)),
-            None => self.compile(task),
+            Some(cache) => cache.get_or_compile(function, task.callees, task.steps(), compile),
+            None => compile(),
         };
         if !context.is_late && result.artifact.error().is_none() && !data.info.is_interposable() {
             let mut summary = summarize(context, function, &result);
@@ -75,6 +80,9 @@ impl Worker {
         }
         if let (Some(statistics), Some(start)) = (&mut self.job().statistics, start) {
             statistics.function(&data.name).time += start.elapsed();
+            if is_hit {
+                result.counters.iter().for_each(|(pass, counter, amount)| statistics.pass(pass).count(counter, amount));
+            }
         }
         result
     }

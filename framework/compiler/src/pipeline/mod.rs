@@ -185,6 +185,13 @@ impl Pipeline {
         &self.configured[pass].name
     }
 
+    /// The paths that the passes have been given to read. One that is not set is empty.
+    pub fn input_files(&self) -> impl Iterator<Item = &str> {
+        let options = |id: PassId| self.pass(id).options.iter().zip(&self.configured[id].settings);
+        let settings = self.passes(0..self.steps.len()).flat_map(options);
+        settings.filter(|(option, _)| option.is_input_file).map(|(_, path)| &**path)
+    }
+
     pub fn target_kind(&self) -> Option<PassKind> {
         self.target.map(|target| self.pass(target).kind)
     }

@@ -1,6 +1,6 @@
 //! Chrome's trace event format, which Perfetto and `chrome://tracing` show.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Instant, SystemTime};
 
@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 
 use crate::output::write_output;
 use crate::{Error, Result, system};
+
+/// In nanoseconds. Times are multiples of it, which a double holds exactly as microseconds, so that zones nest.
+const TICK: u64 = 250;
 
 static EVENTS: Mutex<Vec<Event>> = Mutex::new(Vec::new());
 
@@ -32,7 +35,7 @@ enum Kind {
 
 impl Event {
     fn to_json(&self) -> Value {
-        let (name, microseconds) = (&self.name, |nanoseconds: u64| nanoseconds as f64 / 1000.0);
+        let (name, microseconds) = (&self.name, |time: u64| (time / TICK) as f64 / (1000 / TICK) as f64);
         let mut event = match &self.kind {
             Kind::Zone { duration, text } => {
                 let mut zone = json!({"ph": "X", "name": name, "dur": microseconds(*duration)});
@@ -42,7 +45,8 @@ impl Event {
                 zone
             }
             Kind::ThreadName => json!({"ph": "M", "name": "thread_name", "args": {"name": name}}),
-            Kind::Counter(value) => json!({"ph": "C", "name": name, "args": {"value": value}}),
+            // Tracy's importer names a plot after the key.
+            Kind::Counter(value) => json!({"ph": "C", "name": name, "args": {name: value}}),
             Kind::Message => json!({"ph": "i", "name": name, "s": "t"}),
         };
         event["ts"] = microseconds(self.time).into();
@@ -56,7 +60,7 @@ impl Event {
 fn now() -> u64 {
     static EPOCH: LazyLock<(Instant, u128)> =
         LazyLock::new(|| (Instant::now(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos()));
-    (EPOCH.1 + EPOCH.0.elapsed().as_nanos()) as u64
+    (EPOCH.1 + EPOCH.0.elapsed().as_nanos()) as u64 / TICK * TICK
 }
 
 fn add(name: String, time: u64, kind: Kind) {
@@ -108,6 +112,17 @@ impl TraceFile {
         let events = std::mem::take(&mut *EVENTS.lock().unwrap_or_else(PoisonError::into_inner));
         // One event at a time, since a tree of them all would take ten times the memory.
         let events: Vec<String> = events.iter().map(|event| event.to_json().to_string()).collect();
-        write_output(&self.0, [r#"{"traceEvents":["#, &events.join(",\n"), "]}\n"].concat().as_bytes())
+        write_output(&self.0, document(&events).as_bytes())
     }
+}
+
+/// The microsecond at which a [`TraceFile`] of this name was begun, if it is one's name.
+pub fn start_in_name(path: &Path) -> Option<u64> {
+    let (start, _process) =
+        path.file_name()?.to_str()?.strip_prefix("heddle-")?.strip_suffix(".json")?.split_once('-')?;
+    start.parse().ok()
+}
+
+pub fn document(events: &[String]) -> String {
+    [r#"{"traceEvents":["#, &events.join(",\n"), "]}\n"].concat()
 }

@@ -1,6 +1,7 @@
 //! Zones, plots and messages for a profiler. While nothing listens, each costs one load and a branch.
 
 mod chrome;
+mod merge;
 mod tracy;
 
 use std::cell::{Cell, RefCell};
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
 use std::time::Duration;
 
+pub use self::merge::merge;
 use crate::{Error, Result};
 
 const TRACY: u8 = 1;

@@ -1,5 +1,6 @@
 //! Seeing what the compiler does: the schedule, statistics, traces, Tracy, and the search for a guilty pass.
 
+use std::collections::{BTreeMap, HashMap};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::Stdio;
@@ -70,9 +71,69 @@ fn each_process_writes_a_chrome_trace_with_nested_zones() {
     let [start, end] = span(named(events, "obfuscate"));
     let mut functions = events.as_array().unwrap().iter().filter(|event| event["args"]["text"] == "main");
     assert!(functions.any(|function| span(function)[0] <= start + 1.0 && end <= span(function)[1] + 1.0));
-    for name in ["read module", "dominators", "output", "thread_name", "queue length"] {
+    for name in
+        ["read module", "dominators", "selection", "allocation", "emission", "output", "thread_name", "queue length"]
+    {
         named(events, name);
     }
+}
+
+#[test]
+fn the_traces_of_a_build_merge_into_one() {
+    let scratch = Scratch::new();
+    let folder = scratch.path("");
+    let merge = || {
+        let mut command = heddle(["trace", "merge", "-o", "-"]);
+        command.arg(&folder);
+        command
+    };
+    assert!(merge().fail().contains("holds no trace"));
+    for name in ["a.ll", "b \"quoted\".ll"] {
+        let module = scratch.write(name, std::fs::read(case("squares.ll")).unwrap());
+        heddle(["compile", "-j1", "-o", "/dev/null", "--trace"]).arg(&folder).arg(module).succeed();
+    }
+    let trace: Value = merge().succeed().parse().unwrap();
+    let events = trace["traceEvents"].as_array().unwrap();
+    let names: Vec<_> = events.iter().filter(|event| event["name"] == "process_name").collect();
+    assert!(names.len() == 2 && names[0]["pid"] != names[1]["pid"]);
+    assert!(names[1]["args"]["name"].as_str().unwrap().ends_with("b \"quoted\".ll"));
+
+    // On each thread, a zone comes after those that hold it, and ends within them.
+    let mut open = HashMap::<_, Vec<f64>>::new();
+    for zone in events.iter().filter(|event| event["ph"] == "X") {
+        let ends = open.entry((zone["pid"].as_u64(), zone["tid"].as_u64())).or_default();
+        let start = zone["ts"].as_f64().unwrap();
+        let end = start + zone["dur"].as_f64().unwrap();
+        ends.retain(|&end| end > start);
+        assert!((0.0..1e9).contains(&start) && ends.iter().all(|&outer| end <= outer), "{zone}");
+        ends.push(end);
+    }
+    assert!(open.len() >= 2);
+
+    for damage in ["{\"traceEvents\":[{\"ts\":", "{\"traceEvents\":[3]}", "[]"] {
+        scratch.write("heddle-1-1.json", damage);
+        assert!(merge().fail().contains("heddle-1-1.json is damaged"));
+    }
+}
+
+#[test]
+fn counters_are_the_same_on_a_cache_hit() {
+    let scratch = Scratch::new();
+    let compile = |flags: &[&str]| {
+        heddle(["compile", "-o", "/dev/null", &obfuscator()]).arg(case("squares.ll")).args(flags).succeed()
+    };
+    let counters = |stats: &Value| {
+        let passes = stats["passes"].as_array().unwrap().iter();
+        let counting = passes.filter(|pass| !pass["counters"].as_object().unwrap().is_empty());
+        counting.map(|pass| (pass["name"].to_string(), pass["counters"].to_string())).collect::<BTreeMap<_, _>>()
+    };
+    let cache = format!("--cache={}", scratch.path("cache").display());
+    let plain: Value = compile(&["--stats", "-"]).parse().unwrap();
+    compile(&[&cache]);
+    let hit: Value = compile(&["--stats", "-", &cache]).parse().unwrap();
+    assert_eq!(hit["cache"]["misses"], 0);
+    assert!(!counters(&plain).is_empty());
+    assert_eq!(counters(&hit), counters(&plain));
 }
 
 fn free_port() -> String {

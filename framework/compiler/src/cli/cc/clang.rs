@@ -32,6 +32,8 @@ pub enum Language {
 pub struct Clang {
     program: PathBuf,
     language: Language,
+    /// What every run of the driver is given.
+    options: Vec<OsString>,
 }
 
 /// What clang's driver would do.
@@ -55,7 +57,17 @@ impl Clang {
                  `apt-get install clang-{newest}`), or name it in HEDDLE_CLANG"
             )
         })?;
-        Ok(Clang { program, language })
+        Ok(Clang { program, language, options: Vec::new() })
+    }
+
+    /// Has every dependency file name these files too.
+    pub fn add_dependencies(&mut self, files: &[PathBuf]) {
+        self.options.push("--start-no-unused-arguments".into());
+        for file in files {
+            self.options
+                .extend(["-Xclang".into(), OsString::from_iter(["-fdepfile-entry=".as_ref(), file.as_os_str()])]);
+        }
+        self.options.push("--end-no-unused-arguments".into());
     }
 
     pub fn path(&self) -> &Path {
@@ -66,7 +78,10 @@ impl Clang {
     pub fn job(&self, first: &str, words: &[OsString]) -> Job {
         let mode = (self.language == Language::Cxx).then_some("--driver-mode=g++");
         let first = mode.into_iter().chain(first.split_whitespace()).map(OsString::from);
-        Job { program: self.program.clone(), arguments: first.chain(words.iter().cloned()).collect() }
+        Job {
+            program: self.program.clone(),
+            arguments: first.chain(self.options.iter().chain(words).cloned()).collect(),
+        }
     }
 
     /// Asks for the jobs of a command line. Their intermediate files are in `scratch`.

@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use super::clang::{Clang, Language};
 use super::failure::Failure;
+use super::list::List;
 use super::remote;
 use crate::Error;
 use crate::cli::flags::Flags;
@@ -12,6 +13,10 @@ use crate::cli::words;
 
 /// `--target=` takes these besides triples.
 const KERNEL_TARGETS: [&str; 2] = ["avx2", "ptx"];
+
+static WRITES_DEPENDENCIES: List = List::new(
+    "-M -MM -MD -MMD -Wp,-MD,* -Wp,-MMD,* --dependencies --user-dependencies --write-dependencies --write-user-dependencies",
+);
 
 pub struct Driver {
     pub clang: Clang,
@@ -44,7 +49,13 @@ impl Driver {
                 words.push(word);
             }
         }
-        let (clang, settings) = (Clang::find(language)?, Flags::new(flags));
+        let (mut clang, settings) = (Clang::find(language)?, Flags::new(flags));
+        if words.iter().any(|word| WRITES_DEPENDENCIES.has(&word.to_string_lossy())) {
+            let files = settings.plugin_files()?;
+            if !files.is_empty() {
+                clang.add_dependencies(&files);
+            }
+        }
         Ok(Driver { clang, words, settings, has_flags_among_arguments, kernel_target })
     }
 
