@@ -4,13 +4,14 @@ use anyhow::{Result, ensure};
 
 use crate::corpus::{self, Selection};
 use crate::process::{Run, command};
-use crate::trial::Form;
 use crate::workspace::{Workspace, same_bytes};
 
 pub fn run(workspace: &Workspace, selection: &Selection) -> Result<()> {
     let (heddle, mut modules) = (workspace.heddle()?, Vec::new());
     for program in corpus::prepare(workspace, selection, &corpus::RECIPES[..corpus::MEASURED])? {
-        modules.extend([program.subject(Form::Raw)?, program.subject(Form::Opt)?]);
+        for &form in program.forms {
+            modules.push(program.subject(form)?);
+        }
     }
     workspace.parallel(&modules, |subject| {
         let scratch = workspace.scratch()?;

@@ -23,7 +23,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let (heddle, settings) = (&workspace.heddle()?, &options.settings);
     let mut subjects = Vec::new();
     for program in corpus::prepare(workspace, &options.selection, &corpus::RECIPES)? {
-        for &form in &options.forms {
+        for &form in options.forms.iter().filter(|form| program.forms.contains(form)) {
             let usual: &[Route] = match form {
                 Form::Raw => &[Route::Object, Route::Jit, Route::Llvm, Route::Threads],
                 Form::Opt => &[Route::Object, Route::Threads],

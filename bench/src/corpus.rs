@@ -12,6 +12,7 @@ use clap::builder::PossibleValuesParser;
 
 use crate::process::{Run, command};
 use crate::trial::{Form, Subject};
+use crate::wide;
 use crate::workspace::{CLANG, LLVM_LINK, RAW_IR, Workspace, names_ending, read_text, repository};
 
 #[derive(Debug)]
@@ -123,23 +124,58 @@ pub struct Location {
     corpus: Option<PathBuf>,
 }
 
+impl Location {
+    fn find(&self, workspace: &Workspace, name: &'static str, forms: &'static [Form]) -> Result<Program> {
+        let folder = match &self.corpus {
+            Some(folder) => path::absolute(folder)?,
+            None => workspace.prepared("corpus")?,
+        };
+        Ok(Program { name, forms, folder, is_given: self.corpus.is_some() })
+    }
+}
+
+/// Selects all the programs of [`wide`].
+const WIDE: &str = "wide";
+
+fn program_names() -> PossibleValuesParser {
+    let (c, wide) = (RECIPES.map(|recipe| recipe.name), wide::RECIPES.map(|recipe| recipe.name));
+    PossibleValuesParser::new(c.into_iter().chain([WIDE]).chain(wide))
+}
+
 #[derive(clap::Args)]
 pub struct Selection {
-    /// Only these programs
-    #[arg(short, long, value_delimiter = ',', value_parser = PossibleValuesParser::new(RECIPES.map(|r| r.name)))]
+    /// Only these programs; `wide` stands for all those after it
+    #[arg(short, long, value_delimiter = ',', value_parser = program_names())]
     programs: Vec<String>,
     #[command(flatten)]
-    location: Location,
+    pub location: Location,
+}
+
+impl Selection {
+    fn names(&self, name: &str) -> bool {
+        self.programs.iter().any(|selected| selected == name)
+    }
+
+    /// The selected C programs, or the `usual` ones if nothing is selected.
+    pub fn recipes(&self, usual: &[Recipe]) -> impl Iterator<Item = &'static Recipe> {
+        RECIPES.iter().filter(move |recipe| match self.programs[..] {
+            [] => usual.iter().any(|usual| usual.name == recipe.name),
+            _ => self.names(recipe.name),
+        })
+    }
 }
 
 pub struct Program {
     pub name: &'static str,
-    pub recipe: &'static Recipe,
+    /// The forms that it is prepared in.
+    pub forms: &'static [Form],
     folder: PathBuf,
+    /// Whether its files were prepared by someone else, and are used as they are.
+    is_given: bool,
 }
 
 impl Program {
-    fn file(&self, extension: &str) -> PathBuf {
+    pub fn file(&self, extension: &str) -> PathBuf {
         self.folder.join(format!("{}.{extension}", self.name))
     }
 
@@ -149,34 +185,42 @@ impl Program {
             module: self.file(&format!("{form}.ll")),
             libs: read_text(&self.file("libs"))?.split_whitespace().map(str::to_owned).collect(),
             expected: Some(read_text(&self.file("expected"))?),
-            cpu_seconds: 120,
+            // Eigen takes minutes without optimisation.
+            cpu_seconds: 600,
         })
+    }
+
+    /// Calls `build`, unless the files were last made from these `inputs`.
+    pub fn refresh(&self, inputs: &str, build: impl FnOnce() -> Result<()>) -> Result<()> {
+        let (fingerprint, stamp) = (xxhash_rust::xxh3::xxh3_64(inputs.as_bytes()).to_string(), self.file("stamp"));
+        if !self.is_given && !read_text(&stamp).is_ok_and(|recorded| recorded == fingerprint) {
+            eprintln!("preparing {}", self.name);
+            build()?;
+            fs::write(stamp, fingerprint)?;
+        }
+        Ok(())
     }
 }
 
 /// The selected programs, or else the `usual` ones, built first where they are missing or out of date.
 pub fn prepare(workspace: &Workspace, selection: &Selection, usual: &[Recipe]) -> Result<Vec<Program>> {
-    let wanted = RECIPES.iter().filter(|recipe| match &selection.programs[..] {
-        [] => usual.iter().any(|usual| usual.name == recipe.name),
-        names => names.iter().any(|name| name == recipe.name),
-    });
-    wanted.map(|recipe| recipe.prepare(workspace, &selection.location)).collect()
+    let prepared = selection.recipes(usual).map(|recipe| recipe.prepare(workspace, &selection.location));
+    let mut programs = prepared.collect::<Result<Vec<_>>>()?;
+    let wide: Vec<_> =
+        wide::RECIPES.iter().filter(|recipe| selection.names(WIDE) || selection.names(recipe.name)).collect();
+    programs.extend(workspace.parallel(&wide, |recipe| {
+        let program = selection.location.find(workspace, recipe.name, &[Form::Raw])?;
+        recipe.prepare(workspace, &program)?;
+        Ok(program)
+    })?);
+    Ok(programs)
 }
 
 impl Recipe {
-    pub fn prepare(&'static self, workspace: &Workspace, location: &Location) -> Result<Program> {
-        if let Some(folder) = &location.corpus {
-            return Ok(Program { name: self.name, recipe: self, folder: path::absolute(folder)? });
-        }
-        let program = Program { name: self.name, recipe: self, folder: workspace.folder("corpus")? };
+    pub fn prepare(&self, workspace: &Workspace, location: &Location) -> Result<Program> {
+        let program = location.find(workspace, self.name, &[Form::Raw, Form::Opt])?;
         let drivers = read_text(&self.driver())? + &read_text(&self.driver().with_file_name("common.h"))?;
-        let fingerprint = xxhash_rust::xxh3::xxh3_64(format!("{self:?}{CLANG}{drivers}").as_bytes()).to_string();
-        let stamp = program.file("stamp");
-        if !read_text(&stamp).is_ok_and(|recorded| recorded == fingerprint) {
-            eprintln!("preparing {}", self.name);
-            self.build(workspace, &program)?;
-            fs::write(stamp, fingerprint)?;
-        }
+        program.refresh(&format!("{self:?}{CLANG}{drivers}"), || self.build(workspace, &program))?;
         Ok(program)
     }
 
@@ -240,7 +284,11 @@ impl Recipe {
     fn build(&self, workspace: &Workspace, program: &Program) -> Result<()> {
         let (root, scratch) = (self.fetch(workspace)?, workspace.scratch()?);
         let sources = self.sources(&root)?;
-        let compilers: [(&str, &[&str]); 3] = [(CLANG, &RAW_IR), (CLANG, &["-O2", "-emit-llvm"]), ("gcc", &["-O0"])];
+        // Fused multiplications would round differently from those of gcc's build.
+        let march = workspace.march_option();
+        let march: Vec<&str> = march.iter().flat_map(|march| [march, "-ffp-contract=off"]).collect();
+        let (raw, opt) = ([&RAW_IR[..], &march].concat(), [&["-O2", "-emit-llvm"][..], &march].concat());
+        let compilers: [(&str, &[&str]); 3] = [(CLANG, &raw), (CLANG, &opt), ("gcc", &["-O0"])];
         let jobs = compilers.iter().flat_map(|compiler| sources.iter().map(move |source| (compiler, source)));
         let parts = workspace.parallel(&jobs.enumerate().collect::<Vec<_>>(), |&(number, (compiler, source))| {
             let part = scratch.path().join(format!("{number}.o"));

@@ -32,7 +32,8 @@ pub struct Options {
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let Options { seeds, forms, route, settings, .. } = options;
     if options.prepare {
-        let finished = seeds.map(workspace, SUITE, |seed, folder| Ok(prepare(seed, forms, folder)?.is_some()))?;
+        let finished =
+            seeds.map(workspace, SUITE, |seed, folder| Ok(prepare(workspace, seed, forms, folder)?.is_some()))?;
         let ready = finished.iter().filter(|&&finished| finished).count();
         println!("{ready} programs are ready; {} more did not finish under clang", finished.len() - ready);
         return Ok(());
@@ -40,7 +41,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let heddle = &workspace.heddle()?;
     let Totals { judged, unjudged, verdicts } = seeds.judge(workspace, SUITE, |seed, folder| {
         let reused = is_generated(folder);
-        let expected = prepare(seed, forms, folder)?;
+        let expected = prepare(workspace, seed, forms, folder)?;
         let mut verdicts = Vec::new();
         for &form in forms.iter().filter(|_| expected.is_some()) {
             let (name, module) = (format!("seed {seed} {form}"), module(form, folder));
@@ -58,15 +59,15 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
 }
 
 /// Writes what `folder` still lacks. Returns what the program must print, unless it does not finish.
-fn prepare(seed: u64, forms: &[Form], folder: &Path) -> Result<Option<String>> {
+fn prepare(workspace: &Workspace, seed: u64, forms: &[Form], folder: &Path) -> Result<Option<String>> {
     if !is_generated(folder) {
-        generate(seed, folder)?;
+        generate(workspace, seed, folder)?;
     }
     let expected = read_text(&folder.join("expected"))?;
     if expected.is_empty() {
         return Ok(None);
     }
-    forms.iter().filter(|&&form| !module(form, folder).exists()).try_for_each(|&form| emit(form, folder))?;
+    forms.iter().filter(|&&form| !module(form, folder).exists()).try_for_each(|&form| emit(workspace, form, folder))?;
     Ok(Some(expected))
 }
 
@@ -79,12 +80,12 @@ fn module(form: Form, folder: &Path) -> PathBuf {
 }
 
 /// Writes `test.c`, `raw.ll` and `expected`. The last is empty if the program does not finish.
-fn generate(seed: u64, folder: &Path) -> Result<()> {
+fn generate(workspace: &Workspace, seed: u64, folder: &Path) -> Result<()> {
     // Csmith reads and writes a `platform.info` wherever it runs.
     let outside = tempfile::tempdir()?;
     let source = command!("csmith", "--seed", seed.to_string()).current_dir(&outside).succeed()?.stdout;
     fs::write(folder.join("test.c"), source)?;
-    emit(Form::Raw, folder)?;
+    emit(workspace, Form::Raw, folder)?;
     let reference = folder.join("reference");
     command!(CLANG, "-O0", "raw.ll", "-o", reference).current_dir(folder).succeed()?;
     let run = command!(reference).attempt(REFERENCE_SECONDS)?;
@@ -92,11 +93,11 @@ fn generate(seed: u64, folder: &Path) -> Result<()> {
     Ok(fs::write(folder.join("expected"), if run.status.success() { &run.stdout } else { "" })?)
 }
 
-fn emit(form: Form, folder: &Path) -> Result<()> {
+fn emit(workspace: &Workspace, form: Form, folder: &Path) -> Result<()> {
     let flags: &[&str] = match form {
         Form::Raw => &RAW_IR,
         Form::Opt => &["-O2", "-emit-llvm"],
     };
     let mut clang = command!(CLANG, "-w", "-S", "-I/usr/include/csmith", "test.c", "-o", format!("{form}.ll"));
-    clang.args(flags).current_dir(folder).succeed().map(drop)
+    clang.args(flags).args(workspace.march_option()).current_dir(folder).succeed().map(drop)
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget, SymbolKind};
 
-use crate::corpus::{self, MEASURED, Program, RECIPES};
+use crate::corpus::{self, MEASURED, RECIPES, Recipe};
 use crate::process::{Cost, Run, command};
 use crate::table::{Table, figure, geometric_mean};
 use crate::toolchain::Toolchain;
@@ -34,7 +34,7 @@ pub struct Options {
 struct Build<'a> {
     workspace: &'a Workspace,
     toolchain: &'a Toolchain,
-    program: &'a Program,
+    recipe: &'a Recipe,
     root: PathBuf,
     folder: &'a Path,
 }
@@ -43,7 +43,7 @@ impl Build<'_> {
     fn compile(&self, compiler: &str, more: &[&str], source: &Path, output: &Path) -> Result<()> {
         let mut command = self.toolchain.command(compiler, &self.root);
         command.args(FLAGS.split(' ')).args(more);
-        self.program.recipe.compile_with(command, &self.root, source, output)
+        self.recipe.compile_with(command, &self.root, source, output)
     }
 
     /// Returns the executable and its objects.
@@ -112,11 +112,12 @@ fn run_checked(executable: &Path, subject: &Subject) -> Result<Cost> {
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let toolchain = &Toolchain::install(workspace)?;
     let (mut table, mut ratios) = (Table::new(["Program", "clang, s", "Heddle, s", "Ratio"]), Vec::new());
-    for program in &corpus::prepare(workspace, &options.selection, &RECIPES[..MEASURED])? {
+    for recipe in options.selection.recipes(&RECIPES[..MEASURED]) {
+        let program = recipe.prepare(workspace, &options.selection.location)?;
         let (scratch, subject) = (workspace.scratch()?, program.subject(Form::Raw)?);
-        let root = program.recipe.fetch(workspace)?;
-        let sources = program.recipe.sources(&root)?;
-        let build = Build { workspace, toolchain, program, root, folder: scratch.path() };
+        let root = recipe.fetch(workspace)?;
+        let sources = recipe.sources(&root)?;
+        let build = Build { workspace, toolchain, recipe, root, folder: scratch.path() };
         let (heddle, ours) = build.make("heddle-cc", &sources, &subject)?;
         let (clang, theirs) = build.make(CLANG, &sources, &subject)?;
         run_checked(&heddle, &subject)?;

@@ -7,27 +7,31 @@ mod cases;
 mod check;
 mod corpus;
 mod csmith;
+mod debian;
 mod debugger;
+mod gcc;
 mod generated;
 mod hardened;
 mod install;
 mod instructions;
 mod kernels;
 mod languages;
+mod loops;
 mod measure;
 mod nests;
 mod options;
 mod plugins;
 mod process;
+mod projects;
 mod reload;
 mod scaling;
 mod seeds;
 mod shared;
 mod table;
 mod toolchain;
-mod torture;
 mod trial;
 mod viewer;
+mod wide;
 mod workspace;
 
 use std::process::ExitCode;
@@ -56,8 +60,12 @@ enum Task {
     Bitcode(corpus::Selection),
     /// Compare compile time, peak memory, run time and code size with LLVM's
     Measure(measure::Options),
+    /// Compare the run time of small loops with clang's, at both `-march` levels
+    Loops(loops::Options),
     /// Run GCC's torture tests
-    Torture(torture::Options),
+    Torture(gcc::Options),
+    /// Run GCC's tests of x86 intrinsics, assembly and conventions
+    I386(gcc::Options),
     /// Run random Csmith programs, and compare their output with clang's
     Csmith(csmith::Options),
     /// Run a C++ and a Rust program, with exceptions, panics and threads
@@ -66,6 +74,8 @@ enum Task {
     Abi(abi::Options),
     /// Build projects with `heddle cc` under make, CMake, configure, ccache and distcc
     Builds(builds::Options),
+    /// Build libraries that are full of assembly and intrinsics, from Debian's sources, and run their tests
+    Projects(projects::Options),
     /// Run the small cases of options, attributes and misuse in `bench/cases`
     Cases(cases::Options),
     /// Try every `-f` and `-m` option of clang: Heddle must honour it, fall back, or list it as a hint
@@ -107,11 +117,14 @@ fn run(cli: Cli) -> Result<()> {
         Task::Check(options) => check::run(workspace, options),
         Task::Bitcode(selection) => bitcode::run(workspace, selection),
         Task::Measure(options) => measure::run(workspace, options),
-        Task::Torture(options) => torture::run(workspace, options),
+        Task::Loops(options) => loops::run(workspace, options),
+        Task::Torture(options) => gcc::torture::run(workspace, options),
+        Task::I386(options) => gcc::i386::run(workspace, options),
         Task::Csmith(options) => csmith::run(workspace, options),
         Task::Languages(options) => languages::run(workspace, options),
         Task::Abi(options) => abi::run(workspace, options),
         Task::Builds(options) => builds::run(workspace, options),
+        Task::Projects(options) => projects::run(workspace, options),
         Task::Cases(options) => cases::run(workspace, options),
         Task::Options(options) => options::run(workspace, options),
         Task::Hardened(options) => hardened::run(workspace, options),

@@ -46,8 +46,9 @@ impl Seeds {
         suite: &str,
         work: impl Fn(u64, &Path) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
+        let suite = workspace.prepared(suite)?;
         let seeds: Vec<u64> = (self.seed..self.seed + self.count).collect();
-        workspace.parallel(&seeds, |&seed| work(seed, &workspace.folder(format!("{suite}/{seed}"))?))
+        workspace.parallel(&seeds, |&seed| work(seed, &workspace.folder(suite.join(seed.to_string()))?))
     }
 
     /// Tries each seed. Its folder stays if a trial failed, or if this run or an earlier one asked to keep it.

@@ -38,6 +38,9 @@ pub struct Options {
     /// Where downloads and prepared programs are kept [default: target/bench]
     #[arg(long, global = true, value_name = "DIR")]
     work: Option<PathBuf>,
+    /// The `-march` of the corpus, the torture tests, Csmith's programs and `loops`
+    #[arg(long, global = true, value_name = "CPU")]
+    march: Option<String>,
     /// Checks to run at once; measurements always run alone [default: one per core]
     #[arg(short, long, global = true, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -46,6 +49,7 @@ pub struct Options {
 pub struct Workspace {
     heddle: OnceLock<PathBuf>,
     profile: String,
+    march: Option<String>,
     work: PathBuf,
     workers: ThreadPool,
 }
@@ -65,6 +69,7 @@ impl Workspace {
         Ok(Workspace {
             heddle: heddle.map_or_else(OnceLock::new, OnceLock::from),
             profile: options.profile,
+            march: options.march,
             work: path::absolute(options.work.unwrap_or_else(|| target_folder().join("bench")))?,
             workers: ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, NonZeroUsize::get)).build()?,
         })
@@ -97,6 +102,20 @@ impl Workspace {
         let folder = self.work.join(name);
         fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
         Ok(folder)
+    }
+
+    /// A folder of programs that have been through the front end. Each `--march` has its own.
+    pub fn prepared(&self, name: &str) -> Result<PathBuf> {
+        self.folder(self.march.as_ref().map_or(name.to_owned(), |march| format!("{name}-{march}")))
+    }
+
+    pub fn march(&self) -> Option<&str> {
+        self.march.as_deref()
+    }
+
+    /// What `--march` asks of clang.
+    pub fn march_option(&self) -> Option<String> {
+        self.march().map(|march| format!("-march={march}"))
     }
 
     /// An empty folder that is removed when dropped.

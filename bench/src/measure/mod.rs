@@ -10,7 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
 use object::{Object, ObjectSection, SectionKind};
 
@@ -18,6 +18,7 @@ use self::report::Report;
 use crate::corpus;
 use crate::process::{Cost, Run, command};
 use crate::trial::{Form, Subject};
+use crate::wide;
 use crate::workspace::{CLANG, Heddle, LLC, Workspace, read_text};
 
 /// The least wall time needs both cores to be quiet at once, which takes more tries than one does.
@@ -102,6 +103,9 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let mut results = Vec::new();
     let mut threads = None;
     for program in corpus::prepare(workspace, &options.selection, &corpus::RECIPES[..corpus::MEASURED])? {
+        if program.name == wide::LOOPS.name {
+            continue;
+        }
         eprintln!("measuring {}", program.name);
         let subject = program.subject(Form::Raw)?;
         results.push((program.name, session.measure(&subject)?));
@@ -110,6 +114,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         }
     }
 
+    ensure!(!results.is_empty(), "`loops` has a subcommand of its own");
     println!("{}; minima of {} compilations and {} runs.\n", machine()?, options.rounds, options.runs);
     if options.reuse_peers {
         println!("LLVM's compile figures may be from an earlier run.\n");

@@ -1,26 +1,42 @@
-//! GCC's self-checking `gcc.c-torture/execute` tests, as raw LLVM modules.
+//! Self-checking tests from GCC's test suite, as raw LLVM modules.
 //!
 //! The tests are GPL-licensed, so they are fetched from Debian's `gcc-12-source` and never committed. Only those that
-//! LLVM itself passes without optimising are kept; `status.tsv` says what became of each.
+//! LLVM itself passes are kept; `status.tsv` says what became of each.
+
+pub mod i386;
+pub mod torture;
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{self, Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::process::{Run, command};
 use crate::trial::{self, Route, Subject, Trial, Verdict};
-use crate::workspace::{CLANG, LLC, RAW_IR, Workspace, names_ending, read_text};
+use crate::workspace::{Workspace, names_ending, read_text};
 
-const REQUIRED_SHARE: f64 = 0.995;
-/// These rely on undefined behaviour or on a frame layout, and fail under `clang -O2` as well.
-const BROKEN_BY_OPTIMISING: [&str; 5] = ["20101011-1", "921202-1", "frame-address", "pr64242", "pr79286"];
-/// The options in a test's `dg-options` line that change what the program means begin with these.
-const SEMANTIC_OPTIONS: [&str; 5] = ["-fwrapv", "-fno-strict-", "-fgnu89-inline", "-fno-builtin", "-std="];
 const CPU_SECONDS: u32 = 20;
+/// The status of a test that has a module.
+const USABLE: &str = "ok";
+/// What is kept of `gcc/testsuite`.
+const FOLDERS: [&str; 3] = ["gcc.c-torture/execute", "gcc.target/i386", "gcc.dg/vect/tsvc"];
+
+type Tests = Vec<(String, PathBuf)>;
+
+trait Suite: Sync {
+    const NAME: &str;
+    const REQUIRED_SHARE: f64;
+    /// Those that may go wrong once they are optimised.
+    const BROKEN_BY_OPTIMISING: &[&str];
+
+    /// The name and the source of each test, within GCC's `testsuite`.
+    fn tests(&self, testsuite: &Path) -> Result<Tests>;
+
+    /// Writes `test.ll` in `scratch`. Returns [`USABLE`], or why the test is left out.
+    fn convert(&self, source: &Path, scratch: &Path) -> Result<&'static str>;
+}
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -43,17 +59,17 @@ pub struct Options {
 }
 
 impl Options {
-    fn select<T>(&self, tests: Vec<(String, T)>) -> Vec<(String, T)> {
+    fn select(&self, tests: Tests) -> Tests {
         let wanted = |name: &str| self.only.is_empty() || self.only.iter().any(|text| name.contains(text));
         tests.into_iter().filter(|(name, _)| wanted(name)).skip(self.skip).step_by(self.every.get()).collect()
     }
 }
 
-pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
+fn run<S: Suite>(workspace: &Workspace, suite: &S, options: &Options) -> Result<()> {
     let heddle = &workspace.heddle()?;
     let modules = match &options.modules {
         Some(folder) => options.select(files(&path::absolute(folder)?, "", ".raw.ll")?),
-        None => prepare(workspace, options)?,
+        None => prepare(workspace, suite, options)?,
     };
     ensure!(!modules.is_empty(), "no test was selected");
     let subject =
@@ -66,27 +82,26 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
             Trial { heddle, settings: &options.settings, subject, level, route: options.route }.run(workspace)
         })?;
         println!("-O{level}: {}", trial::tally(&verdicts));
-        acceptable &= trial::count(&verdicts, Verdict::Passed) as f64 >= REQUIRED_SHARE * verdicts.len() as f64;
+        acceptable &= trial::count(&verdicts, Verdict::Passed) as f64 >= S::REQUIRED_SHARE * verdicts.len() as f64;
         acceptable &= subjects.iter().zip(verdicts).all(|(subject, verdict)| match verdict {
             Verdict::Passed | Verdict::Refused => true,
             Verdict::Crashed => false,
-            Verdict::Wrong => level > 0 && BROKEN_BY_OPTIMISING.contains(&&*subject.name),
+            Verdict::Wrong => level > 0 && S::BROKEN_BY_OPTIMISING.contains(&&*subject.name),
         });
     }
-    ensure!(acceptable, "{}% must pass, and the others must be refused with a message", 100.0 * REQUIRED_SHARE);
+    ensure!(acceptable, "{}% must pass, and the others must be refused with a message", 100.0 * S::REQUIRED_SHARE);
     Ok(())
 }
 
 /// The files in `folder` that end in `suffix`, each named by `prefix` and the rest of its file name.
-fn files(folder: &Path, prefix: &str, suffix: &str) -> Result<Vec<(String, PathBuf)>> {
+pub fn files(folder: &Path, prefix: &str, suffix: &str) -> Result<Tests> {
     let entry = |file: String| (format!("{prefix}{}", &file[..file.len() - suffix.len()]), folder.join(file));
     Ok(names_ending(folder, suffix)?.into_iter().map(entry).collect())
 }
 
 /// Converts the selected tests that have not been tried yet, and returns the modules of those that are usable.
-fn prepare(workspace: &Workspace, options: &Options) -> Result<Vec<(String, PathBuf)>> {
-    let (sources, folder) = (fetch(workspace)?, workspace.folder("torture")?);
-    let tests = options.select([files(&sources, "", ".c")?, files(&sources.join("ieee"), "ieee-", ".c")?].concat());
+fn prepare<S: Suite>(workspace: &Workspace, suite: &S, options: &Options) -> Result<Tests> {
+    let (tests, folder) = (options.select(suite.tests(&fetch(workspace)?)?), workspace.prepared(S::NAME)?);
     let module = |name: &str| folder.join(format!("{name}.raw.ll"));
 
     let log = File::options().create(true).append(true).open(folder.join("status.tsv"))?;
@@ -97,14 +112,19 @@ fn prepare(workspace: &Workspace, options: &Options) -> Result<Vec<(String, Path
         eprintln!("preparing {} tests", untried.len());
     }
     workspace.parallel(&untried, |(name, source)| {
-        let status = convert(source, &module(name), workspace.scratch()?.path())?;
+        let scratch = workspace.scratch()?;
+        let status = suite.convert(source, scratch.path())?;
+        if status == USABLE {
+            fs::rename(scratch.path().join("test.ll"), module(name))?;
+        }
         Ok((&log).write_all(format!("{name}\t{status}\n").as_bytes())?)
     })?;
     Ok(tests.into_iter().map(|(name, _)| (name.clone(), module(&name))).filter(|(_, module)| module.exists()).collect())
 }
 
-fn fetch(workspace: &Workspace) -> Result<PathBuf> {
-    let folder = workspace.folder("sources")?.join("gcc-torture");
+/// GCC's `testsuite` folder.
+pub fn fetch(workspace: &Workspace) -> Result<PathBuf> {
+    let folder = workspace.folder("sources")?.join("gcc-testsuite");
     if !folder.exists() {
         let scratch = workspace.scratch()?;
         let only = |folder: &Path, suffix: &str| -> Result<PathBuf> {
@@ -114,50 +134,25 @@ fn fetch(workspace: &Workspace) -> Result<PathBuf> {
         command!("apt-get", "download", "gcc-12-source").current_dir(&scratch).succeed()?;
         command!("dpkg-deb", "-x", only(scratch.path(), ".deb")?, scratch.path()).succeed()?;
         let archive = only(&scratch.path().join("usr/src/gcc-12"), ".tar.xz")?;
-        command!("tar", "-xf", archive, "--strip-components=4", "--wildcards", "*/gcc.c-torture/execute/*")
+        command!("tar", "-xf", archive, "--strip-components=2", "--wildcards")
+            .args(FOLDERS.map(|folder| format!("*/gcc/testsuite/{folder}/*")))
             .current_dir(&scratch)
             .succeed()?;
-        fs::rename(scratch.path().join("execute"), &folder)?;
+        fs::rename(scratch.path().join("testsuite"), &folder)?;
     }
     Ok(folder)
 }
 
-fn semantic_options(source: &str) -> impl Iterator<Item = &str> {
+/// The words of a test's `dg-options` and `dg-additional-options` lines.
+fn options_of(source: &str) -> impl Iterator<Item = &str> {
     let directives =
         source.lines().filter(|line| line.contains("dg-options") || line.contains("dg-additional-options"));
-    let words = directives.flat_map(|line| line.split([' ', '\t', '"', '{', '}']));
-    words.filter(|word| SEMANTIC_OPTIONS.iter().any(|option| word.starts_with(option)))
+    directives.flat_map(|line| line.split([' ', '\t', '"', '{', '}']))
 }
 
-/// Writes `module` if the test is usable. Returns the test's status.
-fn convert(source: &Path, module: &Path, scratch: &Path) -> Result<&'static str> {
-    let text = read_text(source)?;
-    if text.contains("gcc_tmpnam.h") {
-        return Ok("writes-files");
-    }
-    let clang = |flags: &[&str]| {
-        let mut clang = command!(CLANG, "-w", "-fpermissive", "-Wno-return-mismatch", "-std=gnu89", source);
-        clang.args(semantic_options(&text)).args(flags);
-        clang
-    };
-    let link = || command!("gcc", "test.o", "-lm", "-o", "test");
-    let test = || command!(scratch.join("test"));
-    let llc = command!(LLC, "-O0", "-relocation-model=pic", "-filetype=obj", "test.ll", "-o", "test.o");
-    let stages: [(&str, Vec<Command>); 3] = [
-        ("clang-cannot-build", vec![clang(&["-O0", "-c", "-o", "test.o"]), link()]),
-        ("fails-at-O0", vec![test()]),
-        // `-O2` defines `__OPTIMIZE__`, and some tests then link only once dead calls are folded away.
-        ("raw-ir-fails-at-O0", vec![clang(&[&RAW_IR[..], &["-S", "-o", "test.ll"]].concat()), llc, link(), test()]),
-    ];
-    for (failure, steps) in stages {
-        for mut step in steps {
-            if !step.current_dir(scratch).attempt(CPU_SECONDS)?.status.success() {
-                return Ok(failure);
-            }
-        }
-    }
-    fs::rename(scratch.join("test.ll"), module)?;
-    Ok("ok")
+/// Whether an option changes what a program means, on any target.
+fn is_semantic(option: &str) -> bool {
+    ["-fwrapv", "-fno-strict-", "-fgnu89-inline", "-fno-builtin", "-std="].iter().any(|start| option.starts_with(start))
 }
 
 #[cfg(test)]
@@ -165,6 +160,7 @@ mod tests {
     #[test]
     fn keeps_only_options_that_change_meaning() {
         let source = "/* { dg-options \"-O2 -fwrapv -std=c99\" } */\n/* -fno-builtin */\nint main() {}";
-        assert_eq!(super::semantic_options(source).collect::<Vec<_>>(), ["-fwrapv", "-std=c99"]);
+        let kept: Vec<_> = super::options_of(source).filter(|option| super::is_semantic(option)).collect();
+        assert_eq!(kept, ["-fwrapv", "-std=c99"]);
     }
 }
