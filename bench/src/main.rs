@@ -20,6 +20,7 @@ mod loops;
 mod measure;
 mod nests;
 mod options;
+mod pgo;
 mod plugins;
 mod process;
 mod projects;
@@ -98,6 +99,8 @@ enum Task {
     Shared(shared::Options),
     /// Run the corpus under each plugin in `plugins/`
     Plugins(plugins::Options),
+    /// Profile Lua and SQLite with the `pgo` plugin, and run them on another input
+    Pgo(pgo::Options),
     /// Have AFL++ find a planted crash, guided by the coverage plugin
     Afl,
     /// Run plugins of the frozen SDK in a host that has gained a function and an opcode
@@ -136,6 +139,7 @@ fn run(cli: Cli) -> Result<()> {
         Task::Scaling(options) => scaling::run(workspace, options),
         Task::Shared(options) => shared::run(workspace, options),
         Task::Plugins(options) => plugins::run(workspace, options),
+        Task::Pgo(options) => pgo::run(workspace, options),
         Task::Afl => plugins::afl::run(workspace),
         Task::Frozen => plugins::frozen::run(workspace),
         Task::Instructions(options) => instructions::run(workspace, options),

@@ -27,12 +27,16 @@ pub struct Options {
 }
 
 #[derive(Clone, Copy, PartialEq, Debug, ValueEnum)]
-enum Plugin {
+pub enum Plugin {
     Coverage,
     Dot,
     Obfuscate,
+    /// It has a subcommand of its own.
+    #[value(skip)]
+    Pgo,
     Pressure,
     Profile,
+    Taint,
     ZeroLocals,
 }
 
@@ -43,6 +47,8 @@ impl Plugin {
             Self::Coverage => &["heddle-coverage"],
             Self::Dot => &["heddle-dot"],
             Self::Obfuscate => &["heddle-obfuscate"],
+            Self::Pgo => &["heddle-pgo"],
+            Self::Taint => &["heddle-taint"],
             Self::Pressure => &["heddle-pressure", "heddle-pressure-report"],
             Self::Profile => &["heddle-profile"],
             Self::ZeroLocals => &[],
@@ -50,7 +56,7 @@ impl Plugin {
     }
 
     /// Builds it, and returns the flags that load it.
-    fn build(self, workspace: &Workspace) -> Result<Vec<String>> {
+    pub fn build(self, workspace: &Workspace) -> Result<Vec<String>> {
         if self == Self::ZeroLocals {
             let library = workspace.folder("plugins")?.join("zero-locals.so");
             let source = "plugins/zero-locals/zero-locals.c";

@@ -553,6 +553,7 @@ enum {
     HEDDLE_PROPERTY_KEY_ONLY_WITH = 29,
     HEDDLE_PROPERTY_KEY_REASON = 30,
     HEDDLE_PROPERTY_KEY_READS_CALLEES = 31,
+    HEDDLE_PROPERTY_KEY_LASTING = 40,
 };
 
 typedef uint64_t HeddleOptionKind;
@@ -617,6 +618,48 @@ enum {
     HEDDLE_DEFINITION_KIND_COMMON = 3,
     HEDDLE_DEFINITION_KIND_ALIAS = 4,
     HEDDLE_DEFINITION_KIND_VERSION = 5,
+};
+
+typedef uint8_t HeddleHolder;
+enum {
+    HEDDLE_HOLDER_VALUE = 0,
+    HEDDLE_HOLDER_BLOCK = 1,
+    HEDDLE_HOLDER_EDGE = 2,
+    HEDDLE_HOLDER_SYMBOL = 3,
+};
+
+typedef uint8_t HeddleMerge;
+enum {
+    HEDDLE_MERGE_SURVIVOR = 0,
+    HEDDLE_MERGE_AGREEMENT = 1,
+    HEDDLE_MERGE_UNION = 2,
+    HEDDLE_MERGE_INTERSECTION = 3,
+    HEDDLE_MERGE_MAX = 4,
+    HEDDLE_MERGE_MIN = 5,
+    HEDDLE_MERGE_SUM = 6,
+};
+
+typedef uint8_t HeddleScalar;
+enum {
+    HEDDLE_SCALAR_U8 = 0,
+    HEDDLE_SCALAR_U16 = 1,
+    HEDDLE_SCALAR_U32 = 2,
+    HEDDLE_SCALAR_U64 = 3,
+    HEDDLE_SCALAR_I8 = 4,
+    HEDDLE_SCALAR_I16 = 5,
+    HEDDLE_SCALAR_I32 = 6,
+    HEDDLE_SCALAR_I64 = 7,
+    HEDDLE_SCALAR_F32 = 8,
+    HEDDLE_SCALAR_F64 = 9,
+    HEDDLE_SCALAR_FLAG = 10,
+    HEDDLE_SCALAR_TAG = 11,
+};
+
+typedef uint8_t HeddleLoss;
+enum {
+    HEDDLE_LOSS_COPY = 1,
+    HEDDLE_LOSS_REPLACEMENT = 2,
+    HEDDLE_LOSS_MOVE = 4,
 };
 
 typedef uint32_t HeddleType;
@@ -1064,11 +1107,36 @@ typedef struct HeddleFragment {
 } HeddleFragment;
 static_assert(sizeof(HeddleFragment) == 32, "a foreign layout");
 
+typedef struct HeddleField {
+    HeddleStr name;
+    HeddleScalar scalar;
+    uint32_t count;
+} HeddleField;
+static_assert(sizeof(HeddleField) == 24, "a foreign layout");
+
+typedef struct HeddleFieldSlice {
+    const HeddleField *start;
+    size_t len;
+} HeddleFieldSlice;
+
+typedef struct HeddleLastingRecord {
+    HeddleStr name;
+    HeddleStr metadata;
+    HeddleFieldSlice fields;
+    HeddleHolder holder;
+    HeddleMerge merge;
+    HeddleLoss losses;
+} HeddleLastingRecord;
+static_assert(sizeof(HeddleLastingRecord) == 56, "a foreign layout");
+
 typedef struct HeddleHost2 {
     const void *next;
     void (*emit_fragment)(HeddleView *view, const HeddleFragment *fragment);
+    HeddleU8Slice (*lasting)(HeddleView *view, const HeddleLastingRecord *component, bool is_writing);
+    void (*symbol_item)(HeddleView *view, const HeddleLastingRecord *component, HeddleSymbol symbol, uint8_t *item);
+    void (*set_symbol_item)(HeddleView *view, const HeddleLastingRecord *component, HeddleSymbol symbol, const uint8_t *item);
 } HeddleHost2;
-static_assert(sizeof(HeddleHost2) == 16, "a foreign layout");
+static_assert(sizeof(HeddleHost2) == 40, "a foreign layout");
 
 // No value, block or symbol.
 #define HEDDLE_NONE UINT32_MAX

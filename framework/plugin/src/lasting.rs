@@ -34,7 +34,7 @@ use std::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::abi::{Field, LastingRecord, Loss, PropertyKey, Record, Slice, Str};
+use crate::abi::{Field, LASTING_WORD, LastingRecord, Loss, PropertyKey, Record, Slice, Str};
 use crate::record::{as_text, join_u64, push_text, split_u64};
 use crate::{Block, Function, Id, Module, Pass, Symbol, Value};
 
@@ -214,6 +214,12 @@ impl Pass {
 
 /// Components of values and of blocks.
 impl Function<'_> {
+    /// Whether any lasting component has been set in this function.
+    #[inline]
+    pub fn has_items(&self) -> bool {
+        self.view().reserved[LASTING_WORD] != 0
+    }
+
     /// Every entity's item, by its index; or nothing at all, if none has been set in this function.
     #[inline]
     pub fn items<H: Id, T: Item>(&self, component: &Lasting<H, T>) -> &[T] {

@@ -4,6 +4,7 @@
 //! depends only on constant arguments is free, as are accesses to the caller's slots, which `sroa` will remove.
 
 use heddle_plugin::analysis::Loops;
+use heddle_plugin::toolkit::Counts;
 use heddle_plugin::{Attributes, Block, Function, List, Opcode};
 
 use super::Site;
@@ -33,12 +34,26 @@ pub enum Place {
     Cold,
     Ordinary,
     InLoop,
+    /// A profile has found it among the program's busiest.
+    Hot,
 }
 
 impl Place {
-    pub fn new(function: &Function<'_>, loops: Loops<'_>, block: Block, frequency: f32) -> Self {
+    pub fn new(
+        function: &Function<'_>,
+        loops: Loops<'_>,
+        counts: Option<&Counts<'_>>,
+        block: Block,
+        frequency: f32,
+    ) -> Self {
         if function.opcode(function.terminator(block)) == Opcode::Unreachable {
             Self::Cold
+        } else if let Some(counts) = counts {
+            match counts.get(block) {
+                0 => Self::Cold,
+                _ if counts.is_hot(block) => Self::Hot,
+                _ => Self::Ordinary,
+            }
         } else if loops.depth(block) > 0 && frequency > COLD {
             Self::InLoop
         } else if loops.depth(block) > 0 || frequency > COLD {
@@ -71,6 +86,7 @@ struct Limits {
 pub struct Policy<'s> {
     threshold: i64,
     sole_threshold: i64,
+    hot_threshold: i64,
     loop_factor: i64,
     known: List<'s, Known>,
 }
@@ -83,6 +99,7 @@ impl<'s> Policy<'s> {
         Self {
             threshold: option("threshold") / divisor,
             sole_threshold: option("sole-threshold") / divisor,
+            hot_threshold: option("hot-threshold") / divisor,
             loop_factor: option("loop-factor"),
             known: function.list(),
         }
@@ -102,7 +119,11 @@ impl<'s> Policy<'s> {
         let is_sole_call = site.callee.mentions() == 1 && function.symbol_info(site.symbol).linkage.is_local();
         let is_hinted = site.attributes.intersects(Attributes::INLINE_HINT | Attributes::HOT);
         let base = if is_sole_call { self.sole_threshold } else { self.threshold };
-        let by_place = if place == Place::InLoop { base * self.loop_factor } else { base };
+        let by_place = match place {
+            Place::Hot => self.hot_threshold.max(base * self.loop_factor),
+            Place::InLoop => base * self.loop_factor,
+            _ => base,
+        };
         let other = by_place.max(if is_hinted { self.threshold * HINT_FACTOR } else { 0 });
         match place {
             Place::Cold => Limits { leaf: other / COLD_DIVISOR, other: other / COLD_DIVISOR },

@@ -10,6 +10,7 @@ mod expand;
 mod unoptimized;
 
 use heddle_plugin::analysis::{Frequencies, LoopId, Loops};
+use heddle_plugin::toolkit::Counts;
 use heddle_plugin::{Attributes, Block, Callee, Function, List, Opcode, Pass, Symbol, Tail, Value};
 
 /// A larger callee is offered only if it insists or has one caller, so that cached callers survive edits to it.
@@ -25,6 +26,7 @@ pub fn pass() -> Pass {
         .reads_callees(LARGEST_CALLEE)
         .integer_option("threshold", 12, "The cost, about one an instruction, up to which a callee is inlined")
         .integer_option("sole-threshold", 80, "The same for a local function's only call, which adds no code")
+        .integer_option("hot-threshold", 300, "The same for a call that a profile has found hot")
         .integer_option("loop-factor", 5, "What both thresholds are multiplied by for a call in a loop")
         .cacheable()
 }
@@ -128,10 +130,11 @@ fn run(function: &mut Function<'_>) {
     scan_calls(function);
     let loops = Loops::of(function);
     let frequencies = Frequencies::of(function);
+    let counts = Counts::of(function, loops, frequencies);
     let mut sites = function.list();
     for &block in loops.blocks(LoopId::ROOT) {
         for site in function.instructions(block).filter_map(|value| Site::at(function, value)) {
-            sites.push((site, cost::Place::new(function, loops, block, frequencies.get(block))));
+            sites.push((site, cost::Place::new(function, loops, counts.as_ref(), block, frequencies.get(block))));
         }
     }
     if !sites.is_empty() {

@@ -40,7 +40,7 @@ pub struct CompileArguments {
     /// Verify after every pass, and recompute the analyses that it claims to preserve
     #[arg(long, help_heading = "Looking inside")]
     pub verify_each: bool,
-    /// Show an analysis, such as liveness, loops or lattice, beside the IR
+    /// Show an analysis, such as liveness, loops or lattice, or a lasting component, beside the IR
     #[arg(long, value_name = "ANALYSIS", value_delimiter = ',', help_heading = "Looking inside")]
     pub print: Vec<String>,
     /// Write each function to standard error after this pass

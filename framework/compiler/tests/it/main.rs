@@ -15,6 +15,7 @@ mod foreign_target;
 mod inspection;
 mod jit;
 mod kernels;
+mod lasting;
 mod layering;
 mod legalize;
 mod linking;

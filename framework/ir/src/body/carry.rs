@@ -46,8 +46,10 @@ impl Body {
         if copy == original || ours.opcode.is_constant() || theirs.opcode.is_constant() {
             return;
         }
+        let is_new = copy.index() >= self.first_new_value;
         let event = if (ours.opcode, ours.ty) == (theirs.opcode, theirs.ty) { Loss::COPY } else { Loss::REPLACEMENT };
-        for spec in self.lasting_on(Holder::Value) {
+        // A value that was already there is no copy, whatever source it takes.
+        for spec in self.lasting_on(Holder::Value).into_iter().filter(|_| is_new) {
             match self.item(spec, copy.index()) {
                 None => self.pass_on(spec, event, original.index(), copy.index()),
                 Some(own) if self.item(spec, original.index()).is_none_or(|other| other == own) => {}
@@ -75,10 +77,9 @@ impl Body {
         let is_fresh = new.index() >= self.first_new_value && new > old && self.use_lists()[new.index()].len == 0;
         for spec in self.lasting_on(Holder::Value) {
             match (self.item(spec, old.index()), self.item(spec, new.index())) {
-                (None, None) => {}
+                (ours, theirs) if ours == theirs && (is_fresh || ours.is_none()) => {}
                 (None, _) if is_fresh || opcode != new_opcode => {}
                 (_, None) if is_fresh => self.pass_on(spec, Loss::REPLACEMENT, old.index(), new.index()),
-                (ours, theirs) if is_fresh && ours == theirs => {}
                 _ => self.merge_rows(spec, new.index(), old.index()),
             }
         }

@@ -30,7 +30,11 @@ impl<'a> Builder<'a> {
             attributes if attributes.contains(Attributes::OPT_NONE) => Contents::CODE,
             attributes if attributes.contains(Attributes::HOT) => Contents::HOT_CODE,
             attributes if attributes.contains(Attributes::COLD) => Contents::COLD_CODE,
-            _ => Contents::CODE,
+            _ => match self.module[symbol].profile() {
+                Some(profile) if profile.calls == 0 => Contents::COLD_CODE,
+                Some(profile) if profile.calls >= profile.hot => Contents::HOT_CODE,
+                _ => Contents::CODE,
+            },
         };
         let section = self.home_section(symbol, contents, is_separate);
         let start = self.place_part(section, &code.code, info.align);

@@ -61,7 +61,7 @@ impl<'a> Attachments<'a> {
     fn put_weights(&mut self, mut weights: Vec<u64>, probability: Option<Option<f32>>) {
         const TOTAL: u64 = 1 << 16;
         match probability {
-            Some(None) => return,
+            Some(None) if weights.contains(&0) => return,
             Some(Some(probability)) => {
                 let total = weights[0].saturating_add(weights[1]);
                 if total == 0 || (weights[0] as f32 / total as f32 - probability).abs() > 2.0 / TOTAL as f32 {
@@ -70,7 +70,7 @@ impl<'a> Attachments<'a> {
                     weights = vec![taken, total.saturating_sub(taken)];
                 }
             }
-            None => {}
+            _ => {}
         }
         let largest = weights.iter().copied().max().unwrap_or(0);
         if weights.len() > 1 && largest != 0 {

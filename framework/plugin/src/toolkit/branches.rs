@@ -7,6 +7,7 @@ use crate::lasting::WEIGHTS;
 use crate::{Block, FloatPredicate, Function, IntPredicate, Opcode, Value};
 
 const SELDOM: f32 = 0.375;
+const LEAST: f32 = 1.0 / 65536.0;
 const UNEXPECTED: f32 = 1.0 / 2000.0;
 
 /// The weight of each edge out of a block, if the program gives any.
@@ -30,6 +31,12 @@ pub fn set_weights(function: &mut Function<'_>, block: Block, weights: &[u64]) {
 pub fn stated_probability(function: &Function<'_>, branch: Value) -> Option<f32> {
     if let Some(probability) = function.inst(branch).probability() {
         return Some(probability);
+    }
+    // The counts of a profile stay on the edges when a pass makes the branch anew.
+    if let &[first @ (1..), second @ (1..)] =
+        function.block_of(branch).map_or(&[][..], |it| function.edge_items(&WEIGHTS, it))
+    {
+        return Some((first as f32 / (first as f32 + second as f32)).clamp(LEAST, 1.0 - LEAST));
     }
     let condition = function.operand(branch, 0);
     let (tested, bound, predicate) = match function.opcode(condition) {

@@ -143,6 +143,12 @@ impl<'s> Cloner<'s> {
                     && let Some(only) = only_incoming(function, original, entering)
                 {
                     self.values[original] = only;
+                    if function.has_items() {
+                        // The host must see a copy come and go, to pass its items on.
+                        let copy = function.add_phi(home, inst.ty, &[]);
+                        function.copy_source(copy, original);
+                        function.replace(copy, only);
+                    }
                     continue;
                 }
                 function.add_phi(home, inst.ty, &[])

@@ -11,7 +11,7 @@
 //! | Know something of an integer | [`KnownBits`], [`Interval`] |
 //! | Evaluate an operation on constants | [`fold`] |
 //! | Write a computation as a formula | [`expression`](crate::expression) |
-//! | Know how often code runs | [`branches`], and the [`Frequencies`](crate::analysis::Frequencies) analysis |
+//! | Know how often code runs | [`branches`], [`Counts`], and the [`Frequencies`](crate::analysis::Frequencies) analysis |
 //!
 //! Unlike an [analysis](crate::analysis), a tool is compiled into the plugin and works on the function as it now is.
 
@@ -19,6 +19,7 @@ pub mod alias;
 pub mod branches;
 mod chains;
 mod cloner;
+mod counts;
 mod evolution;
 pub mod fold;
 mod induction;
@@ -32,6 +33,7 @@ mod trips;
 
 pub use chains::Chains;
 pub use cloner::Cloner;
+pub use counts::Counts;
 pub use evolution::{Affine, Evolution, Trip};
 pub use induction::{Induction, Recurrence};
 pub use interval::Interval;

@@ -1,6 +1,8 @@
 //! `switch`: cases become ranges, runs of close ranges become bit tests or jump tables, and a balanced tree of
-//! comparisons finds the right one.
+//! comparisons finds the right one. With weights, the tree is balanced by those, and a case that is taken most of the time
+//! is tried first.
 
+use heddle_plugin::toolkit::branches::weights;
 use heddle_plugin::{Opcode, Value};
 use smallvec::SmallVec;
 
@@ -15,6 +17,8 @@ const MIN_BIT_TEST_RANGES: usize = 3;
 const MAX_BIT_TEST_EDGES: usize = 3;
 /// So few groups are tried one after another.
 const MAX_LINEAR: usize = 3;
+/// A range with this share of the weight is tried before the rest.
+const DOMINANT: f32 = 0.6;
 
 /// Consecutive cases that take one edge.
 #[derive(Clone, Copy)]
@@ -22,6 +26,8 @@ struct Range {
     low: i64,
     high: i64,
     edge: u32,
+    /// 0 if the switch has no weights.
+    weight: f32,
 }
 
 /// The steps that a target makes a `switch` of. They are all one machine instruction.
@@ -58,6 +64,24 @@ fn span(ranges: &[Range]) -> i128 {
     i128::from(ranges[ranges.len() - 1].high) - i128::from(ranges[0].low) + 1
 }
 
+fn weight(ranges: &[Range]) -> f32 {
+    ranges.iter().map(|range| range.weight).sum()
+}
+
+/// How many groups lie below the comparison that halves their weight. Each side keeps at least an eighth of them.
+fn pivot(groups: &[&[Range]]) -> usize {
+    let (total, least) = (groups.iter().map(|group| weight(group)).sum::<f32>(), groups.len().div_ceil(8));
+    if total == 0.0 {
+        return groups.len() / 2;
+    }
+    let mut below = 0.0;
+    let is_in_lower_half = |group: &&&[Range]| {
+        below += weight(group);
+        below - weight(group) / 2.0 < total / 2.0
+    };
+    groups.iter().take_while(is_in_lower_half).count().clamp(least, groups.len() - least)
+}
+
 fn distinct_edges(ranges: &[Range]) -> SmallVec<[u32; MAX_BIT_TEST_EDGES + 1]> {
     let mut edges = SmallVec::new();
     for range in ranges {
@@ -92,16 +116,20 @@ pub fn select_switch<'a, 's: 'a, S: Select<'a, 's> + SwitchSteps<S::Isa>>(select
     let (successors, operands) = (function.successors(selector.source_block()), function.operands(switch));
     let (ty, default) = (function.ty(operands[0]), selector.edge_to(successors[0]));
     let mut ranges = function.list();
-    for (&case, &successor) in operands.iter().zip(successors).skip(1) {
+    let weights = weights(function, selector.source_block()).unwrap_or_default();
+    for (index, (&case, &successor)) in operands.iter().zip(successors).enumerate().skip(1) {
         let Some(bits) = function.const_bits(case) else { return selector.refuse_operation(function.inst(switch)) };
         let number = if ty.bits() < 32 { bits as i64 } else { ty.sign_extend(bits) };
-        ranges.push(Range { low: number, high: number, edge: selector.edge_to(successor) });
+        let weight = weights.get(index).map_or(0.0, |&weight| weight as f32);
+        ranges.push(Range { low: number, high: number, edge: selector.edge_to(successor), weight });
     }
     ranges.retain(|range| range.edge != default);
     ranges.sort_unstable_by_key(|range| range.low);
     ranges.dedup_by(|next, range| {
         let continues = range.edge == next.edge && range.high + 1 == next.low;
-        range.high = if continues { next.high } else { range.high };
+        if continues {
+            (range.high, range.weight) = (next.high, range.weight + next.weight);
+        }
         continues
     });
     let (mut groups, mut rest) = (function.list(), &ranges[..]);
@@ -112,7 +140,16 @@ pub fn select_switch<'a, 's: 'a, S: Select<'a, 's> + SwitchSteps<S::Isa>>(select
     }
 
     let is_one_number = |group: &&[Range]| span(group) == 1 && i32::try_from(group[0].low).is_ok();
-    let registers = selector.start_switch(operands[0], groups.iter().all(is_one_number));
+    let total: f32 = weights.iter().map(|&weight| weight as f32).sum();
+    let dominant = ranges.iter().find(|range| range.weight > DOMINANT * total && ranges.len() > 1).copied();
+    // If it is part of a table, it stays there too.
+    groups.retain(|group| group.len() > 1 || dominant.is_none_or(|range| range.low != group[0].low));
+    let is_plain = groups.iter().all(is_one_number) && dominant.is_none_or(|range| is_one_number(&&[range][..]));
+    let registers = selector.start_switch(operands[0], is_plain);
+    if let Some(range) = dominant {
+        let cond = selector.test_range(registers, range.low, range.high);
+        selector.step(Control::JumpIf(cond, Goal::Edge(range.edge)));
+    }
     let is_total = function.first(successors[0]).is_some_and(|first| function.opcode(first) == Opcode::Unreachable);
     Lowering { selector, registers, default, is_total }.search(&groups);
 }
@@ -121,7 +158,7 @@ impl<'a, 's: 'a, S: Select<'a, 's> + SwitchSteps<S::Isa, Registers = R>, R: Copy
     /// Recurses to a depth that is the logarithm of the number of groups.
     fn search(&mut self, groups: &[&[Range]]) {
         if groups.len() > MAX_LINEAR {
-            let ((below, above), upper_half) = (groups.split_at(groups.len() / 2), self.selector.new_label());
+            let ((below, above), upper_half) = (groups.split_at(pivot(groups)), self.selector.new_label());
             let cond = self.selector.test_at_least(self.registers, above[0][0].low);
             self.selector.step(Control::JumpIf(cond, Goal::Local(upper_half)));
             self.search(below);

@@ -88,6 +88,8 @@ static FRONT_END: List = List::new(
     -mcmodel=default -mcmodel=small -mframe-pointer=* -mstack-alignment=* -mstack-probe-size=*
     -mstack-protector-guard=* -mstack-protector-guard-* -mstackrealign -no-implicit-float
 
+    -fprofile-instrument-use=clang -fprofile-instrument-use-path=*
+
     -fopenmp -fopenmp-extensions -fopenmp-simd -fopenmp-version=* -fnoopenmp-use-tls
 
     -debug-forward-template-params -debug-info-kind=constructor -debug-info-kind=limited -debug-info-kind=line-tables-only

@@ -9,6 +9,8 @@ use crate::scalar::simplify::rules::language::Graph;
 
 /// How much may run on both paths, selections included, to save a branch.
 const BUDGET: u32 = 5;
+/// A branch that goes one way less often than this costs less than selecting does.
+const LOPSIDED: f32 = 0.05;
 const MAX_SELECTIONS: u32 = 3;
 /// The most instructions in an arm, those that cost nothing included.
 const MAX_ARM: usize = 12;
@@ -56,7 +58,8 @@ fn collapse(editor: &mut Editor, head: Block, arm: Block, join: Block) -> bool {
     let (Some(yes), Some(no)) = (side(editor, head, 0, join), side(editor, head, 1, join)) else { return false };
     let condition = editor.operand(branch, 0).value;
     // A branch that the program calls lopsided is predicted well, and nearly free.
-    let budget = if branch.probability().is_some() { 0 } else { BUDGET };
+    let is_lopsided = |first: f32| first.min(1.0 - first) < LOPSIDED;
+    let budget = if branch.probability().is_some_and(is_lopsided) { 0 } else { BUDGET };
     if editor.is_constant(condition) || cost(editor, join, condition, [yes, no]).is_none_or(|cost| cost > budget) {
         return false;
     }
@@ -73,6 +76,7 @@ fn collapse(editor: &mut Editor, head: Block, arm: Block, join: Block) -> bool {
         let stored = editor.insert(Inst::new(Opcode::Select, editor.ty(choices[1])), &choices);
         editor.function.move_before(kept, branch.value);
         editor.set_operand(kept, 1, stored);
+        editor.function.replace_uses(twin, kept);
         editor.erase(twin);
     }
     let phis = editor.collect(editor.phis(join));
