@@ -105,6 +105,8 @@ enum Task {
     Afl,
     /// Run plugins of the frozen SDK in a host that has gained a function and an opcode
     Frozen,
+    /// Build a copy of `licm` as a third party's plugin, which must give the same bytes
+    Outside(corpus::Selection),
     /// Compare the instructions that compiling Lua takes with the recorded figure
     Instructions(instructions::Options),
     /// Check and measure the kernel targets
@@ -142,6 +144,7 @@ fn run(cli: Cli) -> Result<()> {
         Task::Pgo(options) => pgo::run(workspace, options),
         Task::Afl => plugins::afl::run(workspace),
         Task::Frozen => plugins::frozen::run(workspace),
+        Task::Outside(selection) => plugins::outside::run(workspace, selection),
         Task::Instructions(options) => instructions::run(workspace, options),
         Task::Kernels(options) => kernels::run(workspace, options),
         Task::Install => install::run(workspace),

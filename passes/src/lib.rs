@@ -6,6 +6,7 @@
 
 mod analysis;
 mod inline;
+mod instrument;
 mod kernel;
 mod loops;
 mod memory;
@@ -26,6 +27,8 @@ pub fn passes() -> Vec<heddle_plugin::Pass> {
         scalar::gvn::pass(),
         inline::pass(),
         inline::mandatory_pass(),
+        instrument::pass(),
+        instrument::late_pass(),
         loops::licm::pass(),
         loops::rotate::pass(),
         scalar::sccp::pass(),

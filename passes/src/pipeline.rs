@@ -7,7 +7,7 @@
 //! a stage and their neighbours, so a released instance keeps its name, its stage and its order among the others. A
 //! further instance in a stage takes a name of its own.
 
-use heddle_plugin::target::{KERNELS, WAVES};
+use heddle_plugin::target::{HOOKS, KERNELS, WAVES};
 use heddle_plugin::{Pass, Stage};
 
 /// One run of a pass.
@@ -54,6 +54,7 @@ impl Instance {
 #[rustfmt::skip]
 const PIPELINE: &[(Stage, &[Instance])] = &[
     (Stage::Start, &[
+        run("instrument-functions", 0),
         run("kernel-entries", 0).only_with(KERNELS),
         run("kernel-builtins", 0).only_with(KERNELS)
             .after(&[("kernel-entries", "that finds barriers by their names in OpenCL")]),
@@ -128,6 +129,8 @@ const PIPELINE: &[(Stage, &[Instance])] = &[
             .after(&[("tail-calls", "any later pass would undo its placement")]),
     ]),
     (Stage::Codegen, &[
+        run("instrument-late", 0).only_with(HOOKS)
+            .before(&[("legalize", "its calls are lowered like any other")]),
         run("kernel-arguments", 0).only_with(KERNELS),
         run("scalarize", 0).only_with(KERNELS)
             .after(&[("kernel-arguments", "that assembles vector arguments from their lanes")]),

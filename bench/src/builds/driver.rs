@@ -130,9 +130,7 @@ fn check_side_effects(shell: &Shell) -> Result<()> {
 }
 
 fn check_fallback(shell: &Shell) -> Result<()> {
-    for (arguments, construct, files) in
-        [("assembly.c", "zmm0", 1), ("answer.c -finstrument-functions", "-finstrument-functions", 2)]
-    {
+    for (arguments, construct, files) in [("assembly.c", "zmm0", 1), ("answer.c -femulated-tls", "-femulated-tls", 2)] {
         let build = shell.attempt(&format!("heddle cc -O2 main.c {arguments} -o program"), "")?;
         let warns = |line: &str| line.contains("warning") && line.contains(construct);
         ensure!(build.status.success() && build.stderr.lines().all(warns), "{arguments}: {}", build.summary());
@@ -162,22 +160,26 @@ fn check_plugin_dependencies(shell: &Shell, marker: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The plugin runs before clang takes over. Where it cannot, not even `-w` hides that.
+/// The plugin runs before clang takes over. Where it cannot, the build fails.
 fn check_fallback_with_plugin(shell: &Shell, marker: &Path) -> Result<()> {
     let flags = format!("--plugin {} --set marker.text=left-by-the-plugin", marker.display());
-    for (arguments, can_run) in [
-        ("assembly.c", true),
-        ("answer.c -S", true),
-        ("answer.c -femulated-tls", true),
-        ("answer.c -flto=thin", true),
-        ("answer.c -save-temps", true),
-        ("answer.c -fsanitize=address", false),
+    let build = |arguments: &str| shell.attempt(&format!("heddle cc -O2 -w -c {arguments} -o marked"), &flags);
+    for arguments in [
+        "assembly.c",
+        "answer.c -S",
+        "answer.c -femulated-tls",
+        "answer.c -flto=thin",
+        "answer.c -save-temps",
+        "answer.c -fsanitize=address",
     ] {
-        let build = shell.attempt(&format!("heddle cc -O2 -w -c {arguments} -o marked"), &flags)?;
-        let is_told = if can_run { build.stderr.is_empty() } else { build.stderr.contains("without Heddle's plugins") };
-        ensure!(build.status.success() && is_told, "{arguments}: {}", build.summary());
-        let has_run = contains_text(&shell.folder.join("marked"), "left-by-the-plugin")?;
-        ensure!(has_run == can_run, "{arguments}: the plugin was wrongly run or skipped");
+        let build = build(arguments)?;
+        ensure!(build.status.success() && build.stderr.is_empty(), "{arguments}: {}", build.summary());
+        ensure!(
+            contains_text(&shell.folder.join("marked"), "left-by-the-plugin")?,
+            "{arguments}: the plugin was skipped"
+        );
     }
+    let refused = build("answer.c -fsanitize=kcfi")?;
+    ensure!(!refused.status.success() && refused.stderr.contains("without Heddle's plugins"), "{}", refused.summary());
     Ok(())
 }

@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 
 use crate::corpus::{self, LUA};
 use crate::debugger::{expect_in_order, gdb};
-use crate::process::{Cost, Run, command};
+use crate::process::{Cost, Finished, Run, command};
 use crate::table::{Table, figure};
 use crate::toolchain::{self, Toolchain};
 use crate::trial::{Form, Subject};
@@ -39,10 +39,11 @@ impl<'a> Lua<'a> {
         Ok(make)
     }
 
-    pub fn check_program(&self, folder: &Path) -> Result<()> {
-        match self.subject.fault(&command!(folder.join("lua")).attempt(self.subject.cpu_seconds)?) {
+    pub fn check_program(&self, folder: &Path) -> Result<Finished> {
+        let run = command!(folder.join("lua")).attempt(self.subject.cpu_seconds)?;
+        match self.subject.fault(&run) {
             Some(fault) => bail!("Lua: {fault}"),
-            None => Ok(()),
+            None => Ok(run),
         }
     }
 

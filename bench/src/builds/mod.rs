@@ -4,6 +4,7 @@ mod driver;
 mod lua;
 mod projects;
 mod remote;
+mod sanitizers;
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -30,6 +31,8 @@ enum Check {
     Driver,
     /// Lua under make, then under gdb
     Make,
+    /// Each sanitiser and kind of coverage beside a plugin; and Lua under make, with `coverage` and AddressSanitizer
+    Sanitizers,
     /// Oniguruma, with its own tests
     Cmake,
     /// Expat, with its own tests
@@ -52,6 +55,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         match check {
             Check::Driver => driver::check(toolchain, &remote::marker(workspace, toolchain)?, folder),
             Check::Make => lua()?.check_make(folder),
+            Check::Sanitizers => sanitizers::check(workspace, &lua()?, folder),
             Check::Cmake => projects::check_cmake(workspace, toolchain, folder),
             Check::Configure => projects::check_configure(workspace, toolchain, folder),
             Check::Ccache => remote::check_ccache(workspace, &lua()?, folder),

@@ -2,6 +2,7 @@
 
 pub mod afl;
 pub mod frozen;
+pub mod outside;
 
 use std::path::{Path, PathBuf};
 
@@ -28,6 +29,7 @@ pub struct Options {
 
 #[derive(Clone, Copy, PartialEq, Debug, ValueEnum)]
 pub enum Plugin {
+    Bounds,
     Coverage,
     Dot,
     Obfuscate,
@@ -44,6 +46,7 @@ impl Plugin {
     /// Those of its libraries that are written in Rust.
     fn packages(self) -> &'static [&'static str] {
         match self {
+            Self::Bounds => &["heddle-bounds"],
             Self::Coverage => &["heddle-coverage"],
             Self::Dot => &["heddle-dot"],
             Self::Obfuscate => &["heddle-obfuscate"],

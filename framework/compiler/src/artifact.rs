@@ -69,6 +69,8 @@ pub struct FunctionResult {
     /// code, and the names that they looked for in vain.
     pub discovered: Vec<Symbol>,
     pub sought: Vec<String>,
+    /// Whether it depends on the source's types too, which no key covers.
+    pub has_read_source: bool,
 }
 
 impl From<Artifact> for FunctionResult {

@@ -94,6 +94,26 @@ impl<'t> Unit<'t> {
         }
     }
 
+    /// Has these symbols come first in the output, in this order.
+    pub fn put_first(&mut self, first: &[Symbol]) {
+        let mut ranks = vec![usize::MAX; self.order.len()];
+        first.iter().enumerate().rev().for_each(|(rank, symbol)| ranks[symbol.index()] = rank);
+        self.order.sort_by_key(|symbol| ranks[symbol.index()]);
+    }
+
+    /// Drops the bodies of the symbols that have been deleted, and the constructors and destructors that go with them.
+    pub fn forget(&mut self, is_deleted: impl Fn(Symbol) -> bool) {
+        for symbol in self.order.iter().filter(|&&symbol| is_deleted(symbol)) {
+            self.artifacts[symbol.index()] = Artifact::Unread;
+        }
+        let module = self.module_mut();
+        for list in [&mut module.constructors, &mut module.destructors] {
+            list.retain(|initializer| {
+                !is_deleted(initializer.function) && !initializer.associated.is_some_and(&is_deleted)
+            });
+        }
+    }
+
     /// Those of these symbols that are functions, and still IR.
     pub fn unfinished(&self, symbols: &[Symbol]) -> Vec<Symbol> {
         let is_unfinished = |&symbol: &Symbol| {

@@ -247,14 +247,39 @@ impl Module {
         self.by_name.find(FxBuildHasher.hash_one(name), is_named).copied()
     }
 
-    /// Adds a symbol to the input. Its name must be new, and must not change afterwards.
+    /// Adds a symbol to the input. Its name must be new, and may change only by [`Self::rename`].
     pub fn add(&mut self, data: SymbolData) -> Symbol {
         debug_assert!(self.shared.is_empty() && self.find(data.name.as_bytes()).is_none());
         let symbol = Symbol::new(self.symbols.len());
         self.symbols.push(data);
+        self.enter_name(symbol);
+        symbol
+    }
+
+    fn enter_name(&mut self, symbol: Symbol) {
         let hash = |symbol: &Symbol| FxBuildHasher.hash_one(self.symbols[symbol.index()].name.as_bytes());
         self.by_name.insert_unique(hash(&symbol), symbol, hash);
-        symbol
+    }
+
+    /// Gives symbols of the input new names, all at once, and the comdats that had their old ones. Fails with a name that
+    /// two symbols would have.
+    pub fn rename(&mut self, names: Vec<(Symbol, String)>) -> Result<(), String> {
+        let mut groups = Vec::new();
+        for (symbol, name) in names {
+            let own = &mut self.symbols[symbol.index()];
+            let old = std::mem::replace(&mut own.name, name);
+            groups.extend(own.comdat.filter(|&group| self.comdats[group as usize].name == old).map(|it| (it, symbol)));
+        }
+        for (group, symbol) in groups {
+            self.comdats[group as usize].name = self[symbol].name.clone();
+        }
+        self.by_name.clear();
+        let mut repeated = Vec::new();
+        for symbol in (0..self.symbols.len()).map(Symbol::new) {
+            repeated.extend(self.find(self[symbol].name.as_bytes()));
+            self.enter_name(symbol);
+        }
+        repeated.into_iter().map(|symbol| self[symbol].name.clone()).min().map_or(Ok(()), Err)
     }
 
     /// The symbol with the name of `data`, which is added if there is none. Callers check that an old one suits them.

@@ -65,8 +65,8 @@ const TABLE: &[(Subject, Support, &str)] = &[
     (Subject::ParameterAttribute, Support::ForBackEnd,
         "alignstack, inalloca, preallocated, swiftasync, swifterror, swiftself"),
 
-    (Subject::VariableAttribute, Support::Hint,
-        "code_model=small, no_sanitize_address, no_sanitize_hwaddress, sanitize_address_dyninit"),
+    (Subject::VariableAttribute, Support::Honoured, "no_sanitize_address, no_sanitize_hwaddress, sanitize_address_dyninit"),
+    (Subject::VariableAttribute, Support::Hint, "code_model=small"),
 
     (Subject::ModuleFlag, Support::Honoured,
         "Debug Info Version, Dwarf Version, DWARF64, SemanticInterposition, cf-protection-return, uwtable, heddle.locations-only"),

@@ -132,6 +132,8 @@ pub struct Section<'a> {
     pub group: Option<SymbolId>,
     /// The linker must keep it even if nothing refers to it.
     pub retained: bool,
+    /// The linker keeps it if it keeps that section, and orders it alike.
+    pub goes_with: Option<SectionId>,
     pub align: u64,
     pub size: u64,
     /// Runs of bytes with their offsets. A later one covers an earlier one; what none covers is padding or zeros.
@@ -141,8 +143,8 @@ pub struct Section<'a> {
 
 impl<'a> Section<'a> {
     pub fn new(name: impl Into<Cow<'a, str>>, kind: SectionKind) -> Self {
-        let (pieces, relocations) = Default::default();
-        Section { name: name.into(), kind, group: None, retained: false, align: 1, size: 0, pieces, relocations }
+        let (group, goes_with, pieces, relocations) = Default::default();
+        Section { name: name.into(), kind, group, retained: false, goes_with, align: 1, size: 0, pieces, relocations }
     }
 
     /// Appends `size` zeros, and returns their offset.

@@ -77,6 +77,9 @@ impl Writer<'_> {
         if section.group.is_some() {
             sh_flags |= elf::SHF_GROUP;
         }
+        if section.goes_with.is_some() {
+            sh_flags |= elf::SHF_LINK_ORDER;
+        }
         if section.retained {
             sh_flags |= elf::SHF_GNU_RETAIN;
         }
@@ -168,17 +171,23 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Writes the file, and then sets what the library could not be told: the machine, and large alignments.
+    /// Writes the file, and then sets what the library could not be told: the machine, links and large alignments.
     fn finish(self) -> Result<Vec<u8>, Error> {
         let mut file = self.object.write().map_err(Error::new)?;
         let (header, _) = pod::from_bytes_mut::<elf::FileHeader64<LittleEndian>>(&mut file).expect("it has a header");
         header.e_machine.set(LittleEndian, self.machine.elf_machine);
         let table = header.e_shoff.get(LittleEndian) as usize;
         let headers = pod::slice_from_all_bytes_mut::<elf::SectionHeader64<LittleEndian>>(&mut file[table..]);
-        let ours = headers.expect("the section headers end the file").iter_mut().filter(|header| {
-            !matches!(header.sh_type.get(LittleEndian), elf::SHT_NULL | elf::SHT_GROUP | elf::SHT_RELA)
-        });
-        for (header, section) in ours.zip(&self.layout.sections) {
+        let headers = headers.expect("the section headers end the file");
+        let is_ours = |&index: &usize| {
+            !matches!(headers[index].sh_type.get(LittleEndian), elf::SHT_NULL | elf::SHT_GROUP | elf::SHT_RELA)
+        };
+        let indices: Vec<usize> = (0..headers.len()).filter(is_ours).collect();
+        for (&index, section) in indices.iter().zip(&self.layout.sections) {
+            let header = &mut headers[index];
+            if let Some(other) = section.goes_with {
+                header.sh_link.set(LittleEndian, indices[other.index()] as u32);
+            }
             if section.align > LARGEST_FILE_ALIGNMENT {
                 header.sh_addralign.set(LittleEndian, section.align);
             }

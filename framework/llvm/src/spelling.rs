@@ -1,6 +1,7 @@
 //! LLVM's words for the things that both the reader and the writer name.
 
-use heddle_plugin::{Attributes, Flags, Opcode};
+use heddle_plugin::{Attributes, Flags, Opcode, SymbolFlags};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// The function attributes that are one flag each.
 pub const FUNCTION_ATTRIBUTES: [(&str, Attributes); 20] = [
@@ -70,4 +71,24 @@ pub fn flags_of(opcode: Opcode) -> Flags {
         _ if (O::FAdd.to_raw()..=O::Reduce.to_raw()).contains(&opcode.to_raw()) => Flags::FAST_MATH,
         _ => Flags::NONE,
     }
+}
+
+/// What a variable may tell AddressSanitizer, each with its bit in bitcode.
+pub const SANITIZER_FLAGS: [(&str, SymbolFlags, u64); 3] = [
+    ("no_sanitize_address", SymbolFlags::NO_SANITIZE_ADDRESS, 1),
+    ("no_sanitize_hwaddress", SymbolFlags::NO_SANITIZE_HWADDRESS, 2),
+    ("sanitize_address_dyninit", SymbolFlags::SANITIZE_DYNAMIC_INIT, 8),
+];
+
+/// The metadata with the words that stand before a function for `-fsanitize=function`, and the attribute that it becomes.
+pub const FUNCTION_TYPE_CHECK: &str = "func_sanitize";
+
+/// The hash by which a `!tbaa` type is known, before its fields.
+pub fn alias_name_hash(name: &[u8]) -> u64 {
+    xxh3_64_with_seed(name, 0)
+}
+
+/// The same, with one more field.
+pub fn with_alias_field(hash: u64, field: u64, offset: u64) -> u64 {
+    xxh3_64_with_seed([field, offset].map(u64::to_le_bytes).as_flattened(), hash)
 }

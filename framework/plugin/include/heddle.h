@@ -355,6 +355,7 @@ enum {
     HEDDLE_PARAM_FLAGS_READ_ONLY = 512,
     HEDDLE_PARAM_FLAGS_ELEMENT_TYPE = 1024,
     HEDDLE_PARAM_FLAGS_PAIR = 2048,
+    HEDDLE_PARAM_FLAGS_NO_UNDEF = 1048576,
 };
 
 typedef uint32_t HeddleConvention;
@@ -435,6 +436,9 @@ enum {
     HEDDLE_SYMBOL_FLAGS_EXTERNALLY_INITIALIZED = 32,
     HEDDLE_SYMBOL_FLAGS_RETAIN = 64,
     HEDDLE_SYMBOL_FLAGS_INTERPOSABLE = 128,
+    HEDDLE_SYMBOL_FLAGS_NO_SANITIZE_ADDRESS = 65536,
+    HEDDLE_SYMBOL_FLAGS_NO_SANITIZE_HWADDRESS = 131072,
+    HEDDLE_SYMBOL_FLAGS_SANITIZE_DYNAMIC_INIT = 262144,
 };
 
 typedef uint8_t HeddlePartKind;
@@ -660,6 +664,45 @@ enum {
     HEDDLE_LOSS_COPY = 1,
     HEDDLE_LOSS_REPLACEMENT = 2,
     HEDDLE_LOSS_MOVE = 4,
+};
+
+typedef uint32_t HeddleHook;
+enum {
+    HEDDLE_HOOK_ENTRY = 0,
+    HEDDLE_HOOK_EXIT = 1,
+};
+
+typedef uint32_t HeddleSourceSubject;
+enum {
+    HEDDLE_SOURCE_SUBJECT_GLOBAL = 0,
+    HEDDLE_SOURCE_SUBJECT_SLOT = 1,
+    HEDDLE_SOURCE_SUBJECT_FUNCTION = 2,
+};
+
+typedef uint16_t HeddleSourceKind;
+enum {
+    HEDDLE_SOURCE_KIND_ARRAY = 1,
+    HEDDLE_SOURCE_KIND_CLASS = 2,
+    HEDDLE_SOURCE_KIND_ENUMERATION = 4,
+    HEDDLE_SOURCE_KIND_PARAMETER = 5,
+    HEDDLE_SOURCE_KIND_FIELD = 13,
+    HEDDLE_SOURCE_KIND_POINTER = 15,
+    HEDDLE_SOURCE_KIND_REFERENCE = 16,
+    HEDDLE_SOURCE_KIND_STRUCT = 19,
+    HEDDLE_SOURCE_KIND_FUNCTION_TYPE = 21,
+    HEDDLE_SOURCE_KIND_TYPEDEF = 22,
+    HEDDLE_SOURCE_KIND_UNION = 23,
+    HEDDLE_SOURCE_KIND_BASE = 28,
+    HEDDLE_SOURCE_KIND_DIMENSION = 33,
+    HEDDLE_SOURCE_KIND_SCALAR = 36,
+    HEDDLE_SOURCE_KIND_CONST = 38,
+    HEDDLE_SOURCE_KIND_ENUMERATOR = 40,
+    HEDDLE_SOURCE_KIND_FUNCTION = 46,
+    HEDDLE_SOURCE_KIND_VARIABLE = 52,
+    HEDDLE_SOURCE_KIND_VOLATILE = 53,
+    HEDDLE_SOURCE_KIND_RESTRICT = 55,
+    HEDDLE_SOURCE_KIND_RVALUE_REFERENCE = 66,
+    HEDDLE_SOURCE_KIND_ATOMIC = 71,
 };
 
 typedef uint32_t HeddleType;
@@ -1107,6 +1150,20 @@ typedef struct HeddleFragment {
 } HeddleFragment;
 static_assert(sizeof(HeddleFragment) == 32, "a foreign layout");
 
+typedef struct HeddleSourceRecord {
+    size_t table;
+    HeddleStr name;
+    HeddleU32Slice members;
+    uint64_t size_in_bits;
+    uint64_t offset_in_bits;
+    uint64_t number;
+    uint32_t ty;
+    HeddleSourceKind kind;
+    uint16_t encoding;
+    size_t reserved[2];
+} HeddleSourceRecord;
+static_assert(sizeof(HeddleSourceRecord) == 88, "a foreign layout");
+
 typedef struct HeddleField {
     HeddleStr name;
     HeddleScalar scalar;
@@ -1132,11 +1189,55 @@ static_assert(sizeof(HeddleLastingRecord) == 56, "a foreign layout");
 typedef struct HeddleHost2 {
     const void *next;
     void (*emit_fragment)(HeddleView *view, const HeddleFragment *fragment);
+    void (*emit_prefix)(HeddleView *view, HeddleU8Slice bytes);
+    void (*emit_patch_site)(HeddleView *view, HeddleStr table, int32_t offset);
+    void (*set_attributes)(HeddleView *view, HeddleSignature signature);
+    void (*add_hook)(HeddleView *view, HeddleHook hook, HeddleStr assembly);
+    void (*move_slot)(HeddleView *view, HeddleValue slot, HeddleValue address);
+    bool (*find_source)(HeddleView *view, HeddleSourceSubject subject, uint32_t id, HeddleSourceRecord *record);
+    bool (*read_source)(size_t table, uint32_t entry, HeddleSourceRecord *record);
+    HeddleSymbolSlice (*mentions)(HeddleView *view, HeddleSymbol symbol);
+    void (*rename_symbol)(HeddleView *view, HeddleSymbol symbol, HeddleStr name);
+    void (*delete_symbol)(HeddleView *view, HeddleSymbol symbol);
+    void (*set_section)(HeddleView *view, HeddleSymbol symbol, HeddleStr section);
+    void (*set_order)(HeddleView *view, HeddleSymbolSlice first);
+    void (*move_variable)(HeddleView *view, HeddleSymbol variable, HeddleSymbol home, uint64_t offset);
     HeddleU8Slice (*lasting)(HeddleView *view, const HeddleLastingRecord *component, bool is_writing);
     void (*symbol_item)(HeddleView *view, const HeddleLastingRecord *component, HeddleSymbol symbol, uint8_t *item);
     void (*set_symbol_item)(HeddleView *view, const HeddleLastingRecord *component, HeddleSymbol symbol, const uint8_t *item);
 } HeddleHost2;
-static_assert(sizeof(HeddleHost2) == 40, "a foreign layout");
+static_assert(sizeof(HeddleHost2) == 144, "a foreign layout");
+
+typedef struct HeddleVectorOperation {
+    HeddleInst inst;
+    HeddleType from;
+    uint32_t lanes;
+    bool is_last_uniform;
+    bool is_last_constant;
+} HeddleVectorOperation;
+static_assert(sizeof(HeddleVectorOperation) == 32, "a foreign layout");
+
+typedef uint32_t HeddlePatternKind;
+
+typedef struct HeddleVectorPattern {
+    HeddlePatternKind kind;
+    uint32_t factor;
+} HeddleVectorPattern;
+static_assert(sizeof(HeddleVectorPattern) == 8, "a foreign layout");
+
+typedef struct HeddleTargetInfo {
+    uint32_t general_registers;
+    uint32_t vector_registers;
+    uint32_t word_bits;
+    uint32_t vector_bits;
+    uint32_t index_scales;
+    uint32_t offset_bits;
+    uint32_t immediate_bits;
+    uint32_t (*vector_cost)(const HeddleVectorOperation *operation);
+    uint32_t (*pattern_cost)(HeddleVectorPattern pattern, HeddleType lane, uint32_t lanes);
+    uint64_t reserved[7];
+} HeddleTargetInfo;
+static_assert(sizeof(HeddleTargetInfo) == 104, "a foreign layout");
 
 // No value, block or symbol.
 #define HEDDLE_NONE UINT32_MAX
@@ -1162,6 +1263,16 @@ static inline HeddleSignature heddle_signature(const HeddleHost *host, HeddleTyp
     assert(types.len >= 1 && types.len <= 17);
     HeddleU32Slice used = {data, 3 + 3 * types.len};
     return host->intern(types, used);
+}
+
+// The functions of revision 2. A host that lacks them refuses the plugin.
+static inline const HeddleHost2 *heddle_host2(const HeddleHost *host) {
+    return (const HeddleHost2 *)host->next;
+}
+
+// The machine that the function is compiled for, or NULL if its target does not describe it.
+static inline const HeddleTargetInfo *heddle_target(const HeddleView *view) {
+    return (const HeddleTargetInfo *)view->reserved[0];
 }
 
 // Define it as HEDDLE_REVISION.

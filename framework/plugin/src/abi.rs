@@ -4,6 +4,7 @@
 //! data. It grows only in ways that change no layout that `abi_stable` checks: new constants of the integer newtypes,
 //! new [`Property`] keys, meanings for the `reserved` fields of what the host hands out, and new tables chained from
 //! [`Host::next`]. A record that a plugin hands over is fixed: a longer one comes with a new function.
+//! Each new table adds a field to [`Root`], by which its layout is checked.
 
 #![allow(unsafe_code)]
 #![allow(missing_docs)]
@@ -16,12 +17,14 @@ use abi_stable::sabi_types::VersionStrings;
 use bytemuck::{Pod, Zeroable};
 
 use crate::code::{LabelOffset, Line, Reloc, Unwind, VariableSlot};
+use crate::debug::SourceKind;
 use crate::fragment::Relocation;
 use crate::lasting::{Holder, Merge, Scalar};
 pub use crate::opcode::OPCODE_EFFECTS;
 pub use crate::record::Record;
 use crate::{
-    Attributes, Block, Effects, Inst, Location, LocationId, Pointer, Signature, Symbol, SymbolInfo, Type, Value,
+    Attributes, Block, Effects, Hook, Inst, Location, LocationId, Pointer, Signature, Symbol, SymbolInfo, TargetInfo,
+    Type, Value,
 };
 
 /// Counts additions to the interface. A host refuses a plugin built against a later revision than its own.
@@ -511,6 +514,37 @@ pub struct LastingRecord {
 // SAFETY: what it points to is immutable.
 unsafe impl Sync for LastingRecord {}
 
+open_enum! {
+    /// What [`Host2::find_source`] is asked about.
+    SourceSubject(u32) {
+        /// The id is the symbol of a variable.
+        Global = 0 "global",
+        /// The id is an `Alloca`.
+        Slot = 1 "slot",
+        /// The id is a scope.
+        Function = 2 "function",
+    }
+}
+
+/// One entry of the debug information. A number that it does not state is all ones.
+#[derive(Clone, Copy, Default, StableAbi)]
+#[repr(C)]
+pub struct SourceRecord {
+    /// What `ty` and `members` are entries of, as an address for [`Host2::read_source`].
+    pub table: usize,
+    pub name: Str,
+    pub members: Slice<u32>,
+    pub size_in_bits: u64,
+    pub offset_in_bits: u64,
+    /// The length of an array's dimension, or an enumerator's value.
+    pub number: u64,
+    pub ty: u32,
+    pub kind: SourceKind,
+    /// A base type's `DW_ATE` constant, or 0.
+    pub encoding: u16,
+    pub reserved: [usize; 2],
+}
+
 /// What [`Host::next`] points to from revision 2 on.
 #[derive(StableAbi)]
 #[repr(C)]
@@ -518,6 +552,30 @@ pub struct Host2 {
     pub next: *const (),
     /// Takes only the handle of [`Request::Assemble`].
     pub emit_fragment: unsafe extern "C" fn(view: *mut View, fragment: &Fragment),
+    /// These two add to the code that has just been emitted: bytes that stand before it, and the address of a place in
+    /// it or in those bytes, for the section of that name.
+    pub emit_prefix: unsafe extern "C" fn(view: *mut View, bytes: Slice<u8>),
+    pub emit_patch_site: unsafe extern "C" fn(view: *mut View, table: Str, offset: i32),
+
+    /// The signature has the types of the function's own.
+    pub set_attributes: unsafe extern "C" fn(view: *mut View, signature: Signature),
+    pub add_hook: unsafe extern "C" fn(view: *mut View, hook: Hook, assembly: Str),
+    /// Has the address stand for the slot, in code and for debuggers.
+    pub move_slot: unsafe extern "C" fn(view: *mut View, slot: Value, address: Value),
+
+    /// Returns false if the debug information has nothing on it. A record lasts as long as the pass runs.
+    pub find_source:
+        unsafe extern "C" fn(view: *mut View, subject: SourceSubject, id: u32, record: &mut SourceRecord) -> bool,
+    pub read_source: unsafe extern "C" fn(table: usize, entry: u32, record: &mut SourceRecord) -> bool,
+
+    /// These six take only the handle of a module pass. The list lasts until the next call; for `NONE` it has the
+    /// constructors and destructors.
+    pub mentions: unsafe extern "C" fn(view: *mut View, symbol: Symbol) -> Slice<Symbol>,
+    pub rename_symbol: unsafe extern "C" fn(view: *mut View, symbol: Symbol, name: Str),
+    pub delete_symbol: unsafe extern "C" fn(view: *mut View, symbol: Symbol),
+    pub set_section: unsafe extern "C" fn(view: *mut View, symbol: Symbol, section: Str),
+    pub set_order: unsafe extern "C" fn(view: *mut View, first: Slice<Symbol>),
+    pub move_variable: unsafe extern "C" fn(view: *mut View, variable: Symbol, home: Symbol, offset: u64),
 
     /// An item for each value, block or slot of [`View::edges`]. For reading, it is empty if none has been set.
     pub lasting: unsafe extern "C" fn(view: *mut View, component: &LastingRecord, is_writing: bool) -> Slice<u8>,
@@ -545,6 +603,12 @@ pub(crate) fn host() -> &'static Host {
     unsafe { HOST.load(Ordering::Acquire).as_ref() }.expect("no Heddle module or compiler exists yet")
 }
 
+#[inline]
+pub(crate) fn host2() -> &'static Host2 {
+    // SAFETY: only a host of this revision or a later one runs this SDK, and it chains that table.
+    unsafe { &*host().next.cast::<Host2>() }
+}
+
 open_enum! {
     /// One thing that a pass declares about itself.
     PropertyKey(u32) {
@@ -554,6 +618,7 @@ open_enum! {
         /// The number is the stage. The next three keys refine the latest `Stage`.
         Stage = 3 "stage",
         FromLevel = 4 "from level",
+        /// For this and `Before`, the number is 1 if the other pass need not exist.
         After = 5 "after",
         Before = 6 "before",
         ForTarget = 7 "for target",
@@ -676,6 +741,21 @@ pub struct Root {
     /// Returns false if the plugin panicked.
     #[sabi(last_prefix_field)]
     pub register: extern "C" fn(&Registry) -> bool,
+    pub revision_2: Revision2,
+}
+
+/// What revision 2 reaches through untyped pointers. It is here to have its layout checked, and holds only nulls.
+#[derive(Clone, Copy, StableAbi)]
+#[repr(C)]
+pub struct Revision2 {
+    host: Option<&'static Host2>,
+    target: Option<&'static TargetInfo>,
+}
+
+impl Root {
+    pub const fn new(register: extern "C" fn(&Registry) -> bool) -> Self {
+        Self { revision: REVISION, register, revision_2: Revision2 { host: None, target: None } }
+    }
 }
 
 impl RootModule for RootRef {

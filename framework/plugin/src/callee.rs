@@ -2,7 +2,7 @@
 
 use crate::abi::{CalleeRecord, Node, Slice};
 use crate::calls::host_call;
-use crate::{Attributes, Block, Function, Inst, Symbol, Value};
+use crate::{Attributes, Block, Function, Inst, Module, Symbol, Value};
 
 /// Callees.
 impl<'s> Function<'s> {
@@ -15,7 +15,8 @@ impl<'s> Function<'s> {
     /// A function that has been through the `scalar` stage before this one.
     ///
     /// That is every function that this one, or code inlined into it, names; except those that the linker may replace,
-    /// and one edge of each cycle in the call graph.
+    /// and one edge of each cycle in the call graph. In a module pass it is any function but those that the linker may
+    /// replace, as the pass has left it so far.
     pub fn callee(&self, function: Symbol) -> Option<Callee<'s>> {
         self.callee_record(function).map(|(record, nodes, operands)| Callee { record, nodes, operands })
     }
@@ -35,6 +36,14 @@ impl<'s> Function<'s> {
     }
 }
 
+/// For module passes.
+impl<'s> Module<'s> {
+    /// What callers may know of a function as it was when the pass began, unless the linker may replace it.
+    pub fn summary(&mut self, function: Symbol) -> Option<Callee<'s>> {
+        self.callee_record(function).map(|(record, nodes, operands)| Callee { record, nodes, operands })
+    }
+}
+
 /// Another function, already optimised, read in place from its archive.
 #[derive(Clone, Copy)]
 pub struct Callee<'s> {
@@ -46,10 +55,15 @@ pub struct Callee<'s> {
 impl<'s> Callee<'s> {
     /// Whether its body can be read and [spliced](Function::splice). The host keeps none that is `noinline`, that takes
     /// a block's address, or that is larger than any loaded pass [reads](crate::Pass::reads_callees), has several callers
-    /// and is not `alwaysinline`; and none from the `late` stage on. Without a body, nothing else is told here: counts
-    /// are 0.
+    /// and is not `alwaysinline`; and none from the `late` stage on. A module pass gets all that take no block's
+    /// address. Without a body, only what is [inferred](Self::inferred) is told here: counts are 0.
     pub fn has_body(&self) -> bool {
         !self.nodes.is_empty()
+    }
+
+    /// The attributes that passes have found it to have, beyond those that it declares.
+    pub fn inferred(&self) -> Attributes {
+        self.record.inferred
     }
 
     /// How many instructions it has.

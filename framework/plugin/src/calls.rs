@@ -7,18 +7,21 @@ use std::ptr::NonNull;
 use bumpalo::Bump;
 
 use crate::abi::{
-    CalleeRecord, Fragment, Host2, LASTING_WORD, LastingRecord, Node, Record, ReportKind, Slice, Str, TARGET_WORD,
-    TextKind, View, Visitor, host,
+    CalleeRecord, Fragment, LASTING_WORD, LastingRecord, Node, Record, ReportKind, Slice, SourceRecord, Str,
+    TARGET_WORD, TextKind, View, Visitor, host, host2,
 };
 use crate::entry::run_guarded;
 use crate::{Attributes, Function, Module, Pointer, Result, Symbol, SymbolInfo, TargetInfo, Type, Value};
 
 /// Calls the host on the function, and stops the pass if the host refuses.
 macro_rules! host_call {
-    ($function:ident.$name:ident($($argument:expr),*)) => {{
+    ($function:ident.$name:ident($($argument:expr),*)) => {
+        host_call!(host: $function.$name($($argument),*))
+    };
+    ($table:ident: $function:ident.$name:ident($($argument:expr),*)) => {{
         // SAFETY: the handle is valid, the host checks every id, and only calls on `&mut self` move a column.
         #[allow(unsafe_code)]
-        let result = unsafe { ($crate::abi::host().$name)($function.handle(), $($argument),*) };
+        let result = unsafe { ($crate::abi::$table().$name)($function.handle(), $($argument),*) };
         $function.stop_on_fault();
         result
     }};
@@ -39,6 +42,25 @@ impl Record {
         let words = unsafe { (host().record)(self).as_slice() };
         let (types, data) = words[1..].split_at(words[0] as usize);
         (bytemuck::cast_slice(types), data)
+    }
+}
+
+impl SourceRecord {
+    /// Another entry of the table that this one is from.
+    pub(crate) fn other(&self, entry: u32) -> Option<Self> {
+        let mut record = Self::default();
+        // SAFETY: this and the next two are called only on what the host has filled in, while the pass runs.
+        unsafe { (host2().read_source)(self.table, entry, &mut record) }.then_some(record)
+    }
+
+    pub(crate) fn name<'s>(&self) -> &'s str {
+        // SAFETY: as above.
+        unsafe { self.name.as_str() }
+    }
+
+    pub(crate) fn members<'s>(&self) -> &'s [u32] {
+        // SAFETY: as above.
+        unsafe { self.members.as_slice() }
     }
 }
 
@@ -70,9 +92,7 @@ impl<'s> Module<'s> {
     }
 
     pub(crate) fn hand_over(&self, fragment: &Fragment) {
-        // SAFETY: only a host that chains this table asks for a fragment, and it reads that during the call only.
-        unsafe { ((*host().next.cast::<Host2>()).emit_fragment)(self.handle(), fragment) }
-        self.stop_on_fault();
+        host_call!(host2: self.emit_fragment(fragment))
     }
 
     pub(crate) fn report(&self, kind: ReportKind, id: u32, text: &str) {
@@ -96,6 +116,12 @@ impl<'s> Module<'s> {
         let symbols = host_call!(self.symbols());
         // SAFETY: the list lasts as long as the pass runs.
         unsafe { symbols.as_slice() }
+    }
+
+    pub(crate) fn mention_list(&mut self, symbol: Symbol) -> &[Symbol] {
+        let mentions = host_call!(host2: self.mentions(symbol));
+        // SAFETY: the host's list lasts until the next call.
+        unsafe { mentions.as_slice() }
     }
 
     pub(crate) fn pointer_list(&mut self, symbol: Symbol) -> Option<&[Pointer]> {
@@ -158,7 +184,9 @@ impl<'s> Function<'s> {
         // SAFETY: the host hands out the component's own bytes for writing, and `&mut self` excludes every reader.
         unsafe { std::slice::from_raw_parts_mut(bytes.start.cast_mut(), bytes.len) }
     }
+}
 
+impl<'s> Module<'s> {
     /// With its values and its operands.
     pub(crate) fn callee_record(&self, function: Symbol) -> Option<(CalleeRecord, &'s [Node], &'s [Value])> {
         let mut record = CalleeRecord {
@@ -178,11 +206,6 @@ impl<'s> Function<'s> {
     }
 }
 
-fn second_table() -> &'static Host2 {
-    // SAFETY: a host that takes a plugin of this revision chains that table.
-    unsafe { &*host().next.cast::<Host2>() }
-}
-
 /// Lasting components. The host checks each against its declaration, and so knows the size of an item.
 impl Module<'_> {
     #[inline]
@@ -191,7 +214,7 @@ impl Module<'_> {
             return &[];
         }
         // SAFETY: the handle is valid.
-        let bytes = unsafe { (second_table().lasting)(self.handle(), component, false) };
+        let bytes = unsafe { (host2().lasting)(self.handle(), component, false) };
         self.stop_on_fault();
         // SAFETY: the host's bytes last until the next edit.
         unsafe { bytes.as_slice() }
@@ -199,13 +222,13 @@ impl Module<'_> {
 
     pub(crate) fn read_symbol_item(&self, component: &LastingRecord, symbol: Symbol, item: &mut [u8]) {
         // SAFETY: the handle is valid, and `item` has the size that the component's fields give.
-        unsafe { (second_table().symbol_item)(self.handle(), component, symbol, item.as_mut_ptr()) };
+        unsafe { (host2().symbol_item)(self.handle(), component, symbol, item.as_mut_ptr()) };
         self.stop_on_fault();
     }
 
     pub(crate) fn write_symbol_item(&self, component: &LastingRecord, symbol: Symbol, item: &[u8]) {
         // SAFETY: as above.
-        unsafe { (second_table().set_symbol_item)(self.handle(), component, symbol, item.as_ptr()) };
+        unsafe { (host2().set_symbol_item)(self.handle(), component, symbol, item.as_ptr()) };
         self.stop_on_fault();
     }
 }
@@ -213,7 +236,7 @@ impl Module<'_> {
 impl Function<'_> {
     pub(crate) fn lasting_bytes_mut(&mut self, component: &LastingRecord) -> &mut [u8] {
         // SAFETY: the handle is valid.
-        let bytes = unsafe { (second_table().lasting)(self.handle(), component, true) };
+        let bytes = unsafe { (host2().lasting)(self.handle(), component, true) };
         self.stop_on_fault();
         // SAFETY: the host hands out the component's own bytes for writing, and `&mut self` excludes every reader.
         unsafe { std::slice::from_raw_parts_mut(bytes.start.cast_mut(), bytes.len) }

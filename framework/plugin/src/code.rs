@@ -236,6 +236,15 @@ pub struct VariableSlot {
     pub register: u16,
 }
 
+/// A place that a tracer or a live patch may overwrite. The object lists its address, for as long as it has the code.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct PatchSite {
+    /// The section that holds the list.
+    pub table: String,
+    /// The offset in the code, or a negative one in the [prefix](MachineCode::prefix).
+    pub offset: i32,
+}
+
 /// A compiled function. Records are in order of offset.
 #[derive(Clone, PartialEq, Eq, Debug, Default)]
 #[non_exhaustive]
@@ -254,6 +263,10 @@ pub struct MachineCode {
     pub lines: Vec<Line>,
     /// Where the variables are. Only at level 0, since optimised code does not keep their slots up to date.
     pub variables: Vec<VariableSlot>,
+    /// Bytes that stand just before the function's symbol.
+    pub prefix: Vec<u8>,
+    /// Where the function may be patched.
+    pub patch_site: Option<PatchSite>,
     /// Text that joins the module's assembly. It may name any symbol that the function mentions.
     #[doc(hidden)]
     pub assembly: String,
@@ -281,6 +294,8 @@ impl MachineCode {
         self.unwind.clear();
         self.lines.clear();
         self.variables.clear();
+        self.prefix.clear();
+        self.patch_site = None;
         self.assembly.clear();
     }
 

@@ -211,6 +211,13 @@ impl Function<'_> {
         host_call!(self.set_signature(signature))
     }
 
+    /// Gives the function the attributes of a signature that has its types. Its arguments stay.
+    ///
+    /// In a module pass the symbol takes them too, when the pass ends. Elsewhere callers still see the symbol's own.
+    pub fn set_attributes(&mut self, signature: Signature) {
+        host_call!(host2: self.set_attributes(signature))
+    }
+
     /// Sets the routine that decides what this function's landing pads catch.
     pub fn set_personality(&mut self, personality: Symbol) {
         host_call!(self.set_personality(personality))

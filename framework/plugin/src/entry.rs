@@ -28,7 +28,7 @@ use crate::{Function, Pass, Result, Value};
 macro_rules! export {
     ($passes:expr) => {
         const _: () = {
-            use $crate::abi::{REVISION, Registry, Root, RootRef};
+            use $crate::abi::{Registry, Root, RootRef};
             use $crate::abi_stable::library::{
                 __call_root_module_loader, CheckTypeLayout, LibHeader, RootModuleResult,
             };
@@ -44,7 +44,7 @@ macro_rules! export {
             }
 
             extern "C" fn load() -> RootModuleResult {
-                __call_root_module_loader(|| Ok::<RootRef, _>(Root { revision: REVISION, register }.leak_into_prefix()))
+                __call_root_module_loader(|| Ok::<RootRef, _>(Root::new(register).leak_into_prefix()))
             }
 
             // What `abi_stable::export_root_module` would write, had the plugin a dependency of that name.

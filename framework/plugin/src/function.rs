@@ -77,6 +77,14 @@ impl<'s> Function<'s> {
         self.view().opt_level
     }
 
+    /// Whether a sanitiser will check the accesses that are left after optimising.
+    ///
+    /// It would report one that the source does not make, even of memory that exists. So no access may be added to a
+    /// path, or made wider, and no branch may come to test what the source has not tested.
+    pub fn is_sanitized(&self) -> bool {
+        self.signature().has_attribute_like("sanitize_")
+    }
+
     /// Whether the user asked for expensive self-checks.
     pub fn verifying(&self) -> bool {
         self.view().verifying != 0

@@ -27,6 +27,7 @@ mod calls;
 
 pub mod code;
 mod component;
+pub mod debug;
 mod display;
 mod edit;
 mod entry;
@@ -34,6 +35,7 @@ pub mod expression;
 #[doc(hidden)]
 pub mod fragment;
 mod function;
+mod hook;
 mod ids;
 mod inst;
 pub mod kernel;
@@ -66,6 +68,7 @@ pub use edit::scalar_constant;
 #[doc(hidden)]
 pub use entry::{panic_message, register, register_library};
 pub use function::{Function, List, Walk};
+pub use hook::Hook;
 pub use ids::{Block, BlockMap, Id, SideTable, Symbol, Use, Value, ValueMap};
 pub use inst::{Access, AtomicOp, AtomicOrdering, Flags, Inst, Tail};
 pub use location::{Location, LocationId, Scope, ScopeInfo};

@@ -1,6 +1,6 @@
 //! What only a pass over the whole module can do.
 
-use crate::abi::NewSymbol;
+use crate::abi::{NewSymbol, Slice, Str};
 use crate::calls::host_call;
 use crate::{
     Function, Linkage, Module, Outcome, Pointer, Signature, Symbol, SymbolFlags, SymbolInfo, SymbolKind, Variable,
@@ -30,6 +30,24 @@ impl<'s> Module<'s> {
         self.visit(function, &mut |function| work.take().map_or(Ok(()), |work| work(function).into_result()))
     }
 
+    /// Reads a function as the pass has left it so far. The analyses that this pass requires are current.
+    pub fn read<T>(&mut self, function: Symbol, work: impl FnOnce(&Function<'_>) -> T) -> T {
+        let mut result = None;
+        self.edit(function, |function| result = Some(work(function)));
+        result.expect("a failure stops the pass")
+    }
+
+    /// Each mention of a symbol in another's code, contents or aliasee, with repeats. A
+    /// [`CallGraph`](crate::toolkit::CallGraph) tells the calls from the rest.
+    pub fn mentions(&mut self, symbol: Symbol) -> &'s [Symbol] {
+        self.scratch().alloc_slice_copy(self.mention_list(symbol))
+    }
+
+    /// The functions that run before `main` or at exit.
+    pub fn constructors_and_destructors(&mut self) -> &'s [Symbol] {
+        self.mentions(Symbol::NONE)
+    }
+
     /// Defines a function that is new, or that the module only declares. Its body is one block that ends in
     /// `Unreachable`, for [`Self::edit`] to fill. It goes through the passes that follow this one.
     pub fn add_function(&mut self, name: &str, signature: Signature, linkage: Linkage) -> Symbol {
@@ -51,6 +69,36 @@ impl<'s> Module<'s> {
     /// Changes a symbol's linkage, visibility, flags, alignment or attributes, from when the pass ends.
     pub fn set_symbol_info(&mut self, symbol: Symbol, info: SymbolInfo) {
         host_call!(self.set_symbol_info(symbol, &info))
+    }
+
+    /// Gives a symbol another name, from when the pass ends. Code, data and a comdat of its name follow; assembly does not.
+    ///
+    /// Names must differ by then, so two symbols may exchange theirs. A [deleted](Self::delete) symbol keeps its own.
+    pub fn rename(&mut self, symbol: Symbol, name: &str) {
+        host_call!(host2: self.rename_symbol(symbol, Str::new(name)))
+    }
+
+    /// Drops a symbol's definition, and its place among the constructors and destructors, when the pass ends.
+    ///
+    /// What still names it then means another module's. For a local symbol, and for an alias of it, that is an error.
+    pub fn delete(&mut self, symbol: Symbol) {
+        host_call!(host2: self.delete_symbol(symbol))
+    }
+
+    /// Puts a function or a variable in the section of that name or, for an empty one, in the usual section.
+    pub fn set_section(&mut self, symbol: Symbol, section: &str) {
+        host_call!(host2: self.set_section(symbol, Str::new(section)))
+    }
+
+    /// Has these symbols come first in the output, and so in their sections, in this order.
+    pub fn set_order(&mut self, first: &[Symbol]) {
+        host_call!(host2: self.set_order(Slice::new(first)))
+    }
+
+    /// Makes a variable an alias of a place in another, from when the pass ends. It keeps its name, its linkage and its
+    /// debug information. Its contents are dropped, so the pass must [copy](Self::read_variable) them to the new home.
+    pub fn move_variable(&mut self, variable: Symbol, home: Symbol, offset: u64) {
+        host_call!(host2: self.move_variable(variable, home, offset))
     }
 
     /// Replaces the variable of the same name, from when the pass ends.

@@ -175,7 +175,8 @@ impl Pass {
         self.with(PropertyKey::FromLevel, "", level.into())
     }
 
-    /// In that stage, runs after another pass, if that one is there. Constraints that form a cycle are an error.
+    /// In that stage, runs after another pass, if that one is there. Constraints that form a cycle are an error, and a
+    /// name that no pass of the stage has at any level is a warning.
     pub fn after(self, pass: &'static str) -> Self {
         self.with(PropertyKey::After, pass, 0)
     }
@@ -188,6 +189,13 @@ impl Pass {
     /// In that stage, runs before another pass, if that one is there.
     pub fn before(self, pass: &'static str) -> Self {
         self.with(PropertyKey::Before, pass, 0)
+    }
+
+    /// The pass that it has just named may be missing without a warning, as when that is of another plugin.
+    pub fn if_loaded(mut self) -> Self {
+        let is_constraint = |property: &&mut Property| matches!(property.key, PropertyKey::After | PropertyKey::Before);
+        self.properties.iter_mut().rfind(is_constraint).expect("no constraint stands before `if_loaded`").number = 1;
+        self
     }
 
     /// Why it must run after or before the pass that it has just named. `heddle passes` shows this.

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::abi::{REMARKS_WORD, ReportKind};
+use crate::abi::{Slice, Str};
 use crate::calls::host_call;
 use crate::{Block, Function, MachineCode, Module, Value};
 
@@ -159,6 +160,12 @@ impl Function<'_> {
     /// In a [target](crate::Pass::target), hands over the compiled function.
     pub fn emit_code(&mut self, code: &MachineCode) {
         host_call!(self.emit_code(&code.to_abi()));
+        if !code.prefix.is_empty() {
+            host_call!(host2: self.emit_prefix(Slice::new(&code.prefix)));
+        }
+        if let Some(site) = &code.patch_site {
+            host_call!(host2: self.emit_patch_site(Str::new(&site.table), site.offset));
+        }
         if !code.assembly.is_empty() {
             self.report(ReportKind::Assembly, 0, &code.assembly);
         }

@@ -59,6 +59,8 @@ bit_set! {
         ELEMENT_TYPE = 10,
         /// This and the next parameter are the low and high half of one integer that a target has split.
         PAIR = 11,
+        /// Every bit is defined. It is kept only for MemorySanitizer, where it says how the value's shadow is passed.
+        NO_UNDEF = 20,
     }
 }
 
@@ -267,6 +269,11 @@ impl Signature {
     /// The value of a named attribute, such as `"target-features"`; empty if it is present without one.
     pub fn attribute(self, key: &str) -> Option<&'static str> {
         self.named_bytes().find(|&(name, _)| name == key.as_bytes()).map(|(_, value)| value.map_or("", as_text))
+    }
+
+    /// Whether the name of any of its named attributes starts so.
+    pub fn has_attribute_like(self, prefix: &str) -> bool {
+        self.named_bytes().any(|(name, _)| name.starts_with(prefix.as_bytes()))
     }
 
     /// Whether the two have the same [named attributes](Self::named_attributes), in the same order.

@@ -87,6 +87,12 @@ bit_set! {
         RETAIN = 6,
         /// Whatever its linkage, the dynamic loader may put a definition that behaves differently in its place.
         INTERPOSABLE = 7,
+        /// AddressSanitizer is to leave the variable alone.
+        NO_SANITIZE_ADDRESS = 16,
+        /// The same for its hardware-assisted form.
+        NO_SANITIZE_HWADDRESS = 17,
+        /// A constructor sets the variable, and AddressSanitizer is to check that nothing reads it earlier.
+        SANITIZE_DYNAMIC_INIT = 18,
     }
 }
 

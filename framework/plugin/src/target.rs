@@ -6,12 +6,14 @@ use crate::{Inst, Type};
 pub const KERNELS: &str = "kernels";
 /// That of a kernel target which leaves it to the compiler to run work-items in lockstep, under masks.
 pub const WAVES: &str = "waves";
+/// That of a target which writes [hooks](crate::Hook) into its code.
+pub const HOOKS: &str = "hooks";
 
 /// The machine, as far as a neutral pass should care. [`Function::target`](crate::Function::target) gives it.
 ///
 /// A back end starts from [`TargetInfo::GENERIC`], sets what differs, and [describes](crate::Pass::describe) itself with
 /// the result. A description only guides choices: code that was optimised for another one is still right.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, abi_stable::StableAbi)]
 #[repr(C)]
 #[non_exhaustive]
 pub struct TargetInfo {
@@ -30,14 +32,14 @@ pub struct TargetInfo {
     /// The width of the signed constant that an arithmetic instruction can hold.
     pub immediate_bits: u32,
     /// How many instructions an operation takes, or 0 if it would be done lane by lane.
-    pub vector_cost: extern "C" fn(&VectorOperation) -> u32,
+    pub vector_cost: extern "C" fn(operation: &VectorOperation) -> u32,
     /// The same for a [`VectorPattern`].
     pub pattern_cost: extern "C" fn(pattern: VectorPattern, lane: Type, lanes: u32) -> u32,
     reserved: [u64; 7],
 }
 
 /// A scalar instruction, to be done on several lanes at once.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, abi_stable::StableAbi)]
 #[repr(C)]
 #[non_exhaustive]
 pub struct VectorOperation {
@@ -61,7 +63,7 @@ impl VectorOperation {
 }
 
 /// Work on vectors that no scalar instruction describes. Its cost is for vectors of so many lanes of a type.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, abi_stable::StableAbi)]
 #[repr(C)]
 pub struct VectorPattern {
     /// What is done.
@@ -71,7 +73,7 @@ pub struct VectorPattern {
 }
 
 /// The kind of a [`VectorPattern`]. A target gives 0 for one that it does not know.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, abi_stable::StableAbi)]
 #[repr(transparent)]
 pub struct PatternKind(u32);
 

@@ -29,7 +29,7 @@ fn rule((key, value): Named) -> Option<Rule> {
             Rule::Inherited
         }
         "zero-call-used-regs" | "disable-tail-calls" | "stackrealign" | "use-soft-float" => Rule::Kept,
-        _ if ["no-builtin", "alignstack", "instrument-function"].iter().any(|stem| key.starts_with(stem)) => Rule::Kept,
+        _ if ["no-builtin", "alignstack"].iter().any(|stem| key.starts_with(stem)) => Rule::Kept,
         _ => return None,
     })
 }

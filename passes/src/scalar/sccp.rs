@@ -9,20 +9,18 @@
 //! cell, `NONE`, stand for both ends of the lattice: unknown in a block not yet reached, and varying in the others.
 //! Use lists are walked only when a guess fails, and a phi meets only the operand that changed, so the work is linear.
 
+use heddle_plugin::analysis::{Exits, Lattice};
 use heddle_plugin::toolkit::fold;
-use heddle_plugin::{Block, Component, Function, List, Opcode, Pass, Pod, Type, Use, Value, Zeroable};
+use heddle_plugin::{Block, Function, List, Opcode, Pass, Type, Use, Value};
 
-const LATTICE: &str = "lattice";
-/// The constant that each value is, or the varying value that it copies; otherwise `NONE`.
-const CELLS: Component<Value> = Component::per_value(LATTICE);
-/// Which of each block's outgoing edges can be taken.
-const EXITS: Component<Exits> = Component::per_block("lattice.exits");
+/// A block that has been reached, and waits for its first evaluation.
+const PENDING: Exits = Exits(u32::MAX - 1);
 
 pub(crate) fn analysis() -> Pass {
-    Pass::analysis(LATTICE, analyse)
+    Pass::analysis(Lattice::NAME, analyse)
         .help("Finds which values are constants or copies, and which edges can be taken")
-        .provides(&CELLS)
-        .provides(&EXITS)
+        .provides(&Lattice::CELLS)
+        .provides(&Lattice::EXITS)
         .printer(print)
         .cacheable()
 }
@@ -30,29 +28,8 @@ pub(crate) fn analysis() -> Pass {
 pub(crate) fn pass() -> Pass {
     Pass::new("sccp", apply)
         .help("Propagates constants and copies, and removes the code that they make unreachable")
-        .requires(LATTICE)
+        .requires(Lattice::NAME)
         .cacheable()
-}
-
-/// The index of a block's only feasible outgoing edge, or one of three other states.
-#[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
-#[bytemuck(crate = "heddle_plugin::bytemuck")]
-#[repr(transparent)]
-struct Exits(u32);
-
-impl Exits {
-    const UNREACHED: Self = Self(u32::MAX);
-    /// Reached, and waiting for its first evaluation.
-    const PENDING: Self = Self(u32::MAX - 1);
-    const ALL: Self = Self(u32::MAX - 2);
-
-    fn only(self) -> Option<usize> {
-        (self.0 < Self::ALL.0).then_some(self.0 as usize)
-    }
-
-    fn includes(self, successor: usize) -> bool {
-        self == Self::ALL || self.only() == Some(successor)
-    }
 }
 
 struct Solver<'f, 's> {
@@ -77,8 +54,8 @@ fn analyse(function: &mut Function) {
     // The host would pad the column with zeros for the constants that folding has made.
     let padded = function.scratch().alloc_slice_fill_copy(function.value_limit(), Value::NONE);
     padded[..cells.len()].copy_from_slice(cells);
-    function.set_component(&CELLS, padded);
-    function.set_component(&EXITS, exits);
+    function.set_component(&Lattice::CELLS, padded);
+    function.set_component(&Lattice::EXITS, exits);
 }
 
 impl Solver<'_, '_> {
@@ -110,7 +87,7 @@ impl Solver<'_, '_> {
                 self.cells[value.index()] = result;
             }
         }
-        self.exits[block.index()] = Exits::PENDING;
+        self.exits[block.index()] = PENDING;
         self.evaluate_exits(block);
     }
 
@@ -138,7 +115,7 @@ impl Solver<'_, '_> {
         let before = self.exits[block.index()];
         match taken {
             Some(only) if before.includes(only) => {}
-            Some(only) if before == Exits::PENDING => {
+            Some(only) if before == PENDING => {
                 self.exits[block.index()] = Exits(only as u32);
                 self.follow(block, only);
             }
@@ -157,7 +134,7 @@ impl Solver<'_, '_> {
         let edge = self.function.predecessor_index(block, successor);
         let is_first = self.exits[target.index()] == Exits::UNREACHED;
         if is_first {
-            self.exits[target.index()] = Exits::PENDING;
+            self.exits[target.index()] = PENDING;
             self.reached.push(target);
         }
         let mut walk = self.function.walk(target);
@@ -206,7 +183,7 @@ impl Solver<'_, '_> {
 }
 
 fn apply(function: &mut Function) {
-    let (cells, exits) = (function.snapshot(&CELLS), function.snapshot(&EXITS));
+    let (cells, exits) = (function.snapshot(&Lattice::CELLS), function.snapshot(&Lattice::EXITS));
     let mut replaced = 0;
     for (index, &cell) in cells.iter().enumerate().filter(|&(_, &cell)| cell != Value::NONE) {
         function.replace(Value::new(index), cell);
@@ -234,7 +211,7 @@ fn apply(function: &mut Function) {
 }
 
 fn print(function: &mut Function) {
-    let (cells, exits) = (function.snapshot(&CELLS), function.snapshot(&EXITS));
+    let (cells, exits) = (function.snapshot(&Lattice::CELLS), function.snapshot(&Lattice::EXITS));
     for block in function.collect(function.blocks()) {
         let exit = exits[block.index()];
         if exit == Exits::UNREACHED {

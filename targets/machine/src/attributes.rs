@@ -1,6 +1,6 @@
 //! What the attributes of a function, of its calls and of its module ask of the code.
 
-use heddle_plugin::{Attributes, Error, Function, Result, Signature, SymbolKind, Value};
+use heddle_plugin::{Attributes, Error, Function, Hook, Result, Signature, SymbolKind, Value};
 use rustc_hash::FxHashMap;
 
 use crate::frame::Protector;
@@ -51,6 +51,8 @@ pub struct CodeOptions {
     /// A larger frame gets a warning.
     pub frame_limit: Option<u64>,
     pub reports_stack_usage: bool,
+    /// Whether an attribute asks for bytes before the entry, at it, or at the exits.
+    pub has_hooks: bool,
 }
 
 impl CodeOptions {
@@ -75,6 +77,7 @@ impl CodeOptions {
             binds_libraries_eagerly: is_set("RtLibUseGOT"),
             frame_limit: None,
             reports_stack_usage: false,
+            has_hooks: false,
         };
         for (key, value) in signature.named_attributes() {
             let value = value.unwrap_or_default();
@@ -146,6 +149,12 @@ impl CodeOptions {
             "no-jump-tables" => self.allows_jump_tables = value != "true",
             "disable-tail-calls" => self.allows_tail_calls = value != "true",
             "warn-stack-size" => self.frame_limit = Some(value.parse().ok()?),
+            "patchable-function-entry" | "patchable-function-prefix" | "fentry-call" | "func_sanitize" => {
+                self.has_hooks = true;
+            }
+            _ if Hook::from_name(key).is_some() => self.has_hooks = true,
+            // The pass that adds these calls has not run.
+            _ if key.starts_with("instrument-function") => return None,
             _ if let Some(align) = key.strip_prefix("alignstack(") => {
                 self.realign_to(align.trim_end_matches(')').parse().ok()?)?;
             }

@@ -119,7 +119,7 @@ impl Compiler {
         if !features.has(Feature::Sse2) || !features.has(Feature::X87) {
             check_without_floats(features, backend)?;
         }
-        inlined.start(function);
+        inlined.start(function, options.has_hooks);
 
         let pointers = Pointers::new(&options, always_saved, is_kernel, &backend.code, &mut backend.program)?;
         let written = backend.allocate(function, &options, &registers::register_file(pointers.reserved, has_ymm))?;

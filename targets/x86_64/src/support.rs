@@ -1,5 +1,6 @@
 //! This back end's rows of the closed lists. The host refuses what is neither here nor in its own table.
 
+use heddle_plugin::target::HOOKS;
 use heddle_plugin::{Pass, Subject};
 
 #[rustfmt::skip]
@@ -13,6 +14,10 @@ const ACCEPTED: &[(Subject, &str)] = &[
         "alignstack, stackrealign, frame-pointer, no-realign-stack, noredzone, disable-tail-calls, no-jump-tables,
          naked, nonlazybind, trap-func-name, dontcall-error, dontcall-warn, warn-stack-size,
          no_caller_saved_registers"),
+    // Hooks.
+    (Subject::FunctionAttribute,
+        "patchable-function-entry, patchable-function-prefix, patchable-function-entry-section, fentry-call, func_sanitize,
+         heddle-entry, heddle-exit, instrument-function-*"),
     // A processor that `features.rs` does not know runs the baseline.
     (Subject::FunctionAttribute, "target-cpu, noimplicitfloat"),
     (Subject::Convention, "fastcc, coldcc, x86_64_sysvcc, preserve_mostcc, preserve_allcc, preserve_nonecc, win64cc"),
@@ -47,5 +52,5 @@ const ACCEPTED: &[(Subject, &str)] = &[
 ];
 
 pub fn declare(target: Pass) -> Pass {
-    ACCEPTED.iter().fold(target, |target, &(subject, names)| target.accepts(subject, names))
+    ACCEPTED.iter().fold(target.capability(HOOKS), |target, &(subject, names)| target.accepts(subject, names))
 }

@@ -3,7 +3,9 @@
 use std::sync::OnceLock;
 
 use heddle_ir::{Compiled, Module};
-use heddle_plugin::code::{LabelOffset, Line, Part, PartKind, Reloc, RelocKind, Unwind, UnwindOp, VariableSlot};
+use heddle_plugin::code::{
+    LabelOffset, Line, Part, PartKind, PatchSite, Reloc, RelocKind, Unwind, UnwindOp, VariableSlot,
+};
 use heddle_plugin::{Attributes, Linkage, Location, LocationId, MachineCode, Scope, Symbol};
 use rkyv::{Archive, Deserialize, Serialize};
 
@@ -44,6 +46,8 @@ struct StoredCode {
     locations: Vec<[u32; size_of::<Location>() / 4]>,
     personality: Option<u32>,
     assembly: String,
+    prefix: Vec<u8>,
+    patch_site: Option<(String, i32)>,
 }
 
 #[derive(Archive, Serialize, Deserialize)]
@@ -57,6 +61,7 @@ impl Entry {
     /// `None` for what is never cached, such as text.
     pub fn new(result: &FunctionResult, module: &Module, encoder: &mut Encoder) -> Option<Self> {
         let artifact = match &result.artifact {
+            _ if result.has_read_source => return None,
             Artifact::Ir(archive, digest) => StoredArtifact::Ir(encoder.archive(archive, false), *digest.get()?),
             Artifact::Code(compiled) if names_a_private_symbol(compiled, &result.references, module) => return None,
             Artifact::Code(compiled) => StoredArtifact::Code(Box::new(StoredCode::new(compiled, encoder))),
@@ -127,6 +132,8 @@ impl StoredCode {
         Self {
             parts,
             assembly: code.assembly.clone(),
+            prefix: code.prefix.clone(),
+            patch_site: code.patch_site.clone().map(|PatchSite { table, offset }| (table, offset)),
             locations: locations.collect(),
             labels: code.labels.iter().map(|&LabelOffset { label, offset }| (label, offset)).collect(),
             unwind: code
@@ -160,7 +167,8 @@ impl StoredCode {
         };
         let mut code = MachineCode::default();
         (code.code, code.read_only, code.exception_table) = (text?, read_only?, exception_table?);
-        code.assembly = self.assembly;
+        (code.assembly, code.prefix) = (self.assembly, self.prefix);
+        code.patch_site = self.patch_site.map(|(table, offset)| PatchSite { table, offset });
         code.labels = self.labels.into_iter().map(|(label, offset)| LabelOffset { label, offset }).collect();
         code.unwind = self
             .unwind

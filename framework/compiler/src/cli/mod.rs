@@ -125,6 +125,7 @@ enum Command {
 pub fn main() -> ExitCode {
     crate::plugins::silence_refusals();
     signals::take_over();
+    crate::system::crash::take_over();
     match Command::parse().execute() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -160,6 +161,7 @@ impl Command {
             Self::Reduce(arguments) => reduce::main(arguments),
             Self::Passes { format, target, arguments } => {
                 let pipeline = arguments.compiler(arguments.options())?.pipeline(&target)?;
+                pipeline.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
                 write_output("-".as_ref(), passes::describe(&pipeline, format).as_bytes())
             }
             Self::Explain { file, function, output, target, arguments } => {

@@ -10,6 +10,7 @@ use heddle_ir::{Body, Compiled, Diagnostic, Initializer, Module, Severity, Sourc
 use heddle_llvm::{Annotations, FunctionText};
 use heddle_plugin::abi::{PassKind, ReportKind};
 use heddle_plugin::fragment::Fragment;
+use heddle_plugin::target::HOOKS;
 use heddle_plugin::{Attributes, Block, Remark, Symbol, Value};
 
 use crate::artifact::{FunctionResult, Summary};
@@ -271,6 +272,19 @@ impl Environment for PassEnvironment<'_> {
 
     fn emit_code(&mut self, compiled: Compiled) {
         self.notes.code = Some(compiled);
+    }
+
+    fn emitted(&mut self) -> Option<&mut Compiled> {
+        self.notes.code.as_mut()
+    }
+
+    fn read_source(&mut self) {
+        self.notes.result.has_read_source = true;
+    }
+
+    fn takes_hooks(&self) -> bool {
+        let pipeline = &self.context.pipeline;
+        pipeline.target.is_none_or(|target| pipeline.pass(target).capabilities.iter().any(|it| it == HOOKS))
     }
 
     fn emit_fragment(&mut self, fragment: Fragment) {

@@ -1,5 +1,6 @@
 //! The function in hand, and what each step does to it.
 
+use std::fmt;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
@@ -16,6 +17,7 @@ use super::environment::{Context, Notes, PassEnvironment, SymbolSet};
 use crate::error::{OUT_OF_MEMORY, internal_error};
 use crate::pipeline::{Action, Pipeline, Step};
 use crate::plugins::PassId;
+use crate::system::crash;
 use crate::{Statistics, trace};
 
 /// A worker keeps one for all its functions.
@@ -266,7 +268,19 @@ impl Job {
         body.ask_for_remarks(if is_explained { u8::MAX } else { pipeline.configured[pass].remarks });
         let (statistics, editor) = (statistics.as_mut(), editor.map(|editor| editor as &mut dyn Editor));
         let mut environment = PassEnvironment { context, pass, notes, visible, statistics, editor };
-        let lent = pipeline.plugins.serve(pass, || body.lend(&context.module, &mut environment, plugin));
+        let function = body.symbol();
+        let suspect = fmt::from_fn(|out| {
+            context.module.get(function).map_or(Ok(()), |function| write!(out, "in @{}, ", function.name))?;
+            write!(
+                out,
+                "the {:?} `{}` ({})",
+                pipeline.pass(pass).kind,
+                pipeline.name(pass),
+                pipeline.plugins.plugin_of(pass)
+            )
+        });
+        let run = || crash::blame(&suspect, || body.lend(&context.module, &mut environment, plugin));
+        let lent = pipeline.plugins.serve(pass, run);
         match (lent, self.notes.failure.take()) {
             (Ok(()), None) => Ok(()),
             (Err(fault), _) => {

@@ -63,7 +63,7 @@ struct Compilation<'a, 't> {
     workers: &'a mut Vec<Worker>,
     unit: &'a mut Unit<'t>,
     statistics: &'a mut Statistics,
-    /// The one function that the user wants.
+    /// The one function that the user wants, once it exists.
     only: Option<Symbol>,
     /// The symbols that stay though nothing uses them.
     spared: Vec<Symbol>,
@@ -79,10 +79,10 @@ impl<'a, 't> Compilation<'a, 't> {
     fn new(driver: &'a mut Driver, unit: &'a mut Unit<'t>, statistics: &'a mut Statistics) -> Result<Self> {
         let Driver { pipeline, workers } = driver;
         let options = &pipeline.options;
-        let only = options.function.as_deref().map(|name| find_function(unit, name)).transpose()?;
-        unit.explained = only.filter(|_| options.explains);
+        let warning = |message: &String| Diagnostic { severity: Severity::Warning, ..Diagnostic::new(message.clone()) };
+        unit.diagnostics.extend(pipeline.warnings.iter().map(warning));
         Ok(Self {
-            only,
+            only: None,
             spared: spared(pipeline, unit),
             summaries: Arc::default(),
             optional_runs: Arc::default(),
@@ -100,12 +100,14 @@ impl<'a, 't> Compilation<'a, 't> {
         let mut needed = None;
         for (index, phase) in self.pipeline.phases.iter().enumerate() {
             needed = None;
+            self.find_wanted_function(index)?;
             match phase.kind {
                 PhaseKind::BottomUp => self.run_bottom_up(index)?,
                 PhaseKind::Late => needed = Some(self.run_late(index)?),
                 PhaseKind::Module => self.run_module_pass(phase.steps.start)?,
             }
         }
+        self.find_wanted_function(self.pipeline.phases.len())?;
         self.unit.diagnostics.extend(self.cache.take().and_then(Cache::finish));
         if self.pipeline.options.bisect.is_some() {
             eprintln!("bisect: there are {} runs of optional passes", self.optional_runs.load(Ordering::Relaxed));
@@ -119,6 +121,20 @@ impl<'a, 't> Compilation<'a, 't> {
             return Err(self.unit.diagnostics.remove(last));
         }
         Ok(self.only.map_or(needed, |function| self.unit.isolate(function)))
+    }
+
+    /// Before a phase. It is no error if the function is missing, as long as a module pass may still define it.
+    fn find_wanted_function(&mut self, phase: usize) -> Result {
+        let options = &self.pipeline.options;
+        let Some(name) = options.function.as_deref().filter(|_| self.only.is_none()) else { return Ok(()) };
+        let module = &self.unit.module;
+        let find = |name: &str| module.find(name.as_bytes()).filter(|&symbol| module[symbol].has_body());
+        self.only = find(name).or_else(|| find(name.strip_prefix('@')?));
+        self.unit.explained = self.only.filter(|_| options.explains);
+        if self.only.is_none() && self.pipeline.phases[phase..].iter().all(|later| later.kind != PhaseKind::Module) {
+            return Err(Diagnostic::new(format!("no function named `{name}` is defined")));
+        }
+        Ok(())
     }
 
     /// Every function, after those that it calls.
@@ -209,12 +225,6 @@ impl<'a, 't> Compilation<'a, 't> {
             optional_runs: self.optional_runs.clone(),
         }
     }
-}
-
-fn find_function(unit: &Unit<'_>, name: &str) -> Result<Symbol> {
-    let find = |name: &str| unit.module.find(name.as_bytes()).filter(|&symbol| unit.module[symbol].has_body());
-    let found = find(name).or_else(|| find(name.strip_prefix('@')?));
-    found.ok_or_else(|| Diagnostic::new(format!("no function named `{name}` is defined")))
 }
 
 /// What was unused from the start is dropped only when optimising. What passes make unused always is.

@@ -110,6 +110,8 @@ pub struct Pipeline {
     pub configured: Vec<Configured>,
     pub steps: Vec<Step>,
     pub phases: Vec<Phase>,
+    /// What is doubtful in the declarations of the passes that run.
+    pub warnings: Vec<String>,
     /// The analyses that are shown beside the IR.
     pub printed: Vec<PassId>,
     pub printed_components: Vec<&'static Spec>,
@@ -162,6 +164,7 @@ impl Pipeline {
             goal,
             steps: Vec::new(),
             phases: Vec::new(),
+            warnings: Vec::new(),
             analyses: Vec::new(),
             components: Vec::new(),
             before: history.clone(),

@@ -4,7 +4,7 @@ use heddle_plugin::Stage;
 
 use super::order::{Member, order};
 use super::{Action, Goal, Pipeline, Step, find};
-use crate::plugins::{Name, Pass, PassId, Plugins};
+use crate::plugins::{Name, Pass, PassId, Plugins, Side};
 use crate::{Error, Result};
 
 impl Pipeline {
@@ -53,6 +53,7 @@ impl Pipeline {
             if !self.wants(&member)? {
                 continue;
             }
+            self.warnings.extend(idle_constraints(plugins, &member));
             let mut cause = None;
             if let Some(other) = &member.instance.cleans_up_after {
                 let other = plugins.spell(plugins.resolve(other, Some(member.pass)));
@@ -130,6 +131,29 @@ impl Pipeline {
             reasons: Vec::new(),
         });
     }
+}
+
+/// A warning for each constraint of a plugin's that can bind at no level, and for no target.
+fn idle_constraints(plugins: &Plugins, member: &Member<'_>) -> Vec<String> {
+    let Member { id, pass, instance } = *member;
+    let (stage, mut warnings) = (instance.stage, Vec::new());
+    for constraint in instance.constraints.iter().filter(|it| !it.is_optional && !pass.is_first_party) {
+        let name = plugins.resolve(&constraint.other, Some(pass));
+        let is_it = |other: &Pass| {
+            other
+                .instances
+                .iter()
+                .any(|theirs| theirs.stage == stage && other.full_name(theirs.name.as_deref()) == name)
+        };
+        let why = match plugins.owner(name).map(|owner| &plugins.passes[owner]) {
+            Some(owner) if is_it(owner) => continue,
+            Some(_) => format!("which does not run in the {stage:?} stage"),
+            None => "but no pass has that name".to_owned(),
+        };
+        let side = if constraint.side == Side::After { "after" } else { "before" };
+        warnings.push(format!("{} asks to run {side} `{}`, {why}", plugins.describe(id), constraint.other));
+    }
+    warnings
 }
 
 /// Whether an instance belongs in a target's pipeline or, without one, in that for IR.

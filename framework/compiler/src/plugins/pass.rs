@@ -26,6 +26,8 @@ pub struct Instance {
 pub struct Constraint {
     pub side: Side,
     pub other: String,
+    /// Whether the other need not exist.
+    pub is_optional: bool,
     /// It may be empty.
     pub reason: String,
 }
@@ -96,10 +98,10 @@ const LARGEST_ITEM: u64 = 1 << 16;
 
 impl Instance {
     /// A constraint that is given again replaces the first, but keeps its reason.
-    fn constrain(&mut self, side: Side, other: String) {
+    fn constrain(&mut self, side: Side, other: String, is_optional: bool) {
         let known = self.constraints.iter().position(|known| known.side == side && known.other == other);
         let reason = known.map(|index| self.constraints.remove(index).reason).unwrap_or_default();
-        self.constraints.push(Constraint { side, other, reason });
+        self.constraints.push(Constraint { side, other, is_optional, reason });
     }
 }
 
@@ -171,8 +173,8 @@ impl Pass {
             PropertyKey::OnlyWith => instance?.capability = Some(text),
             PropertyKey::FromLevel => instance?.from_level = number as u32,
             PropertyKey::CleansUpAfter => instance?.cleans_up_after = Some(text),
-            PropertyKey::After => instance?.constrain(Side::After, text),
-            PropertyKey::Before => instance?.constrain(Side::Before, text),
+            PropertyKey::After => instance?.constrain(Side::After, text, number != 0),
+            PropertyKey::Before => instance?.constrain(Side::Before, text, number != 0),
             PropertyKey::Reason => {
                 instance?.constraints.last_mut().ok_or("gives a reason before it names a neighbour")?.reason = text;
             }

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+pub mod crash;
 mod mapping;
 mod memory;
 pub mod signals;

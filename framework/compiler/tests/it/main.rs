@@ -13,6 +13,7 @@ mod faults;
 mod files;
 mod foreign_target;
 mod inspection;
+mod instrumentation;
 mod jit;
 mod kernels;
 mod lasting;

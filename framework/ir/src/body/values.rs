@@ -142,6 +142,8 @@ impl Body {
         self.attach_operands(value, operands);
         let before = if opcode == Opcode::Phi { self.prepare_phi(value, block, before) } else { before };
         let neighbour = before.some().or(self.blocks()[block.index()].last.some());
+        // The location of a slot says which variable it holds, and a new slot holds none.
+        let neighbour = neighbour.filter(|&other| opcode != Opcode::Alloca || self.inst(other).opcode != opcode);
         self.inherit_source(value, neighbour);
         self.link(value, block, before);
         value

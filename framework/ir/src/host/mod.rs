@@ -6,6 +6,7 @@ mod code;
 mod fragment;
 mod lasting;
 mod loan;
+mod source;
 mod symbols;
 mod table;
 
@@ -69,7 +70,17 @@ pub trait Environment {
         false
     }
     fn report(&mut self, _body: &Body, _kind: ReportKind, _id: u32, _text: &str) {}
+    /// The pass has asked what the source calls something, or what its type is.
+    fn read_source(&mut self) {}
+    /// Whether the output can hold hooks.
+    fn takes_hooks(&self) -> bool {
+        true
+    }
     fn emit_code(&mut self, _compiled: Compiled) {}
+    /// The code that has just been emitted.
+    fn emitted(&mut self) -> Option<&mut Compiled> {
+        None
+    }
     fn emit_fragment(&mut self, _fragment: Fragment) {}
     /// `None` unless the pass has the whole module.
     fn editor(&mut self) -> Option<&mut dyn Editor> {
@@ -87,4 +98,8 @@ pub trait Editor {
     fn define(&mut self, function: Symbol, data: SymbolData, original: Option<Symbol>);
     /// What a symbol is to be once the pass has ended.
     fn revise(&mut self, symbol: Symbol) -> &mut SymbolData;
+    /// What a symbol names by now; for none, the constructors and destructors.
+    fn mentions(&mut self, symbol: Option<Symbol>) -> &[Symbol];
+    /// These are to come first in the output.
+    fn set_order(&mut self, first: &[Symbol]);
 }

@@ -1,7 +1,7 @@
 //! The host's answers about the module's symbols and data.
 
 use heddle_plugin::{
-    Inst, Linkage, Opcode, Pointer, Symbol, SymbolFlags, SymbolInfo, SymbolKind, Type, scalar_constant,
+    Inst, Linkage, Opcode, Pointer, Signature, Symbol, SymbolFlags, SymbolInfo, SymbolKind, Type, scalar_constant,
 };
 
 use crate::limits::{MAX_INITIALIZED_SIZE, MAX_OBJECT_SIZE};
@@ -158,4 +158,60 @@ pub fn replace_variable(old: &mut SymbolData, new: SymbolData) {
     assert!(place(old.info) == place(new.info), "`{}` is not a variable of that kind", new.name);
     old.comdat = old.comdat.filter(|_| new.info.is_defined());
     (old.info, old.section, old.definition) = (new.info, new.section, new.definition);
+}
+
+pub fn rename(symbol: &mut SymbolData, name: &str) {
+    assert!(!symbol.name.starts_with("llvm.") && !name.starts_with("llvm."), "names that start with `llvm.` are fixed");
+    symbol.name = name.to_owned();
+    check(symbol);
+}
+
+/// Leaves only a declaration.
+pub fn delete(module: &Module, symbol: &mut SymbolData) {
+    let info = &mut symbol.info;
+    if let Definition::Alias { target, .. } = symbol.definition {
+        let mut chain = std::iter::successors(Some(&module[target]), |alias| match alias.definition {
+            Definition::Alias { target, .. } => Some(&module[target]),
+            _ => None,
+        });
+        let is_data = chain.any(|named| named.info.kind == SymbolKind::Variable);
+        info.kind = if is_data { SymbolKind::Variable } else { SymbolKind::Function };
+        if !is_data {
+            info.signature = Signature::new(Type::VOID, &[]);
+        }
+    }
+    let of_a_definition = SymbolFlags::DEFINED | SymbolFlags::DSO_LOCAL | SymbolFlags::USED | SymbolFlags::RETAIN;
+    if info.is_defined() {
+        (info.linkage, info.flags) = (Linkage::External, info.flags.without(of_a_definition));
+    }
+    (symbol.definition, symbol.section, symbol.comdat) = Default::default();
+}
+
+pub fn set_section(symbol: &mut SymbolData, section: &str) {
+    let SymbolData { name, info, definition, .. } = &*symbol;
+    assert!(matches!(definition, Definition::Body | Definition::Data(_)), "`{name}` has no code or data to place");
+    assert!(!section.contains('\0'), "the name of a section cannot hold a zero byte");
+    if info.linkage == Linkage::Common && !section.is_empty() {
+        symbol.info.linkage = Linkage::Weak;
+    }
+    symbol.section = section.to_owned();
+}
+
+/// Makes a variable an alias of a place in `home`, which is described by `room`.
+pub fn move_variable(variable: &mut SymbolData, home: Symbol, room: SymbolInfo, offset: u64) {
+    let SymbolData { name, info, .. } = variable;
+    let is_here = |info: &SymbolInfo| {
+        info.kind == SymbolKind::Variable && info.is_defined() && info.linkage != Linkage::AvailableExternally
+    };
+    assert!(is_here(info), "`{name}` is not a variable that this module defines");
+    assert!(is_here(&room) && room.linkage != Linkage::Common, "the new home of `{name}` has no place in this module");
+    let is_alike = (info.address_space, info.is_thread_local()) == (room.address_space, room.is_thread_local());
+    assert!(is_alike && offset.saturating_add(info.size) <= room.size, "`{name}` does not fit its new home");
+    (info.kind, info.align) = (SymbolKind::Alias, 1);
+    info.flags = info.flags.without(SymbolFlags::CONSTANT | SymbolFlags::EXTERNALLY_INITIALIZED);
+    if info.linkage == Linkage::Common {
+        info.linkage = Linkage::Weak;
+    }
+    (variable.section, variable.comdat) = Default::default();
+    variable.definition = Definition::Alias { target: home, offset: offset as i64 };
 }

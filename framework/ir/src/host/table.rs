@@ -9,16 +9,19 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
 use heddle_plugin::abi::{
-    CalleeRecord, Code, Fragment, Host, Host2, NewSymbol, Record, ReportKind, Slice, Str, TextKind, View, Visitor,
+    CalleeRecord, Code, Fragment, Host, Host2, NewSymbol, Record, ReportKind, Slice, SourceRecord, SourceSubject, Str,
+    TextKind, View, Visitor,
 };
+use heddle_plugin::code::PatchSite;
 use heddle_plugin::{
-    Attributes, Block, Inst, Opcode, Pointer, Signature, Symbol, SymbolInfo, SymbolKind, Type, Value, panic_message,
+    Attributes, Block, Hook, Inst, Opcode, Pointer, Signature, Symbol, SymbolInfo, SymbolKind, Type, Value,
+    panic_message,
 };
 
 use super::lasting::{lasting, set_symbol_item, symbol_item};
-use super::{Editor, Environment, Loan, code, fragment, symbols};
+use super::{Editor, Environment, Loan, code, fragment, source, symbols};
 use crate::body::Change;
-use crate::debug::LOCATIONS_ONLY;
+use crate::debug::{DebugInfo, LOCATIONS_ONLY};
 use crate::{Body, Compiled, Initializer, Module, SymbolData, records, shapes};
 
 /// What a function returns after a fault.
@@ -78,21 +81,19 @@ impl Body {
     }
 }
 
-/// Defines the table's functions, each of which works on the body under [`guarded`].
+/// Defines a table from some fields and from its other functions, each of which works on the body under [`guarded`].
 macro_rules! host_functions {
-    ($body:ident; $(fn $name:ident($($argument:ident: $ty:ty),*) $(-> $result:ty)? $work:block)*) => {
-        pub static TABLE: Host = Host { next: (&raw const SECOND_TABLE).cast(), intern, record, text, $($name),* };
+    (
+        $visibility:vis static $table:ident = $kind:ident { next: $next:expr, $($field:ident),* };
+        $body:ident;
+        $(fn $name:ident($($argument:ident: $ty:ty),*) $(-> $result:ty)? $work:block)*
+    ) => {
+        $visibility static $table: $kind = $kind { next: $next, $($field,)* $($name),* };
 
         $(unsafe extern "C" fn $name(view: *mut View, $($argument: $ty),*) $(-> $result)? {
             guarded(view, |$body| $work)
         })*
     };
-}
-
-static SECOND_TABLE: Host2 = Host2 { next: std::ptr::null(), emit_fragment, lasting, symbol_item, set_symbol_item };
-
-unsafe extern "C" fn emit_fragment(view: *mut View, assembled: &Fragment) {
-    guarded(view, |body| body.environment().emit_fragment(fragment::own(assembled)))
 }
 
 /// The items of a slice that a plugin has passed.
@@ -141,6 +142,7 @@ unsafe extern "C" fn text(view: *mut View, kind: TextKind, id: u32) -> Str {
 }
 
 host_functions! {
+    pub static TABLE = Host { next: (&raw const SECOND_TABLE).cast(), intern, record, text };
     body;
 
     fn constant(inst: Inst, members: Slice<Value>) -> Value { body.constant(inst, items(members)) }
@@ -291,6 +293,74 @@ host_functions! {
         *pointers = Slice::new(&body.listed_pointers);
         true
     }
+}
+
+host_functions! {
+    static SECOND_TABLE = Host2 { next: std::ptr::null(), lasting, symbol_item, set_symbol_item, read_source };
+    body;
+
+    fn emit_fragment(assembled: &Fragment) { body.environment().emit_fragment(fragment::own(assembled)) }
+    fn emit_prefix(bytes: Slice<u8>) {
+        body.environment().emitted().expect("no code has been emitted").code.prefix = items(bytes).to_vec();
+    }
+    fn emit_patch_site(table: Str, offset: i32) {
+        let code = &mut body.environment().emitted().expect("no code has been emitted").code;
+        let bytes = -(code.prefix.len() as i64)..=code.code.bytes.len() as i64;
+        assert!(bytes.contains(&offset.into()) && table.0.len != 0, "a patch site needs a table, and a place in the code");
+        code.patch_site = Some(PatchSite { table: text_of(table).to_owned(), offset });
+    }
+
+    fn set_attributes(signature: Signature) {
+        let types = |signature: Signature| (signature.result().ty, signature.param_types());
+        assert!(shapes::is_signature(signature), "no such signature");
+        assert!(types(signature) == types(body.signature()), "the types of the function must stay");
+        body.set_attributes(signature);
+        body.note(Change::Instructions);
+    }
+    fn add_hook(hook: Hook, assembly: Str) {
+        assert!(Hook::ALL.contains(&hook), "a hook is of no known kind");
+        assert!(body.environment().takes_hooks(), "the target takes no hooks");
+        let (signature, new) = (body.signature(), text_of(assembly));
+        let text = match signature.attribute(hook.name()) {
+            None => new.to_owned(),
+            Some(old) if hook == Hook::Entry => format!("{new}\n{old}"),
+            Some(old) => format!("{old}\n{new}"),
+        };
+        let mut parts = signature.parts();
+        parts.named.retain(|&(key, _)| key != hook.name());
+        parts.named.push((hook.name(), Some(&text)));
+        body.set_attributes(parts.intern());
+        body.note(Change::Instructions);
+    }
+    fn move_slot(slot: Value, address: Value) {
+        source::move_slot(&body.module().debug, body, slot, address)
+    }
+    fn find_source(subject: SourceSubject, id: u32, record: &mut SourceRecord) -> bool {
+        body.environment().read_source();
+        source::find(&body.module().debug, body, subject, id).map(|found| *record = found).is_some()
+    }
+
+    fn mentions(symbol: Symbol) -> Slice<Symbol> { Slice::new(body.editor().mentions(symbol.some())) }
+    fn rename_symbol(symbol: Symbol, name: Str) { symbols::rename(body.editor().revise(symbol), text_of(name)) }
+    fn delete_symbol(symbol: Symbol) { symbols::delete(body.module(), body.editor().revise(symbol)) }
+    fn set_section(symbol: Symbol, section: Str) {
+        symbols::set_section(body.editor().revise(symbol), text_of(section))
+    }
+    fn set_order(first: Slice<Symbol>) {
+        assert!(items(first).iter().all(|&symbol| body.module().get(symbol).is_some()), "no such symbol");
+        body.editor().set_order(items(first))
+    }
+    fn move_variable(variable: Symbol, home: Symbol, offset: u64) {
+        assert!(variable != home, "a variable cannot be moved into itself");
+        let room = body.editor().revise(home).info;
+        symbols::move_variable(body.editor().revise(variable), home, room, offset)
+    }
+}
+
+unsafe extern "C" fn read_source(table: usize, entry: u32, record: &mut SourceRecord) -> bool {
+    // SAFETY: the interface says that the table is from a record of the running pass, which the module outlives.
+    let debug = unsafe { &*std::ptr::with_exposed_provenance::<DebugInfo>(table) };
+    source::record(debug, entry).map(|found| *record = found).is_some()
 }
 
 /// Stops the pass. It is nobody's bug, so this skips the panic hook.

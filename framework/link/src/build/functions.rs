@@ -1,6 +1,6 @@
 //! Places compiled functions, with their relocations and their unwind records.
 
-use heddle_plugin::code::{EntryFrame, Part, PartKind, RelocKind};
+use heddle_plugin::code::{EntryFrame, Part, PartKind, PatchSite, RelocKind};
 use heddle_plugin::{Attributes, Convention, Symbol};
 
 use super::sections::Contents;
@@ -37,7 +37,17 @@ impl<'a> Builder<'a> {
             },
         };
         let section = self.home_section(symbol, contents, is_separate);
+        if !code.prefix.is_empty() {
+            // It is the entry that must be aligned.
+            let (size, align) = (code.prefix.len() as u64, u64::from(code.code.align.max(info.align).max(1)));
+            let room = size.next_multiple_of(align);
+            let end = self.layout[section].reserve(room, align) + room;
+            self.layout[section].put(end - size, &code.prefix);
+        }
         let start = self.place_part(section, &code.code, info.align);
+        if let Some(site) = &code.patch_site {
+            self.list_patch_site(site, start);
+        }
         self.define(symbol, Definition::At(start), code.code.bytes.len() as u64);
 
         let mut place_data = |part: &'a Part, contents| {
@@ -51,6 +61,13 @@ impl<'a> Builder<'a> {
         let read_only = place_data(&code.read_only, Contents::READ_ONLY);
         let exception_table = place_data(&code.exception_table, Contents::EXCEPTIONS);
         Ok(PlacedFunction { symbol, compiled, start, read_only, exception_table })
+    }
+
+    fn list_patch_site(&mut self, site: &'a PatchSite, start: Place) {
+        let table = self.companion_section(&site.table, start.section);
+        let offset = self.layout[table].reserve(8, 8);
+        let relocation = Relocation::to_place(offset, RelocKind::Absolute64, start, site.offset.into());
+        self.layout[table].relocations.push(relocation);
     }
 
     fn place_part(&mut self, section: SectionId, part: &'a Part, align: u32) -> Place {

@@ -37,13 +37,16 @@ impl Contents {
 
 pub struct Sections<'a> {
     by_name_and_comdat: FxHashMap<(Cow<'a, str>, Option<u32>), SectionId>,
+    /// By name, and by the section that each goes with.
+    companions: FxHashMap<(&'a str, SectionId), SectionId>,
     /// By comdat.
     signatures: Vec<Option<SymbolId>>,
 }
 
 impl Sections<'_> {
     pub fn new(module: &Module) -> Self {
-        Sections { by_name_and_comdat: FxHashMap::default(), signatures: vec![None; module.comdats.len()] }
+        let (by_name_and_comdat, companions) = Default::default();
+        Sections { by_name_and_comdat, companions, signatures: vec![None; module.comdats.len()] }
     }
 }
 
@@ -85,6 +88,14 @@ impl<'a> Builder<'a> {
         let id = self.new_section(key.0.clone(), kind, comdat);
         self.sections.by_name_and_comdat.insert(key, id);
         id
+    }
+
+    /// A section of data that the linker keeps for just as long as another.
+    pub(super) fn companion_section(&mut self, name: &'a str, of: SectionId) -> SectionId {
+        *self.sections.companions.entry((name, of)).or_insert_with(|| {
+            let group = self.layout[of].group;
+            self.layout.add_section(Section { group, goes_with: Some(of), ..Section::new(name, SectionKind::Data) })
+        })
     }
 
     fn new_section(&mut self, name: Cow<'a, str>, kind: SectionKind, comdat: Option<u32>) -> SectionId {

@@ -64,6 +64,14 @@ impl<'t> Tables<'t> {
             let meaning = if subject == FUNCTION { Meaning::Function(group) } else { Meaning::Param(subject, param) };
             self.attributes.groups.insert(id, meaning);
         }
+        let groups = &mut self.attributes.groups;
+        if !groups.values().filter_map(Meaning::as_function).any(Group::needs_noundef) {
+            for meaning in groups.values_mut() {
+                if let Meaning::Param(_, param) = meaning {
+                    param.flags = param.flags.without(ParamFlags::NO_UNDEF);
+                }
+            }
+        }
         Ok(())
     }
 

@@ -14,6 +14,7 @@ use crate::lower::attributes::require_hint;
 use crate::lower::intrinsics::Intrinsic;
 use crate::lower::special::{Special, SpecialArray};
 use crate::lower::symbols::{check_name, define_function, unnamed, unsupported_intrinsic};
+use crate::spelling::SANITIZER_FLAGS;
 
 pub const VARIABLE: u64 = 7;
 pub const FUNCTION: u64 = 8;
@@ -148,6 +149,9 @@ impl DataReader<'_, '_> {
         }
         if record.or_zero(18) & MEMORY_TAGS != 0 {
             require("sanitize_memtag", None)?;
+        }
+        for (_, meaning, bit) in SANITIZER_FLAGS {
+            symbol.info.flags |= flag(meaning, record.or_zero(18) & bit);
         }
         if let Some(model) = record.or_zero(19).checked_sub(1) {
             require("code_model", CODE_MODELS.get(model as usize).copied())?;

@@ -40,6 +40,11 @@ impl<'t> Group<'t> {
         self.named.iter().any(|(key, _)| key == "trap-func-name" || key == "nomerge")
     }
 
+    /// Whether it has a use for `noundef`, which would only make more signatures in any other module.
+    pub fn needs_noundef(&self) -> bool {
+        self.named.iter().any(|(key, _)| key == "sanitize_memory")
+    }
+
     /// For attributes that the IR has no place for.
     pub fn require_hints(&self, subject: Subject, at: usize) -> Result {
         self.named.iter().try_for_each(|(key, value)| require_hint(subject, key, value.as_deref(), at))
@@ -91,8 +96,9 @@ pub fn param_flags(word: &[u8], at: usize) -> Result<Option<ParamFlags>> {
         b"byval" => ParamFlags::BY_VALUE,
         b"sret" => ParamFlags::STRUCT_RETURN,
         b"elementtype" => ParamFlags::ELEMENT_TYPE,
+        b"noundef" => ParamFlags::NO_UNDEF,
         // The commonest words, which would otherwise be looked up.
-        b"noundef" | b"captures" | b"dereferenceable" => ParamFlags::NONE,
+        b"captures" | b"dereferenceable" => ParamFlags::NONE,
         [] | b"ptr" | b"null" | [b'i', b'0'..=b'9', ..] | [b'0'..=b'9', ..] => return Ok(None),
         _ => match support::of(Subject::ParameterAttribute, &lossy(word), None) {
             Some(Support::Hint) => ParamFlags::NONE,

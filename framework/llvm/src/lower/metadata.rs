@@ -8,9 +8,9 @@ use heddle_ir::support::{self, Support};
 use heddle_plugin::{AliasTag, Scope, Subject};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::error::{Result, lossy, refuse};
+use crate::spelling::{alias_name_hash, with_alias_field};
 
 /// A module's metadata, as one encoding holds it.
 pub trait Graph<'t>: Copy {
@@ -113,6 +113,14 @@ impl<'t, G: Graph<'t>> Metadata<'_, G> {
         })
     }
 
+    /// The words of a `!func_sanitize`, with commas between them.
+    pub fn type_check(&self, words: Node) -> Result<String> {
+        match self.graph.tuple(words)?[..] {
+            [Operand::Integer(mark), Operand::Integer(hash)] => Ok(format!("{},{}", mark as i32, hash as i32)),
+            _ => refuse!(words.0 as usize, "`!func_sanitize` takes two integers"),
+        }
+    }
+
     #[inline]
     pub fn alias_tag(&mut self, tag: Node) -> Result<AliasTag> {
         if let Some(&known) = self.caches.alias_tags.get(&tag) {
@@ -159,10 +167,10 @@ impl<'t, G: Graph<'t>> Metadata<'_, G> {
         }
         let operands = self.graph.tuple(ty)?;
         let Some(Operand::Text(name)) = operands.first() else { return Ok(None) };
-        let (mut hash, mut height) = (xxh3_64_with_seed(name, 0), 0);
+        let (mut hash, mut height) = (alias_name_hash(name), 0);
         for (field, start) in alias_fields(&operands) {
             let Some((field_hash, field_height)) = self.alias_type(field, depth + 1)? else { return Ok(None) };
-            hash = xxh3_64_with_seed([field_hash, start as u64].map(u64::to_le_bytes).as_flattened(), hash);
+            hash = with_alias_field(hash, field_hash, start as u64);
             height = height.max(field_height + 1);
         }
         self.caches.alias_types.insert(ty, AliasType { hash, height, fields: alias_fields(&operands).collect() });

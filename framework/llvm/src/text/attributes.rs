@@ -54,7 +54,9 @@ impl<'t> Parser<'_, 't> {
     #[inline(always)]
     pub fn param(&mut self) -> Result<Param> {
         let ty = self.value_type()?;
-        self.input.eat_word("noundef");
+        if !self.tables.keeps_noundef {
+            self.input.eat_word("noundef");
+        }
         if self.input.peek().is_ascii_lowercase() || self.input.peek() == b'"' {
             self.param_attributes(ty)
         } else {
@@ -91,6 +93,9 @@ impl<'t> Parser<'_, 't> {
                 }
                 self.input.skip_brackets()?;
             }
+        }
+        if !self.tables.keeps_noundef {
+            param.flags = param.flags.without(ParamFlags::NO_UNDEF);
         }
         Ok(param)
     }

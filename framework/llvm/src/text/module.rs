@@ -123,6 +123,7 @@ impl<'t> Reader<'t> {
         input.expect(b'=')?;
         let group = input.attribute_group()?;
         self.tables.has_trap_attributes |= group.concerns_traps();
+        self.tables.keeps_noundef |= group.needs_noundef();
         if self.tables.groups.insert(number, group).is_some() {
             refuse!(item.name, "`#{number}` is defined twice");
         }

@@ -38,6 +38,7 @@ pub struct Tables<'t> {
     pub has_numbered_types: bool,
     pub groups: FxHashMap<u32, Group<'t>>,
     pub has_trap_attributes: bool,
+    pub keeps_noundef: bool,
     pub globals: FxHashMap<Name<'t>, Global>,
     /// Each comdat's index in the module.
     pub comdats: FxHashMap<Name<'t>, u32>,

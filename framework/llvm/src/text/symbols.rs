@@ -12,6 +12,7 @@ use crate::error::{Result, lossy, refuse};
 use crate::lower::attributes::require_hint;
 use crate::lower::special::{Special, SpecialArray};
 use crate::lower::symbols::{define_function, unsupported_intrinsic};
+use crate::spelling::{FUNCTION_TYPE_CHECK, SANITIZER_FLAGS};
 
 impl<'t> Parser<'_, 't> {
     /// A whole `@name = ...` item.
@@ -48,7 +49,10 @@ impl<'t> Parser<'_, 't> {
                     self.input.at = at;
                     return Err(self.input.expected("`align`, `section`, `comdat` or metadata"));
                 }
-                require_hint(Subject::VariableAttribute, &lossy(word), None, at)?;
+                match SANITIZER_FLAGS.iter().find(|(name, ..)| name.as_bytes() == word) {
+                    Some(&(_, flag, _)) => symbol.info.flags |= flag,
+                    None => require_hint(Subject::VariableAttribute, &lossy(word), None, at)?,
+                }
             }
         }
         self.variable_attributes()
@@ -117,6 +121,9 @@ impl<'t> Parser<'_, 't> {
             if self.input.eat_word("personality") {
                 self.ty()?;
                 personality = if self.input.eat_word("null") { None } else { Some(self.symbol()?) };
+            } else if self.input.peek() == b'!' && self.input.eat_word("!func_sanitize") {
+                let words = self.node().and_then(|node| self.metadata().type_check(node))?;
+                draft.in_place.named.push((FUNCTION_TYPE_CHECK.into(), Some(words.into())));
             } else if self.input.is_at("gc") {
                 refuse!(self.input.at, "garbage collection strategies are not supported");
             } else if !self.placement(symbol, &name)? && !self.function_attribute(&mut draft)? {

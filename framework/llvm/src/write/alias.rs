@@ -11,6 +11,9 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::syntax::put;
+use crate::spelling::{alias_name_hash, with_alias_field};
+
+const VTABLE_POINTER: &str = "vtable pointer";
 
 #[derive(Default)]
 pub struct AliasTypes {
@@ -37,8 +40,12 @@ impl AliasTypes {
     pub fn nodes(&self) -> Vec<String> {
         let mut hasher = Xxh3::new();
         self.fields.hash(&mut hasher);
+        // ThreadSanitizer knows this type by its name, and forgives a race that leaves such a pointer as it was.
+        let root = alias_name_hash(b"Simple C++ TBAA");
+        let vtable = self.positions.get(&with_alias_field(alias_name_hash(VTABLE_POINTER.as_bytes()), root, 0));
         let node = |(position, fields): (usize, &BTreeMap<u64, usize>)| {
-            let mut text = format!("!{{!\"type {position}");
+            let name = if vtable == Some(&position) { VTABLE_POINTER.into() } else { format!("type {position}") };
+            let mut text = format!("!{{!\"{name}");
             if fields.is_empty() {
                 put!(text, " of {:016x}", hasher.finish());
             }

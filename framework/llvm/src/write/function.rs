@@ -15,6 +15,7 @@ use super::names::Names;
 use super::syntax::{self, list, printable, put, quoted, when};
 use super::template::{Hole, Holes, Mention, Template};
 use super::{loop_hints, symbol};
+use crate::spelling::FUNCTION_TYPE_CHECK;
 
 /// Comments to write beside values and blocks. Each may have several.
 #[derive(Clone, Default, Debug)]
@@ -103,6 +104,11 @@ impl<'a> Writer<'a> {
         );
         if let Some(personality) = function.personality() {
             put!(self.out, " personality ptr @{}", syntax::name(&self.module[personality].name));
+        }
+        if let Some(words) = function.signature().attribute(FUNCTION_TYPE_CHECK) {
+            let words = printable(words).replace(',', ", i32 ");
+            let node = self.holes.node(format_args!("!{{i32 {words}}}"));
+            put!(self.out, " !{FUNCTION_TYPE_CHECK} {node}");
         }
         if let Some(locations) = &self.locations {
             put!(self.out, " !dbg {}", locations.subprogram);

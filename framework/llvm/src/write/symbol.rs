@@ -9,6 +9,7 @@ use super::data;
 use super::lasting::Attachments;
 use super::syntax::{self, put, quoted, when};
 use super::template::Holes;
+use crate::spelling::SANITIZER_FLAGS;
 
 /// A `define` with arguments of these names, up to its personality; or, without them, a `declare`.
 pub fn function_header(
@@ -79,6 +80,9 @@ pub fn global(mut out: &mut String, module: &Module, symbol: &SymbolData, holes:
         None => put!(out, "{}", syntax::bytes_type(info.size, info.align.into())),
     }
     placement(out, module, symbol, ", ", !is_declared);
+    for (word, ..) in SANITIZER_FLAGS.into_iter().filter(|&(_, flag, _)| info.flags.contains(flag)) {
+        put!(out, ", {word}");
+    }
     Attachments::new(out, holes, ", ").of_symbol(symbol, None);
     out.push('\n');
 }

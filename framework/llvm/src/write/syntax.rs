@@ -94,7 +94,7 @@ pub fn scalar(ty: Type, words: &[u64]) -> impl Display {
 
 /// A parameter's attributes, each after a space.
 fn param_attributes(param: Param) -> impl Display {
-    const PLAIN: [(ParamFlags, &str); 8] = [
+    const PLAIN: [(ParamFlags, &str); 9] = [
         (ParamFlags::ZERO_EXTEND, "zeroext"),
         (ParamFlags::SIGN_EXTEND, "signext"),
         (ParamFlags::IN_REGISTER, "inreg"),
@@ -103,6 +103,7 @@ fn param_attributes(param: Param) -> impl Display {
         (ParamFlags::NO_CAPTURE, "captures(none)"),
         (ParamFlags::NON_NULL, "nonnull"),
         (ParamFlags::READ_ONLY, "readonly"),
+        (ParamFlags::NO_UNDEF, "noundef"),
     ];
     const SIZED: [(ParamFlags, &str); 3] = [
         (ParamFlags::BY_VALUE, "byval"),
@@ -176,6 +177,8 @@ pub fn function_attributes(signature: Signature, omitted: Attributes) -> String 
             (key, None) if let Some(align) = key.strip_prefix("alignstack(") => {
                 put!(text, " alignstack={}", align.trim_end_matches(')'));
             }
+            // A definition has this one as metadata.
+            (crate::spelling::FUNCTION_TYPE_CHECK, _) => {}
             (key, None) => put!(text, " {}", printable(key)),
             (key, Some("")) => put!(text, " {}", quoted(key)),
             (key, Some(value)) => put!(text, " {}={}", quoted(key), quoted(value)),

@@ -5,6 +5,7 @@
 
 mod dominators;
 mod frequencies;
+mod lattice;
 mod liveness;
 mod loops;
 mod post_dominators;
@@ -12,6 +13,7 @@ mod uniformity;
 
 pub use dominators::{DominatorNode, Dominators};
 pub use frequencies::Frequencies;
+pub use lattice::{Exits, Lattice};
 pub use liveness::{LiveSets, Liveness};
 pub use loops::{Loop, LoopId, LoopNode, Loops};
 pub use post_dominators::PostDominators;

@@ -118,7 +118,8 @@ impl MemoryLocation {
         (fits && self.has_base_of(inner)).then_some(start)
     }
 
-    /// Whether the bytes can be read wherever their address is known: they lie in a fixed slot or a variable.
+    /// Whether the bytes can be read wherever their address is known: they lie in a fixed slot or a variable, and
+    /// no [sanitiser](Function::is_sanitized) would mind.
     pub fn always_exists(&self, function: &Function<'_>) -> bool {
         let size = match self.object {
             Object::Slot(slot) if slot == self.base && function.is_static_slot(slot) => function.inst(slot).slot().0,
@@ -128,7 +129,7 @@ impl MemoryLocation {
             }
             _ => 0,
         };
-        (self.offset as u64).checked_add(self.size).is_some_and(|end| end <= size)
+        (self.offset as u64).checked_add(self.size).is_some_and(|end| end <= size) && !function.is_sanitized()
     }
 }
 

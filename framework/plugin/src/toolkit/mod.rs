@@ -10,6 +10,9 @@
 //! | Ask whether accesses overlap | [`alias`], [`LoopWrites`] |
 //! | Know something of an integer | [`KnownBits`], [`Interval`] |
 //! | Evaluate an operation on constants | [`fold`] |
+//! | Find constants across branches and phis | The [`Lattice`](crate::analysis::Lattice) analysis |
+//! | Know who calls whom | [`CallGraph`] |
+//! | Know what the machine can do cheaply | [`TargetInfo`](crate::TargetInfo) |
 //! | Write a computation as a formula | [`expression`](crate::expression) |
 //! | Know how often code runs | [`branches`], [`Counts`], and the [`Frequencies`](crate::analysis::Frequencies) analysis |
 //!
@@ -17,6 +20,7 @@
 
 pub mod alias;
 pub mod branches;
+mod call_graph;
 mod chains;
 mod cloner;
 mod counts;
@@ -31,6 +35,7 @@ mod loop_writes;
 mod ssa;
 mod trips;
 
+pub use call_graph::CallGraph;
 pub use chains::Chains;
 pub use cloner::Cloner;
 pub use counts::Counts;

@@ -60,6 +60,8 @@ pub trait Encoder<'a, I: Isa> {
     /// Stores the exception and its selector, as the unwinder has left them, in 16 bytes of the frame.
     fn save_exception(&mut self, object: Object);
 
+    /// What the function's [hooks](CodeOptions::has_hooks) put at its entry.
+    fn enter(&mut self);
     fn prologue(&mut self);
     /// Makes the code that follows run with or without the frame, whatever came before it.
     fn assume_frame(&mut self, is_framed: bool);

@@ -120,6 +120,9 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
         if !matches!(flow.incoming(node.0), [only] if self.encoder.knows_flags() && carries_on(only)) {
             self.encoder.forget_flags();
         }
+        if node.0 == 0 && self.options.has_hooks {
+            self.encoder.enter();
+        }
         if node.0 == 0 && !self.wrap.is_frameless(0) {
             self.encoder.prologue();
         }

@@ -22,6 +22,8 @@ use crate::registers::{RSP, dwarf_number};
 pub struct Inlined {
     /// Selection fills this.
     pub assemblies: Vec<Assembly>,
+    /// Whether the function has any assembly, and so whether the rest is about it.
+    is_used: bool,
     function: String,
     /// The module's assembly and its definitions, which outlast the function.
     prelude: (String, Definitions),
@@ -36,8 +38,9 @@ pub struct Inlined {
 }
 
 impl Inlined {
-    pub fn start(&mut self, function: &Function<'_>) {
-        if self.assemblies.is_empty() {
+    pub fn start(&mut self, function: &Function<'_>, has_hooks: bool) {
+        self.is_used = has_hooks || !self.assemblies.is_empty();
+        if !self.is_used {
             return;
         }
         let text = function.module_assembly();
@@ -46,21 +49,30 @@ impl Inlined {
         }
         let (assemblies, prelude) = (std::mem::take(&mut self.assemblies), std::mem::take(&mut self.prelude));
         let (function, definitions) = (function.name().into(), prelude.1.clone());
-        *self = Self { assemblies, function, prelude, definitions, ..Self::default() };
+        *self = Self { assemblies, is_used: true, function, prelude, definitions, ..Self::default() };
     }
 }
 
 impl Emitter<'_> {
     #[cold]
     pub(super) fn assembly(&mut self, index: u32) {
-        if let Err(message) = self.assemble(index as usize) {
+        let text = self.fill(index as usize);
+        if let Err(message) = self.assemble(text) {
             let call = self.inlined.assemblies[index as usize].call;
             self.inlined.error.get_or_insert(Error::at(call, message));
         }
     }
 
-    fn assemble(&mut self, index: usize) -> Result<(), String> {
-        let text = self.fill(index);
+    #[cold]
+    pub(super) fn hook_assembly(&mut self, text: &str) {
+        if !text.is_empty()
+            && let Err(message) = self.assemble(text.to_owned())
+        {
+            self.inlined.error.get_or_insert(Error::new(format!("in a hook, {message}")));
+        }
+    }
+
+    fn assemble(&mut self, text: String) -> Result<(), String> {
         let inline = measure(&text, &mut self.inlined.definitions).map_err(|error| error.to_string())?;
         if inline.align > 1 {
             // The padding within it is right only if it starts on the largest boundary.
@@ -147,7 +159,7 @@ impl Emitter<'_> {
     /// Once the buffer is finished.
     pub(super) fn finish_assembly(&mut self, result: &mut MachineCode) -> Result<(), Error> {
         let (inlined, buffer) = (&mut *self.inlined, &self.assembler.buffer);
-        if inlined.assemblies.is_empty() {
+        if !inlined.is_used {
             return Ok(());
         }
         result.code.align = result.code.align.max(inlined.align);

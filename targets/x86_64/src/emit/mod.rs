@@ -3,6 +3,7 @@
 mod assembly;
 mod flags;
 mod frame;
+mod hooks;
 mod operands;
 mod steps;
 mod zeroing;
@@ -20,6 +21,7 @@ use heddle_x86_isa::Prefix;
 pub use self::assembly::Inlined;
 use self::flags::Flags;
 use self::frame::Described;
+use self::hooks::Hooks;
 use self::zeroing::Cleared;
 pub use self::zeroing::is_x87;
 use crate::encode::{Alu, Assembler, Cond, Loc, Size, Target, op};
@@ -37,6 +39,7 @@ pub struct Emitter<'a> {
     layout: &'a Layout,
     shape: Shape,
     cleared: Option<Cleared>,
+    hooks: Option<Box<Hooks>>,
     operands: &'a [Operand],
     flags: Flags,
     is_framed: bool,
@@ -60,6 +63,7 @@ impl<'a> Emitter<'a> {
             inlined,
             shape,
             cleared: cleared.transpose()?,
+            hooks: if plan.options.has_hooks { Some(Box::new(Hooks::of(function)?)) } else { None },
             operands: &[],
             flags: Flags::Unknown,
             is_framed: false,
@@ -110,6 +114,7 @@ impl<'a> Encoder<'a, X86> for Emitter<'a> {
 
     fn finish(&mut self, result: &mut MachineCode) -> Result {
         self.assembler.finish(&mut result.code);
+        self.finish_hooks(result);
         self.finish_assembly(result)
     }
 
@@ -155,6 +160,7 @@ impl<'a> Encoder<'a, X86> for Emitter<'a> {
     fn leave(&mut self, tail_callee: Option<Callee>) {
         self.epilogue();
         self.clear_registers(tail_callee.is_none());
+        self.write_exit_hook();
         if let Some(callee) = tail_callee {
             return self.transfer(callee, true);
         }
@@ -172,6 +178,10 @@ impl<'a> Encoder<'a, X86> for Emitter<'a> {
             let memory = self.address(&Address::new(Base::Object(object), offset));
             self.assembler.copy(Size::Qword, memory, Loc::Reg(reg));
         }
+    }
+
+    fn enter(&mut self) {
+        self.write_entry_hooks();
     }
 
     fn prologue(&mut self) {

@@ -3,7 +3,8 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use super::cc1_options::{self, HARMLESS_FOR_LLVM, INSTRUMENTATION, LINK_TIME, UNKNOWN_WITH_VALUE, WITH_VALUE};
+use super::cc1_options::{self, HARMLESS_FOR_LLVM, LINK_TIME, UNKNOWN_WITH_VALUE, WITH_VALUE};
+use super::instrumentation::Turn;
 use super::job::Job;
 use super::list::List;
 
@@ -52,8 +53,8 @@ pub struct Cc1 {
 /// Why Heddle cannot generate a job's code.
 pub struct Obstacle {
     pub cause: String,
-    /// LLVM must optimise the file too, so Heddle's passes cannot run first.
-    pub needs_llvm_passes: bool,
+    /// Whether Heddle's passes cannot run either.
+    pub excludes_passes: bool,
 }
 
 impl Cc1Option {
@@ -75,7 +76,7 @@ impl Cc1Option {
             ("-mllvm", value) => value == Some(HARMLESS_FOR_LLVM),
             ("-mrelocation-model", model) => matches!(model, Some("pic" | "static")),
             ("-target-abi", abi) => abi == Some("aapcs"),
-            (name, _) => cc1_options::is_accepted(name),
+            (name, _) => cc1_options::is_accepted(name) || Turn::of(name) == Some(Turn::FrontEnd),
         }
     }
 }
@@ -147,6 +148,17 @@ impl Cc1 {
         self.options.retain(|option| !list.has(option.text()));
     }
 
+    pub fn has_turn(&self, turn: Turn) -> bool {
+        self.names().any(|name| Turn::of(name) == Some(turn))
+    }
+
+    /// The same job, without the instrumentation of one turn.
+    pub fn without_turn(&self, turn: Turn) -> Self {
+        let mut job = self.clone();
+        job.options.retain(|option| Turn::of(option.text()) != Some(turn));
+        job
+    }
+
     /// Heddle's counterpart of the last `-O`.
     pub fn level(&self) -> u32 {
         match self.names().rev().find_map(|option| option.strip_prefix("-O")) {
@@ -165,7 +177,7 @@ impl Cc1 {
     ///
     /// That holds for a file that falls back too: LLVM would take the bitcode that it links for the whole program.
     pub fn finish_without_link_time(&mut self, wants_ir: bool) -> bool {
-        if !self.has_any(&LINK_TIME) || self.has_any(&INSTRUMENTATION) {
+        if !self.has_any(&LINK_TIME) || self.names().any(Turn::needs_llvm) {
             return false;
         }
         if !wants_ir && self.names().any(|name| name == "-flto" || name.starts_with("-flto=")) {
@@ -179,9 +191,9 @@ impl Cc1 {
     }
 
     pub fn obstacle(&self) -> Option<Obstacle> {
-        let needs_llvm_passes = self.has_any(&INSTRUMENTATION);
-        let is_cause = |option: &&Cc1Option| match needs_llvm_passes {
-            true => INSTRUMENTATION.has(option.text()),
+        let is_instrumented = self.names().any(Turn::needs_llvm);
+        let is_cause = |option: &&Cc1Option| match is_instrumented {
+            true => Turn::needs_llvm(option.text()),
             // Any other word is the value of the option before it.
             false => option.text().starts_with('-') && !option.is_accepted(),
         };
@@ -192,7 +204,7 @@ impl Cc1 {
             1 => format!("{} needs LLVM", causes[0]),
             _ => format!("{} need LLVM", causes.join(", ")),
         };
-        Some(Obstacle { cause, needs_llvm_passes })
+        Some(Obstacle { cause, excludes_passes: self.has_turn(Turn::Alone) })
     }
 
     /// The job as it now stands, with more options.

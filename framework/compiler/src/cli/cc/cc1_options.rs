@@ -90,6 +90,13 @@ static FRONT_END: List = List::new(
 
     -fprofile-instrument-use=clang -fprofile-instrument-use-path=*
 
+    -finstrument-function-entry-bare -finstrument-functions -finstrument-functions-after-inlining -mfentry -pg
+    -fpatchable-function-entry=* -fpatchable-function-entry-offset=* -fpatchable-function-entry-section=*
+
+    -fsanitize-address-use-odr-indicator -fsanitize-ignorelist=* -fsanitize-memory-param-retval -fsanitize-merge=*
+    -fsanitize-minimal-runtime -fsanitize-recover=* -fsanitize-system-ignorelist=* -fsanitize-trap=*
+    -fsanitize-undefined-ignore-overflow-pattern=* -fsanitize-undefined-strip-path-components=*
+
     -fopenmp -fopenmp-extensions -fopenmp-simd -fopenmp-version=* -fnoopenmp-use-tls
 
     -debug-forward-template-params -debug-info-kind=constructor -debug-info-kind=limited -debug-info-kind=line-tables-only
@@ -120,12 +127,6 @@ pub const HARMLESS_FOR_LLVM: &str = "-treat-scalable-fixed-error-as-warning";
 pub static LINK_TIME: List = List::new(
     "-flto -flto=* -flto-jobs=* -flto-unit -ffat-lto-objects -fsplit-lto-unit -funified-lto
     -fvirtual-function-elimination -fwhole-program-vtables",
-);
-
-/// LLVM's own passes carry these out, on IR that no other optimiser has touched.
-pub static INSTRUMENTATION: List = List::new(
-    "-coverage-data-file* -coverage-notes-file* -fcoverage-mapping -finstrument-functions -fmemory-profile*
-    -fpass-plugin=* -fprofile-arcs -fprofile-instrument=* -fsanitize=* -fsanitize-coverage-* -ftest-coverage",
 );
 
 pub fn is_accepted(option: &str) -> bool {

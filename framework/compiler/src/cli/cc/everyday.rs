@@ -36,6 +36,8 @@ static PLAIN: List = List::new(
     -falign-functions -falign-functions=* -finline -finline-functions -fjump-tables -fmerge-all-constants
     -foptimize-sibling-calls -fslp-vectorize -ftree-vectorize -funroll-loops -fvectorize
 
+    -finstrument-functions -finstrument-functions-after-inlining -fpatchable-function-entry=* -mfentry -pg
+
     -fcaret-diagnostics -fcolor-diagnostics -fdiagnostics-color -fdiagnostics-color=* -fdiagnostics-show-option
     -ferror-limit=* -fmessage-length=* -ftemplate-backtrace-limit=*
 
@@ -48,7 +50,7 @@ static LINK_TIME: List = List::new("-flto -flto=auto -flto=full -flto=jobserver 
 /// As harmless as the plain ones, but they mostly fall back, and asking clang first then saves a parse.
 static RARE: List = List::new(
     "-femulated-tls -fsanitize=* -fsanitize-recover=* -fsanitize-trap=* -gz=* -m32 -mavx512*
-    -mcmodel=* -mfunction-return=* -mgeneral-regs-only -mretpoline -mspeculative-load-hardening -pg",
+    -mcmodel=* -mfunction-return=* -mgeneral-regs-only -mretpoline -mspeculative-load-hardening",
 );
 /// These concern files of the machine that the command was typed on.
 static LOCAL: List = List::new(

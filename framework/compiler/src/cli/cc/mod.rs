@@ -12,6 +12,7 @@ mod driver;
 mod everyday;
 mod failure;
 mod identity;
+mod instrumentation;
 mod job;
 mod jobs;
 mod kernel;

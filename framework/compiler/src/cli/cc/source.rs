@@ -4,10 +4,13 @@ use std::io::Write;
 use std::process::Output;
 
 use heddle_ir::Diagnostic;
+use heddle_plugin::Hook;
 
 use super::cc1::{Cc1, Product};
+use super::cc1_options::LINK_TIME;
 use super::driver::Driver;
 use super::failure::Failure;
+use super::instrumentation::Turn;
 use super::job::Job;
 use super::list::List;
 use crate::output::write_output;
@@ -61,10 +64,12 @@ impl Driver {
         let has_plugins = !self.settings.compiling.plugin_paths()?.is_empty();
         let obstacle = cc1.obstacle();
         if let Some(obstacle) = &obstacle
-            && (obstacle.needs_llvm_passes || !has_plugins || self.settings.no_fallback)
+            && (obstacle.excludes_passes || !has_plugins || self.settings.no_fallback)
         {
-            let skipped = has_plugins.then_some("Heddle's plugins");
-            self.announce_fallback(cc1, &obstacle.cause, "clang compiles this file", skipped)?;
+            if has_plugins && obstacle.excludes_passes {
+                return Err(would_skip(cc1, &obstacle.cause, "Heddle's plugins"));
+            }
+            self.announce_fallback(cc1, &obstacle.cause, "clang compiles this file")?;
             return source.original.run();
         }
 
@@ -81,19 +86,34 @@ impl Driver {
             }
         };
         if !has_plugins && cc1.can_reread() {
-            self.announce_fallback(cc1, &cause, "clang compiles this file", None)?;
+            self.announce_fallback(cc1, &cause, "clang compiles this file")?;
             return source.original.run();
         }
 
         parsed.show_messages();
-        let (mut ir, mut skipped) = (parsed.ir, None);
-        // A plugin may be there to change the program, or to stop the build. If it cannot run, the build fails.
-        if has_plugins {
-            ir = self.report(cc1, self.run_heddle(cc1, &ir, "llvm"), "llvm")?;
-            skipped = self.passes_only_for_code()?;
+        let (job, ir) = match has_plugins {
+            true => (&cc1.without_turn(Turn::First), self.run_plugins(cc1, parsed.ir, &cause)?),
+            false => (cc1, parsed.ir),
+        };
+        self.announce_fallback(cc1, &cause, "clang generates this file's code")?;
+        hand_to_clang(job, &ir, "")
+    }
+
+    /// A plugin may be there to change the program, or to stop the build. If any of it cannot run, the build fails.
+    fn run_plugins(&self, cc1: &Cc1, mut ir: Vec<u8>, cause: &str) -> Result<Vec<u8>, Failure> {
+        if let Some(passes) = self.passes_only_for_code()? {
+            return Err(would_skip(cc1, cause, &passes));
         }
-        self.announce_fallback(cc1, &cause, "clang generates this file's code", skipped.as_deref())?;
-        hand_to_clang(cc1, &ir, "")
+        if cc1.has_turn(Turn::First) {
+            ir = add_counters(cc1, &ir)?;
+        }
+        let ir = self.report(cc1, self.run_heddle(cc1, &ir, "llvm"), "llvm")?;
+        let mut groups = ir.split(|&byte| byte == b'\n').filter(|line| line.starts_with(b"attributes #"));
+        let has_hook = |group: &str| Hook::ALL.iter().any(|hook| group.contains(&format!(" \"{}\"=", hook.name())));
+        if groups.any(|group| has_hook(&String::from_utf8_lossy(group))) {
+            return Err(would_skip(cc1, cause, "the hooks of a plugin"));
+        }
+        Ok(ir)
     }
 
     fn finish(&self, cc1: &Cc1, parsed: &Parsed, compiled: Compiled, target: &str) -> Result<(), Failure> {
@@ -164,18 +184,20 @@ impl Driver {
     }
 
     /// Warns that Heddle cannot do a job and what happens in its place, or fails if that is not wanted.
-    ///
-    /// `-w` silences the warning, unless it tells of something `skipped`.
-    fn announce_fallback(&self, cc1: &Cc1, cause: &str, remedy: &str, skipped: Option<&str>) -> Result<(), Failure> {
+    fn announce_fallback(&self, cc1: &Cc1, cause: &str, remedy: &str) -> Result<(), Failure> {
         let file = cc1.input.display();
-        match skipped {
-            _ if self.settings.no_fallback => return Err(format!("{file}: {cause}, and --no-fallback is given").into()),
-            Some(skipped) => eprintln!("heddle: warning: {file}: {cause}; {remedy}, without {skipped}"),
-            None if cc1.has("-w") => {}
-            None => eprintln!("heddle: warning: {file}: {cause}; {remedy}"),
+        if self.settings.no_fallback {
+            return Err(format!("{file}: {cause}, and --no-fallback is given").into());
+        }
+        if !cc1.has("-w") {
+            eprintln!("heddle: warning: {file}: {cause}; {remedy}");
         }
         Ok(())
     }
+}
+
+fn would_skip(cc1: &Cc1, cause: &str, skipped: &str) -> Failure {
+    format!("{}: {cause}, and clang would compile it without {skipped}", cc1.input.display()).into()
 }
 
 fn has_module_assembly(ir: &[u8]) -> bool {
@@ -189,14 +211,28 @@ fn obstacle_in_ir(cc1: &Cc1, ir: &[u8]) -> Option<String> {
     (cc1.has("-enable-tlsdesc") && has_thread_local()).then(|| "`-mtls-dialect=gnu2` needs LLVM".to_owned())
 }
 
-/// Has the job start from this IR in place of its source.
-fn hand_to_clang(cc1: &Cc1, ir: &[u8], more: &str) -> Result<(), Failure> {
+/// The job, to start from this IR in place of its source. The folder holds the IR.
+fn from_ir(cc1: &Cc1, ir: &[u8]) -> Result<(Cc1, Temporary), Failure> {
     let (folder, mut cc1) = (Temporary::folder()?, cc1.clone());
     (cc1.language, cc1.input) = ("ir".into(), folder.path().join("module.ll"));
     // The front end has written these files already.
     cc1.remove(&List::new("-ftime-trace -ftime-trace=* -serialize-diagnostic-file"));
     std::fs::write(&cc1.input, ir)?;
+    Ok((cc1, folder))
+}
+
+fn hand_to_clang(cc1: &Cc1, ir: &[u8], more: &str) -> Result<(), Failure> {
+    let (cc1, _folder) = from_ir(cc1, ir)?;
     cc1.job(more).run()
+}
+
+/// Has LLVM run the passes whose turn is [first](Turn::First), and optimise nothing.
+fn add_counters(cc1: &Cc1, ir: &[u8]) -> Result<Vec<u8>, Failure> {
+    let (mut cc1, _folder) = from_ir(&cc1.without_turn(Turn::Last), ir)?;
+    cc1.remove(&LINK_TIME);
+    (cc1.product, cc1.output) = (Some(Product::IrText), "-".into());
+    let job = cc1.job("-O0");
+    Ok(Parsed::new(&job, job.capture(&[])?)?.ir)
 }
 
 /// An error's message alone. Its place may be in IR that the user never sees.

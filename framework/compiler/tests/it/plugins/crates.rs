@@ -8,7 +8,7 @@ use std::process::Command;
 
 use super::refusals::refuses;
 use super::{load, repository};
-use crate::support::{Finish, Scratch, heddle};
+use crate::support::{Finish, Scratch, case, heddle};
 
 fn folder(name: &str) -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugins").join(name)
@@ -69,7 +69,10 @@ fn a_new_crate_passes_its_test_and_builds_the_manual() {
     let [hello, rewrite, whole] = code_blocks(&page)[..] else { panic!("the page has other code than is tested") };
     assert!(hello.lines().count() <= 15);
     let mut manifest = fs::read_to_string(root.join("Cargo.toml")).unwrap();
-    for (name, code) in [("hello", hello), ("rewrite", rewrite), ("whole", whole), ("panicking", PANICKING)] {
+    let toolkit = &toolkit_examples();
+    let examples =
+        [("hello", hello), ("rewrite", rewrite), ("whole", whole), ("toolkit", toolkit), ("panicking", PANICKING)];
+    for (name, code) in examples {
         fs::write(root.join(format!("{name}.rs")), code).unwrap();
         manifest += &format!("[[example]]\nname = '{name}'\npath = '{name}.rs'\ncrate-type = ['cdylib']\n");
     }
@@ -85,6 +88,35 @@ fn a_new_crate_passes_its_test_and_builds_the_manual() {
     command.arg(scratch.write("divide.ll", divide)).exit_with(9);
     command.args(["--", "a", "b"]).exit_with(3);
     refuses(&[&built.join("libpanicking.so")], &[], &["`fragile`", "@decide", "oh no", "panicking.rs:3"]);
+    check_toolkit_examples(&load(&built, "toolkit"));
+}
+
+/// One plugin with every pass of the page on the toolkit.
+fn toolkit_examples() -> String {
+    let page = fs::read_to_string(repository().join("docs/toolkit.md")).unwrap();
+    let (mut modules, mut passes) = (String::new(), String::new());
+    for (number, code) in code_blocks(&page).into_iter().enumerate() {
+        modules += &format!("mod example_{number} {{\n{code}}}\n");
+        passes += &format!("example_{number}::pass(), ");
+    }
+    format!("{modules}heddle_plugin::export!([{passes}]);")
+}
+
+fn check_toolkit_examples(plugin: &str) {
+    let scratch = Scratch::new();
+    let mut run = heddle(["run", "-O0", "--verify-each", plugin, "--stats"]);
+    run.arg(scratch.path("stats.json")).arg(case("plugins/toolkit.ll")).succeed();
+    for (pass, counter, count) in [
+        ("forward", "loads", 1),
+        ("evaluate", "values", 1),
+        ("prefetch", "loads", 1),
+        ("arrange", "names", 2),
+        ("invert", "functions", 3),
+    ] {
+        assert_eq!(super::counter(&scratch.path("stats.json"), pass, counter), count, "{pass}");
+    }
+    let notes = heddle(["opt", "-O0", plugin]).arg(case("plugins/player.ll")).exit_with(0).stderr;
+    assert!(notes.contains("reads hero.path[1][2].y [list-reads]"), "{notes}");
 }
 
 #[test]
@@ -106,8 +138,10 @@ fn a_new_crate_needs_a_fit_name_and_an_empty_folder() {
 
 #[test]
 fn a_plugin_with_other_layouts_is_refused() {
-    let root = new_crate("foreign", "0.0.2");
-    let abi = root.join("heddle-plugin/src/abi.rs");
-    replace(&abi, "pub struct UseLink {", "pub struct UseLink { pub extra: u32,");
-    refuses(&[&cargo(&root, &["build"]).join("libforeign.so")], &[], &["ABI is incompatible"]);
+    // The first table leads to one of these, and only the second to the other.
+    for (name, version, record) in [("foreign", "0.0.2", "UseLink"), ("strange", "0.0.3", "SourceRecord")] {
+        let (root, start) = (new_crate(name, version), format!("pub struct {record} {{"));
+        replace(&root.join("heddle-plugin/src/abi.rs"), &start, &format!("{start} pub extra: u32,"));
+        refuses(&[&cargo(&root, &["build"]).join(format!("lib{name}.so"))], &[], &["ABI is incompatible"]);
+    }
 }

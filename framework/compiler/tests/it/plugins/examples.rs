@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use super::{build_c, built_libraries, load, repository};
+use super::{build_c, built_libraries, counter, load, repository};
 use crate::support::{Finish, LEVELS, Scratch, case, heddle, run};
 
 #[test]
@@ -29,6 +29,36 @@ fn coverage_tells_edges_apart() {
         compile.arg(&object).arg(case("plugins/edges.ll")).succeed();
         Command::new("gcc").arg(&object).arg(case("plugins/edges-runtime.c")).arg("-o").arg(&program).succeed();
         Command::new(&program).succeed();
+    }
+}
+
+#[test]
+fn the_bounds_checker_stops_just_the_accesses_that_stray() {
+    // Each function, with the arguments that keep it in bounds and those that do not.
+    let ways: [(&str, &[i32], &[i32]); 6] = [
+        ("fixed", &[3, 99], &[]),
+        ("fill", &[-5, 0, 1, 10], &[11, i32::MAX]),
+        ("descend", &[0, 1, 8], &[9]),
+        ("search", &[0, 8], &[6]),
+        ("pick", &[2, 6], &[1, 7, -1]),
+        ("stride", &[0, 8], &[3, 10]),
+    ];
+    let (scratch, plugin) = (Scratch::new(), load(&built_libraries(), "heddle-bounds"));
+    let statistics = scratch.path("stats.json");
+    for level in LEVELS {
+        let built =
+            scratch.build(&case("plugins/bounds.ll"), &[level, &plugin, "--stats", statistics.to_str().unwrap()]);
+        assert_eq!(["dropped", "hoisted", "kept"].map(|fate| counter(&statistics, "bounds", fate)), [1, 2, 4]);
+        for (way, (name, harmless, straying)) in ways.into_iter().enumerate() {
+            for n in [harmless, straying].concat() {
+                let ended = Command::new(built.get_program()).args([way.to_string(), n.to_string()]).finish();
+                let expected = match straying.contains(&n) {
+                    true => (None, format!("{name}: an access is out of bounds\n")),
+                    false => (Some(0), String::new()),
+                };
+                assert_eq!((ended.status, ended.stderr), expected, "{name}({n}) at {level}");
+            }
+        }
     }
 }
 
@@ -112,4 +142,15 @@ fn obfuscated_programs_behave() {
             heddle(["run", "--verify-each", level, plugin]).arg(case(name)).args(settings).args(everything).succeed();
         }
     }
+}
+
+#[test]
+fn explain_shows_a_function_that_a_plugin_has_made() {
+    let explain = |name| {
+        let mut command = heddle(["explain", &load(&built_libraries(), "heddle-profile"), "-o-", "--function", name]);
+        command.arg(case("plugins/calls.ll")).finish()
+    };
+    let page = explain("profile.report").stdout;
+    assert!(page.contains("define internal void @profile.report(") && page.contains("machine code"), "{page}");
+    assert!(explain("absent").stderr.contains("no function named `absent`"));
 }

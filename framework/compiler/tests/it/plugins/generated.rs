@@ -8,9 +8,10 @@ use abi_stable::StableAbi;
 use abi_stable::type_layout::{ReprAttr, TLData, TLField, TLFields, TLPrimitive, TypeLayout};
 use heddle_plugin::abi::{
     DefinitionKind, HomeKind, Host2, Loss, OptionKind, PassKind, PropertyKey, REVISION, Registry, ReportKind, Request,
-    TextKind,
+    SourceSubject, TextKind,
 };
 use heddle_plugin::code::{PartKind, RelocKind, UnwindOp};
+use heddle_plugin::debug::SourceKind;
 use heddle_plugin::lasting::{Holder, Merge, Scalar};
 use heddle_plugin::*;
 
@@ -44,9 +45,10 @@ fn the_c_header_is_current() {
     enumerations!(Attributes ParamFlags Convention SymbolKind Linkage Visibility ThreadLocalModel SymbolFlags);
     enumerations!(PartKind RelocKind UnwindOp TextKind ReportKind Stage PropertyKey OptionKind PassKind Request);
     enumerations!(Subject Remark HomeKind DefinitionKind);
-    enumerations!(Holder Merge Scalar Loss);
+    enumerations!(Holder Merge Scalar Loss Hook SourceSubject SourceKind);
     header.spell(Registry::LAYOUT);
     header.spell(Host2::LAYOUT);
+    header.spell(TargetInfo::LAYOUT);
 
     let frame = fs::read_to_string(case("plugins/heddle.h.in")).unwrap();
     let text = frame.replace("@DECLARATIONS@\n", &header.text);

@@ -3,6 +3,7 @@
 mod crates;
 mod examples;
 mod generated;
+mod modules;
 mod refusals;
 mod reloading;
 mod schedule;
@@ -25,6 +26,13 @@ pub fn built_libraries() -> PathBuf {
 /// The flag that loads the library of a package.
 pub fn load(folder: &Path, package: &str) -> String {
     format!("--plugin={}/lib{}.so", folder.display(), package.replace('-', "_"))
+}
+
+/// One of a pass's counters, in a file that `--stats` has written.
+fn counter(statistics: &Path, pass: &str, counter: &str) -> u64 {
+    let report: serde_json::Value = serde_json::from_slice(&std::fs::read(statistics).unwrap()).unwrap();
+    let found = report["passes"].as_array().unwrap().iter().find(|entry| entry["name"] == pass);
+    found.unwrap()["counters"][counter].as_u64().unwrap_or(0)
 }
 
 /// Builds a plugin in C.

@@ -105,3 +105,13 @@ fn a_fault_of_heddle_names_the_pass_and_the_function_and_says_how_to_reduce() {
     let words = ["internal error", "`dreamer`", "@decide", "heddle reduce"];
     assert!(words.iter().all(|word| message.contains(word)), "{message}");
 }
+
+#[test]
+fn a_pass_that_overflows_the_stack() {
+    let scratch = Scratch::new();
+    let endless = bad(&scratch, "endless", &["-DDEED=if (view) run(data, request, view)"]);
+    refuses(&[&endless], &[], &["`endless`", "@decide", "overflowed the stack"]);
+    let wild = bad(&scratch, "wild", &["-DDEED=*(volatile int *)data = 1"]);
+    let ended = heddle(["compile", "-o", "-", "--plugin"]).arg(wild).arg(case("plugins/edges.ll")).finish();
+    assert!(ended.status.is_none() && ended.stderr.contains("`wild`") && ended.stderr.contains("crashed"), "{ended:?}");
+}

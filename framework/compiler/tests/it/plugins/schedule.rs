@@ -207,3 +207,15 @@ fn a_triple_chooses_the_target() {
     let object = |flags: &[&str]| heddle(["compile", "-o-"]).arg(&kernels).args(flags).succeed();
     assert!(object(&[]) == object(&["--target=avx2"]));
 }
+
+#[test]
+fn a_constraint_that_can_never_bind_is_a_warning() {
+    let warnings = |constrain: fn(Pass) -> Pass| {
+        let mut compiler = super::sdk::compiler(0, [constrain(Pass::new("mine", |_| ()).stage(Stage::Early))]);
+        compiler.compile(heddle::Module::from_bytes("slot.ll", SLOT).unwrap(), "llvm").unwrap();
+        compiler.messages().concat()
+    };
+    assert!(warnings(|pass| pass.after("no-such-pass")).contains("after `no-such-pass`, but no pass has that name"));
+    assert!(warnings(|pass| pass.before("gcm")).contains("`gcm`, which does not run in the early stage"));
+    assert_eq!(warnings(|pass| pass.after("sroa").before("scalarize").after("theirs").if_loaded()), "");
+}

@@ -43,9 +43,9 @@ define i32 @answer() {
 }
 "#;
 /// 0 + 3 + 2 + 9 + 4.
-const ANSWER: i32 = 18;
+pub const ANSWER: i32 = 18;
 
-fn compiler(level: u32, passes: impl IntoIterator<Item = Pass>) -> Compiler {
+pub fn compiler(level: u32, passes: impl IntoIterator<Item = Pass>) -> Compiler {
     let mut options = Options::default();
     (options.level, options.verify_each) = (level, true);
     let mut compiler = Compiler::new(options);
@@ -57,7 +57,7 @@ fn program() -> heddle::Module {
     heddle::Module::from_bytes("program.ll", PROGRAM).unwrap()
 }
 
-fn answer(level: u32, passes: impl IntoIterator<Item = Pass>) -> i32 {
+pub fn answer(level: u32, passes: impl IntoIterator<Item = Pass>) -> i32 {
     let mut jit = compiler(level, passes).jit(program(), &Imports::new()).unwrap();
     // SAFETY: the module is ours, that is the function's type, and `jit` outlives the call.
     unsafe {
@@ -66,25 +66,25 @@ fn answer(level: u32, passes: impl IntoIterator<Item = Pass>) -> i32 {
     }
 }
 
-fn text(level: u32, target: &str, pass: Pass) -> String {
+pub fn text(level: u32, target: &str, pass: Pass) -> String {
     String::from_utf8(compiler(level, [pass]).compile(program(), target).unwrap()).unwrap()
 }
 
 #[track_caller]
-fn fails(target: &str, pass: Pass, words: &[&str]) {
+pub fn fails(target: &str, pass: Pass, words: &[&str]) {
     let message = compiler(0, [pass]).compile(program(), target).unwrap_err().to_string();
     assert!(words.iter().all(|word| message.contains(word)) && !message.contains("internal error"), "{message}");
 }
 
-fn on_functions(run: fn(&mut Function)) -> Pass {
+pub fn on_functions(run: fn(&mut Function)) -> Pass {
     Pass::new("test", run).stage(Stage::Start)
 }
 
-fn on_module(run: fn(&mut Module)) -> Pass {
+pub fn on_module(run: fn(&mut Module)) -> Pass {
     Pass::module("test", run).stage(Stage::Start)
 }
 
-fn find(function: &Function, opcode: Opcode) -> Value {
+pub fn find(function: &Function, opcode: Opcode) -> Value {
     function.instruction_list().into_iter().find(|&value| function.opcode(value) == opcode).unwrap()
 }
 
