@@ -11,6 +11,7 @@ mod kernel;
 mod loops;
 mod memory;
 mod scalar;
+mod slp;
 
 mod pipeline;
 
@@ -39,8 +40,14 @@ pub fn passes() -> Vec<heddle_plugin::Pass> {
         loops::strength::pass(),
         scalar::tail_calls::pass(),
         scalar::tail_calls::recursion_pass(),
-        loops::unroll::pass(),
+        loops::unroll::full::pass(),
+        loops::unroll::partial::pass(),
+        loops::unswitch::pass(),
+        loops::checks::pass(),
+        loops::peel::pass(),
+        loops::idioms::pass(),
         loops::vectorize::pass(),
+        slp::pass(),
     ];
     all.into_iter().map(pipeline::place).chain(kernel::passes()).collect()
 }

@@ -115,18 +115,41 @@ const PIPELINE: &[(Stage, &[Instance])] = &[
             .after(&[("rotate", "a rotated body is sure to run, so its loads may be hoisted")]),
         run("sroa", 2).cleaning_up("licm")
             .after(&[("licm", "that promotes memory to slots")]),
+        run("unswitch", 2)
+            .after(&[("sroa", "a test is known to be invariant once its operands have left the loop")]),
+        run("peel", 2)
+            .after(&[("unswitch", "a version may have no first trip that differs")]),
+        run("hoist-checks", 2)
+            .after(&[("peel", "a test that only the first trip fails would always choose the slow copy")]),
+        run("licm", 2).named("licm-versions").cleaning_up("unswitch")
+            .after(&[("hoist-checks", "more of a loop is sure to run once its tests are gone")]),
+        run("sroa", 2).named("sroa-versions").cleaning_up("licm-versions")
+            .after(&[("licm-versions", "that promotes memory to slots")]),
+        run("loop-idioms", 2)
+            .after(&[("sroa-versions", "a fill or a copy has no test left, and its pointers are not loaded")]),
         run("vectorize", 2)
-            .after(&[("sroa", "a reduction must be a phi")]),
+            .after(&[("sroa", "a reduction must be a phi"),
+                     ("loop-idioms", "the library's copies and fills are faster")]),
         run("unroll", 2)
             .after(&[("vectorize", "the vectoriser has first choice, and its loops may have few trips")]),
+        run("simplify", 2).named("simplify-unrolled").cleaning_up("unroll")
+            .after(&[("unroll", "it folds the copies' indices")]),
+        run("gvn", 2).named("gvn-unrolled").cleaning_up("unroll")
+            .after(&[("simplify-unrolled", "the copies repeat loads, once their indices are folded")]),
+        run("unroll-partly", 2)
+            .after(&[("gvn-unrolled", "it takes the loops that are left, at the size that they have then")]),
         run("reduce-strength", 2)
-            .after(&[("unroll", "stepped pointers would hide constant indices and strides")]),
+            .after(&[("unroll", "stepped pointers would hide constant indices and strides"),
+                     ("unroll-partly", "the copies' addresses can share a base")]),
         run("simplify-late", 1)
             .after(&[("reduce-strength", "it removes unused address arithmetic, and its tables would hide loops' values")]),
         run("tail-calls", 1)
             .after(&[("simplify-late", "that would merge the returns again")]),
+        run("slp", 2)
+            .after(&[("tail-calls", "it wants the final scalar code, and shares the analysis of loops with gcm")]),
         run("gcm", 2)
-            .after(&[("tail-calls", "any later pass would undo its placement")]),
+            .after(&[("tail-calls", "any later pass would undo its placement"),
+                     ("slp", "it hoists the vectors that are gathered, and removes unused addresses")]),
     ]),
     (Stage::Codegen, &[
         run("instrument-late", 0).only_with(HOOKS)

@@ -35,7 +35,11 @@ pub struct TargetInfo {
     pub vector_cost: extern "C" fn(operation: &VectorOperation) -> u32,
     /// The same for a [`VectorPattern`].
     pub pattern_cost: extern "C" fn(pattern: VectorPattern, lane: Type, lanes: u32) -> u32,
-    reserved: [u64; 7],
+    /// Up to how many instructions a loop gains by being unrolled. 0 if no loop should be copied to make it faster.
+    pub loop_instructions: u32,
+    /// Not 0 if a loop that fills or copies memory is better left to the C library.
+    pub has_c_library: u32,
+    reserved: [u64; 6],
 }
 
 /// A scalar instruction, to be done on several lanes at once.
@@ -132,7 +136,9 @@ impl TargetInfo {
         immediate_bits: 12,
         vector_cost: lane_by_lane,
         pattern_cost: no_pattern,
-        reserved: [0; 7],
+        loop_instructions: 0,
+        has_c_library: 0,
+        reserved: [0; 6],
     };
 
     /// One lane of a kernel target. The vector unit is for the work-items, and 64 bits take two registers.

@@ -5,3 +5,4 @@ pub mod dominators;
 pub mod frequencies;
 pub mod liveness;
 pub mod loops;
+pub mod sum;

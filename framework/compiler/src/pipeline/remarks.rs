@@ -7,10 +7,14 @@ use super::Configured;
 use crate::{Error, Result};
 
 /// A pattern may also match what LLVM calls a pass, so that the options of an existing build go on working.
-const NAMES_IN_LLVM: [(&str, &str); 5] = [
+const NAMES_IN_LLVM: &[(&str, &str)] = &[
     ("always-inline", "inline"),
+    ("loop-idioms", "loop-idiom"),
+    ("peel", "loop-unroll"),
+    ("slp", "slp-vectorizer"),
     ("tail-recursion", "tailcallelim"),
     ("unroll", "loop-unroll"),
+    ("unroll-partly", "loop-unroll"),
     ("unswitch", "simple-loop-unswitch"),
     ("vectorize", "loop-vectorize"),
 ];

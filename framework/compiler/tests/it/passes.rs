@@ -34,6 +34,8 @@ cases! {
     licm_memory
     licm_stores_that_stay
     liveness_phi_swap
+    loop_idioms
+    loop_versions
     object_sizes
     print_nameless
     scalarize_phi_cycle
@@ -60,10 +62,13 @@ cases! {
     simplify_library
     simplify_switches
     simplify_undefined
+    simplify_vectors
+    slp
     sroa_pieces
     sroa_poison_member
     strength_addresses
     unroll_and_recursion
+    unroll_partly
     vectorize_loops
     vectorize_unselected_poison
 }

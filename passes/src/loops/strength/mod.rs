@@ -2,19 +2,25 @@
 //!
 //! An address that is an affine function of a counter is either restated from a base that is computed before the loop,
 //! so that one addressing mode covers it, or becomes a pointer that is stepped. And a load of what the previous trip
-//! stored takes that value from a phi.
+//! stored takes that value from a phi. Addresses that keep a fixed distance, as in an unrolled loop, share one base.
+//! Last, the [counters] that are no longer needed go.
 
 mod addresses;
+mod counters;
 
 use heddle_plugin::analysis::{Dominators, LoopId, Loops};
 use heddle_plugin::toolkit::alias::{Aliases, Footprint, MemoryLocation};
 use heddle_plugin::toolkit::{Evolution, Induction, LoopWrites, Trip, Write, loop_form};
 use heddle_plugin::{Block, Effects, Function, List, Opcode, Pass, Type, Value};
 
+use super::region;
+use crate::analysis::sum::Sum;
 use addresses::Costs;
 
 /// Each new pointer or base takes a register.
 const MAX_ADDRESSES: usize = 6;
+/// How many addresses of a block are remembered for others to share.
+const MAX_LEADERS: usize = 16;
 
 pub fn pass() -> Pass {
     Pass::new("reduce-strength", run)
@@ -69,8 +75,13 @@ fn run(function: &mut Function<'_>) {
     let mut reducer = Reducer { function, evolution, costs, aliases };
     for id in loops.ids().filter(|&id| loops.get(id).size == 1) {
         let Reducer { function, evolution, costs, .. } = &mut reducer;
-        let Some(found) = Loop::of(function, loops, id) else { continue };
+        let Some(mut found) = Loop::of(function, loops, id) else { continue };
+        counters::merge(function, &mut found);
         evolution.analyse(function, id);
+        if share_bases(function, evolution, loops.blocks(id)) {
+            region::remove_unused(function, loops.blocks(id));
+            evolution.analyse(function, id);
+        }
         let is_affine = |value| evolution.of(function, value).is_some();
         costs
             .analyse(function, loops.blocks(id), &found.counters, is_affine, |it| loops.is_invariant(function, id, it));
@@ -82,6 +93,55 @@ fn run(function: &mut Function<'_>) {
             reducer.carry_stores(&found, writes);
         }
         reducer.reduce_addresses(&found);
+        if reducer.function.phis(found.header).nth(1).is_some() {
+            region::remove_unused(reducer.function, loops.blocks(id));
+            counters::rewrite_exit_test(reducer.function, loops, id, &found);
+        }
+    }
+}
+
+/// Restates each moving address as an earlier one of its block plus a constant, where it can. Says whether any was.
+fn share_bases<'s>(function: &mut Function<'s>, evolution: &Evolution<'s>, blocks: &[Block]) -> bool {
+    let (mut leaders, mut shared) = (function.list::<(Value, Sum)>(), 0);
+    for &block in blocks {
+        leaders.clear();
+        let mut restated = (Value::NONE, Value::NONE);
+        let mut walk = function.walk(block);
+        while let Some(access) = walk.next(function) {
+            if !matches!(function.opcode(access), Opcode::Load | Opcode::Store) {
+                continue;
+            }
+            let address = function.operand(access, 0);
+            if evolution.of(function, address).is_none_or(|affine| affine.step() == Some(0)) {
+                continue;
+            }
+            let sum = Sum::of(function, address);
+            let near = |(leader, its): &(Value, Sum)| {
+                Some((*leader, sum.past(its).filter(|&offset| function.target().is_offset(offset))?))
+            };
+            match leaders.iter().find_map(near) {
+                Some((leader, offset)) if base_of(function, leader) != base_of(function, address) => {
+                    // A load and a store of one place keep one address, by which the back end pairs them.
+                    if restated.0 != address {
+                        restated = (address, function.before(access).offset(leader, offset));
+                    }
+                    function.set_operand(access, 0, restated.1);
+                    shared += 1;
+                }
+                None if leaders.len() < MAX_LEADERS => leaders.push((address, sum)),
+                _ => {}
+            }
+        }
+    }
+    function.count("shared bases", shared);
+    shared > 0
+}
+
+/// An address without its constant offset.
+fn base_of(function: &Function<'_>, address: Value) -> Value {
+    match *function.operands(address) {
+        [base, offset] if function.opcode(address) == Opcode::PtrAdd && function.is_constant(offset) => base,
+        _ => address,
     }
 }
 

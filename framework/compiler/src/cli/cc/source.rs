@@ -153,8 +153,8 @@ impl Driver {
         if cc1.level() == 2 && !cc1.has("-vectorize-loops") {
             options.disabled.push("heddle.vectorize".into());
         }
-        if cc1.has("-fno-unroll-loops") {
-            options.disabled.push("heddle.unroll".into());
+        if cc1.level() == 2 && !cc1.has("-vectorize-slp") {
+            options.disabled.push("heddle.slp".into());
         }
         // A back end is named after the architecture of its triples.
         let triple = cc1.value("-triple").unwrap_or_default().to_string_lossy();

@@ -9,6 +9,7 @@ mod library;
 mod members;
 mod narrow;
 mod phis;
+mod vectors;
 mod widen;
 
 use heddle_plugin::toolkit::fold::Int;
@@ -111,6 +112,7 @@ fn simplify_expression(editor: &mut Editor, mut term: Term) -> Option<Value> {
     if !are_words {
         return fold::identity(editor, term.inst, &values[..count])
             .or_else(|| members::simplify_members(editor, term))
+            .or_else(|| vectors::simplify_vector(editor, term))
             .or_else(|| simplify_structure(editor, term, &operands));
     }
     if has_known_bits(term.ty) {

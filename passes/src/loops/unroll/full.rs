@@ -1,15 +1,18 @@
 //! Replaces a short innermost loop by its trips, one after another.
 //!
 //! The counter is then a constant in each, so indices fold, tables are read at compile time and arrays become scalars.
-//! A counted loop that does nothing is cut down to one trip, however many it had, and `simplify` removes that.
+//! A pragma may ask that of a longer loop, or of an outer one. A loop that does nothing is [deleted](deletion) instead.
 
 use heddle_plugin::analysis::{LoopId, Loops};
 use heddle_plugin::toolkit::alias::{Object, object_of};
-use heddle_plugin::toolkit::{Cloner, CountedLoop, SsaRepair, loop_form};
-use heddle_plugin::{Attributes, Function, Opcode, Pass, Value};
+use heddle_plugin::toolkit::{Cloner, CountedLoop, Evolution, LoopHints, Unroll, loop_form};
+use heddle_plugin::{Attributes, Function, Opcode, Pass, Remark, Value};
 
-/// A loop that tests at its top runs its test once more than its body, so this is 32 bodies.
-const MAX_TRIPS: usize = 33;
+use super::MAX_ASKED_SIZE;
+use crate::loops::deletion;
+use crate::loops::region::Copier;
+
+const MAX_BODIES: usize = 32;
 const MIN_VECTOR_TRIPS: usize = 16;
 /// How many times the threshold the copies may take up before they fold.
 const MAX_SWELL: usize = 5;
@@ -26,42 +29,67 @@ pub fn pass() -> Pass {
 
 fn run(function: &mut Function<'_>) {
     let loops = Loops::of(function);
-    let chosen = function.collect(loops.ids().filter_map(|id| choose(function, loops, id)));
-    if chosen.is_empty() {
+    if loops.ids().len() == 0 {
         return;
     }
-    let (mut cloner, mut repair) = (Cloner::new(function), SsaRepair::new(function));
-    for &(id, counted, trips) in &chosen {
+    let (mut copier, mut evolution) = (Copier::new(function), Evolution::new(function, loops));
+    // A loop is left alone once one inside it has changed, as its blocks are no longer known.
+    let (mut holds_change, mut chosen) = (function.collect((0..=loops.ids().len()).map(|_| false)), function.list());
+    for id in loops.ids().rev() {
+        let changes = holds_change[id.index()]
+            || deletion::delete_if_idle(function, &mut evolution, loops, id)
+            || choose(function, loops, id).map(|choice| chosen.push(choice)).is_some();
+        holds_change[loops.get(id).parent.index()] |= changes;
+    }
+    for &(id, counted, trips) in chosen.iter().rev() {
         let Some(preheader) = loop_form::preheader(function, loops, id) else { continue };
-        if !loop_form::form_lcssa(function, &mut repair, loops.blocks(id), |block| loops.contains(id, block)) {
+        if !copier.close(function, loops, id, loops.blocks(id)) {
             continue;
         }
-        let mut entering = (preheader, 0);
+        let bodies = trips - usize::from(counted.test != counted.latch);
+        let message = format_args!("unrolled all {bodies} trips of the loop");
+        function.remark(Remark::Passed, function.terminator(counted.latch), message);
+        let (cloner, mut entering) = (&mut copier.cloner, (preheader, 0));
         for _ in 1..trips {
             cloner.peel(function, loops.blocks(id), &[entering], Some((counted.test, 1 - counted.exit_edge)));
             entering = (cloner.block(counted.latch), if counted.test == counted.latch { 0 } else { counted.back_edge });
         }
         function.set_jump(counted.test, function.successors(counted.test)[counted.exit_edge]);
+        function.count("unrolled", 1);
     }
-    function.count("unrolled", chosen.len());
 }
 
 fn choose(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> Option<(LoopId, CountedLoop, usize)> {
-    let counted = CountedLoop::of(function, loops, id).filter(|_| loops.get(id).size == 1)?;
-    if is_idle(function, loops, id, counted) {
-        return Some((id, counted, 1));
+    let hints = LoopHints::of(function, loops, id);
+    let most_bodies = match hints.unroll {
+        Unroll::Never => return None,
+        _ if !hints.is_vectorized && (hints.must_vectorize || hints.vector_lanes > 1) && !has_pragma(hints) => {
+            return None;
+        }
+        Unroll::By(count) => count as usize,
+        Unroll::Wanted | Unroll::Fully => MAX_ASKED_SIZE,
+        _ if loops.get(id).size == 1 => MAX_BODIES,
+        _ => return None,
+    };
+    let counted = CountedLoop::of(function, loops, id)?;
+    let last_test = usize::from(counted.test != counted.latch);
+    let trips = counted.constant_trips(function, most_bodies + last_test)?;
+    let (size, bodies) = (Cloner::cost(function, loops.blocks(id))?, trips - last_test);
+    if has_pragma(hints) {
+        return (size.max(1) * bodies <= MAX_ASKED_SIZE).then_some((id, counted, trips));
     }
-    let trips = counted.constant_trips(function, MAX_TRIPS)?;
-    let size = Cloner::cost(function, loops.blocks(id))?;
     let is_small = function.signature().attributes().contains(Attributes::OPT_SIZE);
     let limit = if is_small { size } else { function.option::<usize>("threshold").min(1 << 20) };
-    let bodies = trips - usize::from(counted.test != counted.latch);
     let fits =
         bodies <= 1 || (size * bodies <= MAX_SWELL * limit && residue(function, loops, id, counted) * bodies <= limit);
     let is_straight = loops.blocks(id)[1..].iter().all(|&block| function.successors(block).len() == 1);
     // A loop that is not yet rotated will come by again after the vectoriser, which should have the first choice.
     let may_vectorize = counted.test != counted.latch && bodies >= MIN_VECTOR_TRIPS && is_straight;
     (fits && !may_vectorize).then_some((id, counted, trips))
+}
+
+fn has_pragma(hints: LoopHints) -> bool {
+    matches!(hints.unroll, Unroll::By(_) | Unroll::Wanted | Unroll::Fully)
 }
 
 /// How many instructions of one copy are left once its counters are constants.
@@ -93,17 +121,4 @@ fn residue(function: &Function<'_>, loops: Loops<'_>, id: LoopId, counted: Count
         }
     }
     residue
-}
-
-/// Whether the loop has no effect, one exit and no result.
-fn is_idle(function: &Function<'_>, loops: Loops<'_>, id: LoopId, counted: CountedLoop) -> bool {
-    let is_inside = |value| function.block_of(value).is_some_and(|block| loops.contains(id, block));
-    let is_unseen = |value| match function.opcode(value) {
-        Opcode::Jump | Opcode::Branch => true,
-        _ => !function.has_side_effects(value) && function.users(value).all(is_inside),
-    };
-    loops.blocks(id).iter().all(|&block| {
-        function.instructions(block).all(is_unseen)
-            && (block == counted.test || function.successors(block).iter().all(|&next| loops.contains(id, next)))
-    })
 }

@@ -1,0 +1,7 @@
+//! Unrolling: [`full`] leaves no loop, and [`partial`] leaves one that does several trips at a time.
+
+pub mod full;
+pub mod partial;
+
+/// The most instructions that a pragma may make of one loop.
+const MAX_ASKED_SIZE: usize = 1 << 14;
