@@ -18,7 +18,7 @@ test "$(./a)" = '(())'
 for form in '' -mfentry; do
     rm -f gmon.out
     $CC -pg $form -no-pie a.c -o a && ./a
-    gprof -b -q a | grep -q '1/1 *outer'
+    gprof -b -q a | grep -q ' 1  *outer'
 done
 $CC -fcf-protection -fpatchable-function-entry=5 -ffunction-sections -c a.c
 readelf -SW a.o | grep __patchable_function_entries | grep -q WAL

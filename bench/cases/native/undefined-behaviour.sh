@@ -8,7 +8,8 @@ int table[4];
 int main(int count, char **words) {
     int (*volatile wrong)(int) = (int (*)(int))widen;
     long (*volatile right)(long) = widen;
-    volatile int one = 1, *volatile nowhere = 0;
+    int volatile one = 1;
+    int *volatile nowhere = 0;
     switch (atoi(words[1])) {
     case 1: return INT_MAX + one;
     case 2: return table[3 + one];
@@ -26,6 +27,8 @@ for fault in 'signed integer overflow' 'index 4 out of bounds' 'shift exponent 4
     if ./a $((++case)) 2>err; then exit 1; fi
     grep -q "$fault" err
 done
+$CC -w -fsanitize=undefined -save-temps a.c -o a
+./a 4 2>&1 | grep -q 'incorrect function type'
 $CC -w -fsanitize=undefined -fsanitize-trap=all a.c -o a
 ./a 0
 if ./a 1; then exit 1; fi

@@ -15,6 +15,7 @@ use crate::lower::lasting::{Attached, of_kind};
 use crate::lower::layout::DataLayout;
 use crate::lower::metadata::{Metadata, NodeCaches, check_attachment};
 use crate::lower::symbols::{check_triple, finish};
+use crate::spelling::FUNCTION_TYPE_CHECK;
 
 const MAGIC: &[u8] = b"BC\xc0\xde";
 const WRAPPER_MAGIC: &[u8] = b"\xde\xc0\x17\x0b";
@@ -66,6 +67,12 @@ pub fn read(file: &[u8], mut module: Module) -> Result<(Reader<'_>, Module)> {
         for &Attached { spec, node, .. } in source.attached.iter().take_while(|attached| attached.origin == 0) {
             let metadata = Metadata { graph: &tables, caches: &mut NodeCaches::default() };
             metadata.attach_to_symbol(&mut module[symbol], spec, node)?;
+        }
+        if let Some(node) = source.type_check {
+            let words = Metadata { graph: &tables, caches: &mut NodeCaches::default() }.type_check(node)?;
+            let mut parts = module[symbol].info.signature.parts();
+            parts.named.push((FUNCTION_TYPE_CHECK, Some(&words)));
+            module[symbol].info.signature = parts.intern();
         }
         functions[symbol.index()] = Some(source);
     }

@@ -13,11 +13,14 @@ use crate::bitcode::{Kind, Labels, NOWHERE, Tables, block, damaged};
 use crate::error::Result;
 use crate::lower::lasting::Attached;
 use crate::lower::metadata::{Node, check_attachment};
+use crate::spelling::FUNCTION_TYPE_CHECK;
 
 /// Where a function is defined, and what has been set aside of it.
 pub struct Source<'t> {
     pub extent: Extent<'t>,
     pub personality: Option<Symbol>,
+    /// Its `!func_sanitize`.
+    pub type_check: Option<Node>,
     /// Its own constants in the table, and the number of the first as a value.
     pub constants: Range<usize>,
     pub first_constant: ValueId,
@@ -78,6 +81,7 @@ impl<'a, 't> Scanner<'a, 't> {
         let mut source = Source {
             extent,
             personality,
+            type_check: None,
             constants,
             first_constant,
             results: 0,
@@ -159,6 +163,9 @@ impl<'a, 't> Scanner<'a, 't> {
                     }
                     (&[position], Some(Kind::Loop)) => {
                         source.loops.push((position as u32, tables.nodes.node(node, source.nodes)?));
+                    }
+                    ([], Some(Kind::Other(name))) if name == FUNCTION_TYPE_CHECK.as_bytes() => {
+                        source.type_check = Some(tables.nodes.node(node, source.nodes)?);
                     }
                     ([], Some(Kind::Other(name))) => check_attachment(name, NOWHERE)?,
                     _ => {}
