@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use crate::corpus::{self, Program};
+use crate::corpus::{self, Recipe};
 use crate::plugins::Plugin;
 use crate::process::{Cost, Run, command};
 use crate::table::{Table, figure};
@@ -46,11 +46,11 @@ impl Builds<'_> {
     }
 
     /// Runs the module's library under the training workload, whose `main` takes the place of the driver's.
-    fn train(&self, workspace: &Workspace, program: &Program, plugin: &[String]) -> Result<PathBuf> {
+    fn train(&self, workspace: &Workspace, recipe: &Recipe, plugin: &[String]) -> Result<PathBuf> {
         let (workload, profile) = (self.folder.join("workload.o"), self.folder.join("profile"));
-        let source = repository().join(format!("bench/training/{}.c", program.name));
+        let source = repository().join(format!("bench/training/{}.c", recipe.name));
         let gcc = command!("gcc", "-O2", "-Dmain=__wrap_main");
-        program.recipe.compile_with(gcc, &program.recipe.fetch(workspace)?, &source, &workload)?;
+        recipe.compile_with(gcc, &recipe.fetch(workspace)?, &source, &workload)?;
         let flags = [plugin, &[format!("--set=pgo.output={}", profile.display())]].concat();
         let counting =
             self.make("counting", &flags, &[workload.display().to_string(), "-Wl,--wrap=main".to_owned()])?;
@@ -73,7 +73,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     for recipe in corpus::RECIPES.iter().filter(|recipe| options.programs.iter().any(|name| name == recipe.name)) {
         let (program, scratch) = (recipe.prepare(workspace, &options.location)?, workspace.scratch()?);
         let builds = Builds { heddle, subject: &program.subject(Form::Raw)?, folder: scratch.path() };
-        let profile = builds.train(workspace, &program, &plugin)?;
+        let profile = builds.train(workspace, recipe, &plugin)?;
         let flags = [&plugin[..], &[format!("--set=pgo.use={}", profile.display())]].concat();
         let guided = builds.make("guided", &flags, &[])?;
         builds.run(&guided)?;
