@@ -90,8 +90,14 @@ const PIPELINE: &[(Stage, &[Instance])] = &[
         run("tail-recursion", 2),
         run("unroll", 2)
             .after(&[("tail-recursion", "the new loop may be counted")]),
+        run("sroa", 2).named("sroa-simplified")
+            .after(&[("unroll", "the same passes clean up after both")]),
+        run("forward-copies", 2)
+            .after(&[("sroa-simplified", "it need not follow the slots that simplifying has freed")]),
+        run("ranges", 2)
+            .after(&[("forward-copies", "the same passes clean up after both")]),
         run("simplify", 2).cleaning_up("unroll")
-            .after(&[("unroll", "it folds the copies' indices")]),
+            .after(&[("ranges", "it folds the copies' indices, and the branches that are settled")]),
         run("sroa", 2).cleaning_up("unroll")
             .after(&[("simplify", "an array with constant indices can be split")]),
         run("gvn", 2).cleaning_up("unroll")

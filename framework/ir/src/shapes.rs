@@ -5,8 +5,8 @@
 
 use heddle_plugin::abi::Record;
 use heddle_plugin::{
-    AliasTag, Linkage, Scope, Signature, SymbolInfo, SymbolKind, ThreadLocalModel, Type, TypeKind, Visibility,
-    scalar_constant,
+    AliasTag, Linkage, Param, ParamFlags, Scope, Signature, SymbolInfo, SymbolKind, ThreadLocalModel, Type, TypeKind,
+    Visibility, scalar_constant,
 };
 
 use crate::limits::{MAX_INITIALIZED_SIZE, MAX_NESTING, MAX_OBJECT_SIZE, MAX_VALUE_MEMBERS, MAX_VECTOR_SIZE};
@@ -70,12 +70,16 @@ pub fn is_signature(signature: Signature) -> bool {
         while let Some([_, texts @ ..]) = named {
             named = after_texts(texts, 2);
         }
-        let is_alignment = |align: u32| align == 0 || align.is_power_of_two();
+        let is_aligned = |param: Param| {
+            param.align == 0
+                || param.align.is_power_of_two()
+                || param.flags.contains(ParamFlags::RANGE) && !param.ty.is_ptr()
+        };
         named.is_some()
             && !types.is_empty()
             && types.iter().all(|&ty| is_type(ty))
-            && is_alignment(signature.result().align)
-            && signature.params().all(|param| !param.ty.is_void() && is_alignment(param.align))
+            && is_aligned(signature.result())
+            && signature.params().all(|param| !param.ty.is_void() && is_aligned(param))
             && signature.variadic_after().is_none_or(|fixed| fixed < types.len())
     })
 }
@@ -91,7 +95,8 @@ pub fn is_inline_asm(record: Record) -> bool {
 
 #[inline]
 pub fn is_alias_tag(tag: AliasTag) -> bool {
-    let is_path = |data: &[u32]| !data.is_empty() && data.len().is_multiple_of(4);
+    // Steps of four words, and perhaps a range of three.
+    let is_path = |data: &[u32]| data.len() >= 4 && matches!(data.len() % 4, 0 | 3);
     tag == AliasTag::NONE || is_path(Record::from_raw(tag.to_raw()).data())
 }
 

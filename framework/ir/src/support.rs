@@ -85,7 +85,7 @@ const TABLE: &[(Subject, Support, &str)] = &[
          associated, exclude, func_sanitize, kcfi_type, pcsections"),
 
     (Subject::Intrinsic, Support::Hint,
-        "assume, codeview.annotation, dbg.addr, dbg.assign, dbg.declare, dbg.label, dbg.value, donothing,
+        "codeview.annotation, dbg.addr, dbg.assign, dbg.declare, dbg.label, dbg.value, donothing,
          experimental.noalias.scope.decl, fake.use, invariant.end, invariant.start, pseudoprobe, sideeffect,
          var.annotation"),
     // They stay calls. A back end refuses those that are left when it selects instructions.

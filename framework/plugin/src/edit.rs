@@ -173,7 +173,8 @@ impl Function<'_> {
         host_call!(self.remove(value))
     }
 
-    /// Moves an instruction other than a terminator to just before another, in any block.
+    /// Moves an instruction other than a terminator to just before another, in any block. A load loses its
+    /// [promises](crate::Flags::IN_RANGE).
     #[inline]
     pub fn move_before(&mut self, value: Value, before: Value) {
         host_call!(self.move_to(value, Block::NONE, before))

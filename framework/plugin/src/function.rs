@@ -466,6 +466,29 @@ impl Function<'_> {
             && self.block_of(value) == Some(Block::ENTRY)
     }
 
+    /// What the signature says of an argument, or of a call's result.
+    #[inline]
+    pub fn param_of(&self, value: Value) -> Option<crate::Param> {
+        let inst = self.inst(value);
+        match inst.opcode {
+            Opcode::Argument => self.signature().params().nth(inst.imm as usize),
+            opcode => opcode.is_call().then(|| inst.signature().result()),
+        }
+    }
+
+    /// Whether the front end promises that a pointer which is loaded, passed in or returned is not null.
+    #[inline]
+    pub fn is_promised_non_null(&self, pointer: Value) -> bool {
+        let inst = self.inst(pointer);
+        if inst.opcode == Opcode::Load {
+            return inst.flags.contains(Flags::IN_RANGE) && inst.access().alias.range() == Some((1, u64::MAX));
+        }
+        self.param_of(pointer).is_some_and(|param| {
+            param.flags.contains(crate::ParamFlags::NON_NULL)
+                || param.dereferenceable() > 0 && !self.signature().attributes().contains(Attributes::NULL_IS_VALID)
+        })
+    }
+
     /// The value's name; empty unless names are kept.
     pub fn value_name(&self, value: Value) -> &str {
         self.text(TextKind::ValueName, value.to_raw())

@@ -38,6 +38,11 @@ impl Flags {
     pub const NO_ARRAY: Self = Self(1);
     /// An `Alloca` holds no array of bytes that is as long as the function's `stack-protector-buffer-size`.
     pub const NO_BUFFER: Self = Self(2);
+    /// A `Load` gives a value in the [range](AliasTag::range) of its tag, or else behaviour is undefined. This and the
+    /// next flag hold only where the program has the load, so moving it clears them.
+    pub const IN_RANGE: Self = Self(4);
+    /// A `Load` reads memory that never changes.
+    pub const INVARIANT: Self = Self(8);
 }
 
 /// The head of a value: everything but its operands. [`Opcode`] says what the immediate means.

@@ -249,6 +249,11 @@ opcodes! {
     /// `[pointer]`; the immediate is 1 for a lower bound (0 is always correct) and 0 for an upper (all ones is). With
     /// `EXACT` it may be computed at run time, and with `IN_BOUNDS` null has no bytes.
     ObjectSize = 167 "objectsize",
+    /// `[condition]`, which is true here, or else behaviour is undefined. Any pass may drop it, and no target sees it.
+    Assume = 168 "assume" TRAPS,
+    /// `[pointer]`, giving the same: the `noalias` argument of a call that was inlined. See
+    /// [`Aliases::enter_loop`](crate::toolkit::alias::Aliases::enter_loop). No target sees it.
+    Restrict = 169 "restrict" PINNED,
 
     /// An instruction of the target, which a pass of its own has chosen. The immediate says which.
     Machine = 176 "machine",

@@ -82,7 +82,8 @@ impl InlineAsm<'_> {
 }
 
 newtype! {
-    /// The source-language type of a memory access, for type-based alias analysis.
+    /// What the source language says of a memory access: its type, for type-based alias analysis, and for a load the
+    /// range of its result.
     #[derive(Debug, Default)]
     AliasTag(u32)
 }
@@ -97,6 +98,28 @@ impl AliasTag {
         let words: Vec<u32> =
             path.iter().flat_map(|&(ty, offset)| [split_u64(ty), split_u64(offset)]).flatten().collect();
         Self(Record::new(&[], &words).0)
+    }
+
+    /// The same type, for a load with [`Flags::IN_RANGE`](crate::Flags::IN_RANGE) whose result lies from `first`,
+    /// sign-extended, up to `last`, wrapping round if need be.
+    pub fn with_range(self, first: i32, last: u64) -> Self {
+        // The range follows the steps, and is shorter than one. A root of its own stands for a missing type.
+        let steps = if self == Self::NONE { &[[0; 4]] } else { Record(self.0).data().as_chunks::<4>().0 };
+        Self(Record::new(&[], &[steps.as_flattened(), &[first as u32], &split_u64(last)].concat()).0)
+    }
+
+    /// The range that it was [given](Self::with_range).
+    #[inline]
+    pub fn range(self) -> Option<(i32, u64)> {
+        let (&first, last) = Record(self.0).data().as_chunks::<4>().1.split_first()?;
+        Some((first as i32, join_u64(last)))
+    }
+
+    /// Whether the two stand for one type, whatever their ranges.
+    #[inline]
+    pub fn has_type_of(self, other: Self) -> bool {
+        let path = |tag: Self| Some(Record(tag.0).data().as_chunks::<4>().0).filter(|steps| steps.len() > 1);
+        self == other || path(self) == path(other)
     }
 
     /// Whether accesses with these tags may touch the same memory.

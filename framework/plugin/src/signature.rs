@@ -38,6 +38,8 @@ bit_set! {
         STRICT_FP = 20,
         NO_RED_ZONE = 21,
         NULL_IS_VALID = 22,
+        /// Accesses only `errno`, memory that no other code can reach, and what its pointer arguments point into.
+        ARGUMENT_OR_HIDDEN_MEMORY = 26,
     }
 }
 
@@ -59,6 +61,18 @@ bit_set! {
         ELEMENT_TYPE = 10,
         /// This and the next parameter are the low and high half of one integer that a target has split.
         PAIR = 11,
+        /// The callee may note the address, but keeps no pointer through which memory is accessed.
+        ADDRESS_ONLY = 12,
+        /// [`Param::size`] bytes there can be read for as long as the function runs.
+        DEREFERENCEABLE = 13,
+        /// The integer is in [`Param::range`], or is poison.
+        RANGE = 14,
+        /// The bytes that can be read there can be written too.
+        WRITABLE = 15,
+        /// The caller does not read what is there if the function unwinds.
+        DEAD_ON_UNWIND = 16,
+        /// The caller does not read what is there once the function has returned.
+        DEAD_ON_RETURN = 17,
         /// Every bit is defined. It is kept only for MemorySanitizer, where it says how the value's shadow is passed.
         NO_UNDEF = 20,
     }
@@ -111,10 +125,19 @@ pub struct Param {
     pub ty: Type,
     /// How it is passed.
     pub flags: ParamFlags,
-    /// The bytes pointed to, with `BY_VALUE`, `STRUCT_RETURN` or `ELEMENT_TYPE`.
+    /// The bytes pointed to, with `BY_VALUE`, `STRUCT_RETURN`, `ELEMENT_TYPE` or `DEREFERENCEABLE`.
     pub size: u32,
-    /// Their alignment, or 0.
+    /// Their alignment, or 0. With `RANGE`, this and `size` encode the range instead.
     pub align: u32,
+}
+
+impl Param {
+    /// How many bytes are sure to be there, if it is a pointer.
+    #[inline]
+    pub fn dereferenceable(self) -> u64 {
+        let sized = ParamFlags::BY_VALUE | ParamFlags::STRUCT_RETURN | ParamFlags::DEREFERENCEABLE;
+        if self.flags.intersects(sized) { self.size.into() } else { 0 }
+    }
 }
 
 impl From<Type> for Param {

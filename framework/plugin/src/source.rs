@@ -67,6 +67,8 @@ pub const SOURCE: &[(&str, &str)] = files![
     "src/toolkit/loop_hints.rs",
     "src/toolkit/loop_writes.rs",
     "src/toolkit/mod.rs",
+    "src/toolkit/promises.rs",
+    "src/toolkit/restricts.rs",
     "src/toolkit/ssa.rs",
     "src/toolkit/trips.rs",
     "src/types.rs",

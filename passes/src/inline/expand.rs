@@ -1,5 +1,6 @@
 //! Puts a copy of a callee's body in the place of one call.
 
+use heddle_plugin::toolkit::splice_restricted;
 use heddle_plugin::{Access, Attributes, Block, Function, Inst, List, Opcode, ParamFlags, Tail, Type, Value};
 
 use super::Site;
@@ -20,7 +21,7 @@ pub fn copy_body(function: &mut Function<'_>, site: &Site<'_>) -> Block {
     if let Some(personality) = site.callee.personality() {
         function.set_personality(personality);
     }
-    function.splice(site.symbol, arguments, site.call)
+    splice_restricted(function, site.symbol, arguments, site.call)
 }
 
 /// The instructions of a copied body that tie it to its caller, each kind in program order within a block.
@@ -74,7 +75,10 @@ pub fn connect(function: &mut Function<'_>, site: &Site<'_>, entry: Block) {
         && !is_invoke
     {
         while let Some(value) = function.first(entry).filter(|&value| value != only_return) {
+            // The code runs just when it did, so its loads keep their promises.
+            let flags = function.flags(value);
             function.move_before(value, call);
+            function.set_flags(value, flags);
         }
         if let Some(&result) = function.operands(only_return).first() {
             function.replace_uses(call, result);

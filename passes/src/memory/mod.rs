@@ -1,4 +1,5 @@
-//! Stack slots, and the sizes of objects.
+//! Stack slots, copies, and the sizes of objects.
 
+pub mod copies;
 pub mod object_sizes;
 pub mod sroa;

@@ -2,6 +2,7 @@
 
 pub mod gcm;
 pub mod gvn;
+pub mod ranges;
 pub mod scalarize_phis;
 pub mod sccp;
 pub mod simplify;

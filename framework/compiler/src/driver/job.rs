@@ -10,7 +10,7 @@ use heddle_ir::host::Editor;
 use heddle_ir::{Body, Diagnostic, Verifier};
 use heddle_llvm::FunctionText;
 use heddle_plugin::abi::{PassKind, ReportKind, Request, View};
-use heddle_plugin::{Attributes, Symbol, Value};
+use heddle_plugin::{Attributes, Stage, Symbol, Value};
 
 use super::Result;
 use super::environment::{Context, Notes, PassEnvironment, SymbolSet};
@@ -32,6 +32,8 @@ pub struct Job {
     level: u32,
     /// The latest step that changed the function.
     last_change: Option<usize>,
+    /// Whether the function has reached code generation, which knows nothing of promises.
+    has_dropped_promises: bool,
     /// By pass, whether an analysis's result is right for the function as it now is.
     is_valid: Vec<bool>,
 }
@@ -82,6 +84,7 @@ impl Job {
             failure: None,
             level: 0,
             last_change: None,
+            has_dropped_promises: false,
             is_valid: vec![false; pipeline.plugins.passes.len()],
         }
     }
@@ -93,7 +96,7 @@ impl Job {
         self.level = if is_exempt { 0 } else { options.level };
         self.body.set_mode(self.level, options.verify_each);
         self.body.take_change();
-        (self.notes, self.failure, self.last_change) = Default::default();
+        (self.notes, self.failure, self.last_change, self.has_dropped_promises) = Default::default();
         self.is_valid.fill(false);
         self.visible.clear();
         callees.iter().for_each(|&callee| self.visible.insert(callee));
@@ -128,6 +131,9 @@ impl Job {
         match step.action {
             Action::Run(pass) if pipeline.pass(pass).kind == PassKind::Analysis => {}
             Action::Run(pass) => {
+                if step.stage == Some(Stage::Codegen) || Some(pass) == pipeline.target {
+                    self.drop_promises(context, pass)?;
+                }
                 let start = (context.explained == Some(self.body.symbol())).then(Instant::now);
                 self.call(context, pass, Request::Run, None)?;
                 let time = start.map(|start| start.elapsed());
@@ -141,6 +147,18 @@ impl Job {
             Action::Show => eprintln!("{}", self.write_annotated(context)?),
         }
         Ok(())
+    }
+
+    fn drop_promises(&mut self, context: &Context, upcoming: PassId) -> Result {
+        if std::mem::replace(&mut self.has_dropped_promises, true) {
+            return Ok(());
+        }
+        self.body.drop_promises();
+        if self.body.take_change() == Change::Nothing {
+            return Ok(());
+        }
+        self.is_valid.fill(false);
+        self.refresh(context, upcoming)
     }
 
     /// Deals with what a step's pass has just done to the function.

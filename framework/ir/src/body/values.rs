@@ -4,7 +4,8 @@ use std::hash::BuildHasher;
 
 use heddle_plugin::abi::{Loss, NO_USE, Node, Place, Slice, Source, Span, UseLink, UseList};
 use heddle_plugin::lasting::Holder;
-use heddle_plugin::{Block, Inst, Opcode, Signature, Type, Value};
+
+use heddle_plugin::{Block, Flags, Inst, Opcode, Signature, Type, Value};
 use rustc_hash::FxBuildHasher;
 
 use super::{Body, Change};
@@ -266,6 +267,23 @@ impl Body {
             }
             self.unlink(value);
             self.link(value, block, before);
+            // What a load promises may rest on the tests that led to it.
+            let inst = &mut self.nodes_mut()[value.index()].inst;
+            if inst.opcode == Opcode::Load {
+                inst.flags = inst.flags.without(Flags::IN_RANGE | Flags::INVARIANT);
+            }
+        }
+    }
+
+    /// Removes the instructions that only tell the optimiser something.
+    pub fn drop_promises(&mut self) {
+        for value in (0..self.nodes().len()).map(Value::new) {
+            match self.inst(value).opcode {
+                Opcode::Assume => {}
+                Opcode::Restrict => self.replace_uses(value, self.operands(value)[0]),
+                _ => continue,
+            }
+            self.remove(value);
         }
     }
 

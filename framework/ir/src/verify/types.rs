@@ -96,7 +96,7 @@ fn fits_one(inst: Inst, from: Type) -> bool {
     let to = inst.ty;
     match inst.opcode {
         Opcode::Load | Opcode::VaArg => from.is_ptr() && !to.is_void(),
-        Opcode::Branch => from == Type::I1 && to.is_void(),
+        Opcode::Branch | Opcode::Assume => from == Type::I1 && to.is_void(),
         Opcode::Bitcast if has_pointers(from) || has_pointers(to) => {
             from.lane() == to.lane() && from.lanes() == to.lanes()
         }
@@ -119,7 +119,7 @@ fn fits_one(inst: Inst, from: Type) -> bool {
         Opcode::Math => has_floats(from) && fits_unary_math(inst.math(), from, to),
         Opcode::IsFpClass => has_floats(from) && to == from.with_lane(Type::I1),
         Opcode::Reduce => from.is_vector() && from.lane() == to && combines_lanes(inst.reduction(), to),
-        Opcode::ThreadLocal => from.is_ptr() && from == to,
+        Opcode::ThreadLocal | Opcode::Restrict => from.is_ptr() && from == to,
         Opcode::EhTypeId => from.is_ptr() && to == Type::I32,
         Opcode::IsConstant => to == Type::I1,
         Opcode::ObjectSize => from.is_ptr() && to.is_int(),

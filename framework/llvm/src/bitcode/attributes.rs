@@ -2,14 +2,16 @@
 
 use heddle_ir::limits::MAX_ALIGN;
 use heddle_ir::support;
+use heddle_plugin::toolkit::Interval;
 use heddle_plugin::{Convention, Param, ParamFlags, Signature, SignatureParts, Subject, Type};
 use rustc_hash::FxHashMap;
 
-use super::stream::{Block, Record, too_short};
+use super::stream::{Block, Record, signed, too_short};
 use super::types::FunctionType;
 use super::{NOWHERE, Tables, damaged, string, unknown};
 use crate::error::{Result, refuse};
 use crate::lower::attributes::{Group, SIZED, function_flags, memory_flags, param_flags, require_hint, set_pointee};
+use crate::lower::promises;
 
 /// How each attribute is spelled in text, in the order of their numbers from 1.
 const NAMES: &str = "align alwaysinline byval inlinehint inreg minsize naked nest noalias nobuiltin nocapture \
@@ -33,6 +35,7 @@ enum Attribute {
     /// With its number or its type, if it has one.
     Keyword(&'static str, Option<u64>),
     Text(String, String),
+    Range(Option<Interval>),
 }
 
 enum Meaning {
@@ -80,6 +83,12 @@ impl<'t> Tables<'t> {
             Attribute::Text(key, value) => require_hint(Subject::ParameterAttribute, &key, Some(&value), NOWHERE)?,
             Attribute::Keyword("align", align) => param.align = alignment(align)?,
             Attribute::Keyword("captures", Some(0)) => param.flags |= ParamFlags::NO_CAPTURE,
+            // Four bits say what the result may capture, and four what all else may. The lowest two are the address.
+            Attribute::Keyword("captures", Some(0x11 | 0x33)) => param.flags |= ParamFlags::ADDRESS_ONLY,
+            Attribute::Keyword("dereferenceable", Some(bytes)) => promises::set_dereferenceable(param, bytes),
+            // With a size, only some of the bytes are dead.
+            Attribute::Keyword("dead_on_return", Some(bytes)) if bytes != u64::MAX => {}
+            Attribute::Range(range) => range.into_iter().for_each(|range| param.set_range(range)),
             Attribute::Keyword(name, argument) => {
                 let Some(flags) = param_flags(name.as_bytes(), NOWHERE)? else {
                     refuse!(NOWHERE, "{}", support::refusal(Subject::ParameterAttribute, name, None));
@@ -116,9 +125,7 @@ impl<'t> Tables<'t> {
 }
 
 pub fn intern(mut parts: SignatureParts<'_>, convention: u64) -> Signature {
-    for param in parts.params.iter_mut().chain([&mut parts.result]).filter(|param| !param.flags.intersects(SIZED)) {
-        param.align = 0;
-    }
+    parts.params.iter_mut().chain([&mut parts.result]).for_each(promises::settle);
     parts.convention = Convention::from_raw(convention as u32);
     parts.intern()
 }
@@ -182,7 +189,11 @@ fn decode(rest: &mut &[u64], names: &[&'static str]) -> Result<Attribute> {
     let argument = match form {
         0 | 5 => None,
         1 | 6 => Some(next(rest)?),
-        // A range, or a list of them. They are only promises.
+        7 if let [bits @ 1..=64, start, end, ..] = **rest => {
+            *rest = &rest[3..];
+            return Ok(Attribute::Range(promises::half_open(Type::int(bits as u32), signed(start), signed(end))));
+        }
+        // A wider range, or a list of ranges. They are only promises.
         7 | 8 => {
             let (count, bits) = (if form == 7 { 1 } else { next(rest)? }, next(rest)?);
             for _ in 0..count {
@@ -218,6 +229,7 @@ fn add_to_function(group: &mut Group<'static>, attribute: Attribute) -> Result {
     const LOCATIONS: u64 = 28;
     let (name, argument) = match attribute {
         Attribute::Keyword(name, argument) => (name, argument),
+        Attribute::Range(_) => return Err(damaged("a function has a range")),
         Attribute::Text(key, value) => {
             group.named.push((key.into(), Some(value.into())));
             return Ok(());
@@ -229,7 +241,10 @@ fn add_to_function(group: &mut Group<'static>, attribute: Attribute) -> Result {
         _ if let Some(flags) = function_flags(name.as_bytes()) => group.known |= flags,
         "memory" => {
             let access = |location: u64| (number >> (2 * location)) as u8 & 3;
-            group.known |= memory_flags(access(0), (1..LOCATIONS).fold(0, |all, location| all | access(location)));
+            // From version 1, `errno` follows the inaccessible memory.
+            let first_other = if number >> 56 == 0 { 2 } else { 3 };
+            let joint = |locations: std::ops::Range<u64>| locations.fold(0, |all, location| all | access(location));
+            group.known |= memory_flags(access(0), joint(1..first_other), joint(first_other..LOCATIONS));
         }
         "align" => group.align = alignment(argument)?,
         "alignstack" => group.add_keyword(format!("alignstack({})", alignment(argument)?).into()),

@@ -32,6 +32,7 @@ use self::types::Types;
 use crate::error::{Error, Result};
 use crate::lower::debug::LocalNumbers;
 use crate::lower::layout::DataLayout;
+use crate::lower::promises::Promise;
 
 /// The releases of LLVM whose bitcode is read.
 const OLDEST_LLVM: u32 = 15;
@@ -94,6 +95,7 @@ enum Kind {
     AliasTag,
     Weights,
     Loop,
+    Promise(Promise),
     Other(Vec<u8>),
 }
 
@@ -104,6 +106,7 @@ impl Kind {
             b"tbaa" => Self::AliasTag,
             b"prof" => Self::Weights,
             b"llvm.loop" => Self::Loop,
+            _ if let Some(promise) = Promise::named(&name) => Self::Promise(promise),
             _ => Self::Other(name),
         }
     }

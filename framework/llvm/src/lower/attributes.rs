@@ -73,12 +73,13 @@ pub fn function_flags(word: &[u8]) -> Option<Attributes> {
 pub const READS: u8 = 1;
 pub const WRITES: u8 = 2;
 
-/// What `memory(..)` promises. Memory that only the callee can reach counts like any other.
-pub fn memory_flags(arguments: u8, other: u8) -> Attributes {
+/// What `memory(..)` promises. `hidden` is about `errno`, and memory that only the callee can reach.
+pub fn memory_flags(arguments: u8, hidden: u8, other: u8) -> Attributes {
     let promise = |flag, holds| if holds { flag } else { Attributes::NONE };
-    promise(Attributes::NO_READ, (arguments | other) & READS == 0)
-        | promise(Attributes::NO_WRITE, (arguments | other) & WRITES == 0)
-        | promise(Attributes::ARGUMENT_MEMORY_ONLY, other == 0)
+    promise(Attributes::NO_READ, (arguments | hidden | other) & READS == 0)
+        | promise(Attributes::NO_WRITE, (arguments | hidden | other) & WRITES == 0)
+        | promise(Attributes::ARGUMENT_MEMORY_ONLY, hidden | other == 0)
+        | promise(Attributes::ARGUMENT_OR_HIDDEN_MEMORY, hidden != 0 && other == 0)
 }
 
 /// The flags that stand for a parameter attribute other than `align`; `None` if there is no such attribute.
@@ -97,8 +98,12 @@ pub fn param_flags(word: &[u8], at: usize) -> Result<Option<ParamFlags>> {
         b"sret" => ParamFlags::STRUCT_RETURN,
         b"elementtype" => ParamFlags::ELEMENT_TYPE,
         b"noundef" => ParamFlags::NO_UNDEF,
+
+        b"writable" => ParamFlags::WRITABLE,
+        b"dead_on_unwind" => ParamFlags::DEAD_ON_UNWIND,
+        b"dead_on_return" => ParamFlags::DEAD_ON_RETURN,
         // The commonest words, which would otherwise be looked up.
-        b"captures" | b"dereferenceable" => ParamFlags::NONE,
+        b"captures" | b"dereferenceable" | b"range" => ParamFlags::NONE,
         [] | b"ptr" | b"null" | [b'i', b'0'..=b'9', ..] | [b'0'..=b'9', ..] => return Ok(None),
         _ => match support::of(Subject::ParameterAttribute, &lossy(word), None) {
             Some(Support::Hint) => ParamFlags::NONE,

@@ -34,6 +34,8 @@ pub enum Intrinsic {
 }
 
 impl Intrinsic {
+    pub const ASSUME: Self = Self::Plain(Opcode::Assume, 1);
+
     /// What a function's name means, if it starts with `llvm.`.
     pub fn of(name: &[u8]) -> Option<Self> {
         Some(str::from_utf8(name.strip_prefix(b"llvm.")?).map_or(Self::Unknown, Self::named))
@@ -123,6 +125,7 @@ impl Intrinsic {
             | O::VaStart
             | O::VaEnd
             | O::EhTypeId
+            | O::Assume
             | O::IsConstant => 1,
             O::SMin
             | O::SMax

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use heddle_ir::debug::Attribute;
 use heddle_ir::limits::MAX_NESTING;
 use heddle_ir::support::{self, Support};
-use heddle_plugin::{AliasTag, Scope, Subject};
+use heddle_plugin::{AliasTag, Inst, Scope, Subject};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -88,6 +88,8 @@ impl DebugNode<'_> {
 #[derive(Default)]
 pub struct NodeCaches {
     alias_tags: FxHashMap<Node, AliasTag>,
+    /// By a load and its `!range`, or none for `!nonnull`: the load with that promise.
+    pub(super) loads: FxHashMap<(Inst, Option<Node>), Inst>,
     alias_types: FxHashMap<Node, AliasType>,
     scopes: FxHashMap<Node, Scope>,
     scopes_in_files: FxHashMap<(Scope, Node), Scope>,

@@ -12,6 +12,7 @@ pub mod lasting;
 pub mod layout;
 mod loop_hints;
 pub mod metadata;
+pub mod promises;
 pub mod special;
 pub mod symbols;
 pub mod types;

@@ -12,6 +12,7 @@ use super::cursor::{Cursor, utf8};
 use super::parser::Parser;
 use crate::error::{Result, lossy, refuse};
 use crate::lower::attributes::{Group, READS, SIZED, WRITES, function_flags, memory_flags, param_flags, set_pointee};
+use crate::lower::promises;
 
 /// A signature that is being read.
 pub struct Draft<'t> {
@@ -88,9 +89,7 @@ impl<'t> Parser<'_, 't> {
                 self.input.expect(b')')?;
                 set_pointee(&mut param, pointee, &self.tables.layout, at)?;
             } else if self.input.peek() == b'(' {
-                if word == b"captures" && self.input.text[self.input.at..].starts_with(b"(none)") {
-                    param.flags |= ParamFlags::NO_CAPTURE;
-                }
+                self.input.promise_arguments(word, &mut param);
                 self.input.skip_brackets()?;
             }
         }
@@ -144,12 +143,8 @@ impl<'t> Parser<'_, 't> {
             draft.in_place.known.to_raw(),
         ]);
         for param in draft.params.iter_mut().chain([&mut draft.result]) {
-            key.extend([param.ty.to_raw(), param.flags.to_raw()]);
-            if param.flags.intersects(SIZED) {
-                key.extend([param.size, param.align]);
-            } else {
-                param.align = 0;
-            }
+            promises::settle(param);
+            key.extend([param.ty.to_raw(), param.flags.to_raw(), param.size, param.align]);
         }
         key.extend_from_slice(&draft.groups);
         let is_described_by_key = draft.in_place.named.is_empty();
@@ -183,6 +178,30 @@ impl<'t> Cursor<'t> {
             refuse!(at, "an alignment is a power of two, at most {MAX_ALIGN}");
         }
         Ok(align)
+    }
+
+    /// Notes what a parameter attribute with brackets promises, if it is spelled as LLVM prints it.
+    fn promise_arguments(mut self, attribute: &[u8], param: &mut Param) -> Option<()> {
+        let rest = &self.text[self.at..];
+        self.eat(b'(');
+        match attribute {
+            b"captures" if rest.starts_with(b"(none)") => param.flags |= ParamFlags::NO_CAPTURE,
+            b"captures" if rest.starts_with(b"(address)") || rest.starts_with(b"(address_is_null)") => {
+                param.flags |= ParamFlags::ADDRESS_ONLY;
+            }
+            // With a size, only some of the bytes are dead.
+            b"dead_on_return" => param.flags = param.flags.without(ParamFlags::DEAD_ON_RETURN),
+            b"dereferenceable" => promises::set_dereferenceable(param, self.digits_at(self.at)?.0),
+            b"range" => {
+                let bits = str::from_utf8(self.word().strip_prefix(b"i")?).ok()?.parse().ok();
+                let ty = Type::int(bits.filter(|bits| (1..=64).contains(bits))?);
+                let start = self.small_integer()?;
+                self.eat(b',');
+                param.set_range(promises::half_open(ty, start, self.small_integer()?)?);
+            }
+            _ => {}
+        }
+        Some(())
     }
 
     /// An optional `addrspace(0)`.
@@ -282,15 +301,14 @@ impl<'t> Cursor<'t> {
 
     /// `(read, argmem: readwrite)`.
     fn memory_effects(&mut self) -> Result<Attributes> {
-        let (mut arguments, mut other) = (0, 0);
+        let (mut arguments, mut hidden, mut other) = (0, 0, 0);
         self.expect(b'(')?;
         loop {
             let mut access = *self;
             let location = access.word();
-            let is_arguments = access.eat(b':') && {
+            if access.eat(b':') {
                 *self = access;
-                location == b"argmem"
-            };
+            }
             let access = self.keyword(|access| match access {
                 "none" => Some(0),
                 "read" => Some(READS),
@@ -299,9 +317,13 @@ impl<'t> Cursor<'t> {
                 _ => None,
             });
             let access = access.ok_or_else(|| self.expected("`none`, `read`, `write` or `readwrite`"))?;
-            *(if is_arguments { &mut arguments } else { &mut other }) |= access;
+            match location {
+                b"argmem" => arguments |= access,
+                b"inaccessiblemem" | b"errnomem" => hidden |= access,
+                _ => other |= access,
+            }
             if self.ends_list(b')', false)? {
-                return Ok(memory_flags(arguments, other));
+                return Ok(memory_flags(arguments, hidden, other));
             }
         }
     }

@@ -21,6 +21,7 @@ use super::{FunctionSource, Reader};
 use crate::error::Result;
 use crate::lower::lasting::of_kind;
 use crate::lower::metadata::{Graph, Node, Operand};
+use crate::lower::promises::Promise;
 
 /// What starts a reference, a string or a comment.
 const STOPS: [u8; 6] = *b"!#@\";/";
@@ -123,6 +124,14 @@ impl Normalizer<'_, '_> {
                 let hints = self.parser.node().and_then(|node| self.parser.metadata().loop_hints(node))?;
                 self.work.buffer.push(b'l');
                 self.put_number(hints.onto(Inst::new(Opcode::Jump, Type::VOID)).flags.to_raw().into());
+            }
+            kind if let Some(promise) = Promise::named(kind) => {
+                let node = self.parser.node()?;
+                self.work.buffer.extend([b'r', promise as u8]);
+                if promise == Promise::Range {
+                    let [start, end] = self.parser.metadata().bounds(node)?.unwrap_or_default();
+                    self.put_hash(u128::from(start as u64) << 64 | u128::from(end as u64));
+                }
             }
             _ => self.parser.node().map(|_| self.work.buffer.push(b'?'))?,
         }

@@ -16,9 +16,9 @@ impl Cursor<'_> {
     pub fn small_integer(&mut self) -> Option<i64> {
         let negative = self.peek() == b'-';
         let (magnitude, end) = self.digits_at(self.at + usize::from(negative))?;
-        let magnitude = i64::try_from(magnitude).ok()?;
+        let number = if negative { 0i64.checked_sub_unsigned(magnitude) } else { magnitude.try_into().ok() }?;
         self.seek(end);
-        Some(if negative { -magnitude } else { magnitude })
+        Some(number)
     }
 
     /// Consumes the integer type of that width, if it is next.

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use bumpalo::Bump;
 use heddle_ir::{Body, Module};
 use heddle_plugin::abi::Record;
-use heddle_plugin::toolkit::LoopHints;
-use heddle_plugin::{AliasTag, Block, Function, Opcode, Signature, TypeKind, Value};
+use heddle_plugin::toolkit::{LoopHints, promises};
+use heddle_plugin::{AliasTag, Block, Flags, Function, Inst, Opcode, Signature, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
 use super::debug::Locations;
@@ -147,6 +147,9 @@ impl<'a> Writer<'a> {
         {
             put!(self.out, ", !tbaa {tag}");
         }
+        if inst.opcode == Opcode::Load {
+            self.load_promises(inst);
+        }
         if inst.opcode == Opcode::Branch || self.body.has_lasting() {
             Attachments::new(&mut self.out, &mut self.holes, ", ").of_instruction(self.body, block, value);
         }
@@ -154,6 +157,25 @@ impl<'a> Writer<'a> {
             && let Some(hints) = loop_hints::node(&mut self.holes, LoopHints::from_terminator(inst))
         {
             put!(self.out, ", !llvm.loop {hints}");
+        }
+    }
+
+    fn load_promises(&mut self, load: Inst) {
+        if let Some(range) = promises::range_of_load(load).filter(|range| !range.is_full()) {
+            let (ty, empty) = (load.ty, self.holes.node(format_args!("!{{}}")));
+            if ty.is_int() {
+                let [start, end] =
+                    [range.first, range.last + 1].map(|bound| syntax::scalar(ty, &[bound.bits]).to_string());
+                let bounds = self.holes.node(format_args!("!{{{ty} {start}, {ty} {end}}}"));
+                put!(self.out, ", !range {bounds}");
+            } else if !range.contains(range.first.with(0)) {
+                put!(self.out, ", !nonnull {empty}");
+            }
+            put!(self.out, ", !noundef {empty}");
+        }
+        if load.flags.contains(Flags::INVARIANT) {
+            let empty = self.holes.node(format_args!("!{{}}"));
+            put!(self.out, ", !invariant.load {empty}");
         }
     }
 

@@ -16,6 +16,10 @@ impl Writer<'_> {
         match (function.opcode(value), function.operands(value)) {
             (Opcode::MulHiS | Opcode::MulHiU, _) => self.high_product(value),
             (Opcode::ThreadLocal, &[address]) => self.thread_local(value, address),
+            (Opcode::Restrict, &[pointer]) => {
+                let [name, operand] = [value, pointer].map(|it| self.names.values[it]);
+                put!(self.out, "  {name} = getelementptr i8, {} {operand}, i64 0", function.ty(pointer));
+            }
             // LLVM marks the lifetime of whole slots only.
             (Opcode::LifetimeStart | Opcode::LifetimeEnd, &[slot]) if function.opcode(slot) != Opcode::Alloca => {
                 return false;
@@ -43,7 +47,7 @@ impl Writer<'_> {
             opcode => opcode.name().to_owned(),
         };
         let overloads = match (inst.opcode, inst.math()) {
-            (O::Trap | O::DebugTrap | O::ReturnAddress, _) => vec![],
+            (O::Assume | O::Trap | O::DebugTrap | O::ReturnAddress, _) => vec![],
             (O::MemCpy | O::MemMove, _) => types.clone(),
             (O::MemSet, _) => vec![types[0], types[2]],
             (O::SCmp | O::UCmp | O::FpToUiSat | O::FpToSiSat | O::ObjectSize, _)

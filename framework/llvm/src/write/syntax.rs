@@ -94,7 +94,7 @@ pub fn scalar(ty: Type, words: &[u64]) -> impl Display {
 
 /// A parameter's attributes, each after a space.
 fn param_attributes(param: Param) -> impl Display {
-    const PLAIN: [(ParamFlags, &str); 9] = [
+    const PLAIN: [(ParamFlags, &str); 12] = [
         (ParamFlags::ZERO_EXTEND, "zeroext"),
         (ParamFlags::SIGN_EXTEND, "signext"),
         (ParamFlags::IN_REGISTER, "inreg"),
@@ -104,6 +104,9 @@ fn param_attributes(param: Param) -> impl Display {
         (ParamFlags::NON_NULL, "nonnull"),
         (ParamFlags::READ_ONLY, "readonly"),
         (ParamFlags::NO_UNDEF, "noundef"),
+        (ParamFlags::WRITABLE, "writable"),
+        (ParamFlags::DEAD_ON_UNWIND, "dead_on_unwind"),
+        (ParamFlags::DEAD_ON_RETURN, "dead_on_return"),
     ];
     const SIZED: [(ParamFlags, &str); 3] = [
         (ParamFlags::BY_VALUE, "byval"),
@@ -120,7 +123,20 @@ fn param_attributes(param: Param) -> impl Display {
             let align = if flag == ParamFlags::ELEMENT_TYPE { u64::MAX } else { param.align.into() };
             write!(out, " {word}({})", bytes_type(param.size.into(), align))?;
         }
-        if param.align != 0 { write!(out, " align {}", param.align) } else { Ok(()) }
+        if param.flags & (ParamFlags::ADDRESS_ONLY | ParamFlags::NO_CAPTURE) == ParamFlags::ADDRESS_ONLY {
+            out.write_str(" captures(address)")?;
+        }
+        if param.flags.contains(ParamFlags::DEREFERENCEABLE) && param.ty.is_ptr() && param.size != 0 {
+            write!(out, " dereferenceable({})", param.size)?;
+        }
+        if let Some(range) = param.range().filter(|range| !range.is_full()) {
+            write!(out, " range({} {}, {})", param.ty, range.first.signed(), (range.last + 1).signed())?;
+        }
+        if param.align != 0 && !param.flags.contains(ParamFlags::RANGE) && param.ty.lane().is_ptr() {
+            write!(out, " align {}", param.align)
+        } else {
+            Ok(())
+        }
     })
 }
 
@@ -168,6 +184,8 @@ pub fn function_attributes(signature: Signature, omitted: Attributes) -> String 
     };
     if access != "none" && known.contains(Attributes::ARGUMENT_MEMORY_ONLY) {
         put!(text, " memory(argmem: {access})");
+    } else if access != "none" && known.contains(Attributes::ARGUMENT_OR_HIDDEN_MEMORY) {
+        put!(text, " memory(argmem: {access}, inaccessiblemem: {access}, errnomem: {access})");
     } else if access != "readwrite" {
         put!(text, " memory({access})");
     }

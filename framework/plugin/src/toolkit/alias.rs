@@ -9,13 +9,16 @@
 //! type, so to move one past a later store, or ahead of an earlier load, ask about an [untyped](MemoryLocation::untyped)
 //! location.
 
+use crate::analysis::{LoopId, Loops};
 use crate::{
-    AliasTag, AtomicOrdering, Attributes, Effects, Function, List, Opcode, ParamFlags, Symbol, SymbolFlags, SymbolKind,
-    Value, ValueMap,
+    AliasTag, AtomicOrdering, Attributes, Effects, Flags, Function, List, Opcode, ParamFlags, Symbol, SymbolFlags,
+    SymbolKind, Value, ValueMap,
 };
 
 /// How many offsets, phis and selects an address is traced through.
-const MAX_STEPS: u32 = 12;
+const MAX_STEPS: u32 = 24;
+/// How many different operands those phis and selects may have.
+const MAX_CHOICES: usize = 12;
 /// The size of an access that may reach anywhere in its object.
 const UNBOUNDED: u64 = u64::MAX;
 
@@ -37,6 +40,8 @@ pub enum Object {
     Foreign,
     /// Anything.
     Unknown,
+    /// Whatever an invariant load reads.
+    Invariant,
 }
 
 /// Some bytes of memory.
@@ -53,6 +58,8 @@ pub struct MemoryLocation {
     pub size: u64,
     /// The type as which they are accessed.
     pub tag: AliasTag,
+    /// The address that it was made from.
+    pub address: Value,
 }
 
 impl MemoryLocation {
@@ -61,6 +68,10 @@ impl MemoryLocation {
         let (mut base, mut offset) = (address, 0i64);
         for _ in 0..MAX_STEPS {
             let inst = function.inst(base);
+            if inst.opcode == Opcode::Restrict {
+                base = function.operand(base, 0);
+                continue;
+            }
             if inst.opcode != Opcode::PtrAdd {
                 break;
             }
@@ -72,14 +83,16 @@ impl MemoryLocation {
         if matches!(object, Object::Global(_) | Object::Constant(_)) && function.opcode(base) == Opcode::Address {
             (base, offset) = (Value::NONE, offset.wrapping_add(function.inst(base).address().1.into()));
         }
-        Self { base, object, offset, size, tag }
+        Self { base, object, offset, size, tag, address }
     }
 
     /// What a load or a store accesses.
     pub fn of_access(function: &Function<'_>, access: Value) -> Self {
         let (inst, operands) = (function.inst(access), function.operands(access));
         let ty = operands.get(1).map_or(inst.ty, |&stored| function.ty(stored));
-        Self::new(function, operands[0], ty.store_size(), inst.access().alias)
+        let location = Self::new(function, operands[0], ty.store_size(), inst.access().alias);
+        let is_invariant = inst.flags.contains(Flags::INVARIANT) && location.base != Value::NONE;
+        if is_invariant { Self { object: Object::Invariant, ..location } } else { location }
     }
 
     /// What a copy or a fill accesses through one of its operands.
@@ -118,14 +131,17 @@ impl MemoryLocation {
         (fits && self.has_base_of(inner)).then_some(start)
     }
 
-    /// Whether the bytes can be read wherever their address is known: they lie in a fixed slot or a variable, and
-    /// no [sanitiser](Function::is_sanitized) would mind.
+    /// Whether the bytes can be read wherever their address is known: they lie in a fixed slot, in a variable, or in
+    /// what an argument is promised to point to; and no [sanitiser](Function::is_sanitized) would mind.
     pub fn always_exists(&self, function: &Function<'_>) -> bool {
         let size = match self.object {
             Object::Slot(slot) if slot == self.base && function.is_static_slot(slot) => function.inst(slot).slot().0,
             Object::Global(symbol) | Object::Constant(symbol) if self.base == Value::NONE => {
                 let info = function.symbol_info(symbol);
                 if info.is_interposable() { 0 } else { info.size }
+            }
+            _ if self.base != Value::NONE && function.opcode(self.base) == Opcode::Argument => {
+                function.signature().param(function.inst(self.base).imm as usize).dereferenceable()
             }
             _ => 0,
         };
@@ -135,59 +151,116 @@ impl MemoryLocation {
 
 /// The object that a pointer points into.
 pub fn object_of(function: &Function<'_>, pointer: Value) -> Object {
-    let mut budget = MAX_STEPS;
-    trace(function, pointer, Value::NONE, &mut budget).unwrap_or(Object::Unknown)
-}
-
-/// `None` if the pointer leads only back to `cycle`, the phi being traced, and so adds nothing to it.
-fn trace(function: &Function<'_>, mut pointer: Value, cycle: Value, budget: &mut u32) -> Option<Object> {
-    while *budget > 0 {
-        *budget -= 1;
-        let inst = function.inst(pointer);
-        return Some(match inst.opcode {
-            Opcode::PtrAdd | Opcode::ThreadLocal => {
-                pointer = function.operand(pointer, 0);
-                continue;
-            }
-            Opcode::Phi if pointer == cycle => return None,
-            Opcode::Phi => return merge(function, function.operands(pointer), pointer, budget),
-            Opcode::Select => return merge(function, &function.operands(pointer)[1..], cycle, budget),
-            Opcode::Alloca => Object::Slot(pointer),
-            Opcode::Argument => match function.signature().param(inst.imm as usize).flags {
-                flags if flags.intersects(ParamFlags::NO_ALIAS | ParamFlags::BY_VALUE) => Object::Unique(pointer),
-                _ => Object::Argument,
-            },
-            Opcode::Address => match function.symbol_info(inst.address().0) {
-                info if info.kind != SymbolKind::Variable => Object::Foreign,
-                info if info.flags.contains(SymbolFlags::CONSTANT) => Object::Constant(inst.address().0),
-                _ => Object::Global(inst.address().0),
-            },
-            Opcode::Call | Opcode::Invoke if inst.signature().result().flags.contains(ParamFlags::NO_ALIAS) => {
-                Object::Unique(pointer)
-            }
-            Opcode::Load | Opcode::Call | Opcode::Invoke | Opcode::IntToPtr | Opcode::Const => Object::Foreign,
-            _ => Object::Unknown,
-        });
-    }
-    Some(Object::Unknown)
-}
-
-fn merge(function: &Function<'_>, pointers: &[Value], cycle: Value, budget: &mut u32) -> Option<Object> {
     let mut merged = None;
-    for &pointer in pointers {
-        merged = match (merged, trace(function, pointer, cycle, budget)) {
-            (only, None) | (None, only) => only,
-            (first, second) if first == second => first,
-            (Some(Object::Argument | Object::Foreign), Some(Object::Argument | Object::Foreign)) => {
-                Some(Object::Foreign)
-            }
-            _ => Some(Object::Unknown),
+    let traced = trace(function, pointer, |source| {
+        let object = match function.opcode(source) {
+            Opcode::Restrict => return Some(Trail::GoesOn),
+            Opcode::Undef | Opcode::Poison => return Some(Trail::Ends),
+            _ => object_at(function, source)?,
         };
-        if merged == Some(Object::Unknown) {
-            break;
+        merged = Some(match (merged.unwrap_or(object), object) {
+            (first, second) if first == second => first,
+            (Object::Argument | Object::Foreign, Object::Argument | Object::Foreign) => Object::Foreign,
+            _ => return None,
+        });
+        Some(Trail::Ends)
+    });
+    traced.and(merged).unwrap_or(Object::Unknown)
+}
+
+/// The object that a pointer points into, if it is not derived from another pointer.
+#[inline]
+fn object_at(function: &Function<'_>, pointer: Value) -> Option<Object> {
+    let inst = function.inst(pointer);
+    let is_foreign = |value| matches!(function.opcode(value), Opcode::Load | Opcode::Call | Opcode::Invoke);
+    Some(match inst.opcode {
+        Opcode::Alloca => Object::Slot(pointer),
+        Opcode::Argument => match function.signature().param(inst.imm as usize).flags {
+            flags if flags.intersects(ParamFlags::NO_ALIAS | ParamFlags::BY_VALUE) => Object::Unique(pointer),
+            _ => Object::Argument,
+        },
+        Opcode::Address => match function.symbol_info(inst.address().0) {
+            info if info.kind != SymbolKind::Variable => Object::Foreign,
+            info if info.flags.contains(SymbolFlags::CONSTANT) => Object::Constant(inst.address().0),
+            _ => Object::Global(inst.address().0),
+        },
+        Opcode::Call | Opcode::Invoke if inst.signature().result().flags.contains(ParamFlags::NO_ALIAS) => {
+            Object::Unique(pointer)
+        }
+        Opcode::Load | Opcode::Call | Opcode::Invoke | Opcode::IntToPtr | Opcode::Const => Object::Foreign,
+        Opcode::ExtractValue if is_foreign(function.operand(pointer, 0)) => Object::Foreign,
+        _ => return None,
+    })
+}
+
+/// Whether a trace follows a value to its operand.
+#[derive(PartialEq, Eq)]
+enum Trail {
+    GoesOn,
+    Ends,
+}
+
+/// Visits what a pointer is derived from by offsets, phis and selects. `None` if that is too much, or `visit` says so.
+#[inline]
+fn trace(function: &Function<'_>, pointer: Value, mut visit: impl FnMut(Value) -> Option<Trail>) -> Option<()> {
+    let (mut found, mut count, mut visited, mut budget) = ([pointer; MAX_CHOICES], 1, 0, MAX_STEPS);
+    while visited < count {
+        let mut pointer = found[visited];
+        visited += 1;
+        let choices = loop {
+            budget = budget.checked_sub(1)?;
+            match function.opcode(pointer) {
+                Opcode::PtrAdd | Opcode::ThreadLocal => {}
+                Opcode::Phi => break function.operands(pointer),
+                Opcode::Select => break &function.operands(pointer)[1..],
+                _ if visit(pointer)? == Trail::Ends => break &[],
+                _ => {}
+            }
+            pointer = function.operand(pointer, 0);
+        };
+        for &choice in choices {
+            if !found[..count].contains(&choice) {
+                *found.get_mut(count)? = choice;
+                count += 1;
+            }
         }
     }
-    merged
+    Some(())
+}
+
+/// The nearest `Restrict` that a pointer is derived from, whichever way it comes.
+fn restrict_of(function: &Function<'_>, pointer: Value) -> Option<Value> {
+    let mut only = None;
+    trace(function, pointer, |source| {
+        (function.opcode(source) == Opcode::Restrict && *only.get_or_insert(source) == source).then_some(Trail::Ends)
+    })?;
+    only
+}
+
+/// Whether a pointer may be derived from a `Restrict`. It must then get no use outside the code that was inlined.
+pub fn is_restricted(function: &Function<'_>, pointer: Value) -> bool {
+    trace(function, pointer, |source| (function.opcode(source) != Opcode::Restrict).then_some(Trail::Ends)).is_none()
+}
+
+/// Whether a pointer is sure not to be derived from a `Restrict` whose value does not escape.
+fn avoids(function: &Function<'_>, pointer: Value, restrict: Value) -> bool {
+    let visit = |source| match function.opcode(source) {
+        Opcode::Restrict => (source != restrict).then_some(Trail::GoesOn),
+        _ => object_at(function, source).map(|_| Trail::Ends),
+    };
+    trace(function, pointer, visit).is_some()
+}
+
+/// Whether the function may not write to an object, and nothing else may while it runs.
+#[inline]
+fn is_constant(function: &Function<'_>, object: Object) -> bool {
+    match object {
+        Object::Constant(_) | Object::Invariant => true,
+        Object::Unique(root) if function.opcode(root) == Opcode::Argument => {
+            function.signature().param(function.inst(root).imm as usize).flags.contains(ParamFlags::READ_ONLY)
+        }
+        _ => false,
+    }
 }
 
 /// The memory that an instruction reads, or that it writes.
@@ -206,6 +279,10 @@ pub enum Footprint {
     Shared,
     /// Also what only this function can reach, as it may have run on before a call returns for the second time.
     Everything,
+    /// All that has escaped, and what this call is lent.
+    CallReads(Value),
+    /// The same, less what it is lent only to read.
+    CallWrites(Value),
 }
 
 impl Footprint {
@@ -251,8 +328,10 @@ impl Footprint {
             Self::Nothing
         } else if attributes.contains(Attributes::ARGUMENT_MEMORY_ONLY) {
             Self::Arguments(call)
+        } else if harmless == Attributes::NO_WRITE {
+            Self::CallWrites(call)
         } else {
-            Self::Shared
+            Self::CallReads(call)
         }
     }
 
@@ -280,12 +359,37 @@ pub struct Aliases<'s> {
     /// Also marks the phis and selects met on the way, and the pointers that are [kept escaped](Self::keep_escaped).
     reach: ValueMap<'s, Option<Reach>>,
     pending: List<'s, Value>,
+    /// The loop that the queries are about.
+    region: Option<(Loops<'s>, LoopId)>,
 }
 
 impl<'s> Aliases<'s> {
     /// One for all the queries that a pass makes in a function.
     pub fn new(function: &Function<'s>) -> Self {
-        Self { reach: ValueMap::new(function.scratch(), 0, None), pending: function.list() }
+        Self { reach: ValueMap::new(function.scratch(), 0, None), pending: function.list(), region: None }
+    }
+
+    /// Says that all the accesses which later queries are about stand in this loop.
+    ///
+    /// That brings in the `noalias` arguments of inlined calls. A `Restrict` stands where such a call began, and only
+    /// the inlined code uses it. So a loop that uses one and does not hold it lies wholly within one run of that call,
+    /// however the code has been copied since.
+    pub fn enter_loop(&mut self, loops: Loops<'s>, id: LoopId) {
+        self.region = Some((loops, id));
+    }
+
+    /// Whether, in the loop that was [entered](Self::enter_loop), one pointer is derived from a `noalias` argument of
+    /// an inlined call and the other is not.
+    pub fn are_restricted_apart(&mut self, function: &Function<'s>, first: Value, second: Value) -> bool {
+        let Some((loops, id)) = self.region else { return false };
+        [(first, second), (second, first)].into_iter().any(|(own, other)| {
+            let outer = |&inner: &Value| restrict_of(function, function.operand(inner, 0));
+            std::iter::successors(restrict_of(function, own), outer).take(MAX_CHOICES).any(|restrict| {
+                loops.is_invariant(function, id, restrict)
+                    && avoids(function, other, restrict)
+                    && self.reach(function, Object::Unique(restrict)) != Reach::Escaped
+            })
+        })
     }
 
     /// Whether the footprint, of reads or of writes, may include some of the location. Constants are in none.
@@ -300,11 +404,40 @@ impl<'s> Aliases<'s> {
                     && self.may_overlap(function, &MemoryLocation::around(function, argument), location)
             }),
             Footprint::Shared => {
-                !matches!(location.object, Object::Constant(_))
-                    && self.reach(function, location.object) > Reach::Private
+                !is_constant(function, location.object) && self.reach(function, location.object) > Reach::Private
             }
-            Footprint::Everything => !matches!(location.object, Object::Constant(_)),
+            Footprint::Everything => !is_constant(function, location.object),
+            Footprint::CallReads(call) => self.call_touches(function, call, location, ParamFlags::NONE),
+            Footprint::CallWrites(call) => {
+                self.call_touches(function, call, location, ParamFlags::READ_ONLY | ParamFlags::BY_VALUE)
+            }
         }
+    }
+
+    /// Whether a call can reach a location, other than through parameters with one of the `harmless` flags.
+    fn call_touches(
+        &mut self,
+        function: &Function<'s>,
+        call: Value,
+        location: &MemoryLocation,
+        harmless: ParamFlags,
+    ) -> bool {
+        let (object, reach) = (location.object, self.reach(function, location.object));
+        if reach == Reach::Private || is_constant(function, object) {
+            return false;
+        }
+        let may_be_errno = || {
+            (location.size <= 4 || location.size == UNBOUNDED) && !matches!(object, Object::Slot(_) | Object::Unique(_))
+        };
+        let is_hidden = || function.inst(call).signature().attributes().contains(Attributes::ARGUMENT_OR_HIDDEN_MEMORY);
+        if reach == Reach::Escaped && (!is_hidden() || may_be_errno()) {
+            return true;
+        }
+        function.operands(call).iter().enumerate().skip(1).any(|(operand, &argument)| {
+            function.ty(argument).lane().is_ptr()
+                && self.may_be_same(function, object, object_of(function, argument))
+                && !param_flags(function, call, operand).intersects(harmless)
+        })
     }
 
     /// Whether two locations may share a byte that is ever written. Equal bases are taken to have equal values, so
@@ -314,17 +447,19 @@ impl<'s> Aliases<'s> {
             let gap = second.offset.wrapping_sub(first.offset) as u64;
             return gap < first.size || gap.wrapping_neg() < second.size || first.size.max(second.size) == UNBOUNDED;
         }
-        self.may_be_same(function, first.object, second.object) && first.tag.may_alias(second.tag)
+        self.may_be_same(function, first.object, second.object)
+            && first.tag.may_alias(second.tag)
+            && !self.are_restricted_apart(function, first.address, second.address)
     }
 
     /// Whether pointers into these two may point into one writable object.
     pub fn may_be_same(&mut self, function: &Function<'s>, first: Object, second: Object) -> bool {
-        use Object::{Argument, Constant, Foreign, Global, Slot, Unique, Unknown};
+        use Object::{Argument, Constant, Foreign, Global, Invariant, Slot, Unique, Unknown};
         match (first, second) {
-            (Constant(_), _) | (_, Constant(_)) => false,
-            (Unknown, _) | (_, Unknown) => true,
+            (Constant(_) | Invariant, _) | (_, Constant(_) | Invariant) => false,
+            (Unknown, other) | (other, Unknown) => !is_constant(function, other),
             (local @ (Slot(_) | Unique(_)), Foreign) | (Foreign, local @ (Slot(_) | Unique(_))) => {
-                self.reach(function, local) == Reach::Escaped
+                self.reach(function, local) == Reach::Escaped && !is_constant(function, local)
             }
             (Slot(_) | Unique(_), _) | (_, Slot(_) | Unique(_)) | (Global(_), Global(_)) => first == second,
             (Global(_) | Argument | Foreign, _) => true,
@@ -340,6 +475,15 @@ impl<'s> Aliases<'s> {
         let found = self.follow_uses(function, root);
         self.reach[root] = Some(found);
         found
+    }
+
+    /// To be called once an object's address has a new kind of use.
+    pub fn forget(&mut self, object: Object) {
+        match object {
+            Object::Slot(root) | Object::Unique(root) => self.reach[root] = None,
+            Object::Unknown => self.reach = ValueMap::new(self.pending.bump(), 0, None),
+            _ => {}
+        }
     }
 
     /// To be called before a store of this pointer is removed. A location that was traced to a load of it is still
@@ -361,10 +505,12 @@ impl<'s> Aliases<'s> {
                     Opcode::Load | Opcode::Store if found.index == 0 && inst.is_plain_access() => {}
                     Opcode::MemCpy | Opcode::MemMove | Opcode::MemSet | Opcode::ICmp | Opcode::Prefetch => {}
                     Opcode::LifetimeStart | Opcode::LifetimeEnd => {}
-                    Opcode::PtrAdd | Opcode::Phi | Opcode::Select if self.reach[found.user] == Some(Reach::Escaped) => {
+                    Opcode::PtrAdd | Opcode::Restrict | Opcode::Phi | Opcode::Select
+                        if self.reach[found.user] == Some(Reach::Escaped) =>
+                    {
                         reach = Reach::Escaped;
                     }
-                    Opcode::PtrAdd => self.pending.push(found.user),
+                    Opcode::PtrAdd | Opcode::Restrict => self.pending.push(found.user),
                     Opcode::Phi | Opcode::Select => {
                         if self.reach[found.user].replace(Reach::Private).is_none() {
                             self.pending.push(found.user);
@@ -385,10 +531,14 @@ impl<'s> Aliases<'s> {
 }
 
 fn keeps_no_copy(function: &Function<'_>, call: Value, operand: usize) -> bool {
-    let Some(index) = operand.checked_sub(1) else { return false };
-    let promise = ParamFlags::NO_CAPTURE | ParamFlags::BY_VALUE;
+    let promise = ParamFlags::NO_CAPTURE | ParamFlags::ADDRESS_ONLY | ParamFlags::BY_VALUE;
+    operand > 0 && param_flags(function, call, operand).intersects(promise)
+}
+
+/// What a call, or its callee, says of the argument that is this operand.
+pub fn param_flags(function: &Function<'_>, call: Value, operand: usize) -> ParamFlags {
     let declared = function.direct_callee(call).map(|callee| function.symbol_info(callee));
     let declared = declared.filter(|info| info.kind == SymbolKind::Function);
-    function.inst(call).signature().param(index).flags.intersects(promise)
-        || declared.and_then(|info| info.signature.params().nth(index)).is_some_and(|p| p.flags.intersects(promise))
+    let declared = declared.and_then(|info| info.signature.params().nth(operand - 1));
+    function.inst(call).signature().param(operand - 1).flags | declared.map_or(ParamFlags::NONE, |param| param.flags)
 }

@@ -84,6 +84,28 @@ impl Interval {
         }
     }
 
+    /// A short interval that holds the numbers in either.
+    pub fn hull(self, other: Self) -> Self {
+        self.union(other).unwrap_or_else(|| {
+            let [one, another] =
+                [(self, other), (other, self)].map(|(from, to)| Self { first: from.first, last: to.last });
+            if one.span() <= another.span().bits { one } else { another }
+        })
+    }
+
+    /// A short interval that holds the numbers in both, unless there is none.
+    pub fn intersection(self, other: Self) -> Option<Self> {
+        match (self.contains(other.first), other.contains(self.first)) {
+            _ if self.covers(other) => Some(other),
+            _ if other.covers(self) => Some(self),
+            // They overlap at both ends.
+            (true, true) => Some(if self.span() <= other.span().bits { self } else { other }),
+            (true, false) => Some(Self { first: other.first, last: self.last }),
+            (false, true) => Some(Self { first: self.first, last: other.last }),
+            (false, false) => None,
+        }
+    }
+
     /// Whether the numbers of `other` are here, if the answer is the same for all.
     pub fn holds_for(self, other: Self) -> Option<bool> {
         if self.covers(other) { Some(true) } else { (!self.overlaps(other)).then_some(false) }
@@ -132,6 +154,9 @@ mod tests {
             for &other in &all {
                 let either = set(one) | set(other);
                 assert_eq!(one.covers(other), either == set(one));
+                assert_eq!(set(one.hull(other)) & either, either);
+                let (both, found) = (set(one) & set(other), one.intersection(other).map_or(0, set));
+                assert!(found & both == both && (found == both || found == set(one) || found == set(other)));
                 assert_eq!(one.overlaps(other), set(one) & set(other) != 0);
                 assert_eq!(one.union(other).map(set), all.iter().any(|&it| set(it) == either).then_some(either));
             }

@@ -1,6 +1,7 @@
 //! Which bits of an integer are the same on every run.
 
 use super::fold::Int;
+use super::{Interval, promises};
 use crate::{Flags, Function, Inst, Opcode, Type, Value};
 
 /// How many instructions deep [`KnownBits::find`] looks.
@@ -38,6 +39,13 @@ impl KnownBits {
     #[inline]
     fn at_most(limit: Int) -> Self {
         Self { sure: limit.with(0), possible: Int::low_bits(limit.ty, 64 - limit.bits.leading_zeros()) }
+    }
+
+    /// What holds of every number in an interval.
+    #[inline]
+    pub fn within(Interval { first, last }: Interval) -> Self {
+        let open = if first.bits <= last.bits { Self::at_most(first ^ last).possible } else { Int::ones(first.ty) };
+        Self { sure: first & !open, possible: first | open }
     }
 
     /// The number, if every bit is known.
@@ -103,7 +111,9 @@ impl KnownBits {
         let inst = function.inst(value);
         match Int::of(function, value) {
             Some(number) => Self::exactly(number),
-            None if depth == 0 || !has_known_bits(inst.ty) => Self::unknown(inst.ty),
+            None if !has_known_bits(inst.ty) => Self::unknown(inst.ty),
+            None if let Some(range) = promises::range_of(function, value) => Self::within(range),
+            None if depth == 0 => Self::unknown(inst.ty),
             None => Self::of(inst, |index| Self::find_within(function, function.operand(value, index), depth - 1)),
         }
     }

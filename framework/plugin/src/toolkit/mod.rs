@@ -9,6 +9,7 @@
 //! | Read or set a loop's pragmas | [`LoopHints`] |
 //! | Ask whether accesses overlap | [`alias`], [`LoopWrites`] |
 //! | Know something of an integer | [`KnownBits`], [`Interval`] |
+//! | Use what the front end promises of a value | [`promises`] |
 //! | Evaluate an operation on constants | [`fold`] |
 //! | Find constants across branches and phis | The [`Lattice`](crate::analysis::Lattice) analysis |
 //! | Know who calls whom | [`CallGraph`] |
@@ -32,6 +33,8 @@ mod known_bits;
 pub mod loop_form;
 mod loop_hints;
 mod loop_writes;
+pub mod promises;
+mod restricts;
 mod ssa;
 mod trips;
 
@@ -45,5 +48,6 @@ pub use interval::Interval;
 pub use known_bits::{KnownBits, has_known_bits};
 pub use loop_hints::{LoopHints, Unroll};
 pub use loop_writes::{LoopWrites, Write};
+pub use restricts::splice_restricted;
 pub use ssa::{EdgeKind, SsaRepair};
 pub use trips::CountedLoop;

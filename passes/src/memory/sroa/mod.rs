@@ -5,6 +5,7 @@
 
 mod promote;
 mod reinterpret;
+mod speculate;
 mod split;
 
 use heddle_plugin::analysis::{Dominators, Loops};

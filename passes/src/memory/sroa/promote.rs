@@ -5,8 +5,8 @@
 //! cheap *candidate* until a load reads it, so the IR never sees the dead ones.
 
 use heddle_plugin::analysis::Dominators;
-use heddle_plugin::toolkit::Chains;
-use heddle_plugin::{Block, Function, List, Opcode, Type, Value};
+use heddle_plugin::toolkit::{Chains, fold};
+use heddle_plugin::{Block, Flags, Function, Inst, IntPredicate, List, Opcode, Type, Use, Value};
 
 use super::Variable;
 
@@ -93,6 +93,28 @@ pub fn promote<'s>(function: &mut Function<'s>, dominators: Dominators<'s>, vari
         function.remove(variable.slot);
     }
     held_an_address
+}
+
+/// If a load that is about to become `value` promises not to give null, and a test might ask, assumes that instead.
+#[inline]
+fn keep_non_null(function: &mut Function<'_>, load: Value, value: Value) {
+    let inst = function.inst(load);
+    if inst.ty != Type::PTR || !inst.flags.contains(Flags::IN_RANGE) || function.is_constant(value) {
+        return;
+    }
+    let may_be_tested = |found: Use| match function.opcode(found.user) {
+        Opcode::ICmp | Opcode::Phi | Opcode::Select | Opcode::InsertValue | Opcode::Ret => true,
+        opcode => opcode == Opcode::Store && found.index == 1,
+    };
+    if !fold::is_never_null(function, value)
+        && function.uses(load).any(may_be_tested)
+        && fold::is_never_null(function, load)
+    {
+        let mut builder = function.before(load);
+        let null = builder.zero(Type::PTR);
+        let condition = builder.icmp(IntPredicate::Ne, value, null);
+        builder.insert(Inst::new(Opcode::Assume, Type::VOID), &[condition]);
+    }
 }
 
 impl<'s> Promoter<'_, 's> {
@@ -207,6 +229,7 @@ impl<'s> Promoter<'_, 's> {
                     Opcode::Load => {
                         let State { content, ty, .. } = self.states[variable as usize];
                         let value = self.materialize(content, ty);
+                        keep_non_null(self.function, instruction, value);
                         self.function.replace_uses(instruction, value);
                     }
                     Opcode::Store => {

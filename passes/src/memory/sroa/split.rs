@@ -9,6 +9,7 @@ use heddle_plugin::{Access, Function, List, Opcode, Type, Value};
 
 use super::Variable;
 use super::reinterpret::{concatenate, is_plain_bytes, reinterpret, repeat_byte};
+use super::speculate::load_before_choosing;
 
 /// The longest run of bytes without a typed access that is still held in integers.
 const MAX_UNTYPED_BYTES: u64 = 32;
@@ -54,6 +55,8 @@ struct Splitter<'f, 's> {
     /// The slot and the pointers into it, each after its base, with their offsets.
     pointers: List<'s, (Value, u64)>,
     markers: List<'s, Value>,
+    /// The selects and phis that a pointer into the slot goes into.
+    choices: List<'s, Value>,
     cuts: List<'s, u64>,
     pieces: List<'s, Piece>,
 }
@@ -64,6 +67,7 @@ pub fn split_all<'s>(function: &mut Function<'s>, slots: &[Value], variables: &m
         slices: function.list(),
         pointers: function.list(),
         markers: function.list(),
+        choices: function.list(),
         cuts: function.list(),
         pieces: function.list(),
         function,
@@ -102,6 +106,18 @@ fn leaf_count(ty: Type) -> usize {
 impl<'s> Splitter<'_, 's> {
     /// Lists the slot's accesses, unless its address escapes or an access is not at a known place within it.
     fn gather(&mut self, slot: Value) -> Option<()> {
+        self.gather_uses(slot)?;
+        if self.choices.is_empty() {
+            return Some(());
+        }
+        self.choices.sort_unstable();
+        self.choices.dedup();
+        self.choices.iter().all(|&choice| load_before_choosing(self.function, choice)).then_some(())?;
+        self.gather_uses(slot).filter(|()| self.choices.is_empty())
+    }
+
+    fn gather_uses(&mut self, slot: Value) -> Option<()> {
+        self.choices.clear();
         let function = &*self.function;
         let (size, _) = function.inst(slot).slot();
         self.slices.clear();
@@ -119,6 +135,10 @@ impl<'s> Splitter<'_, 's> {
                         self.pointers.push((instruction, start.wrapping_add(bytes)));
                         continue;
                     }
+                    (Opcode::Restrict, _) => {
+                        self.pointers.push((instruction, start));
+                        continue;
+                    }
                     (Opcode::LifetimeStart | Opcode::LifetimeEnd, _) => {
                         self.markers.push(instruction);
                         continue;
@@ -128,6 +148,10 @@ impl<'s> Splitter<'_, 's> {
                     (Opcode::MemCpy | Opcode::MemMove, 0) => (Kind::CopyInto, Type::VOID),
                     (Opcode::MemCpy | Opcode::MemMove, 1) => (Kind::CopyFrom, Type::VOID),
                     (Opcode::MemSet, 0) => (Kind::Fill, Type::VOID),
+                    (Opcode::Select | Opcode::Phi, _) => {
+                        self.choices.push(instruction);
+                        continue;
+                    }
                     _ => return None,
                 };
                 let length =
@@ -293,7 +317,13 @@ impl<'s> Splitter<'_, 's> {
         for piece in pieces.iter().filter(|piece| piece.is_read) {
             if kind == Kind::Load {
                 let (start, end) = (piece.start.max(slice.start), piece.end.min(slice.end));
-                let mut part = builder.load(piece.ty, piece.slot, own);
+                // A load of just this piece keeps what it promises.
+                let is_exact = (piece.start, piece.end, piece.ty) == (slice.start, slice.end, slice.ty);
+                let mut part = if is_exact {
+                    builder.insert(inst, &[piece.slot])
+                } else {
+                    builder.load(piece.ty, piece.slot, own)
+                };
                 if (start, end) != (piece.start, piece.end) {
                     let ty = if pieces.len() == 1 { slice.ty } else { Type::int(8 * (end - start) as u32) };
                     part = reinterpret(&mut builder, part, start - piece.start, ty);

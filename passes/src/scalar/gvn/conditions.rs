@@ -48,6 +48,11 @@ impl<'s> Conditions<'s> {
         }
     }
 
+    /// Learns what an `Assume` says of the rest of its block, and of all that the block dominates.
+    pub fn assume(&mut self, function: &Function<'s>, assumption: Value, block: Block) {
+        self.learn(function, function.operand(assumption, 0), true, block, MAX_DEPTH);
+    }
+
     fn learn(&mut self, function: &Function<'s>, condition: Value, truth: bool, scope: Block, depth: u32) {
         if self.truth(condition, scope).is_some() {
             return;

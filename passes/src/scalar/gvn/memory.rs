@@ -3,10 +3,11 @@
 //! Each block keeps a log of its accesses. A load searches the logs backwards, through predecessors, until every path
 //! has met an access that holds its value, or one path meets a write that may have changed it. Only a search that
 //! succeeds goes on to build phis. A loop that does not write the location is stepped over, so the search never
-//! follows a back edge, and a budget bounds both its time and its depth.
+//! follows a back edge, and a budget bounds both its time and its depth. At a copy, it goes on with the copy's source.
+//! If just one way into the load's block lacks the value, the load moves there.
 
 use heddle_plugin::analysis::{Dominators, Loops};
-use heddle_plugin::toolkit::alias::{Aliases, Footprint, MemoryLocation, Object, Reach};
+use heddle_plugin::toolkit::alias::{Aliases, Footprint, MemoryLocation, Object, Reach, is_restricted};
 use heddle_plugin::toolkit::{EdgeKind, LoopWrites, SsaRepair};
 use heddle_plugin::{Block, BlockMap, Effects, Flags, Function, List, Opcode, Type, Value, ValueMap};
 
@@ -22,6 +23,7 @@ enum Kind {
     Load,
     Store,
     Fill,
+    Copy,
     /// Any other access, or an instruction after which the next might not run.
     Other,
 }
@@ -47,14 +49,16 @@ struct BlockState {
     first_event: u32,
     /// `u32::MAX` until the walk has left the block.
     end_event: u32,
-    /// The last load whose search came here, and the base of the address that it looked for.
-    searched_for: (Value, Value),
+    /// The last load whose search came here, and the base and offset of the address that it looked for.
+    searched_for: (Value, Value, i64),
 }
 
 struct Search {
     load: Value,
     ty: Type,
     budget: u32,
+    /// The predecessor to which the load is to move.
+    reload_in: Option<Block>,
 }
 
 pub struct Memory<'s> {
@@ -66,6 +70,8 @@ pub struct Memory<'s> {
     blocks: BlockMap<'s, BlockState>,
     /// What the current search has found.
     sources: List<'s, Source>,
+    /// The blocks that it has been through since it last left the load's own.
+    visited: List<'s, Block>,
     repair: SsaRepair<'s>,
     /// For each base address, a bit for each group of offsets that was accessed. Most loads are the first of theirs.
     accessed: ValueMap<'s, u32>,
@@ -84,7 +90,7 @@ fn offset_groups(location: &MemoryLocation) -> u32 {
 impl<'s> Memory<'s> {
     pub fn new(function: &Function<'s>, dominators: Dominators<'s>) -> Self {
         let loops = Loops::of(function);
-        let unvisited = BlockState { first_event: 0, end_event: u32::MAX, searched_for: (Value::NONE, Value::NONE) };
+        let unvisited = BlockState { first_event: 0, end_event: u32::MAX, searched_for: (Value::NONE, Value::NONE, 0) };
         Self {
             dominators,
             loops,
@@ -93,6 +99,7 @@ impl<'s> Memory<'s> {
             events: List::with_capacity_in(function.instruction_count() / 2, function.scratch()),
             blocks: function.block_map(unvisited),
             sources: function.list(),
+            visited: function.list(),
             repair: SsaRepair::new(function),
             accessed: function.value_map(0),
             is_read: function.value_map(false),
@@ -135,10 +142,14 @@ impl<'s> Memory<'s> {
             return None;
         }
         let location = MemoryLocation::of_access(function, load);
-        let mut search = Search { load, ty: function.ty(load), budget: LOAD_BUDGET };
+        let mut search = Search { load, ty: function.ty(load), budget: LOAD_BUDGET, reload_in: None };
         self.sources.clear();
+        self.visited.clear();
         let is_merged = location.base != Value::NONE && function.opcode(location.base) == Opcode::Phi;
         if (is_merged || self.was_accessed(&location)) && self.find(function, &mut search, block, location).is_some() {
+            if let Some(source) = search.reload_in {
+                self.reload(function, load, source, &location);
+            }
             let value = self.build(function, &search, block);
             // A value that no event of this block holds is logged, so that the next load need not merge it again.
             if function.opcode(value) == Opcode::Phi && function.ty(value) == search.ty {
@@ -157,14 +168,16 @@ impl<'s> Memory<'s> {
         function: &Function<'s>,
         search: &mut Search,
         block: Block,
-        location: MemoryLocation,
+        mut location: MemoryLocation,
     ) -> Option<()> {
         let state = self.blocks[block];
         if state.searched_for.0 == search.load {
-            return (state.searched_for.1 == location.base && state.end_event != u32::MAX).then_some(());
+            let is_same = state.searched_for == (search.load, location.base, location.offset);
+            return (is_same && state.end_event != u32::MAX).then_some(());
         }
         search.budget = search.budget.checked_sub(1)?;
-        self.blocks[block].searched_for = (search.load, location.base);
+        self.blocks[block].searched_for = (search.load, location.base, location.offset);
+        self.visited.push(block);
         for index in (state.first_event..state.end_event.min(self.events.len() as u32)).rev() {
             let event = &self.events[index as usize];
             if let Some(offset) = holds(function, event, &location, search.ty) {
@@ -172,7 +185,18 @@ impl<'s> Memory<'s> {
                 return Some(());
             }
             search.budget = search.budget.checked_sub(1)?;
-            if event.kind != Kind::Load && self.aliases.touches(function, &event.footprint, &location) {
+            if let (Kind::Copy, Footprint::At(target)) = (event.kind, &event.footprint)
+                && let Some(offset) = target.offset_of(&location)
+            {
+                let mut source = MemoryLocation::of_range(function, event.instruction, 1);
+                (source.offset, source.size) = (source.offset.wrapping_add(offset as i64), location.size);
+                if let (Object::Constant(_), Value::NONE) = (source.object, source.base) {
+                    self.sources.push(Source { block, instruction: event.instruction, offset });
+                    return Some(());
+                }
+                // Searches are told apart by their bases.
+                location = Some(source).filter(|source| source.base != Value::NONE && self.was_accessed(source))?;
+            } else if event.kind != Kind::Load && self.aliases.touches(function, &event.footprint, &location) {
                 return None;
             }
         }
@@ -201,9 +225,58 @@ impl<'s> Memory<'s> {
             if self.blocks[source].end_event == u32::MAX || !self.was_accessed(&there) {
                 return None;
             }
-            self.find(function, search, source, there)?;
+            let found = self.sources.len();
+            if self.find(function, search, source, there).is_none() {
+                // No other path may take the blocks that this one has been through for settled.
+                self.visited.drain(..).for_each(|failed| self.blocks[failed].searched_for.1 = search.load);
+                if state.end_event != u32::MAX
+                    || is_base_here
+                    || !self.can_reload(function, search, block, source, &location)
+                {
+                    return None;
+                }
+                self.sources.truncate(found);
+                search.reload_in = Some(source);
+            }
+            if state.end_event == u32::MAX {
+                self.visited.clear();
+            }
         }
-        Some(())
+        (search.reload_in.is_none() || !self.sources.is_empty()).then_some(())
+    }
+
+    /// Whether the load, which stands in `block`, runs whenever the predecessor `source` does, and can stand there.
+    fn can_reload(
+        &self,
+        function: &Function<'s>,
+        search: &Search,
+        block: Block,
+        source: Block,
+        location: &MemoryLocation,
+    ) -> bool {
+        let may_stop = |event: &Event| {
+            function.block_of(event.instruction).is_some()
+                && function.effects(event.instruction).contains(Effects::DIVERGES)
+        };
+        let address = function.operand(search.load, 0);
+        search.reload_in.is_none()
+            && function.predecessors(block).len() > 1
+            && function.opcode(function.terminator(source)) == Opcode::Jump
+            && !self.loops.is_header(block)
+            && location.address == address
+            && (function.block_of(address) != Some(block)
+                || location.base != Value::NONE && !is_restricted(function, address))
+            && !self.events[self.blocks[block].first_event as usize..].iter().any(may_stop)
+    }
+
+    fn reload(&mut self, function: &mut Function<'s>, load: Value, source: Block, location: &MemoryLocation) {
+        let (inst, is_late) = (function.inst(load), function.block_of(location.address) == function.block_of(load));
+        let mut builder = function.at_end(source);
+        let address = if is_late { builder.offset(location.base, location.offset) } else { location.address };
+        let instruction = builder.insert(inst, &[address]);
+        function.copy_source(instruction, load);
+        self.note_read(location.object);
+        self.sources.push(Source { block: source, instruction, offset: 0 });
     }
 
     fn loop_may_write(&mut self, function: &Function<'s>, header: Block, location: &MemoryLocation) -> bool {
@@ -239,6 +312,12 @@ impl<'s> Memory<'s> {
                 let byte = function.operand(instruction, 1);
                 return repeat_byte(&mut function.before(instruction), byte, search.ty);
             }
+            Opcode::MemCpy | Opcode::MemMove => {
+                let (constant, access) = (function.operand(instruction, 1), function.inst(instruction).access());
+                let mut builder = function.before(instruction);
+                let address = builder.offset(constant, offset as i64);
+                return builder.load(search.ty, address, access.at_offset(offset));
+            }
             Opcode::Store => function.operand(instruction, 1),
             _ => instruction,
         };
@@ -264,6 +343,14 @@ impl<'s> Memory<'s> {
                     if inst.opcode == Opcode::Store { Kind::Store } else { Kind::Fill },
                     location,
                 );
+            }
+            (Opcode::MemCpy | Opcode::MemMove, Footprint::At(location)) if inst.is_plain_access() => {
+                let source = MemoryLocation::of_range(function, instruction, 1);
+                self.note_read(source.object);
+                if self.was_accessed(&location) && !self.aliases.may_overlap(function, &source, &location) {
+                    self.remove_stores(function, block, |earlier| location.offset_of(earlier).is_some());
+                }
+                return self.log(instruction, Kind::Copy, location);
             }
             (Opcode::LifetimeEnd, Footprint::Lifetime(slot)) => {
                 self.remove_stores(function, block, |earlier| earlier.object == Object::Slot(slot));
@@ -291,7 +378,7 @@ impl<'s> Memory<'s> {
             if holds(function, event, &location, function.ty(stored)) == Some(0) {
                 let is_store = event.kind == Kind::Store;
                 // A store of the same bits as another type changes which later loads may read them.
-                return matches!(event.footprint, Footprint::At(earlier) if earlier.tag == location.tag)
+                return matches!(event.footprint, Footprint::At(earlier) if earlier.tag.has_type_of(location.tag))
                     && stored == if is_store { function.operand(event.instruction, 1) } else { event.instruction };
             }
             // A write of another type may have reused the bytes, and this store then takes them back.
@@ -306,7 +393,7 @@ impl<'s> Memory<'s> {
     fn remove_stores(&mut self, function: &mut Function<'s>, block: Block, is_lost: impl Fn(&MemoryLocation) -> bool) {
         let window = (self.blocks[block].first_event as usize..self.events.len()).rev().take(STORE_WINDOW);
         for index in window {
-            let Event { instruction, kind: Kind::Store | Kind::Fill, footprint: Footprint::At(location) } =
+            let Event { instruction, kind: Kind::Store | Kind::Fill | Kind::Copy, footprint: Footprint::At(location) } =
                 self.events[index]
             else {
                 continue;
@@ -314,8 +401,8 @@ impl<'s> Memory<'s> {
             let mut may_see = |later: &Event| match later.kind {
                 Kind::Store | Kind::Fill => false,
                 Kind::Load => self.aliases.touches(function, &later.footprint, &location),
-                Kind::Other if function.block_of(later.instruction).is_none() => false,
-                Kind::Other => {
+                Kind::Copy | Kind::Other if function.block_of(later.instruction).is_none() => false,
+                Kind::Copy | Kind::Other => {
                     let may_leave = function.effects(later.instruction).contains(Effects::DIVERGES);
                     let read =
                         if may_leave { Footprint::Shared } else { Footprint::read_by(function, later.instruction) };
@@ -376,7 +463,7 @@ fn holds(function: &Function<'_>, event: &Event, location: &MemoryLocation, ty: 
             let byte = function.const_bits(function.operand(event.instruction, 1))?;
             return (is_plain_bytes(ty) && (byte == 0 || !ty.is_ptr())).then_some(offset);
         }
-        Kind::Other => return None,
+        Kind::Copy | Kind::Other => return None,
     };
     // A second, narrower load costs no more than picking its bytes out of the first.
     let is_convertible = is_plain_bytes(held) && is_plain_bytes(ty) && held.total_bits() <= 64;

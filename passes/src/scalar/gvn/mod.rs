@@ -43,7 +43,11 @@ fn run(function: &mut Function<'_>) {
                     Some(truth) => Some(function.bool(truth)),
                     None => table.find_or_add(function, value, block),
                 },
-                Opcode::Jump | Opcode::Alloca => None,
+                Opcode::Jump | Opcode::Alloca | Opcode::Restrict => None,
+                Opcode::Assume => {
+                    conditions.assume(function, value, block);
+                    None
+                }
                 Opcode::Branch | Opcode::Switch => {
                     conditions.fold_first_operand(function, value, block);
                     None

@@ -55,6 +55,9 @@ impl<'f, 's> Simplifier<'f, 's> {
     }
 
     fn run(mut self) {
+        for index in 0..self.editor.arguments().len() {
+            self.editor.record_promise(self.editor.arguments()[index]);
+        }
         let mut order = self.editor.rank_blocks();
         for &block in order.iter().rev() {
             self.sweep(block);

@@ -125,7 +125,12 @@ impl BodyReader<'_, '_> {
         if let Some(tag) = self.attachment() {
             access.alias = self.metadata().alias_tag(tag)?;
         }
-        self.out.access(opcode, flags, ty, access, &values[..operands.len()])
+        let mut inst = Inst::new(opcode, ty).with_flags(flags).with_access(access);
+        if let Ok(index) = self.source.promises.binary_search_by_key(&self.position, |entry| entry.0) {
+            let promises = self.source.promises[index].1;
+            inst = self.metadata().promise(inst, promises)?;
+        }
+        self.out.access(opcode, inst.flags, ty, inst.access(), &values[..operands.len()])
     }
 
     #[inline]
@@ -184,7 +189,7 @@ impl BodyReader<'_, '_> {
         if let Some(&Global::Intrinsic(intrinsic, name)) = self.tables.globals.get(callee.id as usize) {
             return self.intrinsic(intrinsic, self.tables.intrinsic_names[name as usize], call, flags, pending);
         }
-        if let Some(tag) = pending.bundle {
+        if let Some((tag, _)) = pending.bundle {
             let tag = self.tables.bundle_tags.get(tag as usize).ok_or_else(|| damaged("a bundle has no tag"))?;
             refuse!(NOWHERE, "the operand bundle `{}` is not supported", excerpt(tag));
         }
@@ -241,12 +246,18 @@ impl BodyReader<'_, '_> {
         self.out.work.operands.clear();
         let mut params = SmallVec::<[Param; 4]>::new();
         if !intrinsic.ignores_arguments() {
-            if pending.bundle.is_some() || !numbers.is_empty() {
+            if pending.bundle.is_some() && intrinsic != Intrinsic::ASSUME || !numbers.is_empty() {
                 return Err(complain("does not take these arguments"));
             }
             self.gather(&operands[1..])?;
             params.extend(self.out.work.operands.iter().map(|&argument| Param::from(self.out.body.ty(argument))));
             self.tables.attributes.align_params(call.attributes, &mut params);
+            if let Some((tag, Some(distance))) = pending.bundle
+                && self.tables.bundle_tags.get(tag as usize).is_some_and(|tag| tag == b"nonnull")
+                && let Some((pointer, _)) = self.defined_local(self.next_id.wrapping_sub(distance as u32))
+            {
+                self.out.assume_non_null(pointer);
+            }
         }
         let arguments = SmallVec::<[Value; 4]>::from_slice(&self.out.work.operands);
         self.out

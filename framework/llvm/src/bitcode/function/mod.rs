@@ -90,8 +90,8 @@ struct BodyReader<'a, 't> {
 struct Pending {
     instruction: Instruction,
     location: Option<RawLocation>,
-    /// The tag of its first operand bundle.
-    bundle: Option<u64>,
+    /// The tag of its first operand bundle, and how far back that bundle's first operand is.
+    bundle: Option<(u64, Option<u64>)>,
 }
 
 pub(super) fn read(
@@ -136,7 +136,7 @@ impl<'a, 't> BodyReader<'a, 't> {
                     pending.location = latest;
                 }
                 LOCATION_AGAIN => pending.location = latest,
-                OPERAND_BUNDLE => bundle = bundle.or(Some(record.get(0)?)),
+                OPERAND_BUNDLE => bundle = bundle.or(Some((record.get(0)?, record.get(1).ok()))),
                 DECLARE if is_pending => {
                     let &[location, variable, expression, address] =
                         record.operands.first_chunk().ok_or_else(too_short)?;

@@ -13,6 +13,7 @@ use crate::bitcode::{Kind, Labels, NOWHERE, Tables, block, damaged};
 use crate::error::Result;
 use crate::lower::lasting::Attached;
 use crate::lower::metadata::{Node, check_attachment};
+use crate::lower::promises::Promises;
 use crate::spelling::FUNCTION_TYPE_CHECK;
 
 /// Where a function is defined, and what has been set aside of it.
@@ -34,6 +35,8 @@ pub struct Source<'t> {
     pub loops: Vec<(u32, Node)>,
     /// Those that are lasting components, in order.
     pub attached: Vec<Attached>,
+    /// Likewise what is promised of loads.
+    pub promises: Vec<(u32, Promises)>,
     pub names: Option<Extent<'t>>,
 }
 
@@ -89,6 +92,7 @@ impl<'a, 't> Scanner<'a, 't> {
             attachments,
             loops: Vec::new(),
             attached: Vec::new(),
+            promises: Vec::new(),
             names,
         };
         let (mut block, mut instruction, mut next_id) =
@@ -166,6 +170,12 @@ impl<'a, 't> Scanner<'a, 't> {
                     }
                     ([], Some(Kind::Other(name))) if name == FUNCTION_TYPE_CHECK.as_bytes() => {
                         source.type_check = Some(tables.nodes.node(node, source.nodes)?);
+                    }
+                    (&[position], Some(&Kind::Promise(promise))) => {
+                        let earlier = source.promises.pop_if(|latest| latest.0 == position as u32);
+                        let mut promises = earlier.unwrap_or_default().1;
+                        promises.add(promise, tables.nodes.node(node, source.nodes)?);
+                        source.promises.push((position as u32, promises));
                     }
                     ([], Some(Kind::Other(name))) => check_attachment(name, NOWHERE)?,
                     _ => {}

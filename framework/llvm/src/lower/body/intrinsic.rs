@@ -137,6 +137,16 @@ impl Lowering<'_> {
         }))
     }
 
+    /// For the bundle `"nonnull"`.
+    pub fn assume_non_null(&mut self, pointer: Value) {
+        let Inst { opcode, ty, .. } = self.body.inst(pointer);
+        if ty.is_ptr() && !opcode.is_constant() && opcode != Opcode::Removed {
+            let null = self.zero(ty);
+            let condition = self.emit(Inst::icmp(IntPredicate::Ne, ty), &[pointer, null]);
+            self.emit_plain(Opcode::Assume, Type::VOID, &[condition]);
+        }
+    }
+
     fn immediate(&self, argument: Value) -> Result<u64> {
         match self.known_bits(argument) {
             Some(bits) => Ok(bits),

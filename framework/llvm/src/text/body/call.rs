@@ -72,7 +72,9 @@ impl<'t> BodyReader<'_, 't> {
         self.out.work.operands.clear();
         if intrinsic.ignores_arguments() { self.parser.input.skip_brackets() } else { self.call_arguments(draft) }?;
         while self.parser.function_attribute(draft)? {}
-        if intrinsic == Intrinsic::Dropped && self.parser.input.peek() == b'[' {
+        if intrinsic == Intrinsic::ASSUME && self.parser.input.peek() == b'[' {
+            self.assumed_bundles()?;
+        } else if intrinsic == Intrinsic::Dropped && self.parser.input.peek() == b'[' {
             self.parser.input.skip_brackets()?;
         }
         let arguments = SmallVec::<[Value; 4]>::from_slice(&self.out.work.operands);
@@ -116,6 +118,20 @@ impl<'t> BodyReader<'_, 't> {
         }
         draft.variadic_after = stated.variadic_after;
         Ok(())
+    }
+
+    /// Of the bundles of an `llvm.assume`, only a leading `"nonnull"` is used.
+    #[cold]
+    fn assumed_bundles(&mut self) -> Result {
+        let start = self.parser.input;
+        self.parser.input.expect(b'[')?;
+        if self.parser.input.peek() == b'"' && self.parser.input.raw_string()? == b"nonnull" {
+            self.parser.input.expect(b'(')?;
+            let pointer = self.operand()?;
+            self.out.assume_non_null(pointer);
+        }
+        self.parser.input = start;
+        self.parser.input.skip_brackets()
     }
 
     /// Every bundle that is allowed on an ordinary call affects what it does.

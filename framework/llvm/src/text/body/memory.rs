@@ -5,6 +5,7 @@ use heddle_plugin::{Access, AtomicOp, AtomicOrdering, Flags, Inst, Opcode, Type,
 use super::BodyReader;
 use crate::error::Result;
 use crate::lower::body::strengthen;
+use crate::lower::promises::Promises;
 use crate::text::cursor::Cursor;
 
 impl BodyReader<'_, '_> {
@@ -27,14 +28,16 @@ impl BodyReader<'_, '_> {
     pub(super) fn load(&mut self) -> Result<Value> {
         let (is_atomic, flags) = self.parser.input.access_keywords();
         let (ty, address) = (self.parser.value_type()?, self.next_operand()?);
-        let access = self.access(ty, is_atomic)?;
-        self.out.access(Opcode::Load, flags, ty, access, &[address])
+        let (access, promises) = self.access(ty, is_atomic)?;
+        let load = Inst::new(Opcode::Load, ty).with_flags(flags).with_access(access);
+        let load = self.parser.metadata().promise(load, promises)?;
+        self.out.access(Opcode::Load, load.flags, ty, load.access(), &[address])
     }
 
     pub(super) fn store(&mut self) -> Result<Value> {
         let (is_atomic, flags) = self.parser.input.access_keywords();
         let ((ty, value), address) = (self.typed_value()?, self.next_operand()?);
-        let access = self.access(ty, is_atomic)?;
+        let (access, _) = self.access(ty, is_atomic)?;
         self.out.access(Opcode::Store, flags, ty, access, &[address, value])
     }
 
@@ -44,7 +47,7 @@ impl BodyReader<'_, '_> {
             input.keyword(AtomicOp::from_name).ok_or_else(|| input.expected("an atomic operation that Heddle has"))?;
         let operands = [self.operand()?, self.next_operand()?];
         let ty = self.out.body.ty(operands[1]);
-        let mut access = self.access(ty, true)?;
+        let (mut access, _) = self.access(ty, true)?;
         access.op = op;
         self.out.access(Opcode::AtomicRmw, flags, ty, access, &operands)
     }
@@ -54,7 +57,7 @@ impl BodyReader<'_, '_> {
         let (_, flags) = self.parser.input.access_keywords();
         let operands = [self.operand()?, self.next_operand()?, self.next_operand()?];
         let ty = self.out.body.ty(operands[1]);
-        let access = self.access(ty, true)?;
+        let (access, _) = self.access(ty, true)?;
         self.out.access(Opcode::CmpXchg, flags, ty, access, &operands)
     }
 
@@ -64,7 +67,7 @@ impl BodyReader<'_, '_> {
     }
 
     /// All that follows the operands of an access to a value of type `ty`.
-    fn access(&mut self, ty: Type, is_atomic: bool) -> Result<Access> {
+    fn access(&mut self, ty: Type, is_atomic: bool) -> Result<(Access, Promises)> {
         let (input, layout) = (&mut self.parser.input, &self.parser.tables.layout);
         let access = if is_atomic { input.ordering()? } else { Access::aligned(1) };
         let align = if input.eat_operand_comma() {
@@ -76,8 +79,9 @@ impl BodyReader<'_, '_> {
             layout.align(ty)
         };
         let mut access = access.with_align(align);
-        access.alias = self.attachments()?.alias.unwrap_or_default();
-        Ok(access)
+        let found = self.attachments()?;
+        access.alias = found.alias.unwrap_or_default();
+        Ok((access, found.promises))
     }
 
     /// A `getelementptr` after its flags.

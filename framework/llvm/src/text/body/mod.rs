@@ -28,6 +28,7 @@ use crate::error::{Result, refuse};
 use crate::lower::body::Lowering;
 use crate::lower::lasting::{Attached, of_kind};
 use crate::lower::metadata::Node;
+use crate::lower::promises::{Promise, Promises};
 
 /// A name, with the place where it is used.
 #[derive(Clone, Copy)]
@@ -62,6 +63,7 @@ struct Attachments {
     alias: Option<AliasTag>,
     weights: Option<Node>,
     loop_hints: Option<Node>,
+    promises: Promises,
 }
 
 struct BodyReader<'a, 't> {
@@ -270,6 +272,7 @@ impl BodyReader<'_, '_> {
             b"llvm.loop" => found.loop_hints = Some(node),
             b"dbg" => return self.source_location(node).map(|location| self.location = location),
             b"prof" => found.weights = Some(node),
+            _ if let Some(promise) = Promise::named(kind) => found.promises.add(promise, node),
             _ => {}
         }
         let origin = self.out.origin as u32;

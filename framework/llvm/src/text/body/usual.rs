@@ -108,7 +108,7 @@ impl<'t> BodyReader<'_, 't> {
         let Some((name, Matched { mut inst, operands, count })) = self.match_line(&mut text) else {
             return Ok(Line::Unusual);
         };
-        let mut alias = Default::default();
+        let (mut alias, mut promises) = (Default::default(), None);
         let mut after_tag = text;
         if after_tag.eat(", !tbaa !")
             && let Some(number) = after_tag.number()
@@ -123,7 +123,7 @@ impl<'t> BodyReader<'_, 't> {
             self.parser.input.seek(self.offset(text));
             if self.parser.input.peek() == b',' {
                 let found = self.attachments()?;
-                alias = found.alias.unwrap_or(alias);
+                (alias, promises) = (found.alias.unwrap_or(alias), Some(found.promises));
                 inst = self.with_weights(inst, &found)?;
             }
         }
@@ -131,6 +131,9 @@ impl<'t> BodyReader<'_, 't> {
             let mut access = inst.access();
             access.alias = alias;
             inst = inst.with_access(access);
+            if let Some(promises) = promises {
+                inst = self.parser.metadata().promise(inst, promises)?;
+            }
         }
 
         let is_base_itself = inst.opcode == Opcode::PtrAdd && count == 1;

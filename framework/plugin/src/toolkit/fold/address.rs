@@ -62,7 +62,8 @@ fn is_unique(function: &Function, (symbol, offset): (Symbol, i32)) -> bool {
         && is_inside(function, symbol, offset, 0)
 }
 
-/// Whether a pointer is the address of a block, of a stack slot, or within a symbol that is sure to exist.
+/// Whether a pointer is the address of a block, of a stack slot, or within a symbol that is sure to exist; or is
+/// promised not to be null.
 pub fn is_never_null(function: &Function, pointer: Value) -> bool {
     let inst = function.inst(pointer);
     let points_at_something = match inst.opcode {
@@ -71,7 +72,7 @@ pub fn is_never_null(function: &Function, pointer: Value) -> bool {
             let (symbol, offset) = inst.address();
             function.symbol_info(symbol).linkage != Linkage::ExternalWeak && is_inside(function, symbol, offset, 1)
         }
-        _ => false,
+        _ => return inst.ty == Type::PTR && function.is_promised_non_null(pointer),
     };
     points_at_something
         && inst.ty == Type::PTR

@@ -5,6 +5,7 @@ use heddle_plugin::{Attributes, Block, Effects, Inst, Opcode, Tail};
 use super::switches;
 use crate::scalar::simplify::editor::Editor;
 use crate::scalar::simplify::rules::language::{Graph, Term};
+use crate::scalar::simplify::values::library;
 
 /// Makes at most one change to a block's terminator, and says whether it did.
 pub fn simplify_terminator(editor: &mut Editor, block: Block) -> bool {
@@ -42,6 +43,9 @@ fn simplify_branch(editor: &mut Editor, block: Block, branch: Term) -> bool {
 }
 
 fn simplify_invoke(editor: &mut Editor, block: Block, invoke: Term) -> bool {
+    library::describe_invoke(editor, invoke);
+    editor.record_promise(invoke.value);
+    let invoke = editor.term(invoke.value);
     if !editor.call_attributes(invoke.value).contains(Attributes::NO_UNWIND) {
         return false;
     }
@@ -79,6 +83,8 @@ pub fn hoist_common_code(editor: &mut Editor, head: Block) -> bool {
         && !editor.must_not_merge(kept)
     {
         editor.function.move_before(kept, editor.terminator(head));
+        // What both sides promise holds before the branch too.
+        editor.function.set_flags(kept, editor.flags(twin));
         editor.replace(twin, kept);
         editor.revisit_block(yes);
         hoisted = editor.did("hoisted common code");

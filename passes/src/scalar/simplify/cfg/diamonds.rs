@@ -68,7 +68,11 @@ fn collapse(editor: &mut Editor, head: Block, arm: Block, join: Block) -> bool {
     editor.cursor = branch.value;
     for arm in [yes.arm, no.arm].into_iter().flatten() {
         while let Some(first) = editor.first(arm).filter(|_| !editor.is_bare(arm)) {
-            editor.function.move_before(first, branch.value);
+            if editor.opcode(first) == Opcode::Assume {
+                editor.erase(first);
+            } else {
+                editor.function.move_before(first, branch.value);
+            }
         }
     }
     if let Some([kept, twin]) = stores {
@@ -144,6 +148,7 @@ fn speculation_cost(editor: &Editor, value: Value) -> Option<u32> {
     use Opcode as O;
     let ty = editor.ty(value);
     match editor.opcode(value) {
+        O::Assume => Some(0),
         O::FNeg | O::FAbs | O::FCmp => Some(1),
         _ if !has_known_bits(ty) && !ty.is_ptr() => None,
         O::Trunc | O::PtrToInt | O::IntToPtr => Some(0),

@@ -7,3 +7,4 @@ pub mod diamonds;
 mod switches;
 pub mod tables;
 pub mod threading;
+mod three_way;

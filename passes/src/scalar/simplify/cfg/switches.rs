@@ -4,6 +4,7 @@ use heddle_plugin::toolkit::fold::Int;
 use heddle_plugin::toolkit::{Interval, fold, has_known_bits};
 use heddle_plugin::{Block, IntPredicate, Opcode, Value};
 
+use super::three_way;
 use crate::scalar::simplify::editor::Editor;
 use crate::scalar::simplify::rules::language::{Graph, Term};
 use crate::scalar::simplify::rules::{Test, decide, membership};
@@ -26,6 +27,9 @@ pub fn simplify_switch(editor: &mut Editor, block: Block, switch: Term) -> bool 
         return true;
     }
     if switch_on_select(editor, block, switch, selector) {
+        return true;
+    }
+    if three_way::branch_on_operands(editor, block, switch, selector) {
         return true;
     }
     if switch_to_range_check(editor, block, switch, selector) {

@@ -13,8 +13,9 @@ use crate::scalar::simplify::editor::Editor;
 use crate::scalar::simplify::rules::language::{Graph, Term, is_word};
 use crate::scalar::simplify::rules::{Test, decide};
 
-/// The most instructions, besides phis and the terminator, that are copied to save one branch.
+/// The most instructions, besides the terminator and those that make no code, that are copied to save one branch.
 const MAX_COPIED: usize = 6;
+const CALL_COST: usize = 4;
 /// How deep a condition is evaluated, and how many branches above an edge are asked what they know.
 const DEPTH: u32 = 4;
 
@@ -160,17 +161,30 @@ impl<'s> Threader<'s> {
 
 #[inline]
 fn can_thread(editor: &Editor, join: Block) -> bool {
-    let is_copyable = |value| !editor.opcode(value).is_call() && !editor.effects(value).contains(Effects::PINNED);
-    let mut body = editor.instructions_reversed(join).skip(1).take_while(|&value| editor.opcode(value) != Opcode::Phi);
     matches!(editor.opcode(editor.terminator(join)), Opcode::Branch | Opcode::Switch)
             && !editor.is_header(join)
             && may_follow_from_edge(editor, join, editor.operands(editor.terminator(join))[0], DEPTH)
             && editor.label(join).is_none()
             && editor.predecessors(join).len() * editor.successors(join).len() <= 1 << 12
-            && body.by_ref().take(MAX_COPIED).all(is_copyable)
-            && body.next().is_none()
+            && is_cheap_to_copy(editor, join)
             // Threading moves the point at which the lanes of a kernel meet again.
             && !editor.has_attribute(Attributes::CONVERGENT)
+}
+
+fn is_cheap_to_copy(editor: &Editor, join: Block) -> bool {
+    use Opcode as O;
+    let body = editor.instructions_reversed(join).skip(1).take_while(|&value| editor.opcode(value) != O::Phi);
+    let mut cost = 0;
+    body.enumerate().all(|(position, value)| {
+        cost += match editor.opcode(value) {
+            O::LifetimeStart | O::LifetimeEnd | O::Assume | O::ExtractValue | O::InsertValue | O::Trunc => 0,
+            O::PtrAdd if editor.is_constant(editor.operands(value)[1]) => 0,
+            _ if editor.effects(value).contains(Effects::PINNED) => return false,
+            O::Call => CALL_COST,
+            _ => 1,
+        };
+        cost <= MAX_COPIED && position < 4 * MAX_COPIED
+    })
 }
 
 /// Whether a value is computed from the join's phis, or from values that an earlier branch may have tested too.
@@ -249,7 +263,11 @@ fn compare_on_edge(editor: &Editor, edge: Edge, predicate: IntPredicate, subject
     if !is_word(subject.ty) {
         return None;
     }
-    if subject.ty.is_ptr() && bound == 0 && predicate.is_equality() && editor.is_non_null(subject) {
+    if subject.ty.is_ptr()
+        && bound == 0
+        && predicate.is_equality()
+        && editor.is_non_null_at(subject, editor.terminator(edge.0))
+    {
         return Some(predicate == IntPredicate::Ne);
     }
     decide(editor, predicate, subject, bound).or_else(|| {

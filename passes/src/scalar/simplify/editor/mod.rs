@@ -10,6 +10,7 @@
 //!   own operand. It is left alone until the blocks are ranked again.
 
 mod blocks;
+mod promises;
 mod values;
 
 use std::collections::VecDeque;
@@ -42,6 +43,8 @@ pub struct Editor<'f, 's> {
     pub upcoming: Value,
     /// What the late run has put off until [the end](super::finish).
     pub deferred: List<'s, Value>,
+    /// Whether the sweep has left an `Assume` standing.
+    pub has_assumptions: bool,
     is_late: bool,
     target: &'s TargetInfo,
     /// Whether some header has lost its last forward edge.
@@ -76,6 +79,7 @@ impl<'f, 's> Editor<'f, 's> {
             cursor: Value::NONE,
             upcoming: Value::NONE,
             deferred: function.list(),
+            has_assumptions: false,
             is_late,
             target: function.target(),
             has_stranded_loop: false,

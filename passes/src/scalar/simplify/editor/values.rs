@@ -2,7 +2,7 @@
 
 use heddle_plugin::toolkit::fold::Int;
 use heddle_plugin::toolkit::{KnownBits, fold, has_known_bits};
-use heddle_plugin::{Block, Flags, Inst, Opcode, TargetInfo, Type, Value};
+use heddle_plugin::{Block, Inst, Opcode, TargetInfo, Type, Value};
 use smallvec::SmallVec;
 
 use super::{Editor, State};
@@ -63,16 +63,6 @@ impl Editor<'_, '_> {
     #[inline]
     pub fn home(&self, instruction: Value) -> Block {
         self.block_of(instruction).expect("an instruction stands in a block")
-    }
-
-    /// Whether a pointer is sure not to be null, or is a few offsets into an object whose address is.
-    pub fn is_non_null(&self, mut pointer: Term) -> bool {
-        for _ in 0..3 {
-            if pointer.opcode == Opcode::PtrAdd && pointer.has(Flags::IN_BOUNDS) {
-                pointer = self.operand(pointer, 0);
-            }
-        }
-        fold::is_never_null(self, pointer.value)
     }
 
     /// Adds an instruction before the cursor, unless it folds.

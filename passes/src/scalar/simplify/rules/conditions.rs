@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
-use heddle_plugin::toolkit::Interval;
 use heddle_plugin::toolkit::fold::Int;
+use heddle_plugin::toolkit::{Interval, promises};
 use heddle_plugin::{FloatPredicate, IntPredicate, Opcode, Type};
 
 use super::language::*;
@@ -90,6 +90,7 @@ pub(crate) fn decide(g: &impl Graph, predicate: IntPredicate, x: Term, bound: In
             let narrow = g.operand(x, 0).ty;
             Some(Interval { first: Int::signed_min(narrow).sext(x.ty), last: Int::signed_max(narrow).sext(x.ty) })
         }
+        Opcode::Load if let Some(promised) = promises::range_of_load(x.inst) => Some(promised),
         URem => limit().and_then(|limit| Interval::satisfying(Ult, limit)),
         UMin | UMax | SMin | SMax => limit().and_then(|limit| Interval::satisfying(kept_when(x.opcode), limit)),
         _ if predicate.is_equality() => return known.constant().map(|_| predicate == Eq),

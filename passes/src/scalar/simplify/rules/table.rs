@@ -107,6 +107,8 @@ rules! {
     shl_undoes_exact:   (Shl ({LShr | AShr}[EXACT] x s) s) => x;
     lshr_shl_further:   (LShr ^(Shl[NUW] x #a) #b) if b > a.bits => (LShr x {b - a});
     lshr_shl_shorter:   (LShr ^(Shl[NUW] x #a) #b) if a > b.bits => (Shl[NUW] x {a - b});
+    lshr_shl_spare:     (LShr (Shl x #a) #b) if b >= a.bits && (g.possible(x) << a) >> a == g.possible(x)
+                            => (LShr x {b - a});
     ashr_shl_nsw:       (AShr ^(Shl[NSW] x #a) #b) if b > a.bits => (AShr x {b - a});
     shl_exact_further:  (Shl ({LShr | AShr}[EXACT] x #a) #b) if b > a.bits => (Shl x {b - a});
     lshr_shl:           (LShr (Shl x #s) #s) if is_cheap_mask(g, Int::ones(x.ty) >> s) => (And x {Int::ones(x.ty) >> s});
@@ -202,6 +204,8 @@ rules! {
 
     // Changes of width.
     trunc_trunc:        (Trunc (Trunc x)) => (Trunc x);
+    trunc_field:        (Trunc ^(LShr (Trunc x) #s)) if s.bits <= s.width() - root.width()
+                            => (Trunc (LShr x {s.zext(x.ty)}));
     trunc_extension:    (Trunc ({op @ (ZExt | SExt)} x)) => (op x);
     trunc_demands:      (Trunc x), let Some(y) = narrowed_to(g, x, Int::ones(root.ty).zext(x.ty)) => (Trunc y);
     extend_zext:        ({ZExt | SExt} (ZExt x)) => (ZExt x);
@@ -326,6 +330,9 @@ rules! {
     select_either_bits: (Select ^(ICmp[Ne] ^(And x #m) 0) 1 ^(ICmp[Ne] ^(And x #n) 0)) => (ICmp[Ne] (And x {m | n}) 0);
     select_if_equal:    (Select (ICmp[p @ (Eq | Ne)] a b) x y)
                         if root.ty.is_int() && (a == x && b == y || a == y && b == x) => {if p == Eq { y } else { x }};
+    select_if_null:     (Select (ICmp[Eq] x 0) 0 x) => x;
+    select_unless_null: (Select (ICmp[Ne] x 0) x 0) => x;
+    select_wide_zero:   (Select (ICmp[Ne] x 0) wide @ ({ZExt | SExt} x) 0) => wide;
     select_extremum:    (Select (ICmp[p] x y) x y) if root.ty.is_int(), let Some(op) = extremum(p) => (op x y);
     select_opposite:    (Select (ICmp[p] x y) y x) if root.ty.is_int(), let Some(op) = extremum(p.swapped())
                         => (op x y);

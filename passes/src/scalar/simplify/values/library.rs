@@ -7,6 +7,7 @@ use heddle_plugin::{Access, Attributes, Flags, Inst, Linkage, Math, Opcode, Symb
 use smallvec::SmallVec;
 
 use super::fortified;
+use super::library_effects::describe_call;
 use crate::scalar::simplify::editor::Editor;
 use crate::scalar::simplify::rules::language::*;
 
@@ -14,12 +15,7 @@ use crate::scalar::simplify::rules::language::*;
 const MAX_TEXT: usize = 4096;
 
 pub fn simplify_library_call(editor: &mut Editor, call: Term) {
-    let Some(callee) = editor.direct_callee(call.value) else { return };
-    let info = editor.symbol_info(callee);
-    if info.kind != SymbolKind::Function || info.is_defined() && info.linkage != Linkage::AvailableExternally {
-        return;
-    }
-    let name = editor.symbol_name(callee);
+    let Some(name) = external_name(editor, call) else { return };
     let result = match name.strip_prefix("__").and_then(|name| name.strip_suffix("_chk")) {
         Some(plain) => fortified::unchecked(editor, plain, call),
         None => standard_call(editor, name, call),
@@ -27,7 +23,25 @@ pub fn simplify_library_call(editor: &mut Editor, call: Term) {
     if let Some(result) = result {
         editor.replace(call.value, result);
         editor.did("library call");
+    } else if editor.opcode(call.value) == Opcode::Call {
+        describe_call(editor, editor.term(call.value), name);
     }
+}
+
+/// Notes what a library function that is invoked does, which is seldom to unwind.
+pub fn describe_invoke(editor: &mut Editor, invoke: Term) {
+    if let Some(name) = external_name(editor, invoke) {
+        describe_call(editor, invoke, name);
+    }
+}
+
+/// The name of the function that a call names, if another module defines it.
+#[inline]
+fn external_name<'s>(editor: &Editor<'_, 's>, call: Term) -> Option<&'s str> {
+    let callee = editor.direct_callee(call.value)?;
+    let info = editor.symbol_info(callee);
+    let is_external = !info.is_defined() || info.linkage == Linkage::AvailableExternally;
+    (info.kind == SymbolKind::Function && is_external).then(|| editor.symbol_name(callee))
 }
 
 fn standard_call(editor: &mut Editor, name: &str, call: Term) -> Option<Value> {

@@ -1,6 +1,6 @@
 //! Members of aggregates and lanes of vectors that are taken out of what they were just put into.
 
-use heddle_plugin::toolkit::fold;
+use heddle_plugin::toolkit::{fold, has_known_bits};
 use heddle_plugin::{Inst, Opcode, Value};
 
 use crate::scalar::simplify::editor::Editor;
@@ -56,6 +56,9 @@ fn take_apart(editor: &mut Editor, extraction: Term, whole: Term, index: u64) ->
         let plain = Inst::new(fold::without_overflow(whole.opcode).0, extraction.ty);
         return Some(editor.insert(plain, &editor.operand_array::<2>(whole.value)));
     }
+    if whole.opcode.is_overflowing() && index == 1 && cannot_overflow(editor, whole) {
+        return Some(editor.function.bool(false));
+    }
     let is_only_taken_apart = || editor.users(whole.value).all(|user| editor.opcode(user) == Opcode::ExtractValue);
     if whole.opcode != Opcode::Phi
         || editor.operands(whole.value).len().max(editor.use_count(whole.value)) > MAX_CHAIN
@@ -66,10 +69,37 @@ fn take_apart(editor: &mut Editor, extraction: Term, whole: Term, index: u64) ->
     let block = editor.home(whole.value);
     let mut members = editor.list();
     for edge in 0..editor.predecessors(block).len() {
-        members.push(find_member(editor, editor.operand(whole, edge), index)?);
+        members.push(find_member(editor, editor.operand(whole, edge), index).unwrap_or(Value::NONE));
+    }
+    // One that is not at hand is taken out on its edge. Round a loop that might go on for ever.
+    let can_extract = |edge: usize| {
+        let source = editor.predecessors(block)[edge];
+        editor.is_forward_edge(source, block) && editor.jump_target(source).is_some()
+    };
+    let missing = editor.collect((0..members.len()).filter(|&edge| members[edge] == Value::NONE));
+    if missing.len() == members.len() || !missing.iter().all(|&edge| can_extract(edge)) {
+        return None;
+    }
+    for edge in missing {
+        editor.cursor = editor.terminator(editor.predecessors(block)[edge]);
+        members[edge] = editor.insert(extraction.inst, &[editor.operand(whole, edge).value]);
     }
     editor.revisit_block(block);
     Some(editor.add_phi(block, extraction.ty, &members))
+}
+
+/// Whether known bits show that an overflowing operation never does.
+fn cannot_overflow(editor: &Editor, operation: Term) -> bool {
+    let ((left, right), (opcode, is_signed)) = (editor.pair(operation), fold::without_overflow(operation.opcode));
+    if !has_known_bits(left.ty) || is_signed && !(editor.is_non_negative(left) && editor.is_non_negative(right)) {
+        return false;
+    }
+    let (left, right) = (editor.known(left), editor.known(right));
+    match opcode {
+        Opcode::Add => left.possible.checked_add(right.possible, is_signed).is_some(),
+        Opcode::Mul => left.possible.checked_mul(right.possible, is_signed).is_some(),
+        _ => is_signed || right.possible <= left.sure.bits,
+    }
 }
 
 /// The value whose members a chain of insertions only puts back in their places.

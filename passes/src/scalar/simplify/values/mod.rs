@@ -1,20 +1,24 @@
 //! Rewrites of one instruction, and the choice of which to try on it.
 
 mod accesses;
+mod comparisons;
 mod copies;
 pub mod dead;
 mod fortified;
 mod hints;
-mod library;
+pub mod library;
+mod library_effects;
 mod members;
 mod narrow;
 mod phis;
+mod promises;
 mod vectors;
 mod widen;
 
 use heddle_plugin::toolkit::fold::Int;
+use heddle_plugin::toolkit::promises::range_of;
 use heddle_plugin::toolkit::{fold, has_known_bits};
-use heddle_plugin::{Attributes, Inst, IntPredicate, Opcode, Tail, Type, Value};
+use heddle_plugin::{Attributes, Flags, Inst, Opcode, Tail, Type, Value};
 
 use crate::scalar::simplify::editor::Editor;
 use crate::scalar::simplify::rules;
@@ -33,9 +37,9 @@ pub fn is_inert(editor: &Editor, value: Value) -> bool {
     let inst = editor.inst(value);
     let is_opaque = |operand| matches!(editor.opcode(operand), O::Load | O::Argument | O::Call);
     let is_settled = match (inst.opcode, editor.operands(value)) {
-        (O::Store, _) => return !editor.is_late(),
+        (O::Store, &[_, stored]) => return !editor.is_late() && !fold::is_undefined(editor, stored),
         (O::LifetimeStart | O::LifetimeEnd, _) => return true,
-        (O::Load, &[address]) => editor.opcode(address) != O::Address,
+        (O::Load, &[address]) => editor.opcode(address) != O::Address && !inst.flags.contains(Flags::IN_RANGE),
         (O::PtrAdd, &[base, offset]) => {
             inst.imm == 1
                 && editor.const_bits(offset).is_some_and(|offset| offset != 0)
@@ -44,6 +48,7 @@ pub fn is_inert(editor: &Editor, value: Value) -> bool {
         (O::ICmp, &[left, right]) => {
             is_opaque(left)
                 && editor.ty(left) != Type::I1
+                && range_of(editor, left).is_none()
                 && (editor.opcode(right) == O::Const && inst.int_predicate().is_equality()
                     || is_opaque(right) && left != right)
         }
@@ -58,6 +63,8 @@ pub fn visit(editor: &mut Editor, value: Value) {
     let term = editor.term(value);
     match term.opcode {
         O::Removed | O::LifetimeStart | O::LifetimeEnd => return,
+        O::Assume => return promises::simplify_assumption(editor, term),
+        O::Store if is_undefined(editor.operand(term, 1)) && term.is_plain_access() => return editor.erase(value),
         O::Store if editor.is_late() => return accesses::merge_stores(editor, term),
         O::Store => return,
         O::Call => return simplify_call(editor, term),
@@ -66,7 +73,11 @@ pub fn visit(editor: &mut Editor, value: Value) {
         _ => editor.cursor = value,
     }
     let simpler = match term.opcode {
-        O::Load => fold::constant(editor.function, term.inst, &editor.operand_array::<1>(value)),
+        O::Load => {
+            editor.record_promise(value);
+            fold::constant(editor.function, term.inst, &editor.operand_array::<1>(value))
+        }
+        O::Restrict => Some(editor.operands(value)[0]).filter(|&it| editor.is_late() || editor.is_constant(it)),
         O::Phi => phis::simplify_phi(editor, term),
 
         O::MemCpy | O::MemMove | O::MemSet => return copies::simplify_bulk_access(editor, term),
@@ -122,6 +133,12 @@ fn simplify_expression(editor: &mut Editor, mut term: Term) -> Option<Value> {
             return Some(number.intern(editor.function));
         }
     }
+    if term.opcode == Opcode::Sub
+        && operands[0].opcode == Opcode::PtrToInt
+        && let Some(length) = comparisons::array_length(editor, term, operands[0], operands[1])
+    {
+        return Some(length);
+    }
     if let Some((rule, simpler)) = rules::apply(editor, term, &operands) {
         editor.did(rule);
         return Some(simpler.value);
@@ -146,7 +163,9 @@ fn simplify_structure(editor: &mut Editor, term: Term, &[left, right, _]: &[Term
         }
         O::Or | O::Add | O::Xor => accesses::assemble_bytes(editor, term, left, right),
         O::URem | O::SRem => share_quotient(editor, term, left, right),
-        O::ICmp if right.ty == Type::PTR && right.is(0) => compare_with_null(editor, term, left),
+        O::ICmp if right.ty == Type::PTR && right.is(0) => promises::compare_with_null(editor, term, left),
+        O::ICmp if matches!(left.opcode, O::SCmp | O::UCmp) => comparisons::compare_outcome(editor, term, left, right),
+        O::ICmp if right.ty == Type::PTR => comparisons::compare_offsets(editor, term, left, right),
         O::Sub if left.opcode == O::PtrToInt && right.opcode == O::PtrToInt => distance(editor, term, left, right),
         _ => None,
     }
@@ -171,11 +190,13 @@ fn choose_undefined(editor: &mut Editor, term: Term, operands: &[Term]) -> Optio
 }
 
 fn simplify_call(editor: &mut Editor, call: Term) {
+    editor.record_promise(call.value);
     let (attributes, is_unused) = (editor.call_attributes(call.value), editor.use_count(call.value) == 0);
     let goes_on = || editor.next(call.value).is_some_and(|next| editor.opcode(next) != Opcode::Unreachable);
     if is_unused && attributes.contains(Attributes::NO_WRITE) && !editor.has_side_effects(call.value) {
         return editor.erase(call.value);
     }
+
     if call.tail() == Tail::Must {
         return;
     }
@@ -187,7 +208,7 @@ fn simplify_call(editor: &mut Editor, call: Term) {
     }
 }
 
-/// Ends the block after a call that never returns.
+/// Ends the block after an instruction that control never gets past.
 fn cut_after(editor: &mut Editor, call: Value) {
     let block = editor.home(call);
     while let Some(last) = editor.previous(editor.terminator(block)).filter(|&last| last != call) {
@@ -195,12 +216,6 @@ fn cut_after(editor: &mut Editor, call: Value) {
     }
     editor.set_terminator(block, Inst::new(Opcode::Unreachable, Type::VOID), &[], &[]);
     editor.did("call that never returns");
-}
-
-fn compare_with_null(editor: &mut Editor, comparison: Term, pointer: Term) -> Option<Value> {
-    let predicate = comparison.int_predicate();
-    (predicate.is_equality() && editor.is_non_null(pointer))
-        .then(|| editor.function.bool(predicate == IntPredicate::Ne))
 }
 
 /// Derives a remainder from the quotient where the program wants both, so that value numbering leaves one division.
