@@ -1,8 +1,11 @@
 //! Random well-defined IR programs, full of what C rarely produces. Each must print what it prints under `lli`.
 
+mod checks;
 mod memory;
 mod operations;
 mod program;
+mod promises;
+mod records;
 mod reuse;
 mod types;
 mod writer;
@@ -31,6 +34,8 @@ const PASSES: &[&str] = &[
     "sccp",
     "gvn",
     "gcm",
+    "forward-copies",
+    "ranges",
     "rotate",
     "licm",
     "unroll",

@@ -6,6 +6,7 @@
 use super::memory::{self, REACH};
 use super::types::{BOOL, I32, I64, Type};
 use super::writer::{Value, Writer, listed};
+use super::{promises, records};
 
 const PRELUDE: &str = r#"target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-pc-linux-gnu"
@@ -75,7 +76,7 @@ pub fn generate(seed: u64) -> String {
     }
     program.main();
     let declarations: String = program.out.declarations.iter().map(|line| format!("{line}\n")).collect();
-    format!("{PRELUDE}{declarations}{}", program.out.module)
+    format!("{PRELUDE}{declarations}{}{}{}", promises::HELPERS, records::HELPERS, program.out.module)
 }
 
 impl Program {
@@ -102,6 +103,16 @@ impl Program {
     fn close_function(&mut self, header: String) {
         let [slots, body] = [&mut self.late_slots, &mut self.out.body].map(std::mem::take);
         self.out.module += &format!("define {header} {{\nentry:\n{slots}{body}}}\n");
+    }
+
+    /// Writes another function, and then goes on with the current one.
+    pub fn side_function(&mut self, header: &str, write: impl FnOnce(&mut Self)) {
+        let [slots, body, block] = [&mut self.late_slots, &mut self.out.body, &mut self.out.block].map(std::mem::take);
+        let scope = std::mem::take(&mut self.out.scope);
+        self.open_function(Vec::new());
+        write(self);
+        self.close_function(header.to_owned());
+        (self.late_slots, self.out.body, self.out.block, self.out.scope) = (slots, body, block, scope);
     }
 
     fn function(&mut self) {
@@ -167,6 +178,12 @@ impl Program {
     fn main(&mut self) {
         self.open_function(Vec::new());
         self.is_quiet = false;
+        for _ in 0..2 {
+            self.move_records();
+            self.run_checks();
+            let sum = self.out.define(&I64, "load i64, ptr @sum");
+            self.observe(&sum);
+        }
         for callee in (0..self.callees.len()).flat_map(|callee| [callee; 2]) {
             self.out.scope.clear();
             let result = self.call(callee, "@shared", &Value::uniform(&I32, 2));
@@ -227,6 +244,7 @@ impl Program {
                 9 if depth > 1 => self.array_loop(),
                 10 if depth > 0 && self.out.rng.bool() => self.short_lived_slot(depth - 1),
                 11 if depth > 1 && self.out.rng.bool() => self.reuse_in_loop(),
+                12 if depth > 1 => self.promise(),
                 _ => {
                     let value = self.any_value();
                     let result = self.out.operate(&value);

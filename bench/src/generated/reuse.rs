@@ -10,7 +10,7 @@ impl Program {
     }
 
     /// A loop of a few trips. `body` is given the counter.
-    fn short_loop(&mut self, body: impl FnOnce(&mut Self, &Value)) {
+    pub fn short_loop(&mut self, body: impl FnOnce(&mut Self, &Value)) {
         let (last, entering) = (self.out.below(&I64, 4), self.out.block.clone());
         let ([header, latch, exit], [index, next]) =
             ([(); 3].map(|()| self.out.label()), [(); 2].map(|()| self.out.reserve(&I64)));
