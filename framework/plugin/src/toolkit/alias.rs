@@ -19,6 +19,8 @@ use crate::{
 const MAX_STEPS: u32 = 24;
 /// How many different operands those phis and selects may have.
 const MAX_CHOICES: usize = 12;
+/// For how many objects it is worked out where they have escaped.
+const MAX_EXPOSURES: usize = 32;
 /// The size of an access that may reach anywhere in its object.
 const UNBOUNDED: u64 = u64::MAX;
 
@@ -361,12 +363,31 @@ pub struct Aliases<'s> {
     pending: List<'s, Value>,
     /// The loop that the queries are about.
     region: Option<(Loops<'s>, LoopId)>,
+    /// Whether no instruction moves while it is in use.
+    is_in_place: bool,
+    /// For some objects that escape, the blocks that may run once they have.
+    exposures: List<'s, (Value, &'s [bool])>,
+    /// Whether the function still shows all the ways in which an address gets out.
+    shows_escapes: bool,
 }
 
 impl<'s> Aliases<'s> {
     /// One for all the queries that a pass makes in a function.
     pub fn new(function: &Function<'s>) -> Self {
-        Self { reach: ValueMap::new(function.scratch(), 0, None), pending: function.list(), region: None }
+        Self {
+            reach: ValueMap::new(function.scratch(), 0, None),
+            pending: function.list(),
+            region: None,
+            is_in_place: false,
+            exposures: function.list(),
+            shows_escapes: true,
+        }
+    }
+
+    /// The same, for a pass that moves no instruction and adds no edge. Then an object counts as escaped only in the code
+    /// that can follow its escape.
+    pub fn in_place(function: &Function<'s>) -> Self {
+        Self { is_in_place: true, ..Self::new(function) }
     }
 
     /// Says that all the accesses which later queries are about stand in this loop.
@@ -430,12 +451,17 @@ impl<'s> Aliases<'s> {
             (location.size <= 4 || location.size == UNBOUNDED) && !matches!(object, Object::Slot(_) | Object::Unique(_))
         };
         let is_hidden = || function.inst(call).signature().attributes().contains(Attributes::ARGUMENT_OR_HIDDEN_MEMORY);
-        if reach == Reach::Escaped && (!is_hidden() || may_be_errno()) {
+        let is_exposed = reach == Reach::Escaped && self.has_escaped_by(function, object, call);
+        if is_exposed && (!is_hidden() || may_be_errno()) {
             return true;
         }
+        let mut may_be_same = |other| match is_exposed {
+            true => self.may_be_same(function, object, other),
+            false => other == object || other == Object::Unknown,
+        };
         function.operands(call).iter().enumerate().skip(1).any(|(operand, &argument)| {
             function.ty(argument).lane().is_ptr()
-                && self.may_be_same(function, object, object_of(function, argument))
+                && may_be_same(object_of(function, argument))
                 && !param_flags(function, call, operand).intersects(harmless)
         })
     }
@@ -449,7 +475,49 @@ impl<'s> Aliases<'s> {
         }
         self.may_be_same(function, first.object, second.object)
             && first.tag.may_alias(second.tag)
+            && [(first, second), (second, first)].iter().all(|(local, other)| {
+                other.object != Object::Foreign || self.has_escaped_by(function, local.object, other.address)
+            })
             && !self.are_restricted_apart(function, first.address, second.address)
+    }
+
+    /// Whether an object that escapes may have done so when an instruction runs, or by the end of the loop that was entered.
+    fn has_escaped_by(&mut self, function: &Function<'s>, object: Object, instruction: Value) -> bool {
+        let (Object::Slot(root) | Object::Unique(root)) = object else { return true };
+        let block = match self.region {
+            Some((loops, id)) => Some(loops.get(id).header),
+            None => function.block_of(instruction).filter(|_| self.is_in_place),
+        };
+        let Some(block) = block else { return true };
+        let known = self.exposures.iter().find(|exposure| exposure.0 == root).map(|exposure| exposure.1);
+        known.or_else(|| self.find_exposure(function, root)).is_none_or(|it| it.get(block.index()) != Some(&false))
+    }
+
+    #[cold]
+    fn find_exposure(&mut self, function: &Function<'s>, root: Value) -> Option<&'s [bool]> {
+        // The graph does not show what runs after a call has returned for the second time.
+        let returns_twice = |value| {
+            function.opcode(value).is_call() && function.call_attributes(value).contains(Attributes::RETURNS_TWICE)
+        };
+        if self.shows_escapes && self.exposures.is_empty() {
+            self.shows_escapes = !(0..function.value_limit()).map(Value::new).any(returns_twice);
+        }
+        if !self.shows_escapes || self.exposures.len() == MAX_EXPOSURES {
+            return None;
+        }
+        let (is_exposed, mut pending) =
+            (function.scratch().alloc_slice_fill_copy(function.block_limit(), false), function.list());
+        self.follow_uses(function, root, |escape| {
+            pending.extend(function.block_of(escape));
+            true
+        });
+        while let Some(block) = pending.pop() {
+            if !std::mem::replace(&mut is_exposed[block.index()], true) {
+                pending.extend_from_slice(function.successors(block));
+            }
+        }
+        self.exposures.push((root, is_exposed));
+        self.exposures.last().map(|exposure| exposure.1)
     }
 
     /// Whether pointers into these two may point into one writable object.
@@ -472,7 +540,7 @@ impl<'s> Aliases<'s> {
         if let Some(known) = self.reach[root] {
             return known;
         }
-        let found = self.follow_uses(function, root);
+        let found = self.follow_uses(function, root, |_| false);
         self.reach[root] = Some(found);
         found
     }
@@ -490,14 +558,16 @@ impl<'s> Aliases<'s> {
     /// taken to be foreign, so its object must not become private.
     pub fn keep_escaped(&mut self, pointer: Value) {
         self.reach[pointer] = Some(Reach::Escaped);
+        self.shows_escapes = false;
     }
 
-    fn follow_uses(&mut self, function: &Function<'s>, root: Value) -> Reach {
-        let mut reach = Reach::Private;
+    /// `on_escape` is shown the instructions that let the address out, for as long as it asks for more.
+    fn follow_uses(&mut self, function: &Function<'s>, root: Value, mut on_escape: impl FnMut(Value) -> bool) -> Reach {
+        let (mut reach, mut goes_on) = (Reach::Private, true);
         self.pending.clear();
         self.pending.push(root);
         let mut visited = 0;
-        while let Some(&pointer) = self.pending.get(visited).filter(|_| reach != Reach::Escaped) {
+        while let Some(&pointer) = self.pending.get(visited).filter(|_| goes_on) {
             visited += 1;
             for found in function.uses(pointer) {
                 let inst = function.inst(found.user);
@@ -508,7 +578,7 @@ impl<'s> Aliases<'s> {
                     Opcode::PtrAdd | Opcode::Restrict | Opcode::Phi | Opcode::Select
                         if self.reach[found.user] == Some(Reach::Escaped) =>
                     {
-                        reach = Reach::Escaped;
+                        (reach, goes_on) = (Reach::Escaped, on_escape(found.user));
                     }
                     Opcode::PtrAdd | Opcode::Restrict => self.pending.push(found.user),
                     Opcode::Phi | Opcode::Select => {
@@ -519,11 +589,11 @@ impl<'s> Aliases<'s> {
                     opcode if opcode.is_call() && keeps_no_copy(function, found.user, found.index) => {
                         reach = reach.max(Reach::Lent);
                     }
-                    _ => reach = Reach::Escaped,
+                    _ => (reach, goes_on) = (Reach::Escaped, on_escape(found.user)),
                 }
             }
         }
-        for &derived in &self.pending {
+        for &derived in &self.pending[1..] {
             self.reach[derived] = None;
         }
         reach

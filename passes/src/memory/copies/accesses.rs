@@ -7,7 +7,7 @@ use heddle_plugin::toolkit::alias::param_flags;
 use heddle_plugin::{Attributes, Function, List, Opcode, ParamFlags, Use, Value, ValueMap};
 
 /// How many steps, for each instruction of the function, all the searches may take together.
-const STEPS_PER_INSTRUCTION: usize = 64;
+const STEPS_PER_INSTRUCTION: usize = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {

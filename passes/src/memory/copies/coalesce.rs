@@ -94,16 +94,17 @@ impl Coalescer<'_, '_> {
         if let Some(root) = pair.host.base.some() {
             self.accesses.add(self.function, root, HOST)?;
         } else {
-            // A constant has no list of uses, and only this one matters.
-            let write = *self.accesses.list.iter().find(|access| access.instruction == copy && operand == 0)?;
-            let start = pair.host.offset as u64;
-            self.accesses.list.push(Access {
-                kind: Kind::Read,
-                object: HOST,
-                start,
-                end: start + pair.host.size,
-                ..write
-            });
+            // A constant has no list of uses, and only the copies into the guest matter.
+            let (function, start) = (&*self.function, pair.host.offset as u64);
+            for index in 0..self.accesses.list.len() {
+                let access = self.accesses.list[index];
+                if function.opcode(access.instruction) == Opcode::MemCpy
+                    && function.operand(access.instruction, 1) == pair.host.address
+                {
+                    let end = start.saturating_add(access.end - access.start);
+                    self.accesses.list.push(Access { kind: Kind::Read, object: HOST, start, end, ..access });
+                }
+            }
         }
         // Two objects never have one address.
         let shows = |object| self.accesses.list.iter().any(|access| access.object == object && access.shows_address);

@@ -95,7 +95,7 @@ impl<'s> Memory<'s> {
             dominators,
             loops,
             loop_writes: LoopWrites::new(function, loops),
-            aliases: Aliases::new(function),
+            aliases: Aliases::in_place(function),
             events: List::with_capacity_in(function.instruction_count() / 2, function.scratch()),
             blocks: function.block_map(unvisited),
             sources: function.list(),

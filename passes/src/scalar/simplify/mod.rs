@@ -18,7 +18,7 @@ mod values;
 use heddle_plugin::{Block, Function, Opcode, Pass, Value};
 
 use cfg::threading::Threader;
-use cfg::{branches, bypass, comparisons, diamonds, tables};
+use cfg::{branches, bypass, comparisons, conjunctions, diamonds, tables};
 use editor::Editor;
 use rules::language::Graph;
 
@@ -168,7 +168,9 @@ impl<'f, 's> Simplifier<'f, 's> {
                 if self.threader.thread_jumps(editor, block) {
                     return true;
                 }
-                let Some(head) = diamonds::collapse_above(editor, block) else { return false };
+                let Some(head) = diamonds::collapse_above(editor, block) else {
+                    return conjunctions::join_conditions_above(editor, block);
+                };
                 self.tidy_diamond(head);
                 true
             }

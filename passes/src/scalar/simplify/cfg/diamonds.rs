@@ -15,7 +15,7 @@ const MAX_SELECTIONS: u32 = 3;
 /// The most instructions in an arm, those that cost nothing included.
 const MAX_ARM: usize = 12;
 /// A block with more predecessors than this is not searched for diamonds.
-const MAX_PREDECESSORS: usize = 8;
+pub(super) const MAX_PREDECESSORS: usize = 8;
 
 /// One way from a branch to the join.
 #[derive(Clone, Copy)]
@@ -144,7 +144,7 @@ fn cost(editor: &Editor, join: Block, condition: Value, [yes, no]: [Side; 2]) ->
     Some(cost + selections)
 }
 
-fn speculation_cost(editor: &Editor, value: Value) -> Option<u32> {
+pub(super) fn speculation_cost(editor: &Editor, value: Value) -> Option<u32> {
     use Opcode as O;
     let ty = editor.ty(value);
     match editor.opcode(value) {

@@ -3,6 +3,7 @@
 pub mod branches;
 pub mod bypass;
 pub mod comparisons;
+pub mod conjunctions;
 pub mod diamonds;
 mod switches;
 pub mod tables;

@@ -180,7 +180,7 @@ fn is_cheap_to_copy(editor: &Editor, join: Block) -> bool {
             O::LifetimeStart | O::LifetimeEnd | O::Assume | O::ExtractValue | O::InsertValue | O::Trunc => 0,
             O::PtrAdd if editor.is_constant(editor.operands(value)[1]) => 0,
             _ if editor.effects(value).contains(Effects::PINNED) => return false,
-            O::Call => CALL_COST,
+            O::Call | O::MemCpy | O::MemMove | O::MemSet => CALL_COST,
             _ => 1,
         };
         cost <= MAX_COPIED && position < 4 * MAX_COPIED

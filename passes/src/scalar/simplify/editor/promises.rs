@@ -57,11 +57,15 @@ impl Editor<'_, '_> {
         let previous = |&value: &Value| {
             self.previous(value).or_else(|| Some(self.terminator(self.sole_predecessor(self.block_of(value)?)?)))
         };
+        let is_offset = pointer.opcode == Opcode::PtrAdd
+            && pointer.has(Flags::IN_BOUNDS)
+            && !self.has_attribute(Attributes::NULL_IS_VALID);
+        let base = if is_offset { self.operand(pointer, 0) } else { pointer };
         let assumes_it = |value: Value| {
             let condition = (self.opcode(value) == Opcode::Assume).then(|| self.operand(self.term(value), 0));
             condition.is_some_and(|it| {
                 (it.opcode == Opcode::ICmp && it.int_predicate() == IntPredicate::Ne)
-                    && (self.operand(it, 0) == pointer && self.operand(it, 1).is(0))
+                    && ([pointer, base].contains(&self.operand(it, 0)) && self.operand(it, 1).is(0))
             })
         };
         self.is_non_null(pointer)

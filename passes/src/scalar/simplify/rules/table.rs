@@ -323,6 +323,7 @@ rules! {
     select_own_no:      (Select c x c) => (Select c x false);
     select_and_not:     (Select ^(ICmp[p] x y) 0 b) if root.is_bool() => (Select (ICmp[p.inverse()] x y) b false);
     select_or_not:      (Select ^(ICmp[p] x y) b 1) if root.is_bool() => (Select (ICmp[p.inverse()] x y) true b);
+    select_excluded:    (Select (Select (ICmp[p] x y) _ 0) 0 other @ (ICmp[q] x y)) if q == p.inverse() => other;
     select_and_tests:   (Select a @ (ICmp _ _) b @ (ICmp _ _) 0), let Some(joint) = both(g, a, b) => joint;
     select_or_tests:    (Select a @ (ICmp _ _) 1 b @ (ICmp _ _)), let Some(joint) = either(g, a, b) => joint;
     select_both_fields: (Select ^(ICmp[Eq] ^(And x #m) #a) ^(ICmp[Eq] ^(And x #n) #b) 0)

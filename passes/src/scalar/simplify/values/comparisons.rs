@@ -59,3 +59,9 @@ pub fn array_length(editor: &mut Editor, distance: Term, to: Term, from: Term) -
         ),
     )
 }
+
+/// A word has no bits set only if it is zero.
+pub fn compare_population(editor: &mut Editor, test: Term, count: Term, bound: Term) -> Option<Value> {
+    let word = editor.operand(count, 0).value;
+    (bound.is(0) && test.int_predicate().is_equality()).then(|| editor.insert(test.inst, &[word, bound.value]))
+}

@@ -151,6 +151,7 @@ fn simplify_expression(editor: &mut Editor, mut term: Term) -> Option<Value> {
 fn simplify_structure(editor: &mut Editor, term: Term, &[left, right, _]: &[Term; 3]) -> Option<Value> {
     use Opcode as O;
     match term.opcode {
+        O::Trunc if left.opcode == O::Phi => phis::narrow_phi(editor, term, left),
         O::Trunc => narrow::narrow_integers(editor, term, left),
         O::ZExt | O::SExt => {
             widen::widen_counter(editor, term, left);
@@ -165,6 +166,7 @@ fn simplify_structure(editor: &mut Editor, term: Term, &[left, right, _]: &[Term
         O::URem | O::SRem => share_quotient(editor, term, left, right),
         O::ICmp if right.ty == Type::PTR && right.is(0) => promises::compare_with_null(editor, term, left),
         O::ICmp if matches!(left.opcode, O::SCmp | O::UCmp) => comparisons::compare_outcome(editor, term, left, right),
+        O::ICmp if left.opcode == O::Ctpop => comparisons::compare_population(editor, term, left, right),
         O::ICmp if right.ty == Type::PTR => comparisons::compare_offsets(editor, term, left, right),
         O::Sub if left.opcode == O::PtrToInt && right.opcode == O::PtrToInt => distance(editor, term, left, right),
         _ => None,

@@ -106,3 +106,35 @@ fn narrow_to_bool(editor: &mut Editor, block: Block, phi: Term) -> Option<Value>
     editor.did("phi of truth values");
     Some(editor.convert(Opcode::ZExt, narrow, phi.ty))
 }
+
+/// Rust keeps its truth values in bytes. A phi that is only truncated chooses among the narrow values instead, if most
+/// of its operands were widened for it.
+pub fn narrow_phi(editor: &mut Editor, truncation: Term, phi: Term) -> Option<Value> {
+    let (block, narrow) = (editor.home(phi.value), truncation.ty);
+    if !narrow.is_int()
+        || editor.is_header(block)
+        || !editor.has_one_use(phi)
+        || editor.operands(phi.value).len() > MAX_OPERANDS
+    {
+        return None;
+    }
+    let incoming = editor.collect(editor.operands(phi.value).iter().map(|&incoming| editor.term(incoming)));
+    let is_widened =
+        |term: Term| matches!(term.opcode, Opcode::ZExt | Opcode::SExt) && editor.operand(term, 0).ty == narrow;
+    let widened = incoming.iter().filter(|&&term| is_widened(term)).count();
+    let others = incoming.iter().filter(|&&term| !is_widened(term) && !term.opcode.is_constant()).count();
+    if others > widened || incoming.iter().any(|term| term.opcode.is_terminator()) {
+        return None;
+    }
+    let mut values = editor.list();
+    for (edge, &term) in incoming.iter().enumerate() {
+        // Edges from one block carry the same value.
+        let sources = editor.predecessors(block);
+        let twin = sources[..edge].iter().position(|&earlier| earlier == sources[edge]).map(|twin| values[twin]);
+        editor.cursor = editor.terminator(sources[edge]);
+        values.push(twin.unwrap_or_else(|| editor.convert(Opcode::Trunc, term.value, narrow)));
+    }
+    editor.revisit_block(block);
+    editor.did("narrowed phi");
+    Some(editor.add_phi(block, narrow, &values))
+}
