@@ -24,6 +24,7 @@ pub fn passes() -> Vec<heddle_plugin::Pass> {
         analysis::loops::pass(),
         scalar::sccp::analysis(),
         analysis::attributes::pass(),
+        scalar::assumptions::pass(),
         scalar::gcm::pass(),
         scalar::gvn::pass(),
         inline::pass(),

@@ -113,6 +113,9 @@ const PIPELINE: &[(Stage, &[Instance])] = &[
             .after(&[("simplify-sizes", "a slot that was passed to a checked copy no longer escapes")]),
         run("gvn", 2).named("gvn-sizes").cleaning_up("object-sizes")
             .after(&[("sroa-sizes", "loads can be forwarded past a plain copy")]),
+        run("drop-assumptions", 2)
+            .after(&[("gvn-sizes", "that is the last to use them")])
+            .before(&[("sccp", "from there on, loops are judged by what they hold")]),
         run("sccp", 2)
             .after(&[("gvn-sizes", "the settled sizes, and what they decide, are constants to propagate")]),
         run("rotate", 2)

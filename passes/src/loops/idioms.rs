@@ -4,7 +4,7 @@
 //! that its address moves by on a trip. Runs are done one after another, so they must keep out of each other's memory.
 
 use heddle_plugin::analysis::{LoopId, Loops};
-use heddle_plugin::toolkit::alias::{Aliases, object_of};
+use heddle_plugin::toolkit::alias::{Aliases, MemoryLocation};
 use heddle_plugin::toolkit::{CountedLoop, Evolution, LoopHints, Trip, loop_form};
 use heddle_plugin::{Access, Block, Effects, Flags, Function, Inst, List, Opcode, Pass, Remark, Type, Value};
 
@@ -56,6 +56,7 @@ fn run(function: &mut Function<'_>) {
         }
         evolution.analyse(function, id);
         let Some(runs) = find_runs(function, loops, id, &evolution, &writes) else { continue };
+        aliases.enter_loop(loops, id);
         let Some(operations) = choose_operations(function, &mut aliases, &runs) else { continue };
         let Some(preheader) = loop_form::preheader(function, loops, id) else { continue };
 
@@ -193,7 +194,10 @@ impl Run {
 
 /// The operation for each run, if they can be done one after another and the library may be called.
 fn choose_operations<'s>(function: &Function<'s>, aliases: &mut Aliases<'s>, runs: &[Run]) -> Option<List<'s, Opcode>> {
-    let mut may_meet = |one, other| aliases.may_be_same(function, object_of(function, one), object_of(function, other));
+    let mut may_meet = |one, other| {
+        let [one, other] = [one, other].map(|pointer| MemoryLocation::around(function, pointer));
+        aliases.may_meet(function, &one, &other)
+    };
     let mut operations = function.list();
     for run in runs {
         for other in runs.iter().filter(|other| other.write != run.write) {

@@ -1,5 +1,6 @@
 //! Transformations of SSA values and of control flow.
 
+pub mod assumptions;
 pub mod gcm;
 pub mod gvn;
 pub mod ranges;

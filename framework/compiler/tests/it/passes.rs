@@ -15,8 +15,10 @@ use crate::support::{Finish, LEVELS, Scratch, cases, heddle, run};
 
 cases! {
     matches_its_snapshot_and_runs in "passes":
+    aggregates
     attributes_that_forbid
     counted_scaled_step
+    forward_copies
     frequencies
     gcm_guarded_division
     gcm_hoist_invariant
@@ -38,6 +40,8 @@ cases! {
     loop_versions
     object_sizes
     print_nameless
+    promises
+    ranges
     scalarize_phi_cycle
     scalarize_phi_invoke
     scalarize_phi_sources

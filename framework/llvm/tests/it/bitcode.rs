@@ -6,7 +6,7 @@ use heddle_llvm::{BodyState, Reader};
 
 use crate::support::{convert, try_convert};
 
-const SAMPLES: [&str; 4] = ["llvm15", "llvm19", "llvm22", "summary"];
+const SAMPLES: [&str; 5] = ["llvm15", "llvm19", "llvm22", "promises", "summary"];
 
 fn file(name: &str, extension: &str) -> Vec<u8> {
     std::fs::read(

@@ -111,3 +111,11 @@ fn locals_named_like_types_are_told_apart() {
     let numbered = "%0 = type { i8 }\ndefine void @f() {\n  %slot = alloca %0\n  ret void\n}";
     assert!(changes(numbered, "{ i8 }", "{ i16 }"));
 }
+
+#[test]
+fn promises_count() {
+    let module = "define i8 @f(ptr %p) {\n  %x = load i8, ptr %p, !range !0, !noundef !1\n  ret i8 %x\n}\n\
+                  !0 = !{i8 0, i8 2}\n!1 = !{}\n";
+    assert!(changes(module, "i8 2}", "i8 3}") && changes(module, "!noundef", "!invariant.load"));
+    assert!(!changes(module, "!0", "!7"));
+}

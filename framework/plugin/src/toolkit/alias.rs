@@ -399,9 +399,9 @@ impl<'s> Aliases<'s> {
         self.region = Some((loops, id));
     }
 
-    /// Whether, in the loop that was [entered](Self::enter_loop), one pointer is derived from a `noalias` argument of
+    /// Whether, in the loop that was entered, one pointer is derived from a `noalias` argument of
     /// an inlined call and the other is not.
-    pub fn are_restricted_apart(&mut self, function: &Function<'s>, first: Value, second: Value) -> bool {
+    fn are_restricted_apart(&mut self, function: &Function<'s>, first: Value, second: Value) -> bool {
         let Some((loops, id)) = self.region else { return false };
         [(first, second), (second, first)].into_iter().any(|(own, other)| {
             let outer = |&inner: &Value| restrict_of(function, function.operand(inner, 0));
@@ -473,8 +473,12 @@ impl<'s> Aliases<'s> {
             let gap = second.offset.wrapping_sub(first.offset) as u64;
             return gap < first.size || gap.wrapping_neg() < second.size || first.size.max(second.size) == UNBOUNDED;
         }
+        self.may_meet(function, first, second) && first.tag.may_alias(second.tag)
+    }
+
+    /// Whether two accesses may share a byte that is ever written, whatever their offsets and their types.
+    pub fn may_meet(&mut self, function: &Function<'s>, first: &MemoryLocation, second: &MemoryLocation) -> bool {
         self.may_be_same(function, first.object, second.object)
-            && first.tag.may_alias(second.tag)
             && [(first, second), (second, first)].iter().all(|(local, other)| {
                 other.object != Object::Foreign || self.has_escaped_by(function, local.object, other.address)
             })

@@ -49,6 +49,7 @@ fn run(function: &mut Function<'_>) {
             && let Some(preheader) = loop_form::preheader(motion.function, loops, id)
         {
             (motion.id, motion.preheader, motion.writes) = (id, preheader, writes);
+            motion.aliases.enter_loop(loops, id);
             motion.find_what_is_sure();
             motion.hoist();
             motion.promote();

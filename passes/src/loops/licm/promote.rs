@@ -140,7 +140,7 @@ impl<'s> Motion<'_, 's> {
             if is_same && accessed == ty && inst.is_plain_access() {
                 cell.members.push(value);
                 cell.access = cell.access.with_align(cell.access.align().min(inst.access().align()));
-                if inst.access().alias != location.tag {
+                if !inst.access().alias.has_type_of(location.tag) {
                     (cell.access.alias, cell.location.tag) = (AliasTag::NONE, AliasTag::NONE);
                 }
             }

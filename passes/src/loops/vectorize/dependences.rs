@@ -64,7 +64,7 @@ impl<'s> Dependences<'s> {
                     (Some(bytes), _) if let Some(step) = earlier.form.and_then(|form| form.step.as_constant()) => {
                         found.add_known(body, [earlier, later], pair, bytes, step)?;
                     }
-                    _ if !aliases.may_be_same(function, one.object, other.object) => {}
+                    _ if !aliases.may_meet(function, &one, &other) => {}
                     (_, Some((before, after)))
                         if is_parallel && !may_be_slot(one.object) && !may_be_slot(other.object) =>
                     {

@@ -89,6 +89,7 @@ impl<'s> Planner<'s> {
         if !strides.is_empty() {
             (body, affines) = self.flatten(function, id, entering, &strides)?;
         }
+        self.aliases.enter_loop(self.loops, id);
         let analysis = self.analyse(function, body, &mut affines, hints)?;
         let Candidate { lanes, schedule, weight } = self.choose_lanes(function, &analysis, &mut affines, hints)?;
         let (graph, Analysis { body, groups, trips, dependences, .. }) = (&mut self.graph, &analysis);
