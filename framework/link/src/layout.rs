@@ -11,6 +11,7 @@ use heddle_plugin::{Symbol, Visibility};
 use object::elf;
 
 use crate::Machine;
+use crate::unwind::{FrameSection, Handlers};
 
 macro_rules! table_id {
     ($id:ident indexes $table:ident of $item:ty) => {
@@ -47,6 +48,9 @@ pub struct Layout<'a> {
     pub source: &'a str,
     pub sections: Vec<Section<'a>>,
     pub symbols: Vec<LinkSymbol<'a>>,
+    pub functions: Vec<PlacedFunction<'a>>,
+    /// Where the unwind table goes, if an assembler is to make it.
+    pub frame_section: Option<FrameSection>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -192,6 +196,8 @@ pub struct PlacedFunction<'a> {
     pub start: Place,
     pub read_only: Option<Place>,
     pub exception_table: Option<Place>,
+    /// Set if an assembler is to give it an entry in the unwind table.
+    pub frame: Option<Option<Handlers>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

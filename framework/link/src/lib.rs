@@ -16,6 +16,7 @@ mod layout;
 mod machine;
 mod relocatable;
 mod runnable;
+mod text;
 mod unwind;
 
 use std::fmt;
@@ -60,14 +61,20 @@ pub struct Options {
     pub no_ident: bool,
     /// `-gz`: debug sections are compressed with zlib.
     pub compress_debug_sections: bool,
+    /// `-S`: the object is written as text for an assembler.
+    pub is_text: bool,
     /// Registers JIT code with gdb.
     pub debugger: bool,
     /// Lists JIT functions in `/tmp/perf-PID.map`.
     pub perf_map: bool,
 }
 
-/// Writes a relocatable ELF file.
+/// Writes a relocatable ELF file, or the text of one.
 pub fn object(program: &Program<'_>, machine: &Machine, options: &Options) -> Result<Vec<u8>, Error> {
+    if options.is_text {
+        let layout = build::layout(program, machine, options, Destination::Text)?;
+        return text::write(&layout, program.module, machine, options).map(String::into_bytes);
+    }
     let layout = build::layout(program, machine, options, Destination::Object)?;
     relocatable::write(layout, program.module, machine, options)
 }

@@ -10,10 +10,11 @@ use crate::Error;
 use crate::dwarf::{self, Writer};
 use crate::layout::{Layout, Place, Relocation, Section, SectionId, SectionKind, Target};
 
-const RELATIVE: DwEhPe = DwEhPe(gimli::DW_EH_PE_pcrel.0 | gimli::DW_EH_PE_sdata4.0);
-const INDIRECT: DwEhPe = DwEhPe(gimli::DW_EH_PE_indirect.0 | RELATIVE.0);
+pub const RELATIVE: DwEhPe = DwEhPe(gimli::DW_EH_PE_pcrel.0 | gimli::DW_EH_PE_sdata4.0);
+pub const INDIRECT: DwEhPe = DwEhPe(gimli::DW_EH_PE_indirect.0 | RELATIVE.0);
 
 /// What a function with landing pads tells the unwinder.
+#[derive(Clone, Copy)]
 pub struct Handlers {
     /// A pointer to its personality routine.
     pub personality: Place,

@@ -43,6 +43,7 @@ pub fn passes() -> Vec<Pass> {
         .help("Selects, allocates and encodes x86-64 instructions")
         .flag_option("pic", true, "Writes position-independent code; without it, code for a fixed address")
         .flag_option("stack-usage", false, "Reports the size of each function's frame in a note")
+        .flag_option("keep-assembly", false, "Keeps the text of every statement of inline assembly, as `-S` needs")
         .text_option("include", "", "The folders in which assembly looks for files, joined as in PATH")
         .assembler(module_assembly::assemble);
     let target = target.triple("x86_64").machine(EM_X86_64).describe(description::describe).cacheable();

@@ -60,7 +60,7 @@ impl<'a> Builder<'a> {
         };
         let read_only = place_data(&code.read_only, Contents::READ_ONLY);
         let exception_table = place_data(&code.exception_table, Contents::EXCEPTIONS);
-        Ok(PlacedFunction { symbol, compiled, start, read_only, exception_table })
+        Ok(PlacedFunction { symbol, compiled, start, read_only, exception_table, frame: None })
     }
 
     fn list_patch_site(&mut self, site: &'a PatchSite, start: Place) {
@@ -101,7 +101,7 @@ impl<'a> Builder<'a> {
     /// As in LLVM, a module has one table: `.eh_frame` if any function needs that, or else `.debug_frame`.
     pub(super) fn add_frames(
         &mut self,
-        functions: &[PlacedFunction<'a>],
+        functions: &mut [PlacedFunction<'a>],
         entry_frame: EntryFrame,
         destination: Destination,
         is_described: bool,
@@ -109,8 +109,7 @@ impl<'a> Builder<'a> {
         // Only a front end, which always states a triple, means it when it leaves `uwtable` out. That of kernels does
         // not know that they will run on a stack.
         let module = self.module;
-        let all_unwind =
-            destination != Destination::Object || module.triple.is_empty() || module.flag("uwtable").is_some();
+        let all_unwind = !destination.is_object() || module.triple.is_empty() || module.flag("uwtable").is_some();
         let unwinds = |function: &PlacedFunction| {
             let signature = module[function.symbol].info.signature;
             all_unwind
@@ -126,7 +125,11 @@ impl<'a> Builder<'a> {
                 let handlers = function.exception_table.zip(function.compiled.personality);
                 let handlers =
                     handlers.map(|(lsda, routine)| Handlers { lsda, personality: self.personality_pointer(routine) });
-                frames.add(function.start, &function.compiled.code, handlers)?;
+                if destination == Destination::Text {
+                    (function.frame, self.layout.frame_section) = (Some(handlers), Some(section));
+                } else {
+                    frames.add(function.start, &function.compiled.code, handlers)?;
+                }
             }
         }
         frames.finish(&mut self.layout)

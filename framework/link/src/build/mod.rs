@@ -24,8 +24,16 @@ use crate::{Error, Machine, Options, Program, debug};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Destination {
     Object,
+    /// An object as text. The assembler makes its unwind table, and reads the source's assembly.
+    Text,
     Jit,
     Executable,
+}
+
+impl Destination {
+    fn is_object(self) -> bool {
+        matches!(self, Self::Object | Self::Text)
+    }
 }
 
 struct Builder<'a> {
@@ -65,6 +73,7 @@ pub fn layout<'a>(
     let definitions = || program.symbols.iter().copied().filter(|&symbol| is_definition(&module[symbol]));
     definitions().for_each(|symbol| builder.is_emitted[symbol.index()] = true);
     let assembly = match program.assembly {
+        _ if destination == Destination::Text => None,
         Some(fragment) => Some(builder.place_assembly(fragment)?),
         None => builder.require_globals().map(|()| None)?,
     };
@@ -87,10 +96,9 @@ pub fn layout<'a>(
     builder.function_list(&module.destructors, Contents::FINI_ARRAY, Contents::DTORS);
 
     // Such a module has source lines only so that diagnostics can point at them.
-    let is_described =
-        (destination == Destination::Object || options.debugger) && module.flag("heddle.locations-only").is_none();
+    let is_described = (destination.is_object() || options.debugger) && module.flag("heddle.locations-only").is_none();
     if let Some(entry_frame) = machine.entry_frame {
-        builder.add_frames(&functions, entry_frame, destination, is_described)?;
+        builder.add_frames(&mut functions, entry_frame, destination, is_described)?;
     }
     if let Some(assembly) = assembly {
         builder.link_assembly(assembly, machine, destination)?;
@@ -104,7 +112,7 @@ pub fn layout<'a>(
         let globals: Vec<_> = globals.filter(|&(_, place)| can_be_found(place)).collect();
         debug::describe(module, &functions, &globals, &mut builder.layout)?;
     }
-    Ok(builder.layout)
+    Ok(Layout { functions, ..builder.layout })
 }
 
 pub fn is_definition(symbol: &SymbolData) -> bool {

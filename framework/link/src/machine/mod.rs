@@ -10,6 +10,9 @@ use std::borrow::Cow;
 use heddle_ir::Module;
 use heddle_plugin::abi::PropertyKey;
 use heddle_plugin::code::{EntryFrame, RelocKind};
+use heddle_x86_isa::assembler::Statement;
+pub use heddle_x86_isa::disassembler::Hole;
+use heddle_x86_isa::disassembler::Line;
 use object::elf;
 
 use crate::Error;
@@ -32,7 +35,28 @@ pub struct Machine {
     /// What `.note.gnu.property` says of a module's code.
     pub(crate) property: fn(&Module) -> Option<(elf::GnuPropertyType, u32)>,
     disassemble: fn(&[u8]) -> Vec<(usize, String)>,
+    pub(crate) syntax: Option<&'static Syntax>,
     runtime: Option<&'static Runtime>,
+}
+
+/// What it takes to write a processor's code as text.
+pub struct Syntax {
+    /// The first instruction of some code. It is told where the next relocation starts, and whether that leads close by.
+    pub instruction: fn(&[u8], Option<usize>, bool) -> Option<Line>,
+    /// What follows a name to ask for a kind of relocation, and whether that kind is relative to its place.
+    pub specifier: fn(RelocKind) -> Option<(&'static str, bool)>,
+    /// Divides assembly into the module's own text and the statements of functions.
+    pub statements: fn(&str) -> (&str, Vec<Statement<'_>>),
+    /// A word by which the source's text may leave the usual syntax, and the line that returns to it.
+    pub dialect: [&'static str; 2],
+}
+
+impl Syntax {
+    /// The source's own text, between the marks that tools look for.
+    pub fn verbatim(&self, text: &str) -> String {
+        let [other, usual] = self.dialect;
+        format!("#APP\n\t{text}\n{}#NO_APP", if text.contains(other) { usual } else { "" })
+    }
 }
 
 /// What it takes to link code for a processor, and to run it there.
@@ -79,6 +103,7 @@ impl Machine {
         padding: 0,
         property: |_| None,
         disassemble: list_bytes,
+        syntax: None,
         runtime: None,
     };
 

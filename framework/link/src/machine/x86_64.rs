@@ -5,10 +5,12 @@ use std::borrow::Cow;
 use gimli::X86_64;
 use heddle_ir::Module;
 use heddle_plugin::code::{EntryFrame, RelocKind};
+use heddle_x86_isa::assembler::statements;
+use heddle_x86_isa::disassembler::{self, Line};
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
 use object::elf;
 
-use super::{DynamicRelocations, Machine, PltEntry, Runtime};
+use super::{DynamicRelocations, Machine, PltEntry, Runtime, Syntax};
 
 const INT3: u8 = 0xcc;
 
@@ -59,6 +61,7 @@ pub static MACHINE: Machine = Machine {
     padding: INT3,
     property: control_flow_protection,
     disassemble,
+    syntax: Some(&Syntax { instruction, specifier, statements, dialect: [".intel_syntax", "\t.att_syntax\n"] }),
     runtime: Some(&Runtime {
         architecture: "x86_64",
         page_size: 4096,
@@ -114,6 +117,27 @@ fn write_plt_entry(code: &mut [u8], address: usize, entry: PltEntry) {
     }
     // jmp [rip + got_entry]
     rip_relative(&[0xff, 0x25], entry.got_entry);
+}
+
+fn instruction(code: &[u8], relocated: Option<usize>, is_near: bool) -> Option<Line> {
+    match disassembler::padding(code) {
+        0 => disassembler::disassemble(code, relocated, is_near),
+        len => Some(Line { len, text: format!(".nops\t{len}"), hole: None }),
+    }
+}
+
+fn specifier(kind: RelocKind) -> Option<(&'static str, bool)> {
+    Some(match kind {
+        RelocKind::Absolute32 | RelocKind::Absolute64 => ("", false),
+        RelocKind::Relative32 | RelocKind::Relative64 => ("", true),
+        RelocKind::Call32 => ("@PLT", true),
+        RelocKind::Got32 | RelocKind::GotLoad32 | RelocKind::GotCall32 => ("@GOTPCREL", true),
+        RelocKind::TlsGeneralDynamic32 => ("@tlsgd", true),
+        RelocKind::TlsInitialExec32 => ("@gottpoff", true),
+        RelocKind::TlsLocalExec32 => ("@tpoff", false),
+        RelocKind::TlsOffset64 => ("@dtpoff", false),
+        _ => return None,
+    })
 }
 
 fn disassemble(code: &[u8]) -> Vec<(usize, String)> {

@@ -1,10 +1,12 @@
-//! The x86-64 instruction set: a [`table`] of its instructions, their [`Encoding`], and an [`assembler`] for text.
+//! The x86-64 instruction set: a [`table`] of its instructions, their [`Encoding`], an [`assembler`] and a
+//! [`disassembler`].
 //!
 //! It knows nothing of the IR. This crate is internal to Heddle, and may change in any release.
 
 #![forbid(unsafe_code)]
 
 pub mod assembler;
+pub mod disassembler;
 mod encode;
 mod feature;
 mod register;

@@ -25,6 +25,8 @@ pub struct Inlined {
     /// Whether the function has any assembly, and so whether the rest is about it.
     is_used: bool,
     function: String,
+    /// Whether every statement is returned as text, for `-S` to show.
+    keeps_all: bool,
     /// The module's assembly and its definitions, which outlast the function.
     prelude: (String, Definitions),
     definitions: Definitions,
@@ -48,8 +50,9 @@ impl Inlined {
             self.prelude = (text.into(), Definitions::of(text));
         }
         let (assemblies, prelude) = (std::mem::take(&mut self.assemblies), std::mem::take(&mut self.prelude));
+        let keeps_all = function.option("keep-assembly");
         let (function, definitions) = (function.name().into(), prelude.1.clone());
-        *self = Self { assemblies, is_used: true, function, prelude, definitions, ..Self::default() };
+        *self = Self { assemblies, is_used: true, function, keeps_all, prelude, definitions, ..Self::default() };
     }
 }
 
@@ -87,7 +90,7 @@ impl Emitter<'_> {
             self.frame_rule(rule)?;
         }
         self.assembler.bytes(&inline.bytes[written..]);
-        if !inline.is_complete {
+        if !inline.is_complete || self.inlined.keeps_all {
             self.inlined.deferred.push((text, start, inline.bytes.len() as u32));
         }
         Ok(())

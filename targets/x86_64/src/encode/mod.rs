@@ -225,6 +225,10 @@ impl Assembler {
             (Loc::Reg(target), Loc::Reg(source)) => match (is_xmm(target), is_xmm(source), size) {
                 _ if target == source => return,
                 (false, false, _) => op!("mov rV/mV,rV", size.full()),
+                // This form needs no third byte of prefix for a high source.
+                (true, true, _) if self.features.has(Feature::Avx) && source.0 & 8 > target.0 & 8 => {
+                    if size == Size::Ymm { op!("vmovaps y/m256,y") } else { op!("vmovaps x/m128,x") }
+                }
                 (true, true, Size::Ymm) => op!("vmovaps y,y/m256"),
                 (true, true, _) => op!("movaps x,x/m128"),
                 (true, false, Size::Qword) => op!("movq x,r64/"),
@@ -271,7 +275,7 @@ impl Assembler {
 
     /// Adds a number that the linker fills in to a whole register.
     pub fn add_field(&mut self, reg: Reg, target: Target) {
-        self.op(op!("add r64/m64,s32"), &[Loc::Reg(reg)]);
+        self.op(if reg == RAX { op!("add aV,iV", Size::Qword) } else { op!("add r64/m64,s32") }, &[Loc::Reg(reg)]);
         self.field(target, 0);
     }
 

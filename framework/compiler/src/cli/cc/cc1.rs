@@ -90,12 +90,6 @@ fn divide(arguments: &[OsString]) -> Vec<Cc1Option> {
     options
 }
 
-/// Whether an assembler's job asks for nothing that Heddle's objects lack.
-pub fn is_plain_assembly(job: &Job) -> bool {
-    job.is("-cc1as")
-        && divide(&job.arguments[1..]).split_last().is_some_and(|(_, all)| all.iter().all(Cc1Option::is_accepted))
-}
-
 impl Cc1 {
     pub fn of(job: &Job) -> Option<Self> {
         if !job.is("-cc1") {
@@ -134,6 +128,15 @@ impl Cc1 {
 
     pub fn value(&self, name: &str) -> Option<&OsStr> {
         self.options.iter().rfind(|option| option.name == name)?.value.as_deref()
+    }
+
+    /// The first part of the triple, after which a back end is named.
+    pub fn architecture(&self) -> &str {
+        self.value("-triple").and_then(OsStr::to_str).and_then(|triple| triple.split('-').next()).unwrap_or_default()
+    }
+
+    pub fn makes_code(&self) -> bool {
+        matches!(self.product, Some(Product::Object | Product::Assembly))
     }
 
     /// Where assembly looks for the files that it includes, in order.
@@ -199,7 +202,9 @@ impl Cc1 {
         };
         let causes: Vec<String> = self.options.iter().filter(is_cause).map(Cc1Option::quoted).collect();
         let cause = match causes.len() {
-            0 if self.product == Some(Product::Assembly) => "Heddle does not write assembly text".to_owned(),
+            0 if self.product == Some(Product::Assembly) && self.architecture() != "x86_64" => {
+                format!("Heddle does not write assembly text for {}", self.architecture())
+            }
             0 => return None,
             1 => format!("{} needs LLVM", causes[0]),
             _ => format!("{} need LLVM", causes.join(", ")),

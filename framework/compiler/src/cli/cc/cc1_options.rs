@@ -117,6 +117,7 @@ static HONOURED: List = List::new(
 static HINTS: List = List::new(
     "-debugger-tuning=* -faddrsig -falign-loops=* -fbinutils-version=* -fdwarf-directory-asm -fdwarf2-cfi-asm
     -fexperimental-loop-fusion -floop-interchange -fpreserve-as-comments -fsplit-dwarf-inlining -fveclib=* -fverbose-asm
+    -fno-verbose-asm -fno-dwarf-directory-asm -fno-preserve-as-comments -no-integrated-as
     -gcall-site-info -gkey-instructions -mprefer-vector-width=* -mrecip=* -mrelax-all -vectorize-slp",
 );
 

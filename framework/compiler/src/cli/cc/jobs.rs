@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::cc1::{self, Cc1, Product};
+use super::cc1::Cc1;
 use super::driver::Driver;
 use super::failure::Failure;
 use super::job::Job;
 use super::list::List;
 use super::source::Source;
-use crate::output::write_output;
 use crate::temporary::Temporary;
 
 /// With these, `-E` writes something other than source with line markers.
@@ -23,8 +22,6 @@ enum Step {
     Preprocess(PathBuf),
     Compile(Box<Source>),
     Kernels(Box<Cc1>),
-    /// The assembly that `-save-temps` keeps. The object is not made from it.
-    SaveAssembly(Box<Cc1>),
 }
 
 impl Driver {
@@ -65,7 +62,6 @@ impl Driver {
                 continue;
             };
             let reader = (at + 1..jobs.len()).find(|&later| jobs[later].reads(&cc1.output));
-            let saves_temps = cc1.names().any(|name| name.starts_with("-save-temps="));
             if cc1.product.is_none() {
                 let is_c = cc1.language == "c" || cc1.language == "c++" || cc1.language == "cl";
                 if is_c && cc1.has("-E") && reader.is_none() && !cc1.has_any(&WITHOUT_LINE_MARKERS) {
@@ -82,16 +78,8 @@ impl Driver {
                 continue;
             }
             let is_changed = cc1.finish_without_link_time(self.has("-emit-llvm"));
-            if let Some(assembler) = reader.filter(|&reader| saves_temps && cc1::is_plain_assembly(&jobs[reader]))
-                && let Some(object) = jobs[assembler].output()
-            {
-                steps[at] = Step::SaveAssembly(Box::new(cc1.clone()));
-                (cc1.product, cc1.output) = (Some(Product::Object), object.to_owned());
-                steps[assembler] = Step::Compile(Box::new(Source { original: cc1.job(""), cc1 }));
-            } else {
-                let original = if is_changed { cc1.job("") } else { job.clone() };
-                steps[at] = Step::Compile(Box::new(Source { cc1, original }));
-            }
+            let original = if is_changed { cc1.job("") } else { job.clone() };
+            steps[at] = Step::Compile(Box::new(Source { cc1, original }));
         }
         steps
     }
@@ -106,10 +94,6 @@ impl Driver {
             Step::Preprocess(output) => job.run().and_then(|()| self.append_identity(output)),
             Step::Compile(source) => self.compile(source, None),
             Step::Kernels(cc1) => self.compile_kernels(cc1),
-            Step::SaveAssembly(cc1) => {
-                cc1.job("-w").run()?;
-                label_assembly(&cc1.output)
-            }
         }
     }
 }
@@ -134,9 +118,4 @@ fn without_missing_plugin(link: &Job) -> Option<Job> {
     link.arguments.drain(at..at + 2);
     link.arguments.retain(|word| !word.as_encoded_bytes().starts_with(b"-plugin-opt="));
     Some(link)
-}
-
-fn label_assembly(file: &Path) -> Result<(), Failure> {
-    let label = b"/* LLVM's code for this file. Heddle writes no assembly text, and makes the object from the IR. */\n";
-    Ok(write_output(file, &[&label[..], &std::fs::read(file)?].concat())?)
 }

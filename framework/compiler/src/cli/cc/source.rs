@@ -77,7 +77,7 @@ impl Driver {
         let cause = match obstacle.map(|obstacle| obstacle.cause).or_else(|| obstacle_in_ir(cc1, &parsed.ir)) {
             Some(cause) => cause,
             None => {
-                let target = if cc1.product == Some(Product::Object) { BY_TRIPLE } else { "llvm" };
+                let target = if cc1.makes_code() { BY_TRIPLE } else { "llvm" };
                 let compiled = self.run_heddle(cc1, &parsed.ir, target);
                 match &compiled.output {
                     Err(error) if error.is_refusal() && !self.settings.no_fallback => cause_of(error),
@@ -119,10 +119,10 @@ impl Driver {
     fn finish(&self, cc1: &Cc1, parsed: &Parsed, compiled: Compiled, target: &str) -> Result<(), Failure> {
         parsed.show_messages();
         let output = self.report(cc1, compiled, target)?;
-        match cc1.product {
-            Some(Product::Object) => Ok(write_output(&cc1.output, &output)?),
-            _ => hand_to_clang(cc1, &output, "-disable-llvm-passes"),
+        if cc1.makes_code() {
+            return Ok(write_output(&cc1.output, &output)?);
         }
+        hand_to_clang(cc1, &output, "-disable-llvm-passes")
     }
 
     pub(super) fn run_heddle(&self, cc1: &Cc1, ir: &[u8], target: &str) -> Compiled {
@@ -156,9 +156,11 @@ impl Driver {
         if cc1.level() == 2 && !cc1.has("-vectorize-slp") {
             options.disabled.push("heddle.slp".into());
         }
-        // A back end is named after the architecture of its triples.
-        let triple = cc1.value("-triple").unwrap_or_default().to_string_lossy();
-        let back_end = triple.split('-').next().unwrap_or_default();
+        let back_end = cc1.architecture();
+        if target == BY_TRIPLE && cc1.product == Some(Product::Assembly) {
+            options.object.is_text = true;
+            options.settings.push(format!("{back_end}.keep-assembly=true"));
+        }
         if target == BY_TRIPLE && cc1.value("-mrelocation-model").is_some_and(|model| model == "static") {
             options.settings.push(format!("{back_end}.pic=false"));
         }

@@ -122,6 +122,28 @@ pub fn enclosed(text: &str, function: &str, offset: u32, size: u32) -> String {
     format!("{BEGIN_INLINE} {}, {offset}, {size}\n{text}\n{END_INLINE}\n", quoted(function))
 }
 
+/// What [`enclosed`] was given.
+pub struct Statement<'a> {
+    pub text: &'a str,
+    pub offset: u32,
+    pub size: u32,
+}
+
+/// The text before the first [`enclosed`] statement, and those statements.
+pub fn statements(text: &str) -> (&str, Vec<Statement<'_>>) {
+    fn statement(enclosure: &str) -> Option<Statement<'_>> {
+        let (head, rest) = enclosure.split_once('\n')?;
+        let mut numbers = head.rsplit(", ").map(|number| number.parse().ok());
+        Some(Statement {
+            size: numbers.next()??,
+            offset: numbers.next()??,
+            text: rest.rsplit_once(END_INLINE)?.0.trim(),
+        })
+    }
+    let mut pieces = text.split(BEGIN_INLINE);
+    (pieces.next().unwrap_or_default(), pieces.filter_map(statement).collect())
+}
+
 const BEGIN_INLINE: &str = ".heddle_inline";
 const END_INLINE: &str = ".heddle_end";
 

@@ -60,7 +60,7 @@ impl Selector<'_, '_> {
         (self.function.name(), self.assemblies.len()).hash(&mut hasher);
         let is_intel = asm.keywords.contains("inteldialect");
         let mut assembly = Assembly { call, is_intel, id: hasher.finish() >> 1, pieces: Vec::new() };
-        assembly.push(if is_intel { ".intel_syntax; " } else { "" });
+        assembly.push(if is_intel { ".intel_syntax noprefix; " } else { "" });
 
         let (mut rest, mut dialect) = (asm.template, None);
         while !rest.is_empty() {
