@@ -11,6 +11,7 @@ use heddle_plugin::{Pass, Symbol};
 use crate::artifact::Artifact;
 use crate::driver::Driver;
 use crate::error::contain_panics;
+use crate::host_features::host_features;
 use crate::input::Contents;
 use crate::pipeline::{Goal, Pipeline};
 use crate::plugins::{Plugin, Plugins};
@@ -180,12 +181,17 @@ impl Compiler {
 
         let _zone = trace::zone("module", &name);
         let mut unit = open(contents, llvm, &self.options, &self.plugins).map_err(fail)?;
+        let is_built = matches!(contents, Contents::Built(..));
+        let mut unit = open(contents, llvm, &self.options).map_err(fail)?;
         if is_for_memory {
             Image::adapt(unit.module_mut());
         }
         self.record("[read module]", start);
 
         let goal = self.goal_for(goal, &unit.module.triple).map_err(fail)?;
+        if is_built && goal == Goal::of(HOST_TARGET) {
+            unit.module_mut().flags.extend(host_features());
+        }
         let driver = self.driver(goal, &unit.history)?;
         unit.module_mut().lasting.clone_from(&self.drivers[driver].pipeline.after.lasting);
         let symbols = self.drivers[driver].run(&mut unit, &mut self.statistics);

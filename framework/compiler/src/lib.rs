@@ -26,6 +26,7 @@ mod counters;
 mod driver;
 mod error;
 mod explain;
+mod host_features;
 mod input;
 mod jit;
 pub mod kernel;

@@ -1,6 +1,6 @@
 //! LLVM's words for the things that both the reader and the writer name.
 
-use heddle_plugin::{Attributes, Flags, Opcode, SymbolFlags};
+use heddle_plugin::{Attributes, Flags, FloatPredicate, Opcode, SymbolFlags};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// The function attributes that are one flag each.
@@ -91,4 +91,22 @@ pub fn alias_name_hash(name: &[u8]) -> u64 {
 /// The same, with one more field.
 pub fn with_alias_field(hash: u64, field: u64, offset: u64) -> u64 {
     xxh3_64_with_seed([field, offset].map(u64::to_le_bytes).as_flattened(), hash)
+}
+
+/// Whether a function is one of those of strict floating point. Their arguments of metadata are words, which the IR
+/// holds as `i8` constants: a predicate's number, or a place in [`STRICT_WORDS`] after those.
+pub fn is_constrained(name: &str) -> bool {
+    name.starts_with("llvm.experimental.constrained.")
+}
+
+const STRICT_WORDS: &str = "round.dynamic round.tonearest round.downward round.upward round.towardzero \
+    round.tonearestaway fpexcept.ignore fpexcept.maytrap fpexcept.strict";
+
+/// By their numbers.
+pub fn strict_words() -> impl Iterator<Item = &'static str> {
+    FloatPredicate::ALL.iter().map(|predicate| predicate.name()).chain(STRICT_WORDS.split(' '))
+}
+
+pub fn strict_number(word: &[u8]) -> Option<u64> {
+    strict_words().position(|known| known.as_bytes() == word).map(|number| number as u64)
 }

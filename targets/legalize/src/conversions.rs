@@ -1,7 +1,7 @@
 //! Conversions between scalars: of widths, between integers and floats, and between floats.
 
 use heddle_plugin::expression::Expression;
-use heddle_plugin::{FloatPredicate as F, Inst, IntPredicate as P, Math, Opcode as O, Type};
+use heddle_plugin::{Attributes, FloatPredicate as F, Inst, IntPredicate as P, Math, Opcode as O, Type};
 
 use crate::emit::Legalizer;
 use crate::floats::{Format, is_short};
@@ -103,7 +103,7 @@ impl<'l> Legalizer<'l> {
             _ if value.bits() > 128 => wide_to_float(value, signed, to),
             (Type::I64, Type::F80) if !signed => {
                 let exact = value.cast(O::SiToFp, to);
-                value.is_negative().select(exact.binary(O::FAdd, power_of_two(exact, 64)), exact)
+                exact.binary(O::FAdd, value.is_negative().select(power_of_two(exact, 64), exact.with_bits(0)))
             }
             (Type::I64, Type::F32 | Type::F64) if !signed => {
                 // Half of a large value is in the signed range. Keeping its lowest bit keeps the rounding.
@@ -127,6 +127,12 @@ impl<'l> Legalizer<'l> {
         }
         if to == Type::I64 && !signed && value.ty != Type::F128 {
             let limit = power_of_two(value, 63);
+            if self.function().signature().attributes().contains(Attributes::STRICT_FP) {
+                // One conversion, since that of the other case would raise an exception.
+                let is_large = value.fcmp(F::Oge, limit);
+                let reduced = value.binary(O::FSub, is_large.select(limit, value.with_bits(0)));
+                return reduced.cast(O::FpToSi, to) ^ is_large.unsigned(to) << 63;
+            }
             let (small, excess) = (value.cast(O::FpToSi, to), value.binary(O::FSub, limit).cast(O::FpToSi, to));
             return value.fcmp(F::Olt, limit).select(small, excess ^ excess.signed_min());
         }

@@ -44,6 +44,7 @@ mod floats;
 mod fold;
 mod integers;
 mod memory;
+mod strict;
 mod term;
 mod types;
 mod vectors;
@@ -51,6 +52,7 @@ mod walk;
 mod wide;
 
 use heddle_plugin::{Builder, Function, Inst, Type, Value};
+pub use strict::SIGNALING;
 pub use walk::legalize;
 
 /// The registers in which a value crosses a call.

@@ -23,6 +23,10 @@ const MAX_BITS: u32 = 1 << 14;
 
 /// Rewrites the function into what the [crate] promises a back end.
 pub fn legalize(function: &mut Function<'_>, target: &impl Target) -> Result {
+    let is_strict = function.signature().attributes().contains(heddle_plugin::Attributes::STRICT_FP);
+    if is_strict {
+        crate::strict::relax(function);
+    }
     let first_new = function.value_limit();
     let pending = match declined_operations(function, target) {
         Some(declined) if declined.is_empty() => return Ok(()),
@@ -34,8 +38,8 @@ pub fn legalize(function: &mut Function<'_>, target: &impl Target) -> Result {
         legalizer.edit(|function| (function.value_map(None), function.list(), function.list()));
     Walk { legalizer, terms, phis, replaced, result_memory: None }.run(&pending)?;
 
-    // Rules compute every part of a result, wanted or not.
-    for value in (first_new..function.value_limit()).rev().map(Value::new) {
+    // Rules compute every part of a result, wanted or not. Strict floating point wants it for its exceptions.
+    for value in (first_new..function.value_limit()).rev().map(Value::new).filter(|_| !is_strict) {
         if function.block_of(value).is_some() && function.use_count(value) == 0 && !function.has_side_effects(value) {
             function.remove(value);
         }

@@ -1,6 +1,6 @@
 //! What a function may count on the processor to have, from its `target-cpu` and `target-features`.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use heddle_plugin::{Function, Signature};
 pub use heddle_x86_isa::Feature;
@@ -14,6 +14,8 @@ const AVX512: u64 = 1 << 63;
 const UNKNOWN_PROCESSOR: u64 = 1 << 62;
 /// `noimplicitfloat`: vector registers are only for what the program itself holds in them.
 const NO_IMPLICIT_VECTORS: u64 = 1 << 61;
+/// The function names no processor and no features.
+const UNSTATED: u64 = 1 << 60;
 
 const fn set(features: &[Feature]) -> u64 {
     match features {
@@ -90,13 +92,26 @@ impl Features {
         let features = match LAST.get() {
             Some((last, features)) if last == signature || last.has_named_attributes_of(signature) => features,
             _ => {
-                let attribute = |key| signature.attribute(key).unwrap_or_default();
-                let Self(bits) = Self::parse(attribute("target-cpu"), attribute("target-features"));
-                Self(bits | signature.attribute("noimplicitfloat").map_or(0, |_| NO_IMPLICIT_VECTORS))
+                let [processor, changes] = ["target-cpu", "target-features"].map(|key| signature.attribute(key));
+                let Self(bits) = Self::parse(processor.unwrap_or_default(), changes.unwrap_or_default());
+                let unstated = if processor.or(changes).is_none() { UNSTATED } else { 0 };
+                Self(bits | unstated | signature.attribute("noimplicitfloat").map_or(0, |_| NO_IMPLICIT_VECTORS))
             }
         };
         LAST.set(Some((signature, features)));
-        features
+        if features.0 & UNSTATED == 0 { features } else { Self(features.0 & !UNSTATED | Self::by_default(function).0) }
+    }
+
+    /// What the host gives a module that it has built in memory.
+    fn by_default(function: &Function<'_>) -> Self {
+        thread_local!(static LAST: RefCell<(String, Features)> = const { RefCell::new((String::new(), Features::BASELINE)) });
+        let changes = function.flag_text("heddle.host-features").unwrap_or_default();
+        LAST.with_borrow_mut(|last| {
+            if last.0 != changes {
+                *last = (changes.into(), Self::parse("", changes));
+            }
+            last.1
+        })
     }
 
     fn parse(processor: &str, changes: &str) -> Self {

@@ -94,6 +94,8 @@ impl ModuleBuilder {
     /// Gives a function its body, and exports it. If the body is malformed, the function stays a declaration.
     ///
     /// A large frame touches each of its pages in turn, so that a stack overflow always ends at the guard page.
+    ///
+    /// Its machine code uses all that this processor has, unless the signature has a `"target-cpu"` or `"target-features"`.
     pub fn define(&mut self, symbol: Symbol, build: impl FnOnce(&mut FunctionBuilder<'_>)) -> Result {
         self.try_define(symbol, |function| {
             build(function);

@@ -105,7 +105,11 @@ impl<'t> Tables<'t> {
     /// That of a function, or of a call that passes `extra` arguments beyond its parameters. Each parameter still has
     /// its alignment, whatever that describes.
     pub(super) fn signature_parts(&self, list: u64, ty: &FunctionType, extra: &[Type]) -> Result<SignatureParts<'_>> {
-        let fixed = ty.params.iter().map(|&param| self.types.value(param));
+        // Only the words of a constrained intrinsic come this far as metadata.
+        let fixed = ty
+            .params
+            .iter()
+            .map(|&param| if self.types.is_metadata(param) { Ok(Type::I8) } else { self.types.value(param) });
         let types: Vec<Type> = fixed.chain(extra.iter().copied().map(Ok)).collect::<Result<_>>()?;
         let mut parts = SignatureParts::new(self.types.result(ty.result)?, &types);
         parts.variadic_after = ty.is_variadic.then_some(ty.params.len());

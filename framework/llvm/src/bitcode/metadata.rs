@@ -149,7 +149,7 @@ impl<'t> Nodes<'t> {
         }
     }
 
-    fn text(&self, Node(index): Node) -> Option<&'t [u8]> {
+    pub fn text(&self, Node(index): Node) -> Option<&'t [u8]> {
         if let Entry::Text(text) = self.entries[index as usize] { Some(text) } else { None }
     }
 

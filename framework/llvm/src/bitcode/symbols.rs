@@ -14,7 +14,7 @@ use crate::lower::attributes::require_hint;
 use crate::lower::intrinsics::Intrinsic;
 use crate::lower::special::{Special, SpecialArray};
 use crate::lower::symbols::{check_name, define_function, unnamed, unsupported_intrinsic};
-use crate::spelling::SANITIZER_FLAGS;
+use crate::spelling::{SANITIZER_FLAGS, is_constrained};
 
 pub const VARIABLE: u64 = 7;
 pub const FUNCTION: u64 = 8;
@@ -163,7 +163,7 @@ impl DataReader<'_, '_> {
         let (record, types) = (&global.0, &self.tables.types);
         let (ty, attributes) = (types.function(global.ty())?, record.get(6)?);
         let is_abstract = |&id: &u64| types.is_metadata(id) || types.is_token(id);
-        if symbol.name.starts_with("llvm.") && ty.params.iter().chain([&ty.result]).any(is_abstract) {
+        if !is_constrained(&symbol.name) && ty.params.iter().chain([&ty.result]).any(is_abstract) {
             return Err(unsupported_intrinsic(&symbol.name, NOWHERE));
         }
         for (index, what) in [

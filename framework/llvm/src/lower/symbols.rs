@@ -45,11 +45,8 @@ pub fn define_function(function: &mut SymbolData, has_body: bool, at: usize) -> 
 
 /// The error for an intrinsic that would stay a call, but takes tokens or metadata.
 pub fn unsupported_intrinsic(name: &str, at: usize) -> Error {
-    let remedy = match name {
-        _ if name.starts_with("llvm.coro.") => ": have LLVM split coroutines first, as `clang -O1` does",
-        _ if name.starts_with("llvm.experimental.constrained.") => ": compile without strict floating point",
-        _ => "",
-    };
+    let remedy =
+        if name.starts_with("llvm.coro.") { ": have LLVM split coroutines first, as `clang -O1` does" } else { "" };
     Error::new(at, format_args!("the intrinsic `{name}` is not supported{remedy}"))
 }
 

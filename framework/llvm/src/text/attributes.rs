@@ -20,6 +20,8 @@ pub struct Draft<'t> {
     pub params: SmallVec<[Param; 8]>,
     pub variadic_after: Option<usize>,
     pub convention: Convention,
+    /// Whether it is that of a [constrained](crate::spelling::is_constrained) intrinsic.
+    pub takes_words: bool,
     groups: SmallVec<[u32; 2]>,
     pub in_place: Group<'t>,
 }
@@ -30,6 +32,7 @@ impl Default for Draft<'_> {
         Self {
             result: Type::VOID.into(),
             params: SmallVec::new(),
+            takes_words: false,
             variadic_after: None,
             convention: Convention::C,
             groups: SmallVec::new(),

@@ -12,7 +12,7 @@ use crate::error::{Result, lossy, refuse};
 use crate::lower::attributes::require_hint;
 use crate::lower::special::{Special, SpecialArray};
 use crate::lower::symbols::{define_function, unsupported_intrinsic};
-use crate::spelling::{FUNCTION_TYPE_CHECK, SANITIZER_FLAGS};
+use crate::spelling::{FUNCTION_TYPE_CHECK, SANITIZER_FLAGS, is_constrained};
 
 impl<'t> Parser<'_, 't> {
     /// A whole `@name = ...` item.
@@ -108,6 +108,7 @@ impl<'t> Parser<'_, 't> {
             self.skip_attachment()?;
         }
         let mut draft = Draft::default();
+        draft.takes_words = is_constrained(&symbol.name);
         self.input.linkage(&mut symbol.info);
         self.result(&mut draft)?;
         let name = self.input.name(b'@')?;
@@ -140,10 +141,19 @@ impl<'t> Parser<'_, 't> {
     /// An intrinsic that stays a call must have only operands that are values.
     fn check_intrinsic(&self, name: &str, item: &Item) -> Result {
         let mut words = self.input.text[item.text.clone()].split(|byte| b" \t(),".contains(byte));
-        if name.starts_with("llvm.") && words.any(|word| matches!(word, b"metadata" | b"token")) {
+        if name.starts_with("llvm.")
+            && !is_constrained(name)
+            && words.any(|word| matches!(word, b"metadata" | b"token"))
+        {
             return Err(unsupported_intrinsic(name, item.name));
         }
         Ok(())
+    }
+
+    /// Consumes the type of a [constrained](is_constrained) intrinsic's word, which is never the first argument.
+    #[inline]
+    pub fn eat_word_type(&mut self, draft: &Draft<'t>) -> bool {
+        draft.takes_words && !draft.params.is_empty() && self.input.eat_word("metadata")
     }
 
     /// A bracketed list of parameters. `each` is given each one's name, and where that stands.
@@ -154,7 +164,7 @@ impl<'t> Parser<'_, 't> {
                 draft.variadic_after = Some(draft.params.len());
                 return self.input.expect(b')');
             }
-            draft.params.push(self.param()?);
+            draft.params.push(if self.eat_word_type(draft) { Type::I8.into() } else { self.param()? });
             let at = self.input.at;
             each((self.input.peek() == b'%').then(|| self.input.name(b'%')).transpose()?, at)?;
         }

@@ -6,6 +6,7 @@ use heddle_plugin::{Access, AtomicOrdering, Attributes, Block, Flags, Inst, Opco
 
 use super::function::Writer;
 use super::syntax::{self, list, put, when};
+use crate::spelling::{is_constrained, strict_words};
 
 impl Writer<'_> {
     /// Writes an instruction, without its metadata or the end of its line. False if it is to be left out.
@@ -56,7 +57,17 @@ impl Writer<'_> {
                     put!(out, " {}", syntax::param_types(signature));
                 }
                 put!(out, " {}(", names.values[operands[0]]);
+                let takes_words =
+                    function.direct_callee(value).is_some_and(|it| is_constrained(function.symbol_name(it)));
                 for (index, (param, &argument)) in signature.params().zip(&operands[1..]).enumerate() {
+                    if takes_words
+                        && index > 0
+                        && param.ty == Type::I8
+                        && let Some(word) = function.const_bits(argument).and_then(|it| strict_words().nth(it as usize))
+                    {
+                        put!(out, ", metadata !\"{word}\"");
+                        continue;
+                    }
                     put!(out, "{}{} {}", when(index > 0, ", "), syntax::param(param), names.values[argument]);
                 }
                 let attributes = self.call_attributes.entry(signature).or_insert_with(|| {

@@ -9,7 +9,7 @@ use super::data;
 use super::lasting::Attachments;
 use super::syntax::{self, put, quoted, when};
 use super::template::Holes;
-use crate::spelling::SANITIZER_FLAGS;
+use crate::spelling::{SANITIZER_FLAGS, is_constrained};
 
 /// A `define` with arguments of these names, up to its personality; or, without them, a `declare`.
 pub fn function_header(
@@ -28,6 +28,10 @@ pub fn function_header(
     linkage(out, info, arguments.is_some());
     put!(out, "{} @{}(", syntax::result(signature), syntax::name(&symbol.name));
     for (index, param) in signature.params().enumerate() {
+        if index > 0 && param.ty == Type::I8 && is_constrained(&symbol.name) {
+            put!(out, ", metadata");
+            continue;
+        }
         put!(out, "{}{}", when(index > 0, ", "), syntax::param(param));
         if let Some(arguments) = arguments {
             put!(out, " {}", arguments[index]);

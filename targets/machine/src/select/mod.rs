@@ -23,7 +23,7 @@ use std::ops::DerefMut;
 
 pub use build::Virtual;
 pub use constants::MAX_SYMBOL_OFFSET;
-use heddle_plugin::{Block, Error, Function, Inst, List, Opcode, Result, Symbol, Type, Value};
+use heddle_plugin::{Attributes, Block, Error, Function, Inst, List, Opcode, Result, Symbol, Type, Value};
 pub use patterns::small_offset;
 pub use switch::{SwitchSteps, select_switch};
 
@@ -52,6 +52,8 @@ pub struct Selection<'a, 's, I: Isa> {
     pub known: &'s mut [values::Known],
     /// Where each of the function's own arguments arrives. The target sets this before the walk.
     pub passed: &'s [Passed],
+    /// Whether each operation on floats runs just once, where it stands, even if only for its exceptions.
+    pub is_strict: bool,
     /// The block and the instruction being selected.
     block: u32,
     root: Value,
@@ -148,6 +150,7 @@ impl<'a, 's, I: Isa> Selection<'a, 's, I> {
             program,
             known: function.scratch().alloc_slice_fill_copy(function.value_limit(), values::Known::NOTHING),
             passed: &[],
+            is_strict: function.signature().attributes().contains(Attributes::STRICT_FP),
             block: 0,
             root: Value::NONE,
             pending: build::Pending::default(),

@@ -47,6 +47,13 @@ impl Known {
     };
 }
 
+/// Whether an operation may raise a floating-point exception.
+fn may_raise(opcode: Opcode) -> bool {
+    use Opcode as O;
+    matches!(opcode, O::FAdd | O::FSub | O::FMul | O::FDiv | O::Sqrt | O::Fma | O::FMulAdd | O::FCmp | O::Math)
+        || matches!(opcode, O::FpExt | O::FpTrunc | O::FpToSi | O::FpToUi | O::SiToFp | O::UiToFp)
+}
+
 impl<I: Isa> Selection<'_, '_, I> {
     #[inline]
     pub fn is_demanded(&self, value: Value) -> bool {
@@ -60,7 +67,7 @@ impl<I: Isa> Selection<'_, '_, I> {
             Opcode::Store | Opcode::Call | Opcode::Jump | Opcode::Branch => true,
             Opcode::PtrAdd | Opcode::ICmp | Opcode::Alloca => false,
             Opcode::Load => !inst.is_plain_access(),
-            _ => self.function.has_side_effects(value),
+            _ => self.function.has_side_effects(value) || self.is_strict && may_raise(inst.opcode),
         };
         !known.is_absorbed && known.scope == NONE && (known.vreg != VReg::NONE || has_effects())
     }

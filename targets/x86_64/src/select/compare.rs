@@ -42,7 +42,12 @@ impl Selector<'_, '_> {
         }
         let cond = match function.opcode(value) {
             Opcode::ICmp => self.compare_integers(value),
-            Opcode::FCmp if let Some(cond) = self.compare_floats(value, is_for_jump) => cond,
+            Opcode::FCmp
+                if !self.is_strict
+                    && let Some(cond) = self.compare_floats(value, is_for_jump) =>
+            {
+                cond
+            }
             Opcode::Trunc => {
                 let left = self.source(function.operand(value, 0));
                 self.step(Step::Test { size: Size::Byte, left, right: Arg::Imm(1) });

@@ -1,5 +1,6 @@
 //! Operations on `float` and `double`.
 
+use heddle_legalize::SIGNALING;
 use heddle_machine::code::VReg;
 use heddle_machine::reg::Class;
 use heddle_plugin::{FloatPredicate, Inst, Math, Opcode, Type, Value};
@@ -154,12 +155,14 @@ impl Selector<'_, '_> {
             _ => return None,
         };
         let is_sole = self.function.use_count(comparison) == 1;
+        let is_signaling = self.function.flags(comparison).contains(SIGNALING);
         if ty == Type::F80 {
-            self.compare_on_x87(left, right, is_sole);
+            self.compare_on_x87(left, right, is_sole, is_signaling);
             return Some(cond);
         }
         let (left, right) = (self.read(left), if is_sole { self.source(right) } else { self.read_any(right) });
-        self.encode(op!("ucomiS x,x/mV", size_of(ty)), [left, right]);
+        let size = size_of(ty);
+        self.encode(if is_signaling { op!("comiS x,x/mV", size) } else { op!("ucomiS x,x/mV", size) }, [left, right]);
         Some(cond)
     }
 
@@ -177,9 +180,9 @@ impl Selector<'_, '_> {
     }
 
     fn select_float_comparison(&mut self, value: Value, inst: Inst) {
-        if let Some(cond) = self.compare_floats(value, false) {
+        if let Some(cond) = self.compare_floats(value, self.is_strict) {
             let to = self.write(value);
-            self.set_if(cond, to);
+            self.set_if_floats(cond, to);
         } else if let Some(mask) = self.comparison_mask(value) {
             let (mask, to) = (self.read(mask), self.write(value));
             self.copy(Size::Dword, to, mask);
@@ -206,6 +209,7 @@ impl Selector<'_, '_> {
         let (function, size) = (self.function, size_of(inst.ty));
         let [condition, if_true, if_false] = function.operand_array(value);
         if !is_sse_scalar(inst.ty)
+            || self.is_strict
             || function.opcode(condition) != Opcode::FCmp
             || self.operand_type(condition, 0) != inst.ty
         {

@@ -6,6 +6,7 @@ use heddle_plugin::{Signature, Type, Value};
 use super::Selector;
 use super::build::{Virtual, size_of};
 use crate::encode::{Alu, Cond, Op, Shift, Size, extension, op};
+use crate::features::Feature;
 use crate::isa::{Arg, Control, Step};
 use crate::registers::{PRESERVED, RAX, RBP, RCX, RDI, RDX};
 
@@ -46,6 +47,7 @@ impl Selector<'_, '_> {
                 self.carry_through(call, alu, carry, [left, right]);
             }
             ("get.rounding" | "flt.rounds", []) if ty == Type::I32 => self.read_rounding_mode(call),
+            ("set.rounding", &[mode]) if ty.is_void() && function.ty(mode) == Type::I32 => self.set_rounding_mode(mode),
             ("thread.pointer" | "thread.pointer.p", []) if ty.is_ptr() => {
                 let to = self.write(call);
                 self.load_thread_pointer(to);
@@ -115,6 +117,33 @@ impl Selector<'_, '_> {
         self.copy(size, to, Arg::Imm(MODES));
         self.step(Step::Shift { shift, size, to, value: to, count: None });
         self.update(Alu::And, size, to, Arg::Imm(0b11));
+    }
+
+    /// In the x87 control word, and in bits 13 and 14 of MXCSR.
+    fn set_rounding_mode(&mut self, mode: Value) {
+        /// The processor's number for each of C's modes, from the right: toward zero, to nearest, up and down.
+        const MODES: i32 = 0b01_10_00_11;
+        let (mode, bits, control) = (self.read(mode), self.temporary(Class::Int), self.scratch_memory(0));
+        let (count, size) = (Arg::Reg(RCX), Size::Dword);
+        let mode = self.late(mode);
+        self.pending.clobbers.insert(RCX);
+        self.step(Step::Shift { shift: Shift::Left, size, to: count, value: mode, count: Some(1) });
+        self.copy(size, bits, Arg::Imm(MODES));
+        self.step(Step::Shift { shift: Shift::Right, size, to: bits, value: bits, count: None });
+        self.update(Alu::And, size, bits, Arg::Imm(0b11));
+        let units = [
+            (Feature::X87, op!("fnstcw m16"), op!("fldcw m16"), 10),
+            (Feature::Sse, op!("stmxcsr m32"), op!("ldmxcsr m32"), 13),
+        ];
+        for (feature, store, load, position) in units {
+            if self.has(feature) {
+                self.encode(store, [control]);
+                self.step(Step::Shift { shift: Shift::Left, size, to: count, value: bits, count: Some(position) });
+                self.update(Alu::And, size, control, Arg::Imm(!(0b11 << position)));
+                self.update(Alu::Or, size, control, count);
+                self.encode(load, [control]);
+            }
+        }
     }
 
     fn carry_through(&mut self, call: Value, alu: Alu, carry: Value, [left, right]: [Value; 2]) {

@@ -93,7 +93,8 @@ impl Selector<'_, '_> {
         let (function, opcode) = (self.function, self.function.opcode(value));
         let is_operation =
             on_stack(opcode).is_some() || matches!(opcode, Opcode::FpExt | Opcode::SiToFp | Opcode::UiToFp);
-        let is_part = is_operation && function.ty(value) == Type::F80 && function.use_count(value) == 1;
+        let is_part =
+            is_operation && function.ty(value) == Type::F80 && function.use_count(value) == 1 && !self.is_strict;
         let has_room = depth > 0 && self.operands().len() < MAX_OPERANDS;
         if has_room && (is_part && self.nothing_writes_after(value) || self.foldable_load(value).is_some()) {
             return self.push_result(value, depth - 1);
@@ -128,11 +129,11 @@ impl Selector<'_, '_> {
     }
 
     /// Sets the flags as `ucomisd` does. Only the sole user of a comparison may take over the work that feeds it.
-    pub(super) fn compare_on_x87(&mut self, left: Value, right: Value, is_sole: bool) {
+    pub(super) fn compare_on_x87(&mut self, left: Value, right: Value, is_sole: bool, is_signaling: bool) {
         let depth = if is_sole { MAX_DEPTH } else { 0 };
         self.push_operand(right, depth);
         self.push_operand(left, depth);
-        self.encode(op!("fucomip st,sti/"), [TOP, SECOND]);
+        self.encode(if is_signaling { op!("fcomip st,sti/") } else { op!("fucomip st,sti/") }, [TOP, SECOND]);
         self.discard_top();
     }
 

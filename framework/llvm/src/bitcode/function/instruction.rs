@@ -13,6 +13,7 @@ use crate::bitcode::{NOWHERE, damaged, operators};
 use crate::error::{Error, Result, excerpt, refuse};
 use crate::lower::body::Lowering;
 use crate::lower::intrinsics::Intrinsic;
+use crate::spelling::strict_number;
 
 impl BodyReader<'_, '_> {
     /// `NONE` if nothing comes of it.
@@ -193,13 +194,17 @@ impl BodyReader<'_, '_> {
             let tag = self.tables.bundle_tags.get(tag as usize).ok_or_else(|| damaged("a bundle has no tag"))?;
             refuse!(NOWHERE, "the operand bundle `{}` is not supported", excerpt(tag));
         }
-        if !numbers.is_empty() {
-            refuse!(NOWHERE, "values of type `metadata` are not supported");
-        }
         let callee = self.inline_asm(callee.id)?.map_or_else(|| self.operand(callee), Ok)?;
         self.out.work.operands.clear();
         self.out.work.operands.push(callee);
         self.gather(&operands[1..])?;
+        for &number in numbers {
+            let nodes = &self.tables.nodes;
+            let word = nodes.text(nodes.node(number, self.source.nodes)?).and_then(strict_number);
+            let Some(word) = word else { refuse!(NOWHERE, "values of type `metadata` are not supported") };
+            let word = self.out.bits(Type::I8, word);
+            self.out.work.operands.push(word);
+        }
         let signature = self.signature(call)?;
         if call.tail == heddle_plugin::Tail::Must && self.out.body.signature().variadic_after().is_some() {
             refuse!(NOWHERE, "forwarding variadic arguments to a `musttail` call is not supported");

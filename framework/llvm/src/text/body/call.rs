@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::BodyReader;
 use crate::error::{Error, Result, excerpt, refuse, wrong_type};
 use crate::lower::intrinsics::Intrinsic;
+use crate::spelling::strict_number;
 use crate::text::attributes::Draft;
 use crate::text::parser::Global;
 
@@ -24,7 +25,10 @@ impl<'t> BodyReader<'_, 't> {
         let at = self.parser.input.at;
         let callee = match self.parser.input.peek() {
             b'@' => match self.parser.global()? {
-                Global::Symbol(symbol) => self.out.address(symbol),
+                Global::Symbol(symbol) => {
+                    draft.takes_words = self.parser.input.text[at..].starts_with(b"@llvm.experimental.constrained.");
+                    self.out.address(symbol)
+                }
                 Global::Intrinsic(_) if opcode != Opcode::Call => {
                     refuse!(at, "this intrinsic can only be used by `call`")
                 }
@@ -98,12 +102,24 @@ impl<'t> BodyReader<'_, 't> {
             if self.parser.input.peek() == b'.' {
                 refuse!(self.parser.input.at, "forwarding variadic arguments to a `musttail` call is not supported");
             }
-            let param = self.parser.param()?;
-            let argument = self.value(param.ty)?;
+            let (param, argument) = if self.parser.eat_word_type(draft) {
+                (Type::I8.into(), self.strict_word()?)
+            } else {
+                let param = self.parser.param()?;
+                (param, self.value(param.ty)?)
+            };
             draft.params.push(param);
             self.out.work.operands.push(argument);
         }
         Ok(())
+    }
+
+    #[cold]
+    fn strict_word(&mut self) -> Result<Value> {
+        self.parser.input.expect(b'!')?;
+        let (at, word) = (self.parser.input.at, self.parser.input.raw_string()?);
+        let Some(number) = strict_number(word) else { refuse!(at, "`{}` is not known here", excerpt(word)) };
+        Ok(self.out.bits(Type::I8, number))
     }
 
     fn apply_function_type(&self, stated: &Draft<'t>, draft: &mut Draft<'t>) -> Result {
