@@ -180,9 +180,8 @@ impl Compiler {
         let fail = |diagnostic| Error::in_module(diagnostic, &name, text);
 
         let _zone = trace::zone("module", &name);
-        let mut unit = open(contents, llvm, &self.options, &self.plugins).map_err(fail)?;
         let is_built = matches!(contents, Contents::Built(..));
-        let mut unit = open(contents, llvm, &self.options).map_err(fail)?;
+        let mut unit = open(contents, llvm, &self.options, &self.plugins).map_err(fail)?;
         if is_for_memory {
             Image::adapt(unit.module_mut());
         }

@@ -20,13 +20,13 @@ pub fn host_features() -> Option<ModuleFlag> {
 #[cfg(target_arch = "x86_64")]
 fn detected() -> impl Iterator<Item = (&'static str, bool)> {
     macro_rules! detect {
-        ($($name:tt)* ; $($renamed:tt = $llvm:literal)*) => {
+        ([$($name:tt)*] $($renamed:tt = $llvm:literal)*) => {
             [$((concat!("+", $name), is_x86_feature_detected!($name)),)* $((concat!("+", $llvm), is_x86_feature_detected!($renamed)),)*]
         };
     }
     detect!(
-        "sse3" "ssse3" "sse4.1" "sse4.2" "popcnt" "avx" "avx2" "fma" "f16c" "bmi2" "lzcnt" "movbe" "xsave" "adx" "aes"
-        "sha" "gfni" "vaes" "vpclmulqdq" "rdseed";
+        ["sse3" "ssse3" "sse4.1" "sse4.2" "popcnt" "avx" "avx2" "fma" "f16c" "bmi2" "lzcnt" "movbe" "xsave" "adx" "aes"
+        "sha" "gfni" "vaes" "vpclmulqdq" "rdseed"]
         "bmi1" = "bmi" "cmpxchg16b" = "cx16" "pclmulqdq" = "pclmul" "rdrand" = "rdrnd"
     )
     .into_iter()

@@ -10,6 +10,7 @@ use crate::exceptions::ExceptionTable;
 use crate::program::Program;
 use crate::reg::{RegSet, RegisterFile};
 use crate::regalloc::Options;
+use crate::schedule::sink_steps;
 use crate::select::Selection;
 use crate::{Allocator, Code, Flow, Isa, Layout, ShrinkWrap};
 
@@ -37,6 +38,9 @@ impl<I: Isa> Backend<I> {
         options: &CodeOptions,
         select: impl FnOnce(Selection<'_, '_, I>) -> Result,
     ) -> Result {
+        if options.optimize {
+            sink_steps(function);
+        }
         function.zone("selection", |function| {
             let cfg = Cfg::new::<I>(function, options);
             self.flow.build(&cfg);
@@ -61,6 +65,7 @@ impl<I: Isa> Backend<I> {
             checked.map_err(|fault| Error::new(format!("the register allocation is wrong: {fault}")))?;
         }
         let allocation = &self.allocator.allocation;
+        self.program.settle_pads(&self.flow, &self.code, allocation);
         self.program.frame.lay_out(allocation.spill_bytes, allocation.spill_align);
         Ok(allocation.saved)
     }

@@ -3,6 +3,7 @@
 use heddle_plugin::{Function, Inst, Value};
 
 use crate::program::{Arg, Control};
+use crate::reg::Reg;
 
 /// An instruction set with 64-bit general registers and condition flags.
 pub trait Isa: Sized + 'static {
@@ -12,6 +13,9 @@ pub trait Isa: Sized + 'static {
     const VECTOR_BYTES: u8;
     /// A step that takes room and does nothing.
     const NOP: Self::Step;
+
+    /// Where the unwinder leaves an exception and its selector.
+    const EXCEPTION_REGISTERS: [Reg; 2];
 
     /// One of the [steps](crate::program) of a machine instruction.
     type Step: Copy + From<Control<Self::Cond>>;

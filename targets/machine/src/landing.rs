@@ -25,8 +25,8 @@ impl<I: Isa> Program<I> {
             let first = code.bodies[block as usize].insts.start as usize;
             let on_edges = flow.incoming(block).iter().flat_map(|&edge| allocation.moves_on(edge));
             let overwrites = |step: &Move| matches!(step.to, Place::Reg(reg) if registers.contains(reg));
-            let is_direct =
-                code.insts[first].payload == sequence && !on_edges.chain(allocation.moves_before(first)).any(overwrites);
+            let is_direct = code.insts[first].payload == sequence
+                && !on_edges.chain(allocation.moves_before(first)).any(overwrites);
             if is_direct {
                 self.sequences[sequence as usize].steps = Run::default();
             }

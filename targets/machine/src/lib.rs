@@ -20,10 +20,12 @@ pub mod exceptions;
 pub mod flow;
 pub mod frame;
 mod isa;
+mod landing;
 pub mod layout;
 pub mod program;
 pub mod reg;
 pub mod regalloc;
+mod schedule;
 pub mod select;
 pub mod shrink_wrap;
 

@@ -11,6 +11,7 @@ use crate::attributes::CallOptionsCache;
 use crate::code::Inst;
 use crate::exceptions::{Action, ExceptionTable};
 use crate::frame::{Frame, Object};
+use crate::landing::Pad;
 use crate::reg::Reg;
 use crate::{Isa, Run, refill};
 
@@ -224,8 +225,9 @@ pub struct Program<I: Isa> {
     pub exceptions: ExceptionTable,
     /// By block: what a landing pad catches.
     pub actions: Vec<Option<Action>>,
-    /// Where the edges into landing pads leave the exception and its selector.
+    /// Where the edges into [some](crate::landing) landing pads leave the exception and its selector.
     pub exception: Option<Object>,
+    pub(crate) pads: Vec<Pad>,
     /// What to call when the canary has changed.
     pub on_smashed_stack: Option<Callee>,
     pub call_options: CallOptionsCache,
@@ -264,6 +266,7 @@ impl<I: Isa> Default for Program<I> {
             exceptions: ExceptionTable::default(),
             actions: Vec::new(),
             exception: None,
+            pads: Vec::new(),
             on_smashed_stack: None,
             call_options: CallOptionsCache::default(),
         }
@@ -286,6 +289,7 @@ impl<I: Isa> Program<I> {
         self.exceptions.start();
         refill(&mut self.actions, blocks, None);
         self.exception = None;
+        self.pads.clear();
         self.on_smashed_stack = None;
     }
 

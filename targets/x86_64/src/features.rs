@@ -159,6 +159,10 @@ impl Features {
         self.0 & AVX512 != 0
     }
 
+    pub const fn may_have_avx512(self) -> bool {
+        self.0 & (AVX512 | UNKNOWN_PROCESSOR) != 0
+    }
+
     /// Whether other compilers may pass vectors in registers wider than SSE's.
     pub const fn may_have_avx(self) -> bool {
         self.has(Avx) || self.0 & UNKNOWN_PROCESSOR != 0

@@ -11,6 +11,7 @@ use heddle_machine::reg::{Reg, RegSet};
 use heddle_plugin::{Convention, Error, Function, Result};
 
 use crate::abi::{also_preserved, result_registers};
+use crate::encode::Size;
 use crate::features::{Feature, Features};
 use crate::isa::Program;
 use crate::registers::{RBP, RBX, RSP, VECTOR, VOLATILE};
@@ -44,14 +45,21 @@ pub fn saved_for_convention(function: &Function<'_>) -> Result<RegSet> {
         Some(registers) => registers,
     };
     let features = Features::of(function);
-    if features.may_have_avx() && saves_all {
-        return Err(unsupported(format_args!("`{SAVES_ALL}` with AVX")));
+    if features.may_have_avx512() && saves_all {
+        return Err(unsupported(format_args!("`{SAVES_ALL}` with AVX-512")));
     }
-    if features.may_have_avx() && convention == Convention::PreserveAll {
-        return Err(unsupported(format_args!("the calling convention `{convention}` with AVX")));
+    if features.may_have_avx512() && convention == Convention::PreserveAll {
+        return Err(unsupported(format_args!("the calling convention `{convention}` with AVX-512")));
     }
     let absent = if features.has(Feature::Sse) { RegSet::EMPTY } else { VECTOR };
     Ok(registers - absent - result_registers(signature))
+}
+
+/// How much of each vector register [`saved_for_convention`] asks for.
+pub fn saved_vector_size(function: &Function<'_>, features: Features) -> Size {
+    let signature = function.signature();
+    let saves_all = || signature.convention() == Convention::PreserveAll || signature.attribute(SAVES_ALL).is_some();
+    if features.has(Feature::Avx) && saves_all() { Size::Ymm } else { Size::Xmm }
 }
 
 /// What must be settled before registers are allocated.
@@ -67,12 +75,13 @@ pub struct Pointers {
     /// See [`saved_for_convention`]. The vector registers among them have `vector_area`.
     pub always_saved: RegSet,
     pub vector_area: Option<Object>,
+    pub vector_size: Size,
 }
 
 impl Pointers {
     pub fn new(
         options: &CodeOptions,
-        always_saved: RegSet,
+        (always_saved, vector_size): (RegSet, Size),
         aligns_spills: bool,
         code: &Code,
         program: &mut Program,
@@ -102,7 +111,8 @@ impl Pointers {
             reserved.insert(RBX);
         }
         let vectors = (always_saved & VECTOR).size();
-        let vector_area = (vectors != 0).then(|| program.frame.add(16 * u64::from(vectors), 16));
+        let vector_area =
+            (vectors != 0).then(|| program.frame.add(u64::from(vector_size.bytes()) * u64::from(vectors), 16));
         let aligns_objects = aligns_spills || options.realignment.is_some();
         let realignment = realignment.map(|align| align as i32);
         Ok(Self {
@@ -113,6 +123,7 @@ impl Pointers {
             reserved,
             always_saved,
             vector_area,
+            vector_size,
         })
     }
 }
@@ -133,13 +144,21 @@ pub struct Shape {
     /// Whether there is a prologue, and it can run later than at the entry.
     pub can_be_deferred: bool,
     pub objects: Anchor,
+    /// Whether they can be reached from the stack pointer as well as from the frame pointer.
+    has_two_anchors: bool,
     pub outgoing: Anchor,
     pub incoming: Anchor,
 }
 
 impl Shape {
     /// `written` are the preserved registers that the allocator has used.
-    pub fn new(options: &CodeOptions, pointers: Pointers, program: &Program, written: RegSet) -> Result<Self> {
+    pub fn new(
+        options: &CodeOptions,
+        pointers: Pointers,
+        program: &Program,
+        written: RegSet,
+        has_assembly: bool,
+    ) -> Result<Self> {
         let (frame, needs, has_frame_pointer) = (&program.frame, program.needs, pointers.has_frame_pointer);
         if frame.size > MAX_FRAME_BYTES {
             return Err(unsupported(format_args!("a frame of {} bytes", frame.size)));
@@ -178,9 +197,22 @@ impl Shape {
             bytes: (pushed - 8 + size) as u64,
             can_be_deferred,
             objects,
+            // Inline assembly may push.
+            has_two_anchors: objects.0 == RBP && !is_dynamic && !has_assembly,
             outgoing,
             incoming: if has_frame_pointer { (RBP, 16) } else { (RSP, reserved + pushed) },
         })
+    }
+
+    /// The anchor from which a place among the objects has the shorter displacement.
+    #[inline]
+    pub fn anchor_for(&self, offset: i32) -> Anchor {
+        let is_near = |(_, start): Anchor| i8::try_from(start.wrapping_add(offset)).is_ok();
+        if self.has_two_anchors && !is_near(self.objects) && is_near(self.outgoing) {
+            self.outgoing
+        } else {
+            self.objects
+        }
     }
 
     /// About how many instructions the epilogue has.

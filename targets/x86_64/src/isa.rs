@@ -4,11 +4,13 @@
 
 use heddle_machine::Isa;
 pub use heddle_machine::program::{Address, Arg, Base, Callee, Control, Goal, Library, Position, Recipe};
+use heddle_machine::reg::Reg;
 use heddle_plugin::{Function, Inst, Opcode, ParamFlags, Symbol, Type, Value};
 use heddle_x86_isa::Prefix;
 
 use crate::abi::{Arguments, Returned, also_clobbered, results};
 use crate::encode::{Alu, Cond, Op, Shift, Size, op};
+use crate::registers::{RAX, RDX};
 use crate::vex::Encoding;
 
 pub type Program = heddle_machine::program::Program<X86>;
@@ -178,6 +180,7 @@ pub struct X86;
 impl Isa for X86 {
     const NAME: &str = "x86-64";
     const VECTOR_BYTES: u8 = 16;
+    const EXCEPTION_REGISTERS: [Reg; 2] = [RAX, RDX];
     const NOP: Step = Step::plain(op!("nop"));
 
     type Step = Step;
@@ -214,7 +217,7 @@ impl Isa for X86 {
             {
                 true
             }
-            Opcode::Ctlz | Opcode::Cttz => true,
+            Opcode::Ctlz | Opcode::Cttz | Opcode::Ctpop => true,
             opcode if opcode.is_int_binary() && inst.ty == Type::I32 => true,
             Opcode::And => operand(1) || operand(0),
             Opcode::Select => inst.ty != Type::I1 && operand(1) && operand(2),

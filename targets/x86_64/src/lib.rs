@@ -122,10 +122,16 @@ impl Compiler {
         }
         inlined.start(function, options.has_hooks);
 
-        let pointers = Pointers::new(&options, always_saved, is_kernel, &backend.code, &mut backend.program)?;
+        let pointers = Pointers::new(
+            &options,
+            (always_saved, frame::saved_vector_size(function, features)),
+            is_kernel,
+            &backend.code,
+            &mut backend.program,
+        )?;
         let written = backend.allocate(function, &options, &registers::register_file(pointers.reserved, has_ymm))?;
         let written = written - abi::also_clobbered(function.signature().convention());
-        let shape = Shape::new(&options, pointers, &backend.program, written)?;
+        let shape = Shape::new(&options, pointers, &backend.program, written, !inlined.assemblies.is_empty())?;
         if shape.bytes != 0 && function.signature().attributes().contains(Attributes::NAKED) {
             return Err(frame::unsupported("a `naked` function that needs a frame"));
         }

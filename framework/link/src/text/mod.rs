@@ -118,7 +118,9 @@ impl Writer<'_> {
                 // The assembler makes up a group's signature by itself.
                 Definition::At(_) if symbol.kind == SymbolType::Label => continue,
                 Definition::At(place) => {
-                    if symbol.kind != SymbolType::Function || !self.is_function(place, symbol.size) {
+                    if symbol.binding == Binding::Private && symbol.kind == SymbolType::Data {
+                        text.clear();
+                    } else if symbol.kind != SymbolType::Function || !self.is_function(place, symbol.size) {
                         let _ = writeln!(text, "\t.size\t{name}, {}", symbol.size);
                     }
                     let _ = write!(text, "{name}:");

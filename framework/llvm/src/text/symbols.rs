@@ -1,7 +1,9 @@
 //! Global variables, aliases and the headers of functions.
 
 use heddle_ir::{Definition, SymbolData};
-use heddle_plugin::{Linkage, Subject, Symbol, SymbolFlags, SymbolInfo, SymbolKind, ThreadLocalModel, Visibility};
+use heddle_plugin::{
+    Linkage, Subject, Symbol, SymbolFlags, SymbolInfo, SymbolKind, ThreadLocalModel, Type, Visibility,
+};
 
 use super::attributes::Draft;
 use super::cursor::{Cursor, Name};

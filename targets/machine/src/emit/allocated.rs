@@ -53,11 +53,15 @@ impl<'a, I: Isa> Allocated<'a, I> {
             && self.flow.outgoing(block).len() == 1
     }
 
-    /// Whether the block has no more than about `limit` instructions.
-    pub fn weighs_at_most(&self, block: u32, limit: usize) -> bool {
+    /// About how many instructions the block has, or some number above `limit` if it has more than that.
+    pub fn weight(&self, block: u32, limit: usize) -> usize {
         let insts = self.code.bodies[block as usize].insts;
         let steps = || self.code.insts_of(block).iter().map(|inst| self.program.steps_of(inst).len()).sum::<usize>();
-        insts.len() <= limit && steps() + self.allocation.moves_in(insts).len() <= limit
+        if insts.len() > limit { insts.len() } else { steps() + self.allocation.moves_in(insts).len() }
+    }
+
+    pub fn weighs_at_most(&self, block: u32, limit: usize) -> bool {
+        self.weight(block, limit) <= limit
     }
 
     /// Every register that the function's own instructions read or write.
@@ -134,7 +138,7 @@ impl<I: Isa> Contents for ShrinkWrapped<'_, I> {
         let Allocated { flow, program, allocation, .. } = self.0;
         allocation.moves_on(edge).iter().any(|step| self.0.takes_code(step))
             || self.1.crossing(edge) != Crossing::Nothing
-            || program.exception.is_some() && program.actions[flow.edges[edge as usize].to as usize].is_some()
+            || program.exception_for(flow.edges[edge as usize].to).is_some()
     }
 
     fn edges_agree(&self, first: u32, second: u32) -> bool {

@@ -155,7 +155,7 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
         let (from, to) = (flow.edges[edge as usize].from, flow.edges[edge as usize].to);
         self.encoder.forget_flags();
         self.encoder.assume_frame(!self.wrap.is_frameless(from));
-        if let Some(object) = program.exception.filter(|_| program.actions[to as usize].is_some()) {
+        if let Some(object) = program.exception_for(to) {
             self.encoder.save_exception(object);
         }
         let crossing = self.wrap.crossing(edge);
@@ -211,6 +211,14 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
         if self.next == Some(node) {
             return;
         }
+        if !self.labels.0.is_empty() && self.leads_to_dispatch(node) {
+            self.encoder.forget_flags();
+            match self.layout.edge_of(node) {
+                Some(edge) => self.edge(edge),
+                None => self.block(node.0),
+            }
+            return self.encoder.forget_flags();
+        }
         if self.is_copy || self.layout.edge_of(node).is_some() || !self.is_copied(node.0) {
             return self.encoder.jump(Label(node.0));
         }
@@ -219,6 +227,31 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
         self.block(node.0);
         self.is_copy = false;
         self.encoder.forget_flags();
+    }
+
+    /// Whether a few instructions without a branch lead from the node to a computed jump, which had best not be shared.
+    fn leads_to_dispatch(&self, mut node: Node) -> bool {
+        let (Allocated { flow, allocation, program, .. }, mut weight) = (self.input, 0);
+        while weight <= MAX_DISPATCH_WEIGHT && self.options.optimize && !program.needs.unique_calls {
+            node = match (self.layout.edge_of(node), node.0) {
+                (Some(edge), _) if self.wrap.crossing(edge) == Crossing::Nothing => {
+                    weight += allocation.moves_on(edge).len().max(1);
+                    self.layout.start_of(flow.edges[edge as usize].to)
+                }
+                (Some(_), _) => break,
+                (None, block) => {
+                    weight += self.input.weight(block, MAX_DISPATCH_WEIGHT);
+                    match self.input.ending(block) {
+                        Some(Control::IndirectJump { spare: Arg::NONE, .. }) => return weight <= MAX_DISPATCH_WEIGHT,
+                        Some(&Control::Jump(Goal::Edge(edge))) if self.input.last_steps(block).len() == 1 => {
+                            self.layout.target(edge)
+                        }
+                        _ => break,
+                    }
+                }
+            };
+        }
+        false
     }
 
     /// Whether a jump to the block is replaced by the block itself.

@@ -1,9 +1,10 @@
 //! Gives home registers to the values that cross blocks or calls.
 //!
-//! A *piece* is the part of one web that lies in one loop but in none of its inner loops. Pieces choose in order of
-//! what a register is worth to them, so hot loops choose first and a value that only passes through a loop yields to
-//! those used in it. The pieces of a web try to agree on one register, and the first to choose lays a claim for the
-//! others, which later pieces respect if they can.
+//! A *piece* is the part of one web that lies in one loop but in none of its inner loops. The pieces of a loop choose in
+//! order of what a register is worth to them, so a value that only passes through yields to those that are used.
+//!
+//! Pieces of different loops never compete, but those of a web should agree. So outer loops go first, and each choice
+//! lays a claim for the web's other pieces. A piece that has to break a claim breaks the least valuable one.
 //!
 //! Interference is a table of the registers taken at each position, so one scan finds all that are free. Most segments
 //! cover a whole block, and touch only the block's summary.
@@ -18,6 +19,8 @@ use crate::{NONE, Run, refill};
 pub(super) const WORTH_SAVING: f32 = 0.5;
 /// A longer segment is judged as if it covered its block, which keeps the time linear in a huge one.
 const MAX_SCAN: u32 = 512;
+/// How many of a web's pieces hear that the one around them has had to take another register.
+const MAX_CLAIMS: usize = 32;
 
 #[derive(Clone, Copy)]
 struct Piece {
@@ -68,6 +71,8 @@ pub(super) struct Plan {
     order: Vec<u64>,
     /// By region: the latest piece made there.
     latest: Vec<u32>,
+    /// By region and register: the priority of the best piece that has a claim to it.
+    claims: Vec<[u32; Reg::LIMIT]>,
     summaries: Vec<Summary>,
     /// By position: the registers taken for a part of the block.
     taken: Vec<RegSet>,
@@ -108,6 +113,7 @@ impl Plan {
         self.webs.clear();
         self.pieces.clear();
         refill(&mut self.latest, flow.regions.len(), NONE);
+        refill(&mut self.claims, flow.regions.len(), [0; Reg::LIMIT]);
         for index in 0..ranges.values.len() {
             let value = &ranges.values[index];
             if !value.segments.is_empty() && value.web.index() == index {
@@ -116,9 +122,8 @@ impl Plan {
         }
         self.order.clear();
         self.order.extend((0u32..).zip(&self.pieces).map(|(index, piece)| {
-            // A short piece stands in the way of few others.
-            let priority = (piece.weight + piece.call_cost.min(piece.weight)) / (piece.length as f32).sqrt();
-            u64::from(!priority.to_bits()) << 32 | u64::from(index)
+            let depth = flow.regions[piece.region as usize].depth.min(63);
+            u64::from(depth << 26 | !piece.priority() >> 6) << 32 | u64::from(index)
         }));
         self.order.sort_unstable();
         for rank in 0..self.order.len() {
@@ -231,7 +236,10 @@ impl Plan {
         let needs_preserved = piece.call_cost > 0.0 && !preserved.is_empty();
         let acceptable = if needs_preserved { preserved } else { volatile | preserved };
         let outer = self.pieces.get(piece.outer as usize).map_or(Reg::NONE, |outer| outer.reg);
-        if let Some(reg) = [outer, web.reg].into_iter().find(|&reg| acceptable.contains(reg)) {
+        // A move on the way into a loop is better than one around an instruction that needs the register.
+        let may_differ = piece.region != 0 && piece.is_used && !(acceptable - wanted - claimed).is_empty();
+        let agreeable = if may_differ { acceptable - (wanted - RegSet::single(web.hint)) } else { acceptable };
+        if let Some(reg) = [outer, web.reg].into_iter().find(|&reg| agreeable.contains(reg)) {
             return Some(reg);
         }
 
@@ -240,6 +248,9 @@ impl Plan {
             for other in web.pieces.range().filter(|&other| other != index) {
                 for segment in segments_of(ranges, &self.pieces[other]) {
                     let summary = &self.summaries[segment.block as usize];
+                    if self.pieces[other].region > piece.region {
+                        elsewhere |= summary.wanted;
+                    }
                     elsewhere |=
                         summary.claimed | if is_whole(segment) { summary.somewhere } else { summary.throughout };
                 }
@@ -249,6 +260,9 @@ impl Plan {
         let best = if needs_preserved || spans_calls || volatile.is_empty() { preserved } else { volatile };
         if (best - claimed).contains(web.hint) {
             return Some(web.hint);
+        }
+        if (best - claimed).is_empty() {
+            return best.iter().min_by_key(|reg| self.claims[piece.region as usize][reg.index()]);
         }
         let best = best.avoiding(claimed).avoiding(wanted).avoiding(elsewhere);
         // The walk hands out the lowest registers, so caller-saved homes come from the other end.
@@ -284,18 +298,33 @@ impl Plan {
                 }
             }
         }
-        if web.reg.is_none() {
+        let is_first = web.reg.is_none();
+        if is_first {
             web.reg = reg;
-            for other in web.pieces.range().filter(|&other| other != index) {
-                for segment in segments_of(ranges, &self.pieces[other]) {
-                    self.summaries[segment.block as usize].claimed.insert(reg);
-                }
+        } else if web.reg == reg {
+            return;
+        }
+        // A later choice concerns only the loops just within this one, whose pieces stand before it.
+        let others = if is_first { web.pieces.range() } else { index.saturating_sub(MAX_CLAIMS)..index };
+        for other in
+            others.filter(|&other| if is_first { other != index } else { self.pieces[other].outer == index as u32 })
+        {
+            let other = &self.pieces[other];
+            let claim = &mut self.claims[other.region as usize][reg.index()];
+            *claim = other.priority().max(*claim);
+            for segment in segments_of(ranges, other) {
+                self.summaries[segment.block as usize].claimed.insert(reg);
             }
         }
     }
 }
 
 impl Piece {
+    /// The bits of a positive float, which order as it does. A short piece stands in the way of few others.
+    fn priority(&self) -> u32 {
+        ((self.weight + self.call_cost.min(self.weight)) / (self.length as f32).sqrt()).to_bits()
+    }
+
     fn new(web: u32, region: u32) -> Self {
         Self {
             web,

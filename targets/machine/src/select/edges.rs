@@ -6,7 +6,9 @@ use smallvec::SmallVec;
 use super::Selection;
 use crate::Isa;
 use crate::code::VReg;
+use crate::landing::Pad;
 use crate::program::{Address, Base, Control, Goal};
+use crate::reg::RegSet;
 
 impl<'a, 's, I: Isa> Selection<'a, 's, I> {
     /// The edge from the current block to one of its successors.
@@ -84,14 +86,18 @@ impl<'a, 's, I: Isa> Selection<'a, 's, I> {
             });
         }
         self.program.actions[self.block as usize] = Some(self.program.exceptions.add_action(&selectors, inst.imm != 0));
-        for (index, size) in [8, 4].into_iter().enumerate() {
+        let mut registers = RegSet::EMPTY;
+        for (index, (size, reg)) in [8, 4].into_iter().zip(I::EXCEPTION_REGISTERS).enumerate() {
             if let Some(member) = self.demanded_member(pad, index) {
                 let object = *self.program.exception.get_or_insert_with(|| self.program.frame.add(16, 8));
-                let (from, to) =
-                    (self.memory_from(Address::new(Base::Object(object), 8 * index as i32)), self.write(member));
+                let from = self.memory_from(Address::new(Base::Object(object), 8 * index as i32));
+                let to = self.write_at(member, reg);
                 self.step(I::copy(size, to, from));
-                self.finish();
+                registers.insert(reg);
             }
+        }
+        if !registers.is_empty() {
+            self.program.pads.push(Pad { block: self.block, sequence: self.program.sequences.len() as u32, registers });
         }
     }
 

@@ -168,6 +168,12 @@ impl<'a, 's, I: Isa> Selection<'a, 's, I> {
         Block::from_raw(self.flow.blocks[self.block as usize].source)
     }
 
+    /// Whether the size of the current block's code matters more than its speed.
+    pub fn prefers_size(&self) -> bool {
+        self.flow.blocks[self.block as usize].cold
+            || self.function.signature().attributes().contains(Attributes::OPT_SIZE)
+    }
+
     #[inline]
     pub fn operand_type(&self, value: Value, index: usize) -> Type {
         self.function.ty(self.function.operand(value, index))

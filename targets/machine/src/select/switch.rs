@@ -42,7 +42,7 @@ pub trait SwitchSteps<I: Isa> {
     fn test_at_least(&mut self, registers: Self::Registers, number: i64) -> I::Cond;
     fn test_range(&mut self, registers: Self::Registers, low: i64, high: i64) -> I::Cond;
     /// Makes the index the selector less `low`.
-    fn rebase(&mut self, registers: Self::Registers, low: i64);
+    fn rebase(&mut self, registers: Self::Registers, low: i64) -> Self::Registers;
     /// Unsigned.
     fn test_index_above(&mut self, registers: Self::Registers, limit: i32) -> I::Cond;
     /// Tests the index's bit of `mask`. The index is at most `limit`.
@@ -195,7 +195,7 @@ impl<'a, 's: 'a, S: Select<'a, 's> + SwitchSteps<S::Isa, Registers = R>, R: Copy
         let starts_at_zero = (0..4).contains(&group[0].low) || uses_bits && group[0].low >= 0 && high < 64;
         let low = if starts_at_zero { 0 } else { group[0].low };
         let limit = (high - low) as i32;
-        self.selector.rebase(self.registers, low);
+        self.registers = self.selector.rebase(self.registers, low);
         if let Some(outside) = outside {
             let cond = self.selector.test_index_above(self.registers, limit);
             self.selector.step(Control::JumpIf(cond, outside));

@@ -83,15 +83,17 @@ impl Emitter<'_> {
             self.assembler.copy(Size::Qword, Loc::Reg(RBX), Loc::Reg(RSP));
         }
         (self.is_framed, self.described) = (true, Described::Framed);
-        self.for_saved_vectors(|assembler, reg, memory| assembler.copy(Size::Xmm, memory, reg));
+        self.for_saved_vectors(|assembler, size, reg, memory| assembler.copy(size, memory, reg));
     }
 
     #[inline]
-    fn for_saved_vectors(&mut self, copy: impl Fn(&mut Assembler, Loc, Loc)) {
+    fn for_saved_vectors(&mut self, copy: impl Fn(&mut Assembler, Size, Loc, Loc)) {
         let Some(area) = self.shape.pointers.vector_area else { return };
-        for (reg, offset) in (self.shape.pointers.always_saved & VECTOR).iter().zip((0..).step_by(16)) {
+        let size = self.shape.pointers.vector_size;
+        for (reg, offset) in (self.shape.pointers.always_saved & VECTOR).iter().zip((0..).step_by(size.bytes().into()))
+        {
             let memory = self.address(&Address::new(Base::Object(area), offset));
-            copy(self.assembler, Loc::Reg(reg), memory);
+            copy(self.assembler, size, Loc::Reg(reg), memory);
         }
     }
 
@@ -134,7 +136,7 @@ impl Emitter<'_> {
         if !self.is_framed {
             return;
         }
-        self.for_saved_vectors(|assembler, reg, memory| assembler.copy(Size::Xmm, reg, memory));
+        self.for_saved_vectors(|assembler, size, reg, memory| assembler.copy(size, reg, memory));
         let (shape, mut saved) = (self.shape, self.shape.saved);
         let note_depth = |this: &mut Self, saved: RegSet| {
             if !shape.pointers.has_frame_pointer {

@@ -13,7 +13,7 @@ use heddle_machine::code::Operand;
 use heddle_machine::emit::{Encoder, Labels, Plan};
 use heddle_machine::frame::Object;
 use heddle_machine::regalloc::Move;
-use heddle_machine::{Buffer, Layout};
+use heddle_machine::{Buffer, Isa, Layout};
 use heddle_plugin::code::RelocKind;
 use heddle_plugin::{Function, MachineCode, Result};
 use heddle_x86_isa::Prefix;
@@ -27,7 +27,7 @@ pub use self::zeroing::is_x87;
 use crate::encode::{Alu, Assembler, Cond, Loc, Size, Target, op};
 use crate::frame::Shape;
 use crate::isa::{Address, Arg, Base, Callee, Step, X86};
-use crate::registers::{RAX, RDX, dwarf_number};
+use crate::registers::dwarf_number;
 
 type Allocated<'a> = heddle_machine::emit::Allocated<'a, X86>;
 
@@ -165,7 +165,9 @@ impl<'a> Encoder<'a, X86> for Emitter<'a> {
             return self.transfer(callee, true);
         }
         self.flags = Flags::Unknown;
-        self.leave_avx();
+        if self.shape.pointers.vector_size != Size::Ymm {
+            self.leave_avx();
+        }
         self.assembler.op(op!("ret"), &[]);
     }
 
@@ -174,7 +176,7 @@ impl<'a> Encoder<'a, X86> for Emitter<'a> {
     }
 
     fn save_exception(&mut self, object: Object) {
-        for (offset, reg) in [(0, RAX), (8, RDX)] {
+        for (offset, reg) in [0, 8].into_iter().zip(X86::EXCEPTION_REGISTERS) {
             let memory = self.address(&Address::new(Base::Object(object), offset));
             self.assembler.copy(Size::Qword, memory, Loc::Reg(reg));
         }

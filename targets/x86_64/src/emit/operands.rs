@@ -52,10 +52,13 @@ impl Emitter<'_> {
 
     #[inline]
     fn place(&self, place: Place) -> Loc {
-        let (base, start) = self.shape.objects;
         match place {
             Place::Reg(reg) => Loc::Reg(reg),
-            Place::Slot(offset) => Loc::at(base, start + self.input.program.frame.spill_offset as i32 + offset as i32),
+            Place::Slot(offset) => {
+                let offset = self.input.program.frame.spill_offset as i32 + offset as i32;
+                let (base, start) = self.shape.anchor_for(offset);
+                Loc::at(base, start + offset)
+            }
             Place::Constant(_) => unreachable!("a constant is in no place"),
         }
     }
@@ -65,7 +68,11 @@ impl Emitter<'_> {
         let (base, start) = match base {
             Base::None => (Reg::NONE, 0),
             Base::Reg(position) => (self.operand(position).reg, 0),
-            Base::Object(object) => (shape.objects.0, shape.objects.1 + frame.offset(object) as i32),
+            Base::Object(object) => {
+                let offset = frame.offset(object) as i32;
+                let (base, start) = shape.anchor_for(offset.wrapping_add(displacement));
+                (base, start + offset)
+            }
             Base::Incoming if self.is_framed => shape.incoming,
             Base::Incoming => (RSP, 8),
             Base::Outgoing => shape.outgoing,

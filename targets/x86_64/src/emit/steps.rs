@@ -6,7 +6,7 @@ use heddle_plugin::code::RelocKind;
 use heddle_x86_isa::{Encoding, Prefix};
 
 use super::Emitter;
-use super::flags::Flags;
+use super::flags::{Compared, Flags};
 use crate::encode::{Alu, Cond, Loc, Memory, Shift, Size, Target, op};
 use crate::features::Feature;
 use crate::isa::{Step, VexTail};
@@ -28,7 +28,21 @@ impl Emitter<'_> {
             Step::Arithmetic { alu, size, to, left, right } => {
                 if self.arithmetic(alu, size, self.reg(to), self.loc(left), self.loc(right)) {
                     self.note_result(size, to, is_final, (alu == Alu::Add).then_some([left, right]));
+                    // A bitwise operation clears the other flags, as a comparison with zero does.
+                    if let (Alu::And | Alu::Or | Alu::Xor, Flags::SignOf(size, result)) = (alu, self.flags) {
+                        self.flags = Flags::Comparison(size, result, Compared::Number(0));
+                    }
                 }
+            }
+            Step::Shift {
+                shift: shift @ (Shift::Right | Shift::RightSigned),
+                size,
+                to,
+                value,
+                count: Some(count @ 1..),
+            } => {
+                self.shift(shift, size, self.reg(to), self.reg(value), Some(count));
+                self.note_result(size, to, is_final, None);
             }
             Step::Compare { size, left, right } | Step::TestBelow { size, left, right } if self.changes_flags(step) => {
                 self.compare(size, self.loc(left), self.loc(right));

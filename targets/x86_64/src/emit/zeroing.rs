@@ -6,7 +6,7 @@ use heddle_plugin::{Function, Result};
 
 use super::{Allocated, Emitter};
 use crate::abi::{ARGUMENTS, Returned, results};
-use crate::encode::{Loc, op};
+use crate::encode::{Loc, Size, op};
 use crate::features::{Feature, Features};
 use crate::frame::{Shape, unsupported};
 use crate::isa::Step;
@@ -53,7 +53,12 @@ impl Cleared {
             && !only_arguments
             && (!only_used || input.program.steps.iter().any(is_x87));
         let x87_results = results(function.signature().result().ty).filter(|it| it.1 == Returned::X87).count();
-        Ok(Self { registers, x87, x87_results, upper_halves: takes_all_vectors && features.has(Feature::Avx) })
+        Ok(Self {
+            registers,
+            x87,
+            x87_results,
+            upper_halves: takes_all_vectors && features.has(Feature::Avx) && shape.pointers.vector_size != Size::Ymm,
+        })
     }
 
     /// About how many instructions it takes.

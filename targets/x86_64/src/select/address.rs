@@ -8,7 +8,8 @@ use heddle_machine::select::{MAX_SYMBOL_OFFSET, small_offset};
 use heddle_plugin::{Flags, Opcode, Type, Use, Value};
 
 use super::Selector;
-use crate::encode::{Alu, Size};
+use super::build::size_of;
+use crate::encode::{Alu, Shift, Size};
 use crate::isa::{Address, Arg, Base, Step};
 
 /// How many pointer additions one address may absorb.
@@ -71,10 +72,34 @@ impl Selector<'_, '_> {
             (index, scale) = (function.operand(index, 0), scale << count);
         }
         address.shift = scale.trailing_zeros().min(3) as u8;
+        if scale > 8
+            && let Some(field) = self.scaled_field(index, scale >> address.shift)
+        {
+            return address.index = Some(field);
+        }
         address.index = Some(match scale as i64 >> address.shift {
             1 => self.vreg(index),
             factor => self.beforehand(Type::I64, |this, scaled| this.multiply_by(scaled, index, Size::Qword, factor)),
         });
+    }
+
+    /// `(x >> n & mask) * factor` as a shorter shift and a shifted mask, if that saves the multiplication.
+    fn scaled_field(&mut self, mut field: Value, factor: u64) -> Option<VReg> {
+        let function = self.function;
+        if self.is_sole(field, Opcode::ZExt) {
+            field = function.operand(field, 0);
+        }
+        let [shifted, mask] = self.is_sole(field, Opcode::And).then(|| function.operand_array(field))?;
+        let [word, count] = self.is_sole(shifted, Opcode::LShr).then(|| function.operand_array(shifted))?;
+        let (ty, mask, count) = (function.ty(word), function.const_bits(mask)?, function.const_bits(count)?);
+        let count = count.checked_sub(factor.trailing_zeros().into()).filter(|_| count < ty.bits().into())? as u8;
+        let mask =
+            i32::try_from(mask.checked_mul(factor)?).ok().filter(|_| factor.is_power_of_two() && ty.bits() >= 32)?;
+        Some(self.beforehand(Type::I64, |this, result| {
+            let (value, to) = (this.read_tied(word), this.write(result));
+            this.step(Step::Shift { shift: Shift::Right, size: size_of(ty), to, value, count: Some(count) });
+            this.update(Alu::And, Size::Dword, to, Arg::Imm(mask));
+        }))
     }
 
     /// `(x, c)` if `value` is `x + c` and has no other user.

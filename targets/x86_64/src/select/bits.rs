@@ -14,15 +14,25 @@ impl Selector<'_, '_> {
     pub(super) fn select_bits(&mut self, value: Value, inst: Inst) -> bool {
         let is_bitwise = matches!(inst.opcode, Opcode::And | Opcode::Or | Opcode::Xor);
         (inst.ty == Type::I32 || inst.ty == Type::I64)
-            && if is_bitwise { self.select_masking(value, inst) } else { self.features.is_extended() && self.select_count_or_shift(value, inst) }
+            && if is_bitwise {
+                self.select_masking(value, inst)
+            } else {
+                self.features.is_extended() && self.select_count_or_shift(value, inst)
+            }
     }
 
     fn select_count_or_shift(&mut self, value: Value, inst: Inst) -> bool {
         let (function, size, has_bmi2) = (self.function, size_of(inst.ty), self.has(Feature::Bmi2));
         match (inst.opcode, function.operands(value)) {
-            (Opcode::Ctpop, &[word]) if self.has(Feature::Popcnt) => self.unary_bits(op!("popcnt rV,rV/mV", size), value, word),
-            (Opcode::Ctlz, &[word]) if self.has(Feature::Lzcnt) => self.unary_bits(op!("lzcnt rV,rV/mV", size), value, word),
-            (Opcode::Cttz, &[word]) if self.has(Feature::Bmi) => self.unary_bits(op!("tzcnt rV,rV/mV", size), value, word),
+            (Opcode::Ctpop, &[word]) if self.has(Feature::Popcnt) => {
+                self.unary_bits(op!("popcnt rV,rV/mV", size), value, word)
+            }
+            (Opcode::Ctlz, &[word]) if self.has(Feature::Lzcnt) => {
+                self.unary_bits(op!("lzcnt rV,rV/mV", size), value, word)
+            }
+            (Opcode::Cttz, &[word]) if self.has(Feature::Bmi) => {
+                self.unary_bits(op!("tzcnt rV,rV/mV", size), value, word)
+            }
             (Opcode::ByteSwap, &[word]) if self.has(Feature::Movbe) && self.foldable_load(word).is_some() => {
                 self.unary_bits(op!("movbe rV,mV", size), value, word);
             }
@@ -32,11 +42,14 @@ impl Selector<'_, '_> {
                     Opcode::LShr => op!("shrx rV,rV/mV,~rV", size),
                     _ => op!("sarx rV,rV/mV,~rV", size),
                 };
-                let count = self.read(self.modulo_width(count, size));
+                let count = self.modulo_width(count, size);
+                let count = self.read(count);
                 self.controlled(op, value, word, count);
             }
             (Opcode::FunnelShl | Opcode::FunnelShr, &[high, low, count])
-                if has_bmi2 && high == low && let Some(count) = function.const_bits(count) =>
+                if has_bmi2
+                    && high == low
+                    && let Some(count) = function.const_bits(count) =>
             {
                 let to_the_right = if inst.opcode == Opcode::FunnelShl { count.wrapping_neg() } else { count };
                 let count = Arg::Imm((to_the_right % u64::from(size.bits())) as i32);
@@ -51,7 +64,9 @@ impl Selector<'_, '_> {
         let [left, right] = self.function.operand_array(value);
         match self.function.const_bits(right) {
             Some(mask) => self.immediate(right).is_none() && self.select_wide_mask(value, inst.opcode, left, mask),
-            None => self.select_derived_mask(value, inst, left, right) || self.select_derived_mask(value, inst, right, left),
+            None => {
+                self.select_derived_mask(value, inst, left, right) || self.select_derived_mask(value, inst, right, left)
+            }
         }
     }
 
@@ -115,7 +130,8 @@ impl Selector<'_, '_> {
         };
         match (inst.opcode, maker) {
             _ if let Some((op, position)) = single_bit => {
-                let position = self.read(self.modulo_width(position, size));
+                let position = self.modulo_width(position, size);
+                let position = self.read(position);
                 self.change_bit(op, size, value, word, position);
             }
             _ if let Some(count) = low_bits.filter(|_| self.has(Feature::Bmi2)) => {
@@ -127,7 +143,8 @@ impl Selector<'_, '_> {
                 self.encode(op!("andn rV,~rV,rV/mV", size), [to, inverted, word]);
             }
             (O::And | O::Xor, O::Add) if has_bmi && first == word && is(second, -1) => {
-                let op = if inst.opcode == O::And { op!("blsr ~rV,rV/mV", size) } else { op!("blsmsk ~rV,rV/mV", size) };
+                let op =
+                    if inst.opcode == O::And { op!("blsr ~rV,rV/mV", size) } else { op!("blsmsk ~rV,rV/mV", size) };
                 self.unary_bits(op, value, word);
             }
             (O::And, O::Sub) if has_bmi && is(first, 0) && second == word => {

@@ -48,6 +48,7 @@ impl Selector<'_, '_> {
                 }
             }
             _ if inst.ty == Type::I1 && !is_bitwise || size == Size::Xmm => self.refuse_operation(inst),
+            _ if self.select_bits(value, inst) => {}
             Opcode::Add | Opcode::Sub if self.select_with_carry(value, inst) => {}
             Opcode::Add => self.select_add(value, size),
             Opcode::Or if inst.flags.contains(Flags::DISJOINT) && size >= Size::Dword => self.select_add(value, size),
@@ -236,20 +237,30 @@ impl Selector<'_, '_> {
         }
         // A constant is the cheaper one to lose.
         let [left, right] = if self.function.is_constant(right) { [right, left] } else { [left, right] };
+        // The low half of the same product comes for nothing.
+        let low = self.function.previous(value).filter(|&low| {
+            self.function.opcode(low) == Opcode::Mul
+                && self.function.operands(low) == self.function.operands(value)
+                && self.is_demanded(low)
+                // Its store to the frame would come before this instruction.
+                && !self.known[low.index()].is_demoted
+        });
+        if let Some(low) = low {
+            self.known[low.index()].is_absorbed = true;
+        }
         let right = self.source(right);
+        if !is_signed && self.has(Feature::Bmi2) {
+            self.read_at(left, RDX);
+            let high = self.write(value);
+            // If both go to one register, it gets the high half.
+            let low = low.map_or(high, |low| self.write(low));
+            return self.encode(op!("mulx r64,~r64,r64/m64"), [high, low, right]);
+        }
         self.read_at(left, RAX);
         self.write_at(value, RDX);
         self.pending.clobbers.insert(RAX);
-        // The low half of the same product comes for nothing.
-        if let Some(low) = self.function.previous(value)
-            && self.function.opcode(low) == Opcode::Mul
-            && self.function.operands(low) == self.function.operands(value)
-            && self.is_demanded(low)
-            // Its store to the frame would come before this instruction.
-            && !self.known[low.index()].is_demoted
-        {
+        if let Some(low) = low {
             self.write_at(low, RAX);
-            self.known[low.index()].is_absorbed = true;
         }
         self.encode(if is_signed { op!("imul r64/m64") } else { op!("mul r64/m64") }, [right]);
     }

@@ -3,12 +3,14 @@
 mod address;
 mod assembly;
 mod atomic;
+mod bits;
 mod build;
 mod call;
 mod canary;
 mod carry;
 mod compare;
 mod control;
+mod copies;
 mod extended;
 mod extension;
 mod float;
@@ -69,7 +71,6 @@ pub fn select<'a>(
     let (function, mut incoming) = (selection.function, Arguments::new(selection.function.signature().convention()));
     selection.passed =
         function.scratch().alloc_slice_fill_iter(function.signature().params().map(|param| incoming.place(param)));
-    // A copy alone is not worth the `vzeroupper`s.
     let widest_vector = if has_ymm { Size::Ymm } else { Size::Xmm };
     let widest_move = if features.allows_implicit_vectors() { widest_vector } else { Size::Qword };
     let mut selector = Selector {
@@ -161,7 +162,7 @@ impl<'a, 's> Select<'a, 's> for Selector<'a, 's> {
 
 impl Selector<'_, '_> {
     fn select_operation(&mut self, value: Value, inst: Inst) {
-        if self.features.is_extended() && self.select_form(value, inst) {
+        if self.features.is_extended() && !inst.ty.is_int() && self.select_form(value, inst) {
             return;
         }
         let operand = self.function.operands(value).first().map_or(inst.ty, |&first| self.function.ty(first));

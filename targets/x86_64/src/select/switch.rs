@@ -14,8 +14,11 @@ use crate::isa::{Address, Arg, Base, Step, X86};
 pub struct Registers {
     size: Size,
     selector: Arg,
-    /// Two temporaries, unless the switch needs none.
+    /// Whether the selector's register is zero above `size`, so that it can be the index itself.
+    is_extended: bool,
     index: Arg,
+    /// Two temporaries, unless the switch needs none.
+    work: Arg,
     spare: Arg,
 }
 
@@ -23,10 +26,11 @@ impl SwitchSteps<X86> for Selector<'_, '_> {
     type Registers = Registers;
 
     fn start_switch(&mut self, selector: Value, is_plain: bool) -> Registers {
-        let [index, spare] = [(); 2].map(|()| if is_plain { Arg::NONE } else { self.temporary(Class::Int) });
+        let [work, spare] = [(); 2].map(|()| if is_plain { Arg::NONE } else { self.temporary(Class::Int) });
         let size = size_of(self.function.ty(selector)).full();
+        let is_extended = self.function.ty(selector).bits() < 32 || self.is_zero_extended(selector);
         let selector = self.extended(selector, size, false);
-        Registers { size, selector: self.read(selector), index, spare }
+        Registers { size, selector: self.read(selector), is_extended, index: work, work, spare }
     }
 
     fn test_at_least(&mut self, registers: Registers, number: i64) -> Cond {
@@ -39,24 +43,28 @@ impl SwitchSteps<X86> for Selector<'_, '_> {
             self.compare_selector(registers, low);
             return Cond::EQUAL;
         }
-        self.rebase(registers, low);
+        let registers = self.rebase(registers, low);
         self.step(Step::Compare { size: registers.size, left: registers.index, right: Arg::Imm((high - low) as i32) });
         Cond::BELOW_EQUAL
     }
 
     /// The upper half of the index is left clear.
-    fn rebase(&mut self, registers: Registers, low: i64) {
-        let Registers { size, selector, index, .. } = registers;
-        if low == 0 {
-            return self.copy(size, index, selector);
-        }
+    fn rebase(&mut self, registers: Registers, low: i64) -> Registers {
+        let Registers { size, selector, work, .. } = registers;
         let addend = if size == Size::Dword { i64::from((low as i32).wrapping_neg()) } else { low.wrapping_neg() };
-        if let Ok(addend) = i32::try_from(addend) {
-            let sum = self.indexed(selector, None, addend);
-            return self.lea(size, index, sum);
+        match i32::try_from(addend) {
+            Ok(0) if registers.is_extended => return Registers { index: selector, ..registers },
+            Ok(0) => self.copy(size, work, selector),
+            Ok(addend) => {
+                let sum = self.indexed(selector, None, addend);
+                self.lea(size, work, sum);
+            }
+            Err(_) => {
+                self.step(Step::LoadNumber { to: work, number: addend as u64 });
+                self.update(Alu::Add, size, work, selector);
+            }
         }
-        self.step(Step::LoadNumber { to: index, number: addend as u64 });
-        self.update(Alu::Add, size, index, selector);
+        Registers { index: work, ..registers }
     }
 
     fn test_index_above(&mut self, Registers { size, index, .. }: Registers, limit: i32) -> Cond {
@@ -70,17 +78,17 @@ impl SwitchSteps<X86> for Selector<'_, '_> {
         Cond::BELOW
     }
 
-    fn jump_by_table(&mut self, Registers { index, spare, .. }: Registers, table: u32) {
+    fn jump_by_table(&mut self, Registers { index, work, spare, .. }: Registers, table: u32) {
         let table = self.memory_from(Address::new(Base::Pool, table as i32));
         let entry = self.indexed(spare, Some((index, 2)), 0);
         self.lea(Size::Qword, spare, table);
-        self.encode(op!("movsxd r64,r32/m32"), [index, entry]);
-        self.update(Alu::Add, Size::Qword, index, spare);
+        self.encode(op!("movsxd r64,r32/m32"), [work, entry]);
+        self.update(Alu::Add, Size::Qword, work, spare);
         if self.options.tracks_branches {
             // The table is read-only, so its targets need no marks.
             self.prefix(Prefix::NoTrack);
         }
-        self.encode(op!("jmp r64/m64"), [index]);
+        self.encode(op!("jmp r64/m64"), [work]);
     }
 }
 

@@ -11,6 +11,8 @@ __m256d forward(__m256d (*callee)(__m256d), __m256d value);
 WINDOWS double windows(int a, double b, long c, float d, long e, double f, double (*callee)(double));
 NONE long count(long left, long sum, double step, long a, long b, long c, long d, long e, long (*callee)(long));
 __attribute__((no_caller_saved_registers, target("no-avx"))) void quietly(long (*callee)(long));
+__attribute__((preserve_most)) long rarely(long (*callee)(long), long value);
+__attribute__((preserve_all)) void unseen(long (*callee)(long));
 
 #ifdef CALLER
 static double halve(double value) {
@@ -22,6 +24,13 @@ static long negate(long value) {
     return -value;
 }
 
+static long wreck(long value) {
+    __asm__ volatile("vzeroall; xor %%edx, %%edx; xor %%r8d, %%r8d; xor %%r9d, %%r9d; xor %%r10d, %%r10d" ::: "rdx", "r8", "r9", "r10",
+                     "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12",
+                     "xmm13", "xmm14", "xmm15");
+    return negate(value);
+}
+
 // Each value lives across the call, in a register if the convention allows.
 static int conventions(void) {
     volatile long number = 7;
@@ -30,6 +39,12 @@ static int conventions(void) {
     double x = fraction;
     if (windows(1, 2, 3, 4, 5, 6, halve) != 20 || count(3000000, 0, 2, 1, 2, 3, 4, 5, negate) != -6000015) return 1;
     quietly(negate);
+    __m256d wide = {fraction, 2, 3, fraction};
+    long h = number + 1, i = number + 2, j = number + 3, k = number + 4;
+    __asm__ volatile("" : "+x"(wide), "+r"(h), "+r"(i), "+r"(j), "+r"(k));
+    unseen(wreck);
+    __asm__ volatile("" : "+x"(wide));
+    if (wide[3] != 1.5 || rarely(wreck, 4) != -3 || h + i + j + k != 38) return 1;
     return a + b + c + d + e + f + g != 196 || x != 1.5;
 }
 
@@ -53,6 +68,8 @@ NONE long count(long left, long sum, double step, long a, long b, long c, long d
     __attribute__((musttail)) return count(left - 1, sum + (long)step, step, b, c, d, e, a, callee);
 }
 __attribute__((no_caller_saved_registers, target("no-avx"))) void quietly(long (*callee)(long)) { callee(1); }
+__attribute__((preserve_most)) long rarely(long (*callee)(long), long value) { return callee(value) + 1; }
+__attribute__((preserve_all)) void unseen(long (*callee)(long)) { callee(1); }
 __m256d many(MANY) { return a * (double)n + b + c[1] + d + e + f + g + h + i * 2 + j * 6; }
 __m256d relay(__m256d (*callee)(__m256d), __m256d kept) { return callee(kept) + kept; }
 __attribute__((zero_call_used_regs("all"))) __m256d forward(__m256d (*callee)(__m256d), __m256d value) {

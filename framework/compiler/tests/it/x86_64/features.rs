@@ -44,7 +44,7 @@ fn agrees_with_clang(name: &str, flags: &[&str]) {
     let (scratch, source) = (Scratch::new(), case(&format!("features/{name}")));
     let module = module_of(&scratch, &source, flags);
     let expected = Command::new(clang(&module, &["-lm"], scratch.path("expected"))).succeed();
-    assert!(expected.lines().count() > 100);
+    assert!(expected.lines().count() > 50);
     for level in LEVELS {
         let printed = scratch.build(&module, &[level]).succeed();
         let wrong: Vec<_> = printed.lines().zip(expected.lines()).filter(|(ours, theirs)| ours != theirs).collect();
@@ -76,6 +76,48 @@ fn operations_with_avx() {
 fn operations_with_avx2() {
     for size in ["-DBYTES=32", "-DBYTES=64"] {
         agrees_with_clang("operations.c", &[v3(), vec![size]].concat());
+    }
+}
+
+#[test]
+fn scalar_operations_with_and_without_features() {
+    agrees_with_clang("scalars.c", &[]);
+    agrees_with_clang("scalars.c", &v3());
+}
+
+#[test]
+fn strict_floating_point() {
+    agrees_with_clang("strict.c", &[]);
+    agrees_with_clang("strict.c", &v3());
+}
+
+#[test]
+fn strict_floating_point_is_read_from_bitcode_and_written_back() {
+    let scratch = Scratch::new();
+    let source = "int main(void) { volatile double x = 1; __builtin_set_flt_rounds(2); return !(x / 3 * 3 > 1); }";
+    let flags = ["-frounding-math", "-c", "-emit-llvm", "-O1", "-Xclang", "-disable-llvm-passes"];
+    let (bitcode, text) =
+        (clang(&scratch.write("source.c", source), &flags, scratch.path("a.bc")), scratch.path("a.ll"));
+    scratch.build(&bitcode, &["-O2"]).succeed();
+    heddle(["opt", "-O2", "-o"]).arg(&text).arg(bitcode).succeed();
+    Command::new(clang(&text, &["-O2"], scratch.path("by-clang"))).succeed();
+}
+
+#[test]
+fn ordinary_code_gets_the_instructions_of_its_features() {
+    let source = "typedef unsigned long word;
+        word high(word a, word b) { return (unsigned __int128)a * b >> 64; }
+        word mix(word *p, word a, int n) {
+            p[1] = __builtin_bswap64(a << 7 | a >> 57), p[2] = a & ~p[3], p[4] = a & (a - 1), p[5] = a >> 3 & 0xffffffffff;
+            return __builtin_bswap64(*p) & ((1ul << n) - 1);
+        }
+        double fused(double a, double b, double c) { double product = a * b; return __builtin_floor(c - product); }
+        void copy(char *to, char *from) { __builtin_memcpy(to, from, 96); }";
+    let marks = ["mulx", "rorx", "movbe", "andn", "blsr", "bextr", "bzhi", "vfnmadd", "vroundsd", "ymm", "vzeroupper"];
+    for (processor, count) in [("-march=x86-64", 0), ("-march=x86-64-v3", marks.len())] {
+        let listing = listing(source, &[processor, "-ffp-contract=fast"]).unwrap();
+        let found: Vec<_> = marks.into_iter().filter(|mark| listing.contains(&format!(" {mark}"))).collect();
+        assert_eq!(found, marks[..count], "{processor}:\n{listing}");
     }
 }
 

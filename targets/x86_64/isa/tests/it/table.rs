@@ -1,6 +1,7 @@
 //! Each row is encoded with several sets of operands, and must decode as the same instruction.
 
 use heddle_x86_isa::Encoding;
+use heddle_x86_isa::disassembler::disassemble;
 use heddle_x86_isa::table::{Op, Operand, ROWS, Row, Slot, row};
 use heddle_x86_isa::{Address, Class, Feature, Fields, Register, Rm};
 use iced_x86::{
@@ -216,4 +217,24 @@ fn every_sse_row_knows_its_vex_form() {
     assert_eq!(Op::named("movups x/m128,x").long(), Op::named("vmovups y/m256,y"));
     assert_eq!(Op::named("movss x,x/").vex(), Op::named("vmovss x,~x,x/"));
     assert_eq!(Op::named("addss x,x/m32").long(), Op::NONE);
+}
+
+#[test]
+fn the_disassembler_writes_what_the_assembler_takes_back() {
+    let (mut faults, mut count) = (Vec::new(), 0);
+    for row in ROWS.iter().filter(|row| !row.operands().iter().any(|it| matches!(it, Operand::Relative(_)))) {
+        for (bytes, _) in [sample(row, false, false), sample(row, true, true)] {
+            // Like an absolute address or a second immediate, a pseudo-prefix is only for GNU as.
+            let Some(line) = disassemble(&bytes, None, false).filter(|line| !line.text.starts_with('{')) else {
+                continue;
+            };
+            let again = fragment(&line.text).map(|again| text_of(&decode(&again.sections[0].bytes)));
+            let wanted = text_of(&decode(&bytes));
+            if line.len != bytes.len() || again.as_ref().ok() != Some(&wanted) {
+                faults.push(format!("`{}` is not `{wanted}`", line.text));
+            }
+            count += 1;
+        }
+    }
+    assert!(count > 4000 && faults.is_empty(), "{count} instructions:\n{}", faults.join("\n"));
 }
