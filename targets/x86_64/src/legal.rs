@@ -12,7 +12,12 @@ use crate::{abi, select};
 
 pub fn pass() -> Pass {
     let run = |function: &mut Function<'_>| match Features::of(function) {
-        features if features.is_extended() => legalize(function, &Extended(features)),
+        features if features.is_extended() => {
+            if features.has(Feature::Fma) && function.opt_level() > 0 {
+                crate::contract::contract(function);
+            }
+            legalize(function, &Extended(features))
+        }
         _ => legalize(function, &Baseline),
     };
     Pass::new("legalize", run)

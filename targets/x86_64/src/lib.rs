@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 mod abi;
+mod contract;
 mod description;
 mod emit;
 mod encode;

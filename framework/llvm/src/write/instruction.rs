@@ -57,8 +57,7 @@ impl Writer<'_> {
                     put!(out, " {}", syntax::param_types(signature));
                 }
                 put!(out, " {}(", names.values[operands[0]]);
-                let takes_words =
-                    function.direct_callee(value).is_some_and(|it| is_constrained(function.symbol_name(it)));
+                let takes_words = function.direct_callee(value).is_some_and(|it| is_constrained(&self.module[it].name));
                 for (index, (param, &argument)) in signature.params().zip(&operands[1..]).enumerate() {
                     if takes_words
                         && index > 0
