@@ -6,7 +6,8 @@ use std::ptr::null_mut;
 use heddle::build::{Access, FunctionBuilder, IntPredicate, ModuleBuilder, Opcode, Signature, Type};
 use heddle::{Compiler, Imports, Options};
 
-use crate::support::own_process;
+use crate::selection::disassemble;
+use crate::support::{Scratch, own_process};
 
 const VARIABLES: usize = 4;
 
@@ -158,4 +159,27 @@ fn a_huge_frame_stops_at_the_guard_page() {
         assert_eq!(libc::pthread_create(&mut thread, &attributes, jit.function("deep").unwrap(), null_mut()), 0);
         libc::pthread_join(thread, null_mut());
     }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn built_code_uses_this_processor_unless_it_names_another() {
+    let mut module = ModuleBuilder::new("counts");
+    let plain = Signature::new(Type::I64, &[Type::I64]);
+    let mut portable = plain.parts();
+    portable.named.push(("target-cpu", Some("x86-64")));
+    for (name, signature) in [("here", plain), ("anywhere", portable.intern())] {
+        let symbol = module.declare(name, signature).unwrap();
+        let count_bits = |function: &mut FunctionBuilder| {
+            let argument = function.arguments()[0];
+            let count = function.emit().unary(Opcode::Ctpop, argument);
+            function.ret(Some(count));
+        };
+        module.define(symbol, count_bits).unwrap();
+    }
+    let scratch = Scratch::new();
+    std::fs::write(scratch.path("counts.o"), Compiler::default().compile(module.finish(), "x86_64").unwrap()).unwrap();
+    let listings = disassemble(&scratch.path("counts.o"));
+    let uses: Vec<_> = listings.iter().map(|(name, listing)| (&**name, listing.contains("popcnt"))).collect();
+    assert_eq!(uses, [("here", is_x86_feature_detected!("popcnt")), ("anywhere", false)]);
 }

@@ -152,6 +152,9 @@ impl Writer<'_> {
 
     fn sections(mut self, machine: &Machine, out: &mut String) -> Result<(), Error> {
         let mut namesakes = FxHashMap::default();
+        for other in self.layout.sections.iter().filter_map(|section| section.goes_with) {
+            self.label(other, 0);
+        }
         for (index, section) in self.layout.sections.iter().enumerate() {
             let earlier = *namesakes.entry((&section.name, section.group)).and_modify(|count| *count += 1).or_insert(0);
             let _ = writeln!(out, "\n\t.section\t{}", self.declaration(section, machine, earlier)?);
@@ -198,6 +201,7 @@ impl Writer<'_> {
             (has(elf::SHF_MERGE), 'M'),
             (has(elf::SHF_STRINGS), 'S'),
             (has(elf::SHF_TLS), 'T'),
+            (section.goes_with.is_some(), 'o'),
             (section.group.is_some(), 'G'),
             (section.retained, 'R'),
         ];
@@ -214,6 +218,9 @@ impl Writer<'_> {
         let mut text = format!("{},\"{letters}\",@{kind}", names::spell(&section.name)?);
         if has(elf::SHF_MERGE) {
             text += ",1";
+        }
+        if let Some(other) = section.goes_with {
+            let _ = write!(text, ",{}", label_name(other, 0));
         }
         if let Some(signature) = section.group {
             let _ = write!(text, ",{},comdat", self.names[signature.index()]);

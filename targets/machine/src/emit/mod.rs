@@ -42,7 +42,7 @@ pub trait Encoder<'a, I: Isa> {
     fn finish(&mut self, result: &mut MachineCode) -> Result;
 
     /// The steps that follow name these operands.
-    fn start_instruction(&mut self, operands: &'a [Operand]);
+    fn start_instruction(&mut self, index: usize, operands: &'a [Operand]);
     /// Any step but one of control. `is_final` says that it is the last of its instruction.
     fn step(&mut self, step: &I::Step, is_final: bool);
     fn moves(&mut self, moves: &[Move]);

@@ -194,7 +194,7 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
             self.records.lines.push((self.encoder.buffer().mark(), sequence.location));
         }
         self.encoder.moves(allocation.moves_before(index));
-        self.encoder.start_instruction(code.operands_of(inst));
+        self.encoder.start_instruction(index, code.operands_of(inst));
         self.records.locals.clear();
         let steps = &program.steps[sequence.steps.range()];
         for (position, step) in steps.iter().enumerate() {

@@ -6,6 +6,7 @@ mod frame;
 mod hooks;
 mod operands;
 mod steps;
+mod upper_halves;
 mod zeroing;
 
 use heddle_machine::buffer::Label;
@@ -40,6 +41,10 @@ pub struct Emitter<'a> {
     shape: Shape,
     cleared: Option<Cleared>,
     hooks: Option<Box<Hooks>>,
+    /// See [`upper_halves`]. Empty in a function without 256-bit values.
+    dirty: Vec<bool>,
+    /// The current instruction, and its operands.
+    index: usize,
     operands: &'a [Operand],
     flags: Flags,
     is_framed: bool,
@@ -56,6 +61,8 @@ impl<'a> Emitter<'a> {
     ) -> Result<Self> {
         let cleared = plan.options.zeroing.map(|zeroing| Cleared::new(function, zeroing, plan.input, &shape));
         Ok(Self {
+            dirty: if assembler.has_ymm { upper_halves::find_dirty(plan.input) } else { Vec::new() },
+            index: 0,
             assembler,
             input: plan.input,
             labels: plan.labels,
@@ -78,7 +85,7 @@ impl<'a> Emitter<'a> {
 
     #[inline]
     fn leave_avx(&mut self) {
-        if self.assembler.has_ymm && !self.passes_ymm() {
+        if self.dirty.get(self.index) == Some(&true) && !self.passes_ymm() {
             self.assembler.leave_avx();
         }
     }
@@ -119,8 +126,8 @@ impl<'a> Encoder<'a, X86> for Emitter<'a> {
     }
 
     #[inline]
-    fn start_instruction(&mut self, operands: &'a [Operand]) {
-        self.operands = operands;
+    fn start_instruction(&mut self, index: usize, operands: &'a [Operand]) {
+        (self.index, self.operands) = (index, operands);
     }
 
     #[inline]

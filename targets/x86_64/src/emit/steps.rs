@@ -114,7 +114,10 @@ impl Emitter<'_> {
                 self.assembler.op(op!("ud1 r32,r32/m32"), &[Loc::Reg(RAX), Loc::at(RAX, code.into())]);
             }
             Step::Assembly(index) => self.assembly(index),
-            Step::FindThreadLocal { variable, resolver } => self.find_thread_local(variable, resolver),
+            Step::FindThreadLocal { variable, resolver } => {
+                self.leave_avx();
+                self.find_thread_local(variable, resolver);
+            }
             Step::AddThreadOffset { to, variable } => {
                 let to = self.reg(to);
                 self.assembler.add_field(to, Target::Symbol(variable, RelocKind::TlsLocalExec32));

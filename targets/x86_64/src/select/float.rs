@@ -8,6 +8,7 @@ use heddle_plugin::{FloatPredicate, Inst, Math, Opcode, Type, Value};
 use super::Selector;
 use super::build::size_of;
 use crate::encode::{Alu, Cond, Op, Size, op};
+use crate::features::Feature;
 use crate::isa::{Arg, Step};
 
 /// The immediate of `cmpss` and its kin, and whether to swap the operands. Four predicates have none.
@@ -231,7 +232,13 @@ impl Selector<'_, '_> {
         }
         let Some(mask) = self.comparison_mask(condition) else { return false };
         let (mask, if_true, if_false) = (self.read_tied(mask), self.read(if_true), self.read(if_false));
-        let (to, kept) = (self.write(value), self.temporary(Class::Float));
+        let to = self.write(value);
+        if self.has(Feature::Avx) {
+            // It reads the sign of each lane, and a `double`'s mask has two.
+            self.encode_row(op!("vblendvps x,~x,x/m128,^x").row(), &[to, if_false, if_true, mask], None);
+            return true;
+        }
+        let kept = self.temporary(Class::Float);
         self.late(if_false);
         self.copy(size, kept, if_true);
         self.encode(op!("andps x,x/m128"), [kept, mask]);
