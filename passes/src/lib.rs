@@ -25,6 +25,8 @@ pub fn passes() -> Vec<heddle_plugin::Pass> {
         scalar::sccp::analysis(),
         analysis::attributes::pass(),
         scalar::assumptions::pass(),
+        scalar::arguments::pass(),
+        scalar::merge_tails::pass(),
         scalar::gcm::pass(),
         scalar::gvn::pass(),
         inline::pass(),

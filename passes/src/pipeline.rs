@@ -85,6 +85,14 @@ const PIPELINE: &[(Stage, &[Instance])] = &[
             .after(&[("sroa", "it need not search memory for what is an SSA value")]),
         run("simplify", 2).cleaning_up("inline")
             .after(&[("gvn", "it folds constant arguments, and the tests that gvn has decided")]),
+        run("inline", 2).named("inline-again").cleaning_up("inline")
+            .after(&[("simplify", "calls through slots and tables have become direct, and arguments constant")]),
+        run("sroa", 2).named("sroa-again").cleaning_up("inline-again")
+            .after(&[("inline-again", "slots that were passed to a callee no longer escape")]),
+        run("gvn", 2).named("gvn-again").cleaning_up("inline-again")
+            .after(&[("sroa-again", "it need not search memory for what is an SSA value")]),
+        run("simplify", 2).named("simplify-again").cleaning_up("inline-again")
+            .after(&[("gvn-again", "it folds constant arguments, and the tests that gvn has decided")]),
     ]),
     (Stage::Scalar, &[
         run("tail-recursion", 2),
@@ -116,6 +124,9 @@ const PIPELINE: &[(Stage, &[Instance])] = &[
         run("drop-assumptions", 2)
             .after(&[("gvn-sizes", "that is the last to use them")])
             .before(&[("sccp", "from there on, loops are judged by what they hold")]),
+        run("propagate-arguments", 2)
+            .after(&[("gvn-sizes", "its small changes are not worth those clean-ups")])
+            .before(&[("sccp", "that folds what the constants decide")]),
         run("sccp", 2)
             .after(&[("gvn-sizes", "the settled sizes, and what they decide, are constants to propagate")]),
         run("rotate", 2)
@@ -152,6 +163,9 @@ const PIPELINE: &[(Stage, &[Instance])] = &[
                      ("unroll-partly", "the copies' addresses can share a base")]),
         run("simplify-late", 1)
             .after(&[("reduce-strength", "it removes unused address arithmetic, and its tables would hide loops' values")]),
+        run("merge-tails", 2)
+            .after(&[("simplify-late", "threading jumps would copy the tails again")])
+            .before(&[("tail-calls", "a call that is shared may still be a jump")]),
         run("tail-calls", 1)
             .after(&[("simplify-late", "that would merge the returns again")]),
         run("slp", 2)

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use heddle_ir::host::Usage;
 use heddle_ir::lasting::SymbolItem;
 use heddle_ir::{Archive, Compiled, Diagnostic, Initializer};
 use heddle_llvm::FunctionText;
-use heddle_plugin::{Attributes, Symbol};
+use heddle_plugin::{Attributes, Findings, Symbol};
 
 use crate::counters::Counters;
 
@@ -61,8 +62,9 @@ pub struct FunctionResult {
     /// Kept only for the cache.
     pub counters: Counters,
 
-    /// These two are for its [`Summary`].
+    /// These three are for its [`Summary`].
     pub inferred: Attributes,
+    pub findings: Option<Box<Findings>>,
     pub visible: Vec<Symbol>,
 
     /// These two are what else it depends on: the symbols that passes came by other than through the function's own
@@ -87,7 +89,10 @@ pub struct Summary {
     pub inferred: Attributes,
     /// What the phase has set of its lasting components, in order.
     pub items: Vec<SymbolItem>,
-    /// The functions that `body` names and whose summaries it could see.
+    pub findings: Option<Box<Findings>>,
+    /// Empty until the late phase.
+    pub usage: Usage,
+    /// The functions that `body` names, itself or through a table, and whose summaries it could see.
     pub visible: Vec<Symbol>,
     /// Of all this and all that it leads to, if there is a cache.
     pub digest: u128,

@@ -195,7 +195,8 @@ impl Compiler {
         unit.module_mut().lasting.clone_from(&self.drivers[driver].pipeline.after.lasting);
         let symbols = self.drivers[driver].run(&mut unit, &mut self.statistics);
         self.diagnostics = std::mem::take(&mut unit.diagnostics);
-        self.messages = self.diagnostics.iter().map(|diagnostic| diagnostic.render(&name, text)).collect();
+        let mut renderer = heddle_ir::Renderer::new(&name, text);
+        self.messages = self.diagnostics.iter().map(|diagnostic| renderer.render(diagnostic)).collect();
 
         let (output_start, _zone) = (Instant::now(), trace::zone("output", ""));
         let output = finish(&mut self.drivers[driver], &unit, &symbols.map_err(fail)?);

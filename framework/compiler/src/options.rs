@@ -6,8 +6,10 @@ use std::path::PathBuf;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// The optimisation level, 0 to 2. The default is 2.
+    /// The optimisation level, 0 to 3. The default is 2.
     pub level: u32,
+    /// 1 compiles every function as if it were `optsize`, which is `-Os`, and 2 as if it were `minsize`, which is `-Oz`.
+    pub size_level: u32,
     /// Exactly these passes in place of the default pipeline, on `optnone` functions too.
     pub passes: Option<Vec<String>>,
     /// Passes to leave out.
@@ -58,6 +60,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             level: 2,
+            size_level: 0,
             passes: None,
             disabled: Vec::new(),
             settings: Vec::new(),
@@ -86,7 +89,8 @@ impl Default for Options {
 impl Options {
     pub(crate) fn link(&self) -> heddle_link::Options {
         let Self { function_sections, data_sections, debugger, perf_map, .. } = *self;
-        heddle_link::Options { function_sections, data_sections, debugger, perf_map, ..self.object }
+        let merges_identical = self.level > 1 && self.passes.is_none();
+        heddle_link::Options { merges_identical, function_sections, data_sections, debugger, perf_map, ..self.object }
     }
 
     /// Whether the user is watching passes run, so that they must run one at a time and in a fixed order.

@@ -9,6 +9,19 @@ use heddle_plugin::{Linkage, Symbol, SymbolFlags};
 use crate::artifact::{Artifact, FunctionResult, Snapshot};
 use crate::source::{BodySource, History};
 
+/// How the module names a symbol.
+#[derive(Clone, Copy)]
+pub struct Mentions {
+    /// It stops at 4, so that one more call seldom outdates a cache.
+    pub count: u32,
+    /// The symbol whose definition holds the only one, or `NONE`.
+    pub sole_user: Symbol,
+}
+
+impl Mentions {
+    pub const NONE: Self = Self { count: 0, sole_user: Symbol::NONE };
+}
+
 pub struct Unit<'t> {
     /// The workers share it during a phase, and it changes only in between.
     pub module: Arc<Module>,
@@ -123,15 +136,19 @@ impl<'t> Unit<'t> {
         symbols.iter().copied().filter(is_unfinished).collect()
     }
 
-    /// By symbol, how often the module names it. The count stops early, so that one more call seldom outdates a cache.
-    pub fn mentions(&self) -> Vec<u32> {
-        let mut mentions = vec![0; self.order.len()];
-        let named = self.module.symbols().flat_map(|(_, data)| data.mentions());
-        named.chain(self.initializers()).for_each(|symbol| mentions[symbol.index()] += 1);
-        mentions.into_iter().map(|count: u32| count.min(4)).collect()
+    /// By symbol.
+    pub fn mentions(&self) -> Vec<Mentions> {
+        let mut all = vec![Mentions::NONE; self.order.len()];
+        let named = self.module.symbols().flat_map(|(user, data)| data.mentions().map(move |named| (named, user)));
+        for (named, user) in named.chain(self.initializers().map(|named| (named, Symbol::NONE))) {
+            let Mentions { count, sole_user } = &mut all[named.index()];
+            *sole_user = if *count == 0 { user } else { Symbol::NONE };
+            *count = (*count + 1).min(4);
+        }
+        all
     }
 
-    fn initializers(&self) -> impl Iterator<Item = Symbol> {
+    pub fn initializers(&self) -> impl Iterator<Item = Symbol> {
         let initializers = self.module.constructors.iter().chain(&self.module.destructors);
         initializers.flat_map(|initializer| [Some(initializer.function), initializer.associated]).flatten()
     }

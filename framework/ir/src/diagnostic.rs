@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Write};
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use heddle_plugin::{LocationId, Value};
+use rustc_hash::FxHashMap;
 
 use crate::Body;
 
@@ -59,14 +60,6 @@ impl SourcePlace {
         };
         Some(Self { directory: scope.directory.to_owned(), file: scope.file.to_owned(), line, column })
     }
-
-    /// The line's text, if the file is still there.
-    fn text(&self) -> Option<Vec<u8>> {
-        let path = Path::new(&self.directory).join(&self.file);
-        // The input chooses the path, and opening a pipe would wait for ever.
-        let file = path.is_file().then(|| File::open(&path))?.ok()?;
-        BufReader::new(file.take(LONGEST_SOURCE)).split(b'\n').nth(self.line.checked_sub(1)? as usize)?.ok()
-    }
 }
 
 impl fmt::Display for SourcePlace {
@@ -102,35 +95,76 @@ impl Diagnostic {
         Self { offset: Some(offset), ..Self::new(message) }
     }
 
-    /// `file:line:column: error: message`, and below it the line with a caret. The place is in the program's source if
-    /// that is known, with a note for the one in `text`.
+    /// See [`Renderer::render`].
     pub fn render(&self, file: &str, text: &[u8]) -> String {
-        let heading = format!("{}: {}", self.severity, self.message);
-        let offset = self.offset.filter(|&offset| offset <= text.len() && !text.is_empty());
-        let Some(source) = &self.source else {
-            return offset.map_or_else(|| format!("{file}: {heading}"), |offset| place(file, text, offset, &heading));
+        Renderer::new(file, text).render(self)
+    }
+}
+
+/// Lays out the diagnostics of one input. There may be thousands, so it finds the lines of each file only once.
+pub struct Renderer<'a> {
+    file: &'a str,
+    text: &'a [u8],
+    line_starts: Option<Vec<usize>>,
+    /// The text of each source file, with the starts of its lines. It is empty if the file cannot be read.
+    sources: FxHashMap<PathBuf, (Vec<u8>, Vec<usize>)>,
+}
+
+impl<'a> Renderer<'a> {
+    pub fn new(file: &'a str, text: &'a [u8]) -> Self {
+        Self { file, text, line_starts: None, sources: FxHashMap::default() }
+    }
+
+    /// `file:line:column: error: message`, and below it the line with a caret. The place is in the program's source if
+    /// that is known, with a note for the one in the input, except on a remark.
+    pub fn render(&mut self, diagnostic: &Diagnostic) -> String {
+        let heading = format!("{}: {}", diagnostic.severity, diagnostic.message);
+        let offset = diagnostic.offset.filter(|&offset| offset <= self.text.len() && !self.text.is_empty());
+        let Some(source) = &diagnostic.source else {
+            let Some(offset) = offset else { return format!("{}: {heading}", self.file) };
+            return self.in_input(offset, &heading);
         };
         let mut shown = format!("{source}: {heading}");
-        if let Some(line) = source.text() {
+        if let Some(line) = self.source_line(source) {
             let indent = line.len() - line.trim_ascii_start().len();
             let column = (source.column as usize).checked_sub(1).unwrap_or(indent);
             let (left, right) = line.split_at(column.min(line.len()));
             shown += &excerpt(left, right);
         }
-        if let Some(offset) = offset {
-            let _ = write!(shown, "\n{}", place(file, text, offset, "note: in the IR"));
+        if let Some(offset) = offset.filter(|_| diagnostic.severity != Severity::Remark) {
+            let _ = write!(shown, "\n{}", self.in_input(offset, "note: in the IR"));
         }
         shown
     }
+
+    fn in_input(&mut self, offset: usize, heading: &str) -> String {
+        let starts = self.line_starts.get_or_insert_with(|| line_starts(self.text));
+        let line = starts.partition_point(|&start| start <= offset);
+        let left = &self.text[starts[line - 1]..offset];
+        let left = left.strip_prefix("\u{feff}".as_bytes()).unwrap_or(left);
+        let column = 1 + String::from_utf8_lossy(left).chars().count();
+        format!("{}:{line}:{column}: {heading}{}", self.file, excerpt(left, &self.text[offset..]))
+    }
+
+    /// The line's text, if the file is still there.
+    fn source_line(&mut self, place: &SourcePlace) -> Option<&[u8]> {
+        let (text, starts) =
+            self.sources.entry(Path::new(&place.directory).join(&place.file)).or_insert_with_key(|path| {
+                let mut text = Vec::new();
+                // The input chooses the path, and opening a pipe would wait for ever.
+                if path.is_file() {
+                    let _ = File::open(path).and_then(|file| file.take(LONGEST_SOURCE).read_to_end(&mut text));
+                }
+                let starts = line_starts(&text);
+                (text, starts)
+            });
+        let rest = &text[*starts.get(place.line.checked_sub(1)? as usize)?..];
+        rest.split(|&byte| byte == b'\n').next().filter(|_| !rest.is_empty())
+    }
 }
 
-fn place(file: &str, text: &[u8], offset: usize, heading: &str) -> String {
-    let (before, after) = text.split_at(offset);
-    let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
-    let left = before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-    let left = left.strip_prefix("\u{feff}".as_bytes()).unwrap_or(left);
-    let column = 1 + String::from_utf8_lossy(left).chars().count();
-    format!("{file}:{line}:{column}: {heading}{}", excerpt(left, after))
+fn line_starts(text: &[u8]) -> Vec<usize> {
+    std::iter::once(0).chain(memchr::memchr_iter(b'\n', text).map(|end| end + 1)).collect()
 }
 
 /// A line of its own, and a caret below the start of `rest`.

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use hashbrown::HashTable;
 use heddle_plugin::lasting::Profile;
-use heddle_plugin::{Location, MachineCode, Symbol, SymbolInfo};
+use heddle_plugin::{Location, MachineCode, Symbol, SymbolFlags, SymbolInfo};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::debug::DebugInfo;
@@ -73,6 +73,13 @@ impl SymbolData {
             Definition::Data(data) => Some(data),
             _ => None,
         }
+    }
+
+    /// What it points to, if it is a small constant table, such as a vtable. A pass may fold a load from there.
+    pub fn table_entries(&self) -> impl Iterator<Item = Symbol> {
+        const MOST_ENTRIES: usize = 48;
+        let is_constant = self.info.flags.contains(SymbolFlags::CONSTANT);
+        self.data().filter(|data| is_constant && data.relocs.len() <= MOST_ENTRIES).into_iter().flat_map(Data::symbols)
     }
 
     /// Each mention of a symbol in its code, its data or its aliasee.

@@ -63,6 +63,8 @@ pub struct Options {
     pub compress_debug_sections: bool,
     /// `-S`: the object is written as text for an assembler.
     pub is_text: bool,
+    /// Identical functions, and identical constants, share their bytes if their addresses do not matter.
+    pub merges_identical: bool,
     /// Registers JIT code with gdb.
     pub debugger: bool,
     /// Lists JIT functions in `/tmp/perf-PID.map`.

@@ -558,6 +558,7 @@ enum {
     HEDDLE_PROPERTY_KEY_REASON = 30,
     HEDDLE_PROPERTY_KEY_READS_CALLEES = 31,
     HEDDLE_PROPERTY_KEY_LASTING = 40,
+    HEDDLE_PROPERTY_KEY_READS_SOLE_CALLEES = 48,
 };
 
 typedef uint64_t HeddleOptionKind;
@@ -1186,6 +1187,34 @@ typedef struct HeddleLastingRecord {
 } HeddleLastingRecord;
 static_assert(sizeof(HeddleLastingRecord) == 56, "a foreign layout");
 
+typedef struct HeddleStoredBlock {
+    uint32_t instructions;
+    uint32_t predecessors;
+    uint32_t successors;
+    uint32_t label;
+} HeddleStoredBlock;
+static_assert(sizeof(HeddleStoredBlock) == 16, "a foreign layout");
+
+typedef struct HeddleStoredBlockSlice {
+    const HeddleStoredBlock *start;
+    size_t len;
+} HeddleStoredBlockSlice;
+
+typedef struct HeddleCalleeGraph {
+    HeddleStoredBlockSlice blocks;
+    HeddleBlockSlice edges;
+    uint32_t is_named_only_here;
+} HeddleCalleeGraph;
+static_assert(sizeof(HeddleCalleeGraph) == 40, "a foreign layout");
+
+typedef struct HeddleFindings {
+    HeddleParamFlags params[12];
+    HeddleParamFlags result;
+    uint32_t has_constant;
+    uint64_t constant;
+} HeddleFindings;
+static_assert(sizeof(HeddleFindings) == 64, "a foreign layout");
+
 typedef struct HeddleHost2 {
     const void *next;
     void (*emit_fragment)(HeddleView *view, const HeddleFragment *fragment);
@@ -1205,8 +1234,13 @@ typedef struct HeddleHost2 {
     HeddleU8Slice (*lasting)(HeddleView *view, const HeddleLastingRecord *component, bool is_writing);
     void (*symbol_item)(HeddleView *view, const HeddleLastingRecord *component, HeddleSymbol symbol, uint8_t *item);
     void (*set_symbol_item)(HeddleView *view, const HeddleLastingRecord *component, HeddleSymbol symbol, const uint8_t *item);
+    void (*callee_graph)(HeddleView *view, HeddleSymbol function, HeddleCalleeGraph *graph);
+    const HeddleFindings *(*findings)(HeddleView *view, HeddleSymbol function);
+    void (*set_findings)(HeddleView *view, const HeddleFindings *findings);
+    uint64_t (*ignored)(HeddleView *view, HeddleSymbol function);
+    HeddleValue (*constant_argument)(HeddleView *view, uint32_t index);
 } HeddleHost2;
-static_assert(sizeof(HeddleHost2) == 144, "a foreign layout");
+static_assert(sizeof(HeddleHost2) == 184, "a foreign layout");
 
 typedef struct HeddleVectorOperation {
     HeddleInst inst;

@@ -23,8 +23,8 @@ use crate::lasting::{Holder, Merge, Scalar};
 pub use crate::opcode::OPCODE_EFFECTS;
 pub use crate::record::Record;
 use crate::{
-    Attributes, Block, Effects, Hook, Inst, Location, LocationId, Pointer, Signature, Symbol, SymbolInfo, TargetInfo,
-    Type, Value,
+    Attributes, Block, Effects, Findings, Hook, Inst, Location, LocationId, Pointer, Signature, Symbol, SymbolInfo,
+    TargetInfo, Type, Value,
 };
 
 /// Counts additions to the interface. A host refuses a plugin built against a later revision than its own.
@@ -129,6 +129,9 @@ pub struct Place {
     pub next: Value,
 }
 
+/// The bit of [`Host2::ignored`] for the result.
+pub const IGNORED_RESULT: u64 = 1 << 63;
+
 /// Ends a use list.
 pub const NO_USE: u32 = u32::MAX;
 
@@ -209,6 +212,8 @@ pub struct View {
 pub const TARGET_WORD: usize = 0;
 /// The word that has the bit `1 << kind` for each kind of [`Remark`](crate::Remark) that the running pass is asked for.
 pub const REMARKS_WORD: usize = 1;
+/// The word that holds the optimisation level, which may be higher than [`View::opt_level`] can say.
+pub const LEVEL_WORD: usize = 2;
 /// The word that is not 0 if some lasting component has been set in the function.
 pub const LASTING_WORD: usize = 7;
 
@@ -226,6 +231,27 @@ pub struct CalleeRecord {
     pub inferred: Attributes,
     pub recursive: u32,
     pub reserved: [usize; 4],
+}
+
+/// What the host adds to a [`CalleeRecord`] that has a body.
+#[derive(Clone, Copy, Default, StableAbi)]
+#[repr(C)]
+pub struct CalleeGraph {
+    pub blocks: Slice<StoredBlock>,
+    /// Each block's predecessors and then its successors.
+    pub edges: Slice<Block>,
+    /// Not 0 if the input names the callee once, and does so in the function in hand.
+    pub is_named_only_here: u32,
+}
+
+/// A block of a function at rest: how many of each it has, and its label.
+#[derive(Clone, Copy, Pod, Zeroable, StableAbi)]
+#[repr(C)]
+pub struct StoredBlock {
+    pub instructions: u32,
+    pub predecessors: u32,
+    pub successors: u32,
+    pub label: u32,
 }
 
 #[derive(StableAbi)]
@@ -582,6 +608,14 @@ pub struct Host2 {
     pub symbol_item: unsafe extern "C" fn(view: *mut View, component: &LastingRecord, symbol: Symbol, item: *mut u8),
     pub set_symbol_item:
         unsafe extern "C" fn(view: *mut View, component: &LastingRecord, symbol: Symbol, item: *const u8),
+
+    pub callee_graph: unsafe extern "C" fn(view: *mut View, function: Symbol, graph: &mut CalleeGraph),
+    /// Null if there are none.
+    pub findings: unsafe extern "C" fn(view: *mut View, function: Symbol) -> *const Findings,
+    pub set_findings: unsafe extern "C" fn(view: *mut View, findings: &Findings),
+    /// Bit `i` is for parameter `i`, and the highest is for the result.
+    pub ignored: unsafe extern "C" fn(view: *mut View, function: Symbol) -> u64,
+    pub constant_argument: unsafe extern "C" fn(view: *mut View, index: u32) -> Value,
 }
 
 // SAFETY: the table is immutable.
@@ -665,6 +699,8 @@ open_enum! {
         ReadsCallees = 31 "reads callees",
         /// The number is the address of a `LastingRecord`.
         Lasting = 40 "lasting",
+        /// The same, for a callee that goes with its one caller.
+        ReadsSoleCallees = 48 "reads sole callees",
     }
 }
 

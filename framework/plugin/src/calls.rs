@@ -7,11 +7,13 @@ use std::ptr::NonNull;
 use bumpalo::Bump;
 
 use crate::abi::{
-    CalleeRecord, Fragment, LASTING_WORD, LastingRecord, Node, Record, ReportKind, Slice, SourceRecord, Str,
-    TARGET_WORD, TextKind, View, Visitor, host, host2,
+    CalleeGraph, CalleeRecord, Fragment, IGNORED_RESULT, LASTING_WORD, LastingRecord, Node, Record, ReportKind, Slice,
+    SourceRecord, StoredBlock, Str, TARGET_WORD, TextKind, View, Visitor, host, host2,
 };
 use crate::entry::run_guarded;
-use crate::{Attributes, Function, Module, Pointer, Result, Symbol, SymbolInfo, TargetInfo, Type, Value};
+use crate::{
+    Attributes, Block, Findings, Function, Module, Pointer, Result, Symbol, SymbolInfo, TargetInfo, Type, Value,
+};
 
 /// Calls the host on the function, and stops the pass if the host refuses.
 macro_rules! host_call {
@@ -186,7 +188,52 @@ impl<'s> Function<'s> {
     }
 }
 
+/// Across calls.
+impl<'s> Function<'s> {
+    /// What a function [that has been optimised](Self::callee) was found to promise, unless that is nothing.
+    #[inline]
+    pub fn findings(&self, function: Symbol) -> Option<&'s Findings> {
+        // SAFETY: the host answers null or what lasts as long as the pass.
+        unsafe { (host2().findings)(self.handle(), function).as_ref() }
+    }
+
+    /// Tells this function's callers what its body shows, in place of any earlier findings. The host keeps them to
+    /// itself if the linker may take another copy of the function.
+    pub fn set_findings(&mut self, findings: &Findings) {
+        host_call!(host2: self.set_findings(findings))
+    }
+
+    /// A bit for each of a function's first 63 parameters that it never reads, so that a caller may pass anything.
+    ///
+    /// This and the next two come from a survey of the whole module. They know nothing before the `late` stage, or if
+    /// a plugin's pass runs from there on.
+    #[inline]
+    pub fn ignored_params(&self, function: Symbol) -> u64 {
+        host_call!(host2: self.ignored(function)) & !IGNORED_RESULT
+    }
+
+    /// Whether no caller of this function uses its result.
+    pub fn is_result_ignored(&self) -> bool {
+        host_call!(host2: self.ignored(self.symbol())) & IGNORED_RESULT != 0
+    }
+
+    /// The constant that every caller of this function passes for a parameter.
+    pub fn constant_argument(&mut self, index: usize) -> Option<Value> {
+        host_call!(host2: self.constant_argument(index as u32)).some()
+    }
+}
+
 impl<'s> Module<'s> {
+    /// A callee's blocks, its edges, and whether only this function names it.
+    pub(crate) fn callee_graph(&self, function: Symbol) -> (&'s [StoredBlock], &'s [Block], bool) {
+        let mut graph = CalleeGraph::default();
+        // SAFETY: the host's slices last as long as the pass runs.
+        unsafe {
+            (host2().callee_graph)(self.handle(), function, &mut graph);
+            (graph.blocks.as_slice(), graph.edges.as_slice(), graph.is_named_only_here != 0)
+        }
+    }
+
     /// With its values and its operands.
     pub(crate) fn callee_record(&self, function: Symbol) -> Option<(CalleeRecord, &'s [Node], &'s [Value])> {
         let mut record = CalleeRecord {

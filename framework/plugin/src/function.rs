@@ -1,6 +1,6 @@
 //! Reading the function that a pass runs on.
 
-use crate::abi::{NO_USE, Node, Record, TextKind};
+use crate::abi::{LEVEL_WORD, NO_USE, Node, Record, TextKind};
 use crate::record::join_u64;
 use crate::{
     Attributes, Block, BlockMap, Effects, Flags, Inst, Location, LocationId, Module, Opcode, SideTable, Signature,
@@ -83,6 +83,23 @@ impl<'s> Function<'s> {
     /// path, or made wider, and no branch may come to test what the source has not tested.
     pub fn is_sanitized(&self) -> bool {
         self.signature().has_attribute_like("sanitize_")
+    }
+
+    /// Whether the level is `-O3`, at which compile time and code size matter less. [`Self::opt_level`] is then 2.
+    #[inline]
+    pub fn is_aggressive(&self) -> bool {
+        self.view().reserved[LEVEL_WORD] > 2 && !self.optimizes_for_size()
+    }
+
+    /// Whether small code matters more than fast code, as with `-Os` and `-Oz`.
+    #[inline]
+    pub fn optimizes_for_size(&self) -> bool {
+        self.signature().attributes().contains(Attributes::OPT_SIZE)
+    }
+
+    /// Whether code should be small however slow that makes it, as with `-Oz`.
+    pub fn minimizes_size(&self) -> bool {
+        self.optimizes_for_size() && self.signature().attribute("minsize").is_some()
     }
 
     /// Whether the user asked for expensive self-checks.
@@ -476,12 +493,16 @@ impl Function<'_> {
         }
     }
 
-    /// Whether the front end promises that a pointer which is loaded, passed in or returned is not null.
+    /// Whether the front end, or a callee, promises that a pointer which is loaded, passed in or returned is not null.
     #[inline]
     pub fn is_promised_non_null(&self, pointer: Value) -> bool {
         let inst = self.inst(pointer);
         if inst.opcode == Opcode::Load {
             return inst.flags.contains(Flags::IN_RANGE) && inst.access().alias.range() == Some((1, u64::MAX));
+        }
+        let is_found_non_null = |found: &crate::Findings| found.result().contains(crate::ParamFlags::NON_NULL);
+        if inst.opcode.is_call() && self.call_findings(pointer).is_some_and(is_found_non_null) {
+            return true;
         }
         self.param_of(pointer).is_some_and(|param| {
             param.flags.contains(crate::ParamFlags::NON_NULL)

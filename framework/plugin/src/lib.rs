@@ -32,6 +32,7 @@ mod display;
 mod edit;
 mod entry;
 pub mod expression;
+mod findings;
 #[doc(hidden)]
 pub mod fragment;
 mod function;
@@ -60,13 +61,14 @@ pub use abi_stable;
 pub use builder::Builder;
 pub use bumpalo::{self, Bump};
 pub use bytemuck::{self, Pod, Zeroable};
-pub use callee::Callee;
+pub use callee::{Callee, CalleeBlock};
 pub use code::MachineCode;
 pub use component::Component;
 #[doc(hidden)]
 pub use edit::scalar_constant;
 #[doc(hidden)]
 pub use entry::{panic_message, register, register_library};
+pub use findings::Findings;
 pub use function::{Function, List, Walk};
 pub use hook::Hook;
 pub use ids::{Block, BlockMap, Id, SideTable, Symbol, Use, Value, ValueMap};

@@ -256,6 +256,11 @@ impl Pass {
         self.with(PropertyKey::ReadsCallees, "", most_instructions.into())
     }
 
+    /// [The same](Self::reads_callees) for a callee that the input names once, and that is dropped if nothing does.
+    pub fn reads_sole_callees(self, most_instructions: u32) -> Self {
+        self.with(PropertyKey::ReadsSoleCallees, "", most_instructions.into())
+    }
+
     /// Its edits leave this analysis right. The host sees for itself when a pass changes nothing, or no edge.
     pub fn preserves(self, analysis: &'static str) -> Self {
         self.with(PropertyKey::Preserves, analysis, 0)

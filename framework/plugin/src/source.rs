@@ -26,6 +26,7 @@ pub const SOURCE: &[(&str, &str)] = files![
     "src/edit.rs",
     "src/entry.rs",
     "src/expression.rs",
+    "src/findings.rs",
     "src/fragment.rs",
     "src/function.rs",
     "src/hook.rs",

@@ -1,29 +1,49 @@
 //! Finds what a function leaves undone, so that its callers can keep values in registers across it, or drop the call.
+//!
+//! A function that calls itself is taken to have what is being proved: such a call adds no effect of its own.
 
 use heddle_plugin::toolkit::alias::{Footprint, Object, object_of};
 use heddle_plugin::{Attributes, Block, Effects, Flags, Function, Opcode, Pass, Value};
+
+use super::findings;
 
 const MEMORY: Attributes = Attributes::NO_READ.with(Attributes::NO_WRITE).with(Attributes::ARGUMENT_MEMORY_ONLY);
 const CONTROL: Attributes = Attributes::NO_UNWIND.with(Attributes::NO_RETURN).with(Attributes::WILL_RETURN);
 
 pub fn pass() -> Pass {
     Pass::new("infer-attributes", run)
-        .help("Tells callers what memory a function touches, and whether it returns or unwinds")
+        .help("Tells callers what memory a function touches, whether it returns or unwinds, and what it does with its arguments")
         .cacheable()
 }
 
 fn run(function: &mut Function<'_>) {
     let declared = function.signature().attributes();
-    let mut found = if declared.contains(Attributes::NAKED) { Attributes::NONE } else { MEMORY | CONTROL };
+    if declared.contains(Attributes::NAKED) {
+        return;
+    }
+    findings::infer(function);
+    let (mut found, mut resumes, mut may_land) = (MEMORY | CONTROL, false, false);
     for value in (0..function.value_limit()).map(Value::new).filter(|&value| function.block_of(value).is_some()) {
         let inst = function.inst(value);
+        if inst.opcode.is_call() && calls_itself(function, value) {
+            let through_arguments = refuted_by(function, Footprint::Arguments(value), Attributes::NONE);
+            found = found.without(through_arguments | Attributes::WILL_RETURN);
+            continue;
+        }
         found = found.without(match inst.opcode {
             opcode if opcode.is_call() => {
-                (Attributes::NO_UNWIND | Attributes::WILL_RETURN).without(function.call_attributes(value))
+                let missing =
+                    (Attributes::NO_UNWIND | Attributes::WILL_RETURN).without(function.call_attributes(value));
+                let lands = opcode == Opcode::Invoke && missing.contains(Attributes::NO_UNWIND);
+                may_land |= lands;
+                if lands && catches_all(function, value) { missing.without(Attributes::NO_UNWIND) } else { missing }
             }
             Opcode::Ret => Attributes::NO_RETURN,
-            Opcode::Resume => Attributes::NO_UNWIND,
             _ if inst.flags.contains(Flags::VOLATILE) => MEMORY | Attributes::WILL_RETURN,
+            Opcode::Resume => {
+                resumes = true;
+                Attributes::NONE
+            }
             _ if function.effects(value).contains(Effects::DIVERGES) => Attributes::WILL_RETURN,
             _ => Attributes::NONE,
         });
@@ -36,6 +56,10 @@ fn run(function: &mut Function<'_>) {
         if found == Attributes::NONE {
             return;
         }
+    }
+    // A function may also resume an exception that it was handed.
+    if resumes && (may_land || !resumes_only_what_lands(function)) {
+        found = found.without(Attributes::NO_UNWIND);
     }
     if found.contains(Attributes::WILL_RETURN) && has_cycle(function) {
         found = found.without(Attributes::WILL_RETURN);
@@ -50,6 +74,37 @@ fn run(function: &mut Function<'_>) {
         found |= Attributes::WILL_RETURN;
     }
     function.infer(found);
+}
+
+pub fn calls_itself(function: &Function<'_>, call: Value) -> bool {
+    function.direct_callee(call) == Some(function.symbol()) && function.matching_callee(call).is_some()
+}
+
+/// Whether an invoke's landing pad has a clause that stops every exception: a null type, or an empty filter.
+fn catches_all(function: &Function<'_>, invoke: Value) -> bool {
+    let pad = function.block_of(invoke).map(|block| function.first_insertion_point(function.successors(block)[1]));
+    pad.and_then(|body| function.previous(body)).is_some_and(|pad| {
+        let stops_all = |&clause: &Value| match function.ty(clause) {
+            ty if ty.is_aggregate() => ty.member_count() == 0,
+            _ => function.const_bits(clause) == Some(0),
+        };
+        function.operands(pad).iter().any(stops_all)
+    })
+}
+
+/// Whether no `Resume` can be reached but through a landing pad.
+fn resumes_only_what_lands(function: &Function<'_>) -> bool {
+    let mut is_reached = function.block_map(false);
+    let mut pending = function.collect([Block::ENTRY]);
+    while let Some(block) = pending.pop() {
+        let onward = match function.opcode(function.terminator(block)) {
+            Opcode::Resume => return false,
+            Opcode::Invoke => &function.successors(block)[..1],
+            _ => function.successors(block),
+        };
+        pending.extend(onward.iter().filter(|&&next| !std::mem::replace(&mut is_reached[next], true)));
+    }
+    true
 }
 
 /// The attributes that a function cannot have if it reads, or writes, this. `absence` says that it does no such thing.

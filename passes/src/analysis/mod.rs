@@ -2,6 +2,7 @@
 
 pub mod attributes;
 pub mod dominators;
+mod findings;
 pub mod frequencies;
 pub mod liveness;
 pub mod loops;

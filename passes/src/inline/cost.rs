@@ -1,194 +1,265 @@
-//! Decides whether a call is worth inlining.
+//! Estimates what a copy of a callee would add to its caller.
 //!
-//! A callee costs about one for each machine instruction that it would add, less what the call itself costs. What
-//! depends only on constant arguments is free, as are accesses to the caller's slots, which `sroa` will remove.
+//! A callee costs about one for each machine instruction, less what the call itself costs. The walk carries the call's
+//! constant arguments along, so what they decide is free, and the blocks that they cut off are not counted. Accesses to
+//! the caller's slots are free too, since `sroa` will remove them, unless the callee lets the slot's address get out.
 
-use heddle_plugin::analysis::Loops;
-use heddle_plugin::toolkit::Counts;
-use heddle_plugin::{Attributes, Block, Function, List, Opcode};
-
-use super::Site;
+use heddle_plugin::toolkit::fold::{self, Int};
+use heddle_plugin::{Block, Callee, CalleeBlock, Function, Inst, List, Opcode, SymbolFlags, Value};
 
 /// A call's cost, without its arguments: the call, the return, and the registers saved around it.
-const CALL: i64 = 5;
-/// The saving expected of a branch whose condition becomes constant, for the code that it cuts off.
+pub const CALL: i64 = 5;
+/// The saving expected of a branch that will be decided, though it is not known which way.
 const FOLDED_BRANCH: i64 = 4;
 /// The saving expected of an indirect call that becomes direct.
 const REVEALED_CALL: i64 = 20;
-/// Blocks that run less often than this, for one call of their function, are cold.
-const COLD: f32 = 1.0 / 50.0;
-/// What the threshold is multiplied by for a callee that is declared `inline` or `hot`.
-const HINT_FACTOR: i64 = 6;
-/// The same for a callee that makes no call that returns, so that its caller keeps all its registers.
-const LEAF_FACTOR: i64 = 3;
-/// What the limit is divided by for a call in a cold block.
-const COLD_DIVISOR: i64 = 8;
-/// A function that has grown to this many instructions takes only callees that shrink it.
-const MAX_CALLER: usize = 30_000;
-/// The most stack that one callee may add to its caller, which may be recursive.
-const MAX_FRAME: u64 = 1024;
 
-/// How much a call's place in its caller speaks for inlining.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
-    Cold,
-    Ordinary,
-    InLoop,
-    /// A profile has found it among the program's busiest.
-    Hot,
-}
-
-impl Place {
-    pub fn new(
-        function: &Function<'_>,
-        loops: Loops<'_>,
-        counts: Option<&Counts<'_>>,
-        block: Block,
-        frequency: f32,
-    ) -> Self {
-        if function.opcode(function.terminator(block)) == Opcode::Unreachable {
-            Self::Cold
-        } else if let Some(counts) = counts {
-            match counts.get(block) {
-                0 => Self::Cold,
-                _ if counts.is_hot(block) => Self::Hot,
-                _ => Self::Ordinary,
-            }
-        } else if loops.depth(block) > 0 && frequency > COLD {
-            Self::InLoop
-        } else if loops.depth(block) > 0 || frequency > COLD {
-            Self::Ordinary
-        } else {
-            Self::Cold
-        }
-    }
+pub struct Estimate {
+    /// Of the code that runs as a rule.
+    pub cost: i64,
+    /// Of the code that handles an exception, or never returns.
+    pub cold_cost: i64,
+    /// The bytes of its slots.
+    pub frame: u64,
+    /// Whether it makes no call but in cold code, so that its caller keeps all its registers.
+    pub is_leaf: bool,
+    /// Whether it takes a varying amount of stack, or looks at its frame.
+    pub needs_own_frame: bool,
 }
 
 /// What a value of the callee would be in the caller.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq)]
 enum Known {
     Nothing,
-    /// It is constant in the callee already.
+    Number(Int),
+    /// Any other constant that the callee has already.
     Literal,
+    /// Any other constant that comes of the arguments.
     Constant,
-    SlotAddress,
+    /// An address in a constant variable.
+    Table,
+    /// An address in a slot of the caller's, which is this argument.
+    Slot(usize),
     /// An `ObjectSize`, which will be a constant.
     Size,
 }
 
-/// The most that a callee may cost, if it makes no call and if it does.
+impl Known {
+    fn is_constant(self) -> bool {
+        matches!(self, Self::Number(_) | Self::Literal | Self::Constant | Self::Table)
+    }
+}
+
 #[derive(Clone, Copy)]
-struct Limits {
-    leaf: i64,
-    other: i64,
+struct Visited {
+    is_live: bool,
+    is_cold: bool,
+    /// The one successor that it will go to, or `NONE`.
+    taken: Block,
 }
 
-pub struct Policy<'s> {
-    threshold: i64,
-    sole_threshold: i64,
-    hot_threshold: i64,
-    loop_factor: i64,
-    known: List<'s, Known>,
+/// Keeps its memory from one call to the next.
+pub struct Estimator<'s> {
+    arguments: List<'s, Known>,
+    /// By argument, the accesses to its slot so far, or `None` once that has escaped.
+    savings: List<'s, Option<i64>>,
+    first_instruction: usize,
+    instructions: List<'s, Known>,
+    blocks: List<'s, Visited>,
 }
 
-impl<'s> Policy<'s> {
+impl<'s> Estimator<'s> {
     pub fn new(function: &Function<'s>) -> Self {
-        let option = |name| i64::from(function.option::<u64>(name).min(1 << 24) as u32);
-        let is_small = function.signature().attributes().intersects(Attributes::OPT_SIZE | Attributes::COLD);
-        let divisor = if is_small { 4 } else { 3 - i64::from(function.opt_level().clamp(1, 2)) };
-        Self {
-            threshold: option("threshold") / divisor,
-            sole_threshold: option("sole-threshold") / divisor,
-            hot_threshold: option("hot-threshold") / divisor,
-            loop_factor: option("loop-factor"),
-            known: function.list(),
-        }
+        let (arguments, instructions) = (function.list(), function.list());
+        Self { arguments, savings: function.list(), first_instruction: 0, instructions, blocks: function.list() }
     }
 
-    pub fn wants(&mut self, function: &Function<'s>, site: &Site<'s>, place: Place) -> bool {
-        let limits = self.limits(function, site, place);
-        // Folding seldom removes more than this, and it bounds the time spent on each call.
-        site.callee.instruction_count() as i64 <= 3 * (limits.leaf + CALL) + 16 && self.fits(function, site, limits)
-    }
-
-    fn limits(&self, function: &Function<'s>, site: &Site<'s>, place: Place) -> Limits {
-        let is_rare = site.attributes.intersects(Attributes::COLD | Attributes::NO_RETURN);
-        if is_rare || function.instruction_count() > MAX_CALLER {
-            return Limits { leaf: 0, other: 0 };
-        }
-        let is_sole_call = site.callee.mentions() == 1 && function.symbol_info(site.symbol).linkage.is_local();
-        let is_hinted = site.attributes.intersects(Attributes::INLINE_HINT | Attributes::HOT);
-        let base = if is_sole_call { self.sole_threshold } else { self.threshold };
-        let by_place = match place {
-            Place::Hot => self.hot_threshold.max(base * self.loop_factor),
-            Place::InLoop => base * self.loop_factor,
-            _ => base,
-        };
-        let other = by_place.max(if is_hinted { self.threshold * HINT_FACTOR } else { 0 });
-        match place {
-            Place::Cold => Limits { leaf: other / COLD_DIVISOR, other: other / COLD_DIVISOR },
-            _ => Limits { leaf: other.max(self.threshold * LEAF_FACTOR), other },
-        }
-    }
-
-    /// False also if the callee needs too much stack, or its own frame.
-    fn fits(&mut self, function: &Function<'s>, site: &Site<'s>, limits: Limits) -> bool {
-        let arguments = &function.operands(site.call)[1..];
-        let mut cost = -CALL - arguments.len() as i64;
-        let may_fold = arguments.iter().any(|&argument| function.is_constant(argument));
-        let (mut frame, mut limit) = (0, limits.leaf);
-        self.known.clear();
-        let mut values = site.callee.values().peekable();
-        while let Some((inst, operands)) = values.next() {
-            let known = |index: usize| self.known.get(operands[index].index()).copied().unwrap_or(Known::Nothing);
-            let all = || (0..operands.len()).map(known);
-            let folds = || all().all(|k| matches!(k, Known::Literal | Known::Constant)) && !operands.is_empty();
-            let (result, price) = match inst.opcode {
-                Opcode::Argument => match arguments.get(inst.imm as usize) {
-                    Some(&argument) if function.is_constant(argument) => (Known::Constant, 0),
-                    Some(&argument) if function.is_static_slot(argument) => (Known::SlotAddress, 0),
-                    _ => (Known::Nothing, 0),
-                },
-                opcode if opcode.is_constant() => (Known::Literal, 0),
-                Opcode::Alloca if operands.is_empty() => {
-                    frame += inst.slot().0.min(MAX_FRAME + 1);
-                    (Known::Nothing, 0)
-                }
-                Opcode::Alloca | Opcode::FrameAddress | Opcode::ReturnAddress => return false,
-                Opcode::Jump | Opcode::Ret | Opcode::Unreachable | Opcode::Phi => (Known::Nothing, 0),
-                Opcode::LifetimeStart | Opcode::LifetimeEnd => (Known::Nothing, 0),
-                Opcode::Branch if known(0) == Known::Constant => (Known::Nothing, -FOLDED_BRANCH),
-                Opcode::Switch if known(0) == Known::Constant => {
-                    (Known::Nothing, -FOLDED_BRANCH * (operands.len() as i64 - 1))
-                }
-                Opcode::Switch => (Known::Nothing, operands.len() as i64 + 1),
-                Opcode::Call | Opcode::Invoke if known(0) == Known::Constant => (Known::Nothing, -REVEALED_CALL),
-                // A fortified copy or fill nearly always becomes the plain one.
-                Opcode::Call if operands.len() == 5 && known(4) == Known::Size => {
-                    (Known::Nothing, if matches!(known(3), Known::Literal | Known::Constant) { 2 } else { CALL })
-                }
-                Opcode::ObjectSize => (Known::Size, 0),
-                Opcode::Call | Opcode::Invoke => {
-                    // Nothing is kept across a call that never comes back.
-                    if values.peek().is_none_or(|(next, _)| next.opcode != Opcode::Unreachable) {
-                        limit = limits.other;
+    /// Stops early, with what it has, once the cost is sure to be above `limit`.
+    pub fn estimate(&mut self, function: &Function<'s>, call: Value, callee: &Callee<'s>, limit: i64) -> Estimate {
+        self.start(function, call, callee);
+        let cost = -CALL - self.arguments.len() as i64;
+        let mut estimate = Estimate { cost, cold_cost: 0, frame: 0, is_leaf: true, needs_own_frame: false };
+        for block in callee.blocks() {
+            let mut visited = self.enter(callee, &block);
+            for value in block.instructions.clone().filter(|_| visited.is_live).map(Value::new) {
+                let (inst, operands) = callee.value(value);
+                let (known, price) = match inst.opcode {
+                    Opcode::Phi => (self.merge(callee, &block, operands), 0),
+                    Opcode::Branch | Opcode::Switch => {
+                        (Known::Nothing, self.branch(callee, &block, value, &mut visited.taken))
                     }
-                    (Known::Nothing, CALL + operands.len() as i64 - 1)
+                    Opcode::Alloca if operands.is_empty() => {
+                        estimate.frame = estimate.frame.saturating_add(inst.slot().0);
+                        (Known::Nothing, 0)
+                    }
+                    Opcode::Alloca | Opcode::FrameAddress | Opcode::ReturnAddress => {
+                        return Estimate { needs_own_frame: true, ..estimate };
+                    }
+                    Opcode::Call | Opcode::Invoke => {
+                        let (price, stays) = self.call(callee, operands);
+                        estimate.is_leaf &= visited.is_cold || !stays;
+                        (Known::Nothing, price)
+                    }
+                    _ => self.operation(callee, inst, operands),
+                };
+                self.instructions.push(known);
+                *if visited.is_cold { &mut estimate.cold_cost } else { &mut estimate.cost } += price;
+                if estimate.cost > limit + REVEALED_CALL {
+                    return estimate;
                 }
-                Opcode::Load | Opcode::Store => (Known::Nothing, (known(0) != Known::SlotAddress).into()),
-                Opcode::MemCpy | Opcode::MemMove | Opcode::MemSet => (Known::Nothing, CALL),
-                _ if folds() => (Known::Constant, 0),
-                Opcode::PtrAdd if matches!(known(1), Known::Literal | Known::Constant) => (known(0), 0),
-                Opcode::Trunc | Opcode::PtrToInt | Opcode::IntToPtr | Opcode::Bitcast => (Known::Nothing, 0),
-                Opcode::ExtractValue | Opcode::InsertValue | Opcode::Freeze => (Known::Nothing, 0),
-                _ => (Known::Nothing, 1),
-            };
-            self.known.push(result);
-            cost += price;
-            if cost > limit && !may_fold {
-                return false;
+            }
+            self.instructions.resize(block.instructions.end - self.first_instruction, Known::Nothing);
+            self.blocks.push(visited);
+        }
+        estimate
+    }
+
+    fn start(&mut self, function: &Function<'s>, call: Value, callee: &Callee<'s>) {
+        let is_table = |inst: Inst| function.symbol_info(inst.address().0).flags.contains(SymbolFlags::CONSTANT);
+        let of_argument = |(index, &argument): (usize, &Value)| match function.inst(argument) {
+            inst if inst.opcode == Opcode::Const && !inst.ty.is_float() => Known::Number(Int::new(inst.ty, inst.imm)),
+            inst if inst.opcode == Opcode::Address && is_table(inst) => Known::Table,
+            inst if inst.opcode.is_constant() => Known::Constant,
+            inst if inst.opcode == Opcode::PtrAdd => match function.operand_array(argument) {
+                [base, offset] if function.is_static_slot(base) && function.is_constant(offset) => Known::Slot(index),
+                _ => Known::Nothing,
+            },
+            _ if function.is_static_slot(argument) => Known::Slot(index),
+            _ => Known::Nothing,
+        };
+        self.arguments.clear();
+        self.arguments.extend(function.operands(call)[1..].iter().enumerate().map(of_argument));
+        self.savings.clear();
+        self.savings.resize(self.arguments.len(), Some(0));
+        self.first_instruction = callee.values().len() - callee.instruction_count();
+        self.instructions.clear();
+        self.blocks.clear();
+    }
+
+    fn known(&self, callee: &Callee<'s>, value: Value) -> Known {
+        if let Some(index) = value.index().checked_sub(self.first_instruction) {
+            return self.instructions.get(index).copied().unwrap_or(Known::Nothing);
+        }
+        match callee.value(value).0 {
+            inst if inst.opcode == Opcode::Argument => self.arguments[inst.imm as usize],
+            inst if inst.opcode == Opcode::Const && !inst.ty.is_float() => Known::Number(Int::new(inst.ty, inst.imm)),
+            _ => Known::Literal,
+        }
+    }
+
+    /// Whether the block that is being visited can be reached from a predecessor. `None` for one that comes later.
+    fn is_reached_from(&self, predecessor: Block) -> Option<bool> {
+        let Visited { is_live, taken, .. } = *self.blocks.get(predecessor.index())?;
+        Some(is_live && (taken == Block::NONE || taken.index() == self.blocks.len()))
+    }
+
+    fn enter(&self, callee: &Callee<'s>, block: &CalleeBlock<'s>) -> Visited {
+        let opcode = |index| callee.value(Value::new(index)).0.opcode;
+        let mut sources = block.predecessors.iter().filter(|&&source| self.is_reached_from(source) == Some(true));
+        let is_entry = self.blocks.is_empty();
+        let is_live = is_entry || sources.clone().next().is_some();
+        let is_cold = !is_entry
+            && (sources.all(|source| self.blocks[source.index()].is_cold)
+                || opcode(block.instructions.end - 1) == Opcode::Unreachable
+                || block.instructions.clone().map(opcode).find(|&it| it != Opcode::Phi) == Some(Opcode::LandingPad));
+        Visited { is_live, is_cold, taken: Block::NONE }
+    }
+
+    fn merge(&self, callee: &Callee<'s>, block: &CalleeBlock<'s>, incoming: &[Value]) -> Known {
+        let possible = |&(&source, _): &(&Block, _)| self.is_reached_from(source) != Some(false);
+        let mut values =
+            block.predecessors.iter().zip(incoming).filter(possible).map(|(_, &it)| self.known(callee, it));
+        match values.next() {
+            Some(first @ (Known::Number(_) | Known::Slot(_))) if values.all(|other| other == first) => first,
+            _ => Known::Nothing,
+        }
+    }
+
+    fn branch(&self, callee: &Callee<'s>, block: &CalleeBlock<'s>, terminator: Value, taken: &mut Block) -> i64 {
+        let (inst, operands) = callee.value(terminator);
+        let cases = &operands[1..];
+        match self.known(callee, operands[0]) {
+            selector @ Known::Number(number) => {
+                let case =
+                    || cases.iter().position(|&case| self.known(callee, case) == selector).map_or(0, |at| at + 1);
+                *taken =
+                    block.successors[if inst.opcode == Opcode::Branch { usize::from(number == 0) } else { case() }];
+                0
+            }
+            Known::Constant => -FOLDED_BRANCH * cases.len().max(1) as i64,
+            _ => 1 + cases.len() as i64,
+        }
+    }
+
+    /// The price, and whether it is likely to stay a call.
+    fn call(&mut self, callee: &Callee<'s>, operands: &[Value]) -> (i64, bool) {
+        match *operands {
+            [target, ..] if self.known(callee, target) == Known::Constant => (-REVEALED_CALL, false),
+            // A fortified copy or fill nearly always becomes the plain one.
+            [_, _, _, length, size] if self.known(callee, size) == Known::Size => {
+                (if self.known(callee, length).is_constant() { 2 } else { CALL }, false)
+            }
+            _ => (CALL + operands.len() as i64 - 1 + self.escape(callee, operands), true),
+        }
+    }
+
+    /// Notes that any slots among these values stay in memory. Returns the cost of the accesses that were taken as free.
+    fn escape(&mut self, callee: &Callee<'s>, values: &[Value]) -> i64 {
+        let mut cost = 0;
+        for &value in values {
+            if let Known::Slot(argument) = self.known(callee, value) {
+                cost += self.savings[argument].take().unwrap_or(0);
             }
         }
-        frame <= MAX_FRAME && cost <= limit
+        cost
+    }
+
+    fn access(&mut self, address: Known, price: i64) -> i64 {
+        let Known::Slot(argument) = address else { return price };
+        let Some(saved) = &mut self.savings[argument] else { return price };
+        *saved += price;
+        0
+    }
+
+    fn operation(&mut self, callee: &Callee<'s>, inst: Inst, operands: &[Value]) -> (Known, i64) {
+        use Opcode as O;
+        let known = |index: usize| operands.get(index).map_or(Known::Nothing, |&operand| self.known(callee, operand));
+        let (first, second, third) = (known(0), known(1), known(2));
+        let is_arithmetic = inst.opcode.is_int_binary() || matches!(inst.opcode, O::ICmp);
+        let price = match (inst.opcode, first, second) {
+            (O::Jump | O::Ret | O::Unreachable | O::LifetimeStart | O::LifetimeEnd, ..) => 0,
+            // Its condition has been counted, and will go with it.
+            (O::Assume, ..) => -i64::from(first == Known::Nothing),
+            (O::ObjectSize, ..) => return (Known::Size, 0),
+            (O::Load, Known::Table, _) => return (Known::Constant, 0),
+            (O::Load, ..) => self.access(first, 1),
+            (O::Store, ..) => self.access(first, 1) + self.escape(callee, &operands[1..]),
+            (O::MemCpy | O::MemMove | O::MemSet, ..) => match third {
+                Known::Number(length) if length <= 32 => self.access(first, 1) + self.access(second, 1),
+                _ => CALL + self.escape(callee, operands),
+            },
+            (O::PtrAdd, Known::Slot(_) | Known::Table, _) if second.is_constant() => return (first, 0),
+            (O::Select, Known::Number(condition), _) => return (if condition == 0 { third } else { second }, 0),
+            (O::Expect | O::Freeze | O::Restrict, ..) => return (first, 0),
+            (O::ICmp, Known::Slot(_) | Known::Table, Known::Number(null)) if null == 0 => {
+                return (fold::int::evaluate(inst, &[null.with(1), null]).map_or(Known::Nothing, Known::Number), 0);
+            }
+            (_, Known::Number(left), Known::Number(right)) if is_arithmetic => {
+                return (fold::int::evaluate(inst, &[left, right]).map_or(Known::Constant, Known::Number), 0);
+            }
+            (O::Trunc | O::ZExt | O::SExt, Known::Number(number), _) if inst.ty.bits() <= 64 => {
+                return (fold::int::evaluate(inst, &[number]).map_or(Known::Constant, Known::Number), 0);
+            }
+            _ if !operands.is_empty()
+                && [first, second, third].iter().take(operands.len()).all(|it| it.is_constant()) =>
+            {
+                return (Known::Constant, 0);
+            }
+            (O::PtrAdd, ..) if second.is_constant() => 0,
+            (O::PtrAdd, ..) => 1 + self.escape(callee, operands),
+            (O::Trunc | O::PtrToInt | O::IntToPtr | O::Bitcast | O::ExtractValue | O::InsertValue, ..) => 0,
+            _ => 1,
+        };
+        (Known::Nothing, price)
     }
 }

@@ -164,7 +164,12 @@ fn forward_exceptions(function: &mut Function<'_>, block: Block, body: &Body<'_>
 
     // The unwinder stops at an inner pad only for what that pad lists, so it must list what the outer one catches.
     for &pad in &body.pads {
-        let clauses = function.collect(function.operands(pad).iter().chain(function.operands(outer_pad)).copied());
+        let mut clauses = function.collect(function.operands(pad).iter().copied());
+        let catches_all = clauses.iter().any(|&clause| function.const_bits(clause) == Some(0));
+        if catches_all {
+            continue;
+        }
+        clauses.extend(function.operands(outer_pad).iter().filter(|clause| !function.operands(pad).contains(clause)));
         let inst = function.inst(pad);
         function.rewrite(pad, inst.with_imm(inst.imm | function.inst(outer_pad).imm), &clauses);
     }

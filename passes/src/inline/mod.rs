@@ -1,33 +1,44 @@
 //! Replaces calls by the bodies of their callees.
 //!
 //! The host compiles callees first, so each body arrives optimised and with its own calls already inlined. A call is
-//! therefore weighed once, by the [cost] of what is left of the callee, and the copy is not searched again, except for
-//! calls through a pointer that has now become known. The host drops the functions that are no longer named.
+//! therefore weighed by what is left of the callee, and the copy is not searched again, except for calls through a
+//! pointer that has now become known. The pipeline runs the pass a second time on a function that it has changed, for
+//! the calls that simplifying has made direct or cheap. The host drops the functions that are no longer named.
 
 mod attributes;
 mod cost;
 mod expand;
+mod policy;
 mod unoptimized;
 
 use heddle_plugin::analysis::{Frequencies, LoopId, Loops};
 use heddle_plugin::toolkit::Counts;
-use heddle_plugin::{Attributes, Block, Callee, Function, List, Opcode, Pass, Symbol, Tail, Value};
+use heddle_plugin::{Attributes, Block, Callee, Component, Function, List, Opcode, Pass, Remark, Symbol, Tail, Value};
+
+use policy::{Place, Policy, Verdict};
 
 /// A larger callee is offered only if it insists or has one caller, so that cached callers survive edits to it.
 const LARGEST_CALLEE: u32 = 600;
+const LARGEST_SOLE_CALLEE: u32 = 10_000;
 /// How often calls that inlining has made direct are inlined in turn.
 const MAX_GENERATIONS: u32 = 4;
+/// What a first run leaves for the second: the function itself, and those that it then called directly, in order.
+const WEIGHED: Component<Symbol> = Component::list("inline.weighed");
 
 pub fn pass() -> Pass {
     Pass::new("inline", run)
         .help("Inlines the calls that cost more than their callee's body")
         .requires(Loops::NAME)
         .requires(Frequencies::NAME)
+        .provides(&WEIGHED)
         .reads_callees(LARGEST_CALLEE)
+        .reads_sole_callees(LARGEST_SOLE_CALLEE)
         .integer_option("threshold", 12, "The cost, about one an instruction, up to which a callee is inlined")
-        .integer_option("sole-threshold", 80, "The same for a local function's only call, which adds no code")
+        .integer_option("sole-threshold", 400, "The same for a local function's only call, which adds no code")
         .integer_option("hot-threshold", 300, "The same for a call that a profile has found hot")
-        .integer_option("loop-factor", 5, "What both thresholds are multiplied by for a call in a loop")
+        .integer_option("loop-factor", 5, "What the threshold is multiplied by for a call in a loop")
+        .integer_option("hint-factor", 6, "The same for a callee that is declared `inline` or `hot`")
+        .integer_option("leaf-factor", 3, "The same for a callee that makes no calls")
         .cacheable()
 }
 
@@ -46,29 +57,51 @@ struct Site<'s> {
 }
 
 impl<'s> Site<'s> {
+    /// `None` if the instruction is no direct call, or one that cannot be inlined, in which case a remark says why.
+    #[inline]
     fn at(function: &Function<'s>, call: Value) -> Option<Self> {
-        let symbol = direct_callee(function, call)?;
-        let callee = function.callee(symbol).filter(|callee| callee.has_body() && !callee.is_recursive())?;
+        let is_call = matches!(function.opcode(call), Opcode::Call | Opcode::Invoke);
+        let symbol = is_call.then(|| function.direct_callee(call))??;
+        let site = Self::of(function, call, symbol);
+        site.inspect_err(|reason| explain(function, call, symbol, Verdict::Refused(reason))).ok()
+    }
+
+    fn of(function: &Function<'s>, call: Value, symbol: Symbol) -> Result<Self, &'static str> {
+        let info = function.symbol_info(symbol);
+        if !info.is_defined() {
+            return Err("its definition is unavailable");
+        }
         let attributes = function.call_attributes(call);
-        let is_refused = attributes.intersects(Attributes::NO_INLINE | Attributes::NAKED | Attributes::RETURNS_TWICE);
-        (!is_refused && function.inst(call).tail() != Tail::Must).then_some(Self { call, symbol, callee, attributes })
+        if attributes.intersects(Attributes::NO_INLINE | Attributes::NAKED | Attributes::RETURNS_TWICE) {
+            return Err("it is noinline, or needs a frame of its own");
+        }
+        match function.callee(symbol) {
+            _ if function.inst(call).tail() == Tail::Must => Err("the call must be a tail call"),
+            None if info.is_interposable() => Err("the linker may replace it"),
+            Some(callee) if !callee.has_body() => Err("it is too large, or takes the address of a label"),
+            Some(callee) if !callee.is_recursive() => Ok(Self { call, symbol, callee, attributes }),
+            _ => Err("it is recursive"),
+        }
     }
 
     fn is_mandatory(&self) -> bool {
         self.attributes.contains(Attributes::ALWAYS_INLINE)
     }
 
-    /// Whether the callee's code means the same in the caller.
-    fn is_sound(&self, function: &Function<'_>) -> bool {
-        let (caller, call) = (function.signature(), function.inst(self.call).signature());
-        let callee = function.symbol_info(self.symbol).signature;
-        let fixed_types = &call.param_types()[..call.variadic_after().unwrap_or(call.param_types().len())];
-
-        fixed_types == callee.param_types()
-            && call.result().ty == callee.result().ty
-            && function.personality().zip(self.callee.personality()).is_none_or(|(ours, theirs)| ours == theirs)
-            && attributes::are_compatible(caller, callee, self.is_mandatory())
-            && (self.is_mandatory() || attributes::have_same_processor(caller, callee) || !self.passes_vectors())
+    /// Why the callee's code would mean something else in the caller, if it would.
+    fn conflict(&self, function: &Function<'_>) -> Option<&'static str> {
+        let (caller, callee) = (function.signature(), function.symbol_info(self.symbol).signature);
+        if function.matching_callee(self.call).is_none() {
+            Some("the call passes other types than it takes")
+        } else if function.personality().zip(self.callee.personality()).is_some_and(|(ours, theirs)| ours != theirs) {
+            Some("it has another personality routine")
+        } else if !attributes::are_compatible(caller, callee, self.is_mandatory()) {
+            Some("its attributes or processor features conflict with the caller's")
+        } else if !self.is_mandatory() && !attributes::have_same_processor(caller, callee) && self.passes_vectors() {
+            Some("it passes a vector under other processor features")
+        } else {
+            None
+        }
     }
 
     /// Whether the callee makes a call that may pass a vector, whose registers depend on the processor's features.
@@ -81,8 +114,13 @@ impl<'s> Site<'s> {
     }
 }
 
-fn direct_callee(function: &Function<'_>, value: Value) -> Option<Symbol> {
-    matches!(function.opcode(value), Opcode::Call | Opcode::Invoke).then(|| function.direct_callee(value))?
+#[inline]
+fn explain(function: &Function<'_>, call: Value, callee: Symbol, verdict: Verdict) {
+    let (kind, not) = if verdict.is_favourable() { (Remark::Passed, "") } else { (Remark::Missed, "not ") };
+    if function.wants_remarks(kind) && !function.symbol_name(callee).starts_with("llvm.") {
+        let (callee, caller) = (function.symbol_name(callee), function.name());
+        function.remark(kind, call, format_args!("'{callee}' {not}inlined into '{caller}' {verdict}"));
+    }
 }
 
 /// Returns the attributes of all the function's calls together. Also keeps callers, which go through the same passes
@@ -123,40 +161,58 @@ fn run_mandatory(function: &mut Function<'_>) {
     };
     let marked = function.blocks().flat_map(|block| function.instructions(block)).filter(is_marked);
     let sites = function.collect(marked.filter_map(|call| Some((Site::at(function, call)?, ()))));
-    inline_sites(function, sites, |_, site, ()| site.is_mandatory());
+    inline_sites(function, sites, |_, _, ()| None);
 }
 
 fn run(function: &mut Function<'_>) {
-    scan_calls(function);
-    let loops = Loops::of(function);
-    let frequencies = Frequencies::of(function);
+    let weighed = function.snapshot(&WEIGHED);
+    if weighed.is_empty() {
+        scan_calls(function);
+    }
+    let (loops, frequencies) = (Loops::of(function), Frequencies::of(function));
     let counts = Counts::of(function, loops, frequencies);
     let mut sites = function.list();
     for &block in loops.blocks(LoopId::ROOT) {
         for site in function.instructions(block).filter_map(|value| Site::at(function, value)) {
-            sites.push((site, cost::Place::new(function, loops, counts.as_ref(), block, frequencies.get(block))));
+            sites.push((site, Place::new(function, loops, frequencies, counts.as_ref(), block)));
         }
     }
     if !sites.is_empty() {
-        let mut policy = cost::Policy::new(function);
+        let mut policy = Policy::new(function);
         inline_sites(function, sites, |function, site, place| {
-            site.is_mandatory() || policy.wants(function, site, place)
+            match weighed.binary_search_by_key(&site.symbol.index(), |callee| callee.index()) {
+                Ok(_) => policy.judge_again(function, site, place),
+                Err(_) => Some(policy.judge(function, site, place)),
+            }
         });
     }
+    let mut callees = function.list();
+    if weighed.is_empty() {
+        let calls = (0..function.value_limit()).map(Value::new).filter(|&value| function.opcode(value).is_call());
+        callees.extend(calls.filter_map(|call| function.direct_callee(call)).chain([function.symbol()]));
+        callees.sort_unstable_by_key(|callee| callee.index());
+    }
+    function.set_component(&WEIGHED, &callees);
 }
 
-/// Inlines the wanted sites. They are in program order, and are taken from the last so that each split of a block
-/// moves only the instructions up to the previous split.
+/// Inlines the mandatory sites, and those that `judge` favours. They are in program order, and are taken from the last
+/// so that each split of a block moves only the instructions up to the previous split.
 fn inline_sites<'s, P: Copy>(
     function: &mut Function<'s>,
     mut sites: List<'s, (Site<'s>, P)>,
-    mut is_wanted: impl FnMut(&Function<'s>, &Site<'s>, P) -> bool,
+    mut judge: impl FnMut(&Function<'s>, &Site<'s>, P) -> Option<Verdict>,
 ) {
     for _ in 0..MAX_GENERATIONS {
         let mut revealed = function.list();
         let mut inlined = 0;
         while let Some((site, place)) = sites.pop() {
-            if !is_wanted(function, &site, place) || !site.is_sound(function) {
+            let verdict = if site.is_mandatory() { Some(Verdict::Mandatory) } else { judge(function, &site, place) };
+            let Some(mut verdict) = verdict else { continue };
+            if verdict.is_favourable() {
+                verdict = site.conflict(function).map_or(verdict, Verdict::Refused);
+            }
+            explain(function, site.call, site.symbol, verdict);
+            if !verdict.is_favourable() {
                 continue;
             }
             let arguments = &function.operands(site.call)[1..];

@@ -28,6 +28,8 @@ pub struct Zeroing {
 #[derive(Clone, Copy, Debug)]
 pub struct CodeOptions {
     pub optimize: bool,
+    /// Whether size matters more than speed, so that nothing is aligned or written twice.
+    pub is_small: bool,
     /// Whether the code may be loaded anywhere, far from the symbols that other modules define.
     pub is_pic: bool,
     pub frame_pointer: FramePointer,
@@ -60,6 +62,7 @@ impl CodeOptions {
         let (signature, is_set) = (function.signature(), |flag| function.flag(flag).is_some_and(|value| value != 0));
         let mut options = Self {
             optimize: function.opt_level() > 0,
+            is_small: signature.attributes().intersects(Attributes::OPT_SIZE | Attributes::COLD),
             is_pic: true,
             frame_pointer: FramePointer::IfNeeded,
             reserves_frame_pointer: false,

@@ -103,7 +103,7 @@ impl<I: Isa> Backend<I> {
         let plan = Plan { input, options, labels, wrap, layout };
         let mut encoder = emit::walk(function, &plan, records, encoder(function, &plan)?);
         result.clear();
-        result.code.align = E::CODE_ALIGN.into();
+        result.code.align = if plan.options.is_small { E::LEAST_ALIGN } else { E::CODE_ALIGN }.into();
         encoder.finish(result)?;
         records.write(&plan, encoder.buffer(), exceptions, result);
         result.variables.extend(input.program.variables.iter().map(|&(location, object)| {

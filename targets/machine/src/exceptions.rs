@@ -68,7 +68,6 @@ impl ExceptionTable {
 
     /// Sends exceptions from `start..end` of the code to `pad`. Call sites come in order.
     pub fn add_call_site(&mut self, start: u32, end: u32, pad: u32, action: Action) {
-        self.pass_through_until(start);
         for field in [start, end - start, pad, action.0] {
             push_unsigned(&mut self.call_sites, field);
         }
@@ -76,7 +75,7 @@ impl ExceptionTable {
     }
 
     /// A call that the table does not cover would end the program instead of unwinding further.
-    fn pass_through_until(&mut self, end: u32) {
+    pub fn pass_through_until(&mut self, end: u32) {
         if self.covered < end {
             for field in [self.covered, end - self.covered, 0, 0] {
                 push_unsigned(&mut self.call_sites, field);

@@ -6,7 +6,7 @@ use heddle_ir::{Compiled, Module};
 use heddle_plugin::code::{
     LabelOffset, Line, Part, PartKind, PatchSite, Reloc, RelocKind, Unwind, UnwindOp, VariableSlot,
 };
-use heddle_plugin::{Attributes, Linkage, Location, LocationId, MachineCode, Scope, Symbol};
+use heddle_plugin::{Attributes, Findings, Linkage, Location, LocationId, MachineCode, Scope, Symbol};
 use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::artifact::{Artifact, FunctionResult};
@@ -25,6 +25,7 @@ pub struct Entry {
     items: Vec<(u32, StoredItem)>,
     counters: Counters,
     inferred: u32,
+    findings: Option<[u64; size_of::<Findings>() / 8]>,
     visible: Vec<u32>,
 }
 
@@ -78,6 +79,7 @@ impl Entry {
             items: result.items.iter().map(|&(symbol, item)| (encoder.number(symbol), encoder.item(item))).collect(),
             counters: result.counters.clone(),
             inferred: result.inferred.to_raw(),
+            findings: result.findings.as_deref().copied().map(bytemuck::cast),
             visible: encoder.numbers(&result.visible),
         })
     }
@@ -99,6 +101,7 @@ impl Entry {
             references: decoder.symbols(&self.references)?,
             initializers: initializers.collect::<Result<_, _>>()?,
             inferred: Attributes::from_raw(self.inferred),
+            findings: self.findings.map(|words| Box::new(bytemuck::cast(words))),
             visible: decoder.symbols(&self.visible)?,
             discovered: decoder.symbols(&self.discovered)?,
             sought: self.sought,

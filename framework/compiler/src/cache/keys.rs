@@ -5,10 +5,11 @@ use std::hash::{Hash, Hasher};
 use std::io;
 use std::sync::OnceLock;
 
+use heddle_ir::host::Usage;
 use heddle_ir::lasting::SymbolItem;
 use heddle_ir::{Definition, Module, SymbolData, Target, records};
-use heddle_plugin::abi::Record;
-use heddle_plugin::{Linkage, Symbol, SymbolFlags};
+use heddle_plugin::abi::{IGNORED_RESULT, Record};
+use heddle_plugin::{Linkage, Opcode, Symbol, SymbolFlags};
 use object::{Object, read::elf::ElfFile64};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -69,7 +70,8 @@ impl Digest {
 pub fn configuration(pipeline: &Pipeline, module: &Module) -> io::Result<u128> {
     let Pipeline { options, plugins, steps, .. } = pipeline;
     let mut digest = Digest::default();
-    digest.add(build()?).add((options.level, options.passes.is_some(), options.verify_each, pipeline.largest_callee));
+    digest.add(build()?).add((options.level, options.size_level, options.passes.is_some(), options.verify_each));
+    digest.add((pipeline.largest_callee, pipeline.largest_sole_callee));
     digest.add((&module.triple, &module.data_layout, &module.flags));
     digest.add_all(module.lasting.iter().map(|component| records::digest(component.record)));
     // Inline assembly may use its macros.
@@ -141,7 +143,13 @@ impl Identities {
         }
         let state = |(symbol, _): (Symbol, _)| {
             let summary = late_summaries.get(symbol.index()).and_then(OnceLock::get);
-            identities.describe(module, symbol).add(summary.map(|summary| summary.inferred)).end()
+            identities
+                .describe(module, symbol)
+                .add(
+                    summary
+                        .map(|summary| (summary.inferred, &summary.findings, summary.usage.ignored & !IGNORED_RESULT)),
+                )
+                .end()
         };
         identities.states = module.symbols().map(state).collect();
         identities
@@ -185,6 +193,15 @@ impl Identities {
             }
         };
         digest
+    }
+
+    /// The digest of what a function has been told of its callers.
+    pub fn usage(&self, module: &Module, usage: &Usage) -> u128 {
+        let constants = usage.constants.iter().map(|&(parameter, inst)| match inst.opcode {
+            Opcode::Address => (parameter, Some(self.state(module, inst.address().0)), inst.imm >> 32),
+            _ => (parameter, None, inst.imm),
+        });
+        Digest::default().add(usage.ignored).add_all(constants).end()
     }
 
     /// The digest of some symbols, and of the summaries that a function can see.

@@ -157,8 +157,9 @@ impl PhaseCache<'_> {
     /// Stands in a caller's key for all that it can learn from a summary.
     pub fn digest_summary(&self, summary: &Summary, result: &FunctionResult, mentions: u32) -> u128 {
         let symbols = summary.body.as_ref().map_or(&[][..], |body| &body.bindings.symbols);
-        let own = (summary.inferred, summary.body.is_some().then(|| (archive_digest(&result.artifact), mentions)));
-        self.context(symbols, &summary.visible, (own, Vec::from_iter(summary.items.iter().map(keys::item_digest))))
+        let body = summary.body.is_some().then(|| (archive_digest(&result.artifact), mentions));
+        let items = Vec::from_iter(summary.items.iter().map(keys::item_digest));
+        self.context(symbols, &summary.visible, (summary.inferred, &summary.findings, body, items))
     }
 
     /// Fails with why there can be none.
@@ -170,7 +171,9 @@ impl PhaseCache<'_> {
         }
         let label = identities.label(&unit.module, function);
         let Fingerprint { hash, symbols } = self.fingerprint(function, label).ok_or("the function cannot be read")?;
-        let context = self.context(&symbols, callees, (identities.state(&unit.module, function), steps.end));
+        let summary = self.summaries.get(function.index()).and_then(OnceLock::get);
+        let usage = summary.map(|summary| identities.usage(&unit.module, &summary.usage));
+        let context = self.context(&symbols, callees, (identities.state(&unit.module, function), usage, steps.end));
         Ok(Key { function: label, body: hash, context })
     }
 

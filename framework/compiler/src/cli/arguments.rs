@@ -14,8 +14,8 @@ const TRACY_TIMEOUT_SECONDS: u64 = 15;
 #[command(next_help_heading = "Compiling")]
 pub struct CompileArguments {
     /// The optimisation level [default: 2]
-    #[arg(short = 'O', value_name = "0|1|2", value_parser = clap::value_parser!(u32).range(0..=2), overrides_with = "level")]
-    pub level: Option<u32>,
+    #[arg(short = 'O', value_name = "0|1|2|3|s|z", value_parser = parse_level, overrides_with = "level")]
+    level: Option<(u32, u32)>,
     /// Run exactly these passes, on optnone functions too
     #[arg(long, value_name = "A,B,A", value_delimiter = ',')]
     pub passes: Option<Vec<String>>,
@@ -101,11 +101,27 @@ fn parse_size(text: &str) -> std::result::Result<u64, &'static str> {
     digits.parse::<u64>().ok().and_then(|count| count.checked_mul(1 << shift)).ok_or("expected a size such as 500M")
 }
 
+/// The level, and the size level.
+fn parse_level(text: &str) -> std::result::Result<(u32, u32), &'static str> {
+    match text.as_bytes() {
+        &[digit @ b'0'..=b'3'] => Ok(((digit - b'0').into(), 0)),
+        b"s" => Ok((2, 1)),
+        b"z" => Ok((2, 2)),
+        _ => Err("expected 0, 1, 2, 3, s or z"),
+    }
+}
+
 impl CompileArguments {
+    /// The [level](Options::level), if the user gives one.
+    pub fn level(&self) -> Option<u32> {
+        self.level.map(|(level, _)| level)
+    }
+
     pub fn options(&self) -> Options {
         let usual = Options::default();
         Options {
-            level: self.level.unwrap_or(usual.level),
+            level: self.level().unwrap_or(usual.level),
+            size_level: self.level.map_or(0, |(_, size_level)| size_level),
             passes: self.passes.as_ref().map(|names| names.iter().filter(|name| !name.is_empty()).cloned().collect()),
             disabled: self.disable.clone(),
             settings: self.set.clone(),

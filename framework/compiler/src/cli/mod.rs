@@ -149,7 +149,7 @@ impl Command {
             }
             Self::Opt { file, output, function, arguments } => {
                 let mut options = Options { function, leaks: true, ..arguments.options() };
-                if arguments.level.is_none() {
+                if arguments.level().is_none() {
                     options.passes.get_or_insert_default();
                 }
                 let bytes = arguments.compile(options, |compiler| match output.extension() {

@@ -4,18 +4,19 @@ use std::collections::HashSet;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
-use heddle_ir::host::{Callee, Editor, Environment};
+use heddle_ir::host::{Callee, Editor, Environment, Usage};
 use heddle_ir::lasting::{Spec, SymbolItem};
 use heddle_ir::{Body, Compiled, Diagnostic, Initializer, Module, Severity, SourcePlace};
 use heddle_llvm::{Annotations, FunctionText};
 use heddle_plugin::abi::{PassKind, ReportKind};
 use heddle_plugin::fragment::Fragment;
 use heddle_plugin::target::HOOKS;
-use heddle_plugin::{Attributes, Block, Remark, Symbol, Value};
+use heddle_plugin::{Attributes, Block, Findings, Remark, Symbol, Value};
 
 use crate::artifact::{FunctionResult, Summary};
 use crate::pipeline::Pipeline;
 use crate::plugins::PassId;
+use crate::unit::Mentions;
 use crate::{Statistics, trace};
 
 /// What is the same for all the functions of a phase. It borrows nothing, so that a world can hold it.
@@ -24,7 +25,7 @@ pub struct Context {
     pub module: Arc<Module>,
     /// These two are by symbol.
     pub summaries: Arc<Vec<OnceLock<Summary>>>,
-    pub mentions: Vec<u32>,
+    pub mentions: Vec<Mentions>,
     /// Whether the summaries are from an earlier phase, and so all visible.
     pub is_late: bool,
     pub has_cache: bool,
@@ -104,6 +105,7 @@ impl Notes {
     /// it may be doing the same to the callees, whose summaries are older than that.
     pub fn distrust_inferences(&mut self, context: &Context) {
         self.result.inferred = self.result.inferred & Attributes::NO_INLINE;
+        self.result.findings = None;
         self.distrusts_callees = context.is_late;
     }
 }
@@ -160,7 +162,8 @@ impl Environment for PassEnvironment<'_> {
         let summary = self.summary(function)?;
         Some(Callee {
             body: summary.body.as_ref(),
-            mentions: self.context.mentions[function.index()],
+            mentions: self.context.mentions[function.index()].count,
+            sole_user: self.context.mentions[function.index()].sole_user,
             inferred: if self.notes.distrusts_callees { Attributes::NONE } else { summary.inferred },
         })
     }
@@ -184,6 +187,19 @@ impl Environment for PassEnvironment<'_> {
 
     fn set_symbol_item(&mut self, symbol: Symbol, item: SymbolItem) {
         self.notes.result.items.push((symbol, item));
+    }
+
+    #[inline]
+    fn findings(&self, function: Symbol) -> Option<&Findings> {
+        self.summary(function)?.findings.as_deref().filter(|_| !self.notes.distrusts_callees)
+    }
+
+    fn usage(&self, function: Symbol) -> Option<&Usage> {
+        Some(&self.summary(function)?.usage)
+    }
+
+    fn set_findings(&mut self, findings: &Findings) {
+        self.notes.result.findings = (*findings != Findings::default()).then(|| Box::new(*findings));
     }
 
     fn looked_up(&mut self, name: &str, found: Symbol) {

@@ -95,6 +95,9 @@ impl Job {
         let is_exempt = self.body.signature().attributes().contains(Attributes::OPT_NONE) && options.passes.is_none();
         self.level = if is_exempt { 0 } else { options.level };
         self.body.set_mode(self.level, options.verify_each);
+        if options.size_level > 0 && self.level > 0 {
+            self.body.optimize_for_size(options.size_level > 1);
+        }
         self.body.take_change();
         (self.notes, self.failure, self.last_change, self.has_dropped_promises) = Default::default();
         self.is_valid.fill(false);

@@ -12,6 +12,7 @@ mod progress;
 mod queue;
 mod schedule;
 mod snapshot;
+mod survey;
 mod worker;
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -22,6 +23,7 @@ use heddle_ir::{Diagnostic, Severity};
 use heddle_plugin::{Attributes, Symbol};
 use progress::ProgressBar;
 use queue::CallOrder;
+use survey::Survey;
 use worker::{Task, Worker};
 
 use crate::Statistics;
@@ -69,6 +71,8 @@ struct Compilation<'a, 't> {
     spared: Vec<Symbol>,
     /// By symbol, from the latest bottom-up phase.
     summaries: Arc<Vec<OnceLock<Summary>>>,
+    /// What the late phase relies on.
+    survey: Option<Survey>,
     /// How many runs of optional passes have been due, for `--bisect`.
     optional_runs: Arc<AtomicU64>,
     cache: Option<Cache>,
@@ -85,6 +89,7 @@ impl<'a, 't> Compilation<'a, 't> {
             only: None,
             spared: spared(pipeline, unit),
             summaries: Arc::default(),
+            survey: None,
             optional_runs: Arc::default(),
             cache: Cache::new(pipeline, &unit.module),
             progress: (options.progress && !options.is_watched()).then(ProgressBar::new),
@@ -153,6 +158,12 @@ impl<'a, 't> Compilation<'a, 't> {
     fn run_late(&mut self, phase: usize) -> Result<Vec<Symbol>> {
         let summaries = Arc::get_mut(&mut self.summaries).expect("no phase is running");
         summaries.iter_mut().filter_map(OnceLock::get_mut).for_each(|summary| summary.body = None);
+        // A plugin's pass might do what the survey has found that nothing does.
+        let pipeline = self.pipeline;
+        let mut may_survey = pipeline.optimizes()
+            && self.only.is_none()
+            && phase + 1 == pipeline.phases.len()
+            && pipeline.passes(pipeline.phases[phase].steps.clone()).all(|pass| pipeline.pass(pass).is_first_party);
         // A late pass may call a function that nothing needed before, such as the module's own `memcpy`.
         let mut is_done = Vec::new();
         loop {
@@ -162,6 +173,10 @@ impl<'a, 't> Compilation<'a, 't> {
             functions.retain(|function| !std::mem::replace(&mut is_done[function.index()], true));
             if functions.is_empty() {
                 return Ok(needed);
+            }
+            if std::mem::take(&mut may_survey) {
+                let summaries = Arc::get_mut(&mut self.summaries).expect("no phase is running");
+                self.survey = Survey::take(self.unit, &needed, summaries, self.pipeline.target.is_some());
             }
             self.run_functions(phase, &CallOrder::independent(self.unit, functions))?;
         }
@@ -196,6 +211,10 @@ impl<'a, 't> Compilation<'a, 't> {
             cache.finish(&results, self.statistics)?;
         }
         drop(context);
+        if let Some(survey) = self.survey.take().filter(|survey| survey.is_refuted_by(&results)) {
+            survey.retract(self.unit, Arc::get_mut(&mut self.summaries).expect("no phase is running"));
+            return self.run_functions(phase, order);
+        }
         self.unit.absorb(results);
         let has_failed = |function: &&Symbol| self.unit.artifacts[function.index()].error().is_some();
         self.unit.failures.extend(order.functions.iter().filter(has_failed));

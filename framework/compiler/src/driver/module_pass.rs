@@ -19,7 +19,7 @@ use super::worker::Worker;
 use super::{Compilation, Result};
 use crate::artifact::{Artifact, FunctionResult, Summary};
 use crate::plugins::PassId;
-use crate::unit::Unit;
+use crate::unit::{Mentions, Unit};
 
 /// The symbols whose definitions a pass has dropped, each with the linkage that it had.
 type Deleted = FxHashMap<Symbol, Linkage>;
@@ -236,7 +236,7 @@ impl ModuleEditor<'_> {
     fn close(&mut self, function: Symbol) {
         let (artifact, references) = (Artifact::ir(self.worker.pack()), self.body().mentions());
         let count = self.context.mentions.len().max(function.index() + 1);
-        self.context.mentions.resize(count, 0);
+        self.context.mentions.resize(count, Mentions::NONE);
         let data = &self.unit.module[function];
         let summaries = self.summaries();
         summaries.resize(count, OnceLock::new());
@@ -253,6 +253,7 @@ impl ModuleEditor<'_> {
         if !std::mem::replace(&mut self.changes.outdates_summaries, true) {
             for summary in self.summaries().iter_mut().filter_map(OnceLock::get_mut) {
                 summary.inferred = summary.inferred & Attributes::NO_INLINE;
+                summary.findings = None;
             }
         }
     }

@@ -2,6 +2,9 @@
 //!
 //! A depth-first search of the call graph ranks the functions, callees first. A function waits for those that it names
 //! and that rank below it, and sees no others. So each cycle is cut at the same edge however the threads run.
+//!
+//! A function also waits for those in the tables that it names, if they rank below it. The search starts from what
+//! tables hold, so most do; but it does not follow tables, which would add cycles and cut real calls.
 
 use std::collections::BinaryHeap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -38,7 +41,9 @@ impl CallOrder {
         let mut order = Self::independent(unit, Vec::new());
         let mut last_caller = vec![Symbol::NONE; unit.order.len()];
         // The bottom of the stack stands for a caller of everything.
-        let mut stack = vec![(Symbol::NONE, functions.iter())];
+        let in_tables = unit.order.iter().flat_map(|&symbol| unit.module[symbol].table_entries());
+        let roots: Vec<Symbol> = in_tables.chain(functions.iter().copied()).collect();
+        let mut stack = vec![(Symbol::NONE, roots.iter())];
         while let Some((function, named)) = stack.last_mut() {
             if let Some(&next) = named.find(|named| std::mem::take(&mut is_waiting[named.index()])) {
                 stack.push((next, unit.module[next].references.iter()));
@@ -49,7 +54,9 @@ impl CallOrder {
                     order.ranks[callee.index()] != UNRANKED
                         && std::mem::replace(&mut last_caller[callee.index()], function) != function
                 };
-                order.callees.push(unit.module[function].references.iter().copied().filter(is_new_callee).collect());
+                let named = unit.module[function].references.iter().copied();
+                let within_reach = named.clone().chain(named.flat_map(|symbol| unit.module[symbol].table_entries()));
+                order.callees.push(within_reach.filter(is_new_callee).collect());
                 order.ranks[function.index()] = order.functions.len() as u32;
                 order.functions.push(function);
             }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use heddle_ir::archive::Packer;
 use heddle_ir::support::{Admitted, Gate};
-use heddle_ir::{Archive, Diagnostic};
+use heddle_ir::{Archive, Diagnostic, Severity};
 use heddle_plugin::abi::PassKind;
 use heddle_plugin::{Attributes, Linkage, Symbol};
+use rustc_hash::FxHashSet;
 
 use super::Result;
 use super::environment::Context;
@@ -74,7 +75,7 @@ impl Worker {
         if !context.is_late && result.artifact.error().is_none() && !data.info.is_interposable() {
             let mut summary = summarize(context, function, &result);
             if let Some(cache) = cache {
-                summary.digest = cache.digest_summary(&summary, &result, context.mentions[function.index()]);
+                summary.digest = cache.digest_summary(&summary, &result, context.mentions[function.index()].count);
             }
             context.summaries[function.index()].get_or_init(|| summary);
         }
@@ -143,8 +144,11 @@ impl Worker {
             _ => job.body.mentions(),
         };
         if let Some(archive) = result.artifact.archive() {
-            result.visible.extend(archive.bindings.symbols.iter().filter(|&&symbol| job.visible.contains(symbol)));
+            let named = archive.bindings.symbols.iter().copied();
+            let within_reach = named.clone().chain(named.flat_map(|symbol| context.module[symbol].table_entries()));
+            result.visible.extend(within_reach.filter(|&symbol| job.visible.contains(symbol)));
         }
+        drop_repeated_remarks(&mut result.diagnostics);
         Ok(result)
     }
 
@@ -158,22 +162,33 @@ impl Worker {
     }
 }
 
+/// A pass that runs twice says the same twice.
+fn drop_repeated_remarks(diagnostics: &mut Vec<Diagnostic>) {
+    let mut seen = FxHashSet::default();
+    diagnostics.retain(|said| {
+        let place = || said.source.as_ref().map(|place| (place.line, place.column));
+        said.severity != Severity::Remark || seen.insert((said.offset, place(), said.message.clone()))
+    });
+}
+
 /// A caller depends on all that a summary holds, so it has a body only if some pass could use that.
 fn summarize(context: &Context, function: Symbol, result: &FunctionResult) -> Summary {
     let info = &context.module[function].info;
     let attributes = info.signature.attributes();
     let is_wanted = |archive: &Archive| {
-        let goes_with_its_caller = info.linkage.is_discardable() && context.mentions[function.index()] == 1;
+        let goes_with_its_caller = info.linkage.is_discardable() && context.mentions[function.index()].count == 1;
+        let sole_limit = if goes_with_its_caller { context.pipeline.largest_sole_callee } else { 0 };
         let may_be_inlined = !attributes.intersects(Attributes::NO_INLINE | Attributes::OPT_NONE);
         attributes.contains(Attributes::ALWAYS_INLINE)
-            || may_be_inlined
-                && (goes_with_its_caller || archive.instruction_count() <= context.pipeline.largest_callee)
+            || may_be_inlined && archive.instruction_count() <= context.pipeline.largest_callee.max(sole_limit)
     };
     let body = result.artifact.archive().filter(|archive| is_wanted(archive) && !archive.has_labels()).cloned();
     // Another module's copy of the same source may have been optimised less, and do more.
     let is_the_only_copy = info.linkage.is_local() || info.linkage == Linkage::External;
     Summary {
         inferred: if is_the_only_copy { result.inferred } else { result.inferred & Attributes::NO_INLINE },
+        findings: result.findings.clone().filter(|_| is_the_only_copy),
+        usage: Default::default(),
         visible: if body.is_some() { result.visible.clone() } else { Vec::new() },
         items: result.items.iter().map(|&(_, item)| item).collect(),
         body,

@@ -123,6 +123,8 @@ pub struct Pipeline {
     pub target: Option<PassId>,
     /// The most instructions of a callee whose body some pass wants to read.
     pub largest_callee: u32,
+    /// The same, for one that goes with its one caller.
+    pub largest_sole_callee: u32,
     /// What the input has been through, and what the output will have.
     pub before: History,
     pub after: History,
@@ -130,8 +132,8 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub fn resolve(plugins: &Plugins, options: &Options, goal: Goal, history: &History) -> Result<Self> {
-        if options.level > 2 {
-            return Err(Error::usage(format_args!("there is no level {}: use 0, 1 or 2", options.level)));
+        if options.level > 3 {
+            return Err(Error::usage(format_args!("there is no level {}: use 0 to 3", options.level)));
         }
         for name in options.disabled.iter().chain(&options.print_after) {
             find(plugins, name, "pass", |_| true)?;
@@ -159,6 +161,7 @@ impl Pipeline {
                 _ => None,
             },
             largest_callee: plugins.passes.iter().map(|pass| pass.largest_callee).max().unwrap_or(0),
+            largest_sole_callee: plugins.passes.iter().map(|pass| pass.largest_sole_callee).max().unwrap_or(0),
             plugins: plugins.clone(),
             options: options.clone(),
             goal,

@@ -90,6 +90,7 @@ pub struct Pass {
     pub is_cacheable: bool,
     /// The most instructions of a callee whose body it wants.
     pub largest_callee: u32,
+    pub largest_sole_callee: u32,
     pub entry: Entry,
 }
 
@@ -147,6 +148,7 @@ impl Pass {
             is_control_flow_only: false,
             is_cacheable: false,
             largest_callee: 0,
+            largest_sole_callee: 0,
             entry,
         })
     }
@@ -179,6 +181,7 @@ impl Pass {
                 instance?.constraints.last_mut().ok_or("gives a reason before it names a neighbour")?.reason = text;
             }
             PropertyKey::ReadsCallees => self.largest_callee = number as u32,
+            PropertyKey::ReadsSoleCallees => self.largest_sole_callee = number as u32,
             PropertyKey::ForTarget => self.targets.push(text),
             PropertyKey::ForCapability => self.for_capabilities.push(text),
             PropertyKey::Accepts => self.accepts.push((Subject::from_raw(number as u32), text)),

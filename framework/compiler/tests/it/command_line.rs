@@ -49,7 +49,7 @@ fn a_bad_function_is_refused_even_if_it_is_unused() {
 #[test]
 fn bad_usage_exits_with_2() {
     for flags in
-        [&["-O3"][..], &["--passes", "no-such-pass"], &["--print", "sroa"], &["--set", "nonsense"], &["-j", "0"]]
+        [&["-O4"][..], &["--passes", "no-such-pass"], &["--print", "sroa"], &["--set", "nonsense"], &["-j", "0"]]
     {
         heddle(["opt"]).arg(case("squares.ll")).args(flags).exit_with(2);
     }

@@ -6,6 +6,7 @@ mod analyses;
 mod assembly;
 mod builder;
 mod cache;
+mod calls;
 mod cargo;
 mod closed_lists;
 mod command_line;

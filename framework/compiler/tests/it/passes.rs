@@ -31,6 +31,7 @@ cases! {
     inline_checked_leaf
     inline_endless_loop
     inline_invoke
+    inline_revealed
     inline_sites
     inline_unoptimized
     licm_memory
@@ -38,6 +39,7 @@ cases! {
     liveness_phi_swap
     loop_idioms
     loop_versions
+    merge_tails
     object_sizes
     print_nameless
     promises

@@ -13,9 +13,8 @@ mod splice;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
-use heddle_plugin::abi::{Node, Record};
-use heddle_plugin::{Inst, Opcode, Signature, Symbol, Type, Value};
+use heddle_plugin::abi::{Node, Record, StoredBlock};
+use heddle_plugin::{Block, Inst, Opcode, Signature, Symbol, Type, Value};
 use rkyv::rancor::BoxedError;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
@@ -58,15 +57,6 @@ struct Columns {
     /// Where in `names` the name of each value, and then of each block, ends. Empty unless names are kept.
     name_ends: Vec<u32>,
     names: Vec<u8>,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct StoredBlock {
-    instructions: u32,
-    predecessors: u32,
-    successors: u32,
-    label: u32,
 }
 
 /// What an archive's own numbers stand for.
@@ -158,8 +148,13 @@ impl Archive {
         self.blocks().iter().any(|block| block.label != 0)
     }
 
-    fn blocks(&self) -> &[StoredBlock] {
+    pub fn blocks(&self) -> &[StoredBlock] {
         self.column(|all| &all.blocks)
+    }
+
+    /// Each block's predecessors and then its successors.
+    pub fn edges(&self) -> &[Block] {
+        self.column(|all| &all.edges)
     }
 }
 

@@ -93,8 +93,7 @@ impl Body {
 
     fn copy_blocks(&mut self, archive: &Archive, base: Base) {
         let (mut edge, mut next) = (base.edge as u32, base.instruction);
-        let edges: &[Block] = archive.column(|all| &all.edges);
-        self.edges.extend(edges.iter().map(|far| Block::new(base.block + far.index())));
+        self.edges.extend(archive.edges().iter().map(|far| Block::new(base.block + far.index())));
         self.edge_twins.extend_from_slice(archive.column(|all| &all.edge_twins));
         self.publish_edges();
 

@@ -329,7 +329,18 @@ impl Body {
 
     /// Sets what passes are told about how to treat the function.
     pub fn set_mode(&mut self, opt_level: u32, verifying: bool) {
-        (self.view.opt_level, self.view.verifying) = (opt_level, verifying.into());
+        (self.view.opt_level, self.view.verifying) = (opt_level.min(2), verifying.into());
+        self.view.reserved[heddle_plugin::abi::LEVEL_WORD] = opt_level as usize;
+    }
+
+    /// Gives the function the attributes of `-Os`, or of `-Oz`.
+    pub fn optimize_for_size(&mut self, at_any_cost: bool) {
+        let mut parts = self.signature().parts();
+        parts.attributes |= heddle_plugin::Attributes::OPT_SIZE;
+        if at_any_cost && self.signature().attribute("minsize").is_none() {
+            parts.named.push(("minsize", None));
+        }
+        self.view.signature = parts.intern();
     }
 }
 

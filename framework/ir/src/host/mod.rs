@@ -14,7 +14,7 @@ use std::ptr::NonNull;
 
 use heddle_plugin::abi::{ReportKind, View};
 use heddle_plugin::fragment::Fragment;
-use heddle_plugin::{Attributes, Symbol};
+use heddle_plugin::{Attributes, Findings, Inst, Symbol};
 pub use lasting::declared_component;
 use loan::Loan;
 pub use loan::connect;
@@ -29,7 +29,18 @@ pub struct Callee<'a> {
     /// Its body, if that may be inlined.
     pub body: Option<&'a Archive>,
     pub mentions: u32,
+    /// The symbol whose definition holds its one mention, or `NONE`.
+    pub sole_user: Symbol,
     pub inferred: Attributes,
+}
+
+/// What a survey of the module has found of a function.
+#[derive(Clone, Default)]
+pub struct Usage {
+    /// As [`Host2::ignored`](heddle_plugin::abi::Host2::ignored) gives it.
+    pub ignored: u64,
+    /// The parameters for which every call passes one `Const` or `Address`, in order.
+    pub constants: Vec<(u32, Inst)>,
 }
 
 /// All that a pass can learn of, or do to, the compilation around its function.
@@ -49,6 +60,13 @@ pub trait Environment {
     }
     fn set_symbol_item(&mut self, _symbol: Symbol, _item: SymbolItem) {
         panic!("only a pass can set the item of a symbol")
+    }
+    fn findings(&self, _function: Symbol) -> Option<&Findings> {
+        None
+    }
+    fn set_findings(&mut self, _findings: &Findings) {}
+    fn usage(&self, _function: Symbol) -> Option<&Usage> {
+        None
     }
     /// The pass has looked for a symbol by name, or has added one.
     fn looked_up(&mut self, _name: &str, _found: Symbol) {}

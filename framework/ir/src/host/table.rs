@@ -9,17 +9,17 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
 use heddle_plugin::abi::{
-    CalleeRecord, Code, Fragment, Host, Host2, NewSymbol, Record, ReportKind, Slice, SourceRecord, SourceSubject, Str,
-    TextKind, View, Visitor,
+    CalleeGraph, CalleeRecord, Code, Fragment, Host, Host2, NewSymbol, Record, ReportKind, Slice, SourceRecord,
+    SourceSubject, Str, TextKind, View, Visitor,
 };
 use heddle_plugin::code::PatchSite;
 use heddle_plugin::{
-    Attributes, Block, Hook, Inst, Opcode, Pointer, Signature, Symbol, SymbolInfo, SymbolKind, Type, Value,
+    Attributes, Block, Findings, Hook, Inst, Opcode, Pointer, Signature, Symbol, SymbolInfo, SymbolKind, Type, Value,
     panic_message,
 };
 
 use super::lasting::{lasting, set_symbol_item, symbol_item};
-use super::{Editor, Environment, Loan, code, fragment, source, symbols};
+use super::{Callee, Editor, Environment, Loan, code, fragment, source, symbols};
 use crate::body::Change;
 use crate::debug::{DebugInfo, LOCATIONS_ONLY};
 use crate::{Body, Compiled, Initializer, Module, SymbolData, records, shapes};
@@ -34,6 +34,7 @@ macro_rules! fallbacks {
 }
 fallbacks!(() = (), bool = false, Value = Value::NONE, Block = Block::NONE, Symbol = Symbol::NONE);
 fallbacks!(Attributes = Attributes::NONE, Str = Str::new(""), *const SymbolInfo = std::ptr::null());
+fallbacks!(*const Findings = std::ptr::null(), u64 = 0);
 
 impl<T> Fallback for Slice<T> {
     const FALLBACK: Self = Slice::new(&[]);
@@ -308,6 +309,23 @@ host_functions! {
         let bytes = -(code.prefix.len() as i64)..=code.code.bytes.len() as i64;
         assert!(bytes.contains(&offset.into()) && table.0.len != 0, "a patch site needs a table, and a place in the code");
         code.patch_site = Some(PatchSite { table: text_of(table).to_owned(), offset });
+    }
+
+    fn callee_graph(function: Symbol, graph: &mut CalleeGraph) {
+        if let Some(Callee { body: Some(archive), sole_user, .. }) = body.environment().callee(function) {
+            (graph.blocks, graph.edges) = (Slice::new(archive.blocks()), Slice::new(archive.edges()));
+            graph.is_named_only_here = (sole_user != Symbol::NONE && sole_user == body.symbol()).into();
+        }
+    }
+    fn findings(function: Symbol) -> *const Findings {
+        body.environment().findings(function).map_or(std::ptr::null(), std::ptr::from_ref)
+    }
+    fn set_findings(findings: &Findings) { body.environment().set_findings(findings) }
+    fn ignored(function: Symbol) -> u64 { body.environment().usage(function).map_or(0, |usage| usage.ignored) }
+    fn constant_argument(index: u32) -> Value {
+        let constants = body.environment().usage(body.symbol()).map_or(&[][..], |usage| &usage.constants);
+        let found = constants.binary_search_by_key(&index, |&(parameter, _)| parameter);
+        found.map_or(Value::NONE, |at| body.constant(constants[at].1, &[]))
     }
 
     fn set_attributes(signature: Signature) {

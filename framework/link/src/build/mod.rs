@@ -6,6 +6,7 @@
 
 mod assembly;
 mod functions;
+mod identical;
 mod sections;
 mod symbols;
 mod variables;
@@ -79,7 +80,12 @@ pub fn layout<'a>(
     };
 
     let (mut functions, mut variables, mut aliases) = (Vec::new(), Vec::new(), Vec::new());
+    let twins = if options.merges_identical { identical::find(program) } else { Default::default() };
     for symbol in definitions() {
+        if let Some(&original) = twins.get(&symbol) {
+            builder.place_twin(symbol, original);
+            continue;
+        }
         match &module[symbol].definition {
             Definition::Data(data) => {
                 variables.extend(builder.place_variable(symbol, data).map(|at| (symbol, data, at)))

@@ -65,6 +65,13 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Defines a symbol at the place of an identical one that came before it.
+    pub(super) fn place_twin(&mut self, twin: Symbol, original: Symbol) {
+        let id = self.symbol_id(original);
+        let LinkSymbol { definition, size, .. } = self.layout[id];
+        self.define(twin, definition, size);
+    }
+
     pub(super) fn place_alias(&mut self, alias: Symbol) -> Result<(), Error> {
         let (mut end, mut distance) = (alias, 0i64);
         for _ in 0..self.symbol_ids.len() {

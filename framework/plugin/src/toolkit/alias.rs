@@ -611,8 +611,5 @@ fn keeps_no_copy(function: &Function<'_>, call: Value, operand: usize) -> bool {
 
 /// What a call, or its callee, says of the argument that is this operand.
 pub fn param_flags(function: &Function<'_>, call: Value, operand: usize) -> ParamFlags {
-    let declared = function.direct_callee(call).map(|callee| function.symbol_info(callee));
-    let declared = declared.filter(|info| info.kind == SymbolKind::Function);
-    let declared = declared.and_then(|info| info.signature.params().nth(operand - 1));
-    function.inst(call).signature().param(operand - 1).flags | declared.map_or(ParamFlags::NONE, |param| param.flags)
+    function.argument_flags(call, operand - 1)
 }

@@ -34,6 +34,8 @@ pub struct Plan<'a, I: Isa> {
 pub trait Encoder<'a, I: Isa> {
     /// Functions and hot loops start at a multiple of this.
     const CODE_ALIGN: u8;
+    /// What a function that is to be small is aligned to.
+    const LEAST_ALIGN: u8 = Self::CODE_ALIGN;
 
     /// Starts afresh, with so many labels.
     fn start(&mut self, labels: usize);

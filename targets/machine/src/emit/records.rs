@@ -38,8 +38,8 @@ impl Labels {
 pub(super) struct CallSite {
     pub start: Mark,
     pub end: Mark,
-    /// The edge that an exception takes.
-    pub edge: u32,
+    /// The edge that an exception takes, unless it leaves the function.
+    pub edge: Option<u32>,
 }
 
 /// Records whose offsets are not yet known, and the walk's other buffers.
@@ -79,9 +79,21 @@ impl Records {
                 result.read_only.relocs.push(Reloc { offset, symbol, addend, kind, part: PartKind::Code });
             }
         }
-        for &CallSite { start, end, edge } in &self.call_sites {
-            let action = program.actions[flow.edges[edge as usize].to as usize].unwrap_or_default();
-            exceptions.add_call_site(buffer.offset(start), buffer.offset(end), start_of(edge), action);
+        // Neighbours that unwind alike share an entry, and what lies between two entries makes no call.
+        let handler = |site: &CallSite| {
+            site.edge.map(|edge| {
+                (start_of(edge), program.actions[flow.edges[edge as usize].to as usize].unwrap_or_default())
+            })
+        };
+        let mut runs = self.call_sites.chunk_by(|first, second| handler(first) == handler(second)).peekable();
+        while let Some(run) = runs.next() {
+            let (start, end) = (buffer.offset(run[0].start), buffer.offset(run[run.len() - 1].end));
+            match handler(&run[0]) {
+                Some((pad, action)) => exceptions.add_call_site(start, end, pad, action),
+                None => {
+                    runs.peek().into_iter().for_each(|next| exceptions.pass_through_until(buffer.offset(next[0].start)))
+                }
+            }
         }
         exceptions.write(result.code.bytes.len() as u32, &mut result.exception_table);
     }

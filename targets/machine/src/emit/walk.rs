@@ -100,7 +100,7 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
 
     fn node(&mut self, node: Node, previous: Option<Node>) {
         let (flow, edge) = (self.input.flow, self.layout.edge_of(node));
-        if self.options.optimize && self.starts_hot_loop(node, previous) {
+        if self.options.optimize && !self.options.is_small && self.starts_hot_loop(node, previous) {
             self.encoder.buffer().align(E::CODE_ALIGN, E::CODE_ALIGN - 1);
         }
         self.encoder.buffer().bind(Label(node.0));
@@ -258,7 +258,9 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
     fn is_copied(&self, block: u32) -> bool {
         let flow = self.input.flow;
         let limit = match self.input.ending(block) {
-            _ if !self.options.optimize || self.input.program.needs.unique_calls => return false,
+            _ if !self.options.optimize || self.options.is_small || self.input.program.needs.unique_calls => {
+                return false;
+            }
             Some(Control::IndirectJump { spare: Arg::NONE, .. }) => MAX_DISPATCH_WEIGHT,
             Some(Control::Return) => {
                 MAX_RETURN_WEIGHT.saturating_sub(self.encoder.exit_weight(!self.wrap.is_frameless(block)))
@@ -322,8 +324,8 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
             Control::Call { callee, unwind } => {
                 let start = self.encoder.buffer().mark();
                 self.encoder.call(callee);
-                if let Some(edge) = unwind {
-                    self.records.call_sites.push(CallSite { start, end: self.encoder.buffer().mark(), edge });
+                if unwind.is_some() || self.function.personality().is_some() {
+                    self.records.call_sites.push(CallSite { start, end: self.encoder.buffer().mark(), edge: unwind });
                 }
             }
             Control::TailCall(callee) => self.encoder.leave(Some(callee)),

@@ -109,6 +109,7 @@ impl<'a> Emitter<'a> {
 
 impl<'a> Encoder<'a, X86> for Emitter<'a> {
     const CODE_ALIGN: u8 = 16;
+    const LEAST_ALIGN: u8 = 1;
 
     fn start(&mut self, labels: usize) {
         self.assembler.start(labels);

@@ -46,7 +46,7 @@ impl Backend {
     }
 
     fn level(&self) -> u32 {
-        self.flags.compiling.level.unwrap_or(self.subject.level)
+        self.flags.compiling.level().unwrap_or(self.subject.level)
     }
 
     /// The warning that rustc does the work, or an error if that is not wanted.

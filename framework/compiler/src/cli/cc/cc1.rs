@@ -167,7 +167,8 @@ impl Cc1 {
         match self.names().rev().find_map(|option| option.strip_prefix("-O")) {
             None | Some("0") => 0,
             Some("" | "1" | "g") => 1,
-            Some(_) => 2,
+            Some("2" | "s" | "z") => 2,
+            Some(_) => 3,
         }
     }
 
@@ -261,7 +262,7 @@ mod tests {
     fn the_last_action_and_level_win() {
         let products = ["-emit-obj", "-emit-obj -emit-llvm", "-emit-obj -ast-dump", "-E"].map(|line| cc1(line).product);
         assert_eq!(products, [Some(Product::Object), Some(Product::IrText), None, None]);
-        assert_eq!(["", "-O2 -O0", "-O0 -Og", "-Os", "-O3"].map(|line| cc1(line).level()), [0, 0, 1, 2, 2]);
+        assert_eq!(["", "-O2 -O0", "-O0 -Og", "-Os", "-O3"].map(|line| cc1(line).level()), [0, 0, 1, 2, 3]);
     }
 
     #[test]

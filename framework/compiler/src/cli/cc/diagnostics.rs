@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use heddle_ir::{Diagnostic, Severity};
+use heddle_ir::{Diagnostic, Renderer, Severity};
 
 use super::cc1::Cc1;
 use super::driver::Driver;
@@ -50,6 +50,8 @@ impl Driver {
         }
 
         let (mut has_error, mut preprocessed) = (false, None);
+        let input = cc1.input.to_string_lossy();
+        let mut renderer = Renderer::new(&input, b"");
         for mut diagnostic in diagnostics {
             let group = group_of(&diagnostic);
             if group.is_some() {
@@ -66,7 +68,7 @@ impl Driver {
                 }
             }
             has_error |= diagnostic.severity == Severity::Error;
-            eprintln!("{}", diagnostic.render(&cc1.input.to_string_lossy(), b""));
+            eprintln!("{}", renderer.render(&diagnostic));
         }
         if let Some(file) = cc1.value("-stack-usage-file").filter(|_| target != "llvm" && compiled.output.is_ok()) {
             write_output(Path::new(file), stack_usage(cc1, &usage).as_bytes())?;

@@ -51,7 +51,7 @@ impl Driver {
         };
         let compiling = &self.settings.compiling;
         let mut options = compiling.options();
-        options.level = compiling.level.unwrap_or(cc1.level());
+        options.level = compiling.level().unwrap_or(cc1.level());
         let module = Module::from_bytes(&format!("<IR of {}>", cc1.input.display()), parsed.ir)?;
         Ok(write_output(&output, &compiling.compile(options, |compiler| compiler.compile(module, target))?)?)
     }

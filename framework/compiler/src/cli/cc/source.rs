@@ -139,7 +139,7 @@ impl Driver {
     fn options(&self, cc1: &Cc1, ir: &[u8], target: &str) -> Options {
         let compiling = &self.settings.compiling;
         let mut options = compiling.options();
-        options.level = compiling.level.unwrap_or(if cc1.has("-disable-llvm-passes") { 0 } else { cc1.level() });
+        options.level = compiling.level().unwrap_or(if cc1.has("-disable-llvm-passes") { 0 } else { cc1.level() });
         options.remarks.extend(cc1.names().filter_map(|option| option.strip_prefix("-R")).map(String::from));
         options.function_sections = cc1.has("-ffunction-sections");
         options.data_sections = cc1.has("-fdata-sections");
@@ -150,7 +150,7 @@ impl Driver {
         options.object.no_ident = cc1.has("-Qn");
         options.object.compress_debug_sections = cc1.has("--compress-debug-sections=zlib");
         // Clang asks for the vectoriser only from -O2, so below that its silence says nothing.
-        if cc1.level() == 2 && !cc1.has("-vectorize-loops") {
+        if cc1.level() >= 2 && !cc1.has("-vectorize-loops") {
             options.disabled.push("heddle.vectorize".into());
         }
         if cc1.level() == 2 && !cc1.has("-vectorize-slp") {

@@ -2,7 +2,7 @@
 
 use heddle_plugin::{Attributes, Block, Effects, Inst, Opcode, Tail};
 
-use super::switches;
+use super::{pads, switches};
 use crate::scalar::simplify::editor::Editor;
 use crate::scalar::simplify::rules::language::{Graph, Term};
 use crate::scalar::simplify::values::library;
@@ -46,7 +46,7 @@ fn simplify_invoke(editor: &mut Editor, block: Block, invoke: Term) -> bool {
     library::describe_invoke(editor, invoke);
     editor.record_promise(invoke.value);
     let invoke = editor.term(invoke.value);
-    if !editor.call_attributes(invoke.value).contains(Attributes::NO_UNWIND) {
+    if !editor.call_attributes(invoke.value).contains(Attributes::NO_UNWIND) && !pads::is_idle(editor, block) {
         return false;
     }
     let operands = editor.collect(editor.operands(invoke.value).iter().copied());
@@ -54,7 +54,7 @@ fn simplify_invoke(editor: &mut Editor, block: Block, invoke: Term) -> bool {
     editor.function.copy_source(call, invoke.value);
     editor.function.replace_uses(invoke.value, call);
     editor.set_jump(block, editor.successors(block)[0]);
-    editor.did("invoke that cannot unwind")
+    editor.did("invoke that needs no landing pad")
 }
 
 fn simplify_indirect_jump(editor: &mut Editor, block: Block, jump: Term) -> bool {

@@ -5,6 +5,7 @@ pub mod bypass;
 pub mod comparisons;
 pub mod conjunctions;
 pub mod diamonds;
+mod pads;
 mod switches;
 pub mod tables;
 pub mod threading;

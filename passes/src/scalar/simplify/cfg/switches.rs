@@ -48,7 +48,9 @@ pub fn cases(editor: &Editor, block: Block) -> impl Iterator<Item = (Int, Block)
 fn prune_cases(editor: &mut Editor, block: Block, switch: Term, selector: Term) -> bool {
     let default = editor.successors(block)[0];
     let is_needed = |&(number, target): &(Int, Block)| {
-        target != default && decide(editor, IntPredicate::Eq, selector, number) != Some(false)
+        target != default
+            && !editor.is_dead_end(target)
+            && decide(editor, IntPredicate::Eq, selector, number) != Some(false)
     };
     let offset = (selector.opcode == Opcode::Add).then(|| editor.operand(selector, 1).int()).flatten();
     if offset.is_none() && cases(editor, block).all(|case| is_needed(&case)) {

@@ -1,0 +1,64 @@
+//! Applies what is known across calls: constant arguments and results, and those that nothing reads.
+//!
+//! No signature changes, so a caller and its callee need not agree on anything. What is ignored becomes poison, which
+//! takes no instruction to pass or to return, and `sccp` and `simplify-late` remove what computed it.
+
+use heddle_plugin::{Function, Opcode, Pass, Tail, Value};
+
+pub fn pass() -> Pass {
+    Pass::new("propagate-arguments", run)
+        .help("Folds the arguments and results that are always one constant, and drops those that nothing reads")
+        .cacheable()
+}
+
+fn run(function: &mut Function<'_>) {
+    for index in 0..function.arguments().len() {
+        let argument = function.arguments()[index];
+        if function.use_count(argument) != 0
+            && let Some(constant) = function.constant_argument(index)
+        {
+            function.replace_uses(argument, constant);
+            function.count("constant arguments", 1);
+        }
+    }
+    let is_result_ignored = function.is_result_ignored();
+    for value in (0..function.value_limit()).map(Value::new) {
+        match function.opcode(value) {
+            Opcode::Call | Opcode::Invoke if function.inst(value).tail() != Tail::Must => trim_call(function, value),
+            Opcode::Ret if is_result_ignored => drop_result(function, value),
+            _ => {}
+        }
+    }
+}
+
+fn trim_call(function: &mut Function<'_>, call: Value) {
+    let Some(callee) = function.direct_callee(call).filter(|&it| function.symbol_info(it).is_defined()) else { return };
+    let ignored = function.ignored_params(callee);
+    let result = function.findings(callee).and_then(|found| found.constant_result());
+    if ignored == 0 && result.is_none() || function.matching_callee(call).is_none() {
+        return;
+    }
+    for index in (0..63).filter(|index| ignored >> index & 1 != 0) {
+        let poison = function.poison(function.ty(function.operand(call, index + 1)));
+        function.set_operand(call, index + 1, poison);
+    }
+    function.count("ignored arguments", ignored.count_ones() as usize);
+    // Where the result is only returned, the call can be a jump.
+    let is_used_here = function.users(call).any(|user| function.opcode(user) != Opcode::Ret);
+    if let Some(bits) = result.filter(|_| is_used_here) {
+        let constant = function.bits(function.ty(call), bits);
+        function.replace_uses(call, constant);
+        function.count("constant results", 1);
+    }
+}
+
+fn drop_result(function: &mut Function<'_>, exit: Value) {
+    let result = function.operand(exit, 0);
+    // The result of a call stays, since the call may be a jump, or have to be one.
+    let sources = if function.opcode(result) == Opcode::Phi { function.operands(result) } else { &[result] };
+    if !sources.iter().any(|&source| function.opcode(source) == Opcode::Call) {
+        let poison = function.poison(function.ty(result));
+        function.set_operand(exit, 0, poison);
+        function.count("ignored results", 1);
+    }
+}
