@@ -27,4 +27,5 @@ mod reduce;
 mod saved;
 mod selection;
 mod support;
+mod vectorize;
 mod x86_64;

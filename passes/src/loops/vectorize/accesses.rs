@@ -35,11 +35,15 @@ pub fn speculate_loads<'s>(function: &Function<'s>, graph: &mut Graph<'s>, body:
             continue;
         }
         let covers = |other: &&Access<'s>| {
-            other.size >= load.size && (other.address == load.address || other.distance_to(&load) == Some(0))
+            let is_same = other.address == load.address || other.distance_to(&load) == Some(0);
+            is_same && other.size >= load.size && !other.is_choice
         };
         let blocks = body.accesses.iter().filter(covers).fold(0, |blocks, other| blocks | 1 << other.block);
-        let accessed = body.flow.mask(graph, blocks);
+        let accessed = if blocks == 0 { graph.bool(false) } else { body.flow.mask(graph, blocks) };
         if !graph.is_true(accessed) {
+            if function.is_sanitized() {
+                continue;
+            }
             let Some(limit) = trips_within_object(function, graph, &load) else { continue };
             trips.limit(graph, limit, false);
         }
@@ -221,7 +225,8 @@ fn contiguous<'s>(
     let (target, ty) = (function.target(), graph.ty(first.value));
     let lanes = target.vector_bits / ty.bits();
     let shuffles = target.cost_of_pattern(VectorPattern { kind: PatternKind::DEINTERLEAVE, factor }, ty, lanes);
-    let is_cheaper = shuffles.is_some_and(|cost| factor + cost * fields / factor <= 2 * lanes * fields);
+    let is_cheaper =
+        !function.is_sanitized() && shuffles.is_some_and(|cost| factor + cost * fields / factor <= 2 * lanes * fields);
     (graph.is_true(group.mask) && (is_cheaper || fields == factor)).then_some(group)
 }
 

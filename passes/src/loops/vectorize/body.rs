@@ -7,7 +7,7 @@
 use heddle_plugin::analysis::{LoopId, Loops};
 use heddle_plugin::toolkit::alias::MemoryLocation;
 use heddle_plugin::toolkit::fold;
-use heddle_plugin::{Block, Flags, Function, Inst, IntPredicate, List, Opcode as O, Value, ValueMap};
+use heddle_plugin::{AliasTag, Block, Flags, Function, Inst, IntPredicate, List, Opcode as O, Value, ValueMap};
 
 use super::Verdict;
 use super::affine::Affine;
@@ -16,6 +16,18 @@ use super::legality::{is_dead_end, is_lane};
 
 /// How many offsets and extensions before the loop are looked through.
 const IMPORT_DEPTH: u32 = 4;
+
+/// How many selections among addresses become selections among loads.
+const SELECTION_DEPTH: u32 = 2;
+
+/// What the vector loop takes for granted, and checks before it starts.
+#[derive(Clone, Copy, Default)]
+pub struct Assumptions<'a> {
+    /// The invariants that are 1.
+    pub unit_strides: &'a [Value],
+    /// The phis that keep their first value.
+    pub steady_phis: &'a [Value],
+}
 
 /// A value that one trip passes to the next.
 #[derive(Clone, Copy)]
@@ -31,6 +43,8 @@ pub struct Access<'s> {
     pub is_store: bool,
     /// Its block's position in the loop.
     pub block: usize,
+    /// Whether it is one choice of a load through a selection, and so may not run although its block does.
+    pub is_choice: bool,
     pub address: Node,
     pub mask: Node,
     /// What is loaded or stored.
@@ -66,6 +80,8 @@ pub struct Body<'s> {
     pub exits: List<'s, Exit>,
     /// The values that are used after the loop.
     pub results: List<'s, (Value, Node)>,
+    /// The conditions under which the assumptions hold.
+    pub assumed: List<'s, Node>,
 }
 
 #[derive(Clone, Copy)]
@@ -149,6 +165,16 @@ struct Variable {
     current: Option<Node>,
 }
 
+/// A load or a store through a pointer, which is its operand or, `depth` selections down, one of that operand's choices.
+#[derive(Clone, Copy)]
+struct Place {
+    instruction: Value,
+    pointer: Value,
+    block: usize,
+    mask: Node,
+    depth: u32,
+}
+
 pub struct Flattener<'a, 's> {
     pub function: &'a Function<'s>,
     pub loops: Loops<'s>,
@@ -156,8 +182,7 @@ pub struct Flattener<'a, 's> {
     pub graph: &'a mut Graph<'s>,
     /// The node of each instruction that has been visited.
     pub nodes: &'a mut ValueMap<'s, Option<Node>>,
-    /// The invariants that are taken to be 1.
-    pub unit_strides: &'a [Value],
+    pub assumptions: Assumptions<'a>,
 }
 
 impl<'s> Flattener<'_, 's> {
@@ -170,6 +195,7 @@ impl<'s> Flattener<'_, 's> {
             accesses: function.list(),
             exits: function.list(),
             results: function.list(),
+            assumed: function.list(),
         };
         let mut variables = self.find_variables();
         for (position, &block) in blocks.iter().enumerate() {
@@ -179,10 +205,20 @@ impl<'s> Flattener<'_, 's> {
                 let node = match function.opcode(value) {
                     O::Phi if position == 0 => {
                         let start = self.node(function.operand(value, entering));
-                        self.carry(&mut body, start, Some(value))?
+                        let is_steady = self.assumptions.steady_phis.contains(&value);
+                        if is_steady { start } else { self.carry(&mut body, start, Some(value))? }
                     }
                     O::Phi => self.blend(&body.flow, value, position),
-                    O::Load | O::Store => self.access(&mut body, &mut variables, value, position, mask)?,
+                    O::Load | O::Store => {
+                        let place = Place {
+                            instruction: value,
+                            pointer: function.operand(value, 0),
+                            block: position,
+                            mask,
+                            depth: 0,
+                        };
+                        self.access(&mut body, &mut variables, place)?
+                    }
                     O::Jump | O::Branch | O::Switch => {
                         self.end_block(&mut body, block, mask);
                         continue;
@@ -204,7 +240,26 @@ impl<'s> Flattener<'_, 's> {
         for variable in variables {
             self.store_variable(&mut body, variable)?;
         }
+        self.graph.origin = Value::NONE;
+        for &stride in self.assumptions.unit_strides {
+            let stride = self.graph.outside(stride, function.ty(stride), Level::Invariant);
+            let one = self.graph.int(self.graph.ty(stride), 1);
+            self.assume_equal(&mut body, stride, one)?;
+        }
+        for &phi in self.assumptions.steady_phis {
+            let [start, next] = [entering, 1 - entering].map(|edge| self.node(function.operand(phi, edge)));
+            self.assume_equal(&mut body, next, start)?;
+        }
         Ok(body)
+    }
+
+    fn assume_equal(&mut self, body: &mut Body<'s>, left: Node, right: Node) -> Verdict {
+        if self.graph[left].level != Level::Invariant {
+            return Err("it reloads a pointer that cannot be loaded ahead");
+        }
+        let is_equal = self.graph.icmp(IntPredicate::Eq, left, right);
+        body.assumed.push(self.graph.unary(O::Freeze, is_equal));
+        Ok(())
     }
 
     fn node(&mut self, value: Value) -> Node {
@@ -218,7 +273,7 @@ impl<'s> Flattener<'_, 's> {
     fn import(&mut self, value: Value, depth: u32) -> Node {
         let (inst, operands) = (self.function.inst(value), self.function.operands(value));
         let is_transparent = match inst.opcode {
-            _ if self.unit_strides.contains(&value) => return self.graph.int(inst.ty, 1),
+            _ if self.assumptions.unit_strides.contains(&value) => return self.graph.int(inst.ty, 1),
             O::Const | O::Address => return self.graph.constant(inst),
             O::ZExt | O::SExt => is_lane(self.function.ty(operands[0])),
             O::PtrAdd => self.function.const_bits(operands[1]).is_some(),
@@ -308,18 +363,26 @@ impl<'s> Flattener<'_, 's> {
         variables
     }
 
-    fn access(
-        &mut self,
-        body: &mut Body<'s>,
-        variables: &mut [Variable],
-        instruction: Value,
-        block: usize,
-        mask: Node,
-    ) -> Verdict<Node> {
-        let (function, operands) = (self.function, self.function.operands(instruction));
-        let (address, stored) = (self.node(operands[0]), operands.get(1).map(|&stored| self.node(stored)));
+    fn access(&mut self, body: &mut Body<'s>, variables: &mut [Variable], place: Place) -> Verdict<Node> {
+        let (function, Place { instruction, pointer, block, mask, depth }) = (self.function, place);
+        let (address, stored) = (self.node(pointer), function.operands(instruction).get(1).map(|&it| self.node(it)));
+        // `std::min` and its like choose an address.
+        if stored.is_none()
+            && function.opcode(pointer) == O::Select
+            && self.graph.varies(address)
+            && depth < SELECTION_DEPTH
+        {
+            let [condition, first, second] = function.operand_array(pointer);
+            let condition = self.node(condition);
+            let choices = [(first, condition), (second, self.graph.not(condition))];
+            let [yes, no] = choices.map(|(pointer, is_chosen)| {
+                let mask = self.graph.both(mask, is_chosen);
+                self.access(body, variables, Place { pointer, mask, depth: depth + 1, ..place })
+            });
+            return Ok(self.graph.select(condition, yes?, no?));
+        }
         let ty = stored.map_or(function.ty(instruction), |stored| self.graph.ty(stored));
-        if let Some(variable) = variables.iter_mut().find(|variable| variable.address == operands[0]) {
+        if let Some(variable) = variables.iter_mut().find(|variable| variable.address == pointer) {
             if ty != function.ty(function.operand(variable.store, 1)) {
                 return Err("it accesses one address as several types");
             }
@@ -340,34 +403,28 @@ impl<'s> Flattener<'_, 's> {
             Some(stored) => stored,
             None if self.graph.varies(address) => self.graph.loaded(body.accesses.len(), ty, address, mask),
             None => {
-                let level = self.level_of_load(body, variables, instruction, address, mask)?;
+                let level = self.level_of_load(body, variables, place, address)?;
                 self.graph.access(function.inst(instruction).with_flags(Flags::NONE), &[address], level)
             }
         };
-        let (is_store, size) = (stored.is_some(), ty.store_size() as i64);
-        body.accesses.push(Access { instruction, is_store, block, address, mask, value, size, form: None });
+        let (is_store, is_choice, size) = (stored.is_some(), depth > 0, ty.store_size() as i64);
+        body.accesses.push(Access { instruction, is_store, block, is_choice, address, mask, value, size, form: None });
         Ok(value)
     }
 
     /// How early a load from an invariant address cannot fault. The checks for overlap make its result right.
-    fn level_of_load(
-        &self,
-        body: &Body<'s>,
-        variables: &[Variable],
-        load: Value,
-        address: Node,
-        mask: Node,
-    ) -> Verdict<Level> {
-        if MemoryLocation::of_access(self.function, load).always_exists(self.function) {
+    fn level_of_load(&self, body: &Body<'s>, variables: &[Variable], load: Place, address: Node) -> Verdict<Level> {
+        let size = self.function.ty(load.instruction).store_size();
+        if MemoryLocation::new(self.function, load.pointer, size, AliasTag::NONE).always_exists(self.function) {
             return Ok(Level::Invariant);
         }
-        if !self.graph.is_true(mask) {
+        if !self.graph.is_true(load.mask) {
             return Err("a conditional load might fault");
         }
         let follows_store =
             body.accesses.iter().any(|access| access.is_store) || variables.iter().any(|it| it.stored_in != 0);
         let may_be_stale = follows_store && self.graph[address].sources & MEMORY != 0;
-        let is_early = body.exits.is_empty() && !may_be_stale && self.unit_strides.is_empty();
+        let is_early = body.exits.is_empty() && !may_be_stale && self.assumptions.unit_strides.is_empty();
         Ok(if is_early { Level::Invariant } else { Level::Guarded })
     }
 
@@ -381,7 +438,17 @@ impl<'s> Flattener<'_, 's> {
         }
         let (instruction, block, size) =
             (variable.store, body.flow.edges.len() - 1, self.graph.ty(value).store_size() as i64);
-        body.accesses.push(Access { instruction, is_store: true, block, address, mask, value, size, form: None });
+        body.accesses.push(Access {
+            instruction,
+            is_store: true,
+            block,
+            is_choice: false,
+            address,
+            mask,
+            value,
+            size,
+            form: None,
+        });
         Ok(())
     }
 }

@@ -92,7 +92,7 @@ impl<'s> Checks<'s> {
                 ),
             };
             let addresses = [first, second].map(|form| Affine { start: form.start.without_constant(), ..form });
-            let is_defined = earlier.block == 0 && later.block == 0;
+            let is_defined = [earlier, later].iter().all(|access| access.block == 0 && !access.is_choice);
             checks.add(Check { addresses, hazard, is_defined });
         }
         Ok(checks)

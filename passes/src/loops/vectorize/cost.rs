@@ -4,16 +4,19 @@ use heddle_plugin::target::{PatternKind, VectorOperation};
 use heddle_plugin::toolkit::fold;
 use heddle_plugin::{Block, Function, Inst, Opcode as O, TargetInfo, Type};
 
+use super::accesses::{Groups, Pattern};
 use super::body::Flow;
 use super::graph::{Graph, Kind, Node, NodeMap};
 use super::widen::Trip;
 
 /// The scalar cost is for this many trips, so that a block may run on a part of them.
-pub const SCALE: u32 = 16;
+const SCALE: u32 = 16;
+/// For each so many instructions, a vector trip must win by its whole cost once more.
+const LARGE_TRIP: u32 = 400;
 /// What a branch adds for the times that it is not predicted.
-const BRANCH: u32 = 2;
+const BRANCH: u32 = 4;
 /// What a load adds that has to wait for earlier stores.
-pub const STALL: u32 = 12;
+pub const STALL: u32 = 40;
 
 fn scalar_operation(opcode: O, is_last_constant: bool) -> u32 {
     match opcode {
@@ -42,6 +45,18 @@ pub fn of_original<'s>(function: &Function<'s>, graph: &Graph<'s>, flow: &Flow<'
     total.saturating_sub(SCALE)
 }
 
+/// What no number of lanes can share: an access of one lane, its way into or out of a vector, and its index.
+pub fn least_per_lane(groups: &Groups<'_>) -> u32 {
+    let by_lane = groups.list.iter().filter(|group| group.pattern == Pattern::ByLane);
+    by_lane.map(|group| 2 + u32::from(group.form.is_none())).sum()
+}
+
+/// Whether a vector trip beats the original by a quarter, and by more as its code grows.
+pub fn pays(instructions: u32, lanes: u32, original: u32) -> bool {
+    let margin = u64::from(5 * LARGE_TRIP / 4 + instructions);
+    u64::from(instructions) * u64::from(SCALE) * margin <= u64::from(original) * u64::from(lanes * LARGE_TRIP)
+}
+
 /// What a trip of a vector loop needs.
 #[derive(Clone, Copy)]
 pub struct Weight {
@@ -50,6 +65,8 @@ pub struct Weight {
     pub carried_registers: u32,
     /// Whether it has a masked access that the target lacks, which takes much code.
     pub is_emulated: bool,
+    /// Whether it puts records together from their fields.
+    pub interleaves: bool,
 }
 
 struct Scales<'a, 's> {
@@ -77,7 +94,8 @@ pub fn of_vector_loop<'s>(graph: &Graph<'s>, target: &TargetInfo, trip: &Trip<'s
     let instructions = code.iter().map(|&node| scales.special[node].unwrap_or_else(|| scales.cost(node))).sum::<u32>();
     let carried_registers = trip.phis.iter().map(|&phi| scales.registers(phi)).sum();
     let spilled = scales.pressure(&code, &trip.phis).saturating_sub(target.vector_registers);
-    Weight { instructions: instructions + 2 * spilled, carried_registers, is_emulated: scales.is_emulated }
+    let interleaves = trip.patterns.iter().any(|noted| noted.1.kind == PatternKind::INTERLEAVE);
+    Weight { instructions: instructions + 2 * spilled, interleaves, carried_registers, is_emulated: scales.is_emulated }
 }
 
 impl Scales<'_, '_> {

@@ -34,8 +34,17 @@ pub struct Unknown {
     pub is_apart_by_type: bool,
 }
 
+/// A load of what a store wrote so many trips earlier, with no other store between them.
+#[derive(Clone, Copy)]
+pub struct Forward {
+    pub store: usize,
+    pub load: usize,
+    pub distance: u32,
+}
+
 pub struct Dependences<'s> {
     orders: List<'s, Order>,
+    forwards: List<'s, Forward>,
     pub unknown: List<'s, Unknown>,
 }
 
@@ -48,7 +57,7 @@ impl<'s> Dependences<'s> {
         groups: &Groups<'s>,
         is_parallel: bool,
     ) -> Verdict<Self> {
-        let mut found = Self { orders: function.list(), unknown: function.list() };
+        let mut found = Self { orders: function.list(), forwards: function.list(), unknown: function.list() };
         let locations =
             function.collect(body.accesses.iter().map(|it| MemoryLocation::of_access(function, it.instruction)));
         for (second, later) in body.accesses.iter().enumerate() {
@@ -77,7 +86,40 @@ impl<'s> Dependences<'s> {
                 }
             }
         }
+        found.forwards = function.collect(found.orders.iter().filter_map(|&it| found.as_forward(body, groups, it)));
         Ok(found)
+    }
+
+    fn as_forward(&self, body: &Body<'s>, groups: &Groups<'s>, order: Order) -> Option<Forward> {
+        let Order { before, after, distance } = order;
+        let [store, load] = [before, after].map(|group| &groups.list[group]);
+        let [stored, loaded] = [store, load].map(|group| &body.accesses[group.leader()]);
+        let is_plain = matches!(load.pattern, Pattern::Contiguous { factor: 1, .. }) && store.pattern == load.pattern;
+        let distance =
+            u32::try_from(distance).ok().filter(|&trips| trips > 0 && is_plain && store.is_store && !load.is_store)?;
+        let is_exact = loaded.distance_to(stored)? == i64::from(distance) * loaded.form?.step.constant;
+        let is_nearer =
+            |other: &Order| other.after == after && other.before != before && other.distance <= order.distance;
+        let may_intervene = |other: &Unknown| {
+            !other.is_apart_by_type && other.pair.iter().any(|&it| groups.of_access[it] == Some(after))
+        };
+        let is_alone = !self.orders.iter().any(is_nearer) && !self.unknown.iter().any(may_intervene);
+        (is_exact && is_alone).then_some(Forward { store: before, load: after, distance })
+    }
+
+    /// How a group of loads gets its vector from the latest two that were stored, if it can.
+    pub fn forward(
+        &self,
+        graph: &Graph<'s>,
+        body: &Body<'s>,
+        groups: &Groups<'s>,
+        load: usize,
+        lanes: u32,
+    ) -> Option<Forward> {
+        let forward = *self.forwards.iter().find(|forward| forward.load == load && forward.distance <= lanes)?;
+        let [store, load] = [forward.store, load].map(|group| &groups.list[group]);
+        let is_same_type = graph.ty(store.stored[0]) == graph.ty(body.accesses[load.leader()].value);
+        (is_same_type && graph.is_true(store.mask) && graph.is_true(load.mask)).then_some(forward)
     }
 
     /// The later access lies `bytes` beyond the earlier, and both move by `step`.
@@ -107,7 +149,7 @@ impl<'s> Dependences<'s> {
     }
 
     /// How many loads would read parts of two recent stores, which no processor forwards.
-    pub fn stalls(&self, groups: &Groups<'s>, lanes: u32) -> u32 {
+    pub fn stalls(&self, graph: &Graph<'s>, body: &Body<'s>, groups: &Groups<'s>, lanes: u32) -> u32 {
         let is_wide = |index: usize, is_store| {
             groups.list[index].is_store == is_store && groups.list[index].pattern != Pattern::ByLane
         };
@@ -118,7 +160,8 @@ impl<'s> Dependences<'s> {
                 && distance % lanes != 0
                 && distance < STORES_IN_FLIGHT * lanes
         };
-        self.orders.iter().filter(stalls).count() as u32
+        let is_loaded = |order: &&Order| self.forward(graph, body, groups, order.after, lanes).is_none();
+        self.orders.iter().filter(stalls).filter(is_loaded).count() as u32
     }
 
     /// The groups in an order that is right for this many lanes, and for fewer.

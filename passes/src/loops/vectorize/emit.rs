@@ -17,6 +17,9 @@ use super::graph::{Graph, Kind, Level, Node, NodeMap};
 use super::plan::Plan;
 use super::widen::{Shape, Widener};
 
+/// Copies of a vector loop's trip fold no further, so only one with this few is unrolled.
+const MAX_UNROLLED: u32 = 4;
+
 /// The original loop, in LCSSA form.
 #[derive(Clone, Copy)]
 pub struct Original {
@@ -140,7 +143,7 @@ impl<'s> Emitter<'_, 's> {
         (before, after): (Block, Block),
         state: &[Value],
         original: Original,
-        hints: LoopHints,
+        mut hints: LoopHints,
     ) -> Arrival<'s> {
         let (body, source) = (&plan.analysis.body, self.function.terminator(original.latch));
         self.graph.origin = source;
@@ -173,6 +176,10 @@ impl<'s> Emitter<'_, 's> {
         let (repeats, latch) = (self.value(repeats), self.blocks[Level::Varying as usize]);
         let branch = self.function.set_branch(latch, repeats, header, finish);
         self.function.copy_source(branch, source);
+        let is_short = self.graph.number(end).is_some_and(|end| end as u64 <= u64::from(MAX_UNROLLED * shape.step()));
+        if hints.unroll == Unroll::OnlyFully && !is_short {
+            hints.unroll = Unroll::Never;
+        }
         hints.set(self.function, latch);
         for &phi in &trip.phis {
             let (next, phi) = (self.value(self.graph.ends(phi).1), self.value(phi));

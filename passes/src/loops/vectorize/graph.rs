@@ -110,6 +110,10 @@ impl<'s> Graph<'s> {
         self.buckets.fill(NO_NODE);
     }
 
+    pub fn nodes(&self) -> impl Iterator<Item = Node> + use<> {
+        (0..self.nodes.len() as u32).map(Node)
+    }
+
     pub fn list<T>(&self) -> List<'s, T> {
         List::new_in(self.scratch)
     }

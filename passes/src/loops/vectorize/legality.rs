@@ -48,11 +48,28 @@ pub fn check(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> Verdict {
             check_instruction(function, value)?;
         }
         let stays = |target: &Block| is_inside(&target) || is_dead_end(function, *target);
-        if function.opcode(function.terminator(block)) == O::Switch && !function.successors(block).iter().all(stays) {
+        let (terminator, leaves) = (function.terminator(block), !function.successors(block).iter().all(stays));
+        if leaves && function.opcode(terminator) == O::Switch {
             return Err("a switch leaves it");
+        }
+        if leaves && searches(function, loops, id, function.operand(terminator, 0)) {
+            return Err("its exit depends on what it loads");
         }
     }
     Ok(())
+}
+
+/// Whether a condition plainly compares what the loop loads from a moving address.
+fn searches(function: &Function<'_>, loops: Loops<'_>, id: LoopId, condition: Value) -> bool {
+    let is_inside = |value, opcode| function.opcode(value) == opcode && !loops.is_invariant(function, id, value);
+    let is_phi = |&value: &Value| is_inside(value, O::Phi);
+    let is_element = |&compared: &Value| {
+        let Some(&address) = function.operands(compared).first().filter(|_| is_inside(compared, O::Load)) else {
+            return false;
+        };
+        is_phi(&address) || is_inside(address, O::PtrAdd) && function.operands(address).iter().any(is_phi)
+    };
+    is_inside(condition, O::ICmp) && function.operands(condition).iter().any(is_element)
 }
 
 fn check_instruction(function: &Function<'_>, value: Value) -> Verdict {

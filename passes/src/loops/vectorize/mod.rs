@@ -46,6 +46,7 @@ pub fn pass() -> Pass {
     Pass::new("vectorize", run)
         .help("Runs several trips of a loop at once, in vectors")
         .requires(Loops::NAME)
+        .flag_option("ignore-costs", false, "Vectorise each loop that can be, even if that is no faster")
         .cacheable()
 }
 

@@ -55,8 +55,8 @@ impl<'a, 's> Narrower<'a, 's> {
         match recurrence {
             Recurrence::Induction(_) | Recurrence::FloatInduction { .. } => {}
             Recurrence::Previous(next) => *next = self.whole(*next),
-            Recurrence::Last { condition, value } => {
-                (*condition, *value) = (self.whole(*condition), self.whole(*value))
+            Recurrence::Last(last) => {
+                (last.condition, last.value) = (self.whole(last.condition), self.whole(last.value))
             }
             Recurrence::Reduction(reduction) => self.reduction(reduction),
         }
@@ -68,6 +68,13 @@ impl<'a, 's> Narrower<'a, 's> {
         reduction.term = self.whole(term);
         if ty == Type::I1 {
             reduction.term = self.graph.cast(O::SExt, reduction.term, Type::int(least));
+        } else if let (O::Add, Type::I32, Some((left, right))) = (operation, ty, self.graph.pair(term, O::Mul))
+            && least <= 16
+            && self.range(left).hull(self.range(right)).fits(16, true)
+        {
+            // A target may multiply pairs of these and add them in one step.
+            let [left, right] = self.lows(term, [left, right], 16).map(|factor| self.graph.cast(O::SExt, factor, ty));
+            reduction.term = self.graph.binary(O::Mul, left, right);
         } else if ty.is_int()
             && !matches!(operation, O::Add | O::Mul)
             && let Some(lanes) = self.lanes_for(&[term], least)

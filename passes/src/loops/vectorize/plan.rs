@@ -3,22 +3,23 @@
 use heddle_plugin::analysis::{LoopId, Loops};
 use heddle_plugin::toolkit::LoopHints;
 use heddle_plugin::toolkit::alias::Aliases;
-use heddle_plugin::{Attributes, Function, IntPredicate, List, Opcode as O, Type, Value, ValueMap};
+use heddle_plugin::{Attributes, Function, List, Opcode as O, Type, Value, ValueMap};
 
 use super::Verdict;
-use super::accesses::{self, Group, Groups};
+use super::accesses::{self, Group, Groups, Pattern};
 use super::affine::Affines;
-use super::body::{Body, Flattener};
+use super::body::{Assumptions, Body, Flattener};
 use super::checks::Checks;
 use super::cost::{self, Weight};
 use super::dependences::{CYCLE, Dependences};
-use super::graph::{Graph, Kind, Level, Node};
+use super::graph::{Graph, Kind, Level, MEMORY, Node};
 use super::narrow::Narrower;
 use super::ranges::Ranges;
 use super::recurrences::{Recurrence, Recurrences};
 use super::trips::Trips;
 use super::widen::{Shape, Widener};
 
+const NO_FASTER: &str = "it would be no faster";
 const MAX_CHECKS: usize = 12;
 /// A loop with fewer trips than this does not make up for any check.
 const MIN_CHECKED_TRIPS: u64 = 12;
@@ -27,6 +28,8 @@ const MAX_PARTS_COST: u32 = 48;
 /// The most lanes, and the most vectors a trip, that a pragma gets.
 const MAX_LANES: u32 = 64;
 const MAX_PARTS: u32 = 16;
+/// More lanes than this only add code where they are accessed one by one.
+const MAX_SINGLE_LANES: u32 = 8;
 /// A loop that covers this many trips at once gets a tail, with at most so many lanes.
 const MIN_STEP_FOR_TAIL: u32 = 16;
 const MAX_TAIL_LANES: u32 = 8;
@@ -37,7 +40,7 @@ pub struct Analysis<'s> {
     pub recurrences: Recurrences<'s>,
     pub groups: Groups<'s>,
     pub trips: Trips<'s>,
-    dependences: Dependences<'s>,
+    pub dependences: Dependences<'s>,
     most_trips: u64,
 }
 
@@ -84,27 +87,32 @@ impl<'s> Planner<'s> {
         entering: usize,
         hints: LoopHints,
     ) -> Verdict<Plan<'s>> {
-        let (mut body, mut affines) = self.flatten(function, id, entering, &[])?;
+        let (mut body, mut affines) = self.flatten(function, id, entering, Assumptions::default())?;
         let strides = likely_unit_strides(&mut self.graph, &mut affines, &body);
-        if !strides.is_empty() {
-            (body, affines) = self.flatten(function, id, entering, &strides)?;
+        let steady = likely_steady_phis(&self.graph, &body);
+        if !strides.is_empty() || !steady.is_empty() {
+            let assumptions = Assumptions { unit_strides: &strides, steady_phis: &steady };
+            (body, affines) = self.flatten(function, id, entering, assumptions)?;
         }
         self.aliases.enter_loop(self.loops, id);
         let analysis = self.analyse(function, body, &mut affines, hints)?;
+        let is_wanted = is_forced(hints) || function.option::<bool>("ignore-costs");
+        let original = cost::of_original(function, &self.graph, &analysis.body.flow, self.loops.blocks(id));
+        if !is_wanted && !cost::pays(cost::least_per_lane(&analysis.groups), 1, original) {
+            return Err(NO_FASTER);
+        }
         let Candidate { lanes, schedule, weight } = self.choose_lanes(function, &analysis, &mut affines, hints)?;
         let (graph, Analysis { body, groups, trips, dependences, .. }) = (&mut self.graph, &analysis);
-        let original = cost::of_original(function, graph, &body.flow, self.loops.blocks(id));
-        if !is_forced(hints) && 5 * weight.instructions * cost::SCALE > 4 * original * lanes {
-            return Err("it would be no faster");
+        // Where the fields of a record fill a vector, the original gets vectors as straight-line code.
+        let is_rivalled = weight.interleaves && groups.list.iter().any(|group| fills_vector(graph, group));
+        if !is_wanted && !cost::pays(weight.instructions, lanes, if is_rivalled { original / 2 } else { original }) {
+            return Err(NO_FASTER);
         }
 
+        graph.origin = Value::NONE;
         let mut checks =
             Checks::of(graph, body, groups, &dependences.unknown, &schedule, lanes)?.build(graph, trips.count)?;
-        for &stride in &strides {
-            let stride = graph.outside(stride, function.ty(stride), Level::Invariant);
-            let stride = graph.unary(O::Freeze, stride);
-            checks.push(graph.icmp_int(IntPredicate::Eq, stride, 1));
-        }
+        checks.extend(body.assumed.iter().filter(|&&condition| !graph.is_true(condition)));
         let mut shape = Shape { lanes, parts: choose_parts(function, &analysis, lanes, weight, hints) };
         let exact_trips = graph.number(trips.count).map(|count| count as u64);
         if !is_forced(hints) {
@@ -129,11 +137,12 @@ impl<'s> Planner<'s> {
         function: &Function<'s>,
         id: LoopId,
         entering: usize,
-        unit_strides: &[Value],
+        assumptions: Assumptions<'_>,
     ) -> Verdict<(Body<'s>, Affines<'s>)> {
         let Self { graph, loops, nodes, .. } = self;
         graph.clear();
-        let body = Flattener { function, loops: *loops, id, graph, nodes, unit_strides }.flatten(entering)?;
+        let body = Flattener { function, loops: *loops, id, graph, nodes, assumptions }.flatten(entering)?;
+        graph.origin = Value::NONE;
         Ok((body, Affines::new(graph)))
     }
 
@@ -163,7 +172,7 @@ impl<'s> Planner<'s> {
         }
         verdict?;
 
-        if recurrences.list.iter().any(|recurrence| matches!(recurrence, Recurrence::Last { .. })) {
+        if recurrences.list.iter().any(|recurrence| matches!(recurrence, Recurrence::Last(_))) {
             let countable = graph.int(Type::I64, i32::MAX.into());
             trips.limit(graph, countable, true);
         }
@@ -172,7 +181,7 @@ impl<'s> Planner<'s> {
         if !are_results_known || groups.list.iter().any(Group::reads_ahead) {
             trips.leave_one(graph);
         }
-        let mut ranges = Ranges::new(graph, affines, trips.count);
+        let mut ranges = Ranges::new(function, graph, affines, trips.count);
         let most_trips = ranges.most_trips as u64;
         let mut narrower = Narrower::new(graph, affines, &mut ranges);
         groups.list.iter_mut().for_each(|group| narrower.group(group));
@@ -196,6 +205,9 @@ impl<'s> Planner<'s> {
             elements.map(|node| graph.ty(node).bits()).filter(|&bits| bits > 1).min().ok_or("it has no effect")?;
         let mut lanes =
             if hints.vector_lanes > 1 { hints.vector_lanes.min(MAX_LANES) } else { target.vector_bits / narrowest };
+        if hints.vector_lanes == 0 && groups.list.iter().any(|group| group.pattern == Pattern::ByLane) {
+            lanes = lanes.min(MAX_SINGLE_LANES);
+        }
         // Whole vectors of so few trips would rarely run.
         let fewest_trips = if graph.number(analysis.trips.count).is_some() { 4 } else { 8 };
         if analysis.most_trips < if is_forced(hints) { 2 } else { fewest_trips } {
@@ -209,7 +221,8 @@ impl<'s> Planner<'s> {
             let Ok(schedule) = dependences.schedule(graph, groups, recurrences, lanes) else { continue };
             let widener = Widener::new(function, graph, affines, analysis, Shape { lanes, parts: 1 }, (first, &starts));
             let (trip, _) = widener.widen(&schedule, None);
-            let (mut weight, stalls) = (cost::of_vector_loop(graph, target, &trip), dependences.stalls(groups, lanes));
+            let (mut weight, stalls) =
+                (cost::of_vector_loop(graph, target, &trip), dependences.stalls(graph, body, groups, lanes));
             weight.instructions += cost::STALL * stalls;
             if best.as_ref().is_some_and(|best| best.weight.instructions * lanes <= weight.instructions * best.lanes) {
                 break;
@@ -226,6 +239,13 @@ impl<'s> Planner<'s> {
 
 fn is_forced(hints: LoopHints) -> bool {
     hints.must_vectorize || hints.vector_lanes > 1
+}
+
+/// Whether a group stores four or more fields, of four bytes or more, that are all computed alike.
+fn fills_vector(graph: &Graph<'_>, group: &Group<'_>) -> bool {
+    let is_alike =
+        |&field: &Node| graph[field].kind == Kind::Operation && graph[field].inst == graph[group.stored[0]].inst;
+    group.stored.len() >= 4 && graph.ty(group.stored[0]).bits() >= 32 && group.stored.iter().all(is_alike)
 }
 
 /// The invariants that, if they are 1, make an access move element by element. A loop's bound hardly ever is.
@@ -247,6 +267,15 @@ fn likely_unit_strides<'s>(graph: &mut Graph<'s>, affines: &mut Affines<'s>, bod
         }
     }
     strides
+}
+
+/// The phis for a pointer that each trip loads again, only because a store might have changed it.
+fn likely_steady_phis<'s>(graph: &Graph<'s>, body: &Body<'s>) -> List<'s, Value> {
+    let is_reloaded = |node| {
+        let next = &graph[graph.ends(node).1];
+        next.inst.ty.is_ptr() && next.level == Level::Invariant && next.sources & MEMORY != 0
+    };
+    graph.collect(body.carried.iter().filter(|carried| is_reloaded(carried.node)).filter_map(|carried| carried.phi))
 }
 
 /// Several vectors a trip spread the loop's own cost, and hide the latency of a reduction.

@@ -1,9 +1,10 @@
-//! The least and the greatest that each integer of the graph can be. No flag is relied on.
+//! The least and the greatest that each integer of the graph can be. No flag within the loop is relied on.
 
-use heddle_plugin::Opcode as O;
+use heddle_plugin::toolkit::KnownBits;
+use heddle_plugin::{Function, Opcode as O};
 
 use super::affine::Affines;
-use super::graph::{Graph, Node, NodeMap};
+use super::graph::{Graph, Kind, Node, NodeMap};
 
 /// Both ends are included, and are read as signed unless a method says otherwise.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,8 +59,14 @@ pub struct Ranges<'s> {
 }
 
 impl<'s> Ranges<'s> {
-    pub fn new(graph: &mut Graph<'s>, affines: &mut Affines<'s>, trips: Node) -> Self {
+    pub fn new(function: &Function<'s>, graph: &mut Graph<'s>, affines: &mut Affines<'s>, trips: Node) -> Self {
         let mut ranges = Self { known: graph.map(None), most_trips: u64::MAX.into() };
+        for node in graph.nodes().filter(|&node| graph.ty(node).is_int()) {
+            let Kind::Outside(value) = graph[node].kind else { continue };
+            let bits = KnownBits::find(function, value);
+            ranges.known[node] =
+                bits.is_non_negative().then(|| Range { low: bits.sure.bits.into(), high: bits.possible.bits.into() });
+        }
         ranges.most_trips = ranges.of(graph, affines, trips).unsigned(64).high;
         ranges
     }
@@ -80,6 +87,19 @@ impl<'s> Ranges<'s> {
         Some(Range { low: first.min(last), high: first.max(last) })
     }
 
+    /// In `x * weight + y * (whole - weight)` the two weights are never both large.
+    fn of_blend(&mut self, graph: &mut Graph<'s>, affines: &mut Affines<'s>, products: [Node; 2]) -> Option<Range> {
+        let [(a, b), (c, d)] = [graph.pair(products[0], O::Mul)?, graph.pair(products[1], O::Mul)?];
+        let (x, y, weights, whole) = [(a, b, c, d), (a, b, d, c), (b, a, c, d), (b, a, d, c)].into_iter().find_map(
+            |(x, first, y, second)| {
+                Some((x, y, [first, second], sum_of(graph, first, second).or(sum_of(graph, second, first))?))
+            },
+        )?;
+        let [x, y, first, second] = [x, y, weights[0], weights[1]].map(|node| self.of(graph, affines, node));
+        let are_weights = first.hull(second).low >= 0 && first.hull(second).high <= whole;
+        are_weights.then(|| x.hull(y).corners(Range { low: whole, high: whole }, |a, b| a * b))
+    }
+
     /// The result may not fit the node's type, which means that it wraps.
     fn derive(&mut self, graph: &mut Graph<'s>, affines: &mut Affines<'s>, node: Node) -> Option<Range> {
         if let Some(number) = graph.number(node) {
@@ -98,6 +118,7 @@ impl<'s> Ranges<'s> {
             O::SExt | O::Trunc => a,
             O::ZExt => unsigned_a,
             O::Select => a.hull(b),
+            O::Add if let Some(blend) = self.of_blend(graph, affines, [first, last]) => blend,
             O::Add => a.corners(b, |a, b| a + b),
             O::Sub if is_distance(graph, first, last) => up_to(a.high - b.low),
             O::Sub => a.corners(b, |a, b| a - b),
@@ -130,4 +151,18 @@ impl<'s> Ranges<'s> {
 /// Whether the first is the signed maximum of the second and something else.
 fn is_distance(graph: &Graph<'_>, greater: Node, lesser: Node) -> bool {
     graph.pair(greater, O::SMax).is_some_and(|(first, second)| first == lesser || second == lesser)
+}
+
+/// What two numbers add up to, if the second is the first's complement and both lie between zero and that sum.
+fn sum_of(graph: &Graph<'_>, first: Node, second: Node) -> Option<i128> {
+    let [left, right, _] = graph[second].operands;
+    match graph.opcode(second) {
+        O::Sub if right == first => graph.number(left).map(i128::from),
+        O::Xor if left == first => graph.number(right).map(i128::from).filter(|ones| (ones + 1).count_ones() == 1),
+        O::ZExt if graph.opcode(first) == O::ZExt => {
+            let (inverted, ones) = graph.pair(left, O::Xor)?;
+            (inverted == graph[first].operands[0] && graph.is_true(ones)).then(|| graph.ty(left).mask().into())
+        }
+        _ => None,
+    }
 }

@@ -1,12 +1,14 @@
 //! What each value is that one trip passes to the next: an induction, a reduction, or a value of the trip before.
 
+use std::cmp::Ordering;
+
 use heddle_plugin::{Flags, Inst, List, Opcode as O, Type};
 
 use super::Verdict;
 use super::affine::{Affine, Affines};
 use super::body::Body;
 use super::graph::{Graph, Kind, Node, NodeMap};
-use super::rules::neutral;
+use super::rules::{extremum, neutral};
 
 const CYCLE: &str = "a value that it carries from trip to trip is no induction and no reduction";
 
@@ -22,11 +24,71 @@ pub enum Recurrence<'s> {
     /// What the trip before computed, without this value's help.
     Previous(Node),
     Reduction(Reduction),
-    /// The value from the last trip on which a condition held.
-    Last {
-        condition: Node,
-        value: Node,
-    },
+    Last(Last),
+}
+
+/// The value from the last trip on which a condition held.
+#[derive(Clone, Copy)]
+pub struct Last {
+    pub condition: Node,
+    pub value: Node,
+    /// If the condition is that a record is broken, which each lane decides for itself.
+    pub record: Option<Record>,
+}
+
+/// A carried value that is replaced by each candidate that beats it. Of the lanes' records the best wins, and among
+/// equals the first or the last, so this is exact even for floats.
+#[derive(Clone, Copy)]
+pub struct Record {
+    /// Its index among the carried values, and what it is compared with.
+    pub holder: usize,
+    candidate: Node,
+    /// The minimum or maximum that gives the better of two.
+    pub better: O,
+    /// Whether a candidate that only equals it leaves it standing.
+    pub is_strict: bool,
+}
+
+impl Record {
+    /// The record that a condition says is broken, if its holder is replaced just then.
+    fn broken_by(graph: &Graph<'_>, condition: Node) -> Option<Self> {
+        let (test, [left, right, _]) = (graph[condition].inst, graph[condition].operands);
+        if !matches!(test.opcode, O::ICmp | O::FCmp) || graph.ty(left).is_ptr() {
+            return None;
+        }
+        let is_left =
+            matches!(graph[left].kind, Kind::Carried(_)) && graph[graph.ends(left).1].inputs().contains(&right);
+        let (phi, candidate) = if is_left { (left, right) } else { (right, left) };
+        let Kind::Carried(holder) = graph[phi].kind else { return None };
+        let holds_for = |order: Option<Ordering>| match (
+            test.opcode,
+            order.map(|it| if phi == left { it.reverse() } else { it }),
+        ) {
+            (O::FCmp, order) => test.float_predicate().holds_for(order),
+            (_, order) => order.is_some_and(|order| test.int_predicate().holds_for(order)),
+        };
+        let is_greater = holds_for(Some(Ordering::Greater));
+        let better = match test.opcode {
+            _ if is_greater == holds_for(Some(Ordering::Less)) || holds_for(None) => return None,
+            O::ICmp => extremum(is_greater, test.int_predicate().is_signed()),
+            _ if is_greater => O::MaxNum,
+            _ => O::MinNum,
+        };
+        let next = graph[graph.ends(phi).1];
+        let is_replaced = match *next.inputs() {
+            [chooser, yes, no] => next.inst.opcode == O::Select && [chooser, yes, no] == [condition, candidate, phi],
+            [first, second] => {
+                next.inst.opcode == better && [[phi, candidate], [candidate, phi]].contains(&[first, second])
+            }
+            _ => false,
+        };
+        let is_strict = !holds_for(Some(Ordering::Equal));
+        (is_replaced && graph.varies(candidate)).then_some(Self { holder, candidate, better, is_strict })
+    }
+
+    fn of_holder(self, condition: Node) -> Recurrence<'static> {
+        Recurrence::Last(Last { condition, value: self.candidate, record: Some(self) })
+    }
 }
 
 /// Combines the start with a term from each trip, in any order.
@@ -38,13 +100,25 @@ pub struct Reduction {
     /// If the terms are narrower than the result: how their total is extended, and combined with the start.
     pub extension: O,
     pub wide_operation: O,
+    /// The type in which that is done, and how the result is extended if the carried value is wider still.
+    pub ty: Type,
+    pub outer_extension: O,
     /// If the terms are conditions: the invariant that is the result if any held.
     pub if_any: Option<Node>,
 }
 
 impl Reduction {
-    fn new(operation: O, flags: Flags, term: Node) -> Self {
-        Self { operation, flags, term, extension: O::SExt, wide_operation: operation, if_any: None }
+    fn new(operation: O, flags: Flags, term: Node, ty: Type) -> Self {
+        Self {
+            operation,
+            flags,
+            term,
+            extension: O::SExt,
+            wide_operation: operation,
+            ty,
+            outer_extension: O::SExt,
+            if_any: None,
+        }
     }
 }
 
@@ -54,14 +128,14 @@ impl Recurrence<'_> {
         let pair = match *self {
             Self::Induction(_) | Self::FloatInduction { .. } => [None, None],
             Self::Previous(only) | Self::Reduction(Reduction { term: only, .. }) => [Some(only), None],
-            Self::Last { condition, value } => [Some(condition), Some(value)],
+            Self::Last(Last { condition, value, .. }) => [Some(condition), Some(value)],
         };
         pair.into_iter().flatten()
     }
 
     /// Whether its value is known only once the vector loop has ended.
     pub fn is_deferred(&self) -> bool {
-        matches!(self, Self::Reduction(_) | Self::Last { .. })
+        matches!(self, Self::Reduction(_) | Self::Last(_))
     }
 }
 
@@ -85,20 +159,37 @@ impl<'s> Recurrences<'s> {
             found.deferred |= u32::from(recurrence.is_deferred()) << index;
             found.list.push(recurrence);
         }
+        for index in 0..found.list.len() {
+            if let Recurrence::Last(Last { condition, record: Some(record), .. }) = found.list[index] {
+                // Ties are settled for one condition only.
+                match found.list[record.holder] {
+                    Recurrence::Reduction(_) => found.list[record.holder] = record.of_holder(condition),
+                    Recurrence::Last(holder) if holder.condition == condition => {}
+                    _ => return Err(CYCLE),
+                }
+            }
+        }
         let is_early = |node: Node| graph[node].sources & found.deferred == 0;
         let accesses_are_early = body.accesses.iter().all(|access| match graph.varies(access.address) {
             true => is_early(access.address) && is_early(access.mask) && is_early(access.value),
             false => found.is_known_after(graph, body, access.value),
         });
-        if !accesses_are_early || !found.list.iter().flat_map(Recurrence::inputs).all(is_early) {
+        let has_early_inputs = |recurrence: &Recurrence<'s>| match *recurrence {
+            Recurrence::Last(Last { value, record: Some(_), .. }) => is_early(value),
+            _ => recurrence.inputs().all(is_early),
+        };
+        if !accesses_are_early || !found.list.iter().all(has_early_inputs) {
             return Err("it uses a reduction's partial result");
         }
         Ok(found)
     }
 
-    /// The deferred recurrence that a node is the next value of.
+    /// The deferred recurrence that a node is the next value of, or is extended to that of.
     pub fn ending_in(&self, graph: &Graph<'s>, body: &Body<'s>, node: Node) -> Option<usize> {
-        (0..self.list.len()).find(|&at| self.list[at].is_deferred() && graph.ends(body.carried[at].node).1 == node)
+        (0..self.list.len()).filter(|&at| self.list[at].is_deferred()).find(|&at| {
+            let next = graph.ends(body.carried[at].node).1;
+            next == node || matches!(graph.opcode(next), O::ZExt | O::SExt) && graph[next].operands[0] == node
+        })
     }
 
     /// Whether the vector loop can tell what a node was on its last trip.
@@ -112,20 +203,15 @@ fn classify<'s>(graph: &mut Graph<'s>, phi: Node, may_reorder: bool) -> Verdict<
     if graph[next].sources & graph[phi].sources == 0 {
         return Ok(Recurrence::Previous(next));
     }
-    let mut chain =
-        Chain { phi, operation: None, flags: Flags::FAST_MATH, terms: graph.map(None), choices: graph.map(None) };
-    let term = chain.term(graph, next);
-    let (Some(Some(term)), Some(operation)) = (term, chain.operation) else {
-        let (condition, value) = chain.choice(graph, next).ok_or(CYCLE)?;
-        let value = value.unwrap_or(graph.ends(phi).0);
-        if graph.varies(value) {
-            return Ok(Recurrence::Last { condition, value });
-        }
-        return Ok(Recurrence::Reduction(Reduction {
-            if_any: Some(value),
-            ..Reduction::new(O::Or, Flags::NONE, condition)
-        }));
-    };
+    // A `bool` is carried as a byte, and is truncated to be used.
+    let narrow = if matches!(graph.opcode(next), O::ZExt | O::SExt) { graph[next].operands[0] } else { next };
+    let start = graph.ends(phi).0;
+    let ty = graph.ty(narrow);
+    let (entry, start) = (graph.cast(O::Trunc, phi, ty), graph.cast(O::Trunc, start, ty));
+    let (terms, choices) = (graph.map(None), graph.map(None));
+    let mut chain = Chain { phi, entry, start, operation: None, flags: Flags::FAST_MATH, terms, choices };
+    let term = chain.term(graph, narrow);
+    let (Some(Some(term)), Some(operation)) = (term, chain.operation) else { return chain.as_choice(graph, next) };
     let mut flags = if graph.ty(phi).is_float() { chain.flags } else { Flags::NONE };
     if matches!(operation, O::FAdd | O::FMul) {
         if !flags.contains(Flags::REASSOCIATE) && !may_reorder {
@@ -136,12 +222,16 @@ fn classify<'s>(graph: &mut Graph<'s>, phi: Node, may_reorder: bool) -> Verdict<
     if operation == O::FAdd && !graph.varies(term) {
         return Ok(Recurrence::FloatInduction { step: term, flags });
     }
-    Ok(Recurrence::Reduction(Reduction::new(operation, flags, term)))
+    let outer_extension = if narrow == next { O::SExt } else { graph.opcode(next) };
+    Ok(Recurrence::Reduction(Reduction { outer_extension, ..Reduction::new(operation, flags, term, ty) }))
 }
 
 /// The nodes that lead from a carried value to its next.
 struct Chain<'s> {
     phi: Node,
+    /// The phi and its start, in the type in which the chain computes.
+    entry: Node,
+    start: Node,
     /// The operation by which they accumulate, and the flags that they all have.
     operation: Option<O>,
     flags: Flags,
@@ -156,7 +246,8 @@ impl<'s> Chain<'s> {
 
     /// The `x` for which a node of the chain is `phi OPERATION x`; none for the phi itself.
     fn term(&mut self, graph: &mut Graph<'s>, node: Node) -> Option<Option<Node>> {
-        if node == self.phi {
+        let data = &graph[node];
+        if (data.inst.with_flags(Flags::NONE), data.operands) == (graph[self.entry].inst, graph[self.entry].operands) {
             return Some(None);
         }
         if self.terms[node].is_none() && graph[node].kind == Kind::Operation {
@@ -173,7 +264,8 @@ impl<'s> Chain<'s> {
         let (operation, partial, operand) = match (inst.opcode, held) {
             (O::Select, [false, true, true]) => {
                 let choices = [self.term(graph, second)?, self.term(graph, third)?];
-                let nothing = nothing(graph, self.operation?, self.phi);
+                // An extremum of floats has no neutral term, but does not mind seeing its start again.
+                let nothing = neutral(self.operation?, inst.ty).map_or(self.start, |bits| graph.int(inst.ty, bits));
                 let [yes, no] = choices.map(|choice| choice.unwrap_or(nothing));
                 return Some(graph.select(first, yes, no));
             }
@@ -210,6 +302,21 @@ impl<'s> Chain<'s> {
         })
     }
 
+    /// The recurrence of a chain that only selects.
+    fn as_choice(&mut self, graph: &mut Graph<'s>, next: Node) -> Verdict<Recurrence<'s>> {
+        let Some((condition, Some(value))) = self.choice(graph, next) else {
+            let condition = *graph[next].inputs().first().ok_or(CYCLE)?;
+            let own = Record::broken_by(graph, condition).filter(|it| graph[self.phi].kind == Kind::Carried(it.holder));
+            return own.map(|record| record.of_holder(condition)).ok_or(CYCLE);
+        };
+        let record = Record::broken_by(graph, condition);
+        if graph.varies(value) || record.is_some() {
+            return Ok(Recurrence::Last(Last { condition, value, record }));
+        }
+        let any = Reduction::new(O::Or, Flags::NONE, condition, Type::I1);
+        Ok(Recurrence::Reduction(Reduction { if_any: Some(value), ..any }))
+    }
+
     /// When a node, which only selects, is something other than the phi, and what it is then.
     fn choice(&mut self, graph: &mut Graph<'s>, node: Node) -> Option<(Node, Option<Node>)> {
         if node == self.phi || !self.holds(graph, node) {
@@ -226,10 +333,4 @@ impl<'s> Chain<'s> {
         }
         self.choices[node]
     }
-}
-
-/// A term that changes nothing. An extremum of floats does not mind seeing its start again.
-fn nothing(graph: &mut Graph<'_>, operation: O, phi: Node) -> Node {
-    let ty = graph.ty(phi);
-    neutral(operation, ty).map_or(graph.ends(phi).0, |bits| graph.int(ty, bits))
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use heddle_plugin::toolkit::fold::Int;
 use heddle_plugin::{Flags, Inst, IntPredicate as P, Opcode as O, Type};
 
 use super::graph::{Graph, Node};
@@ -114,7 +115,8 @@ impl Graph<'_> {
         {
             return Some(self.operation(inst, &[plain, no, yes]));
         }
-        if let Some(simpler) = self.as_extremum(inst, condition, yes, no) {
+        if let Some(simpler) = self.as_extremum(inst, condition, yes, no).or_else(|| self.as_clamp(condition, yes, no))
+        {
             return Some(simpler);
         }
         // Masks are combined more cheaply than values are blended.
@@ -129,6 +131,43 @@ impl Graph<'_> {
             }
             _ => None,
         }
+    }
+
+    /// A selection of a constant wherever a number is beyond a bound.
+    fn as_clamp(&mut self, condition: Node, yes: Node, no: Node) -> Option<Node> {
+        let ((number, bound), stated) = (self.pair(condition, O::ICmp)?, self[condition].inst.int_predicate());
+        let (ty, to) = (self.ty(number), self.ty(yes));
+        let (predicate, constant, other) =
+            if self.number(yes).is_some() { (stated, yes, no) } else { (stated.inverse(), no, yes) };
+        if !ty.is_int() || !to.is_int() || predicate.is_equality() {
+            return None;
+        }
+        let (is_signed, is_above) = (predicate.is_signed(), predicate.holds_for(Ordering::Greater));
+        let (bound, constant) = (Int::new(ty, self.number(bound)? as u64).exact(is_signed), self.number(constant)?);
+        // Either of the two numbers between which the condition changes can be the clamp's bound.
+        let neighbour = if is_above == predicate.holds_for(Ordering::Equal) { bound - 1 } else { bound + 1 };
+        let mut edges = [bound, neighbour].into_iter().filter(|&edge| Int::from_exact(ty, edge, is_signed).is_some());
+
+        if let Some((operand, added)) = self.pair(other, O::Add)
+            && (operand, constant, is_signed, is_above) == (number, 0, false, false)
+            && ty.bits() <= 16
+        {
+            let added = self.number(added)?;
+            let edge = edges.find(|&edge| (edge as u64).wrapping_add_signed(added) & ty.mask() == 0)?;
+            return Some(self.binary_int(O::USubSat, number, edge as i64));
+        }
+        let wide = if self.opcode(other) == O::Trunc { self[other].operands[0] } else { other };
+        let edge = edges.find(|&edge| to.sign_extend(edge as u64) == constant)?;
+        // The other side may have been clamped already.
+        let is_clamped = self.pair(wide, extremum(is_above, is_signed)).is_some_and(|(operand, far)| {
+            let far = self.number(far).map(|far| Int::new(ty, far as u64).exact(is_signed));
+            operand == number
+                && far
+                    .is_some_and(|far| if is_above { far <= bound.min(neighbour) } else { far >= bound.max(neighbour) })
+        });
+        let clamped = (wide == number || is_clamped)
+            .then(|| self.binary_int(extremum(!is_above, is_signed), wide, edge as i64))?;
+        Some(self.cast(O::Trunc, clamped, to))
     }
 
     fn as_extremum(&mut self, inst: Inst, condition: Node, yes: Node, no: Node) -> Option<Node> {

@@ -1,12 +1,12 @@
 //! The vector loop's phis for the values that trips pass on, and what is left of them when it ends.
 
 use heddle_plugin::target::PatternKind;
-use heddle_plugin::{Flags, Inst, IntPredicate, Opcode as O, Type};
+use heddle_plugin::{Flags, FloatPredicate, Inst, IntPredicate, Opcode as O, Type};
 
 use super::{Ending, Widener};
 use crate::loops::vectorize::affine::{Affine, Sum};
 use crate::loops::vectorize::graph::{Level, Node};
-use crate::loops::vectorize::recurrences::{Recurrence, Reduction};
+use crate::loops::vectorize::recurrences::{Last, Record, Recurrence, Reduction};
 use crate::loops::vectorize::rules::neutral;
 
 /// The phis of one recurrence.
@@ -35,10 +35,15 @@ impl<'s> Widener<'_, 's> {
                 let nothing = neutral(operation, lane).map_or(start, |bits| self.graph.int(lane, bits));
                 initial.resize(self.shape.parts as usize, self.graph.splat(nothing, lanes));
             }
-            // The trip on which each lane last had a value, and that value unless the trip tells it.
-            Recurrence::Last { value, .. } => {
-                initial.push(self.graph.int(Type::I32.vector(lanes), -1));
-                if self.affines.unlimited(self.graph, value).is_none() {
+            // The value itself is not kept if the trip tells it.
+            Recurrence::Last(Last { condition, value, record }) => {
+                if self.last_trips.iter().all(|known| known.0 != condition) {
+                    let never = self.graph.int(Type::I32.vector(lanes), -1);
+                    let phi = self.add_phi(never);
+                    self.last_trips.push((condition, phi));
+                }
+                let is_holder = record.is_some_and(|record| record.holder == self.states.len());
+                if is_holder || self.affines.unlimited(self.graph, value).is_none() {
                     initial.push(self.graph.splat(start, lanes));
                 }
             }
@@ -48,7 +53,7 @@ impl<'s> Widener<'_, 's> {
     }
 
     /// What a phi has become, by the parts so far.
-    fn latest(&self, phi: Node) -> Node {
+    pub(super) fn latest(&self, phi: Node) -> Node {
         self.graph.ends(phi).1
     }
 
@@ -65,6 +70,13 @@ impl<'s> Widener<'_, 's> {
     /// Ends a part.
     pub(super) fn advance_carried(&mut self) {
         // These read the phis as the part found them.
+        for index in 0..self.last_trips.len() {
+            let (condition, phi) = self.last_trips[index];
+            let trip = Affine { step: Sum::of_constant(1), ..Affine::invariant(Sum::ZERO) };
+            let (condition, trips) = (self.vector(condition), self.induction(trip, Type::I32));
+            let next = self.graph.select(condition, trips, self.latest(phi));
+            self.graph.close(phi, next);
+        }
         for (index, carried) in self.analysis.body.carried.iter().enumerate() {
             if matches!(self.states[index].recurrence, Recurrence::Previous(_) | Recurrence::FloatInduction { .. }) {
                 self.vector(carried.node);
@@ -92,12 +104,10 @@ impl<'s> Widener<'_, 's> {
                     let next = self.accumulate(reduction, phi);
                     self.graph.close(phi, next);
                 }
-                Recurrence::Last { condition, value } => {
-                    let trip = Affine { step: Sum::of_constant(1), ..Affine::invariant(Sum::ZERO) };
-                    let condition = self.vector(condition);
-                    for (position, &phi) in phis.iter().enumerate() {
-                        let new = if position == 0 { self.induction(trip, Type::I32) } else { self.vector(value) };
-                        let next = self.graph.select(condition, new, self.latest(phi));
+                Recurrence::Last(Last { condition, value, .. }) => {
+                    for &phi in phis {
+                        let (condition, value) = (self.vector(condition), self.vector(value));
+                        let next = self.graph.select(condition, value, self.latest(phi));
                         self.graph.close(phi, next);
                     }
                 }
@@ -146,7 +156,7 @@ impl<'s> Widener<'_, 's> {
     /// What a scalar node was on the trip before `end`.
     fn last(&mut self, node: Node, resumed: &[Node], end: Node) -> Node {
         if let Some(index) = self.analysis.recurrences.ending_in(self.graph, &self.analysis.body, node) {
-            return resumed[index];
+            return self.graph.cast(O::Trunc, resumed[index], self.graph.ty(node));
         }
         match self.affines.unlimited(self.graph, node) {
             Some(form) if self.graph.varies(node) => form.at(self.graph, self.graph.ty(node), end, -1),
@@ -175,16 +185,16 @@ impl<'s> Widener<'_, 's> {
             Recurrence::FloatInduction { .. } => self.graph.extract(self.latest(phis[0]), 0),
             Recurrence::Previous(_) => self.graph.extract(self.latest(phis[0]), lanes - 1),
             Recurrence::Reduction(reduction) => self.total(reduction, start, phis),
-            Recurrence::Last { value, .. } => {
-                let trip = self.reduce(O::SMax, Flags::NONE, &[self.latest(phis[0])]);
-                let found = match self.affines.unlimited(self.graph, value) {
-                    Some(form) => {
+            Recurrence::Last(last) => {
+                let trip = self.deciding_trip(last);
+                let found = match (phis, self.affines.unlimited(self.graph, last.value)) {
+                    ([], Some(form)) => {
                         let trip = self.graph.cast(O::SExt, trip, Type::I64);
                         form.at(self.graph, ty, trip, 0)
                     }
-                    None => {
+                    _ => {
                         let lane = self.graph.binary_int(O::And, trip, i64::from(lanes) - 1);
-                        self.graph.operation(Inst::new(O::ExtractElement, ty), &[self.latest(phis[1]), lane])
+                        self.graph.operation(Inst::new(O::ExtractElement, ty), &[self.latest(phis[0]), lane])
                     }
                 };
                 let is_found = self.graph.icmp_int(IntPredicate::Sge, trip, 0);
@@ -193,13 +203,30 @@ impl<'s> Widener<'_, 's> {
         }
     }
 
+    /// The trip whose value a recurrence ends with, or -1 if it keeps its start.
+    fn deciding_trip(&mut self, Last { condition, record, .. }: Last) -> Node {
+        let &(_, phi) = self.last_trips.iter().find(|known| known.0 == condition).expect("each condition has a phi");
+        let mut trips = self.latest(phi);
+        let Some(Record { holder, better, is_strict, .. }) = record else {
+            return self.reduce(O::SMax, Flags::NONE, &[trips]);
+        };
+        let records = self.latest(self.states[holder].phis[0]);
+        let best = self.reduce(better, Flags::NONE, &[records]);
+        let (best, ty) = (self.graph.splat(best, self.shape.lanes), self.graph.ty(records));
+        let test =
+            if ty.lane().is_float() { Inst::fcmp(FloatPredicate::Oeq, ty) } else { Inst::icmp(IntPredicate::Eq, ty) };
+        let (is_best, never) = (self.graph.operation(test, &[records, best]), self.graph.ends(phi).0);
+        trips = self.graph.select(is_best, trips, never);
+        self.reduce(if is_strict { O::UMin } else { O::SMax }, Flags::NONE, &[trips])
+    }
+
     fn reduce(&mut self, operation: O, flags: Flags, operands: &[Node]) -> Node {
         let inst = Inst::new(O::Reduce, self.graph.ty(operands[0]).lane()).with_imm(operation.to_raw().into());
         self.graph.operation(inst.with_flags(flags), operands)
     }
 
     fn total(&mut self, reduction: Reduction, start: Node, phis: &[Node]) -> Node {
-        let Reduction { operation, wide_operation, flags, extension, if_any, .. } = reduction;
+        let Reduction { operation, wide_operation, flags, extension, ty, outer_extension, if_any, .. } = reduction;
         let first = self.latest(phis[0]);
         let partial =
             phis[1..].iter().fold(first, |all, &phi| self.graph.flagged(operation, flags, all, self.latest(phi)));
@@ -211,7 +238,8 @@ impl<'s> Widener<'_, 's> {
             let any = self.graph.icmp_int(IntPredicate::Ne, total, 0);
             return self.graph.select(any, value, start);
         }
-        let total = self.graph.resize(extension, total, self.graph.ty(start));
-        self.graph.flagged(wide_operation, flags, start, total)
+        let (total, earlier) = (self.graph.resize(extension, total, ty), self.graph.cast(O::Trunc, start, ty));
+        let result = self.graph.flagged(wide_operation, flags, earlier, total);
+        self.graph.cast(outer_extension, result, self.graph.ty(start))
     }
 }

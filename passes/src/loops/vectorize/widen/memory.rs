@@ -5,7 +5,9 @@ use heddle_plugin::{Access, Inst, List, Opcode as O, Type};
 
 use super::Widener;
 use crate::loops::vectorize::accesses::{Group, Pattern};
+use crate::loops::vectorize::dependences::Forward;
 use crate::loops::vectorize::graph::{Kind, Level, Node};
+use crate::loops::vectorize::plan::Analysis;
 
 /// How many operations on whole records are tried for one store.
 const MAX_PACKED: usize = 64;
@@ -19,7 +21,15 @@ fn is_addressing(opcode: O) -> bool {
 type Packed<'s> = List<'s, (&'s [Node], Node)>;
 
 impl<'s> Widener<'_, 's> {
-    pub(super) fn widen_group(&mut self, group: &Group<'s>) {
+    pub(super) fn widen_group(&mut self, index: usize) {
+        let Analysis { body, groups, dependences, .. } = self.analysis;
+        let group = &groups.list[index];
+        self.graph.origin = body.accesses[group.leader()].instruction;
+        if let Some(forward) = dependences.forward(self.graph, body, groups, index, self.shape.lanes) {
+            let vector = self.forward(forward);
+            group.members.iter().for_each(|&(member, _)| self.vectors[body.accesses[member].value] = Some(vector));
+            return;
+        }
         match (group.pattern, group.is_store) {
             (Pattern::Contiguous { factor, is_reversed }, false) => self.load_contiguous(group, factor, is_reversed),
             (Pattern::Contiguous { is_reversed, .. }, true) => self.store_contiguous(group, is_reversed),
@@ -40,6 +50,42 @@ impl<'s> Widener<'_, 's> {
         }
     }
 
+    /// The last lanes of the vector that was stored before, and then the first of the current one.
+    fn forward(&mut self, forward: Forward) -> Node {
+        let (lanes, groups) = (self.shape.lanes, &self.analysis.groups.list);
+        let (load, skipped) = (&groups[forward.load], lanes - forward.distance);
+        if let (0, Some(form), Pattern::Contiguous { is_reversed, .. }) = (self.part, load.form, load.pattern) {
+            let address =
+                form.at(self.graph, Type::PTR, self.first, if is_reversed { i64::from(lanes) - 1 } else { 0 });
+            let inst = Inst::new(O::Load, self.lane_type(load).vector(lanes)).with_access(self.access_of(load));
+            let first = self.graph.access(inst, &[address], Level::Guarded);
+            let source = |lane: u32| {
+                if is_reversed { lanes - 1 - lane.saturating_sub(skipped) } else { lane.saturating_sub(skipped) }
+            };
+            let start = self.graph.permute(first, lanes, source);
+            let phi = self.add_phi(start);
+            self.forwarded.push((forward, phi));
+        }
+        let &(_, phi) =
+            self.forwarded.iter().find(|it| it.0.load == forward.load).expect("the first part makes the phi");
+        let earlier = self.latest(phi);
+        if skipped == 0 {
+            return earlier;
+        }
+        let current = self.vector(groups[forward.store].stored[0]);
+        let spliced = self.graph.shuffle(earlier, current, lanes, |lane| skipped + lane);
+        self.note(spliced, PatternKind::SPLICE, lanes)
+    }
+
+    /// Ends a part.
+    pub(super) fn advance_forwarded(&mut self) {
+        for index in 0..self.forwarded.len() {
+            let (forward, phi) = self.forwarded[index];
+            let stored = self.vector(self.analysis.groups.list[forward.store].stored[0]);
+            self.graph.close(phi, stored);
+        }
+    }
+
     fn address(&mut self, group: &Group<'s>, lane: u32) -> Node {
         match group.form {
             Some(form) => form.at(self.graph, Type::PTR, self.index, self.trips_ahead(lane)),
@@ -51,16 +97,24 @@ impl<'s> Widener<'_, 's> {
         self.graph.ty(self.analysis.body.accesses[group.leader()].value)
     }
 
+    /// The alignment and the type that all of a group's members share.
+    fn access_of(&self, group: &Group<'s>) -> Access {
+        let stated = |member: usize| self.function.inst(self.analysis.body.accesses[member].instruction).access();
+        let mut shared = stated(group.leader());
+        shared = shared.with_align(shared.align() | self.lane_type(group).store_size());
+        for other in group.members.iter().map(|&(member, _)| stated(member)) {
+            shared = if other.alias == shared.alias {
+                shared.with_align(shared.align() | other.align())
+            } else {
+                shared.at_offset(other.align())
+            };
+        }
+        shared
+    }
+
     /// A load of a type, or a store for `void`.
     fn add_access(&mut self, group: &Group<'s>, ty: Type, operands: &[Node]) -> Node {
-        let members = group.members.iter().map(|&(member, _)| &self.analysis.body.accesses[member]);
-        let stated = members.map(|member| self.function.inst(member.instruction).access());
-        let size = self.lane_type(group).store_size();
-        let shared = stated.reduce(|all, it| {
-            if all.alias == it.alias { all.with_align(all.align() | it.align()) } else { all.at_offset(it.align()) }
-        });
-        let access = shared.map_or(Access::aligned(1), |shared| shared.with_align(shared.align() | size));
-        let inst = Inst::new(if ty.is_void() { O::Store } else { O::Load }, ty).with_access(access);
+        let inst = Inst::new(if ty.is_void() { O::Store } else { O::Load }, ty).with_access(self.access_of(group));
         self.graph.origin = self.analysis.body.accesses[group.leader()].instruction;
         let node = self.graph.access(inst, operands, Level::Varying);
         self.accesses.push(node);

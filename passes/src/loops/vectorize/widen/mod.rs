@@ -10,6 +10,7 @@ use heddle_plugin::target::VectorPattern;
 use heddle_plugin::{Function, Inst, List, Opcode as O, Type};
 
 use super::affine::{Affine, Affines, Sum};
+use super::dependences::Forward;
 use super::graph::{Graph, Kind, Node, NodeMap};
 use super::plan::Analysis;
 use carried::State;
@@ -53,6 +54,10 @@ pub struct Widener<'a, 's> {
     lane_loads: List<'s, &'s [Node]>,
     states: List<'s, State<'s>>,
     inductions: List<'s, Induction<'s>>,
+    /// For each load that is forwarded: the phi for the vector that was last stored.
+    forwarded: List<'s, (Forward, Node)>,
+    /// For each condition that a value is taken under: the phi for the trip on which it last held in each lane.
+    last_trips: List<'s, (Node, Node)>,
     phis: List<'s, Node>,
     /// The loads and the stores, in order.
     accesses: List<'s, Node>,
@@ -100,6 +105,8 @@ impl<'a, 's> Widener<'a, 's> {
             lane_loads: graph.collect(analysis.body.accesses.iter().map(|_| &[][..])),
             states: graph.list(),
             inductions: graph.list(),
+            forwarded: graph.list(),
+            last_trips: graph.list(),
             phis: graph.collect([index]),
             accesses: graph.list(),
             patterns: graph.list(),
@@ -126,7 +133,8 @@ impl<'a, 's> Widener<'a, 's> {
                 self.vectors = self.graph.map(None);
             }
             self.part = part;
-            schedule.iter().for_each(|&group| self.widen_group(&self.analysis.groups.list[group]));
+            schedule.iter().for_each(|&group| self.widen_group(group));
+            self.advance_forwarded();
             self.advance_carried();
         }
         let ending = end.map(|end| self.ending(end));
