@@ -48,6 +48,7 @@ pub fn passes() -> Vec<heddle_plugin::Pass> {
         loops::unroll::full::pass(),
         loops::unroll::partial::pass(),
         loops::unswitch::pass(),
+        loops::carry::pass(),
         loops::checks::pass(),
         loops::peel::pass(),
         loops::idioms::pass(),

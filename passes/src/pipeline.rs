@@ -139,14 +139,15 @@ const PIPELINE: &[(Stage, &[Instance])] = &[
             .after(&[("sroa", "a test is known to be invariant once its operands have left the loop")]),
         run("peel", 2)
             .after(&[("unswitch", "a version may have no first trip that differs")]),
-        run("hoist-checks", 2)
-            .after(&[("peel", "a test that only the first trip fails would always choose the slow copy")]),
         run("licm", 2).named("licm-versions").cleaning_up("unswitch")
-            .after(&[("hoist-checks", "more of a loop is sure to run once its tests are gone")]),
+            .after(&[("peel", "more of a loop is sure to run once its tests are gone")]),
         run("sroa", 2).named("sroa-versions").cleaning_up("licm-versions")
             .after(&[("licm-versions", "that promotes memory to slots")]),
         run("loop-idioms", 2)
             .after(&[("sroa-versions", "a fill or a copy has no test left, and its pointers are not loaded")]),
+        run("carry-stores", 2)
+            .after(&[("loop-idioms", "a copy must still load what it stores")])
+            .before(&[("vectorize", "a vector load of what was just stored, one element on, would stall")]),
         run("vectorize", 2)
             .after(&[("sroa", "a reduction must be a phi"),
                      ("loop-idioms", "the library's copies and fills are faster")]),
@@ -156,8 +157,10 @@ const PIPELINE: &[(Stage, &[Instance])] = &[
             .after(&[("unroll", "it folds the copies' indices")]),
         run("gvn", 2).named("gvn-unrolled").cleaning_up("unroll")
             .after(&[("simplify-unrolled", "the copies repeat loads, once their indices are folded")]),
+        run("hoist-checks", 2)
+            .after(&[("gvn-unrolled", "a loop that is vectorised or unrolled needs no further copy")]),
         run("unroll-partly", 2)
-            .after(&[("gvn-unrolled", "it takes the loops that are left, at the size that they have then")]),
+            .after(&[("hoist-checks", "it takes the loops that are left, at the size that they have then")]),
         run("reduce-strength", 2)
             .after(&[("unroll", "stepped pointers would hide constant indices and strides"),
                      ("unroll-partly", "the copies' addresses can share a base")]),

@@ -42,6 +42,7 @@ const PASSES: &[&str] = &[
     "unroll-partly",
     "unswitch",
     "peel",
+    "carry-stores",
     "hoist-checks",
     "loop-idioms",
     "slp",

@@ -1,8 +1,8 @@
 //! Makes the bounds checks of a counted loop once, for all its trips.
 //!
 //! A check compares a value that moves by a constant step with an invariant. If it passes on the first trip, and the
-//! value has room to move for as many trips as there are, it passes on all. The loop then runs without its checks,
-//! which leaves it one exit, and so fit for vectors. Otherwise a copy runs, and fails where the original would have.
+//! value has room to move for as many trips as there are, it passes on all. The loop then runs without its checks.
+//! Otherwise a copy runs, and fails where the original would have. The vectoriser sees to the checks of its own loops.
 
 use heddle_plugin::analysis::{LoopId, Loops};
 use heddle_plugin::expression::{Cursor, Expression};
@@ -12,8 +12,10 @@ use heddle_plugin::{Block, Effects, Function, IntPredicate, List, Opcode, Pass, 
 use super::region::{self, Copier, Version};
 
 /// The largest loop that is copied.
-const MAX_SIZE: usize = 80;
+const MAX_SIZE: usize = 60;
 const MAX_CHECKS: usize = 12;
+/// A copy is worth its room if the checks are at least this part of the loop. Each is a comparison and a branch.
+const SIZE_PER_CHECK: usize = 12;
 /// How often all checks are taken to pass.
 const LIKELY: f32 = 0.99;
 
@@ -48,13 +50,17 @@ fn run(function: &mut Function<'_>) {
     for id in loops.ids().filter(|&id| loops.get(id).size == 1 && loops.blocks(id).len() > 1) {
         let Some(counted) = CountedLoop::of(function, loops, id) else { continue };
         if counted.test != counted.latch
-            || region::small_size(function, loops, id, MAX_SIZE).is_none()
+            || LoopHints::at(function, counted.latch).is_vectorized
             || counted.is_only_exit(function, loops, id)
         {
             continue;
         }
+        let Some(size) = region::small_size(function, loops, id, MAX_SIZE) else { continue };
         evolution.analyse(function, id);
         let Some(exits) = early_exits(function, loops, id, counted, &evolution) else { continue };
+        if size > SIZE_PER_CHECK * exits.checks.len() {
+            continue;
+        }
         let Some(preheader) = loop_form::preheader(function, loops, id) else { continue };
         if !copier.close(function, loops, id, loops.blocks(id)) {
             continue;

@@ -6,7 +6,7 @@
 use heddle_plugin::analysis::{LoopId, Loops};
 use heddle_plugin::toolkit::alias::{Aliases, MemoryLocation};
 use heddle_plugin::toolkit::{CountedLoop, Evolution, LoopHints, Trip, loop_form};
-use heddle_plugin::{Access, Block, Effects, Flags, Function, Inst, List, Opcode, Pass, Remark, Type, Value};
+use heddle_plugin::{Access, Block, Effects, Flags, Function, Inst, Linkage, List, Opcode, Pass, Remark, Type, Value};
 
 use super::{deletion, region};
 use crate::analysis::sum::Sum;
@@ -236,7 +236,7 @@ fn may_call(function: &Function<'_>, name: &str) -> bool {
         function
             .find_symbol(name)
             .map(|symbol| function.symbol_info(symbol))
-            .is_some_and(|info| info.is_defined() && info.linkage != heddle_plugin::Linkage::AvailableExternally)
+            .is_some_and(|info| info.is_defined() && info.linkage != Linkage::AvailableExternally)
     };
     !function.signature().named_attributes().any(forbids)
         && !["memset", "memcpy", "memmove"].into_iter().any(is_defined)

@@ -1,5 +1,6 @@
 //! Transformations of loops.
 
+pub mod carry;
 pub mod checks;
 mod deletion;
 pub mod idioms;

@@ -9,6 +9,8 @@ use heddle_plugin::{Block, Function, Opcode, Pass, Value};
 
 /// The largest header that is copied.
 const MAX_HEADER: usize = 16;
+/// The same in an `optsize` function: a load, a test and a branch, which take little more than the jump that they save.
+const MAX_SMALL_HEADER: usize = 3;
 
 pub fn pass() -> Pass {
     Pass::new("rotate", run)
@@ -53,7 +55,17 @@ fn is_worth_rotating(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> b
         && function.opcode(function.terminator(header)) == Opcode::Branch
         && exits(header)
         && !tests_at_bottom
-        && Cloner::cost(function, &[header]).is_some_and(|size| size <= MAX_HEADER)
+        && Cloner::cost(function, &[header]).is_some_and(|size| size <= header_limit(function, loops, id))
+}
+
+fn header_limit(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> usize {
+    if !function.optimizes_for_size() || LoopHints::of(function, loops, id).must_vectorize {
+        MAX_HEADER
+    } else if function.minimizes_size() {
+        0
+    } else {
+        MAX_SMALL_HEADER
+    }
 }
 
 /// Moves conversions to their users in other blocks. Left in the header, each would become a phi beside its operand's.

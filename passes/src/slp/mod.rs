@@ -10,8 +10,8 @@ mod emit;
 mod order;
 mod tree;
 
-use heddle_plugin::analysis::Loops;
-use heddle_plugin::toolkit::Recurrence;
+use heddle_plugin::analysis::{LoopId, Loops};
+use heddle_plugin::toolkit::{Recurrence, fold, loop_form};
 use heddle_plugin::{Attributes, Block, Flags, Function, Inst, List, Opcode, Pass, Remark, Type, Value};
 
 use crate::analysis::sum::Sum;
@@ -38,7 +38,7 @@ fn run(function: &mut Function<'_>) {
     let mut seeker = Seeker { tree: Tree::new(function, loops), function };
     let (mut stores, mut sums) = (seeker.function.list(), seeker.function.list());
     // Later blocks go first, as their trees reach up into the earlier ones.
-    for &block in loops.blocks(heddle_plugin::analysis::LoopId::ROOT).iter().rev() {
+    for &block in loops.blocks(LoopId::ROOT).iter().rev() {
         let function = &*seeker.function;
         stores.clear();
         sums.clear();
@@ -134,6 +134,9 @@ impl<'s> Seeker<'_, 's> {
         let function = &*self.function;
         let stored_type = |store| function.ty(function.operand(store, 1));
         let is_fit = |&&store: &&Value| function.inst(store).is_plain_access() && is_element(stored_type(store));
+        if stores.len() == 2 && stored_type(stores[0]) != stored_type(stores[1]) {
+            return;
+        }
         let described = |(index, &store): (usize, &Value)| (Sum::of_access(function, store), index, store);
         let mut sorted = function.collect(stores.iter().filter(is_fit).enumerate().map(described));
         sorted.sort_unstable();
@@ -170,10 +173,12 @@ impl<'s> Seeker<'_, 's> {
                 if is_part { &mut parts } else { &mut terms }.push(operand);
             }
         }
-        if terms.len() < MIN_TERMS {
+        let like =
+            |&term: &Value| terms.iter().filter(|&&other| function.opcode(other) == function.opcode(term)).count();
+        if terms.iter().all(|term| like(term) < MIN_TERMS) {
             return None;
         }
-        terms.sort_unstable_by_key(|&term| (function.opcode(term).to_raw(), offset_read(function, term), term));
+        terms.sort_by_cached_key(|&term| (function.opcode(term).to_raw(), offset_read(function, term), term));
         let mut start = 0;
         let groups = terms.chunk_by(|&one, &other| function.opcode(one) == function.opcode(other));
         for length in function.collect(groups.map(<[Value]>::len)) {
@@ -194,8 +199,7 @@ impl<'s> Seeker<'_, 's> {
     /// Tries the phis of a loop that are of one type and are updated in one way, counters aside.
     fn try_phis(&mut self, header: Block, loops: Loops<'_>) {
         let function = &*self.function;
-        let Some(back) = heddle_plugin::toolkit::loop_form::back_operand(function, loops, loops.innermost(header))
-        else {
+        let Some(back) = loop_form::back_operand(function, loops, loops.innermost(header)) else {
             return;
         };
         let next = |phi| function.operand(phi, back);
@@ -203,7 +207,8 @@ impl<'s> Seeker<'_, 's> {
         let is_fit = |&phi: &Value| is_element(function.ty(phi)) && !function.ty(phi).is_ptr() && !is_counter(phi);
         let kind = |phi| (function.ty(phi).to_raw(), function.opcode(next(phi)).to_raw());
         let mut phis = function.collect(function.phis(header).filter(is_fit));
-        phis.sort_unstable_by_key(|&phi| (kind(phi), offset_read(function, next(phi)), phi));
+        phis.retain(|&phi| fold::is_lane_wise(function.opcode(next(phi))));
+        phis.sort_by_cached_key(|&phi| (kind(phi), offset_read(function, next(phi)), phi));
         let groups = phis.chunk_by(|&one, &other| kind(one) == kind(other)).filter(|group| group.len() > 1);
         for (group, ty) in function.collect(groups.map(|group| (group, function.ty(group[0])))) {
             self.try_groups(group, ty, |it| Root::Phis(it));

@@ -27,7 +27,7 @@ const fn with_vectors<const LEVEL: u8, const HAS_FMA: bool>(bits: u32) -> Target
     (target.general_registers, target.vector_registers, target.vector_bits) = (15, 16, bits);
     (target.vector_cost, target.pattern_cost) = (operation::<LEVEL, HAS_FMA>, pattern::<LEVEL>);
     (target.index_scales, target.offset_bits, target.immediate_bits) = (1 | 2 | 4 | 8, 32, 32);
-    (target.loop_instructions, target.has_c_library) = (24, 1);
+    (target.loop_instructions, target.has_c_library) = (16, 1);
     target
 }
 

@@ -34,6 +34,7 @@ cases! {
     inline_revealed
     inline_sites
     inline_unoptimized
+    licm_guard
     licm_memory
     licm_stores_that_stay
     liveness_phi_swap

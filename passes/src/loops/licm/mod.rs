@@ -7,6 +7,7 @@
 
 mod lifetimes;
 mod promote;
+mod twins;
 
 use heddle_plugin::analysis::{LoopId, Loops};
 use heddle_plugin::toolkit::alias::{Aliases, Footprint, MemoryLocation};
@@ -14,10 +15,11 @@ use heddle_plugin::toolkit::{LoopWrites, Write, loop_form};
 use heddle_plugin::{Block, BlockMap, Effects, Flags, Function, List, Opcode, Pass, Value};
 
 use lifetimes::Lifetimes;
+use twins::Twins;
 
 /// Each level of nesting costs a walk over the blocks inside it, so deeper loops are left alone unless innermost.
 const MAX_DEPTH: u32 = 8;
-/// How many instructions before a loop are searched for accesses that prove memory to exist.
+/// How many instructions before a loop are searched for accesses that prove memory to exist, and for [twins].
 const LOOK_BACK: usize = 48;
 
 pub fn pass() -> Pass {
@@ -40,6 +42,7 @@ fn run(function: &mut Function<'_>) {
         lifetimes: Lifetimes::default(),
         sure_in: function.block_map(LoopId::ROOT),
         proofs: function.list(),
+        twins: Twins::new(function),
         id: LoopId::ROOT,
         preheader: Block::NONE,
         function,
@@ -51,7 +54,12 @@ fn run(function: &mut Function<'_>) {
             (motion.id, motion.preheader, motion.writes) = (id, preheader, writes);
             motion.aliases.enter_loop(loops, id);
             motion.find_what_is_sure();
-            motion.hoist();
+            motion.twins.look_back_from(motion.function, preheader);
+            if motion.hoist() && twins::dissolve_phis(motion.function, loops.get(id).header) {
+                motion.retrace_writes();
+                motion.find_what_is_sure();
+                motion.hoist();
+            }
             motion.promote();
         }
     }
@@ -66,6 +74,7 @@ struct Motion<'f, 's> {
     sure_in: BlockMap<'s, LoopId>,
     /// Accesses that are sure to happen along with the loop. All from their base to their end is one object.
     proofs: List<'s, MemoryLocation>,
+    twins: Twins<'s>,
     id: LoopId,
     preheader: Block,
     writes: &'s [Write],
@@ -100,12 +109,7 @@ impl Motion<'_, '_> {
             }
             under_way += function.successors(block).len();
         }
-        let only_predecessor = |&block: &Block| match *function.predecessors(block) {
-            [only] => Some(only),
-            _ => None,
-        };
-        let chain = std::iter::successors(Some(self.preheader), only_predecessor);
-        let earlier = chain.flat_map(|block| function.instructions_reversed(block)).take(LOOK_BACK);
+        let earlier = twins::before(function, self.preheader);
         let cannot_free = |&value: &Value| {
             use Footprint::{At, Lifetime, Nothing};
             matches!(Footprint::written_by(function, value), Nothing | At(_) | Lifetime(_))
@@ -126,26 +130,47 @@ impl Motion<'_, '_> {
             && (location.always_exists(self.function) || (location.offset >= 0 && self.proofs.iter().any(proves)))
     }
 
-    fn hoist(&mut self) {
-        let mut loads = 0;
+    /// To be called once a value that addresses may be based on has been replaced.
+    fn retrace_writes(&mut self) {
+        let function = &*self.function;
+        let left = self.writes.iter().filter(|(write, _)| function.block_of(*write).is_some());
+        let retraced = left.map(|&(write, _)| (write, Footprint::written_by(function, write)));
+        self.writes = function.collect(retraced).into_bump_slice();
+    }
+
+    /// Says whether it found a twin.
+    fn hoist(&mut self) -> bool {
+        let (mut loads, mut has_twin) = (0, false);
         let blocks = self.loops.blocks(self.id);
         for &block in blocks {
             // The header is sure to run up to the first instruction that may stop it.
             let mut is_sure = block == blocks[0] || self.sure_in[block] == self.id;
+            let is_latch = self.function.successors(block).contains(&blocks[0]);
             let mut walk = self.function.walk(block);
             while let Some(value) = walk.next(self.function) {
                 let effects = self.function.effects(value);
                 is_sure &= !effects.contains(Effects::DIVERGES);
                 if !effects.intersects(Effects::WRITES | Effects::DIVERGES | Effects::PINNED)
                     && self.function.operands(value).iter().all(|&operand| self.is_invariant(operand))
-                    && self.can_hoist(value, effects, is_sure)
                 {
-                    self.function.move_before(value, self.function.terminator(self.preheader));
+                    let twin = if is_latch { self.twins.find(self.function, value, effects) } else { None };
+                    if !self.can_hoist(value, effects, is_sure || twin.is_some()) {
+                        continue;
+                    }
+                    match twin {
+                        Some(twin) => {
+                            self.function.replace(value, twin);
+                            self.retrace_writes();
+                        }
+                        None => self.function.move_before(value, self.function.terminator(self.preheader)),
+                    }
+                    has_twin |= twin.is_some();
                     loads += usize::from(effects.contains(Effects::READS));
                 }
             }
         }
         self.function.count("hoisted loads", loads);
+        has_twin
     }
 
     fn can_hoist(&mut self, value: Value, effects: Effects, is_sure: bool) -> bool {
@@ -156,8 +181,24 @@ impl Motion<'_, '_> {
             return is_sure && self.writes.is_empty();
         }
         let location = MemoryLocation::of_access(self.function, value);
-        !self.aliases.any_touches(self.function, self.writes, &location) && (is_sure || self.exists(&location))
+        let (function, aliases) = (&*self.function, &mut self.aliases);
+        let changes_it = |(write, footprint): &Write| {
+            aliases.touches(function, footprint, &location)
+                && function.block_of(*write).is_some()
+                && !stores_back(function, *write, value)
+        };
+        !self.writes.iter().any(changes_it) && (is_sure || self.exists(&location))
     }
+}
+
+/// Whether a write only stores what a load has read, as a fill with one of the array's own elements does. Both are
+/// aligned to their size, so if they meet at all, the bytes stay as they were.
+fn stores_back(function: &Function<'_>, write: Value, load: Value) -> bool {
+    let is_whole = |access| {
+        let inst = function.inst(access);
+        inst.is_plain_access() && inst.access().align() >= function.ty(load).store_size()
+    };
+    function.opcode(write) == Opcode::Store && function.operand(write, 1) == load && is_whole(write) && is_whole(load)
 }
 
 /// The location of an access whose address stays within the object that its base points into.

@@ -53,6 +53,26 @@ pub fn merge<'s>(function: &mut Function<'s>, found: &mut Loop<'s>) {
     found.counters = kept;
 }
 
+/// Replaces each phi that is only a counter's low bits, as `rotate` makes of a truncation in the header.
+pub fn merge_truncated<'s>(function: &mut Function<'s>, found: &Loop<'s>) {
+    let mut walk = function.walk(found.header);
+    while let Some(phi) = walk.next(function).filter(|&value| function.opcode(value) == Opcode::Phi) {
+        let [start, next] = [1 - found.back_operand, found.back_operand].map(|edge| function.operand(phi, edge));
+        let is_cut_from = |narrow, wide| match function.const_bits(narrow).zip(function.const_bits(wide)) {
+            Some((low, all)) => low == all & function.ty(narrow).mask(),
+            None => function.opcode(narrow) == Opcode::Trunc && function.operand(narrow, 0) == wide,
+        };
+        let is_whole = |counter: &&Induction| {
+            is_cut_from(next, counter.next) && is_cut_from(start, function.operand(counter.phi, 1 - found.back_operand))
+        };
+        if let Some(counter) = found.counters.iter().take(MAX_COUNTERS).find(is_whole) {
+            let ty = function.ty(phi);
+            let low = function.at_start(found.header).cast(Opcode::Trunc, counter.phi, ty);
+            function.replace(phi, low);
+        }
+    }
+}
+
 /// Two instructions of one block, the earlier first.
 fn in_order(function: &Function<'_>, one: Value, other: Value) -> Option<[Value; 2]> {
     let block = function.block_of(one).filter(|&block| function.block_of(other) == Some(block))?;

@@ -1,17 +1,15 @@
 //! Makes a trip of an innermost loop build on the one before.
 //!
 //! An address that is an affine function of a counter is either restated from a base that is computed before the loop,
-//! so that one addressing mode covers it, or becomes a pointer that is stepped. And a load of what the previous trip
-//! stored takes that value from a phi. Addresses that keep a fixed distance, as in an unrolled loop, share one base.
-//! Last, the [counters] that are no longer needed go.
+//! so that one addressing mode covers it, or becomes a pointer that is stepped. Addresses that keep a fixed
+//! distance, as in an unrolled loop, share one base. Last, the [counters] that are no longer needed go.
 
 mod addresses;
 mod counters;
 
 use heddle_plugin::analysis::{Dominators, LoopId, Loops};
-use heddle_plugin::toolkit::alias::{Aliases, Footprint, MemoryLocation};
-use heddle_plugin::toolkit::{Evolution, Induction, LoopWrites, Trip, Write, loop_form};
-use heddle_plugin::{Block, Effects, Function, List, Opcode, Pass, Type, Value};
+use heddle_plugin::toolkit::{Evolution, Induction, Trip, loop_form};
+use heddle_plugin::{Block, Function, List, Opcode, Pass, Type, Value};
 
 use super::region;
 use crate::analysis::sum::Sum;
@@ -24,7 +22,7 @@ const MAX_LEADERS: usize = 16;
 
 pub fn pass() -> Pass {
     Pass::new("reduce-strength", run)
-        .help("Steps addresses in loops instead of computing them, and carries stored values to the next trip")
+        .help("Steps addresses in loops instead of computing them, and removes spare counters")
         .requires(Loops::NAME)
         .preserves(Dominators::NAME)
         .preserves(Loops::NAME)
@@ -65,17 +63,16 @@ struct Reducer<'f, 's> {
     function: &'f mut Function<'s>,
     evolution: Evolution<'s>,
     costs: Costs<'s>,
-    aliases: Aliases<'s>,
 }
 
 fn run(function: &mut Function<'_>) {
     let loops = Loops::of(function);
-    let mut writes = LoopWrites::new(function, loops);
-    let (evolution, costs, aliases) = (Evolution::new(function, loops), Costs::new(function), Aliases::new(function));
-    let mut reducer = Reducer { function, evolution, costs, aliases };
+    let (evolution, costs) = (Evolution::new(function, loops), Costs::new(function));
+    let mut reducer = Reducer { function, evolution, costs };
     for id in loops.ids().filter(|&id| loops.get(id).size == 1) {
-        let Reducer { function, evolution, costs, .. } = &mut reducer;
+        let Reducer { function, evolution, costs } = &mut reducer;
         let Some(mut found) = Loop::of(function, loops, id) else { continue };
+        counters::merge_truncated(function, &found);
         counters::merge(function, &mut found);
         evolution.analyse(function, id);
         if share_bases(function, evolution, loops.blocks(id)) {
@@ -85,13 +82,6 @@ fn run(function: &mut Function<'_>) {
         let is_affine = |value| evolution.of(function, value).is_some();
         costs
             .analyse(function, loops.blocks(id), &found.counters, is_affine, |it| loops.is_invariant(function, id, it));
-        let is_walking =
-            |value| function.opcode(value) == Opcode::Load && costs.of(function.operand(value, 0)).is_some();
-        if function.instructions(found.header).any(is_walking)
-            && let Some(writes) = writes.of(function, id).filter(|writes| !writes.is_empty())
-        {
-            reducer.carry_stores(&found, writes);
-        }
         reducer.reduce_addresses(&found);
         if reducer.function.phis(found.header).nth(1).is_some() {
             region::remove_unused(reducer.function, loops.blocks(id));
@@ -195,47 +185,5 @@ impl<'s> Reducer<'_, 's> {
             function.replace(address, replacement);
         }
         function.count("addresses", chosen.len());
-    }
-
-    /// Replaces each load in the header that reads what a store wrote on the previous trip.
-    fn carry_stores(&mut self, found: &Loop<'s>, writes: &[Write]) {
-        let mut walk = self.function.walk(found.header);
-        while let Some(load) = walk.next(self.function) {
-            if self.function.effects(load).contains(Effects::DIVERGES) {
-                break;
-            }
-            let Some(store) = self.feeding_store(found, load, writes) else { continue };
-            let Self { function, evolution, .. } = self;
-            let address = evolution.build(function, found.preheader, function.operand(load, 0), Trip::First);
-            let inst = function.inst(load);
-            let first = function.at_end(found.preheader).insert(inst, &[address]);
-            let carried = found.add_phi(function, first);
-            function.set_operand(carried, found.back_operand, function.operand(store, 1));
-            function.copy_source(carried, load);
-            function.replace(load, carried);
-            function.count("carried", 1);
-        }
-    }
-
-    /// The store that writes what a load reads on the next trip, if nothing else may write there.
-    fn feeding_store(&mut self, found: &Loop<'s>, load: Value, writes: &[Write]) -> Option<Value> {
-        let (function, inst) = (&*self.function, self.function.inst(load));
-        if inst.opcode != Opcode::Load || !inst.is_plain_access() {
-            return None;
-        }
-        let location = MemoryLocation::of_access(function, load);
-        let step = self.step(function.operand(load, 0)).filter(|step| step.unsigned_abs() >= location.size)?;
-        let mut ahead = location;
-        ahead.offset = location.offset.wrapping_add(step);
-        let index = writes.iter().position(|&(store, footprint)| {
-            matches!(footprint, Footprint::At(written) if written.offset_of(&ahead) == Some(0))
-                && function.opcode(store) == Opcode::Store
-                && function.ty(function.operand(store, 1)) == inst.ty
-                && function.block_of(store).is_some_and(|block| found.on_every_trip.contains(&block))
-        })?;
-        let mut others = [&writes[..index], &writes[index + 1..]].into_iter();
-        let is_disturbed =
-            others.any(|others| self.aliases.any_touches(function, others, &location.anywhere_in_object()));
-        (!is_disturbed).then_some(writes[index].0)
     }
 }

@@ -77,6 +77,7 @@ fn factor_by_cost(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> usiz
         let is_slow = |opcode: Opcode| opcode.is_float_binary() || matches!(opcode, O::FMulAdd | O::Mul | O::Load);
         size += match function.opcode(value) {
             O::Phi if is_slow(function.opcode(function.operand(value, back))) => return 1,
+            _ if function.ty(value).is_vector() => return 1,
             O::Phi | O::PtrAdd | O::Trunc | O::ZExt | O::SExt => 0,
             O::Call | O::MemCpy | O::MemMove | O::MemSet | O::Math | O::FDiv | O::FRem | O::Sqrt => return 1,
             O::UDiv | O::SDiv | O::URem | O::SRem | O::AtomicRmw | O::CmpXchg | O::Fence => return 1,

@@ -1,6 +1,6 @@
 ; A row is indexed from a base that is computed once, a column is walked with a pointer, and a running sum stays in a
 ; register, unless another store may change it.
-; opt: --passes reduce-strength,gcm
+; opt: --passes carry-stores,reduce-strength,gcm
 
 @matrix = global [9 x i32] [i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9]
 
