@@ -9,10 +9,11 @@
 //! type, so to move one past a later store, or ahead of an earlier load, ask about an [untyped](MemoryLocation::untyped)
 //! location.
 
+use super::KnownBits;
 use crate::analysis::{LoopId, Loops};
 use crate::{
-    AliasTag, AtomicOrdering, Attributes, Effects, Flags, Function, List, Opcode, ParamFlags, Symbol, SymbolFlags,
-    SymbolKind, Value, ValueMap,
+    AliasTag, AtomicOrdering, Attributes, Block, Effects, Flags, Function, IntPredicate, List, Opcode, ParamFlags,
+    Symbol, SymbolFlags, SymbolKind, Type, Value, ValueMap,
 };
 
 /// How many offsets, phis and selects an address is traced through.
@@ -133,6 +134,24 @@ impl MemoryLocation {
         (fits && self.has_base_of(inner)).then_some(start)
     }
 
+    /// Whether it shares a byte with a location that has the same base.
+    #[inline]
+    fn reaches(&self, other: &Self) -> bool {
+        let gap = other.offset.wrapping_sub(self.offset) as u64;
+        gap < self.size || gap.wrapping_neg() < other.size || self.size.max(other.size) == UNBOUNDED
+    }
+
+    /// If its base is an element of an array, all that it may be for any index. Otherwise itself.
+    fn across_array(self, function: &Function<'_>) -> Option<Self> {
+        if self.base == Value::NONE || function.opcode(self.base) != Opcode::PtrAdd {
+            return Some(self);
+        }
+        let ([array, index], scale) = (function.operand_array(self.base), function.inst(self.base).imm);
+        let size = greatest_index(function, index, self.base).checked_mul(scale)?.checked_add(self.size)?;
+        let start = Self::new(function, array, size, self.tag);
+        Some(Self { offset: start.offset.wrapping_add(self.offset), ..start })
+    }
+
     /// Whether the bytes can be read wherever their address is known: they lie in a fixed slot, in a variable, or in
     /// what an argument is promised to point to; and no [sanitiser](Function::is_sanitized) would mind.
     pub fn always_exists(&self, function: &Function<'_>) -> bool {
@@ -148,6 +167,47 @@ impl MemoryLocation {
             _ => 0,
         };
         (self.offset as u64).checked_add(self.size).is_some_and(|end| end <= size) && !function.is_sanitized()
+    }
+}
+
+/// Whether two accesses to one object are apart because an array in it is indexed within bounds.
+fn are_indexed_apart(function: &Function<'_>, first: &MemoryLocation, second: &MemoryLocation) -> bool {
+    let root = |location: &MemoryLocation| {
+        let base_of = |&pointer: &Value| {
+            matches!(function.opcode(pointer), Opcode::PtrAdd | Opcode::Restrict).then(|| function.operand(pointer, 0))
+        };
+        std::iter::successors(location.base.some(), base_of)
+            .take(MAX_CHOICES)
+            .last()
+            .filter(|&it| !function.is_constant(it))
+    };
+    let arrays = || first.across_array(function).zip(second.across_array(function));
+    first.object == second.object
+        && root(first) == root(second)
+        && arrays().is_some_and(|(first, second)| first.has_base_of(&second) && !first.reaches(&second))
+}
+
+/// A bound on an index wherever an instruction runs, from its bits or from a check just above.
+fn greatest_index(function: &Function<'_>, index: Value, instruction: Value) -> u64 {
+    /// How many branches back a check is looked for.
+    const MAX_GUARDS: usize = 4;
+    let source_of = |&block: &Block| if let &[only] = function.predecessors(block) { Some(only) } else { None };
+    let limit_on_entry = |block: Block| {
+        let branch =
+            Some(function.terminator(source_of(&block)?)).filter(|&it| function.opcode(it) == Opcode::Branch)?;
+        let test = Some(function.operand(branch, 0)).filter(|&it| function.opcode(it) == Opcode::ICmp)?;
+        let ([tested, limit], predicate) = (function.operand_array(test), function.inst(test).int_predicate());
+        let limit = function.const_bits(limit).filter(|_| tested == index)?;
+        match if function.successor_index(block, 0) == 0 { predicate } else { predicate.inverse() } {
+            IntPredicate::Ult => limit.checked_sub(1),
+            IntPredicate::Ule => Some(limit),
+            _ => None,
+        }
+    };
+    let mut blocks = std::iter::successors(function.block_of(instruction), source_of).take(MAX_GUARDS);
+    match function.ty(index) {
+        Type::I64 => blocks.find_map(limit_on_entry).unwrap_or_else(|| KnownBits::find(function, index).possible.bits),
+        _ => u64::MAX,
     }
 }
 
@@ -470,10 +530,11 @@ impl<'s> Aliases<'s> {
     /// the two must not belong to different trips of a loop that computes their base.
     pub fn may_overlap(&mut self, function: &Function<'s>, first: &MemoryLocation, second: &MemoryLocation) -> bool {
         if first.has_base_of(second) {
-            let gap = second.offset.wrapping_sub(first.offset) as u64;
-            return gap < first.size || gap.wrapping_neg() < second.size || first.size.max(second.size) == UNBOUNDED;
+            return first.reaches(second);
         }
-        self.may_meet(function, first, second) && first.tag.may_alias(second.tag)
+        self.may_meet(function, first, second)
+            && first.tag.may_alias(second.tag)
+            && !are_indexed_apart(function, first, second)
     }
 
     /// Whether two accesses may share a byte that is ever written, whatever their offsets and their types.

@@ -31,7 +31,7 @@ pub struct Access {
     pub instruction: Value,
     /// That of its block, in reverse postorder.
     pub rank: u32,
-    pub position: u32,
+
     pub kind: Kind,
     /// Whether it may show the address.
     pub shows_address: bool,
@@ -47,25 +47,30 @@ pub struct Accesses<'s> {
     pub list: List<'s, Access>,
     /// From 1, for the instructions that can be reached.
     positions: ValueMap<'s, u32>,
+    is_numbered: bool,
     pointers: List<'s, (Value, Option<u64>)>,
     allowance: usize,
 }
 
 impl<'s> Accesses<'s> {
     pub fn new(function: &Function<'s>, dominators: Dominators<'s>) -> Self {
-        let mut accesses = Self {
+        Self {
             dominators,
             list: function.list(),
-            positions: function.value_map(0),
+            positions: ValueMap::new(function.scratch(), 0, 0),
+            is_numbered: false,
             pointers: function.list(),
             allowance: STEPS_PER_INSTRUCTION * function.instruction_count() + 1024,
-        };
-        accesses.number(function);
-        accesses
+        }
     }
 
-    /// To be called again once accesses have been added or moved.
-    pub fn number(&mut self, function: &Function<'s>) {
+    /// To be called once accesses have been added or moved.
+    pub fn forget_order(&mut self) {
+        self.is_numbered = false;
+    }
+
+    fn number(&mut self, function: &Function<'s>) {
+        (self.positions, self.is_numbered) = (function.value_map(0), true);
         let instructions = self.dominators.reverse_postorder().iter().flat_map(|&block| function.instructions(block));
         instructions.zip(1..).for_each(|(instruction, position)| self.positions[instruction] = position);
     }
@@ -100,16 +105,21 @@ impl<'s> Accesses<'s> {
                     kind = Kind::Scatter;
                 }
                 let Range { start, end } = bytes.unwrap_or(0..u64::MAX);
-                let (rank, position) = (self.dominators.node(block).rank, self.positions[instruction]);
-                self.list.push(Access { instruction, rank, position, kind, shows_address, object, start, end });
+                let rank = self.dominators.node(block).rank;
+                self.list.push(Access { instruction, rank, kind, shows_address, object, start, end });
             }
         }
         Some(())
     }
 
     /// Puts the list in the order of the code. Within an instruction, reads come first.
-    pub fn sort(&mut self) {
-        self.list.sort_unstable_by_key(|access| (access.position, access.kind != Kind::Read, access.object));
+    pub fn sort(&mut self, function: &Function<'s>) {
+        if !self.is_numbered {
+            self.number(function);
+        }
+        self.list.sort_unstable_by_key(|access| {
+            (self.positions[access.instruction], access.kind != Kind::Read, access.object)
+        });
     }
 }
 

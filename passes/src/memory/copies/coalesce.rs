@@ -114,7 +114,7 @@ impl Coalescer<'_, '_> {
         }
         let (start, size) = (pair.host.offset as u64, pair.host.size);
         self.accesses.list.retain(|access| access.object == GUEST || access.start < start + size && start < access.end);
-        self.accesses.sort();
+        self.accesses.sort(self.function);
         self.check(&pair)?;
         self.merge(&pair);
         Some(())

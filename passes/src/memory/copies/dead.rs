@@ -50,7 +50,7 @@ impl<'s> Search<'s> {
             self.dead.clear();
             return Some(());
         }
-        accesses.sort();
+        accesses.sort(function);
         let (dominators, parts) = (accesses.dominators, Parts::of(function.inst(slot).slot().0));
         self.touched.drain(..).for_each(|rank| self.live_out[rank as usize] = 0);
         self.pending.clear();

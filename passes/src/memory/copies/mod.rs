@@ -74,7 +74,7 @@ fn run(function: &mut Function<'_>) {
         let merged = coalesce::coalesce(function, &mut accesses, &copies);
         let forwarded = forward::forward(function, &copies, &calls);
         if forwarded > 0 {
-            accesses.number(function);
+            accesses.forget_order();
         }
         function.count("merged slots", merged);
         function.count("forwarded", forwarded);

@@ -3,15 +3,16 @@
 //! Each comparison is a question to a prover that works on demand. It knows the [facts](facts) that branches and
 //! assumptions establish, finds the [interval](intervals) in which a value lies, and [orders](order) two values by
 //! chains of facts and by induction over phis. A question has a fixed amount of fuel, so the pass is linear.
-//! A function that cannot fail has no checks, and is asked nothing.
+//! Nothing is asked in a function that has no check of order.
 
 mod facts;
 mod intervals;
 mod order;
 
 use heddle_plugin::analysis::{Dominators, Loops};
+use heddle_plugin::toolkit::fold::Int;
 use heddle_plugin::toolkit::{fold, has_known_bits};
-use heddle_plugin::{Block, Flags, Function, Inst, IntPredicate, Opcode, Pass, Value};
+use heddle_plugin::{Block, Flags, Function, Inst, IntPredicate, Opcode, Pass, Type, Value};
 use smallvec::SmallVec;
 
 use facts::{Facts, Place};
@@ -31,54 +32,86 @@ pub fn pass() -> Pass {
 
 fn run(function: &mut Function<'_>) {
     let dominators = Dominators::of(function);
-    let mut facts = None;
-    let (mut settled, mut chosen) = (0, 0);
-    if dominators.preorder().iter().any(|&block| function.opcode(function.terminator(block)) == Opcode::Unreachable) {
-        facts = Some(Facts::of_branches(function, dominators));
+    let (mut has_checks, mut chosen) = (false, 0);
+    for &block in dominators.preorder() {
+        let branch = function.terminator(block);
+        if function.opcode(branch) == Opcode::Branch {
+            let test = function.inst(function.operand(branch, 0));
+            let is_about_order = test.opcode != Opcode::ICmp || !test.int_predicate().is_equality();
+            has_checks = has_checks || is_about_order && is_check(function, block);
+            chosen += choose_by_branch(function, dominators, block);
+        }
     }
+    function.count("chosen", chosen);
+    if has_checks {
+        settle_all(function, dominators);
+    }
+}
+
+fn settle_all<'s>(function: &mut Function<'s>, dominators: Dominators<'s>) {
+    let (mut facts, mut settled) = (Facts::of_branches(function, dominators), 0);
     for &block in dominators.preorder() {
         let mut walk = function.walk(block);
         while let Some(value) = walk.next(function) {
-            match (function.opcode(value), &mut facts) {
-                (Opcode::Select, _) => chosen += choose_by_branch(function, dominators, value),
-                (Opcode::Assume, Some(facts)) => facts.assume(function, value, block),
-                (_, Some(facts)) => {
+            match function.opcode(value) {
+                Opcode::Assume => facts.assume(function, value, block),
+                Opcode::Switch => settled += usize::from(rule_out_default(function, &facts, block).is_some()),
+                _ => {
                     if let Some(effort) = effort(function, value)
-                        && let Some(simpler) = settle(function, facts, value, block, effort)
+                        && let Some(simpler) = settle(function, &facts, value, block, effort)
                     {
                         function.replace(value, simpler);
                         settled += 1;
                     }
                 }
-                _ => {}
             }
         }
     }
     function.count("settled", settled);
-    function.count("chosen", chosen);
 }
 
-/// How hard to try, if at all. Most of what can be settled guards a way out of the program.
+/// Whether a block may leave for one that panics or aborts.
+fn is_check(function: &Function<'_>, block: Block) -> bool {
+    let ends_in = |block, opcode| function.opcode(function.terminator(block)) == opcode;
+    function.successors(block).iter().any(|&next| {
+        ends_in(next, Opcode::Unreachable)
+            || ends_in(next, Opcode::Invoke) && ends_in(function.successors(next)[0], Opcode::Unreachable)
+    })
+}
+
+/// How hard to try, if at all. Most of what can be settled is a check.
 #[inline]
 fn effort(function: &Function<'_>, value: Value) -> Option<Effort> {
-    let ends_in = |block, opcode| function.opcode(function.terminator(block)) == opcode;
-    let is_fatal = |&block: &Block| {
-        ends_in(block, Opcode::Unreachable)
-            || ends_in(block, Opcode::Invoke) && ends_in(function.successors(block)[0], Opcode::Unreachable)
-    };
-    let is_check = |user: Value| match (function.opcode(user), function.block_of(user)) {
-        (Opcode::Branch, Some(block)) => function.successors(block).iter().any(is_fatal),
+    let decides_check = |user: Value| match (function.opcode(user), function.block_of(user)) {
+        (Opcode::Branch, Some(block)) => is_check(function, block),
         (opcode, _) => matches!(opcode, Opcode::And | Opcode::Or),
     };
     let effort = match function.opcode(value) {
         Opcode::ICmp if function.users(value).all(|user| function.opcode(user) == Opcode::Assume) => return None,
-        Opcode::ICmp if function.users(value).any(is_check) => Effort::FULL,
+        Opcode::ICmp if function.users(value).any(decides_check) => Effort::FULL,
         Opcode::ICmp if function.inst(value).int_predicate().is_equality() => Effort::GLANCE,
         Opcode::ICmp | Opcode::UMin | Opcode::UMax | Opcode::SMin | Opcode::SMax | Opcode::USubSat => Effort::LIGHT,
         opcode if opcode.is_overflowing() => Effort::FULL,
         _ => return None,
     };
     has_known_bits(function.ty(function.operand(value, 0))).then_some(effort)
+}
+
+/// If a switch has a case for each number that its selector can be, says that the default never runs. The edge is left
+/// for `simplify` to remove.
+fn rule_out_default<'s>(function: &mut Function<'s>, facts: &Facts<'s>, block: Block) -> Option<()> {
+    let ((&selector, cases), default) =
+        (function.operands(function.terminator(block)).split_first()?, function.successors(block)[0]);
+    let is_open =
+        function.predecessors(default).len() == 1 && function.opcode(function.first(default)?) != Opcode::Unreachable;
+    (is_open && has_known_bits(function.ty(selector))).then_some(())?;
+    let possible = Prover::new(function, facts, Effort::LIGHT).interval(selector, Place::in_block(block), 2);
+    let covered =
+        cases.iter().filter_map(|&case| Int::of(function, case)).filter(|&case| possible.contains(case)).count();
+    (possible.span() < covered as u64).then_some(())?;
+    let never = function.bool(false);
+    function.at_start(default).insert(Inst::new(Opcode::Assume, Type::VOID), &[never]);
+    Some(())
 }
 
 /// What an instruction comes to, if the order or the ranges of its two operands tell.
@@ -111,24 +144,23 @@ fn settle<'s>(
     Some(if inst.opcode == O::USubSat { result } else { builder.assemble(inst.ty, &[result, overflows]) })
 }
 
-/// Where a branch has tested a selection's condition, uses the operand that was chosen. Returns how often.
-fn choose_by_branch(function: &mut Function<'_>, dominators: Dominators<'_>, select: Value) -> usize {
-    let [condition, yes, no] = function.operand_array(select);
-    if function.use_count(condition).max(function.use_count(select)) > MAX_USES {
+/// Below a block's branch, replaces each selection on the same condition by what it has chosen. Returns how often.
+fn choose_by_branch(function: &mut Function<'_>, dominators: Dominators<'_>, block: Block) -> usize {
+    let condition = function.operand(function.terminator(block), 0);
+    if !(2..=MAX_USES).contains(&function.use_count(condition)) {
         return 0;
     }
+    let selects =
+        function.uses(condition).filter(|found| found.index == 0 && function.opcode(found.user) == Opcode::Select);
     let mut choices = SmallVec::<[_; 8]>::new();
-    let branches = function.users(condition).filter(|&user| function.opcode(user) == Opcode::Branch);
-    for block in branches.filter_map(|branch| function.block_of(branch)) {
-        for (&side, chosen) in function.successors(block).iter().zip([yes, no]) {
+    for select in selects.map(|found| found.user).filter(|&select| function.use_count(select) <= MAX_USES) {
+        for (&side, &chosen) in function.successors(block).iter().zip(&function.operands(select)[1..]) {
             let is_below = |&found: &_| dominators.dominates(side, function.block_of_use(found));
             if function.predecessors(side).len() == 1 {
                 choices.extend(function.uses(select).filter(is_below).map(|found| (found, chosen)));
             }
         }
     }
-    // Where two branches dominate a use, both choose alike unless it never runs. Either way the order must not matter.
-    choices.sort_unstable_by_key(|&(found, chosen)| (found.user, found.index, chosen));
     choices.iter().for_each(|&(found, chosen)| function.set_operand(found.user, found.index, chosen));
     choices.len()
 }

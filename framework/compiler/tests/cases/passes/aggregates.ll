@@ -43,6 +43,26 @@ join:
   ret i64 %now
 }
 
+; The checked index keeps the store from the field after the array, but not from the one that the array includes.
+define i64 @fields(ptr %record, i64 %index) {
+entry:
+  %last = getelementptr inbounds i8, ptr %record, i64 16
+  %after = getelementptr inbounds i8, ptr %record, i64 24
+  store i64 1, ptr %last
+  store i64 2, ptr %after
+  %is_inside = icmp ult i64 %index, 3
+  br i1 %is_inside, label %set, label %leave
+set:
+  %element = getelementptr inbounds i64, ptr %record, i64 %index
+  store i64 10, ptr %element
+  %changed = load i64, ptr %last
+  %kept = load i64, ptr %after
+  %sum = add i64 %changed, %kept
+  ret i64 %sum
+leave:
+  ret i64 0
+}
+
 ; One comparison is left, and no branch.
 define i1 @is_above(i32 %start, i32 %end, i32 %point) {
 entry:
@@ -107,6 +127,9 @@ define i32 @main() {
   %r8 = call i64 @by_order(ptr @other, i64 3, i64 1)
   %ok8 = icmp eq i64 %r8, 1
   %all8 = and i1 %all7, %ok8
-  %status = select i1 %all8, i32 0, i32 1
+  %r9 = call i64 @fields(ptr @other, i64 2)
+  %ok9 = icmp eq i64 %r9, 12
+  %all9 = and i1 %all8, %ok9
+  %status = select i1 %all9, i32 0, i32 1
   ret i32 %status
 }

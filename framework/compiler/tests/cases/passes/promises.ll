@@ -1,5 +1,5 @@
 ; opt: --passes sroa,gvn,simplify
-; opt: --passes licm,simplify --function guarded
+; opt: --passes licm,simplify
 target triple = "x86_64-unknown-linux-gnu"
 
 @flag = global i8 7
