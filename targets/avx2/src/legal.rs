@@ -4,14 +4,17 @@
 //! that it lacks are declined if the legaliser can state them in ones that it has.
 
 use heddle_legalize::{Passing, Target, legalize};
-use heddle_plugin::{Builder, Function, Inst, Opcode as O, Pass, Type, Value};
+use heddle_plugin::{Builder, Function, Inst, Math, Opcode as O, Pass, Type, Value};
 use heddle_x86_64::Baseline;
-
-use crate::select::needs_avx;
 
 pub fn pass() -> Pass {
     Pass::new("avx2-legalize", |function: &mut Function<'_>| legalize(function, &Lanes))
         .help("Rewrites a kernel's types and operations into those that have a form for vector lanes")
+}
+
+/// Whether a `Math` operation is one that AVX has.
+pub fn is_rounding(inst: Inst) -> bool {
+    matches!(inst.math(), Math::RoundEven | Math::Rint | Math::NearbyInt | Math::Floor | Math::Ceil | Math::Trunc)
 }
 
 struct Lanes;
@@ -21,7 +24,12 @@ impl Target for Lanes {
         match inst.opcode {
             O::FunnelShl | O::FunnelShr | O::ByteSwap | O::Ctlz | O::Cttz | O::FMulAdd => false,
             opcode if opcode.is_overflowing() => false,
-            _ => needs_avx(inst) || Baseline.selects(function, inst, operands),
+            O::Fma | O::Math
+                if matches!(inst.ty, Type::F32 | Type::F64) && (inst.opcode == O::Fma || is_rounding(inst)) =>
+            {
+                true
+            }
+            _ => Baseline.selects(function, inst, operands),
         }
     }
 

@@ -1,9 +1,9 @@
 //! Heddle's back end for OpenCL kernels on x86-64 processors with AVX2 and FMA.
 //!
 //! A kernel runs one work-item in each lane of a wave. It is first made `legal` as scalar code. The kernel passes then
-//! turn its branches and phis into masks. `widen` gives each value that varies its vector registers, choosing
-//! instructions through `select`, and `launch` puts the loops over groups and waves around it. The x86-64 back end
-//! selects the scalar code that is left, allocates registers and encodes.
+//! turn its branches and phis into masks. `widen` makes each value that varies a vector, the x86-64 back end's legaliser
+//! gives those their registers, and `launch` puts the loops over groups and waves around the result. That back end then
+//! compiles it like any other function.
 //!
 //! This crate is internal to Heddle, and may change in any release.
 
@@ -12,7 +12,6 @@
 mod launch;
 mod legal;
 mod locals;
-mod select;
 mod widen;
 
 use heddle_plugin::analysis::{Dominators, Loops, Uniformity};
@@ -48,7 +47,7 @@ pub fn passes() -> Vec<Pass> {
         .because("the control flow must be that of a whole wave")
         .before("wave-gvn")
         .because("it makes a vector anew for each use");
-    let target = Pass::target(TARGET, heddle_x86_64::compile_with_avx)
+    let target = Pass::target(TARGET, heddle_x86_64::compile_for_avx2)
         .help("Runs kernels on the vector lanes of AVX2")
         .triple("spir64")
         .machine(EM_X86_64)
@@ -78,5 +77,7 @@ fn name_launchers(module: &mut Module<'_>) {
 fn widen_and_launch(function: &mut Function<'_>) -> Result {
     let lanes = function.option_text("lanes").parse().unwrap_or_else(|_| widen::choose_lanes(function));
     widen::widen(function, lanes)?;
+    // Only registers can be kept across a barrier.
+    heddle_x86_64::legalize_for_avx2(function)?;
     launch::wrap(function, lanes)
 }

@@ -1,7 +1,7 @@
 //! Bit casts between any two types of one size. Where no shorter way exists, they meet at the integer of that size.
 
 use heddle_plugin::expression::Expression;
-use heddle_plugin::{Access, Inst, IntPredicate, Type};
+use heddle_plugin::{Access, Type};
 
 use crate::emit::Legalizer;
 use crate::term::Term;
@@ -75,24 +75,19 @@ impl<'l> Legalizer<'l> {
     }
 
     fn pack_bits(&'l self, value: Term<'l>, packed: Type) -> Term<'l> {
-        let concatenate = |pieces: &mut dyn Iterator<Item = Term<'l>>| {
-            let shifted = pieces.zip(0..).map(|(piece, index)| piece.unsigned(packed) << (index * piece.bits()));
-            shifted.reduce(|low, high| low | high).expect("a vector has lanes")
-        };
         match value.action() {
             _ if value.ty.is_scalar() => value.to_int(),
-            TypeAction::Mask if self.target.gathers_sign_bits() => {
-                let bytes = value.mask(8);
-                if self.types().is_wide(bytes.ty) && self.selects(Inst::icmp(IntPredicate::Sgt, bytes.ty), &[bytes; 2])
-                {
-                    return self.sign_bits(bytes);
-                }
-                concatenate(&mut bytes.parts().iter().map(|&bytes| self.sign_bits(bytes)))
+            TypeAction::Mask | TypeAction::Scalarize => {
+                let shifted =
+                    value.lanes().zip(0..).map(|(lane, at)| lane.to_int().unsigned(packed) << (at * lane.bits()));
+                shifted.reduce(|low, high| low | high).expect("a vector has lanes")
             }
-            TypeAction::Mask | TypeAction::Scalarize => concatenate(&mut value.lanes().map(Term::to_int)),
             _ => {
                 let limbs = self.collect(
-                    value.parts().iter().flat_map(|chunk| chunk.bitcast(self.types().chunk_of(Type::I64)).lanes()),
+                    value
+                        .chunks(false)
+                        .iter()
+                        .flat_map(|chunk| chunk.bitcast(self.types().chunk_of(Type::I64)).lanes()),
                 );
                 self.whole(Type::int(64 * limbs.len() as u32), limbs.iter().copied()).unsigned(packed)
             }
@@ -103,9 +98,14 @@ impl<'l> Legalizer<'l> {
         let piece = |index: u32, width: u32| (bits >> (index * width)).unsigned(Type::int(width));
         match self.types().chunk_type(to) {
             _ if to.is_scalar() => bits.reinterpret(to),
-            Some(_) => {
-                let chunks = self.types().part_types(to).zip(0..);
-                self.whole(to, chunks.map(|(chunk, index)| piece(index, self.types().vector_bits).into_chunk(chunk)))
+            Some(chunk) => {
+                let (size, chunk) = (self.types().vector_bits, self.types().chunk_of(chunk.lane()));
+                self.of_chunks(to, (0..bits.bits().div_ceil(size)).map(|index| piece(index, size).into_chunk(chunk)))
+            }
+            None if to.bits() == 1
+                && let Some(mask) = self.mask_of_bits(bits) =>
+            {
+                mask
             }
             None => self.vector(to, (0..to.lanes()).map(|index| piece(index, to.bits()).reinterpret(to))),
         }

@@ -7,11 +7,9 @@ use heddle_plugin::{Block, Bump, Flags, Function, Inst, Opcode, Type, Value};
 
 use crate::Target;
 use crate::fold::fold;
+use crate::numbering::Numbering;
 use crate::term::Term;
-use crate::types::{Crossing, LegalTypes, MAX_TILES, TypeAction};
-
-/// How many of the wide vectors that were split for one instruction are remembered.
-const REMEMBERED_SPLITS: usize = 3 * MAX_TILES as usize;
+use crate::types::{Crossing, LegalTypes, TypeAction};
 
 /// The function being rewritten. Every [`Term`] shares it, so it changes through cells.
 pub struct Legalizer<'l> {
@@ -23,11 +21,9 @@ pub struct Legalizer<'l> {
     /// The first reason to give up. Rules go on with poison in place of what they could not make.
     pub refusal: Cell<Option<&'l str>>,
     temporary: Cell<Value>,
-    pub splits: Cell<[Option<Split<'l>>; REMEMBERED_SPLITS]>,
+    /// `None` unless instructions are visited in their order.
+    numbering: Option<Numbering<'l>>,
 }
-
-/// A wide vector, the instruction before which it was split, and its halves.
-type Split<'l> = ((Value, Value), &'l [Term<'l>]);
 
 /// Whether the back end gives this operation's struct result a register per field.
 pub fn has_several_results(opcode: Opcode) -> bool {
@@ -35,7 +31,7 @@ pub fn has_several_results(opcode: Opcode) -> bool {
 }
 
 impl<'l> Legalizer<'l> {
-    pub fn new(function: &'l mut Function<'_>, target: &'l dyn Target) -> &'l Self {
+    pub(crate) fn new(function: &'l mut Function<'_>, target: &'l dyn Target, goes_in_order: bool) -> &'l Self {
         let scratch = function.scratch();
         scratch.alloc(Self {
             cursor: Cursor::before(function, Value::NONE),
@@ -44,7 +40,7 @@ impl<'l> Legalizer<'l> {
             target,
             refusal: Cell::new(None),
             temporary: Cell::new(Value::NONE),
-            splits: Cell::default(),
+            numbering: goes_in_order.then(Numbering::default),
         })
     }
 
@@ -102,7 +98,12 @@ impl<'l> Legalizer<'l> {
     /// Inserts an instruction that is known to be legal.
     pub fn insert(&'l self, inst: Inst, operands: &[Term<'l>]) -> Term<'l> {
         let operands = self.values(operands);
-        self.make(|function| function.before(self.cursor.point()).insert(inst, operands))
+        self.make(|function| match &self.numbering {
+            Some(numbering) if Numbering::takes(inst) => {
+                numbering.insert(function, self.cursor.point(), inst, operands)
+            }
+            _ => function.before(self.cursor.point()).insert(inst, operands),
+        })
     }
 
     /// Whether the target takes this operation on operands that are all in registers.
@@ -148,7 +149,6 @@ impl<'l> Legalizer<'l> {
             (O::Freeze, &[mask]) if self.types.action(ty) == TypeAction::Mask => {
                 mask.parts()[0].unary(O::Freeze).is_negative()
             }
-            (O::Freeze | O::Bitcast, _) if let Some(result) = self.by_tiles(inst, operands) => result,
             (O::Freeze, &[value]) => self.whole(ty, value.parts().iter().map(|part| part.unary(O::Freeze))),
             (O::Select, &[condition, if_true, if_false]) if condition.ty == Type::I1 && !self.types.is_register(ty) => {
                 let mut pairs = if_true.registers(Crossing::Local).into_iter().zip(if_false.registers(Crossing::Local));
@@ -158,6 +158,11 @@ impl<'l> Legalizer<'l> {
                 })
             }
             (O::Load | O::Store | O::AtomicRmw | O::CmpXchg | O::VaArg, _) => self.lower_memory(inst, operands),
+            (O::Bitcast | O::Machine | O::MachineAccess, _)
+                if let Some(own) = self.target.lower_vector(inst, operands) =>
+            {
+                own
+            }
             (O::Bitcast, &[value]) => self.lower_bitcast(value, ty),
             _ if operands.iter().any(|operand| operand.ty.is_vector()) => self.lower_vector(inst, operands),
             (opcode, &[value]) if opcode.is_cast() => self.lower_conversion(opcode, value, ty),

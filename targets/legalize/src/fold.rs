@@ -34,10 +34,20 @@ fn fold_cast<'l>(opcode: Opcode, value: Term<'l>, to: Type) -> Option<Term<'l>> 
     let number = |bits| legalizer.make(|function| function.bits(to, bits));
     match opcode {
         _ if value.ty == to => Some(value),
+        O::Trunc | O::ZExt | O::SExt if let Some(lanes) = varied_lanes(value) => {
+            Some(legalizer.vector(to, lanes.iter().map(|lane| lane.cast(opcode, to))))
+        }
         O::Bitcast | O::PtrToInt if value.is_undefined() => Some(legalizer.poison(to)),
         O::ZExt | O::SExt if value.is_undefined() => Some(number(0)),
         O::Bitcast if value.ty.lanes() == to.lanes() && value.constant().is_some() => value.constant().map(number),
         O::Bitcast if value.constant() == Some(0) => Some(number(0)),
+        O::Bitcast
+            if to.is_vector()
+                && value.types().is_register(to)
+                && let Some(bytes) = bytes_of(value) =>
+        {
+            Some(legalizer.of_bytes(to, bytes))
+        }
         O::Bitcast => value
             .operands_of(O::Bitcast)
             .filter(|[source]| source.types().is_register(source.ty))
@@ -57,6 +67,7 @@ fn fold_binary<'l>(opcode: Opcode, left: Term<'l>, right: Term<'l>) -> Option<Te
             let result = int::evaluate(Inst::new(opcode, lane), &[Int::new(lane, a), Int::new(lane, b)])?;
             Some(left.like(result.bits))
         }
+        _ if let Some(lanes) = fold_lanes(opcode, left, right) => Some(lanes),
         (_, Some(_), None) if opcode.is_commutative() => Some(right.binary(opcode, left)),
         (O::Shl | O::LShr | O::AShr, Some(0), _) => Some(left),
         (O::Add | O::Sub | O::Or | O::Xor | O::Shl | O::LShr | O::AShr, _, Some(0)) | (O::Mul, _, Some(1)) => {
@@ -70,6 +81,29 @@ fn fold_binary<'l>(opcode: Opcode, left: Term<'l>, right: Term<'l>) -> Option<Te
     }
 }
 
+/// The lanes of a constant vector, unless they are all the same.
+fn varied_lanes<'l>(vector: Term<'l>) -> Option<&'l [Term<'l>]> {
+    (vector.opcode()? == Opcode::Composite && vector.constant().is_none()).then(|| vector.constant_lanes())?
+}
+
+/// The bytes of a constant register.
+fn bytes_of<'l>(register: Term<'l>) -> Option<&'l [u8]> {
+    let lanes = register.constant_lanes().filter(|_| register.types().is_register(register.ty))?;
+    let bytes = |lane: &Term<'_>| lane.constant().unwrap_or(0).to_le_bytes().into_iter().take(lane.ty.size() as usize);
+    Some(register.legalizer.collect(lanes.iter().flat_map(bytes)))
+}
+
+/// An operation on two constant vectors.
+#[inline]
+fn fold_lanes<'l>(opcode: Opcode, left: Term<'l>, right: Term<'l>) -> Option<Term<'l>> {
+    if !left.ty.is_vector() || [left, right].iter().any(|it| it.opcode() != Some(Opcode::Composite)) {
+        return None;
+    }
+    let (lefts, rights) = (left.constant_lanes()?, right.constant_lanes()?);
+    let lanes = left.legalizer.collect(lefts.iter().zip(rights).map_while(|(&a, &b)| fold_binary(opcode, a, b)));
+    (lanes.len() == lefts.len()).then(|| left.legalizer.vector(left.ty, lanes.iter().copied()))
+}
+
 fn decide<'l>(predicate: IntPredicate, left: Term<'l>, right: Term<'l>) -> Option<bool> {
     use IntPredicate as P;
     match (predicate, left.constant(), right.constant()) {
@@ -81,7 +115,7 @@ fn decide<'l>(predicate: IntPredicate, left: Term<'l>, right: Term<'l>) -> Optio
     }
 }
 
-/// A lane of a constant, or one that was put into a register a moment ago.
+/// A lane of a constant, or one that was loaded or put into a register a moment ago.
 fn known_lane(mut vector: Term<'_>, index: u64) -> Option<Term<'_>> {
     for _ in 0..vector.ty.lanes() {
         let Some([before, lane, position]) = vector.operands_of(Opcode::InsertElement) else { break };
@@ -89,6 +123,11 @@ fn known_lane(mut vector: Term<'_>, index: u64) -> Option<Term<'_>> {
             return Some(lane);
         }
         vector = before;
+    }
+    if index < vector.ty.lanes().into()
+        && let Some(lane) = vector.reload(index * vector.ty.lane().size(), vector.ty.lane())
+    {
+        return Some(lane);
     }
     let (legalizer, constant) = (vector.legalizer, vector.value.some()?);
     Some(legalizer.term(legalizer.edit(|function| function.const_member(constant, index))?))

@@ -121,6 +121,13 @@ pub fn divide_by_constant<'l>(opcode: O, dividend: Term<'l>, divisor: Term<'l>) 
         (false, true) => dividend >> log,
         (true, true) => (dividend + (dividend.sign() >> (bits - log))).ashr(log),
         _ if bits > 32 => return None,
+        // A reciprocal that fits a lane may be exact enough, and then needs no correction.
+        (false, false) if let Some((factor, shift)) = short_reciprocal(by, bits, bits) => {
+            dividend.binary(O::MulHiU, factor) >> shift
+        }
+        (true, false) if let Some((factor, shift)) = short_reciprocal(by, bits, bits - 1) => {
+            dividend.binary(O::MulHiS, factor).ashr(shift) - dividend.sign()
+        }
         (false, false) => {
             let high = dividend.binary(O::MulHiU, (((1 << log) - by) << bits) / by + 1);
             (high + ((dividend - high) >> 1)) >> (log - 1)
@@ -131,6 +138,15 @@ pub fn divide_by_constant<'l>(opcode: O, dividend: Term<'l>, divisor: Term<'l>) 
         }
     };
     Some(if matches!(opcode, O::UDiv | O::SDiv) { quotient } else { dividend - quotient * divisor })
+}
+
+/// A factor below 2<sup>`precision`</sup> and a shift of the high product that divide numbers of that precision.
+fn short_reciprocal(divisor: u64, bits: u32, precision: u32) -> Option<(u64, u32)> {
+    (0..=divisor.ilog2()).find_map(|shift| {
+        let power = 1u64 << (bits + shift);
+        let factor = power / divisor + 1;
+        (factor >> precision == 0 && factor * divisor - power <= power >> precision).then_some((factor, shift))
+    })
 }
 
 fn with_overflow<'l>(opcode: O, a: Term<'l>, b: Term<'l>) -> [Term<'l>; 2] {

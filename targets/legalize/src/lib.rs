@@ -17,7 +17,7 @@
 //!   registers.
 //! - A `Ret` may take such a struct, from a chain of `InsertValue` that starts at poison and stands just before it.
 //! - A vector comparison gives `<N x i1>`. The next instruction is its only user: a `SExt` to lanes as wide as those
-//!   compared or, if the target [gathers sign bits](Target::gathers_sign_bits), a `Bitcast` to an integer.
+//!   compared.
 //!
 //! Of the operations on those types, the target says which it selects. It must take control flow, `Phi`, `Freeze`,
 //! calls, `Load` and `Store` at every register type; `Select`, bitwise operations, comparisons and casts on scalars;
@@ -30,6 +30,8 @@
 //! An instruction that may not stay is stated again in simpler operations, and each of those is legalised as it is
 //! made, so a rule may use any type and any operation that does not lead back to itself. A value of another type than
 //! a register's never reaches the IR: it is a `Term` that holds its parts, as its type's `TypeAction` says.
+//!
+//! A target may add rules of its own for vectors, on the same terms: see [`Target::lower_vector`].
 //!
 //! This crate is internal to Heddle, and may change in any release.
 
@@ -44,6 +46,7 @@ mod floats;
 mod fold;
 mod integers;
 mod memory;
+mod numbering;
 mod strict;
 mod term;
 mod types;
@@ -51,8 +54,12 @@ mod vectors;
 mod walk;
 mod wide;
 
+pub use emit::Legalizer;
 use heddle_plugin::{Builder, Function, Inst, Type, Value};
 pub use strict::SIGNALING;
+pub use term::Term;
+pub use types::TypeAction;
+pub use vectors::Pick;
 pub use walk::legalize;
 
 /// The registers in which a value crosses a call.
@@ -99,10 +106,21 @@ pub trait Target {
         None
     }
 
-    /// Whether the selector takes the `Bitcast` to an integer of `icmp sgt zeroinitializer, x`, for a register of
-    /// bytes.
-    fn gathers_sign_bits(&self) -> bool {
+    /// Rewrites trees of vector operations that the target has a shorter way for, while they still have the input's
+    /// types. It is given every instruction, definitions first, and says whether it changed any.
+    fn find_idioms(&self, _function: &mut Function<'_>, _instructions: &[Value]) -> bool {
         false
+    }
+
+    /// The target's own rule for an operation on vectors of any type, which the selector does not take a register at a
+    /// time. It comes before the general ones.
+    fn lower_vector<'l>(&self, _inst: Inst, _operands: &[Term<'l>]) -> Option<Term<'l>> {
+        None
+    }
+
+    /// Likewise for one register of lanes from any others, of which at least one is no constant.
+    fn shuffle<'l>(&self, _ty: Type, _picks: &[Pick<'l>]) -> Option<Term<'l>> {
+        None
     }
 
     /// Whether the selector takes this operation. The answer counts only if the types are those that it may be left.

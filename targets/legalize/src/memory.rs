@@ -77,9 +77,6 @@ impl<'l> Place<'l> {
                 let loaded = legalizer.whole(container, words);
                 if ty.bits().is_multiple_of(8) { legalizer.whole(ty, [loaded]) } else { loaded.unsigned(ty) }
             }
-            TypeAction::Split(_) if let Some(tile) = self.types().tile_type(ty) => {
-                legalizer.tiled(ty, (0..ty.store_size()).step_by(tile.size() as usize).map(|at| self.load(at, tile)))
-            }
             TypeAction::Split(_) => each(&|chunk, index| match partial_chunk(ty, chunk, index) {
                 Some(scalar) => self.load(index * chunk.size(), scalar).into_chunk(chunk),
                 None => self.load(index * chunk.size(), chunk),
@@ -108,9 +105,6 @@ impl<'l> Place<'l> {
                         self.store(at, (word >> (8 * (at - start))).unsigned(piece));
                     }
                 }
-            }
-            TypeAction::Split(_) if let Some(tiles) = value.tiles() => {
-                tiles.iter().zip(0..).for_each(|(&tile, index)| self.store(index * tile.ty.size(), tile));
             }
             TypeAction::Split(chunk) => parts().for_each(|(part, index)| {
                 self.store(

@@ -118,9 +118,6 @@ impl<'l> Term<'l> {
         let rest_are = |bits| self.parts()[1..].iter().all(|part| part.constant() == Some(bits));
         match self.action() {
             TypeAction::Promote(_) | TypeAction::Expand => self.parts()[0].constant().filter(|_| rest_are(0)),
-            TypeAction::Split(_) if let Some([first, rest @ ..]) = self.tiles() => {
-                first.constant().filter(|&bits| rest.iter().all(|tile| tile.constant() == Some(bits)))
-            }
             TypeAction::Split(_) => self.parts()[0].constant().filter(|&bits| rest_are(bits)),
             _ => None,
         }

@@ -7,9 +7,6 @@ use crate::emit::Legalizer;
 use crate::term::Term;
 use crate::{Passing, Target};
 
-/// The most wide registers that one vector is held in. A longer one is held in ordinary ones.
-pub const MAX_TILES: u32 = 4;
-
 /// The types that a target has registers for.
 #[derive(Clone, Copy)]
 pub struct LegalTypes {
@@ -48,24 +45,12 @@ impl LegalTypes {
     pub fn is_register(self, ty: Type) -> bool {
         matches!(ty, Type::VOID | Type::PTR | Type::I32 | Type::I64 | Type::I1 | Type::I8)
             || self.action(ty) == TypeAction::Legal
-            || self.is_wide(ty)
     }
 
-    /// Whether a vector has a wide register. Its action is to be split all the same.
+    /// Whether a register type is that of a wide register.
     #[inline]
-    pub fn is_wide(self, ty: Type) -> bool {
-        self.tile_type(ty) == Some(ty)
-    }
-
-    /// The type of the wide registers that hold a vector, if it fills up to [`MAX_TILES`] of them.
-    #[inline]
-    pub fn tile_type(self, ty: Type) -> Option<Type> {
-        if !self.has_wide_vectors || !ty.is_vector() || ty.lane().is_ptr() {
-            return None;
-        }
-        let (chunk, bits) = (self.chunk_type(ty)?, 2 * self.vector_bits);
-        let fills = ty.total_bits().is_multiple_of(bits) && ty.total_bits() / bits <= MAX_TILES;
-        fills.then(|| chunk.lane().vector(2 * chunk.lanes()))
+    pub fn is_wide(self, register: Type) -> bool {
+        register.is_vector() && register.total_bits() > self.vector_bits
     }
 
     pub fn action(self, ty: Type) -> TypeAction {
@@ -92,7 +77,7 @@ impl LegalTypes {
         }
     }
 
-    /// The register type in which a vector is held, if it is held in vector registers.
+    /// The register type in which a vector is held, if it is held in vector registers. They are wide if it fills them.
     pub fn chunk_type(self, ty: Type) -> Option<Type> {
         let lane = match ty.lane() {
             _ if ty.lanes() == 1 => return None,
@@ -100,15 +85,17 @@ impl LegalTypes {
             lane if lane.is_ptr() => Type::I64,
             _ => return None,
         };
-        Some(self.chunk_of(lane))
+        let narrow = self.chunk_of(lane);
+        let is_wide = self.has_wide_vectors && ty.lanes().is_multiple_of(2 * narrow.lanes());
+        Some(if is_wide { lane.vector(2 * narrow.lanes()) } else { narrow })
     }
 
-    /// The vector register type with these lanes.
+    /// The type of a narrow register with these lanes.
     pub fn chunk_of(self, lane: Type) -> Type {
         lane.vector(self.vector_bits / lane.bits())
     }
 
-    /// The type of a mask's part where its width must be agreed on: in a phi or a call.
+    /// The type of a mask's part where its width must be agreed on, as in a call.
     pub fn standard_mask(self, ty: Type) -> Type {
         ty.with_lane(Type::int((self.vector_bits / ty.lanes().next_power_of_two()).clamp(8, 64)))
     }
@@ -154,9 +141,6 @@ fn integers_like(ty: Type) -> Type {
 impl<'l> Term<'l> {
     pub fn parts(self) -> &'l [Self] {
         match self.value {
-            _ if let Some(tiles) = self.tiles() => {
-                self.legalizer.collect(tiles.iter().flat_map(|&tile| self.legalizer.halves(tile)).copied())
-            }
             Value::NONE => self.held,
             _ if self.types().is_register(self.ty) => self.legalizer.collect([self]),
             _ => self.constant_parts(),
@@ -200,7 +184,6 @@ impl<'l> Term<'l> {
             (TypeAction::Mask, _) => {
                 self.mask(self.types().standard_mask(self.ty).bits()).push_registers(crossing, registers)
             }
-            _ if let Some(tiles) = self.tiles() => registers.extend(tiles),
             _ => self.parts().iter().for_each(|part| part.push_registers(crossing, registers)),
         }
     }
@@ -210,9 +193,6 @@ impl<'l> Legalizer<'l> {
     /// The value of type `ty` that has these parts.
     pub fn whole(&'l self, ty: Type, parts: impl IntoIterator<Item = Term<'l>>) -> Term<'l> {
         let held = self.collect(parts);
-        if let Some(tile) = self.types().tile_type(ty) {
-            return self.tiled(ty, held.chunks(2).map(|halves| self.join(tile, halves[0], halves[1])));
-        }
         if self.types().is_register(ty) { held[0] } else { Term { legalizer: self, ty, value: Value::NONE, held } }
     }
 
@@ -226,9 +206,6 @@ impl<'l> Legalizer<'l> {
             Passing::InFloat => params.push(Type::F32.into()),
             Passing::AsIntegers => self.push_params(integers_like(ty), params),
             Passing::ByLanes => (0..ty.lanes()).for_each(|_| self.push_params(ty.lane(), params)),
-            Passing::AsHeld if let Some(tile) = self.types().tile_type(ty) => {
-                params.extend((0..ty.lanes() / tile.lanes()).map(|_| Param::from(tile)));
-            }
             Passing::AsHeld => self.types().part_types(ty).for_each(|part| self.push_params(part, params)),
             Passing::Pair => {
                 params.extend(self.types().part_types(ty).map(Param::from));
@@ -252,9 +229,6 @@ impl<'l> Legalizer<'l> {
             (TypeAction::Promote(part), _) if is_foreign => self.gather(part, crossing, next).unsigned(ty),
             (TypeAction::Mask, _) if is_foreign => {
                 self.gather(self.types().standard_mask(ty), crossing, next).cast(Opcode::Trunc, ty)
-            }
-            _ if let Some(tile) = self.types().tile_type(ty) => {
-                self.tiled(ty, (0..ty.lanes() / tile.lanes()).map(|_| next(tile)))
             }
             _ => self.whole(ty, self.types().part_types(ty).map(|part| self.gather(part, crossing, next))),
         }

@@ -15,6 +15,7 @@ use crate::calls::Lowered;
 use crate::emit::{Legalizer, block_of, has_several_results};
 use crate::term::Term;
 use crate::types::{Crossing, LegalTypes, TypeAction};
+use crate::vectors::width_of_phi;
 
 /// The largest struct or array that may be a value, in bytes.
 const MAX_AGGREGATE: u64 = 1 << 20;
@@ -28,12 +29,17 @@ pub fn legalize(function: &mut Function<'_>, target: &impl Target) -> Result {
         crate::strict::relax(function);
     }
     let first_new = function.value_limit();
-    let pending = match declined_operations(function, target) {
+    let (pending, goes_in_order) = match declined_operations(function, target) {
         Some(declined) if declined.is_empty() => return Ok(()),
-        Some(declined) => declined,
-        None => reachable_instructions(function),
+        Some(declined) => (declined, false),
+        None => {
+            let all = reachable_instructions(function);
+            let has_vectors = all.iter().any(|&value| function.ty(value).is_vector());
+            let has_changed = has_vectors && target.find_idioms(function, &all);
+            (if has_changed { reachable_instructions(function) } else { all }, true)
+        }
     };
-    let legalizer = Legalizer::new(function, target);
+    let legalizer = Legalizer::new(function, target, goes_in_order);
     let (terms, phis, replaced) =
         legalizer.edit(|function| (function.value_map(None), function.list(), function.list()));
     Walk { legalizer, terms, phis, replaced, result_memory: None }.run(&pending)?;
@@ -60,8 +66,8 @@ fn declined_operations<'s>(function: &Function<'s>, target: &impl Target) -> Opt
             return None;
         }
         if !inst.opcode.is_constant() && !target.keeps(function, value) {
-            // What the target takes of a wide vector may depend on how it is made, so its users are asked afterwards.
-            if !fits || types.is_wide(inst.ty) {
+            // What the target takes of a vector may depend on how it is made, so its users are asked afterwards.
+            if !fits || inst.ty.is_vector() {
                 return None;
             }
             declined.push(value);
@@ -155,6 +161,7 @@ impl<'l> Walk<'l> {
         }
         self.finish_phis();
         self.legalizer.edit(|function| self.replaced.iter().rev().for_each(|&value| function.remove(value)));
+        self.drop_idle_phis();
         Ok(())
     }
 
@@ -224,7 +231,12 @@ impl<'l> Walk<'l> {
         legalizer.cursor.set_point(value);
         match inst.opcode {
             Opcode::Phi => {
-                self.define(value, legalizer.add_phi(block, inst.ty));
+                let is_mask = self.types().action(inst.ty) == TypeAction::Mask;
+                let phi = match is_mask.then(|| width_of_phi(&legalizer.function(), value)).flatten() {
+                    Some(width) => legalizer.add_phi(block, inst.ty.with_lane(Type::int(width))).into_mask(),
+                    None => legalizer.add_phi(block, inst.ty),
+                };
+                self.define(value, phi);
                 self.phis.push(value);
                 self.replaced.push(value);
             }
@@ -304,20 +316,43 @@ impl<'l> Walk<'l> {
         legalizer.edit(|function| function.set_operands(switch, operands));
     }
 
+    /// What the new phis for an old one hold: for a mask, its lanes.
+    fn held_by(&self, phi: Value) -> Term<'l> {
+        let term = self.term(phi);
+        if term.action() == TypeAction::Mask { term.parts()[0] } else { term }
+    }
+
+    /// Removes the phis of those registers of a vector that never change, as when an idiom needs fewer accumulators.
+    fn drop_idle_phis(&self) {
+        let split = self.phis.iter().filter_map(|phi| self.terms[*phi]);
+        for part in split.filter(|term| matches!(term.action(), TypeAction::Split(_))).flat_map(|term| term.parts()) {
+            self.legalizer.edit(|function| {
+                let mut others = function.operands(part.value).iter().filter(|&&operand| operand != part.value);
+                if let Some(&only) = others.next()
+                    && others.all(|&other| other == only)
+                {
+                    function.replace(part.value, only);
+                }
+            });
+        }
+    }
+
     fn finish_phis(&self) {
         let legalizer = self.legalizer;
         // Edges from one block must carry the very same values, so each block converts a phi's operand once.
         let mut carried = legalizer.function().block_map((Value::NONE, &[][..]));
         for &phi in &self.phis {
-            let block = block_of(&legalizer.function(), phi);
+            let (block, held) = (block_of(&legalizer.function(), phi), self.held_by(phi));
             let predecessors = legalizer.collect(legalizer.function().predecessors(block).iter().copied());
             for (index, &predecessor) in predecessors.iter().enumerate() {
                 if carried[predecessor].0 != phi {
                     legalizer.cursor.set_point(legalizer.function().terminator(predecessor));
                     let incoming = self.term(legalizer.function().operand(phi, index));
+                    let incoming =
+                        if incoming.action() == TypeAction::Mask { incoming.mask(held.bits()) } else { incoming };
                     carried[predecessor] = (phi, incoming.registers(Crossing::Local).into_bump_slice());
                 }
-                legalizer.set_incoming(self.term(phi), index, carried[predecessor].1);
+                legalizer.set_incoming(held, index, carried[predecessor].1);
             }
         }
     }

@@ -4,7 +4,7 @@ use heddle_plugin::target::{PatternKind, VectorOperation, VectorPattern};
 use heddle_plugin::{Flags, Function, IntPredicate, Opcode as O, TargetInfo, Type};
 
 use crate::features::{Feature, Features};
-use crate::select::forms::rounding_control;
+use crate::vector::operations::rounding_control;
 
 const SSE2: u8 = 0;
 const SSE4: u8 = 1;

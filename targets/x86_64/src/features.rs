@@ -82,6 +82,9 @@ const IMPLIED: &[(u64, u64)] = &[
 impl Features {
     /// The first x86-64 processors.
     pub const BASELINE: Self = Self(V1);
+    /// What kernels are compiled for.
+    pub const AVX2_AND_FMA: Self = Self(V2 | set(&[Avx, Avx2, Fma]));
+    #[cfg(test)]
     pub const V3: Self = Self(V3);
 
     #[inline]

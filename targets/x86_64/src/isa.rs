@@ -11,7 +11,6 @@ use heddle_x86_isa::Prefix;
 use crate::abi::{Arguments, Returned, also_clobbered, results};
 use crate::encode::{Alu, Cond, Op, Shift, Size, op};
 use crate::registers::{RAX, RDX};
-use crate::vex::Encoding;
 
 pub type Program = heddle_machine::program::Program<X86>;
 
@@ -96,14 +95,6 @@ pub enum Step {
         to: Arg,
         if_true: Arg,
         if_false: Arg,
-    },
-    /// Exactly this instruction, except that `second` and `rm` change places if `second` is in memory.
-    Vex {
-        encoding: Encoding,
-        reg: Arg,
-        second: Arg,
-        rm: Arg,
-        tail: VexTail,
     },
     Prefix(Prefix),
     /// Takes no code, but makes an instruction of an empty sequence.

@@ -1,13 +1,13 @@
 //! What the selector takes. The legaliser states everything else in those terms.
 
-use heddle_legalize::{Passing, Target, legalize};
+use heddle_legalize::{Passing, Pick, Target, Term, legalize};
 use heddle_plugin::{
-    AtomicOp, AtomicOrdering, Builder, Function, Inst, IntPredicate, Math, Opcode as O, Pass, Stage, Type, Value,
+    AtomicOp, AtomicOrdering, Builder, Function, Inst, Math, Opcode as O, Pass, Result, Stage, Type, Value,
 };
 
 use crate::features::{Feature, Features};
-use crate::select::WideShuffle;
-use crate::select::forms::{form_of, is_wide};
+use crate::select::forms::form_of;
+use crate::vector::{Vectors, operations};
 use crate::{abi, select};
 
 pub fn pass() -> Pass {
@@ -27,6 +27,21 @@ pub fn pass() -> Pass {
         .cacheable()
 }
 
+/// The same for a processor with AVX2 and FMA, whatever the function's attributes say.
+pub fn legalize_for_avx2(function: &mut Function<'_>) -> Result {
+    legalize(function, &Extended(Features::AVX2_AND_FMA))
+}
+
+/// Whether an operation computes with vector registers, and does not just pass them on.
+#[inline]
+fn is_vector_operation(function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool {
+    match inst.opcode {
+        O::Machine | O::MachineAccess | O::Reduce => true,
+        O::Phi | O::Freeze | O::Expect | O::Bitcast | O::Resume | O::Ret => false,
+        _ => operands.first().is_some_and(|&first| function.ty(first).is_vector()),
+    }
+}
+
 /// The first x86-64 processors.
 pub struct Baseline;
 
@@ -35,9 +50,16 @@ impl Target for Baseline {
         128
     }
 
-    /// By `pmovmskb`.
-    fn gathers_sign_bits(&self) -> bool {
-        true
+    fn find_idioms(&self, function: &mut Function<'_>, instructions: &[Value]) -> bool {
+        Vectors(Features::BASELINE).find_idioms(function, instructions)
+    }
+
+    fn lower_vector<'l>(&self, inst: Inst, operands: &[Term<'l>]) -> Option<Term<'l>> {
+        Vectors(Features::BASELINE).lower(inst, operands)
+    }
+
+    fn shuffle<'l>(&self, ty: Type, picks: &[Pick<'l>]) -> Option<Term<'l>> {
+        Vectors(Features::BASELINE).shuffle(ty, picks)
     }
 
     #[inline]
@@ -51,10 +73,10 @@ impl Target for Baseline {
                     && matches!(inst.access().op, AtomicOp::Xchg | AtomicOp::Add | AtomicOp::Sub)
             }
             O::Select => function.ty(operands[0]) == Type::I1,
+            _ if is_vector_operation(function, inst, operands) => {
+                operations::selects(Features::BASELINE, function, inst, operands)
+            }
             _ => match operands.first().map(|&first| function.ty(first)) {
-                Some(ty) if ty.is_vector() || inst.opcode == O::Reduce => {
-                    select::takes_vector(function, inst, operands)
-                }
                 Some(ty) if ty.is_float() => takes_float(inst, ty),
                 Some(ty) if ty.is_int() => takes_integer(inst, ty, operands),
                 _ => true,
@@ -95,25 +117,12 @@ impl Target for Baseline {
 struct Extended(Features);
 
 impl Extended {
-    /// Whether the selector takes an operation beyond the baseline's, or declines one of those at 256 bits.
+    /// Whether the selector takes an operation, where that is not for the baseline to say.
     fn verdict(&self, function: &Function<'_>, inst: Inst, operands: &[Value]) -> Option<bool> {
-        let (Self(features), ty) = (*self, function.ty(*operands.first()?));
-        if form_of(features, function, inst, operands).is_some() {
-            return Some(true);
+        if is_vector_operation(function, inst, operands) {
+            return Some(operations::selects(self.0, function, inst, operands));
         }
-        let on_halves = is_wide(ty) && !features.has(Feature::Avx2);
-        match inst.opcode {
-            O::Shuffle if is_wide(ty) || is_wide(inst.ty) => {
-                Some(WideShuffle::of(features, function, inst, operands).is_some())
-            }
-            O::Trunc if is_wide(ty) => Some(!on_halves && inst.ty.total_bits() == 128),
-            O::ExtractElement | O::InsertElement if is_wide(ty) => Some(false),
-            opcode if on_halves && (opcode.is_int_binary() || opcode == O::ICmp) => Some(false),
-            O::ICmp if ty.is_vector() && inst.int_predicate() == IntPredicate::Sgt && features.has(Feature::Sse42) => {
-                Some(true)
-            }
-            _ => None,
-        }
+        form_of(self.0, function, inst, operands).map(|_| true)
     }
 }
 
@@ -137,8 +146,16 @@ impl Target for Extended {
         self.0.has(Feature::F16c).then_some(("llvm.x86.vcvtph2ps.128", "llvm.x86.vcvtps2ph.128", CURRENT_ROUNDING))
     }
 
-    fn gathers_sign_bits(&self) -> bool {
-        Baseline.gathers_sign_bits()
+    fn find_idioms(&self, function: &mut Function<'_>, instructions: &[Value]) -> bool {
+        Vectors(self.0).find_idioms(function, instructions)
+    }
+
+    fn lower_vector<'l>(&self, inst: Inst, operands: &[Term<'l>]) -> Option<Term<'l>> {
+        Vectors(self.0).lower(inst, operands)
+    }
+
+    fn shuffle<'l>(&self, ty: Type, picks: &[Pick<'l>]) -> Option<Term<'l>> {
+        Vectors(self.0).shuffle(ty, picks)
     }
 
     fn selects(&self, function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool {

@@ -20,7 +20,7 @@ mod module_assembly;
 mod registers;
 mod select;
 mod support;
-pub mod vex;
+mod vector;
 
 use std::cell::Cell;
 
@@ -34,7 +34,7 @@ use crate::encode::Assembler;
 use crate::features::{Feature, Features};
 use crate::frame::{Pointers, Shape};
 use crate::isa::X86;
-pub use crate::legal::Baseline;
+pub use crate::legal::{Baseline, legalize_for_avx2};
 
 const EM_X86_64: u16 = 62;
 
@@ -57,9 +57,8 @@ fn compile(function: &mut Function<'_>) -> Result {
     compile_for(function, options, false)
 }
 
-/// Compiles a function that is legal for [`Baseline`], except that it may also hold [`vex`] instructions, and phis,
-/// loads, stores and constants of type [`vex::YMM`].
-pub fn compile_with_avx(function: &mut Function<'_>) -> Result {
+/// Compiles a function that [`legalize_for_avx2`] has made legal.
+pub fn compile_for_avx2(function: &mut Function<'_>) -> Result {
     compile_for(function, CodeOptions::of(function)?, true)
 }
 
@@ -89,7 +88,7 @@ fn has_wide_values(function: &Function<'_>) -> bool {
         opcode => {
             let operands = function.operands(value);
             let held = if opcode == Opcode::Shuffle { &operands[..2] } else { operands };
-            held.iter().chain([&value]).any(|&value| select::forms::is_wide(function.ty(value)))
+            held.iter().chain([&value]).any(|&value| vector::machine::is_wide(function.ty(value)))
         }
     })
 }
@@ -108,7 +107,7 @@ fn check_without_floats(features: Features, backend: &Backend<X86>) -> Result {
 
 impl Compiler {
     fn compile(&mut self, function: &mut Function<'_>, mut options: CodeOptions, is_kernel: bool) -> Result {
-        let features = if is_kernel { Features::BASELINE } else { Features::of(function) };
+        let features = if is_kernel { Features::AVX2_AND_FMA } else { Features::of(function) };
         let has_ymm = is_kernel || features.has(Feature::Avx) && has_wide_values(function);
         let Self { backend, assembler, inlined } = self;
         let always_saved = frame::saved_for_convention(function)?;
@@ -116,7 +115,7 @@ impl Compiler {
         options.allows_tail_calls &= always_saved.is_empty();
         inlined.assemblies.clear();
         backend.select(function, &options, |selection| {
-            select::select(selection, features, is_kernel, has_ymm, &mut inlined.assemblies)
+            select::select(selection, features, has_ymm, &mut inlined.assemblies)
         })?;
         if !features.has(Feature::Sse2) || !features.has(Feature::X87) {
             check_without_floats(features, backend)?;
@@ -138,7 +137,7 @@ impl Compiler {
         }
         options.report_frame(function, shape.bytes, backend.program.needs.dynamic_stack);
 
-        assembler.features = if is_kernel { Features::V3 } else { features };
+        assembler.features = features;
         assembler.has_ymm = has_ymm;
         backend.emit(function, &options, shape.can_be_deferred, |function, plan| {
             Emitter::new(function, plan, shape, assembler, inlined)

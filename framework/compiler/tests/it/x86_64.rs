@@ -2,6 +2,7 @@
 
 mod attributes;
 mod features;
+mod vectors;
 
 use std::fmt::Write;
 

@@ -13,14 +13,14 @@ const MAX_STRIDE: i64 = 1 << 16;
 impl Widener<'_> {
     /// Puts that test before a guard's test for `any` lane in its mask, if the mask is of that kind.
     pub(super) fn skip_by_first_lane(&self, any: Value, mask: Value) {
-        let cursor = self.select.0;
+        let cursor = self.cursor;
         let next = cursor.function().next(any).expect("a block has a terminator");
         let is_guard = self.inst(next).opcode == Opcode::Branch && self.operands(next) == [any];
         let Some((predicate, id, bound)) = self.upper_bound(mask).filter(|_| is_guard && self.has_barriers) else {
             return;
         };
 
-        let distance = self.sure_stride(id).unwrap_or(0) * (self.lane_count() - 1);
+        let distance = self.sure_stride(id).unwrap_or(0) * (i64::from(self.lane_count) - 1);
         let (id, bound) = (cursor.term(id), cursor.term(bound));
         let (exceeds, most) = if predicate.is_signed() { (P::Sgt, id.ty.mask() >> 1) } else { (P::Ugt, id.ty.mask()) };
         let may_enter = id.icmp(predicate, bound) | id.icmp(exceeds, most - distance as u64);

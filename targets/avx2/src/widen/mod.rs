@@ -1,50 +1,38 @@
-//! Gives each value of a wave that varies from lane to lane its vector registers.
+//! Gives each value of a wave that varies from lane to lane its vector.
 //!
 //! `lane-masks` has made the control flow that of the whole wave, so no edge has to change. A uniform value stays the
 //! scalar that it is. So does one with a stride, which now stands for its first lane; its vector is made where one is
-//! needed. Every other value is replaced by one [`Part`] for each eight lanes.
+//! needed. Every other value is replaced by a vector with a lane for each work-item.
 //!
 //! The same vector may be made many times over, and too late or too often: `gvn` and `gcm` see to that.
 
 mod each_lane;
 mod guards;
-mod logic;
 mod memory;
 mod records;
 mod tuning;
+mod vectors;
 
 use heddle_plugin::analysis::{Dominators, Spread, Uniformity};
-use heddle_plugin::expression::{Cursor, Expression};
+use heddle_plugin::expression::{Cursor, Expression, Term};
 use heddle_plugin::kernel::Intrinsic;
 use heddle_plugin::{
     Block, BlockMap, Error, Flags, Function, Inst, IntPredicate, List, Opcode, Result, Type, Value, ValueMap,
 };
-use heddle_x86_64::vex::YMM;
 pub use tuning::choose_lanes;
-
-use crate::select::instructions::{ADD, COPY, GREATER, OR, SIGN_BITS};
-use crate::select::{Lanes, Part, Selector, is_wide, needs_avx, sized};
 
 /// The most private memory that one array of a work-item may take.
 const MAX_PRIVATE_BYTES: u64 = 1 << 20;
 /// How many operations deep a vector may be made only where it is used.
 const MAX_PUT_OFF: u32 = 4;
 
-/// The registers of a value.
-#[derive(Clone, Copy, Default)]
-struct Vector<'s> {
-    /// Empty for a value that has none.
-    parts: &'s [Part],
-    /// For a mask: the registers hold its complement, which most users can take as well.
-    is_inverted: bool,
-}
-
 struct Widener<'s> {
-    select: Selector<'s>,
+    cursor: Cursor<'s>,
     uniformity: Uniformity<'s>,
-    part_count: usize,
+    lane_count: u32,
     has_barriers: bool,
-    vectors: ValueMap<'s, Vector<'s>>,
+    /// `NONE` for a value whose vector is made where it is needed.
+    vectors: ValueMap<'s, Value>,
     /// The mask of the lanes that are active where the current instruction stands.
     active: Value,
     /// Stack slots through which single lanes are reached.
@@ -53,7 +41,7 @@ struct Widener<'s> {
     replaced: List<'s, Value>,
 }
 
-pub fn widen(function: &mut Function<'_>, lanes: u32) -> Result {
+pub fn widen(function: &mut Function<'_>, lane_count: u32) -> Result {
     let (dominators, uniformity) = (Dominators::of(function), Uniformity::of(function));
     tuning::enter_short_regions_always(function, uniformity);
     // The entry block may be split further down, and a slot must not leave it.
@@ -65,28 +53,28 @@ pub fn widen(function: &mut Function<'_>, lanes: u32) -> Result {
     let has_barriers =
         function.instruction_list().iter().any(|&it| Intrinsic::of(function, it) == Some(Intrinsic::Barrier));
     let mut masks: BlockMap<'_, Value> = function.block_map(Value::NONE);
-    let (vectors, buffers, replaced) = (function.value_map(Vector::default()), function.list(), function.list());
-    let (select, part_count) = (Selector(Cursor::before(function, first)), lanes as usize / 8);
+    let (vectors, buffers, replaced) = (function.value_map(Value::NONE), function.list(), function.list());
+    let cursor = Cursor::before(function, first);
     let mut widener =
-        Widener { select, uniformity, part_count, has_barriers, vectors, active: Value::NONE, buffers, replaced };
+        Widener { cursor, uniformity, lane_count, has_barriers, vectors, active: Value::NONE, buffers, replaced };
 
     let mut phis = Vec::new();
     for &block in dominators.preorder() {
-        let instructions: Vec<Value> = widener.select.function().instructions(block).collect();
+        let instructions: Vec<Value> = widener.cursor.function().instructions(block).collect();
         if uniformity.diverges(block) {
             return Err(Error::new("`lane-masks` must run first, since the kernel has a divergent branch"));
         }
         widener.active = dominators.parent(block).map_or(Value::NONE, |dominator| masks[dominator]);
         let mut rest = &instructions[..];
         while let [value, ..] = *rest {
-            phis.extend(Some(value).filter(|&value| widener.select.function().opcode(value) == Opcode::Phi));
-            widener.select.set_point(value);
+            phis.extend(Some(value).filter(|&value| widener.cursor.function().opcode(value) == Opcode::Phi));
+            widener.cursor.set_point(value);
             rest = &rest[widener.visit(rest)?..];
         }
         masks[block] = widener.active;
     }
-    phis.iter().for_each(|&phi| widener.fill_phis(phi));
-    widener.select.build(|function| {
+    phis.iter().filter(|&&phi| widener.vectors[phi] != Value::NONE).for_each(|&phi| widener.fill_phi(phi));
+    widener.cursor.build(|function| {
         widener.replaced.iter().rev().for_each(|&value| function.remove(value));
         remove_dead_code(function);
     });
@@ -94,12 +82,8 @@ pub fn widen(function: &mut Function<'_>, lanes: u32) -> Result {
 }
 
 impl<'s> Widener<'s> {
-    fn lane_count(&self) -> i64 {
-        8 * self.part_count as i64
-    }
-
     fn spread(&self, value: Value) -> Spread {
-        if self.select.function().is_constant(value) { Spread::UNIFORM } else { self.uniformity.spread(value) }
+        if self.cursor.function().is_constant(value) { Spread::UNIFORM } else { self.uniformity.spread(value) }
     }
 
     fn is_uniform(&self, value: Value) -> bool {
@@ -112,70 +96,34 @@ impl<'s> Widener<'s> {
     }
 
     fn inst(&self, value: Value) -> Inst {
-        self.select.function().inst(value)
+        self.cursor.function().inst(value)
     }
 
     fn operands(&self, value: Value) -> &'s [Value] {
-        let function = self.select.function();
+        let function = self.cursor.function();
         function.scratch().alloc_slice_copy(function.operands(value))
     }
 
-    fn each_part<T>(&self, make: impl FnMut(usize) -> T) -> &'s [T] {
-        let scratch = self.select.function().scratch();
-        scratch.alloc_slice_fill_with(self.part_count, make)
-    }
-
-    /// Eight lanes of any value.
-    fn lanes(&self, value: Value, index: usize) -> Lanes {
-        let (ty, constant) = (self.inst(value).ty, self.select.function().const_bits(value));
-        let part = match self.vectors[value] {
-            Vector { parts: [], .. } if self.spread(value).may_wrap() => {
-                self.operation(value, index).expect("only what AVX2 has is put off")
-            }
-            Vector { parts: [], .. } => self.stepped(value, self.spread(value).stride().unwrap_or(0), index),
-            Vector { parts, is_inverted: true } => Part::Narrow(self.select.not(parts[index].first())),
-            Vector { parts, .. } => parts[index],
-        };
-        Lanes { part, ty, constant }
-    }
-
-    fn operation(&self, value: Value, index: usize) -> Option<Part> {
-        let operands: Vec<Lanes> = self.operands(value).iter().map(|&operand| self.lanes(operand, index)).collect();
-        self.select.operation(self.inst(value), &operands)
+    /// The lanes of any value.
+    fn vector(&self, value: Value) -> Term<'s> {
+        match self.vectors[value].some() {
+            Some(vector) => self.cursor.term(vector),
+            None if self.spread(value).may_wrap() => self.operation(value).expect("only arithmetic is put off"),
+            None => self.stepped(value, self.spread(value).stride().unwrap_or(0)),
+        }
     }
 
     /// Whether a value is a short address computation, whose vector is only needed if an index does wrap round.
     fn can_put_off(&self, value: Value, depth: u32) -> bool {
         let is_at_hand = |&operand: &Value| {
             self.sure_stride(operand).is_some()
-                || !self.vectors[operand].parts.is_empty()
+                || self.vectors[operand] != Value::NONE
                 || self.can_put_off(operand, depth - 1)
         };
         depth != 0
             && self.spread(value).may_wrap()
             && matches!(self.inst(value).opcode, Opcode::SExt | Opcode::ZExt | Opcode::PtrAdd)
             && self.operands(value).iter().all(is_at_hand)
-    }
-
-    fn mask(&self, value: Value, index: usize) -> Value {
-        self.lanes(value, index).part.first()
-    }
-
-    /// Eight lanes of the sequence that starts at a scalar.
-    fn stepped(&self, start: Value, stride: i64, index: usize) -> Part {
-        let (ty, first) = (self.inst(start).ty, self.select.broadcast(start));
-        if stride == 0 {
-            return first;
-        }
-        Part::from_fn(ty, |half| {
-            let steps =
-                self.select.constants(ty, |lane| (lane + (8 * index + 4 * half) as u64).wrapping_mul(stride as u64));
-            self.select.op(sized(ADD, ty), [first.first(), steps])
-        })
-    }
-
-    fn define(&mut self, value: Value, parts: &'s [Part]) {
-        self.vectors[value] = Vector { parts, is_inverted: false };
     }
 
     /// Deals with the first of these instructions, or with several together. Returns how many.
@@ -190,7 +138,7 @@ impl<'s> Widener<'s> {
                 format!("the AVX2 back end does not support `{}` on `{ty}`", inst.opcode.name()),
             ));
         }
-        let intrinsic = Intrinsic::of(&self.select.function(), value);
+        let intrinsic = Intrinsic::of(&self.cursor.function(), value);
         match inst.opcode {
             _ if let Some(intrinsic) = intrinsic => self.visit_intrinsic(value, intrinsic),
             Opcode::Alloca => self.give_each_lane_a_slot(value)?,
@@ -214,17 +162,13 @@ impl<'s> Widener<'s> {
             return;
         }
         let vector = if inst.opcode == Opcode::Phi {
-            let block = self.select.function().block_of(value).expect("a phi stands in a block");
-            let phis = |_| Part::from_fn(inst.ty, |_| self.select.build(|function| function.add_phi(block, YMM, &[])));
-            Some(Vector { parts: self.each_part(phis), is_inverted: false })
+            let block = self.cursor.function().block_of(value).expect("a phi stands in a block");
+            Some(self.cursor.make(|function| function.add_phi(block, self.vector_type(inst.ty), &[])))
         } else {
-            self.logic(value).or_else(|| {
-                let parts: Option<Vec<Part>> = (0..self.part_count).map(|index| self.operation(value, index)).collect();
-                parts.map(|parts| Vector { parts: self.each_part(|index| parts[index]), is_inverted: false })
-            })
+            self.operation(value)
         };
         match vector {
-            Some(vector) => self.vectors[value] = vector,
+            Some(vector) => self.vectors[value] = vector.value,
             None => return self.run_each_lane(value),
         }
         self.replaced.extend(spread.stride().is_none().then_some(value));
@@ -233,41 +177,29 @@ impl<'s> Widener<'s> {
     /// Makes an instruction compute its first lane, which need not be active, and so has promised nothing.
     fn keep_scalar(&mut self, value: Value) {
         let (inst, operands) = (self.inst(value), self.operands(value));
-        if needs_avx(inst) {
-            let result = self.operation(value, 0).expect("AVX2 has it").first();
-            self.select.build(|function| function.rewrite(value, COPY.short().inst(inst.ty), &[result]));
-        } else if !operands.iter().all(|&operand| self.is_uniform(operand)) {
+        if !operands.iter().all(|&operand| self.is_uniform(operand)) {
             let opcode = if inst.opcode == Opcode::Or { Opcode::Add } else { inst.opcode };
-            self.select.build(|function| function.set_inst(value, Inst { opcode, flags: Flags::NONE, ..inst }));
+            self.cursor.build(|function| function.set_inst(value, Inst { opcode, flags: Flags::NONE, ..inst }));
         }
     }
 
-    fn fill_phis(&self, phi: Value) {
+    fn fill_phi(&self, phi: Value) {
         for (edge, &operand) in self.operands(phi).iter().enumerate() {
-            let from = self.select.function().block_of_use(heddle_plugin::Use { user: phi, index: edge });
-            self.select.set_point(self.select.function().terminator(from));
-            for (index, phis) in self.vectors[phi].parts.iter().enumerate() {
-                let incoming = self.lanes(operand, index).part;
-                for (&phi, &register) in phis.registers().iter().zip(incoming.registers()) {
-                    self.select.build(|function| function.set_operand(phi, edge, register));
-                }
-            }
+            let from = self.cursor.function().block_of_use(heddle_plugin::Use { user: phi, index: edge });
+            self.cursor.set_point(self.cursor.function().terminator(from));
+            let incoming = self.vector(operand).value;
+            self.cursor.build(|function| function.set_operand(self.vectors[phi], edge, incoming));
         }
     }
 
     fn visit_intrinsic(&mut self, call: Value, intrinsic: Intrinsic) {
         match (intrinsic, self.operands(call)) {
             (Intrinsic::Launched, _) => {
-                let dimension = self.select.int(Type::I32, 0).value;
+                let dimension = self.cursor.int(Type::I32, 0).value;
                 let [size, id] = [Intrinsic::LocalSize, Intrinsic::LocalId]
-                    .map(|query| self.select.make(|builder| query.call(builder, Type::I64, &[dimension])));
-                let left = (size - id).binary(Opcode::UMin, self.lane_count()).unsigned(Type::I32).value;
-                let numbers = |index: usize| self.select.constants(Type::I32, |lane| lane + 8 * index as u64);
-                let left = self.select.broadcast(left).first();
-                self.define(
-                    call,
-                    self.each_part(|index| Part::Narrow(self.select.op(GREATER[0], [left, numbers(index)]))),
-                );
+                    .map(|query| self.cursor.make(|builder| query.call(builder, Type::I64, &[dimension])));
+                let left = self.splat((size - id).binary(Opcode::UMin, self.lane_count).unsigned(Type::I32));
+                self.vectors[call] = left.icmp(IntPredicate::Sgt, self.constants(left.ty, |lane| lane)).value;
                 self.replaced.push(call);
             }
             (Intrinsic::Activate, &[_, mask]) => {
@@ -276,13 +208,9 @@ impl<'s> Widener<'s> {
             }
             (Intrinsic::Any, &[_, mask]) => {
                 self.skip_by_first_lane(call, mask);
-                let either =
-                    (0..self.part_count).map(|index| self.mask(mask, index)).reduce(|a, b| self.select.op(OR, [a, b]));
-                let bits = self.select.typed(SIGN_BITS, Type::I32, either.as_slice());
-                self.select.build(|function| {
-                    let zero = function.zero(Type::I32);
-                    function.rewrite(call, Inst::icmp(IntPredicate::Ne, Type::I32), &[bits, zero]);
-                });
+                let (any, mask) =
+                    (Inst::new(Opcode::Reduce, Type::I1).with_imm(Opcode::Or.to_raw().into()), self.vector(mask));
+                self.cursor.build(|function| function.rewrite(call, any, &[mask.value]));
             }
             _ => {}
         }
@@ -291,15 +219,15 @@ impl<'s> Widener<'s> {
     /// The lanes' copies of a private object lie one after another.
     fn give_each_lane_a_slot(&mut self, slot: Value) -> Result {
         let (size, align) = self.inst(slot).slot();
-        if !self.select.function().is_static_slot(slot) || size > MAX_PRIVATE_BYTES {
+        if !self.cursor.function().is_static_slot(slot) || size > MAX_PRIVATE_BYTES {
             return Err(Error::at(
                 slot,
                 format!("a private array must have a fixed size of at most {MAX_PRIVATE_BYTES} bytes"),
             ));
         }
         let stride = size.next_multiple_of(align);
-        let all = self.select.build(|function| function.add_slot(stride * self.lane_count() as u64, align));
-        self.define(slot, self.each_part(|index| self.stepped(all, stride as i64, index)));
+        let all = self.cursor.build(|function| function.add_slot(stride * u64::from(self.lane_count), align));
+        self.vectors[slot] = self.stepped(all, stride as i64).value;
         self.replaced.push(slot);
         Ok(())
     }
@@ -308,7 +236,7 @@ impl<'s> Widener<'s> {
 fn is_supported(user: Inst, ty: Type) -> bool {
     match user.opcode {
         Opcode::CmpXchg | Opcode::ExtractValue => !ty.is_vector(),
-        _ => ty.is_void() || ty.is_scalar() && (is_wide(ty) || matches!(ty.bits(), 1 | 8 | 16 | 32)),
+        _ => ty.is_void() || ty.is_scalar() && matches!(ty.bits(), 1 | 8 | 16 | 32 | 64),
     }
 }
 

@@ -1,13 +1,12 @@
 //! Arrays of `float4` and the like, where each lane accesses the fields of its own record and the records are
-//! consecutive. When all lanes are active, whole registers are loaded or stored, and transposed.
+//! consecutive. When all lanes are active, all the records are loaded or stored at once, and shuffled.
 
+use heddle_plugin::expression::{Expression, Term};
 use heddle_plugin::{Access, Effects, Opcode, Type, Value};
-use heddle_x86_64::vex::YMM;
 
 use super::Widener;
 use super::memory::Results;
-use crate::select::Part;
-use crate::select::instructions::{INTERLEAVE, JOIN_HALVES, MASKED_LOAD, SHUFFLE};
+use super::vectors::{concatenate, shuffle};
 
 /// How many instructions the fields of a record may be spread over.
 const MAX_DISTANCE: usize = 64;
@@ -33,7 +32,7 @@ impl<'s> Widener<'s> {
                 && self.without_offset(operands[0]) == (record, start + fields.len() as i64 * FIELD_BYTES);
             if is_next_field {
                 fields.push(value);
-            } else if self.select.function().effects(value) == Effects::NONE
+            } else if self.cursor.function().effects(value) == Effects::NONE
                 && !operands.iter().any(|it| fields.contains(it))
             {
                 between.push((value, fields.len()));
@@ -48,14 +47,14 @@ impl<'s> Widener<'s> {
             return None;
         }
         for &(value, _) in &between {
-            self.select.set_point(value);
+            self.cursor.set_point(value);
             self.visit(&[value]).ok()?;
         }
-        self.select.set_point(fields[fields.len() - 1]);
+        self.cursor.set_point(fields[fields.len() - 1]);
         let is_regular = self.is_regular(record, true);
         let transposed = |this: &Self| {
             if opcode == Opcode::Load {
-                this.load_records(address, fields.len())
+                this.load_records(address, &fields)
             } else {
                 this.store_records(address, &fields)
             }
@@ -65,45 +64,30 @@ impl<'s> Widener<'s> {
         Some(fields.len() + between.len())
     }
 
-    fn load_records(&self, address: Value, count: usize) -> Results<'s> {
-        let columns = self.each_part(|index| {
-            let rows: [Value; FIELDS] = std::array::from_fn(|pair| {
-                let offset = (8 * index + 2 * pair) as i64 * RECORD_BYTES;
-                let address = self.select.build(|builder| builder.offset(address, offset));
-                if count < FIELDS && (index, pair) == (self.part_count - 1, FIELDS - 1) {
-                    let all_but_last = self.select.constants(Type::I32, |word| if word < 7 { u64::MAX } else { 0 });
-                    return self.select.op(MASKED_LOAD, [address, all_but_last]);
-                }
-                self.select.build(|builder| builder.load(YMM, address, Access::aligned(1)))
-            });
-            // Records 0 to 3 go in the low halves, and 4 to 7 in the high.
-            self.transpose_halves(std::array::from_fn(|row| {
-                self.select.op(JOIN_HALVES[row % 2], [rows[row / 2], rows[row / 2 + 2]])
-            }))
-        });
-        (0..count).map(|field| self.each_part(|index| Part::Narrow(columns[index][field]))).collect()
-    }
-
-    fn store_records(&self, address: Value, stores: &[Value]) -> Results<'s> {
-        for index in 0..self.part_count {
-            let rows = self.transpose_halves(std::array::from_fn(|field| {
-                self.lanes(self.operands(stores[field])[1], index).part.first()
-            }));
-            for pair in 0..FIELDS {
-                let records = self.select.op(JOIN_HALVES[pair / 2], [rows[pair % 2 * 2], rows[pair % 2 * 2 + 1]]);
-                self.select.build(|builder| {
-                    let address = builder.offset(address, (8 * index + 2 * pair) as i64 * RECORD_BYTES);
-                    builder.store(address, records, Access::aligned(1));
-                });
+    fn load_records(&self, address: Value, loads: &[Value]) -> Results {
+        let (ty, count) = (Type::F32.vector(2 * FIELDS as u32), i64::from(self.lane_count / 2));
+        let pair = |index| {
+            let address = self.cursor.term(address).offset(2 * index * RECORD_BYTES);
+            if loads.len() == FIELDS || index < count - 1 {
+                return address.load(ty, Access::aligned(1));
             }
-        }
-        vec![&[]; FIELDS]
+            let all_but_last = self.constants(ty.with_lane(Type::I1), |lane| (lane + 1 < ty.lanes().into()).into());
+            self.masked_load(ty, address, all_but_last)
+        };
+        let records = concatenate(&Vec::from_iter((0..count).map(pair)));
+        let column = |(&load, field)| {
+            let lanes = shuffle(records, records, (field..records.ty.lanes()).step_by(FIELDS));
+            lanes.bitcast(self.vector_type(self.inst(load).ty)).value
+        };
+        loads.iter().zip(0..).map(column).collect()
     }
 
-    /// Transposes the square that the registers' low halves make, and that of their high halves.
-    fn transpose_halves(&self, [a, b, c, d]: [Value; FIELDS]) -> [Value; FIELDS] {
-        let pairs =
-            INTERLEAVE.map(|interleave| [self.select.op(interleave, [a, b]), self.select.op(interleave, [c, d])]);
-        std::array::from_fn(|row| self.select.op(SHUFFLE.imm([0b01_00_01_00, 0b11_10_11_10][row % 2]), pairs[row / 2]))
+    fn store_records(&self, address: Value, stores: &[Value]) -> Results {
+        let column = |&store: &Value| self.vector(self.operands(store)[1]).cast(Opcode::Bitcast, Type::F32);
+        let columns = concatenate(&stores.iter().map(column).collect::<Vec<Term<'s>>>());
+        let by_turns =
+            (0..self.lane_count).flat_map(|lane| (lane..columns.ty.lanes()).step_by(self.lane_count as usize));
+        self.cursor.term(address).store(shuffle(columns, columns, by_turns), Access::aligned(1));
+        vec![Value::NONE; FIELDS]
     }
 }

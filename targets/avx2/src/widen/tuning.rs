@@ -2,14 +2,17 @@
 
 use heddle_plugin::analysis::{LoopId, Loops, Spread, Uniformity};
 use heddle_plugin::kernel::Intrinsic;
-use heddle_plugin::{Function, Opcode, Value};
-
-use crate::select::is_wide;
+use heddle_plugin::{Function, Opcode, Type, Value};
 
 /// A region of so many operations costs less than the mispredicted branches that would skip it.
 const SHORT_REGION: usize = 10;
 /// How many registers eight lanes may hold throughout a loop, for twice as many lanes to gain by it.
 const MOST_HELD: usize = 10;
+
+/// Whether eight lanes take two registers.
+fn is_wide(ty: Type) -> bool {
+    ty.bits() == 64
+}
 
 /// Sixteen lanes keep two chains of dependent operations in flight, which pays unless the registers run out.
 pub fn choose_lanes(function: &Function<'_>) -> u32 {

@@ -1,7 +1,7 @@
-//! Conversions of vectors. Lanes double in width by interleaving, and halve by keeping every other one.
+//! Conversions of vectors. Lanes double in width by interleaving, and shrink by keeping the lowest piece of each.
 
 use heddle_plugin::expression::Expression;
-use heddle_plugin::{Inst, IntPredicate, Opcode as O, Type};
+use heddle_plugin::{IntPredicate, Opcode as O, Type};
 
 use crate::emit::Legalizer;
 use crate::term::Term;
@@ -17,7 +17,7 @@ pub enum Fill {
 }
 
 impl<'l> Legalizer<'l> {
-    pub fn convert_vector(&'l self, opcode: O, vector: Term<'l>, to: Type) -> Option<Term<'l>> {
+    pub(crate) fn convert_vector(&'l self, opcode: O, vector: Term<'l>, to: Type) -> Option<Term<'l>> {
         let (from, is_mask) = (vector.ty, |ty| self.types().action(ty) == TypeAction::Mask);
         if [from, to].iter().any(|&ty| self.types().chunk_type(ty).is_none() && !is_mask(ty)) {
             return None;
@@ -27,21 +27,17 @@ impl<'l> Legalizer<'l> {
             O::SExt if is_mask(from) => vector.mask(to.bits()),
             O::ZExt if is_mask(from) => vector.mask(to.bits()) & 1,
             O::Trunc if is_mask(to) => (vector & 1).icmp(IntPredicate::Eq, 1),
-            _ if !from.lane().is_ptr()
-                && let Some(result) = self.convert_tiles(opcode, vector, to) =>
-            {
-                result
+            O::Trunc => {
+                let step = from.bits() / to.bits();
+                let pieces = vector.bitcast(to.lane().vector(step * to.lanes()));
+                self.shuffle(pieces, pieces, self.collect((0..to.lanes()).map(|at| Some(step * at))))
             }
-            // The last step may be one instruction, from a register to a wide one.
-            O::ZExt | O::SExt if self.types().tile_type(to).is_some() && 2 * from.bits() < to.bits() => {
-                vector.cast(opcode, Type::int(to.bits() / 2)).cast(opcode, to)
-            }
-            O::Trunc | O::ZExt => self.resize_lanes(vector, to.bits(), Fill::Zero),
+            O::ZExt => self.widen_lanes(vector, to.bits(), Fill::Zero),
             O::SExt => {
                 // One shift serves every step up to 32 bits. Beyond that, few targets have the shift.
                 let width = to.bits().min(32);
-                let extended = self.resize_lanes(vector, width, Fill::Copy).ashr(width - from.bits());
-                self.resize_lanes(extended, to.bits(), Fill::Sign)
+                let extended = self.widen_lanes(vector, width, Fill::Copy).ashr(width - from.bits());
+                self.widen_lanes(extended, to.bits(), Fill::Sign)
             }
             O::PtrToInt => retype(vector, from.with_lane(Type::I64)).unsigned(to),
             O::IntToPtr => retype(vector.unsigned(Type::I64), to),
@@ -52,44 +48,40 @@ impl<'l> Legalizer<'l> {
                 let [high, low] = [vector >> 16, vector & 0xffff].map(|half| half.cast(O::SiToFp, to));
                 high.binary(O::FMul, high.like(65536.0)).binary(O::FAdd, low)
             }
+            O::UiToFp if from.lane() == Type::I32 => to_double(vector.unsigned(Type::I64), 0, 0.0),
+            O::SiToFp | O::UiToFp if from.lane() == Type::I64 && to.lane() == Type::F64 => {
+                // With its sign flipped, a signed number is an unsigned one that is too large by that bit.
+                let (flipped, excess) =
+                    if opcode == O::SiToFp { (vector ^ vector.signed_min(), 2f64.powi(63)) } else { (vector, 0.0) };
+                let low = (vector & 0xffff_ffff_u32 | UNIT.to_bits()).cast(O::Bitcast, to);
+                to_double(flipped >> 32, 32, excess + UNIT).binary(O::FAdd, low)
+            }
             O::FpToSi | O::FpToUi if to.bits() < 32 => vector.cast(O::FpToSi, Type::I32).unsigned(to),
-            _ => return self.by_chunks(Inst::new(opcode, to), &[vector]),
+            _ => return None,
         })
     }
 
-    /// Changes the width of the lanes of an integer vector that is held in registers.
-    pub fn resize_lanes(&'l self, mut vector: Term<'l>, width: u32, fill: Fill) -> Term<'l> {
-        while vector.bits() != width {
-            vector = if vector.bits() < width { self.double_lanes(vector, fill) } else { self.halve_lanes(vector) };
+    /// Widens the lanes of an integer vector that is held in registers.
+    pub(crate) fn widen_lanes(&'l self, mut vector: Term<'l>, width: u32, fill: Fill) -> Term<'l> {
+        let count = vector.ty.lanes();
+        let by_turns = self.collect((0..count).flat_map(|at| [Some(at), Some(count + at)]));
+        while vector.bits() < width {
+            let upper = match fill {
+                Fill::Zero => vector.like(0),
+                Fill::Sign => vector.sign(),
+                Fill::Copy => vector,
+            };
+            vector = self.shuffle(vector, upper, by_turns).bitcast(Type::int(2 * vector.bits()).vector(count));
         }
         vector
     }
+}
 
-    fn double_lanes(&'l self, vector: Term<'l>, fill: Fill) -> Term<'l> {
-        let (to, sources) = (vector.ty.with_lane(Type::int(2 * vector.bits())), vector.parts());
-        let uppers = self.collect(sources.iter().map(|&source| match fill {
-            Fill::Zero => source.like(0),
-            Fill::Sign => source.sign(),
-            Fill::Copy => source,
-        }));
-        let chunks = self.types().part_types(to).enumerate().map(|(index, chunk)| {
-            let (lower, upper, first) = (sources[index / 2], uppers[index / 2], (index % 2) as u32 * chunk.lanes());
-            let interleaved = (first..first + chunk.lanes()).flat_map(|at| [Some((lower, at)), Some((upper, at))]);
-            self.pick(lower.ty, interleaved).bitcast(chunk)
-        });
-        self.whole(to, chunks)
-    }
+/// The `double` whose lowest bit counts in ones.
+const UNIT: f64 = (1u64 << 52) as f64;
 
-    fn halve_lanes(&'l self, vector: Term<'l>) -> Term<'l> {
-        let lane = Type::int(vector.bits() / 2);
-        if let Some(halved) = self.convert_tiles(O::Trunc, vector, vector.ty.with_lane(lane)) {
-            return halved;
-        }
-        let chunk = self.types().chunk_of(lane);
-        let chunks = vector.parts().chunks(2).map(|pair| {
-            let sources = pair.iter().map(|source| source.bitcast(chunk));
-            self.pick(chunk, sources.flat_map(|source| (0..chunk.lanes()).step_by(2).map(move |at| Some((source, at)))))
-        });
-        self.whole(vector.ty.with_lane(lane), chunks)
-    }
+/// `(number << shift) - less`, exactly, for lanes of at most 32 bits in 64.
+fn to_double(number: Term<'_>, shift: i32, less: f64) -> Term<'_> {
+    let bias = UNIT * 2f64.powi(shift);
+    (number | bias.to_bits()).cast(O::Bitcast, Type::F64).binary(O::FSub, bias + less)
 }

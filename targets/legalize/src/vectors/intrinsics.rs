@@ -76,15 +76,16 @@ impl<'l> Legalizer<'l> {
 
     /// Calls an intrinsic for each register of the result. Arguments of another size go to every call.
     fn call_by_chunks(&'l self, name: &str, ty: Type, arguments: &[Term<'l>]) -> Option<Term<'l>> {
-        let chunk = self.types().chunk_type(ty)?;
+        let chunk = self.types().chunk_of(self.types().chunk_type(ty)?.lane());
         let is_split = |argument: Term<'l>| {
             argument.ty.total_bits() == ty.total_bits() && self.types().chunk_type(argument.ty).is_some()
         };
-        let chunks = (0..self.types().part_types(ty).count()).map(|index| {
-            let parts =
-                arguments.iter().map(|&argument| if is_split(argument) { argument.parts()[index] } else { argument });
+        let chunks = (0..ty.lanes().div_ceil(chunk.lanes()) as usize).map(|index| {
+            let parts = arguments
+                .iter()
+                .map(|&argument| if is_split(argument) { argument.chunks(false)[index] } else { argument });
             self.call_library(name, chunk, self.collect(parts))
         });
-        Some(self.whole(ty, chunks))
+        Some(self.of_chunks(ty, chunks))
     }
 }

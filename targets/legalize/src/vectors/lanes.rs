@@ -65,6 +65,10 @@ impl<'l> Legalizer<'l> {
             _ if self.types().action(ty) == TypeAction::Mask => {
                 self.extract_lane(vector.parts()[0], index).unsigned(lane)
             }
+            (Some(index), _) if self.types().is_register(ty) && self.types().is_wide(ty) => {
+                let (index, each) = (index as u32, ty.lanes() / 2);
+                vector.half(index / each).lane(index % each)
+            }
             (Some(index), Some(chunk)) => {
                 let index = index as u32;
                 vector.parts()[(index / chunk.lanes()) as usize].lane(index % chunk.lanes()).reinterpret(lane)
@@ -86,6 +90,11 @@ impl<'l> Legalizer<'l> {
             (Some(index), _) if index >= ty.lanes().into() => self.poison(ty),
             _ if self.types().action(ty) == TypeAction::Mask => {
                 self.whole(ty, [self.insert_lane(parts[0], lane.signed(parts[0].ty), index)])
+            }
+            (Some(index), _) if self.types().is_register(ty) && self.types().is_wide(ty) => {
+                let (index, each, mut halves) = (index as u32, ty.lanes() / 2, [vector.half(0), vector.half(1)]);
+                halves[(index / each) as usize] = halves[(index / each) as usize].with_lane(index % each, lane);
+                halves[0].join(halves[1])
             }
             (Some(index), Some(chunk)) => {
                 let (holder, within) = (index as u32 / chunk.lanes(), index as u32 % chunk.lanes());
@@ -127,29 +136,46 @@ impl<'l> Legalizer<'l> {
             return self.vector(ty, sides.map(lane));
         };
         let (parts, each) = ([first.parts(), second.parts()], chunk.lanes());
-        let picks =
-            self.collect(sides.map(|side| side.map(|(side, at)| (parts[side][(at / each) as usize], at % each))));
-        // A splat is the same in every register.
-        let is_same = |a: &Pick<'l>, b: &Pick<'l>| a.zip(*b).is_some_and(|(a, b)| a.0.is(b.0) && a.1 == b.1);
-        let splat = picks.iter().all(|pick| is_same(pick, &picks[0])).then(|| self.pick(chunk, picks.iter().copied()));
-        let chunks = picks.chunks(each as usize);
-        self.whole(ty, chunks.map(|picks| splat.unwrap_or_else(|| self.pick(chunk, picks.iter().copied()))))
+        let picks = sides.map(|side| side.map(|(side, at)| (parts[side][(at / each) as usize], at % each)));
+        self.pick_all(ty, self.collect(picks))
+    }
+
+    /// A vector of any length, of lanes from any registers.
+    pub fn pick_all(&'l self, ty: Type, picks: &[Pick<'l>]) -> Term<'l> {
+        let chunk = self.types().chunk_type(ty).expect("it is held in registers");
+        self.whole(ty, picks.chunks(chunk.lanes() as usize).map(|picks| self.pick(chunk, picks.iter().copied())))
     }
 
     /// One register of lanes from any others.
     pub fn pick(&'l self, ty: Type, picks: impl Iterator<Item = Pick<'l>>) -> Term<'l> {
-        let defined = picks.map(|pick| pick.filter(|(source, _)| !source.is_undefined()));
-        let picks = self.collect(defined.chain(std::iter::repeat(None)).take(ty.lanes() as usize));
-        self.merge_sources(ty, picks).unwrap_or_else(|| {
-            self.vector(
-                ty,
-                picks.iter().map(|pick| pick.map_or(self.poison(ty.lane()), |(source, at)| source.lane(at))),
-            )
-        })
+        let picks = self.collect(picks.chain(std::iter::repeat(None)).take(ty.lanes() as usize));
+        let picks = self.collect(picks.iter().map(|pick| self.trace_pick(ty, (*pick)?, picks)));
+        let by_lanes = || {
+            let lane = |pick: &Pick<'l>| pick.map_or(self.poison(ty.lane()), |(source, at)| source.lane(at));
+            self.vector(ty, picks.iter().map(lane))
+        };
+        if picks.iter().flatten().all(|(source, _)| source.opcode().is_some_and(O::is_constant)) {
+            return by_lanes();
+        }
+        self.target.shuffle(ty, picks).or_else(|| self.merge_sources(ty, picks)).unwrap_or_else(by_lanes)
+    }
+
+    /// Takes a lane from where it was before two registers were joined, unless a wide result needs both of them.
+    fn trace_pick(&'l self, ty: Type, (source, at): (Term<'l>, u32), all: &[Pick<'l>]) -> Pick<'l> {
+        let each = source.ty.lanes() / 2;
+        let is_alone = || all.iter().flatten().all(|other| !other.0.is(source) || other.1 / each == at / each);
+        let (source, at) = match source.joined() {
+            Some(halves) if !self.types().is_wide(ty) || is_alone() => (halves[(at / each) as usize], at % each),
+            _ => (source, at),
+        };
+        (!source.is_undefined()).then_some((source, at))
     }
 
     /// Shuffles in one source after another, if the target takes every step.
     fn merge_sources(&'l self, ty: Type, picks: &[Pick<'l>]) -> Option<Term<'l>> {
+        if picks.iter().flatten().any(|(source, _)| source.ty != ty) {
+            return None;
+        }
         let mut picks = self.function().collect(picks.iter().copied());
         let Some(&(mut merged, _)) = picks.iter().flatten().next() else { return Some(self.poison(ty)) };
         loop {

@@ -80,8 +80,7 @@ impl Emitter<'_> {
                 let (to, left, right) = (self.reg(to), self.loc(left), self.loc(right));
                 let imm = Loc::Imm(imm.map_or(0, i32::from));
                 if self.assembler.features.has(Feature::Avx) && op.vex() != op {
-                    let op = if size == Size::Ymm { op.long() } else { op.vex() };
-                    return self.assembler.op(op, &[Loc::Reg(to), left, right, imm]);
+                    return self.assembler.op(op.vex(), &[Loc::Reg(to), left, right, imm]);
                 }
                 let other = self.start_binary(size, to, left, right);
                 self.assembler.op(op, &[Loc::Reg(to), other, imm]);
@@ -96,16 +95,6 @@ impl Emitter<'_> {
             Step::Test { size, left, right } => {
                 let (left, right) = (self.loc(left), self.loc(right));
                 self.assembler.test(size, left, right);
-            }
-            Step::Vex { encoding, reg, second, rm, tail } => {
-                let (second, rm) = if let Loc::Reg(_) = self.loc(second) { (second, rm) } else { (rm, second) };
-                let imm = match tail {
-                    VexTail::None => None,
-                    VexTail::Byte(byte) => Some(byte),
-                    VexTail::Register(position) => Some(self.operand(position).reg.0 << 4),
-                };
-                let (reg, second, rm) = (self.reg(reg), self.reg(second), self.loc(rm));
-                self.assembler.vex(encoding, reg, second, rm, imm);
             }
             Step::Prefix(prefix) => self.assembler.prefix(prefix),
             Step::Nothing => {}

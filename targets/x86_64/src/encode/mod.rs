@@ -1,10 +1,8 @@
 //! The assembler: instructions on physical registers in, bytes and relocations out. It knows nothing of the IR.
 
 mod op;
-pub mod sse;
 #[cfg(test)]
 mod tests;
-mod vex;
 
 use heddle_machine::Buffer;
 use heddle_machine::buffer::{BranchForms, Label, Mark};

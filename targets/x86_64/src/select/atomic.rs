@@ -11,7 +11,7 @@ use crate::features::Feature;
 use crate::isa::{Address, Arg, Base};
 use crate::registers::{RAX, RBX, RCX, RDX};
 
-/// The immediate of the `MachineAccess` that is `cmpxchg16b`. It is no [`Vex`](crate::vex::Vex).
+/// The immediate of the `MachineAccess` that is `cmpxchg16b`. It is no [`Machine`](crate::vector::machine::Machine).
 pub const EXCHANGE_PAIR: u64 = u64::MAX;
 
 impl Selector<'_, '_> {

@@ -16,7 +16,7 @@ use crate::features::Feature;
 use crate::frame::SAVES_ALL;
 use crate::isa::{Address, Arg, Base, Callee, Control, Library};
 use crate::registers::{R11, RAX, VOLATILE, xmm};
-use crate::select::forms::is_wide;
+use crate::vector::machine::is_wide;
 
 /// Keeps every offset among the arguments within a displacement.
 const MAX_STACK_ARGUMENT_BYTES: u64 = 1 << 28;

@@ -64,10 +64,7 @@ impl Selector<'_, '_> {
                 self.encode(op, [])
             }
             _ if self.select_extended_intrinsic(call, name) => {}
-            _ => match super::sse_intrinsic(function, call) {
-                Some(intrinsic) => self.select_intrinsic(call, intrinsic),
-                None => self.refuse(format_args!("the intrinsic `llvm.{name}`")),
-            },
+            _ => self.refuse(format_args!("the intrinsic `llvm.{name}`")),
         }
     }
 

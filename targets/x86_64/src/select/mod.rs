@@ -17,14 +17,12 @@ mod float;
 pub mod forms;
 mod integer;
 mod intrinsic;
-mod known;
 mod memory;
 mod shift;
 mod stack;
 mod switch;
 mod table;
 mod vector;
-mod vex;
 mod x87;
 
 use std::ops::{Deref, DerefMut};
@@ -33,9 +31,6 @@ pub use atomic::EXCHANGE_PAIR;
 use heddle_machine::frame::Object;
 use heddle_machine::select::{Select, Selection, select_switch, walk};
 use heddle_plugin::{Inst, Opcode, Result, Type, Value};
-pub use vector::intrinsics::sse_intrinsic;
-pub use vector::takes_vector;
-pub use vector::wide::WideShuffle;
 
 use crate::abi::Arguments;
 use crate::encode::{Size, op};
@@ -45,12 +40,8 @@ use crate::isa::{Assembly, X86};
 pub struct Selector<'a, 's> {
     selection: Selection<'a, 's, X86>,
     features: Features,
-    /// Whether another target has chosen [AVX instructions](crate::vex) already.
-    is_kernel: bool,
     /// The widest access with which the compiler may move memory.
     widest_move: Size,
-    /// The size of the vector operation being selected, and so of the steps toward it.
-    vector_size: Size,
     /// What the function's own arguments take together.
     incoming: Arguments,
     /// A division that is yet to be reached, and a later one whose result it is to give as well.
@@ -64,7 +55,6 @@ pub struct Selector<'a, 's> {
 pub fn select<'a>(
     mut selection: Selection<'a, '_, X86>,
     features: Features,
-    is_kernel: bool,
     has_ymm: bool,
     assemblies: &'a mut Vec<Assembly>,
 ) -> Result {
@@ -76,9 +66,7 @@ pub fn select<'a>(
     let mut selector = Selector {
         selection,
         features,
-        is_kernel,
         widest_move,
-        vector_size: Size::Xmm,
         incoming,
         divisions: None,
         scratch_object: None,
@@ -128,7 +116,7 @@ impl<'a, 's> Select<'a, 's> for Selector<'a, 's> {
             Opcode::MemCpy | Opcode::MemMove => self.select_copy(value, inst),
             Opcode::MemSet => self.select_fill(value, inst),
             Opcode::MachineAccess if inst.imm == EXCHANGE_PAIR => self.exchange_pair(value),
-            Opcode::Machine | Opcode::MachineAccess => self.select_vex(value, inst),
+            Opcode::Machine | Opcode::MachineAccess => self.select_machine(value, inst),
             Opcode::Prefetch => self.select_prefetch(value, inst),
             Opcode::ThreadLocal => self.select_thread_local(value),
             Opcode::AtomicRmw | Opcode::CmpXchg | Opcode::Fence => self.select_atomic(value, inst),

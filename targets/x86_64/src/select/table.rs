@@ -10,15 +10,22 @@ use super::Selector;
 use super::build::size_of;
 use crate::encode::Op;
 use crate::features::Feature;
-use crate::isa::{Arg, Step, VexTail};
+use crate::isa::{Arg, Position, Step, VexTail};
 use crate::registers::xmm;
 use crate::select::forms::{Form, form_of, places};
+use crate::vector::machine::packed;
+use crate::vector::operations::Halves;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Input {
     /// It may come straight from memory.
     Value(Value),
     Register(VReg),
+}
+
+pub(super) fn position(arg: Arg) -> Position {
+    let Arg::Operand(position) = arg else { unreachable!("not an operand") };
+    position
 }
 
 impl Selector<'_, '_> {
@@ -28,12 +35,8 @@ impl Selector<'_, '_> {
         let Some(Form { row, mut inputs, imm }) = form_of(self.features, self.function, inst, operands) else {
             return false;
         };
-        match inst.opcode {
-            Opcode::Shl | Opcode::LShr | Opcode::AShr if inst.ty.is_scalar() => {
-                inputs[1] = self.modulo_width(inputs[1], size_of(inst.ty));
-            }
-            Opcode::Fma | Opcode::FMulAdd if self.foldable_load(inputs[1]).is_some() => inputs.swap(1, 2),
-            _ => {}
+        if matches!(inst.opcode, Opcode::Fma | Opcode::FMulAdd) && self.foldable_load(inputs[1]).is_some() {
+            inputs.swap(1, 2);
         }
         let (inputs, result): (SmallVec<[_; 3]>, _) =
             (inputs.into_iter().map(Input::Value).collect(), self.vreg(value));
@@ -71,21 +74,64 @@ impl Selector<'_, '_> {
         self.encode_row(row, &args, imm);
     }
 
-    fn register_of(&mut self, input: Input) -> VReg {
+    pub(super) fn register_of(&mut self, input: Input) -> VReg {
         match input {
-            Input::Value(value) => self.vreg(value),
+            Input::Value(value) => {
+                let value = self.low_half(value);
+                self.vreg(value)
+            }
             Input::Register(vreg) => vreg,
         }
     }
 
-    fn place(&mut self, row: &Row, place: Operand, input: Input) -> Arg {
+    /// The 256-bit register of which a value is the low half, or else the value. Either will do for an input.
+    pub(super) fn low_half(&self, value: Value) -> Value {
+        let function = self.function;
+        let is_low_half = function.opcode(value) == Opcode::Shuffle
+            && function.block_of(value) == Some(self.source_block())
+            && Halves::of(function, function.inst(value), function.operands(value)) == Some(Halves::Low);
+        if is_low_half { function.operand(value, 0) } else { value }
+    }
+
+    /// The load that gives the low `bytes` of a vector, if the row may do it.
+    pub(super) fn vector_load(&self, row: &Row, mut value: Value, bytes: u8) -> Option<Value> {
+        let function = self.function;
+        loop {
+            value = match (function.opcode(value), function.operands(value)) {
+                _ if function.use_count(value) != 1 => return None,
+                (Opcode::Bitcast, &[source]) => source,
+                (Opcode::InsertElement, &[rest, scalar, at])
+                    if function.opcode(rest) == Opcode::Poison && function.const_bits(at) == Some(0) =>
+                {
+                    scalar
+                }
+                _ => break,
+            };
+        }
+        let least_align = if bytes == 16 && !row.encoding.has(Encoding::VEX) { 16 } else { 1 };
+        let load = self.foldable_load(value).filter(|_| function.ty(value).size() >= bytes.into())?;
+        (function.inst(load).access().align() >= least_align).then_some(load)
+    }
+
+    pub(super) fn place(&mut self, row: &Row, place: Operand, input: Input) -> Arg {
         match (place, input) {
             (Operand::Memory(_), Input::Value(pointer)) => self.memory_at(pointer),
+            (Operand::Either(_, bytes), Input::Value(value)) if self.function.ty(value).is_vector() => {
+                // Its immediate chooses a lane of a register, but not of memory.
+                if Op::of(row).vex() == packed!(vinsertps) {
+                    return self.read(value);
+                }
+                match self.vector_load(row, value, bytes) {
+                    Some(load) => self.memory_at(self.function.operand(load, 0)),
+                    None if self.function.ty(value).size() < bytes.into() => self.read(value),
+                    None => {
+                        let register = self.register_of(input);
+                        self.read_any(register)
+                    }
+                }
+            }
             (Operand::Either(_, bytes), Input::Value(value)) if self.function.ty(value).size() == bytes.into() => {
-                let must_be_aligned = bytes == 16 && !row.encoding.has(Encoding::VEX);
-                let is_aligned = |load| self.function.inst(load).access().align() >= 16;
-                let may_fold = !must_be_aligned || self.foldable_load(value).is_some_and(is_aligned);
-                if may_fold { self.source(value) } else { self.read_any(value) }
+                self.source(value)
             }
             (Operand::Either(_, bytes), Input::Register(vreg)) if self.code.info(vreg).bytes == bytes => {
                 self.read_any(vreg)

@@ -173,6 +173,17 @@ impl Op {
         row.ops[0]
     }
 
+    #[inline]
+    pub const fn to_raw(self) -> u16 {
+        self.0
+    }
+
+    /// The inverse of [`Self::to_raw`], within one build.
+    #[inline]
+    pub fn from_raw(number: u16) -> Option<Self> {
+        (usize::from(number) < ROWS.len() || number == Self::NONE.0).then_some(Self(number))
+    }
+
     /// The row that the table's notation writes so, with its sizes spelled out: `"vaddps y,~y,y/m256"`.
     ///
     /// Use it in a constant. The search then costs nothing, and a row that does not exist is a compile error.

@@ -1,4 +1,4 @@
-//! The intrinsics beyond SSE2. `intrinsics.txt` gives each its instruction, and the instruction table does the rest.
+//! The intrinsics that are one instruction. `intrinsics.txt` gives each its instruction, and the instruction table does the rest.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -8,13 +8,11 @@ use heddle_x86_isa::table::Row;
 use smallvec::SmallVec;
 
 use super::Selector;
-use super::build::size_of;
 use super::table::Input;
-use super::vex::position;
 use crate::encode::{Cond, Size, op};
 use crate::features::Feature;
-use crate::isa::{Address, Arg, Base};
-use crate::registers::{RAX, RCX, RDX, VECTOR, xmm};
+use crate::isa::{Arg, Step};
+use crate::registers::{RAX, RCX, RDI, RDX, VECTOR, xmm};
 use crate::select::forms::find;
 
 /// How the operands of a call go to its instruction.
@@ -28,6 +26,12 @@ enum Shape {
     Predicate,
     /// Two, the other way round.
     Swapped,
+    /// One, which also gives the lanes that stay.
+    InPlace,
+    /// Compares the lowest lanes by the relation in its name, and gives 0 or 1.
+    Order,
+    /// `[bytes, mask, pointer]`, of which the last goes in `rdi`.
+    MaskedBytes,
     /// By a vector's low 64 bits, or by an `i32`.
     Shift,
     /// It writes neither of its two vectors. Lengths of strings go in `eax` and `edx`, and their mode is a constant.
@@ -58,6 +62,9 @@ static INTRINSICS: LazyLock<HashMap<&str, (&str, Shape)>> = LazyLock::new(|| {
             "immediate" => Shape::Immediate,
             "predicate" => Shape::Predicate,
             "swapped" => Shape::Swapped,
+            "in-place" => Shape::InPlace,
+            "order" => Shape::Order,
+            "bytes" => Shape::MaskedBytes,
             "shift" => Shape::Shift,
             "above" => Shape::Test(Answer::Flag(Cond::ABOVE)),
             "carry" => Shape::Test(Answer::Flag(Cond::BELOW)),
@@ -82,20 +89,24 @@ impl Selector<'_, '_> {
         let Some(&(mnemonic, shape)) = name.strip_prefix("x86.").and_then(|name| INTRINSICS.get(name)) else {
             return false;
         };
-        if matches!(shape, Shape::Predicate) && !self.has(Feature::Avx) {
-            return false;
-        }
-        if self.select_shape(call, mnemonic, shape).is_none() {
+        if self.select_shape(call, name, mnemonic, shape).is_none() {
             self.refuse(format_args!("the intrinsic `llvm.{name}` with these operands and target features"));
         }
         true
     }
 
-    fn select_shape(&mut self, call: Value, mnemonic: &str, shape: Shape) -> Option<()> {
+    fn select_shape(&mut self, call: Value, name: &str, mnemonic: &str, shape: Shape) -> Option<()> {
         let function = self.function;
         let (ty, operands) = (function.ty(call), &function.operands(call)[1..]);
         match (shape, operands) {
             (Shape::Plain, _) => self.compute(call, mnemonic, operands, None),
+            (Shape::Predicate, [.., last]) if !self.has(Feature::Avx) && function.const_bits(*last)? >= 8 => None,
+            (Shape::InPlace, &[vector]) => self.compute(call, mnemonic, &[vector, vector], None),
+            (Shape::Order, &[left, right]) if ty == Type::I32 => self.order(call, name, mnemonic, [left, right]),
+            (Shape::MaskedBytes, &[bytes, mask, pointer]) if function.ty(pointer).is_ptr() => {
+                self.read_at(pointer, RDI);
+                self.compute(call, mnemonic, &[bytes, mask], None)
+            }
             (Shape::Immediate | Shape::Predicate, [inputs @ .., last]) => {
                 self.compute(call, mnemonic, inputs, Some(function.const_bits(*last)? as u8))
             }
@@ -183,6 +194,23 @@ impl Selector<'_, '_> {
         Some(())
     }
 
+    fn order(&mut self, call: Value, name: &str, mnemonic: &str, [left, right]: [Value; 2]) -> Option<()> {
+        let (cond, vectors) = match name.split_once("comi")?.1.split_once('.')?.0 {
+            "eq" => (Cond::FLOAT_EQUAL, [left, right]),
+            "neq" => (Cond::FLOAT_NOT_EQUAL, [left, right]),
+            "gt" => (Cond::ABOVE, [left, right]),
+            "ge" => (Cond::ABOVE_EQUAL, [left, right]),
+            "lt" => (Cond::ABOVE, [right, left]),
+            _ => (Cond::ABOVE_EQUAL, [right, left]),
+        };
+        let row = self.row_for(mnemonic, Type::VOID, &vectors, None)?;
+        let (vectors, to) = (vectors.map(|vector| self.read(vector)), self.write(call));
+        self.step(Step::Clear(to));
+        self.encode_row(row, &vectors, None);
+        self.set_if_floats(cond, to);
+        Some(())
+    }
+
     fn read_flag(&mut self, cond: Cond, to: Arg) {
         self.set_if(cond, to);
         self.encode(op!("movzx r32,r8/m8"), [to, to]);
@@ -192,14 +220,7 @@ impl Selector<'_, '_> {
         let (function, ty) = (self.function, self.function.ty(call));
         let row = self.row_for(mnemonic, ty, &[kept, indices, mask], None).filter(|_| function.ty(base).is_ptr())?;
         let shift = [1, 2, 4, 8].iter().position(|&known| function.const_bits(scale) == Some(known))? as u8;
-        let (base, index) = (Base::Reg(position(self.read(base))), Some(position(self.read(indices))));
-        let (kept, mask, worn) = (self.read_any(kept), self.read(mask), self.fresh(ty));
-        // The instruction wears its mask away, and faults if two of its three vectors share a register.
-        let (to, worn) = (self.write_early(call), self.write_early(worn));
-        self.copy(size_of(ty), to, kept);
-        self.copy(size_of(ty), worn, mask);
-        let memory = self.memory_from(Address { base, index, shift, displacement: 0 });
-        self.encode_row(row, &[to, memory, worn], None);
+        self.select_gather(call, row, base, indices, shift, [mask, kept]);
         Some(())
     }
 }

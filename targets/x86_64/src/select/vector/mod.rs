@@ -1,189 +1,131 @@
-//! Operations on vectors. An instruction of AVX2 does to each half of a 256-bit register what its SSE form does to a
-//! whole one, so the same patterns serve both sizes.
-//!
-//! What takes several instructions is written as an expression: each helper at the end of this file makes one machine
-//! instruction and returns the virtual register of its result.
+//! Operations on vector registers. [The legaliser's rules](crate::vector) have left only single instructions and moves
+//! of lanes, so what remains is to place operands: which comes from memory, and which is overwritten.
 
-pub mod intrinsics;
 mod lanes;
-mod shuffle;
-pub mod wide;
 
-use super::known::{is_sign_extended, is_zero_extended, uniform_constant, uniform_scalar};
 use heddle_machine::code::VReg;
-use heddle_plugin::{FloatPredicate, Function, Inst, IntPredicate, Opcode as O, Type, Value};
+use heddle_plugin::{Inst, Opcode as O, Type, Value};
+use heddle_x86_isa::table::{Operand, Row};
+use smallvec::SmallVec;
 
 use super::Selector;
-use super::build::Virtual;
-use super::float::mask_predicate;
-use super::table::Input;
-use crate::encode::sse::*;
+use super::build::size_of;
+use super::forms::places;
+use super::table::{Input, position};
 use crate::encode::{Op, Size, op};
 use crate::features::Feature;
-use crate::isa::{Arg, Step};
-use crate::select::forms::{find, is_wide};
-use smallvec::SmallVec;
+use crate::isa::{Address, Base, Step};
+use crate::vector::machine::{Kind, Machine, is_wide, packed, row_for};
+use crate::vector::operations::{Halves, bitwise, instruction_for, uniform_constant};
 
 /// The type of an intermediate result of 128 bits.
 const VECTOR: Type = Type::I64.vector(2);
 
-/// The immediate of a shuffle that takes these four lanes.
-const fn order([a, b, c, d]: [u8; 4]) -> u8 {
-    a | b << 2 | c << 4 | d << 6
-}
+/// Those that the legaliser names, and whose operands may change places.
+const COMMUTATIVE: [Op; 10] = packed!(pcmpeqb pcmpeqw pcmpeqd pcmpeqq pmuludq pmuldq pmaddwd pavgb pavgw psadbw);
 
-/// Of the forms of an instruction from the narrowest lanes up, the one for `ty`.
-fn by_width(ty: Type, forms: &[Op]) -> Option<Op> {
-    forms.get(ty.bits().ilog2().checked_sub(3)? as usize).copied()
-}
-
-/// The `ps` or `pd` form of an instruction.
-fn on_floats([single, double]: [Op; 2], ty: Type) -> Op {
-    if ty.lane() == Type::F64 { double } else { single }
-}
-
-const ADD: [Op; 2] = [op!("addps x,x/m128"), op!("addpd x,x/m128")];
-const SUB: [Op; 2] = [op!("subps x,x/m128"), op!("subpd x,x/m128")];
-const MUL: [Op; 2] = [op!("mulps x,x/m128"), op!("mulpd x,x/m128")];
-const DIV: [Op; 2] = [op!("divps x,x/m128"), op!("divpd x,x/m128")];
-const MIN: [Op; 2] = [op!("minps x,x/m128"), op!("minpd x,x/m128")];
-const MAX: [Op; 2] = [op!("maxps x,x/m128"), op!("maxpd x,x/m128")];
-const SQRT: [Op; 2] = [op!("sqrtps x,x/m128"), op!("sqrtpd x,x/m128")];
-const COMPARE: [Op; 2] = [op!("cmpps x,x/m128,i8"), op!("cmppd x,x/m128,i8")];
-
-/// The one instruction that does a binary operation.
-fn binary_instruction(opcode: O, ty: Type) -> Option<Op> {
-    match (opcode, ty.bits()) {
-        (O::Add, _) => by_width(ty, &[PADDB, PADDW, PADDD, PADDQ]),
-        (O::Sub, _) => by_width(ty, &[PSUBB, PSUBW, PSUBD, PSUBQ]),
-        (O::SAddSat, _) => by_width(ty, &[PADDSB, PADDSW]),
-        (O::UAddSat, _) => by_width(ty, &[PADDUSB, PADDUSW]),
-        (O::SSubSat, _) => by_width(ty, &[PSUBSB, PSUBSW]),
-        (O::USubSat, _) => by_width(ty, &[PSUBUSB, PSUBUSW]),
-        (O::UMin, 8) => Some(PMINUB),
-        (O::UMax, 8) => Some(PMAXUB),
-        (O::SMin, 16) => Some(PMINSW),
-        (O::SMax, 16) => Some(PMAXSW),
-        (O::Mul, 16) => Some(PMULLW),
-        (O::MulHiS, 16) => Some(PMULHW),
-        (O::MulHiU, 16) => Some(PMULHUW),
-        (O::And, _) => Some(PAND),
-        (O::Or, _) => Some(POR),
-        (O::Xor, _) => Some(PXOR),
-        (O::FAdd, _) => Some(on_floats(ADD, ty)),
-        (O::FSub, _) => Some(on_floats(SUB, ty)),
-        (O::FMul, _) => Some(on_floats(MUL, ty)),
-        (O::FDiv, _) => Some(on_floats(DIV, ty)),
-        _ => None,
+/// By `[is double][is the product negated][is the addend]`, the forms 231, 213 and 132.
+const FUSED: [Op; 24] = {
+    let (mut ops, mut at) = ([Op::NONE; 24], 0);
+    while at < ops.len() {
+        let (order, signs) = (["231", "213", "132"][at % 3], ["madd", "msub", "nmadd", "nmsub"][at / 3 % 4]);
+        let operands = ["ps x,~x,x/m128", "pd x,~x,x/m128"][at / 12];
+        ops[at] = Op::find(&["vf", signs, order, operands], 0).expect("the table has FMA");
+        at += 1;
     }
-}
-
-fn unary_instruction(inst: Inst, from: Type) -> Option<Op> {
-    match (inst.opcode, from.lane(), inst.ty.lane()) {
-        (O::Sqrt, ..) => Some(on_floats(SQRT, from)),
-        (O::SiToFp, Type::I32, Type::F32) => Some(CVTDQ2PS),
-        (O::FpToSi, Type::F32, Type::I32) => Some(CVTTPS2DQ),
-        _ => None,
-    }
-}
-
-/// A shift by an immediate, and by a register.
-fn shift_instructions(opcode: O, ty: Type) -> Option<(Op, Op)> {
-    Some(match (opcode, ty.bits()) {
-        (O::Shl, 16) => (PSLLW_IMM, PSLLW),
-        (O::Shl, 32) => (PSLLD_IMM, PSLLD),
-        (O::Shl, 64) => (PSLLQ_IMM, PSLLQ),
-        (O::LShr, 16) => (PSRLW_IMM, PSRLW),
-        (O::LShr, 32) => (PSRLD_IMM, PSRLD),
-        (O::LShr, 64) => (PSRLQ_IMM, PSRLQ),
-        (O::AShr, 16) => (PSRAW_IMM, PSRAW),
-        (O::AShr, 32) => (PSRAD_IMM, PSRAD),
-        _ => return None,
-    })
-}
-
-/// Whether [`Selector::select_vector`] takes an operation.
-pub fn takes_vector(function: &Function<'_>, inst: Inst, operands: &[Value]) -> bool {
-    let ty = function.ty(operands[0]);
-    match (inst.opcode, operands) {
-        (O::Shuffle, _) => inst.ty == ty,
-        (O::ExtractElement | O::InsertElement, &[.., index]) => {
-            function.const_bits(index).is_some_and(|index| index < ty.lanes().into())
-        }
-        (O::ICmp, _) => {
-            inst.int_predicate() == IntPredicate::Eq || inst.int_predicate() == IntPredicate::Sgt && ty.bits() < 64
-        }
-        (O::FCmp, _) => mask_predicate(inst.float_predicate()).is_some(),
-        (O::Shl | O::LShr | O::AShr, &[_, amount]) => match uniform_constant(function, amount) {
-            Some(63) if ty.bits() == 64 => true,
-            None if uniform_scalar(function, amount).is_none() => false,
-            _ => shift_instructions(inst.opcode, ty).is_some(),
-        },
-        (O::Mul, &[_, factor]) => {
-            ty.bits() > 8 && !uniform_constant(function, factor).is_some_and(u64::is_power_of_two)
-        }
-        (opcode, [_, _]) => binary_instruction(opcode, ty).is_some(),
-        (opcode, _) => opcode.is_terminator() || unary_instruction(inst, ty).is_some(),
-    }
-}
+    ops
+};
 
 impl Selector<'_, '_> {
     pub(super) fn select_vector(&mut self, value: Value, inst: Inst) {
-        self.vector_size = if is_wide(inst.ty) { Size::Ymm } else { Size::Xmm };
-        self.select_sized(value, inst);
-        self.vector_size = Size::Xmm;
+        let (function, ty) = (self.function, inst.ty);
+        let (features, operands) = (self.features, function.operands(value));
+        match (inst.opcode, operands) {
+            (O::ExtractElement, &[vector, index]) => self.select_extract(value, vector, index),
+            (O::InsertElement, _) => self.select_insertions(value),
+            (O::Shuffle, &[first, second, _]) if let Some(kind) = Halves::of(function, inst, operands) => {
+                self.select_halves(value, kind, [first, second])
+            }
+            (O::Fma | O::FMulAdd, &[left, right, addend]) => self.select_fused(value, [left, right], addend),
+            (O::FNeg | O::FAbs, &[vector]) => {
+                let signs = u128::MAX / u128::from(ty.mask()) << (ty.bits() - 1);
+                let (op, mask) =
+                    if inst.opcode == O::FNeg { (packed!(xorps), signs) } else { (packed!(andps), !signs) };
+                let mask = self.vector_of_bytes(&[mask.to_le_bytes(); 2].as_flattened()[..ty.size() as usize]);
+                self.define_vector(value, op, &[Input::Value(vector), Input::Register(mask)], None);
+            }
+            (O::And, &[left, right]) if let Some(inputs) = self.and_not(left, right) => {
+                let op = bitwise(features, is_wide(ty), packed!(pandn andnps));
+                self.define_vector(value, op, &inputs.map(Input::Value), None);
+            }
+            _ => match (instruction_for(features, function, inst, operands), operands) {
+                (Some((op, _)), &[left, right]) if inst.opcode.is_commutative() => {
+                    self.commute(value, op, [left, right])
+                }
+                (Some((op, None)), &[left, right]) => {
+                    self.define_vector(value, op, &[left, right].map(Input::Value), None)
+                }
+                (Some((op, imm)), _) => self.define_vector(value, op, &[Input::Value(operands[0])], imm),
+                (None, _) => self.refuse_operation(inst),
+            },
+        }
     }
 
-    fn select_sized(&mut self, value: Value, inst: Inst) {
-        let function = self.function;
-        let result = match (inst.opcode, function.operands(value)) {
-            (O::ExtractElement, &[vector, index]) => return self.select_extract(value, vector, index),
-            (O::InsertElement, _) => self.insert_lanes(value),
-            (O::Shuffle, &[first, ..]) if is_wide(inst.ty) || is_wide(function.ty(first)) => {
-                return self.select_wide_shuffle(value, inst);
-            }
-            (O::Shuffle, _) => self.select_shuffle(value),
-            (O::Trunc, &[wide]) => return self.select_truncation(value, wide),
-            (O::SExt, &[comparison]) => self.compare_lanes(comparison),
-            (O::Bitcast, &[signs]) => {
-                let bytes = function.operand(signs, 1);
-                self.vector_size = super::build::size_of(function.ty(bytes));
-                let (bytes, to) = (self.read(bytes), self.write(value));
-                return self.unary(PMOVMSKB, to, bytes, None);
-            }
-            (O::Shl | O::LShr | O::AShr, &[vector, amount]) => self.shift_lanes(inst, vector, amount),
-            (O::Mul, &[left, right]) if inst.ty.bits() == 32 => self.multiply_dwords(left, right),
-            (O::Mul, &[left, right]) if inst.ty.bits() == 64 => self.multiply_qwords(left, right),
-            (O::And, &[left, right]) if let Some([inverted, kept]) = self.and_not(left, right) => {
-                self.combine(PANDN, inverted, kept)
-            }
-            (O::Or, &[left, right]) if let Some((op, [left, right])) = self.as_extreme(left, right) => {
-                self.combine(op, left, right)
-            }
-            (opcode, &[left, right]) if let Some(op) = binary_instruction(opcode, inst.ty) => {
-                let commutes = opcode.is_commutative();
-                let is_left_better = function.is_constant(left) || self.aligned_load(left).is_some();
-                let [left, right] = if commutes && is_left_better { [right, left] } else { [left, right] };
-                let (left, right, to) = (self.read(left), self.vector_source(right), self.write(value));
-                return self.binary(op, self.vector_size, commutes, to, left, right);
-            }
-            (_, &[operand]) if let Some(op) = unary_instruction(inst, function.ty(operand)) => {
-                let (from, to) = (self.vector_source(operand), self.write(value));
-                return self.unary(op, to, from, None);
-            }
-            _ => return self.refuse_operation(inst),
+    pub(super) fn select_machine(&mut self, value: Value, inst: Inst) {
+        let operands = self.function.operands(value);
+        let found = Machine::of(inst).filter(|machine| machine.is_exact());
+        let Some((machine, row)) =
+            found.and_then(|it| Some((it, row_for(self.features, it.op, it.kind == Kind::Wide)?)))
+        else {
+            return self.refuse_operation(inst);
         };
-        self.define_copy(value, result);
+        match (places(row), operands) {
+            ([_, Operand::Gather(_), _], &[base, indices, mask, kept]) => {
+                self.select_gather(value, row, base, indices, machine.imm, [mask, kept])
+            }
+            (_, &[left, right]) if COMMUTATIVE.contains(&machine.op) => self.commute(value, machine.op, [left, right]),
+            (places, _) if !(operands.len()..=operands.len() + 1).contains(&places.len()) => {
+                self.refuse_operation(inst)
+            }
+            (places, _) => {
+                let inputs: SmallVec<[Input; 3]> = operands.iter().copied().map(Input::Value).collect();
+                let result = (!inst.ty.is_void()).then(|| (self.vreg(value), inst.ty));
+                self.instruction(row, result, &inputs, (places.len() != row.operands().len()).then_some(machine.imm));
+            }
+        }
     }
 
-    /// A load that an instruction may do itself. Only a VEX form takes any alignment.
-    fn aligned_load(&self, vector: Value) -> Option<Value> {
-        self.foldable_load(vector)
-            .filter(|&load| self.has(Feature::Avx) || self.function.inst(load).access().align() >= 16)
+    fn row_of(&self, op: Op, ty: Type) -> &'static Row {
+        row_for(self.features, op, is_wide(ty)).expect("the legaliser has checked the features")
     }
 
-    fn vector_source(&mut self, vector: Value) -> Arg {
-        if self.aligned_load(vector).is_some() { self.source(vector) } else { self.read_any(vector) }
+    fn define_vector(&mut self, value: Value, op: Op, inputs: &[Input], imm: Option<u8>) {
+        let (result, ty) = (self.vreg(value), self.function.ty(value));
+        self.instruction(self.row_of(op, ty), Some((result, ty)), inputs, imm);
+    }
+
+    /// An instruction on 128 bits that runs before the one being built.
+    fn intermediate(&mut self, op: Op, inputs: &[Input], imm: Option<u8>) -> VReg {
+        let row = self.row_of(op, VECTOR);
+        self.beforehand(VECTOR, |this, result| this.instruction(row, Some((result, VECTOR)), inputs, imm))
+    }
+
+    /// Only the second operand may be in memory, and without AVX either may be overwritten.
+    fn commute(&mut self, value: Value, op: Op, [left, right]: [Value; 2]) {
+        let (ty, function) = (self.function.ty(value), self.function);
+        let row = self.row_of(op, ty);
+        // What is made outside the loop is the first to be spilled.
+        let rank = |operand| match self.vector_load(row, operand, ty.size() as u8) {
+            Some(_) => 2,
+            None => u8::from(function.is_constant(operand) || !self.is_in_this_loop(self.origin(operand))),
+        };
+        let [left, right] = if rank(left) > rank(right) { [right, left] } else { [left, right] };
+        if self.has(Feature::Avx) {
+            return self.define_vector(value, op, &[left, right].map(Input::Value), None);
+        }
+        let (left, right) = (self.read(left), self.place(row, places(row)[1], Input::Value(right)));
+        let to = self.write(value);
+        self.binary(op, Size::Xmm, true, to, left, right);
     }
 
     /// `[x, y]` if the operands of an `And` are `!x` and `y`.
@@ -195,189 +137,85 @@ impl Selector<'_, '_> {
         })
     }
 
-    /// `minps` or `maxps` and its operands, if the operands of an `Or` blend two floats by their own comparison.
-    fn as_extreme(&self, taken: Value, left_over: Value) -> Option<(Op, [Value; 2])> {
+    /// The instruction overwrites one of its three inputs, so that had best be one that is no longer needed.
+    fn select_fused(&mut self, value: Value, factors: [Value; 2], addend: Value) {
         let function = self.function;
-        let operands = |value, opcode| (function.opcode(value) == opcode).then(|| function.operands(value));
-        let (&[mask, if_true], &[first, second]) = (operands(taken, O::And)?, operands(left_over, O::And)?) else {
-            return None;
+        let [(left, is_left_negated), (right, is_right_negated), (addend, is_subtracted)] =
+            [factors[0], factors[1], addend].map(|input| match function.opcode(input) {
+                O::FNeg => (function.operand(input, 0), true),
+                _ => (input, false),
+            });
+        let is_loaded = |input| self.foldable_load(input).is_some();
+        // Users are selected first, so a value that none has demanded yet ends here.
+        let ends_here = |input| !function.is_constant(input) && self.is_in_this_loop(input) && !self.is_demanded(input);
+        let rank = |input| if ends_here(input) { u8::from(is_loaded(input)) } else { 2 };
+        let [first, second] = if rank(right) < rank(left) { [right, left] } else { [left, right] };
+        let is_accumulator = function.opcode(addend) == O::Phi && function.use_count(addend) == 1;
+        let (form, inputs) = match rank(addend) <= rank(first) || is_accumulator {
+            true if is_loaded(first) => (0, [addend, second, first]),
+            true => (0, [addend, first, second]),
+            false if is_loaded(second) => (2, [first, addend, second]),
+            false => (1, [first, second, addend]),
         };
-        let [_, if_false] = self.and_not(first, second).filter(|&[inverted, _]| inverted == mask)?;
-        let comparison = operands(mask, O::SExt)?[0];
-        let &[a, b] = operands(comparison, O::FCmp)? else { return None };
-        let is_bits_of = |bits, float| {
-            operands(bits, O::Bitcast) == Some(&[float])
-                || uniform_constant(function, bits).is_some_and(|bits| uniform_constant(function, float) == Some(bits))
-        };
-        let [a, b] = match function.inst(comparison).float_predicate() {
-            FloatPredicate::Olt => [a, b],
-            FloatPredicate::Ogt => [b, a],
-            _ => return None,
-        };
-        let (byte, arms) = [(MIN, [a, b]), (MAX, [b, a])]
-            .into_iter()
-            .find(|&(_, [first, second])| is_bits_of(if_true, first) && is_bits_of(if_false, second))?;
-        Some((on_floats(byte, function.ty(a)), arms))
+        let signs = 2 * usize::from(is_left_negated != is_right_negated) + usize::from(is_subtracted);
+        let op = FUSED[12 * usize::from(function.ty(value).bits() == 64) + 3 * signs + form];
+        self.define_vector(value, op, &inputs.map(Input::Value), None);
     }
 
-    fn compare_lanes(&mut self, comparison: Value) -> VReg {
-        let (inst, [left, right]) = (self.function.inst(comparison), self.function.operand_array(comparison));
-        let ty = self.function.ty(left);
-        if inst.opcode == O::FCmp {
-            let (code, is_swapped) = mask_predicate(inst.float_predicate()).expect("a legal predicate");
-            let [left, right] = if is_swapped { [right, left] } else { [left, right] };
-            return self.combine_with(on_floats(COMPARE, ty), left, right, Some(code));
-        }
-        let is_equality = inst.int_predicate() == IntPredicate::Eq;
-        let forms = if is_equality { [PCMPEQB, PCMPEQW, PCMPEQD] } else { [PCMPGTB, PCMPGTW, PCMPGTD] };
-        if let Some(op) = by_width(ty, &forms) {
-            return self.combine(op, left, right);
-        }
-        if self.has(Feature::Sse41) {
-            let mnemonic = if is_equality { "vpcmpeqq" } else { "vpcmpgtq" };
-            let [left, right] = [left, right].map(|operand| self.vreg(operand));
-            return self.combine_named(mnemonic, left, right, None);
-        }
-        let halves = self.combine(PCMPEQD, left, right);
-        let swapped = self.permute(PSHUFD, halves, order([1, 0, 3, 2]));
-        self.combine(PAND, halves, swapped)
-    }
-
-    fn shift_lanes(&mut self, inst: Inst, vector: Value, amount: Value) -> VReg {
-        let Some((by_immediate, by_register)) = shift_instructions(inst.opcode, inst.ty) else {
-            // The one arithmetic shift of 64-bit lanes that is legal spreads their signs.
-            let signs = self.shifted(PSRAD_IMM, vector, 31);
-            return self.permute(PSHUFD, signs, order([1, 1, 3, 3]));
-        };
-        if let Some(count) = uniform_constant(self.function, amount) {
-            return self.shifted(by_immediate, vector, count as u8);
-        }
-        let count = uniform_scalar(self.function, amount).expect("a legal shift is uniform");
-        let count = self.extended(count, Size::Dword, false);
-        let count = self.in_low_lane(count, Size::Dword);
-        self.combine(by_register, vector, count)
-    }
-
-    fn multiply_dwords(&mut self, left: Value, right: Value) -> VReg {
-        let function = self.function;
-        if is_sign_extended(function, left, 32) && is_sign_extended(function, right, 32) {
-            // `pmaddwd` adds the product of the upper words, so one of those must be zero.
-            if is_zero_extended(function, left, 32) || is_zero_extended(function, right, 32) {
-                return self.combine(PMADDWD, left, right);
+    fn select_halves(&mut self, value: Value, kind: Halves, [first, second]: [Value; 2]) {
+        let (function, ty) = (self.function, self.function.ty(value));
+        match kind {
+            Halves::High => {
+                let result = self.vreg(value);
+                self.instruction(packed!(vextractf128).row(), Some((result, ty)), &[Input::Value(first)], Some(1));
             }
-            let right = self.masked(right, u128::MAX / 0x1_0001);
-            return self.combine(PMADDWD, right, left);
-        }
-        if self.has(Feature::Sse41) {
-            let [left, right] = [left, right].map(|factor| self.vreg(factor));
-            return self.combine_named("vpmulld", left, right, None);
-        }
-        // `pmuludq` multiplies the even lanes only.
-        let [odd_left, odd_right] = [left, right].map(|factor| match uniform_constant(self.function, factor) {
-            Some(_) => self.vreg(factor),
-            None => self.permute(PSHUFD, factor, order([1, 1, 3, 3])),
-        });
-        let (even, odd) = (self.combine(PMULUDQ, left, right), self.combine(PMULUDQ, odd_left, odd_right));
-        let products = self.combine_with(SHUFPS, even, odd, Some(order([0, 2, 0, 2])));
-        self.permute(PSHUFD, products, order([0, 2, 1, 3]))
-    }
-
-    fn multiply_qwords(&mut self, left: Value, right: Value) -> VReg {
-        if self.has(Feature::Sse41) && [left, right].iter().all(|&factor| is_sign_extended(self.function, factor, 64)) {
-            let [left, right] = [left, right].map(|factor| self.vreg(factor));
-            return self.combine_named("vpmuldq", left, right, None);
-        }
-        let mut crossed = None;
-        for (high, low) in [(left, right), (right, left)] {
-            if !is_zero_extended(self.function, high, 64) {
-                let high = self.shifted(PSRLQ_IMM, high, 32);
-                let product = self.combine(PMULUDQ, high, low);
-                crossed = Some(crossed.map_or(product, |other| self.combine(PADDQ, other, product)));
+            // A VEX instruction clears what lies above its result.
+            Halves::Join if uniform_constant(function, second) == Some(0) => {
+                let (from, to) = (self.source(first), self.write(value));
+                self.encode(op!("movups x,x/m128"), [to, from]);
+            }
+            Halves::Join if !matches!(function.opcode(second), O::Undef | O::Poison) => {
+                self.define_vector(value, packed!(vinsertf128), &[first, second].map(Input::Value), Some(1));
+            }
+            Halves::Join | Halves::Low => {
+                let (from, to) = (self.read_any(first), self.write(value));
+                self.tie(from);
+                self.copy(Size::Xmm, to, from);
             }
         }
-        let low = self.combine(PMULUDQ, left, right);
-        crossed.map_or(low, |crossed| {
-            let crossed = self.shifted(PSLLQ_IMM, crossed, 32);
-            self.combine(PADDQ, low, crossed)
-        })
-    }
-}
-
-/// Single instructions.
-impl Selector<'_, '_> {
-    fn vector_type(&self) -> Type {
-        if self.vector_size == Size::Ymm { crate::vex::YMM } else { VECTOR }
     }
 
-    /// An instruction of the table, which the function's features must allow.
-    fn by_mnemonic(&mut self, mnemonic: &str, ty: Type, inputs: &[(Input, Type)], imm: Option<u8>) -> VReg {
-        let (inputs, types): (SmallVec<[_; 3]>, SmallVec<[_; 3]>) = inputs.iter().copied().unzip();
-        let row = find(self.features, mnemonic, ty, &types, imm.is_some()).expect("the features were checked");
-        self.beforehand(ty, |this, result| this.instruction(row, Some((result, ty)), &inputs, imm))
+    /// The instruction wears its mask away, and faults if two of its three vectors share a register.
+    pub(super) fn select_gather(
+        &mut self,
+        value: Value,
+        row: &Row,
+        base: Value,
+        indices: Value,
+        shift: u8,
+        [mask, kept]: [Value; 2],
+    ) {
+        let (function, ty) = (self.function, self.function.ty(value));
+        let (base, displacement) = match self.immediate(base) {
+            Some(displacement) => (Base::None, displacement),
+            None => (Base::Reg(position(self.read(base))), 0),
+        };
+        let index = Some(position(self.read(indices)));
+        let is_kept =
+            !matches!(function.opcode(kept), O::Undef | O::Poison) && uniform_constant(function, kept) != Some(0);
+        let (kept, mask, worn) = (is_kept.then(|| self.read_any(kept)), self.read_any(mask), self.fresh(ty));
+        let (to, worn) = (self.write_early(value), self.write_early(worn));
+        match kept {
+            Some(kept) => self.copy(size_of(ty), to, kept),
+            None => self.step(Step::Clear(to)),
+        }
+        self.copy(size_of(ty), worn, mask);
+        let memory = self.memory_from(Address { base, index, shift, displacement });
+        self.encode_row(row, &[to, memory, worn], None);
     }
 
-    fn combine_named(&mut self, mnemonic: &str, left: VReg, right: VReg, imm: Option<u8>) -> VReg {
-        let ty = self.vector_type();
-        self.by_mnemonic(mnemonic, ty, &[left, right].map(|vector| (Input::Register(vector), ty)), imm)
-    }
-
-    fn unary(&mut self, op: Op, reg: Arg, rm: Arg, imm: Option<u8>) {
-        let op = if self.vector_size == Size::Ymm { op.long() } else { op };
-        self.encode_row(op.row(), &[reg, rm], imm);
-    }
-
-    fn combine(&mut self, op: Op, left: impl Virtual, right: impl Virtual) -> VReg {
-        self.combine_with(op, left, right, None)
-    }
-
-    fn combine_with(&mut self, op: Op, left: impl Virtual, right: impl Virtual, imm: Option<u8>) -> VReg {
-        let (left, right) = (left.vreg(self), right.vreg(self));
-        self.beforehand(self.vector_type(), |this, result| {
-            let (first, to) = (this.read_tied(left), this.write(result));
-            // An operand that is also the first survives the copy wherever the result goes.
-            let second = if left == right { first } else { this.read_any(right) };
-            let second = if left == right { second } else { this.late(second) };
-            let size = this.vector_size;
-            this.step(Step::Binary { op, size, to, left: first, right: second, imm });
-        })
-    }
-
-    /// An instruction that rearranges one operand into another register.
-    fn permute(&mut self, op: Op, vector: impl Virtual, order: u8) -> VReg {
-        self.beforehand(self.vector_type(), |this, result| {
-            let (rm, reg) = (this.read_any(vector), this.write(result));
-            this.unary(op, reg, rm, Some(order));
-        })
-    }
-
-    fn shifted(&mut self, op: Op, vector: impl Virtual, count: u8) -> VReg {
-        self.beforehand(self.vector_type(), |this, result| {
-            let (from, to) = (this.read_tied(vector), this.write(result));
-            if this.has(Feature::Avx) {
-                return this.unary(op.vex(), to, from, Some(count));
-            }
-            this.copy(Size::Xmm, to, from);
-            this.encode(op, [to, Arg::Imm(count.into())]);
-        })
-    }
-
-    /// A whole vector register with these bits, in either half if it has two.
+    /// A 128-bit register with these bits.
     pub(super) fn vector_constant(&mut self, bits: u128) -> VReg {
-        let halves = [bits.to_le_bytes(); 2];
-        let bytes = self.vector_size.bytes().into();
-        self.vector_of_bytes(&halves.as_flattened()[..bytes])
-    }
-
-    fn masked(&mut self, vector: impl Virtual, mask: u128) -> VReg {
-        let mask = self.vector_constant(mask);
-        self.combine(PAND, vector, mask)
-    }
-
-    /// An integer in a vector that is otherwise zero.
-    pub(super) fn in_low_lane(&mut self, integer: VReg, size: Size) -> VReg {
-        self.beforehand(VECTOR, |this, result| {
-            let (from, to) = (this.read_any(integer), this.write(result));
-            this.copy(size, to, from);
-        })
+        self.vector_of_bytes(&bits.to_le_bytes())
     }
 }
