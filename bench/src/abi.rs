@@ -2,7 +2,7 @@
 //!
 //! Each seed gives two C files. The callers fill arguments and check results, and the callees do the reverse. One
 //! compiler builds each file, both ways round. Odd seeds are checked against gcc. Even ones are checked against clang,
-//! and add the vectors that only clang has.
+//! and add the vectors that only clang has. Every other pair of seeds is for x86-64-v3, and adds vectors of 256 bits.
 
 use std::fmt::Write;
 use std::fs;
@@ -42,6 +42,7 @@ const SCALARS: [&str; 13] = [
 const PROMOTED: usize = 7;
 /// Lane and lane count.
 const VECTORS: [(&str, usize); 4] = [("float", 4), ("double", 2), ("short", 8), ("int", 2)];
+const WIDE_VECTORS: [(&str, usize); 5] = [("float", 8), ("double", 4), ("short", 16), ("long", 4), ("int", 16)];
 const CLANG_LANES: [&str; 6] = ["char", "short", "int", "long", "float", "double"];
 const CLANG_COUNTS: [usize; 8] = [2, 3, 3, 5, 6, 7, 8, 12];
 
@@ -60,15 +61,16 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let seeds: Vec<u64> = (options.seed..options.seed + options.count).collect();
     workspace.parallel(&seeds, |&seed| {
         let folder = workspace.folder(format!("abi/{seed}"))?;
-        let is_clang = seed % 2 == 0;
-        let [callers, callees] = generate(seed, is_clang);
+        let (is_clang, has_avx) = (seed % 2 == 0, seed % 4 >= 2);
+        let march = if has_avx { "-march=x86-64-v3" } else { "-march=x86-64" };
+        let [callers, callees] = generate(seed, is_clang, has_avx);
         fs::write(folder.join("callers.c"), callers)?;
         fs::write(folder.join("callees.c"), callees)?;
         for (ours, theirs) in [("callers.c", "callees.c"), ("callees.c", "callers.c")] {
             let other = if is_clang { CLANG } else { "gcc" };
-            command!(other, "-w", "-Wno-psabi", "-c", theirs, "-o", "other.o").current_dir(&folder).succeed()?;
+            command!(other, "-w", "-Wno-psabi", march, "-c", theirs, "-o", "other.o").current_dir(&folder).succeed()?;
             for level in ["-O0", "-O2"] {
-                toolchain.command("heddle-cc", &folder).args(["-w", level, ours, "other.o"]).succeed()?;
+                toolchain.command("heddle-cc", &folder).args(["-w", march, level, ours, "other.o"]).succeed()?;
                 let run = command!(folder.join("a.out")).attempt(10)?;
                 let place = folder.join(ours);
                 ensure!(run.status.success(), "{} at {level}: {}\n{}", place.display(), run.status, run.stdout);
@@ -101,6 +103,7 @@ impl Sample {
 struct Generator {
     random: Rng,
     has_odd_vectors: bool,
+    has_wide_vectors: bool,
     definitions: Vec<String>,
 }
 
@@ -117,6 +120,9 @@ impl Generator {
     }
 
     fn vector(&mut self) -> (&'static str, usize) {
+        if self.has_wide_vectors && self.random.u32(..3) != 0 {
+            return WIDE_VECTORS[self.random.usize(..WIDE_VECTORS.len())];
+        }
         if !self.has_odd_vectors {
             return VECTORS[self.random.usize(..VECTORS.len())];
         }
@@ -166,11 +172,12 @@ impl Generator {
     }
 
     /// A caller, and the function that it calls.
-    fn pair(&mut self, number: usize, is_clang: bool) -> [String; 2] {
+    fn pair(&mut self, number: usize, is_clang: bool, has_avx: bool) -> [String; 2] {
         let fixed = self.random.usize(1..=12);
         let variadic = if self.random.u32(..3) == 0 { self.random.usize(1..=10) } else { 0 };
         // With a result that LLVM puts in memory, clang's own calls and `va_arg`s disagree.
-        self.has_odd_vectors = is_clang && variadic == 0;
+        self.has_odd_vectors = is_clang && !has_avx && variadic == 0;
+        self.has_wide_vectors = has_avx && variadic == 0;
         let result = self.sample(2, &SCALARS);
         // `va_start` may not follow an argument that promotion would change.
         let scalars = |index| if variadic > 0 && index + 1 >= fixed { &SCALARS[..PROMOTED] } else { &SCALARS[..] };
@@ -197,9 +204,15 @@ impl Generator {
     }
 }
 
-fn generate(seed: u64, is_clang: bool) -> [String; 2] {
-    let mut generator = Generator { random: Rng::with_seed(seed), has_odd_vectors: false, definitions: Vec::new() };
-    let pairs: Vec<[String; 2]> = (0..SIGNATURES_PER_SEED).map(|number| generator.pair(number, is_clang)).collect();
+fn generate(seed: u64, is_clang: bool, has_avx: bool) -> [String; 2] {
+    let mut generator = Generator {
+        random: Rng::with_seed(seed),
+        has_odd_vectors: false,
+        has_wide_vectors: false,
+        definitions: Vec::new(),
+    };
+    let pairs: Vec<[String; 2]> =
+        (0..SIGNATURES_PER_SEED).map(|number| generator.pair(number, is_clang, has_avx)).collect();
     let [callers, callees] = [0, 1].map(|side| {
         PRELUDE.to_owned()
             + &generator.definitions.concat()

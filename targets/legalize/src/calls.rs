@@ -63,6 +63,9 @@ impl<'l> Legalizer<'l> {
             });
             // The extension still tells `prepare_result` how to fill an odd integer's register.
             parts.result.flags = if parts.result.ty == Type::I32 { result.flags } else { ParamFlags::NONE };
+            if result.ty.is_vector() && !in_memory {
+                parts.result.flags |= registers[0].flags;
+            }
         }
         if in_memory {
             let (size, align) = (result.ty.size() as u32, result_access(result.ty).align() as u32);

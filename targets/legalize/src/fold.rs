@@ -124,7 +124,13 @@ fn known_lane(mut vector: Term<'_>, index: u64) -> Option<Term<'_>> {
         }
         vector = before;
     }
+    let is_near = || {
+        let function = vector.legalizer.function();
+        vector.value.some().and_then(|value| function.block_of(value))
+            == function.block_of(vector.legalizer.cursor.point())
+    };
     if index < vector.ty.lanes().into()
+        && is_near()
         && let Some(lane) = vector.reload(index * vector.ty.lane().size(), vector.ty.lane())
     {
         return Some(lane);

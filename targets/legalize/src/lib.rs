@@ -67,7 +67,7 @@ pub use walk::legalize;
 pub enum Passing {
     /// Those that hold it.
     AsHeld,
-    /// Likewise, for an integer of two halves, with the first marked `PAIR`.
+    /// Likewise, for registers that go two by two. The first of each pair is marked `PAIR`, and so is a result.
     Pair,
     /// A 16-bit float, in the low bits of a `float`.
     InFloat,

@@ -209,7 +209,7 @@ impl<'l> Legalizer<'l> {
             Passing::AsHeld => self.types().part_types(ty).for_each(|part| self.push_params(part, params)),
             Passing::Pair => {
                 params.extend(self.types().part_types(ty).map(Param::from));
-                params[first].flags = ParamFlags::PAIR;
+                params[first..].iter_mut().step_by(2).for_each(|low| low.flags = ParamFlags::PAIR);
             }
         }
     }

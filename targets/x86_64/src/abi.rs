@@ -69,6 +69,22 @@ pub fn passing(ty: Type) -> Passing {
     }
 }
 
+/// Whether a vector crosses a call in 512-bit registers, if there are any.
+pub fn fills_zmm(ty: Type) -> bool {
+    ty.is_vector() && matches!(ty.total_bits(), 512 | 1024) && unplaced_vector_in(ty, &[512, 1024]).is_none()
+}
+
+/// The register that holds the high half of a `zmm` argument or result, up to the moment that it crosses the call.
+pub fn high_half_of(zmm: Reg) -> Reg {
+    Reg(zmm.0 + FLOAT_ARGUMENTS)
+}
+
+/// How many `zmm` registers a result is in.
+#[inline]
+pub fn zmm_results(result: Param) -> u8 {
+    if result.flags.contains(ParamFlags::PAIR) { result.ty.fields().len() as u8 / 2 } else { 0 }
+}
+
 /// The first vector within a type that LLVM would pass in the registers of AVX, other than as the legaliser holds it.
 /// `in_ymm` are the sizes in bits that both put in 256-bit registers.
 pub fn unplaced_vector_in(ty: Type, in_ymm: &[u32]) -> Option<Type> {
@@ -91,6 +107,10 @@ pub struct Arguments {
     pub stack_align: u32,
     /// The low half of a pair has gone to the stack, so the high half follows it.
     is_pair_spilled: bool,
+    /// Where the high half of a 512-bit vector goes, whose low half has just been placed.
+    high_half: Option<Passed>,
+    /// A bit for each `zmm` register that holds an argument.
+    pub in_zmm: u8,
 }
 
 impl Arguments {
@@ -98,7 +118,16 @@ impl Arguments {
     pub fn new(convention: Convention) -> Self {
         // On Windows the caller leaves room for those in registers too.
         let stack_bytes = if convention == Convention::Win64 { 8 * WINDOWS_ARGUMENTS.len() as u64 } else { 0 };
-        Self { convention, ints: 0, floats: 0, stack_bytes, stack_align: 0, is_pair_spilled: false }
+        Self {
+            convention,
+            ints: 0,
+            floats: 0,
+            stack_bytes,
+            stack_align: 0,
+            is_pair_spilled: false,
+            high_half: None,
+            in_zmm: 0,
+        }
     }
 
     /// What all of a signature's arguments take.
@@ -122,6 +151,9 @@ impl Arguments {
         } else if std::mem::take(&mut self.is_pair_spilled) {
             self.on_stack(8, 8)
         } else if Class::of(param.ty) == Class::Float {
+            if is_pair || self.high_half.is_some() {
+                return self.high_half.take().unwrap_or_else(|| self.place_zmm());
+            }
             if self.floats < FLOAT_ARGUMENTS && param.ty != Type::F80 {
                 self.floats += 1;
                 return Passed::Reg(xmm(self.floats - 1));
@@ -135,6 +167,21 @@ impl Arguments {
             self.is_pair_spilled = is_pair;
             self.on_stack(8, if is_pair { 16 } else { 8 })
         }
+    }
+
+    /// Places both halves of a 512-bit vector, and gives the place of the low one.
+    #[cold]
+    fn place_zmm(&mut self) -> Passed {
+        let [low, high] = if self.floats < FLOAT_ARGUMENTS {
+            let reg = xmm(self.floats);
+            self.in_zmm |= 1 << self.floats;
+            self.floats += 1;
+            [reg, high_half_of(reg)].map(Passed::Reg)
+        } else {
+            [self.on_stack(32, 64), self.on_stack(32, 32)]
+        };
+        self.high_half = Some(high);
+        low
     }
 
     #[inline]

@@ -97,6 +97,8 @@ pub enum Step {
         if_false: Arg,
     },
     Prefix(Prefix),
+    /// An instruction with an EVEX prefix, which no row has.
+    Evex([u8; 7]),
     /// Takes no code, but makes an instruction of an empty sequence.
     Nothing,
     /// A trap that tells a debugger or a kernel what kind of check has failed.

@@ -172,13 +172,14 @@ impl Target for Extended {
     }
 
     fn passing(&self, ty: Type) -> Passing {
-        abi::passing(ty)
+        if self.0.has_avx512() && abi::fills_zmm(ty) { Passing::Pair } else { abi::passing(ty) }
     }
 
     fn cannot_pass(&self, _: &Function<'_>, ty: Type) -> Option<String> {
         let in_ymm: &[u32] = match self.has_wide_vectors() {
             false => &[],
-            true if self.0.has_avx512() => &[256],
+            // Only a whole result can be marked as pairs.
+            true if self.0.has_avx512() && ty.is_aggregate() => &[256],
             true => &[256, 512, 1024],
         };
         let vector = abi::unplaced_vector_in(ty, in_ymm).filter(|_| self.0.may_have_avx())?;

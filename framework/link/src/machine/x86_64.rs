@@ -121,6 +121,11 @@ fn write_plt_entry(code: &mut [u8], address: usize, entry: PltEntry) {
 
 fn instruction(code: &[u8], relocated: Option<usize>, is_near: bool) -> Option<Line> {
     match disassembler::padding(code) {
+        // The moves between a `zmm` register and its halves have an EVEX prefix, which no row has.
+        0 if let [0x62, 0xd3, _, 0x48, 0x1a | 0x1b, 0xc0..=0xff, 1, ..] = code => {
+            let bytes: Vec<_> = code[..7].iter().map(|byte| format!("{byte:#04x}")).collect();
+            Some(Line { len: bytes.len(), text: format!(".byte\t{}", bytes.join(", ")), hole: None })
+        }
         0 => disassembler::disassemble(code, relocated, is_near),
         len => Some(Line { len, text: format!(".nops\t{len}"), hole: None }),
     }

@@ -50,7 +50,9 @@ impl<'s> Widener<'s> {
         let (scalar, constant) = (self.cursor.term(start), self.cursor.function().const_bits(start));
         let ty = self.vector_type(scalar.ty);
         let first = match constant {
-            _ if matches!(self.inst(start).opcode, O::Undef | O::Poison) => self.constants(ty, |_| 0),
+            _ if matches!(self.inst(start).opcode, O::Undef | O::Poison) => {
+                self.cursor.make(|function| function.poison(ty))
+            }
             Some(bits) => self.constants(ty, |_| bits as i64),
             None if scalar.ty == Type::I1 => self.splat(scalar.signed(Type::I32)).is_negative(),
             None => self.splat(if scalar.ty.is_ptr() { scalar.to_int() } else { scalar }),

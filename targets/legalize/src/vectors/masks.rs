@@ -67,7 +67,7 @@ pub fn width_of_phi(function: &Function<'_>, phi: Value) -> Option<u32> {
     let (mut masks, mut next) = (function.collect([phi]), 0);
     while let Some(&mask) = masks.get(next).filter(|_| next < MAX_SEARCHED) {
         match (function.opcode(mask), function.operands(mask)) {
-            (O::ICmp | O::FCmp | O::Trunc, &[compared, ..]) => {
+            (O::ICmp | O::FCmp | O::Trunc | O::Machine, &[compared, ..]) => {
                 return Some(function.ty(compared).bits()).filter(|bits| matches!(bits, 8 | 16 | 32 | 64));
             }
             (O::Phi | O::And | O::Or | O::Xor | O::Select | O::Freeze, operands) => {

@@ -7,6 +7,8 @@ use crate::Isa;
 
 /// How many instructions a load may move down to be folded.
 const MAX_LOAD_DISTANCE: usize = 16;
+/// Vector loops do each step to several registers before the next.
+const MAX_VECTOR_LOAD_DISTANCE: usize = 64;
 /// The largest offset that one pointer addition may put in an address: several together leave room for an offset in the
 /// frame.
 const MAX_OFFSET: u32 = 1 << 26;
@@ -50,7 +52,8 @@ impl<I: Isa> Selection<'_, '_, I> {
 
     /// Whether `value` comes shortly before the instruction being selected, with no change to memory between them.
     pub fn nothing_writes_after(&self, mut value: Value) -> bool {
-        for _ in 0..MAX_LOAD_DISTANCE {
+        let is_vector = self.function.ty(self.root).is_vector();
+        for _ in 0..if is_vector { MAX_VECTOR_LOAD_DISTANCE } else { MAX_LOAD_DISTANCE } {
             let Some(next) = self.function.next(value) else { return false };
             if next == self.root {
                 return true;

@@ -96,6 +96,7 @@ impl Emitter<'_> {
                 let (left, right) = (self.loc(left), self.loc(right));
                 self.assembler.test(size, left, right);
             }
+            Step::Evex(bytes) => self.assembler.bytes(&bytes),
             Step::Prefix(prefix) => self.assembler.prefix(prefix),
             Step::Nothing => {}
             Step::FailCheck(code) => {

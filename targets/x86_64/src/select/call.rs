@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use super::build::size_of;
+use super::vector::zmm;
 use super::x87::{fld, fstp};
 use crate::abi::{Arguments, INT_ARGUMENTS, Returned, also_clobbered, also_preserved, can_place, results};
 use crate::encode::{Alu, Size, op};
@@ -28,6 +29,7 @@ impl Selector<'_, '_> {
         self.check_variadic(signature);
         self.check_convention(signature);
         self.save_variadic_registers();
+        self.part_zmm(self.incoming.in_zmm);
         let arguments = || function.arguments().iter().zip(self.passed).zip(signature.params());
         let mut truths_on_stack = SmallVec::<[_; 2]>::new();
         for ((&argument, &passed), param) in arguments() {
@@ -79,7 +81,7 @@ impl Selector<'_, '_> {
             && signature.variadic_after().is_some()
             && signature.param_types().iter().any(|&ty| is_wide(ty))
         {
-            self.refuse("a 256-bit vector among the arguments of a variadic function");
+            self.refuse("a vector of more than 128 bits among the arguments of a variadic function");
         }
     }
 
@@ -184,6 +186,7 @@ impl Selector<'_, '_> {
         for (vreg, reg) in in_registers {
             self.read_at(vreg, reg);
         }
+        self.join_zmm(arguments.in_zmm);
         let (frame, needs) = (&mut self.selection.program.frame, &mut self.selection.program.needs);
         frame.outgoing = frame.outgoing.max(arguments.stack_bytes.next_multiple_of(STACK_ALIGN.into()));
         needs.outgoing_align = needs.outgoing_align.max(arguments.stack_align);
@@ -236,9 +239,12 @@ impl Selector<'_, '_> {
 
     fn receive_results(&mut self, call: Value, result: Param) {
         let mut spare = (8..).map(xmm);
+        self.part_zmm(zmm::result_set(result));
         for (index, (ty, place)) in results(result.ty).enumerate() {
             match (self.demanded_member(call, index), place) {
-                (Some(vreg), Returned::Reg(reg)) => self.receive(vreg, reg, Param { ty, ..result }),
+                (Some(vreg), Returned::Reg(reg)) => {
+                    self.receive(vreg, zmm::result_register(result, reg), Param { ty, ..result })
+                }
                 (None, Returned::Reg(_)) => {}
                 (vreg, Returned::X87) => {
                     let memory = self.scratch_memory(0);
@@ -262,11 +268,12 @@ impl Selector<'_, '_> {
                     (None, Returned::Reg(_)) => {}
                     (Some(member), Returned::Reg(reg)) => {
                         let member = self.as_passed(member, Param { ty, ..signature.result() });
-                        self.read_at(member, reg);
+                        self.read_at(member, zmm::result_register(signature.result(), reg));
                     }
                     (member, Returned::X87) => on_x87.push((member, size_of(ty))),
                 }
             }
+            self.join_zmm(zmm::result_set(signature.result()));
             for (member, size) in on_x87.into_iter().rev() {
                 let memory = self.scratch_memory(0);
                 if let Some(member) = member {

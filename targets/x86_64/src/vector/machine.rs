@@ -102,6 +102,8 @@ pub enum Kind {
     PackSigned,
     /// Likewise, to the unsigned range.
     PackUnsigned,
+    /// The vector of `i1` for lanes that are already zero or all ones.
+    AsMask,
     /// `[pointer, mask, kept]`.
     MaskedLoad,
     /// `[pointer, mask, stored]`.
@@ -111,9 +113,9 @@ pub enum Kind {
 }
 
 impl Machine {
-    const KINDS: [Kind; 9] = {
+    const KINDS: [Kind; 10] = {
         use Kind::*;
-        [Narrow, Wide, Lanewise, Shift, PackSigned, PackUnsigned, MaskedLoad, MaskedStore, Gather]
+        [Narrow, Wide, Lanewise, Shift, PackSigned, PackUnsigned, AsMask, MaskedLoad, MaskedStore, Gather]
     };
 
     pub fn exact(op: Op, is_wide: bool, imm: u8) -> Self {

@@ -60,6 +60,7 @@ impl Vectors {
                 self.on_integers(&[vector], |row| Some(self.op(op, [row[0], count])))
             }
             (Kind::PackSigned | Kind::PackUnsigned, &[vector]) => Some(self.pack(vector, ty, kind == Kind::PackSigned)),
+            (Kind::AsMask, &[lanes]) => Some(lanes.into_mask()),
             (Kind::MaskedLoad, &[pointer, mask, kept]) => Some(self.masked_load(pointer, mask, kept)),
             (Kind::MaskedStore, &[pointer, mask, stored]) => Some(self.masked_store(pointer, mask, stored)),
             (Kind::Gather, &[base, indices, mask, kept]) => Some(self.gather(base, indices, imm, mask, kept)),

@@ -17,8 +17,8 @@ pub fn selects(features: Features, function: &Function<'_>, inst: Inst, operands
             let ty = function.ty(vector);
             !is_wide(ty) && function.const_bits(index).is_some_and(|index| index < ty.lanes().into())
         }
-        (O::FNeg | O::FAbs, _) => true,
-        (O::Fma | O::FMulAdd, _) => features.has(Feature::Fma),
+        // A fused instruction can take a negation for nothing.
+        (O::Fma | O::FMulAdd | O::FNeg, _) => features.has(Feature::Fma),
         _ => instruction_for(features, function, inst, operands).is_some(),
     }
 }
@@ -54,6 +54,8 @@ pub fn instruction_for(
         O::And => bitwise(features, is_wide(ty), packed!(pand andps)),
         O::Or => bitwise(features, is_wide(ty), packed!(por orps)),
         O::Xor => bitwise(features, is_wide(ty), packed!(pxor xorps)),
+        // A sum runs on more ports.
+        O::Shl if constant() == Some(1) => return None,
         O::Shl | O::LShr | O::AShr if let Some(count) = constant() => {
             imm = Some(count.min(255) as u8);
             shift_by_immediate(inst.opcode, ty)

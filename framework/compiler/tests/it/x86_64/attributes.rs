@@ -232,7 +232,7 @@ fn wide_vectors_are_refused_where_their_registers_are_not_known() {
     for function in [
         "void @f(<32 x i1> %a) FEATURES {\n ret void\n}",
         "{ i32, <3 x double> } @f() FEATURES {\n ret { i32, <3 x double> } zeroinitializer\n}",
-        "void @f(ptr %g) FEATURES {\n call void %g(<16 x i32> zeroinitializer)\n ret void\n}",
+        "void @f(ptr %g) FEATURES {\n call void %g({ <16 x i32> } zeroinitializer)\n ret void\n}",
     ] {
         let with = |features| compile(&scratch, &format!("define {}", function.replace("FEATURES", features)), &[]);
         assert_eq!(with("\"target-cpu\"=\"x86-64-v2\"").status, Some(0));

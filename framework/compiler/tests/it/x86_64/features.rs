@@ -206,6 +206,23 @@ fn avx512_runs_in_pieces() {
     }
 }
 
+/// Few processors have AVX-512, so the code is only read.
+#[test]
+fn vectors_of_512_bits_cross_calls_in_zmm() {
+    let source = "typedef long v __attribute__((vector_size(64)));
+        v other(double, v);
+        v twice(int unused, float also, v a) { return other(1, a + a) + 1; }
+        v ninth(v a, v b, v c, v d, v e, v f, v g, v h, v i) { return i; }";
+    let listing = listing(source, &["-march=x86-64-v4"]).unwrap();
+    let crossing = |line: &&str| line.contains("zmm") || line.contains("call") || line.trim() == "ret";
+    let lines: Vec<_> =
+        listing.lines().filter(crossing).map(|line| line.trim().split(" other").next().unwrap()).collect();
+    let (join, part) = ("vinsertf64x4 zmm0, zmm0, ymm8, 1", "vextractf64x4 ymm8, zmm0, 1");
+    assert_eq!(lines[..2], ["vextractf64x4 ymm9, zmm1, 1", "vinsertf64x4 zmm1, zmm1, ymm9, 1"], "{listing}");
+    assert_eq!(lines[3..6], [part, join, "ret"], "{listing}");
+    assert!(!listing.contains("vzeroupper") && listing.contains("+8]") && listing.contains("+40]"), "{listing}");
+}
+
 #[test]
 fn an_intrinsic_needs_its_feature() {
     let scratch = Scratch::new();

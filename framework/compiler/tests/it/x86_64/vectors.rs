@@ -549,6 +549,13 @@ impl Writer {
             return self.reduce(name, &vector);
         }
         let source = self.variable(lane);
+        if !matches!(lane, Int(_)) && self.rng.u8(..3) == 0 {
+            let total =
+                source.lanes.iter().fold(lane.round(1.0), |sum, &next| float_operation("fadd", lane, &[sum, next]));
+            let arguments = [(lane.name(), "1.0".to_owned()), (source.ty(), source.name.clone())];
+            let text = self.call(&lane.name(), &format!("vector.reduce.fadd.{}", source.suffix()), &arguments);
+            return self.boxed(&text, lane, total);
+        }
         let mut vector = match self.rng.u8(..3) {
             0 => None,
             1 => Some(source.like(0)),
@@ -602,7 +609,11 @@ impl Writer {
                 return self.apply("add", &[&even, &odd]);
             }
             _ => {
-                let addend = match self.rng.u8(..4) {
+                let addend = match self.rng.u8(..5) {
+                    4 => {
+                        let mask = if self.rng.bool() { self.compare(&a, &b) } else { self.mask() };
+                        self.cast("zext", &mask, wide)
+                    }
                     0 => self.apply("mul", &[&left, &right]),
                     1 => left,
                     2 => {

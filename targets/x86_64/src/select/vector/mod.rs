@@ -2,6 +2,7 @@
 //! of lanes, so what remains is to place operands: which comes from memory, and which is overwritten.
 
 mod lanes;
+pub mod zmm;
 
 use heddle_machine::code::VReg;
 use heddle_plugin::{Inst, Opcode as O, Type, Value};
@@ -47,12 +48,10 @@ impl Selector<'_, '_> {
                 self.select_halves(value, kind, [first, second])
             }
             (O::Fma | O::FMulAdd, &[left, right, addend]) => self.select_fused(value, [left, right], addend),
-            (O::FNeg | O::FAbs, &[vector]) => {
-                let signs = u128::MAX / u128::from(ty.mask()) << (ty.bits() - 1);
-                let (op, mask) =
-                    if inst.opcode == O::FNeg { (packed!(xorps), signs) } else { (packed!(andps), !signs) };
-                let mask = self.vector_of_bytes(&[mask.to_le_bytes(); 2].as_flattened()[..ty.size() as usize]);
-                self.define_vector(value, op, &[Input::Value(vector), Input::Register(mask)], None);
+            (O::FNeg, &[vector]) => {
+                let signs = (u128::MAX / u128::from(ty.mask())) << (ty.bits() - 1);
+                let signs = self.vector_of_bytes(&[signs.to_le_bytes(); 2].as_flattened()[..ty.size() as usize]);
+                self.define_vector(value, packed!(xorps), &[Input::Value(vector), Input::Register(signs)], None);
             }
             (O::And, &[left, right]) if let Some(inputs) = self.and_not(left, right) => {
                 let op = bitwise(features, is_wide(ty), packed!(pandn andnps));
@@ -171,6 +170,10 @@ impl Selector<'_, '_> {
             }
             // A VEX instruction clears what lies above its result.
             Halves::Join if uniform_constant(function, second) == Some(0) => {
+                if let Some((row, inputs)) = self.narrow_binary(first) {
+                    let result = self.vreg(value);
+                    return self.instruction(row, Some((result, ty)), &inputs.map(Input::Value), None);
+                }
                 let (from, to) = (self.source(first), self.write(value));
                 self.encode(op!("movups x,x/m128"), [to, from]);
             }
@@ -183,6 +186,17 @@ impl Selector<'_, '_> {
                 self.copy(Size::Xmm, to, from);
             }
         }
+    }
+
+    /// The row and the inputs of a 128-bit `Machine` operation on two vectors, which nothing else uses.
+    fn narrow_binary(&self, mut value: Value) -> Option<(&'static Row, [Value; 2])> {
+        if self.is_sole(value, O::Bitcast) {
+            value = self.function.operand(value, 0);
+        }
+        let machine = Machine::of(self.function.inst(value)).filter(|_| self.is_sole(value, O::Machine))?;
+        let row = row_for(self.features, machine.op, false).filter(|_| machine.kind == Kind::Narrow)?;
+        let is_plain = row.operands().len() == 3 && places(row).len() == 3;
+        self.function.operands(value).try_into().ok().filter(|_| is_plain).map(|inputs| (row, inputs))
     }
 
     /// The instruction wears its mask away, and faults if two of its three vectors share a register.

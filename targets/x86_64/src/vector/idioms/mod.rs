@@ -8,7 +8,7 @@ mod sums;
 mod tree;
 
 use heddle_plugin::expression::{Cursor, Expression, Term};
-use heddle_plugin::{Flags, FloatPredicate as F, Function, Opcode as O, Type, Value};
+use heddle_plugin::{Flags, FloatPredicate as F, Function, IntPredicate as P, Opcode as O, Type, Value};
 use heddle_x86_isa::table::Op;
 
 use self::tree::{Range, Tree};
@@ -57,7 +57,7 @@ impl Vectors {
         let inst = root.inst();
         match inst.opcode {
             O::Call => self.masked_access(root),
-            O::ICmp => signed_comparison(root),
+            O::ICmp => test_of_mask(root).or_else(|| signed_comparison(root)),
             _ if !is_held(inst.ty) => None,
             O::Trunc => {
                 let [wide] = root.of(O::Trunc).filter(|[wide]| is_held(wide.ty))?;
@@ -73,6 +73,7 @@ impl Vectors {
                 let is_natural = inst.flags.contains(Flags::NON_NEGATIVE) || number.range().0 >= 0;
                 (is_natural && number.bits() >= 32).then(|| number.cast(O::SiToFp, root.ty))
             }
+            O::FMulAdd => self.negated_terms(root),
             O::Mul => self.narrow_product(root),
             O::Add | O::Sub => sums::pairwise(root).or_else(|| count(root)),
             O::Select => extreme(root).or_else(|| conditional_update(root)),
@@ -108,6 +109,23 @@ impl Vectors {
         let kind = if is_signed { Kind::PackSigned } else { Kind::PackUnsigned };
         let has_pack = is_signed || to.bits() == 8 || self.has(Feature::Sse41);
         has_pack.then(|| wide.emit(Machine::idiom(kind, Op::NONE).inst(to), &[inner]))
+    }
+
+    /// A negation in a multiply-add costs nothing as a subtraction, or as another form of the fused instruction.
+    fn negated_terms(self, root: Term<'_>) -> Option<Term<'_>> {
+        fn opposite_product([a, b]: [Term<'_>; 2]) -> Option<Term<'_>> {
+            let ([negated], other) = a.of(O::FNeg).zip(Some(b)).or_else(|| b.of(O::FNeg).zip(Some(a)))?;
+            Some(negated.binary(O::FMul, other))
+        }
+        let [a, b, addend] = root.of(O::FMulAdd)?;
+        let subtrahend = addend.only_of(O::FMul).and_then(opposite_product);
+        if self.has(Feature::Fma) {
+            return Some(a.ternary(O::FMulAdd, b, subtrahend?.unary(O::FNeg)));
+        }
+        match subtrahend.or_else(|| addend.of(O::FNeg).map(|[negated]| negated)) {
+            Some(subtrahend) => Some(a.binary(O::FMul, b).binary(O::FSub, subtrahend)),
+            None => Some(addend.binary(O::FSub, opposite_product([a, b])?)),
+        }
     }
 
     /// A product whose factors have half the bits of its lanes, or fewer.
@@ -233,6 +251,14 @@ fn conditional_update(choice: Term<'_>) -> Option<Term<'_>> {
             _ => old.binary(opcode, mask.select(step, 0)),
         })
     })
+}
+
+/// Lanes that are zero or all ones need no comparison with zero.
+fn test_of_mask(comparison: Term<'_>) -> Option<Term<'_>> {
+    let [lanes, zero] = comparison.of(O::ICmp)?;
+    let is_test = matches!(comparison.inst().int_predicate(), P::Slt | P::Ne) && zero.constant() == Some(0);
+    let is_mask = is_test && is_held(lanes.ty) && lanes.range().fits(1, true);
+    is_mask.then(|| lanes.emit(Machine::idiom(Kind::AsMask, Op::NONE).inst(comparison.ty), &[lanes]))
 }
 
 /// Only signed comparisons are one instruction.

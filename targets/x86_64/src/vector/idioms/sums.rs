@@ -47,15 +47,33 @@ fn distances(value: Term<'_>) -> Option<[Term<'_>; 2]> {
         let pair = difference.of::<2>(O::Sub).filter(|_| value.bits() > 8)?;
         return pair.iter().all(|it| it.is_extended(8, false)).then(|| pair.map(|it| it.narrowed(8)));
     }
-    let [narrow] = value.of(O::ZExt)?;
-    if narrow.bits() != 8 {
-        return distances(narrow);
+    let [narrow] = value.of(O::ZExt).filter(|_| value.bits() > 8)?;
+    match narrow.bits() {
+        1 => return compares_bytes(narrow).then(|| narrow.unsigned(Type::I8)).map(|ones| [ones, ones.like(0)]),
+        8 => {}
+        _ => return distances(narrow),
     }
     let extremes = narrow.of(O::Sub).and_then(|[most, least]| most.of::<2>(O::UMax).zip(least.of::<2>(O::UMin)));
     Some(match extremes {
         Some(([a, b], [c, d])) if [[c.value, d.value], [d.value, c.value]].contains(&[a.value, b.value]) => [a, b],
         _ => [narrow, narrow.like(0)],
     })
+}
+
+/// Whether a mask starts from a comparison of bytes.
+fn compares_bytes(mut mask: Term<'_>) -> bool {
+    for _ in 0..4 {
+        let opcode = mask.inst().opcode;
+        if !matches!(opcode, O::ICmp | O::And | O::Or | O::Xor | O::Select) {
+            break;
+        }
+        let first = mask.cursor.function().operand(mask.value, 0);
+        mask = mask.cursor.term(first);
+        if opcode == O::ICmp {
+            return mask.bits() == 8;
+        }
+    }
+    false
 }
 
 /// A vector of the same type and with the same total, which takes fewer instructions.
@@ -91,9 +109,10 @@ fn web_of(function: &Function<'_>, reduced: Value) -> Vec<Value> {
 /// It does not matter to a reduction in which lane an addend stands, so neighbours may be added early. The lanes that
 /// this frees get zeros, and their registers fall idle.
 pub fn shorten(cursor: Cursor<'_>, reduction: Value) -> bool {
-    let (inst, [reduced]) = (cursor.function().inst(reduction), cursor.operands(reduction));
+    let root = cursor.term(reduction);
+    let Some([reduced]) = root.of(O::Reduce) else { return false };
     let ty = reduced.ty;
-    if inst.reduction() != O::Add || !is_held(ty) || !ty.lanes().is_power_of_two() || ty.total_bits() < 128 {
+    if root.inst().reduction() != O::Add || !is_held(ty) || !ty.lanes().is_power_of_two() || ty.total_bits() < 128 {
         return false;
     }
     let (web, mut has_changed) = (web_of(&cursor.function(), reduced.value), false);

@@ -10,6 +10,8 @@ impl Planner {
         let picks = &picks.widest();
         let planned = match picks.unchanged().or_else(|| self.broadcast(picks)) {
             Some(result) => Some(result),
+            // Any instruction on the low half clears the high one.
+            None if picks.is_wide() && picks.half(1).sources()[..] == [Node::Zero] => self.half_by_half(picks),
             None if picks.is_wide() => self.wide(picks),
             None if picks.stays_in_halves() => Some(self.within(picks)),
             None => self.cheapest(picks, &[|this, picks| Some(this.after_extracting(picks)), Self::as_low_half]),

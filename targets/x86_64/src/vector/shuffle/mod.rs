@@ -143,9 +143,8 @@ impl Vectors {
 }
 
 fn of_halves<'l>(ty: Type, [(low, low_half), (high, high_half)]: [(Term<'l>, u8); 2]) -> Term<'l> {
-    let is_at_hand = |register: Term<'l>, half| {
-        half == 0 || register.is_loaded() || register.joined().is_some() || register.constant().is_some()
-    };
+    let is_at_hand =
+        |register: Term<'l>, half| half == 0 || register.joined().is_some() || register.constant().is_some();
     let (op, imm) = match (low_half, high_half) {
         (0, 1) if high.constant().is_none() => (packed!(blendps), 0xf0),
         _ if is_at_hand(low, low_half) && is_at_hand(high, high_half) => {
