@@ -17,6 +17,8 @@ const MOST_TRIPS: f32 = 0.55;
 const COLD_DIVISOR: i64 = 8;
 /// What a function costs besides its body: its prologue, its padding and its unwind records.
 const OVERHEAD: i64 = 8;
+/// What the limit for an only call is multiplied by where size matters, since such a call always saves some.
+const SIZE_FACTOR: i64 = 5;
 /// A function with no more instructions than this is likely to be inlined in turn.
 const SMALL_CALLER: usize = 40;
 /// A function that has grown to this many instructions takes large callees only in loops, and at the next only those that
@@ -206,6 +208,7 @@ impl<'s> Policy<'s> {
         // A quick test in front of a slow path is worth more in its own callers than the slow path is in it.
         let is_slow_path = self.is_small && place == Place::Conditional && !function.optimizes_for_size();
         match linkage {
+            _ if linkage.is_local() && function.optimizes_for_size() => self.sole_threshold * SIZE_FACTOR,
             _ if linkage.is_local() && !is_slow_path && function.instruction_count() < LARGE_CALLER => {
                 self.sole_threshold
             }

@@ -52,6 +52,7 @@ fn is_worth_rotating(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> b
     let mut latches = function.predecessors(header).iter().filter(|&&source| loops.contains(id, source));
     let tests_at_bottom = latches.next().is_some_and(|&latch| exits(latch)) && latches.next().is_none();
     loops.get(id).irreducible == 0
+        && !function.minimizes_size()
         && function.opcode(function.terminator(header)) == Opcode::Branch
         && exits(header)
         && !tests_at_bottom

@@ -66,6 +66,10 @@ struct Reducer<'f, 's> {
 }
 
 fn run(function: &mut Function<'_>) {
+    // Each stepped pointer takes code to start it.
+    if function.minimizes_size() {
+        return;
+    }
     let loops = Loops::of(function);
     let (evolution, costs) = (Evolution::new(function, loops), Costs::new(function));
     let mut reducer = Reducer { function, evolution, costs };

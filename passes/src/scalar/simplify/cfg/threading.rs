@@ -15,6 +15,7 @@ use crate::scalar::simplify::rules::{Test, decide};
 
 /// The most instructions, besides the terminator and those that make no code, that are copied to save one branch.
 const MAX_COPIED: usize = 6;
+const MAX_COPIED_FOR_SIZE: usize = 2;
 const CALL_COST: usize = 4;
 /// How deep a condition is evaluated, and how many branches above an edge are asked what they know.
 const DEPTH: u32 = 4;
@@ -183,7 +184,7 @@ fn is_cheap_to_copy(editor: &Editor, join: Block) -> bool {
             O::Call | O::MemCpy | O::MemMove | O::MemSet => CALL_COST,
             _ => 1,
         };
-        cost <= MAX_COPIED && position < 4 * MAX_COPIED
+        cost <= if editor.optimizes_for_size() { MAX_COPIED_FOR_SIZE } else { MAX_COPIED } && position < 4 * MAX_COPIED
     })
 }
 

@@ -38,6 +38,10 @@ impl Graph for Editor<'_, '_> {
         self.is_late
     }
 
+    fn is_tiny(&self) -> bool {
+        self.minimizes_size()
+    }
+
     fn machine(&self) -> &TargetInfo {
         self.target
     }

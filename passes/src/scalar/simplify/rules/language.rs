@@ -91,6 +91,10 @@ pub(crate) trait Graph {
     fn known(&self, term: Term) -> KnownBits;
     /// Whether to favour the machine's form over the one that other passes understand best.
     fn is_late(&self) -> bool;
+    /// Whether to favour the smallest code, however slow.
+    fn is_tiny(&self) -> bool {
+        false
+    }
     fn machine(&self) -> &TargetInfo;
     fn constant(&mut self, number: Int) -> Term;
     /// Adds an instruction before the one being rewritten.

@@ -90,8 +90,8 @@ rules! {
                         if root.ty == Type::I64 && y.int().is_none() && (g.possible(x) | g.possible(y)) >> 32 == 0
                         => (ZExt (op (Trunc[Type::I32] x) (Trunc[Type::I32] y)));
     div_exact:          ({UDiv | SDiv}[EXACT] x #c) if g.is_late() && c != 0 => {divide::exact(g, root.opcode, x, c)};
-    udiv_const:         (UDiv x #c) if g.is_late() && c != 0 => {divide::unsigned(g, x, c)};
-    sdiv_const:         (SDiv x #c) if g.is_late() && c != 0 => {divide::signed(g, x, c)};
+    udiv_const:         (UDiv x #c) if g.is_late() && c != 0 && !g.is_tiny() => {divide::unsigned(g, x, c)};
+    sdiv_const:         (SDiv x #c) if g.is_late() && c != 0 && !g.is_tiny() => {divide::signed(g, x, c)};
     urem_const:         (URem x #c) if g.is_late() && c != 0 => (Sub x (Mul (UDiv x c) c));
     srem_const:         (SRem x #c) if g.is_late() && c != 0 => (Sub x (Mul (SDiv x c) c));
 
