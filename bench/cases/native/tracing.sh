@@ -1,7 +1,7 @@
 # -finstrument-functions, -pg, -mfentry and -fpatchable-function-entry make what their tools look for.
 set -e
 cat > a.c <<'END'
-static int inner(int x) { return 2 * x; }
+static inline __attribute__((always_inline)) int inner(int x) { return 2 * x; }
 __attribute__((noinline)) int outer(int x) { return inner(x) + 1; }
 int main(int count, char **words) { return outer(count) != 3; }
 END
@@ -13,6 +13,7 @@ END
 $CC -c trace.c
 $CC -finstrument-functions a.c trace.o -o a
 test "$(./a)" = '((()))'
+test -z "$(objdump -d a | grep 'call.*<inner>')"
 $CC -O2 -finstrument-functions-after-inlining a.c trace.o -o a
 test "$(./a)" = '(())'
 for form in '' -mfentry; do

@@ -109,7 +109,7 @@ impl<'s> Callee<'s> {
         self.is_named_only_here
     }
 
-    /// Whether it names itself.
+    /// Whether it calls itself directly.
     pub fn is_recursive(&self) -> bool {
         self.record.recursive != 0
     }

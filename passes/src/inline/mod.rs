@@ -5,15 +5,13 @@
 //! pointer that has now become known. The pipeline runs the pass a second time on a function that it has changed, for
 //! the calls that simplifying has made direct or cheap. The host drops the functions that are no longer named.
 
-mod attributes;
 mod cost;
-mod expand;
 mod policy;
 mod unoptimized;
 
 use heddle_plugin::analysis::{Frequencies, LoopId, Loops};
-use heddle_plugin::toolkit::Counts;
-use heddle_plugin::{Attributes, Block, Callee, Component, Function, List, Opcode, Pass, Remark, Symbol, Tail, Value};
+use heddle_plugin::toolkit::{CallSite, Counts, needs_own_frame};
+use heddle_plugin::{Attributes, Block, Component, Function, List, Opcode, Pass, Remark, Symbol, Value};
 
 use policy::{Place, Policy, Verdict};
 
@@ -46,72 +44,12 @@ pub fn mandatory_pass() -> Pass {
     Pass::new("always-inline", run_mandatory).help("Inlines the callees that are marked `alwaysinline`").cacheable()
 }
 
-/// A call whose callee's body is at hand.
-#[derive(Clone, Copy)]
-struct Site<'s> {
-    call: Value,
-    symbol: Symbol,
-    callee: Callee<'s>,
-    /// Those of the call and of the callee.
-    attributes: Attributes,
-}
-
-impl<'s> Site<'s> {
-    /// `None` if the instruction is no direct call, or one that cannot be inlined, in which case a remark says why.
-    #[inline]
-    fn at(function: &Function<'s>, call: Value) -> Option<Self> {
-        let is_call = matches!(function.opcode(call), Opcode::Call | Opcode::Invoke);
-        let symbol = is_call.then(|| function.direct_callee(call))??;
-        let site = Self::of(function, call, symbol);
-        site.inspect_err(|reason| explain(function, call, symbol, Verdict::Refused(reason))).ok()
-    }
-
-    fn of(function: &Function<'s>, call: Value, symbol: Symbol) -> Result<Self, &'static str> {
-        let info = function.symbol_info(symbol);
-        if !info.is_defined() {
-            return Err("its definition is unavailable");
-        }
-        let attributes = function.call_attributes(call);
-        if attributes.intersects(Attributes::NO_INLINE | Attributes::NAKED | Attributes::RETURNS_TWICE) {
-            return Err("it is noinline, or needs a frame of its own");
-        }
-        match function.callee(symbol) {
-            _ if function.inst(call).tail() == Tail::Must => Err("the call must be a tail call"),
-            None if info.is_interposable() => Err("the linker may replace it"),
-            Some(callee) if !callee.has_body() => Err("it is too large, or takes the address of a label"),
-            Some(callee) if !callee.is_recursive() => Ok(Self { call, symbol, callee, attributes }),
-            _ => Err("it is recursive"),
-        }
-    }
-
-    fn is_mandatory(&self) -> bool {
-        self.attributes.contains(Attributes::ALWAYS_INLINE)
-    }
-
-    /// Why the callee's code would mean something else in the caller, if it would.
-    fn conflict(&self, function: &Function<'_>) -> Option<&'static str> {
-        let (caller, callee) = (function.signature(), function.symbol_info(self.symbol).signature);
-        if function.matching_callee(self.call).is_none() {
-            Some("the call passes other types than it takes")
-        } else if function.personality().zip(self.callee.personality()).is_some_and(|(ours, theirs)| ours != theirs) {
-            Some("it has another personality routine")
-        } else if !attributes::are_compatible(caller, callee, self.is_mandatory()) {
-            Some("its attributes or processor features conflict with the caller's")
-        } else if !self.is_mandatory() && !attributes::have_same_processor(caller, callee) && self.passes_vectors() {
-            Some("it passes a vector under other processor features")
-        } else {
-            None
-        }
-    }
-
-    /// Whether the callee makes a call that may pass a vector, whose registers depend on the processor's features.
-    fn passes_vectors(&self) -> bool {
-        let may_hold_vector: Vec<bool> =
-            self.callee.values().map(|(inst, _)| inst.ty.is_vector() || inst.ty.is_aggregate()).collect();
-        self.callee.values().zip(&may_hold_vector).any(|((inst, operands), &gives_one)| {
-            inst.opcode.is_call() && (gives_one || operands.iter().any(|operand| may_hold_vector[operand.index()]))
-        })
-    }
+/// `None` if the instruction is no direct call, or one that cannot be inlined, in which case a remark says why.
+#[inline]
+fn site_at<'s>(function: &Function<'s>, call: Value) -> Option<CallSite<'s>> {
+    let is_call = matches!(function.opcode(call), Opcode::Call | Opcode::Invoke);
+    let symbol = is_call.then(|| function.direct_callee(call))??;
+    CallSite::of(function, call).inspect_err(|reason| explain(function, call, symbol, Verdict::Refused(reason))).ok()
 }
 
 #[inline]
@@ -126,20 +64,15 @@ fn explain(function: &Function<'_>, call: Value, callee: Symbol, verdict: Verdic
 /// Returns the attributes of all the function's calls together. Also keeps callers, which go through the same passes
 /// later, from inlining a function that means something else in another's frame, or in two copies.
 fn scan_calls(function: &mut Function<'_>) -> Attributes {
-    let (mut of_calls, mut needs_own_frame) = (Attributes::NONE, false);
+    let (mut of_calls, mut must_stay) = (Attributes::NONE, false);
+    let is_mandatory = function.signature().attributes().contains(Attributes::ALWAYS_INLINE);
     for value in (0..function.value_limit()).map(Value::new) {
-        match function.opcode(value) {
-            Opcode::Call | Opcode::Invoke => {
-                of_calls |= function.call_attributes(value);
-                needs_own_frame |= function.inst(value).tail() == Tail::Must;
-            }
-            Opcode::VaStart | Opcode::IndirectJump | Opcode::CallBranch => needs_own_frame = true,
-            _ => {}
-        }
+        let is_call = matches!(function.opcode(value), Opcode::Call | Opcode::Invoke);
+        let attributes = if is_call { function.call_attributes(value) } else { Attributes::NONE };
+        of_calls |= attributes;
+        must_stay |= needs_own_frame(function.inst(value), attributes, is_mandatory);
     }
-    let must_stay_unique = of_calls.contains(Attributes::NO_DUPLICATE)
-        && !function.signature().attributes().contains(Attributes::ALWAYS_INLINE);
-    if needs_own_frame || must_stay_unique || of_calls.contains(Attributes::RETURNS_TWICE) {
+    if must_stay {
         function.infer(Attributes::NO_INLINE);
     }
     of_calls
@@ -160,7 +93,7 @@ fn run_mandatory(function: &mut Function<'_>) {
         function.opcode(value).is_call() && function.call_attributes(value).contains(Attributes::ALWAYS_INLINE)
     };
     let marked = function.blocks().flat_map(|block| function.instructions(block)).filter(is_marked);
-    let sites = function.collect(marked.filter_map(|call| Some((Site::at(function, call)?, ()))));
+    let sites = function.collect(marked.filter_map(|call| Some((site_at(function, call)?, ()))));
     inline_sites(function, sites, |_, _, ()| None);
 }
 
@@ -173,7 +106,7 @@ fn run(function: &mut Function<'_>) {
     let counts = Counts::of(function, loops, frequencies);
     let mut sites = function.list();
     for &block in loops.blocks(LoopId::ROOT) {
-        for site in function.instructions(block).filter_map(|value| Site::at(function, value)) {
+        for site in function.instructions(block).filter_map(|value| site_at(function, value)) {
             sites.push((site, Place::new(function, loops, frequencies, counts.as_ref(), block)));
         }
     }
@@ -199,8 +132,8 @@ fn run(function: &mut Function<'_>) {
 /// so that each split of a block moves only the instructions up to the previous split.
 fn inline_sites<'s, P: Copy>(
     function: &mut Function<'s>,
-    mut sites: List<'s, (Site<'s>, P)>,
-    mut judge: impl FnMut(&Function<'s>, &Site<'s>, P) -> Option<Verdict>,
+    mut sites: List<'s, (CallSite<'s>, P)>,
+    mut judge: impl FnMut(&Function<'s>, &CallSite<'s>, P) -> Option<Verdict>,
 ) {
     for _ in 0..MAX_GENERATIONS {
         let mut revealed = function.list();
@@ -219,7 +152,7 @@ fn inline_sites<'s, P: Copy>(
             let addresses =
                 function.collect(arguments.iter().copied().filter(|&a| function.opcode(a) == Opcode::Address));
             let may_fold = function.opt_level() == 0 && arguments.iter().any(|&it| function.is_constant(it));
-            let entry = expand::copy_body(function, &site);
+            let entry = site.copy_body(function);
             if may_fold {
                 unoptimized::fold_from(function, entry);
             }
@@ -229,13 +162,10 @@ fn inline_sites<'s, P: Copy>(
                     revealed.push((value, place));
                 }
             }
-            expand::connect(function, &site, entry);
-            if site.is_mandatory() {
-                attributes::inherit(function, function.symbol_info(site.symbol).signature);
-            }
+            site.connect(function, entry);
             inlined += 1;
         }
         function.count("inlined", inlined);
-        sites.extend(revealed.iter().filter_map(|&(call, place)| Some((Site::at(function, call)?, place))));
+        sites.extend(revealed.iter().filter_map(|&(call, place)| Some((site_at(function, call)?, place))));
     }
 }

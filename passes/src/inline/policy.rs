@@ -3,10 +3,9 @@
 use std::fmt;
 
 use heddle_plugin::analysis::{Frequencies, Loops};
-use heddle_plugin::toolkit::Counts;
+use heddle_plugin::toolkit::{CallSite, Counts};
 use heddle_plugin::{Attributes, Block, Function, Linkage, Opcode};
 
-use super::Site;
 use super::cost::{CALL, Estimator};
 
 /// Blocks that run less often than this, for one call of their function, are cold.
@@ -140,13 +139,13 @@ impl<'s> Policy<'s> {
         }
     }
 
-    pub fn judge(&mut self, function: &Function<'s>, site: &Site<'s>, place: Place) -> Verdict {
+    pub fn judge(&mut self, function: &Function<'s>, site: &CallSite<'s>, place: Place) -> Verdict {
         self.weigh(function, site, place, self.limits(function, site, place))
     }
 
     /// For a call that has been turned down before, here or in a callee. Inlining it makes the whole function go through
     /// the clean-ups again, so it must have come to run often, or to cost nothing. `None` if it still stays.
-    pub fn judge_again(&mut self, function: &Function<'s>, site: &Site<'s>, place: Place) -> Option<Verdict> {
+    pub fn judge_again(&mut self, function: &Function<'s>, site: &CallSite<'s>, place: Place) -> Option<Verdict> {
         let [leaf_limit, other_limit] = self.limits(function, site, place);
         let limits = match place {
             Place::OnEachTrip | Place::Hot => [leaf_limit, other_limit],
@@ -157,7 +156,7 @@ impl<'s> Policy<'s> {
         Some(self.weigh(function, site, place, limits)).filter(|verdict| verdict.is_favourable())
     }
 
-    fn weigh(&mut self, function: &Function<'s>, site: &Site<'s>, place: Place, limits: [i64; 2]) -> Verdict {
+    fn weigh(&mut self, function: &Function<'s>, site: &CallSite<'s>, place: Place, limits: [i64; 2]) -> Verdict {
         let [leaf_limit, other_limit] = limits;
         let size = site.callee.instruction_count() as i64;
         let may_fold = || function.operands(site.call)[1..].iter().any(|&argument| function.is_constant(argument));
@@ -179,7 +178,7 @@ impl<'s> Policy<'s> {
     }
 
     /// The most that a callee may cost, if it makes no call and if it does.
-    fn limits(&self, function: &Function<'s>, site: &Site<'s>, place: Place) -> [i64; 2] {
+    fn limits(&self, function: &Function<'s>, site: &CallSite<'s>, place: Place) -> [i64; 2] {
         let is_rare = site.attributes.intersects(Attributes::COLD | Attributes::NO_RETURN);
         if is_rare || function.instruction_count() > MAX_CALLER {
             return [0; 2];
@@ -200,7 +199,7 @@ impl<'s> Policy<'s> {
     }
 
     /// The limit that a callee earns by going away once its calls are inlined.
-    fn limit_without_growth(&self, function: &Function<'s>, site: &Site<'s>, place: Place) -> i64 {
+    fn limit_without_growth(&self, function: &Function<'s>, site: &CallSite<'s>, place: Place) -> i64 {
         let linkage = function.symbol_info(site.symbol).linkage;
         if !site.callee.is_named_only_here() {
             return if linkage.is_local() && site.callee.mentions() == 2 { OVERHEAD } else { 0 };

@@ -126,6 +126,14 @@ impl Archive {
         self.column(|all| &all.operands)
     }
 
+    /// Whether the body has a direct call of `function`.
+    pub fn calls(&self, function: Symbol) -> bool {
+        let (nodes, symbols) = (self.nodes(), &self.bindings.symbols);
+        let is_function = |inst: Inst| inst.opcode == Opcode::Address && symbols[inst.address().0.index()] == function;
+        let callee = |call: &Node| nodes[self.operands()[call.operands.range()][0].index()].inst;
+        symbols.contains(&function) && nodes.iter().any(|node| node.inst.opcode.is_call() && is_function(callee(node)))
+    }
+
     pub fn signature(&self) -> Signature {
         Signature::from_raw(self.bindings.records[self.columns().signature.to_native() as usize].to_raw())
     }

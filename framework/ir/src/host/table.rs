@@ -229,7 +229,7 @@ host_functions! {
             (record.nodes, record.operands) = (Slice::new(archive.nodes()), Slice::new(archive.operands()));
             (record.block_count, record.instruction_count) = (archive.block_count(), archive.instruction_count());
             (record.mentions, record.personality) = (callee.mentions, archive.personality());
-            record.recursive = archive.bindings.symbols.contains(&function).into();
+            record.recursive = archive.calls(function).into();
         }
         true
     }

@@ -12,6 +12,7 @@
 //! | Use what the front end promises of a value | [`promises`] |
 //! | Evaluate an operation on constants | [`fold`] |
 //! | Find constants across branches and phis | The [`Lattice`](crate::analysis::Lattice) analysis |
+//! | Inline a call | [`inline_call`], [`CallSite`] |
 //! | Know who calls whom | [`CallGraph`] |
 //! | Know what the machine can do cheaply | [`TargetInfo`](crate::TargetInfo) |
 //! | Write a computation as a formula | [`expression`](crate::expression) |
@@ -28,6 +29,7 @@ mod counts;
 mod evolution;
 pub mod fold;
 mod induction;
+mod inline;
 mod interval;
 mod known_bits;
 pub mod loop_form;
@@ -44,6 +46,7 @@ pub use cloner::Cloner;
 pub use counts::Counts;
 pub use evolution::{Affine, Evolution, Trip};
 pub use induction::{Induction, Recurrence};
+pub use inline::{CallSite, inline_call, needs_own_frame};
 pub use interval::Interval;
 pub use known_bits::{KnownBits, has_known_bits};
 pub use loop_hints::{LoopHints, Unroll};

@@ -127,6 +127,7 @@ impl Motion<'_, '_> {
         let end = |location: &MemoryLocation| location.offset.saturating_add_unsigned(location.size);
         let proves = |proof: &MemoryLocation| proof.has_base_of(location) && end(location) <= end(proof);
         location.size <= 8
+            && !self.function.is_sanitized()
             && (location.always_exists(self.function) || (location.offset >= 0 && self.proofs.iter().any(proves)))
     }
 

@@ -81,7 +81,8 @@ fn can_load_both(function: &Function<'_>, select: Value, load: Value, offset: i6
                 && function.inst(access).is_plain_access()
                 && MemoryLocation::of_access(function, access).offset_of(&wanted).is_some()
         };
-        wanted.always_exists(function) || above(function, load).take_while(cannot_free).any(covers)
+        wanted.always_exists(function)
+            || !function.is_sanitized() && above(function, load).take_while(cannot_free).any(covers)
     })
 }
 

@@ -23,6 +23,19 @@ define internal i32 @less_five(i32 %x) {
   ret i32 %less
 }
 
+; It cannot be inlined, though nothing but its body says so.
+define internal i32 @first(i32 %x, ...) {
+  %list = alloca [24 x i8], align 8
+  call void @llvm.va_start.p0(ptr %list)
+  br label %exit
+exit:
+  call void @llvm.va_end.p0(ptr %list)
+  ret i32 %x
+}
+
+declare void @llvm.va_start.p0(ptr)
+declare void @llvm.va_end.p0(ptr)
+
 define i32 @main(i32 %count) {
   %slot = alloca i32
   store i32 5, ptr %slot
@@ -34,6 +47,7 @@ define i32 @main(i32 %count) {
   %sum = call i32 @column_sum(i64 %rows)
   %zero = call i32 @less_five(i32 %five)
   %also_zero = call i32 @less_five(i32 %sum)
-  %status = or i32 %zero, %also_zero
+  %either = or i32 %zero, %also_zero
+  %status = call i32 (i32, ...) @first(i32 %either)
   ret i32 %status
 }

@@ -110,6 +110,7 @@ fn check_toolkit_examples(plugin: &str) {
         ("forward", "loads", 1),
         ("evaluate", "values", 1),
         ("prefetch", "loads", 1),
+        ("inline-all", "calls", 2),
         ("arrange", "names", 2),
         ("invert", "functions", 3),
     ] {

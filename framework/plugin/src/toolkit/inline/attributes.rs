@@ -3,7 +3,7 @@
 //! A call that need not be inlined stays a call if the two functions disagree. An `alwaysinline` callee is inlined
 //! regardless, and the caller takes on what it can, as in LLVM.
 
-use heddle_plugin::{Attributes, Function, Signature};
+use crate::{Attributes, Function, Signature};
 
 type Named = (&'static str, Option<&'static str>);
 
@@ -97,13 +97,7 @@ pub fn inherit(function: &mut Function<'_>, callee: Signature) {
     if merged == own {
         return;
     }
-    let old_arguments = function.collect(function.arguments().iter().copied());
-    function.set_signature(merged);
-    for (index, old) in old_arguments.into_iter().enumerate() {
-        let new = function.arguments()[index];
-        function.copy_source(new, old);
-        function.replace_uses(old, new);
-    }
+    function.set_attributes(merged);
     // Its own callers see only what it declares.
     function.infer(Attributes::NO_INLINE);
 }

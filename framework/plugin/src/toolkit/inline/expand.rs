@@ -1,12 +1,10 @@
 //! Puts a copy of a callee's body in the place of one call.
 
-use heddle_plugin::toolkit::splice_restricted;
-use heddle_plugin::{Access, Attributes, Block, Function, Inst, List, Opcode, ParamFlags, Tail, Type, Value};
+use super::CallSite;
+use crate::toolkit::splice_restricted;
+use crate::{Access, Attributes, Block, Function, Inst, List, Opcode, ParamFlags, Tail, Type, Value};
 
-use super::Site;
-
-/// Copies the callee into the function, and returns the copy's entry. Nothing leads there yet.
-pub fn copy_body(function: &mut Function<'_>, site: &Site<'_>) -> Block {
+pub fn copy_body(function: &mut Function<'_>, site: &CallSite<'_>) -> Block {
     let params = function.symbol_info(site.symbol).signature.params();
     let arguments = function.scratch().alloc_slice_copy(&function.operands(site.call)[1..=params.len()]);
     for (argument, param) in arguments.iter_mut().zip(params) {
@@ -55,8 +53,7 @@ impl<'s> Body<'s> {
     }
 }
 
-/// Replaces the call by the copy that starts at `entry`.
-pub fn connect(function: &mut Function<'_>, site: &Site<'_>, entry: Block) {
+pub fn connect(function: &mut Function<'_>, site: &CallSite<'_>, entry: Block) {
     let (call, body) = (site.call, Body::scan(function, entry));
     let is_one_block = entry.index() + 1 == function.block_limit();
     adopt_frame(function, call, &body);
