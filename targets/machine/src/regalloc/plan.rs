@@ -235,6 +235,10 @@ impl Plan {
         let preserved = free & if relief >= WORTH_SAVING { registers.preserved } else { self.saved };
         let needs_preserved = piece.call_cost > 0.0 && !preserved.is_empty();
         let acceptable = if needs_preserved { preserved } else { volatile | preserved };
+        if acceptable.is_empty() {
+            // The search below covers the whole web, so it must succeed and run only once.
+            return None;
+        }
         let outer = self.pieces.get(piece.outer as usize).map_or(Reg::NONE, |outer| outer.reg);
         // A move on the way into a loop is better than one around an instruction that needs the register.
         let may_differ = piece.region != 0 && piece.is_used && !(acceptable - wanted - claimed).is_empty();

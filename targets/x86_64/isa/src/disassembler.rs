@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::table::{Op, Operand, ROWS, Row, Slot, Slots};
+use crate::table::{Operand, ROWS, Row, Slot, Slots};
 use crate::{Address, Class, Encoding, Feature, Fields, Prefix, Register, Rm};
 
 /// The text of an instruction, in two parts if an address belongs between them.
@@ -296,9 +296,15 @@ fn mnemonic(row: &Row, is_in_memory: bool) -> String {
             _ if name.starts_with("vcvt") && name.contains("pd2") && is_in_memory => {
                 if row.encoding.has(Encoding::LONG) { "y" } else { "x" }
             }
+            "retf" | "retfq" => return format!("lret{}", suffix(row.size)),
+            "movsd" | "cmpsd" | "stosd" | "lodsd" | "scasd" | "insd" | "outsd" | "iretd" if operands.is_empty() => {
+                return format!("{}l", &name[..name.len() - 1]);
+            }
+            "invlpg" | "invpcid" | "movdir64b" => "",
+            _ if row.feature == Feature::Shstk => "",
             _ if name.starts_with("set") || name.starts_with('j') || name == "call" => "",
             _ if operands.is_empty() || operands.iter().any(is_vector) => "",
-            _ if matches!(operands, [Operand::Register(_, Slot::Rm)]) || Op::of(row).vex() != Op::of(row) => "",
+            _ if matches!(operands, [Operand::Register(_, Slot::Rm)]) => "",
             _ => suffix(row.size),
         };
     format!("{name}{ending}")

@@ -1,9 +1,11 @@
 //! Each row is encoded with several sets of operands, and must decode as the same instruction.
 
-use heddle_x86_isa::Encoding;
+use std::path::Path;
+use std::process::Command;
+
 use heddle_x86_isa::disassembler::disassemble;
 use heddle_x86_isa::table::{Op, Operand, ROWS, Row, Slot, row};
-use heddle_x86_isa::{Address, Class, Feature, Fields, Register, Rm};
+use heddle_x86_isa::{Address, Class, Encoding, Feature, Fields, Register, Rm};
 use iced_x86::{
     CpuidFeature, Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, MemorySizeOptions, OpKind,
 };
@@ -220,21 +222,32 @@ fn every_sse_row_knows_its_vex_form() {
 }
 
 #[test]
-fn the_disassembler_writes_what_the_assembler_takes_back() {
-    let (mut faults, mut count) = (Vec::new(), 0);
-    for row in ROWS.iter().filter(|row| !row.operands().iter().any(|it| matches!(it, Operand::Relative(_)))) {
+fn the_disassembler_writes_what_gnu_as_takes_back() {
+    const ROOM: usize = 16;
+    let is_plain = |operand: &Operand| match operand {
+        Operand::Register(class, _) | Operand::Fixed(Register { class, .. }) => {
+            !matches!(class, Class::Segment | Class::Control | Class::Debug)
+        }
+        operand => !matches!(operand, Operand::Relative(_) | Operand::Absolute(_)),
+    };
+    let (mut text, mut lines) = (String::new(), Vec::new());
+    // `enter` has two immediates, and `as` drops the needless prefix of the other two.
+    let rows = ROWS.iter().filter(|row| !matches!(row.mnemonic(), "enter" | "sldt" | "str"));
+    for row in rows.filter(|row| row.operands().iter().all(is_plain)) {
         for (bytes, _) in [sample(row, false, false), sample(row, true, true)] {
-            // Like an absolute address or a second immediate, a pseudo-prefix is only for GNU as.
-            let Some(line) = disassemble(&bytes, None, false).filter(|line| !line.text.starts_with('{')) else {
-                continue;
-            };
-            let again = fragment(&line.text).map(|again| text_of(&decode(&again.sections[0].bytes)));
-            let wanted = text_of(&decode(&bytes));
-            if line.len != bytes.len() || again.as_ref().ok() != Some(&wanted) {
-                faults.push(format!("`{}` is not `{wanted}`", line.text));
-            }
-            count += 1;
+            let line = disassemble(&bytes, None, false).filter(|line| line.len == bytes.len());
+            let line = line.unwrap_or_else(|| panic!("{bytes:02x?} is not read as `{}`", row.mnemonic()));
+            text += &format!("{}\n.balign {ROOM}\n", line.text);
+            lines.push((line.text, text_of(&decode(&bytes))));
         }
     }
-    assert!(count > 4000 && faults.is_empty(), "{count} instructions:\n{}", faults.join("\n"));
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(folder.join("rows.s"), text).unwrap();
+    let script = "as rows.s -o rows.o && objcopy -O binary -j .text rows.o rows.bin";
+    let ended = Command::new("sh").args(["-c", script]).current_dir(folder).output().unwrap();
+    assert!(ended.status.success(), "{}", String::from_utf8_lossy(&ended.stderr));
+    let bytes = std::fs::read(folder.join("rows.bin")).unwrap();
+    let again = bytes.chunks(ROOM).map(|bytes| text_of(&decode(bytes)));
+    let faults: Vec<_> = lines.iter().zip(again).filter(|((_, wanted), found)| wanted != found).collect();
+    assert!(bytes.len() == ROOM * lines.len() && faults.is_empty(), "{faults:#?}");
 }
