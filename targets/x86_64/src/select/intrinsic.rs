@@ -10,14 +10,6 @@ use crate::features::Feature;
 use crate::isa::{Arg, Control, Step};
 use crate::registers::{PRESERVED, RAX, RBP, RCX, RDI, RDX};
 
-const WITHOUT_OPERANDS: [(&str, Op); 5] = [
-    ("x86.mmx.emms", op!("emms")),
-    ("x86.sse.sfence", op!("sfence")),
-    ("x86.sse2.lfence", op!("lfence")),
-    ("x86.sse2.mfence", op!("mfence")),
-    ("x86.sse2.pause", op!("pause")),
-];
-
 impl Selector<'_, '_> {
     /// `name` lacks its `llvm.`.
     pub(super) fn select_named_intrinsic(&mut self, call: Value, name: &str) {
@@ -57,13 +49,7 @@ impl Selector<'_, '_> {
                 self.program.needs.frame_pointer = true;
                 self.pending.clobbers |= PRESERVED - RegSet::single(RBP);
             }
-            (_, [])
-                if ty.is_void()
-                    && let Some(&(_, op)) = WITHOUT_OPERANDS.iter().find(|known| known.0 == name) =>
-            {
-                self.encode(op, [])
-            }
-            _ if self.select_extended_intrinsic(call, name) => {}
+            _ if self.select_extended_intrinsic(call, name) || self.select_system_intrinsic(call, name) => {}
             _ => self.refuse(format_args!("the intrinsic `llvm.{name}`")),
         }
     }

@@ -21,6 +21,7 @@ mod memory;
 mod shift;
 mod stack;
 mod switch;
+mod system;
 mod table;
 mod vector;
 mod x87;

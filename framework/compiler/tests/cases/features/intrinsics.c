@@ -109,3 +109,14 @@ U(_pdep_u32(a, b)) U(_pdep_u64(a, b)) U(_pext_u32(a, b)) U(_pext_u64(a, b)) U(_b
 U(__bextr_u32(a, b & 0x1f1f)) U(__bextr_u64(a, b & 0x3f3f))
 U(({ unsigned long long number; while (!_rdrand64_step(&number)) {} a; }))
 #endif
+
+// The rounding mode is part of the state that these save and restore.
+#define ROUND_TRIP(save, restore) ({                       \
+    static _Alignas(64) char area[4096];                   \
+    unsigned before = _mm_getcsr();                        \
+    save, _mm_setcsr(before ^ _MM_ROUND_UP), restore;      \
+    _mm_getcsr() == before; })
+U(ROUND_TRIP(_fxsave(area), _fxrstor(area))) U(ROUND_TRIP(_fxsave64(area), _fxrstor64(area)))
+#ifdef __XSAVE__
+U(ROUND_TRIP(_xsave(area, 3), _xrstor(area, 3))) U(ROUND_TRIP(_xsave64(area, 3), _xrstor64(area, 3)))
+#endif
