@@ -45,7 +45,6 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     for &project in &options.projects {
         let (name, scratch) = (format!("{project:?}").to_lowercase(), workspace.scratch()?);
         let folder = &scratch.path().join(&name);
-        // Make would run the autotools again if the files' times changed.
         command!("cp", "-a", debian::fetch_source(workspace, &name)?, folder).succeed()?;
         let build = Build { toolchain, folder };
         match project {
@@ -93,14 +92,22 @@ impl Build<'_> {
         self.made_by_heddle("out/libmimalloc.so")
     }
 
+    /// Configures, builds and checks. Debian's patches outdate what the autotools have written, but it still serves.
+    fn check_with_autotools(&self, options: &str) -> Result<String> {
+        const MAKE: &str = "make ACLOCAL=: AUTOCONF=: AUTOHEADER=: AUTOMAKE=:";
+        self.run(&[&format!("sh ./configure {options}"), &format!("{MAKE} -j2"), &format!("{MAKE} check")])
+    }
+
     fn liburcu(&self) -> Result<()> {
-        let report = self.run(&["sh ./configure --disable-static", "make -j2", "make check"])?;
+        let report = self.check_with_autotools("--disable-static")?;
         ensure!(report.contains("PASS: "), "liburcu ran no test:\n{report}");
         self.made_by_heddle("src/.libs/liburcu.so")
     }
 
     fn libffi(&self) -> Result<()> {
-        let report = self.run(&["sh ./configure --disable-docs --disable-builddir", "make -j2", "make check"])?;
+        // It calls a function that it never declares, which clang takes for an error.
+        let report =
+            self.check_with_autotools("--disable-docs --disable-builddir CPPFLAGS=-Wno-implicit-function-declaration")?;
         ensure!(report.contains("# of expected passes") && !report.contains("# of unexpected"), "{report}");
         self.made_by_heddle(".libs/libffi.so")
     }
