@@ -48,6 +48,13 @@ const FEATURES: [&str; 28] = [
 const TUNING: [&str; 9] =
     ["tune=", "fpmath=sse", "prefer-", "no-prefer-", "avx256-split", "arch=x86-64", "vzeroupper", "no-mmx", "inline-"];
 const FLOATING_POINT: [&str; 3] = ["-ffast-math", "-frounding-math", "-fno-math-errno"];
+/// What GCC lets pass with a warning.
+const LENIENCE: [&str; 4] = [
+    "-Wno-implicit-function-declaration",
+    "-Wno-implicit-int",
+    "-Wno-int-conversion",
+    "-Wno-incompatible-pointer-types",
+];
 
 struct I386 {
     /// Parsing the intrinsics' headers takes ten times as long as all the rest, so it is done once for each set of options.
@@ -67,7 +74,9 @@ fn options_for(source: &str) -> Option<Vec<String>> {
             Some(name) if TUNING.iter().any(|start| name.starts_with(start)) => {}
             Some(name) if !name.starts_with("no-") && !FEATURES.contains(&name) => return None,
             Some(_) => options.push(option.to_owned()),
-            None if is_semantic(option) || FLOATING_POINT.contains(&option) => options.push(option.to_owned()),
+            None if is_semantic(option) || option.starts_with("-D") || FLOATING_POINT.contains(&option) => {
+                options.push(option.to_owned())
+            }
             None => {}
         }
     }
@@ -76,8 +85,8 @@ fn options_for(source: &str) -> Option<Vec<String>> {
 
 fn front_end(options: &[String]) -> Command {
     // With `DEBUG`, a test says when it has skipped itself.
-    let mut clang = command!(CLANG, "-w", "-fpermissive", "-std=gnu17", "-O2", "-DDEBUG");
-    clang.args(options);
+    let mut clang = command!(CLANG, "-w", "-std=gnu17", "-O2", "-DDEBUG");
+    clang.args(LENIENCE).args(options);
     clang
 }
 

@@ -20,8 +20,8 @@ use crate::workspace::{Workspace, names_ending, read_text};
 const CPU_SECONDS: u32 = 20;
 /// The status of a test that has a module.
 const USABLE: &str = "ok";
-/// What is kept of `gcc/testsuite`.
-const FOLDERS: [&str; 3] = ["gcc.c-torture/execute", "gcc.target/i386", "gcc.dg/vect/tsvc"];
+/// What is kept of `gcc/testsuite`. The last holds TSVC, and files that the x86 tests include.
+const FOLDERS: [&str; 3] = ["gcc.c-torture/execute", "gcc.target/i386", "gcc.dg"];
 
 type Tests = Vec<(String, PathBuf)>;
 
