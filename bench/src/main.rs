@@ -66,8 +66,6 @@ enum Task {
     /// Run GCC's torture tests
     Torture(gcc::Options),
     /// Run GCC's tests of x86 intrinsics, assembly and conventions
-    // Some link only once dead calls are folded away.
-    #[command(mut_arg("levels", |levels| levels.default_value("2")))]
     I386(gcc::Options),
     /// Run random Csmith programs, and compare their output with clang's
     Csmith(csmith::Options),

@@ -1,4 +1,4 @@
-//! `gcc.target/i386`: those of its runnable tests that need no more than Heddle's features, and that `clang -O2` passes.
+//! `gcc.target/i386`: those of its runnable tests that need no more than Heddle's features, and that clang passes.
 
 use std::collections::HashMap;
 use std::fs;
@@ -133,14 +133,19 @@ impl Suite for I386 {
         if !compiles(&["-include-pch".as_ref(), &self.header(&options)?])? && !compiles(&[])? {
             return Ok("clang-cannot-compile");
         }
-        if !works(&mut command!(CLANG, "-w", "-O2", "test.ll", "-lm", "-o", "test"))? {
-            return Ok("clang-cannot-build");
+        // One that passes only when it is optimised relies on undefined behaviour, or on what is folded away.
+        for level in ["-O0", "-O2"] {
+            if !works(&mut command!(CLANG, "-w", level, "test.ll", "-lm", "-o", "test"))? {
+                return Ok("clang-cannot-build");
+            }
+            let run = command!(scratch.join("test")).current_dir(scratch).attempt(CPU_SECONDS)?;
+            if !run.status.success() {
+                return Ok("fails-under-clang");
+            }
+            if run.stdout.contains("SKIPPED") {
+                return Ok("not-on-this-processor");
+            }
         }
-        let run = command!(scratch.join("test")).current_dir(scratch).attempt(CPU_SECONDS)?;
-        Ok(match run.status.success() {
-            false => "fails-under-clang",
-            true if run.stdout.contains("SKIPPED") => "not-on-this-processor",
-            true => USABLE,
-        })
+        Ok(USABLE)
     }
 }
