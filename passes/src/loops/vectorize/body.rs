@@ -156,13 +156,20 @@ impl<'s> Flow<'s> {
 /// Memory at an invariant address that the loop stores to. It is kept in a register until the vector loop ends.
 #[derive(Clone, Copy)]
 struct Variable {
-    address: Value,
+    location: MemoryLocation,
     store: Value,
     /// The blocks that store to it.
     stored_in: u64,
     /// What it holds when a trip starts, if that is needed, and what it holds now.
     initial: Option<Node>,
     current: Option<Node>,
+}
+
+impl Variable {
+    fn is_at(&self, function: &Function<'_>, pointer: Value) -> bool {
+        let other = MemoryLocation::around(function, pointer);
+        self.location.has_base_of(&other) && self.location.offset == other.offset
+    }
 }
 
 /// A load or a store through a pointer, which is its operand or, `depth` selections down, one of that operand's choices.
@@ -223,6 +230,8 @@ impl<'s> Flattener<'_, 's> {
                         self.end_block(&mut body, block, mask);
                         continue;
                     }
+                    // Its promise holds for one trip only.
+                    O::Restrict => self.node(function.operand(value, 0)),
                     _ => self.operation(value, mask),
                 };
                 self.nodes[value] = Some(node);
@@ -353,11 +362,13 @@ impl<'s> Flattener<'_, 's> {
     fn find_variables(&self) -> List<'s, Variable> {
         let (function, mut variables) = (self.function, self.function.list::<Variable>());
         for store in self.loops.blocks(self.id).iter().flat_map(|&block| function.instructions(block)) {
-            if let (O::Store, &[address, _]) = (function.opcode(store), function.operands(store))
-                && self.loops.is_invariant(function, self.id, address)
-                && variables.iter().all(|variable| variable.address != address)
-            {
-                variables.push(Variable { address, store, stored_in: 0, initial: None, current: None });
+            if function.opcode(store) != O::Store {
+                continue;
+            }
+            let location = MemoryLocation::of_access(function, store);
+            let is_fixed = location.base.some().is_none_or(|base| self.loops.is_invariant(function, self.id, base));
+            if is_fixed && !variables.iter().any(|variable| variable.is_at(function, function.operand(store, 0))) {
+                variables.push(Variable { location, store, stored_in: 0, initial: None, current: None });
             }
         }
         variables
@@ -382,7 +393,7 @@ impl<'s> Flattener<'_, 's> {
             return Ok(self.graph.select(condition, yes?, no?));
         }
         let ty = stored.map_or(function.ty(instruction), |stored| self.graph.ty(stored));
-        if let Some(variable) = variables.iter_mut().find(|variable| variable.address == pointer) {
+        if let Some(variable) = variables.iter_mut().find(|variable| variable.is_at(function, pointer)) {
             if ty != function.ty(function.operand(variable.store, 1)) {
                 return Err("it accesses one address as several types");
             }
@@ -399,7 +410,9 @@ impl<'s> Flattener<'_, 's> {
             return Ok(*variable.current.insert(stored.map_or(held, |stored| self.graph.select(mask, stored, held))));
         }
         let value = match stored {
-            Some(_) if !self.graph.varies(address) => return Err("it stores to an invariant address that it loads"),
+            Some(_) if !self.graph.varies(address) => {
+                return Err("it stores to an invariant address that it computes anew");
+            }
             Some(stored) => stored,
             None if self.graph.varies(address) => self.graph.loaded(body.accesses.len(), ty, address, mask),
             None => {
@@ -429,7 +442,8 @@ impl<'s> Flattener<'_, 's> {
     }
 
     fn store_variable(&mut self, body: &mut Body<'s>, variable: Variable) -> Verdict {
-        let (mask, address) = (body.flow.mask(self.graph, variable.stored_in), self.node(variable.address));
+        let (mask, address) =
+            (body.flow.mask(self.graph, variable.stored_in), self.node(self.function.operand(variable.store, 0)));
         let Some(value) = variable.current.filter(|_| self.graph.is_true(mask)) else {
             return Err("it stores to an invariant address on some trips only");
         };

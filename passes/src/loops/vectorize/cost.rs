@@ -21,7 +21,7 @@ pub const STALL: u32 = 40;
 fn scalar_operation(opcode: O, is_last_constant: bool) -> u32 {
     match opcode {
         O::Phi | O::Jump | O::Branch | O::Freeze | O::PtrAdd | O::PtrToInt | O::IntToPtr => 0,
-        O::Trunc | O::ZExt | O::SExt => 0,
+        O::Trunc | O::ZExt | O::SExt | O::Restrict => 0,
         O::Select | O::FMulAdd | O::Abs | O::SMin | O::SMax | O::UMin | O::UMax | O::Switch => 2,
         O::SAddSat | O::UAddSat | O::SSubSat | O::USubSat | O::MinNum | O::MaxNum | O::FpToSiSat | O::FpToUiSat => 4,
         O::FDiv | O::Sqrt | O::Ctpop | O::Ctlz | O::Cttz | O::BitReverse => 4,

@@ -83,7 +83,7 @@ fn check_instruction(function: &Function<'_>, value: Value) -> Verdict {
         O::Load => is_element(inst.ty) && has_lanes(),
         O::Store => is_element(function.ty(operands[1])) && has_lanes(),
         O::Math if matches!(inst.math(), Math::PowI | Math::Ldexp) => false,
-        O::Phi | O::Bitcast | O::Freeze => is_lane(inst.ty) && has_lanes(),
+        O::Phi | O::Bitcast | O::Freeze | O::Restrict => is_lane(inst.ty) && has_lanes(),
         opcode if opcode.is_call() => return Err("it makes a call"),
         opcode => fold::is_lane_wise(opcode) && is_lane(inst.ty) && has_lanes(),
     };

@@ -11,11 +11,13 @@
 //! | [`recurrences`] | Inductions and reductions |
 //! | [`accesses`], [`dependences`], [`checks`] | Which accesses become one, in what order, and what must be tested |
 //! | [`narrow`], [`idioms`], [`ranges`] | The narrowest lanes that are exact |
+//! | [`analysis`] | All of those together |
 //! | [`widen`], [`cost`], [`plan`] | Vector loops for several numbers of lanes, and the cheapest |
 //! | [`emit`] | The code |
 
 mod accesses;
 mod affine;
+mod analysis;
 mod body;
 mod checks;
 mod cost;

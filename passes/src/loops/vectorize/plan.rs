@@ -1,22 +1,20 @@
-//! Analyses a loop, and chooses how many lanes and how many vectors a trip it gets.
+//! Chooses whether a loop is vectorised, with how many lanes, and with how many vectors a trip.
 
 use heddle_plugin::analysis::{LoopId, Loops};
 use heddle_plugin::toolkit::LoopHints;
 use heddle_plugin::toolkit::alias::Aliases;
-use heddle_plugin::{Attributes, Function, List, Opcode as O, Type, Value, ValueMap};
+use heddle_plugin::{Function, List, Opcode as O, Type, Value, ValueMap};
 
 use super::Verdict;
-use super::accesses::{self, Group, Groups, Pattern};
+use super::accesses::{Group, Pattern};
 use super::affine::Affines;
+use super::analysis::{Analysis, Licence};
 use super::body::{Assumptions, Body, Flattener};
 use super::checks::Checks;
 use super::cost::{self, Weight};
-use super::dependences::{CYCLE, Dependences};
+use super::dependences::CYCLE;
 use super::graph::{Graph, Kind, Level, MEMORY, Node};
-use super::narrow::Narrower;
-use super::ranges::Ranges;
-use super::recurrences::{Recurrence, Recurrences};
-use super::trips::Trips;
+use super::recurrences::Recurrence;
 use super::widen::{Shape, Widener};
 
 const NO_FASTER: &str = "it would be no faster";
@@ -33,16 +31,6 @@ const MAX_SINGLE_LANES: u32 = 8;
 /// A loop that covers this many trips at once gets a tail, with at most so many lanes.
 const MIN_STEP_FOR_TAIL: u32 = 16;
 const MAX_TAIL_LANES: u32 = 8;
-
-/// All that does not depend on the number of lanes.
-pub struct Analysis<'s> {
-    pub body: Body<'s>,
-    pub recurrences: Recurrences<'s>,
-    pub groups: Groups<'s>,
-    pub trips: Trips<'s>,
-    pub dependences: Dependences<'s>,
-    most_trips: u64,
-}
 
 pub struct Plan<'s> {
     pub analysis: Analysis<'s>,
@@ -95,7 +83,8 @@ impl<'s> Planner<'s> {
             (body, affines) = self.flatten(function, id, entering, assumptions)?;
         }
         self.aliases.enter_loop(self.loops, id);
-        let analysis = self.analyse(function, body, &mut affines, hints)?;
+        let licence = Licence { may_reorder: is_forced(hints), is_parallel: hints.is_parallel };
+        let analysis = Analysis::of(function, &mut self.graph, &mut affines, &mut self.aliases, body, licence)?;
         let is_wanted = is_forced(hints) || function.option::<bool>("ignore-costs");
         let original = cost::of_original(function, &self.graph, &analysis.body.flow, self.loops.blocks(id));
         if !is_wanted && !cost::pays(cost::least_per_lane(&analysis.groups), 1, original) {
@@ -119,7 +108,7 @@ impl<'s> Planner<'s> {
             if checks.len() > MAX_CHECKS || !checks.is_empty() && analysis.most_trips < MIN_CHECKED_TRIPS {
                 return Err("checking for overlap would cost too much");
             }
-            if function.signature().attributes().contains(Attributes::OPT_SIZE) {
+            if function.optimizes_for_size() {
                 let end = exact_trips.filter(|count| count % u64::from(lanes) == 0).map(|_| trips.count);
                 let goes_on = end.and_then(|end| trips.goes_on(graph, end));
                 if !checks.is_empty() || !goes_on.is_some_and(|it| graph.is_zero(it)) {
@@ -144,49 +133,6 @@ impl<'s> Planner<'s> {
         let body = Flattener { function, loops: *loops, id, graph, nodes, assumptions }.flatten(entering)?;
         graph.origin = Value::NONE;
         Ok((body, Affines::new(graph)))
-    }
-
-    fn analyse(
-        &mut self,
-        function: &Function<'s>,
-        mut body: Body<'s>,
-        affines: &mut Affines<'s>,
-        hints: LoopHints,
-    ) -> Verdict<Analysis<'s>> {
-        let Self { graph, aliases, .. } = self;
-        let mut trips = Trips::of(graph, affines, &body.exits)?;
-        let mut recurrences = Recurrences::of(graph, affines, &body, is_forced(hints))?;
-        accesses::find_forms(graph, affines, &mut body, &mut trips);
-        accesses::speculate_loads(function, graph, &mut body, &mut trips);
-
-        // Joining accesses moves them, which may close a cycle.
-        let mut attempt = |may_join| {
-            let groups = Groups::of(function, graph, &body, may_join)?;
-            let dependences = Dependences::of(function, aliases, &body, &groups, hints.is_parallel)?;
-            let verdict = dependences.schedule(graph, &groups, &recurrences, 2).map(|_| ());
-            Verdict::Ok((groups, dependences, verdict))
-        };
-        let (mut groups, mut dependences, mut verdict) = attempt(true)?;
-        if verdict.is_err() && groups.list.iter().any(|group| group.members.len() > 1) {
-            (groups, dependences, verdict) = attempt(false)?;
-        }
-        verdict?;
-
-        if recurrences.list.iter().any(|recurrence| matches!(recurrence, Recurrence::Last(_))) {
-            let countable = graph.int(Type::I64, i32::MAX.into());
-            trips.limit(graph, countable, true);
-        }
-        let are_results_known =
-            body.results.iter().all(|&(_, result)| recurrences.is_known_after(graph, &body, result));
-        if !are_results_known || groups.list.iter().any(Group::reads_ahead) {
-            trips.leave_one(graph);
-        }
-        let mut ranges = Ranges::new(function, graph, affines, trips.count);
-        let most_trips = ranges.most_trips as u64;
-        let mut narrower = Narrower::new(graph, affines, &mut ranges);
-        groups.list.iter_mut().for_each(|group| narrower.group(group));
-        recurrences.list.iter_mut().for_each(|recurrence| narrower.recurrence(recurrence));
-        Ok(Analysis { body, recurrences, groups, trips, dependences, most_trips })
     }
 
     /// Tries from the lanes that fill a register with the narrowest element down to those that do with the widest.

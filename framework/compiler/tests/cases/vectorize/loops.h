@@ -44,6 +44,7 @@ SCALAR(histogram, u32, 16, u8, n, EACH a[b[i] & 15]++;)
 VECTOR(invariant_load, u32, n, u32, n + 1, EACH a[i] = b[i] * c[n];)
 VECTOR(invariant_store, u32, 1, u32, n, EACH *a = b[i] + c[i];)
 VECTOR(sum_in_memory, u32, 1, u32, n, EACH *a += b[i] ^ c[i];)
+VECTOR(sums_in_fields, u32, 3, u32, n, EACH { a[1] += b[i]; a[2] ^= c[i]; })
 VECTOR(loaded_bound, u8, n, u8, n, bound = n; for (int i = 0; i < bound; i++) a[i] = b[i] + 1;)
 VECTOR(loaded_pointer, u8, n, u8, n, cursor = a; u8 *p = n == 70 ? c : a; EACH { p[i] = b[i] + 1; p = cursor; })
 
@@ -97,3 +98,9 @@ VECTOR(blend, u8, n, u8, n, EACH a[i] = (a[i] * c[i] + b[i] * (255 - c[i])) / 25
 VECTOR(divide, i16, n, i8, n, EACH a[i] = a[i] / 10 + b[i] % 7 + c[i] / 3;)
 VECTOR(shifts, u8, n, i8, n, int by = n & 7; EACH a[i] = (b[i] >> by) + (a[i] << by) + ((unsigned)c[i] >> 27);)
 VECTOR(to_float, float, n, u16, n, EACH a[i] = (u64)b[i] * 0.5f + (u32)(c[i] >> 3);)
+
+/* Pragmas, and an inlined call whose `restrict` says nothing of other trips. */
+SCALAR(forbidden, u32, n, u32, n, _Pragma("clang loop vectorize(disable)") EACH a[i] += b[i];)
+VECTOR(shaped, u16, n, u16, n, _Pragma("clang loop vectorize_width(2) interleave_count(8)") EACH r += a[i] -= b[i];)
+VECTOR(assumed_safe, u32, n, u32, n, _Pragma("clang loop vectorize(assume_safety)") EACH a[i] = table[a[i] & 255];)
+VECTOR(inlined, u32, n, u32, n, EACH if (a != b) add_one(a + i, b + i);)

@@ -26,6 +26,8 @@ u32 table[256];
 int bound;
 u8 *cursor;
 
+static inline void add_one(u32 *restrict to, const u32 *restrict from) { *to += *from; }
+
 #define DEFINE(name, attribute, A, B, ...) \
     __attribute__((attribute)) u64 name(A *a, B *b, B *c, int n) { u64 r = 0; { __VA_ARGS__ } return r; }
 #define VECTOR(name, A, a_length, B, b_length, ...) \

@@ -5,9 +5,9 @@ use heddle_plugin::{Access, Inst, List, Opcode as O, Type};
 
 use super::Widener;
 use crate::loops::vectorize::accesses::{Group, Pattern};
+use crate::loops::vectorize::analysis::Analysis;
 use crate::loops::vectorize::dependences::Forward;
 use crate::loops::vectorize::graph::{Kind, Level, Node};
-use crate::loops::vectorize::plan::Analysis;
 
 /// How many operations on whole records are tried for one store.
 const MAX_PACKED: usize = 64;

@@ -10,9 +10,9 @@ use heddle_plugin::target::VectorPattern;
 use heddle_plugin::{Function, Inst, List, Opcode as O, Type};
 
 use super::affine::{Affine, Affines, Sum};
+use super::analysis::Analysis;
 use super::dependences::Forward;
 use super::graph::{Graph, Kind, Node, NodeMap};
-use super::plan::Analysis;
 use carried::State;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
