@@ -180,7 +180,7 @@ impl Prover<'_, '_> {
 
 #[cfg(test)]
 mod tests {
-    use heddle_plugin::toolkit::fold::evaluate;
+    use heddle_plugin::toolkit::fold::int::evaluate;
 
     use super::*;
 
