@@ -101,6 +101,8 @@ pub fn unplaced_vector_in(ty: Type, in_ymm: &[u32]) -> Option<Type> {
 #[derive(Clone, Copy)]
 pub struct Arguments {
     convention: Convention,
+    /// Then vectors of more than 128 bits go on the stack, even the named ones.
+    is_variadic: bool,
     pub ints: u8,
     pub floats: u8,
     pub stack_bytes: u64,
@@ -115,11 +117,13 @@ pub struct Arguments {
 
 impl Arguments {
     #[inline]
-    pub fn new(convention: Convention) -> Self {
+    pub fn new(signature: Signature) -> Self {
+        let (convention, is_variadic) = (signature.convention(), signature.variadic_after().is_some());
         // On Windows the caller leaves room for those in registers too.
         let stack_bytes = if convention == Convention::Win64 { 8 * WINDOWS_ARGUMENTS.len() as u64 } else { 0 };
         Self {
             convention,
+            is_variadic,
             ints: 0,
             floats: 0,
             stack_bytes,
@@ -132,7 +136,7 @@ impl Arguments {
 
     /// What all of a signature's arguments take.
     pub fn of(signature: Signature) -> Self {
-        let mut arguments = Self::new(signature.convention());
+        let mut arguments = Self::new(signature);
         for param in signature.params() {
             arguments.place(param);
         }
@@ -154,7 +158,7 @@ impl Arguments {
             if is_pair || self.high_half.is_some() {
                 return self.high_half.take().unwrap_or_else(|| self.place_zmm());
             }
-            if self.floats < FLOAT_ARGUMENTS && param.ty != Type::F80 {
+            if self.floats < FLOAT_ARGUMENTS && param.ty != Type::F80 && !(self.is_variadic && param.ty.size() > 16) {
                 self.floats += 1;
                 return Passed::Reg(xmm(self.floats - 1));
             }
@@ -172,7 +176,7 @@ impl Arguments {
     /// Places both halves of a 512-bit vector, and gives the place of the low one.
     #[cold]
     fn place_zmm(&mut self) -> Passed {
-        let [low, high] = if self.floats < FLOAT_ARGUMENTS {
+        let [low, high] = if self.floats < FLOAT_ARGUMENTS && !self.is_variadic {
             let reg = xmm(self.floats);
             self.in_zmm |= 1 << self.floats;
             self.floats += 1;

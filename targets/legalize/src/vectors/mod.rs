@@ -79,7 +79,7 @@ impl<'l> Legalizer<'l> {
             }
             (O::Mul, &[a, b]) if a.bits() == 8 => self.in_words(&[a, b], |pair| {
                 let [a, b] = [pair[0], pair[1]];
-                (a * b) & 0xff | (a >> 8) * (b & 0xff00)
+                ((a * b) & 0xff) | ((a >> 8) * (b & 0xff00))
             }),
             (O::UDiv | O::URem | O::SDiv | O::SRem, &[a, b]) => integers::divide_by_constant(inst.opcode, a, b),
             (O::UMin, &[a, b]) if selects(O::USubSat, a) => Some(a - a.binary(O::USubSat, b)),

@@ -17,7 +17,6 @@ use crate::features::Feature;
 use crate::frame::SAVES_ALL;
 use crate::isa::{Address, Arg, Base, Callee, Control, Library};
 use crate::registers::{R11, RAX, VOLATILE, xmm};
-use crate::vector::machine::is_wide;
 
 /// Keeps every offset among the arguments within a displacement.
 const MAX_STACK_ARGUMENT_BYTES: u64 = 1 << 28;
@@ -26,7 +25,6 @@ impl Selector<'_, '_> {
     pub(super) fn receive_arguments(&mut self) {
         let (function, signature) = (self.function, self.function.signature());
         self.check_argument_area(self.incoming);
-        self.check_variadic(signature);
         self.check_convention(signature);
         self.save_variadic_registers();
         self.part_zmm(self.incoming.in_zmm);
@@ -71,17 +69,6 @@ impl Selector<'_, '_> {
     fn check_argument_area(&mut self, arguments: Arguments) {
         if arguments.stack_bytes > MAX_STACK_ARGUMENT_BYTES {
             self.refuse(format_args!("{} bytes of arguments", arguments.stack_bytes));
-        }
-    }
-
-    /// A variadic function takes 256-bit vectors on the stack, even the named ones.
-    #[inline]
-    fn check_variadic(&mut self, signature: Signature) {
-        if self.has(Feature::Avx)
-            && signature.variadic_after().is_some()
-            && signature.param_types().iter().any(|&ty| is_wide(ty))
-        {
-            self.refuse("a vector of more than 128 bits among the arguments of a variadic function");
         }
     }
 
@@ -166,7 +153,7 @@ impl Selector<'_, '_> {
 
     /// Stores the arguments that go on the stack, and starts an instruction that reads the others.
     fn pass_arguments(&mut self, call: Value, inst: Inst) -> Arguments {
-        let (signature, mut arguments) = (inst.signature(), Arguments::new(inst.signature().convention()));
+        let (signature, mut arguments) = (inst.signature(), Arguments::new(inst.signature()));
         let mut in_registers = SmallVec::<[(VReg, Reg); 16]>::new();
         for (&value, param) in self.function.operands(call)[1..].iter().zip(signature.params()) {
             match arguments.place(param) {
@@ -180,7 +167,6 @@ impl Selector<'_, '_> {
         }
         self.check_argument_area(arguments);
         if signature.variadic_after().is_some() {
-            self.check_variadic(signature);
             in_registers.push((self.number(arguments.floats.into()), RAX));
         }
         for (vreg, reg) in in_registers {

@@ -59,7 +59,7 @@ pub fn select<'a>(
     has_ymm: bool,
     assemblies: &'a mut Vec<Assembly>,
 ) -> Result {
-    let (function, mut incoming) = (selection.function, Arguments::new(selection.function.signature().convention()));
+    let (function, mut incoming) = (selection.function, Arguments::new(selection.function.signature()));
     selection.passed =
         function.scratch().alloc_slice_fill_iter(function.signature().params().map(|param| incoming.place(param)));
     let widest_vector = if has_ymm { Size::Ymm } else { Size::Xmm };
