@@ -71,6 +71,10 @@ impl Spec {
         Self::built_in()[2]
     }
 
+    pub fn loop_hints() -> &'static Self {
+        Self::built_in()[3]
+    }
+
     /// The one that a plugin describes, if it is sound.
     ///
     /// # Safety

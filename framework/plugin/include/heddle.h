@@ -155,6 +155,8 @@ enum {
     HEDDLE_OPCODE_EXPECT = 165,
     HEDDLE_OPCODE_IS_CONSTANT = 166,
     HEDDLE_OPCODE_OBJECT_SIZE = 167,
+    HEDDLE_OPCODE_ASSUME = 168,
+    HEDDLE_OPCODE_RESTRICT = 169,
     HEDDLE_OPCODE_MACHINE = 176,
     HEDDLE_OPCODE_MACHINE_ACCESS = 177,
 };
@@ -339,6 +341,7 @@ enum {
     HEDDLE_ATTRIBUTES_STRICT_FP = 1048576,
     HEDDLE_ATTRIBUTES_NO_RED_ZONE = 2097152,
     HEDDLE_ATTRIBUTES_NULL_IS_VALID = 4194304,
+    HEDDLE_ATTRIBUTES_ARGUMENT_OR_HIDDEN_MEMORY = 67108864,
 };
 
 typedef uint32_t HeddleParamFlags;
@@ -355,6 +358,12 @@ enum {
     HEDDLE_PARAM_FLAGS_READ_ONLY = 512,
     HEDDLE_PARAM_FLAGS_ELEMENT_TYPE = 1024,
     HEDDLE_PARAM_FLAGS_PAIR = 2048,
+    HEDDLE_PARAM_FLAGS_ADDRESS_ONLY = 4096,
+    HEDDLE_PARAM_FLAGS_DEREFERENCEABLE = 8192,
+    HEDDLE_PARAM_FLAGS_RANGE = 16384,
+    HEDDLE_PARAM_FLAGS_WRITABLE = 32768,
+    HEDDLE_PARAM_FLAGS_DEAD_ON_UNWIND = 65536,
+    HEDDLE_PARAM_FLAGS_DEAD_ON_RETURN = 131072,
     HEDDLE_PARAM_FLAGS_NO_UNDEF = 1048576,
 };
 
@@ -1232,6 +1241,7 @@ typedef struct HeddleHost2 {
     void (*set_order)(HeddleView *view, HeddleSymbolSlice first);
     void (*move_variable)(HeddleView *view, HeddleSymbol variable, HeddleSymbol home, uint64_t offset);
     HeddleU8Slice (*lasting)(HeddleView *view, const HeddleLastingRecord *component, bool is_writing);
+    void (*inherit_items)(HeddleView *view, HeddleValue heir, HeddleValueSlice originals);
     void (*symbol_item)(HeddleView *view, const HeddleLastingRecord *component, HeddleSymbol symbol, uint8_t *item);
     void (*set_symbol_item)(HeddleView *view, const HeddleLastingRecord *component, HeddleSymbol symbol, const uint8_t *item);
     void (*callee_graph)(HeddleView *view, HeddleSymbol function, HeddleCalleeGraph *graph);
@@ -1240,7 +1250,7 @@ typedef struct HeddleHost2 {
     uint64_t (*ignored)(HeddleView *view, HeddleSymbol function);
     HeddleValue (*constant_argument)(HeddleView *view, uint32_t index);
 } HeddleHost2;
-static_assert(sizeof(HeddleHost2) == 184, "a foreign layout");
+static_assert(sizeof(HeddleHost2) == 192, "a foreign layout");
 
 typedef struct HeddleVectorOperation {
     HeddleInst inst;
@@ -1269,7 +1279,9 @@ typedef struct HeddleTargetInfo {
     uint32_t immediate_bits;
     uint32_t (*vector_cost)(const HeddleVectorOperation *operation);
     uint32_t (*pattern_cost)(HeddleVectorPattern pattern, HeddleType lane, uint32_t lanes);
-    uint64_t reserved[7];
+    uint32_t loop_instructions;
+    uint32_t has_c_library;
+    uint64_t reserved[6];
 } HeddleTargetInfo;
 static_assert(sizeof(HeddleTargetInfo) == 104, "a foreign layout");
 

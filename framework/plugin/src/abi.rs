@@ -605,6 +605,7 @@ pub struct Host2 {
 
     /// An item for each value, block or slot of [`View::edges`]. For reading, it is empty if none has been set.
     pub lasting: unsafe extern "C" fn(view: *mut View, component: &LastingRecord, is_writing: bool) -> Slice<u8>,
+    pub inherit_items: unsafe extern "C" fn(view: *mut View, heir: Value, originals: Slice<Value>),
     pub symbol_item: unsafe extern "C" fn(view: *mut View, component: &LastingRecord, symbol: Symbol, item: *mut u8),
     pub set_symbol_item:
         unsafe extern "C" fn(view: *mut View, component: &LastingRecord, symbol: Symbol, item: *const u8),

@@ -8,7 +8,7 @@ use crate::{FloatPredicate, IntPredicate, Math, Opcode, Signature, Symbol, Type}
 
 bit_set! {
     /// An instruction's flags. All but `VOLATILE` and `NO_CALL` are promises, which may be dropped at any time.
-    /// Those of a `Jump` or a `Branch` are its loop's [hints](crate::toolkit::LoopHints).
+    /// Those of a `Jump` or a `Branch` are part of its loop's [hints](crate::toolkit::LoopHints).
     Flags(u16) {
         NSW = 0,
         NUW = 1,

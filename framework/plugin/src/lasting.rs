@@ -35,6 +35,7 @@ use std::marker::PhantomData;
 use bytemuck::{Pod, Zeroable};
 
 use crate::abi::{Field, LASTING_WORD, LastingRecord, Loss, PropertyKey, Record, Slice, Str};
+use crate::calls::host_call;
 use crate::record::{as_text, join_u64, push_text, split_u64};
 use crate::{Block, Function, Id, Module, Pass, Symbol, Value};
 
@@ -49,9 +50,13 @@ pub const WEIGHTS: Lasting<Edge, u64> = Lasting::on_edges("heddle.weights").meta
 /// What a run of the program has found of a function.
 pub const PROFILE: Lasting<Symbol, Profile> = Lasting::on_symbols("heddle.profile");
 
+/// How a loop is to be transformed, on the terminator of its latch. [`LoopHints`](crate::toolkit::LoopHints) reads and
+/// sets it. It is part of LLVM's `!llvm.loop`.
+pub const LOOP_HINTS: Lasting<Value, Directives> = Lasting::on_values("heddle.loop-hints");
+
 /// The components that every compilation has, without a declaration.
 #[doc(hidden)]
-pub const BUILT_IN: [&LastingRecord; 3] = [&NO_SANITIZE.record, &WEIGHTS.record, &PROFILE.record];
+pub const BUILT_IN: [&LastingRecord; 4] = [&NO_SANITIZE.record, &WEIGHTS.record, &PROFILE.record, &LOOP_HINTS.record];
 
 crate::item! {
     /// See [`PROFILE`].
@@ -60,6 +65,19 @@ crate::item! {
         pub calls: u64,
         /// The count from which code is hot in this program. It is 0 only if there is no profile.
         pub hot: u64,
+    }
+}
+
+crate::item! {
+    /// See [`LOOP_HINTS`].
+    pub struct Directives {
+        pub(crate) unroll_count: u16,
+        pub(crate) unroll_kind: u8,
+        pub(crate) vector_lanes: u8,
+        pub(crate) interleave: u8,
+        pub(crate) must_vectorize: u8,
+        pub(crate) is_vectorized: u8,
+        pub(crate) is_parallel: u8,
     }
 }
 
@@ -77,6 +95,7 @@ open_enum! {
     /// What the survivor of two entities is left with. Each field of an item is merged on its own.
     ///
     /// A value that has no item changes nothing in one with another opcode, since those two were never twins.
+    /// Nor does a load from a stack slot.
     Merge(u8) {
         /// Its own item. This suits facts about a result, which hold whoever else uses it.
         Survivor = 0 "survivor",
@@ -189,7 +208,8 @@ impl<H, T: Item> Lasting<H, T> {
         self.lost_by(Loss::COPY)
     }
 
-    /// What replaces the holder has no item. This suits facts about how a value is computed.
+    /// What replaces the holder has no item. This suits facts about a result, since what stands for it may be a piece
+    /// of it, or wider.
     pub const fn dropped_by_replacement(self) -> Self {
         self.lost_by(Loss::REPLACEMENT)
     }
@@ -240,6 +260,19 @@ impl Function<'_> {
     /// Sets the item of a value or of a block.
     pub fn set_item<H: Id, T: Item>(&mut self, component: &Lasting<H, T>, holder: H, item: T) {
         self.items_mut(component)[holder.row()] = item;
+    }
+}
+
+/// For passes that make several instructions of one, or one of several.
+impl Function<'_> {
+    /// Gives a new instruction the items of those that it stands for: it replaces the first, and the others merge
+    /// into it. [`Self::replace_uses`] and [`Self::copy_source`] do that by themselves.
+    #[inline]
+    pub fn inherit_items(&mut self, heir: Value, originals: &[Value]) {
+        if self.has_items() {
+            let originals = Slice::new(originals);
+            host_call!(host2: self.inherit_items(heir, originals))
+        }
     }
 }
 

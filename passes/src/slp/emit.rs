@@ -104,6 +104,9 @@ impl<'s> Emitter<'_, 's> {
             }
             Kind::Gathered => gather(&mut self.function.before(place), &node.scalars),
         };
+        if node.replaces_scalars() {
+            self.function.inherit_items(made, &node.scalars);
+        }
         self.vectors[index] = made;
         made
     }

@@ -39,6 +39,7 @@ fn run(module: &mut Module) -> Result {
     let is_naked = |function| module.symbol_info(function).signature.attributes().contains(Attributes::NAKED);
     let functions = module.collect(functions.filter(|&function| !is_naked(function)));
     match module.option_text("use") {
+        "" if functions.is_empty() => {}
         "" => instrument(module, &functions),
         path => annotate(module, &functions, path, &read(path).map_err(|why| Error::new(format!("`{path}` {why}")))?),
     }

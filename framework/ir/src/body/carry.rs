@@ -8,7 +8,7 @@ use heddle_plugin::lasting::Holder;
 use heddle_plugin::{Block, Opcode, Value};
 use smallvec::SmallVec;
 
-use super::Body;
+use super::{Body, Change};
 use crate::lasting::{Bytes, Spec};
 
 /// The edges that a block had, in order of target: each target, with the edge's row.
@@ -37,6 +37,19 @@ impl Body {
         for spec in self.lasting_on(holder).into_iter().filter(|spec| spec.losses.intersects(event)) {
             self.item_mut(spec, row).fill(0);
         }
+    }
+
+    pub(crate) fn inherit_items(&mut self, heir: Value, originals: &[Value]) {
+        let Some((&first, others)) = originals.split_first().filter(|_| !self.inst(heir).opcode.is_constant()) else {
+            return;
+        };
+        for spec in self.lasting_on(Holder::Value) {
+            self.pass_on(spec, Loss::REPLACEMENT, first.index(), heir.index());
+            for other in others.iter().filter(|_| !spec.losses.intersects(Loss::REPLACEMENT)) {
+                self.merge_rows(spec, heir.index(), other.index());
+            }
+        }
+        self.note(Change::Components);
     }
 
     /// `copy` has been given the source of `original`. A terminator stands for its block and its edges too.
@@ -74,13 +87,31 @@ impl Body {
         if opcode == Opcode::Removed || new_opcode.is_constant() {
             return;
         }
+        let reads_slot =
+            opcode == Opcode::Load && self.operands(old).iter().any(|&it| self.inst(it).opcode == Opcode::Alloca);
+        let are_twins = opcode == new_opcode && !reads_slot;
         let is_fresh = new.index() >= self.first_new_value && new > old && self.use_lists()[new.index()].len == 0;
         for spec in self.lasting_on(Holder::Value) {
             match (self.item(spec, old.index()), self.item(spec, new.index())) {
                 (ours, theirs) if ours == theirs && (is_fresh || ours.is_none()) => {}
-                (None, _) if is_fresh || opcode != new_opcode => {}
+                (None, _) if is_fresh || !are_twins => {}
                 (_, None) if is_fresh => self.pass_on(spec, Loss::REPLACEMENT, old.index(), new.index()),
                 _ => self.merge_rows(spec, new.index(), old.index()),
+            }
+        }
+        if opcode.is_terminator() && are_twins && !is_fresh {
+            self.merge_endings(self.home(new), self.home(old));
+        }
+    }
+
+    /// One block's terminator now stands for another's, and so for its block and its edges.
+    fn merge_endings(&mut self, kept: Block, other: Block) {
+        self.merge_block_items(kept, other);
+        if self.successors(kept) == self.successors(other) {
+            for spec in self.lasting_on(Holder::Edge) {
+                for edge in 0..self.successors(kept).len() {
+                    self.merge_rows(spec, self.edge_row(kept, edge), self.edge_row(other, edge));
+                }
             }
         }
     }

@@ -300,6 +300,7 @@ host_functions! {
     static SECOND_TABLE = Host2 { next: std::ptr::null(), lasting, symbol_item, set_symbol_item, read_source };
     body;
 
+    fn inherit_items(heir: Value, originals: Slice<Value>) { body.inherit_items(heir, items(originals)) }
     fn emit_fragment(assembled: &Fragment) { body.environment().emit_fragment(fragment::own(assembled)) }
     fn emit_prefix(bytes: Slice<u8>) {
         body.environment().emitted().expect("no code has been emitted").code.prefix = items(bytes).to_vec();

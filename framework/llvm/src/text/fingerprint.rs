@@ -124,6 +124,7 @@ impl Normalizer<'_, '_> {
                 let hints = self.parser.node().and_then(|node| self.parser.metadata().loop_hints(node))?;
                 self.work.buffer.push(b'l');
                 self.put_number(hints.onto(Inst::new(Opcode::Jump, Type::VOID)).flags.to_raw().into());
+                self.put_bytes(heddle_plugin::bytemuck::bytes_of(&hints.directives()));
             }
             kind if let Some(promise) = Promise::named(kind) => {
                 let node = self.parser.node()?;

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use bumpalo::Bump;
+use heddle_ir::lasting::Spec;
 use heddle_ir::{Body, Module};
 use heddle_plugin::abi::Record;
+use heddle_plugin::bytemuck::{Zeroable, pod_read_unaligned};
 use heddle_plugin::toolkit::{LoopHints, promises};
 use heddle_plugin::{AliasTag, Block, Flags, Function, Inst, Opcode, Signature, TypeKind, Value};
 use rustc_hash::FxHashMap;
@@ -153,8 +155,10 @@ impl<'a> Writer<'a> {
         if inst.opcode == Opcode::Branch || self.body.has_lasting() {
             Attachments::new(&mut self.out, &mut self.holes, ", ").of_instruction(self.body, block, value);
         }
+        let directives =
+            || self.body.item(Spec::loop_hints(), value.index()).map_or(Zeroable::zeroed(), pod_read_unaligned);
         if inst.opcode.is_terminator()
-            && let Some(hints) = loop_hints::node(&mut self.holes, LoopHints::from_terminator(inst))
+            && let Some(hints) = loop_hints::node(&mut self.holes, LoopHints::from_terminator(inst, directives))
         {
             put!(self.out, ", !llvm.loop {hints}");
         }

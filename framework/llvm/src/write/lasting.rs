@@ -47,7 +47,7 @@ impl<'a> Attachments<'a> {
             let probability = (inst.opcode == Opcode::Branch).then(|| inst.probability());
             self.put_weights(edges(Spec::weights()).map(weight).collect(), probability);
         }
-        for spec in body.lasting().filter(|&spec| spec != Spec::weights()) {
+        for spec in body.lasting().filter(|&spec| spec != Spec::weights() && spec != Spec::loop_hints()) {
             match spec.holder {
                 Holder::Value => self.put_item(spec, body.item(spec, value.index())),
                 _ if !inst.opcode.is_terminator() => {}

@@ -1,9 +1,12 @@
 //! What a program says of a loop, with a pragma or by the rules of its language, and what passes note for each other.
 //!
-//! The hints stand in the flags of the `Jump` or `Branch` that ends each latch, as `!llvm.loop` does in LLVM. So they
-//! are copied, inlined and saved with the loop, and a pass that makes a new latch [sets](LoopHints::set) them again.
+//! The hints belong to the `Jump` or `Branch` that ends each latch, as `!llvm.loop` does in LLVM. Its flags say whether
+//! the loop must progress, as nearly every one in C must, and whether it has directives. Those are its item of the
+//! lasting component [`LOOP_HINTS`]. So hints are copied, inlined and saved with the loop. A terminator that is made anew
+//! has no flags and so no hints, and a pass that makes a new latch [sets](LoopHints::set) them again.
 
 use crate::analysis::{LoopId, Loops};
+use crate::lasting::{Directives, LOOP_HINTS};
 use crate::{Block, Flags, Function, Inst, Opcode};
 
 /// How a loop is to be unrolled.
@@ -21,7 +24,7 @@ pub enum Unroll {
     Wanted,
     /// Fully: `#pragma clang loop unroll(full)`.
     Fully,
-    /// So many times. A count above 32 is kept as the power of two below it.
+    /// So many times, up to 65,535.
     By(u32),
 }
 
@@ -45,9 +48,10 @@ pub struct LoopHints {
     pub must_progress: bool,
 }
 
-/// The largest count that is kept exactly. The codes after it stand for its doublings.
-const MAX_EXACT: u32 = 32;
-const MAX_DOUBLINGS: u32 = 16;
+const MUST_PROGRESS: Flags = Flags::from_raw(1);
+const IS_DIRECTED: Flags = Flags::from_raw(2);
+/// The most lanes, and the most vectors in a trip.
+const MAX_WIDTH: u8 = 64;
 
 impl LoopHints {
     /// A loop's hints.
@@ -69,7 +73,8 @@ impl LoopHints {
     /// The hints that one latch holds.
     #[inline]
     pub fn at(function: &Function<'_>, latch: Block) -> Self {
-        Self::from_terminator(function.inst(function.terminator(latch)))
+        let terminator = function.terminator(latch);
+        Self::from_terminator(function.inst(terminator), || function.item(&LOOP_HINTS, terminator))
     }
 
     /// Gives these hints to the loop that a block goes round, once that block has its terminator.
@@ -79,6 +84,9 @@ impl LoopHints {
         if inst != function.inst(terminator) {
             function.set_inst(terminator, inst);
         }
+        if self.directives() != function.item(&LOOP_HINTS, terminator) {
+            function.set_item(&LOOP_HINTS, terminator, self.directives());
+        }
     }
 
     /// Whether they say how the loop is to be transformed.
@@ -86,56 +94,60 @@ impl LoopHints {
         Self { must_progress: false, ..self } != Self::default()
     }
 
-    /// For readers and writers of IR, which see one instruction at a time.
+    /// For readers and writers of IR: the hints of a terminator that has this item.
     #[doc(hidden)]
-    pub fn from_terminator(inst: Inst) -> Self {
-        if inst.flags == Flags::NONE || !matches!(inst.opcode, Opcode::Jump | Opcode::Branch) {
-            return Self::default();
+    #[inline]
+    pub fn from_terminator(inst: Inst, item: impl FnOnce() -> Directives) -> Self {
+        let has = |flag| matches!(inst.opcode, Opcode::Jump | Opcode::Branch) && inst.flags.contains(flag);
+        let plain = Self { must_progress: has(MUST_PROGRESS), ..Self::default() };
+        if !has(IS_DIRECTED) {
+            return plain;
         }
-        let field = |start: u32, width: u32| u32::from(inst.flags.to_raw()) >> start & ((1 << width) - 1);
-        let power = |start| 1 << field(start, 3) >> 1;
+        let item = item();
+        let power = |number: u8| u32::from(number.min(MAX_WIDTH)).checked_ilog2().map_or(0, |log| 1 << log);
         Self {
-            unroll: match field(0, 6) {
-                0 => Unroll::Unspecified,
+            unroll: match item.unroll_kind {
                 1 => Unroll::Never,
-                61 => Unroll::OnlyFully,
-                62 => Unroll::Wanted,
-                63 => Unroll::Fully,
-                count @ ..=MAX_EXACT => Unroll::By(count),
-                code => Unroll::By(MAX_EXACT << (code - MAX_EXACT).min(MAX_DOUBLINGS)),
+                2 => Unroll::OnlyFully,
+                3 => Unroll::Wanted,
+                4 => Unroll::Fully,
+                _ if item.unroll_count == 0 => Unroll::Unspecified,
+                _ if item.unroll_count == 1 => Unroll::Never,
+                _ => Unroll::By(item.unroll_count.into()),
             },
-            must_progress: field(6, 1) != 0,
-            is_parallel: field(7, 1) != 0,
-            vector_lanes: power(8),
-            interleave: power(11),
-            is_vectorized: field(14, 1) != 0,
-            must_vectorize: field(15, 1) != 0,
+            vector_lanes: power(item.vector_lanes),
+            interleave: power(item.interleave),
+            must_vectorize: item.must_vectorize != 0,
+            is_vectorized: item.is_vectorized != 0,
+            is_parallel: item.is_parallel != 0,
+            ..plain
         }
     }
 
-    /// The inverse of [`Self::from_terminator`]. Any other instruction stays as it is.
+    /// The item for a terminator that has been through [`Self::onto`].
+    #[doc(hidden)]
+    pub fn directives(self) -> Directives {
+        let (unroll_kind, unroll_count) = match self.unroll {
+            Unroll::Unspecified => (0, 0),
+            Unroll::Never | Unroll::By(0) => (1, 0),
+            Unroll::OnlyFully => (2, 0),
+            Unroll::Wanted => (3, 0),
+            Unroll::Fully => (4, 0),
+            Unroll::By(count) => (0, count.try_into().unwrap_or(u16::MAX)),
+        };
+        let [vector_lanes, interleave] = [self.vector_lanes, self.interleave].map(|it| it.min(MAX_WIDTH.into()) as u8);
+        let [must_vectorize, is_vectorized, is_parallel] =
+            [self.must_vectorize, self.is_vectorized, self.is_parallel].map(u8::from);
+        Directives { unroll_count, unroll_kind, vector_lanes, interleave, must_vectorize, is_vectorized, is_parallel }
+    }
+
+    /// A terminator with the flags for these hints. Any other instruction stays as it is.
     #[doc(hidden)]
     pub fn onto(self, inst: Inst) -> Inst {
         if !matches!(inst.opcode, Opcode::Jump | Opcode::Branch) {
             return inst;
         }
-        let unroll = match self.unroll {
-            Unroll::Unspecified => 0,
-            Unroll::Never | Unroll::By(0) => 1,
-            Unroll::OnlyFully => 61,
-            Unroll::Wanted => 62,
-            Unroll::Fully => 63,
-            Unroll::By(count @ ..=MAX_EXACT) => count,
-            Unroll::By(count) => MAX_EXACT + (count / MAX_EXACT).ilog2().min(MAX_DOUBLINGS),
-        };
-        let power = |number: u32| number.min(64).checked_ilog2().map_or(0, |log| log + 1);
-        let bits = unroll
-            | u32::from(self.must_progress) << 6
-            | u32::from(self.is_parallel) << 7
-            | power(self.vector_lanes) << 8
-            | power(self.interleave) << 11
-            | u32::from(self.is_vectorized) << 14
-            | u32::from(self.must_vectorize) << 15;
-        inst.with_flags(Flags::from_raw(bits as u16))
+        let flag = |is_set, flag| if is_set { flag } else { Flags::NONE };
+        inst.with_flags(flag(self.must_progress, MUST_PROGRESS) | flag(self.is_directive(), IS_DIRECTED))
     }
 }

@@ -163,6 +163,7 @@ impl<'s> Motion<'_, 's> {
         let mut builder = self.function.at_end(self.preheader);
         let initial = builder.load(cell.ty, cell.address, cell.access);
         builder.store(slot, initial, own);
+        builder.inherit_items(initial, &cell.members);
         for &member in &cell.members {
             let mut builder = self.function.before(member);
             if builder.opcode(member) == Opcode::Load {
@@ -178,7 +179,8 @@ impl<'s> Motion<'_, 's> {
         for &exit in exits.unwrap_or_default() {
             let mut builder = self.function.at_end(exit);
             let last = builder.load(cell.ty, slot, own);
-            builder.store(cell.address, last, cell.access);
+            let store = builder.store(cell.address, last, cell.access);
+            builder.inherit_items(store, &cell.members);
         }
     }
 }

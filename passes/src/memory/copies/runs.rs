@@ -109,6 +109,10 @@ fn join<'s>(function: &mut Function<'s>, aliases: &mut Aliases<'s>, run: &[Piece
     let opcode = if may_overlap { Opcode::MemMove } else { Opcode::MemCpy };
     let copy = builder.insert(Inst::new(opcode, Type::VOID).with_access(access), &[to.address, source, length]);
     function.copy_source(copy, first.store);
+    if function.has_items() {
+        let accesses = function.collect(run.iter().flat_map(|piece| [piece.store, piece.load]));
+        function.inherit_items(copy, &accesses);
+    }
     unchanged.keep_until(function, copy);
     for piece in run {
         let mut unused = piece.store;

@@ -29,6 +29,7 @@ pub fn load_before_choosing(function: &mut Function<'_>, choice: Value) -> bool 
             let mut builder = function.before(place);
             let pointer = builder.offset(*value, offset);
             *value = builder.load(inst.ty, pointer, inst.access().at_offset(1));
+            builder.inherit_items(*value, &[load]);
         }
         let chosen = match is_phi {
             true => function.add_phi(home, inst.ty, &values),

@@ -339,19 +339,24 @@ impl<'s> Splitter<'_, 's> {
             if piece.ty.is_void() {
                 let length = builder.bits(Type::I64, piece.end - piece.start);
                 let [first, second] = if kind == Kind::CopyFrom { [other, piece.slot] } else { [piece.slot, other] };
-                builder.insert(inst.with_access(access.at_offset(8)), &[first, second, length]);
+                let part = builder.insert(inst.with_access(access.at_offset(8)), &[first, second, length]);
+                builder.inherit_items(part, &[instruction]);
                 continue;
             }
             let value = match kind {
                 Kind::CopyFrom => {
                     let value = builder.load(piece.ty, piece.slot, own);
-                    builder.store(other, value, access);
+                    let store = builder.store(other, value, access);
+                    builder.inherit_items(store, &[instruction]);
                     continue;
                 }
                 Kind::CopyInto => builder.load(piece.ty, other, access),
                 Kind::Fill => repeat_byte(&mut builder, other, piece.ty),
                 _ => reinterpret(&mut builder, other, offset, piece.ty),
             };
+            if kind == Kind::CopyInto {
+                builder.inherit_items(value, &[instruction]);
+            }
             builder.store(piece.slot, value, own);
         }
         if kind == Kind::Load {

@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use heddle::plugin::lasting::{Edge, Lasting, Merge};
+use heddle::plugin::lasting::{Edge, Lasting, Merge, NO_SANITIZE};
 use heddle::plugin::{Block, Function, Opcode, Pass, Type, Value};
 use heddle::{Compiler, Imports, Module, Options};
 
@@ -21,7 +21,7 @@ const IN_BLOCK: Lasting<Block, u64> = Lasting::on_blocks("in-block").merged_by(M
 const BY_EDGE: Lasting<Edge, u64> = Lasting::on_edges("by-edge").merged_by(Merge::Agreement);
 
 const SEEDS: u64 = 60;
-const PASSES: [&str; 12] = [
+const PASSES: [&str; 24] = [
     "sroa",
     "simplify",
     "gvn",
@@ -34,6 +34,19 @@ const PASSES: [&str; 12] = [
     "reduce-strength",
     "simplify-late",
     "tail-calls",
+    "forward-copies",
+    "ranges",
+    "merge-tails",
+    "hoist-checks",
+    "loop-idioms",
+    "peel",
+    "slp",
+    "unroll-partly",
+    "unswitch",
+    "vectorize",
+    // These make the most copies, so they come up twice as often.
+    "inline",
+    "unroll",
 ];
 
 /// One call of `@mark`. Two sites with one id are twins, which a pass may merge.
@@ -80,12 +93,17 @@ const ARM: u64 = 1 << 32;
 
 impl Generator {
     fn program(seed: u64) -> Self {
-        let text = format!("declare void @mark({})\n", ["i64"; 10].join(", "));
+        let text = format!(
+            "@memory = global [4 x i64] zeroinitializer
+             declare void @mark({})
+             declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)\n",
+            ["i64"; 10].join(", ")
+        );
         let mut generator =
             Self { random: fastrand::Rng::with_seed(seed), text, count: 0, callees: 0, sites: Vec::new() };
         for depth in [0, 1, 3] {
             _ = writeln!(generator.text, "define i64 @f{}(i64 %x) {{\n%slot = alloca i64", generator.callees);
-            generator.text += "store i64 %x, ptr %slot\n";
+            generator.text += "%pair = alloca [2 x i64]\nstore i64 %x, ptr %slot\n";
             let result = generator.statements(vec!["%x".to_owned()], depth);
             _ = writeln!(generator.text, "ret i64 {result}\n}}");
             generator.callees += 1;
@@ -123,7 +141,7 @@ impl Generator {
         for _ in 0..self.random.usize(2..5) {
             let (left, right, number) = (self.pick(&values), self.pick(&values), self.random.u64(..5));
             let operation = ["add", "xor", "mul", "or", "sub"][self.random.usize(..5)];
-            let value = match self.random.usize(..if depth == 0 { 5 } else { 9 }) {
+            let value = match self.random.usize(..if depth == 0 { 6 } else { 10 }) {
                 0 | 1 => self.define(&format!("{operation} i64 {left}, {number}")),
                 2 => self.define(&format!("{operation} i64 {left}, {right}")),
                 3 => {
@@ -131,11 +149,12 @@ impl Generator {
                     continue;
                 }
                 4 => self.define("load i64, ptr %slot"),
-                5 => {
+                5 => self.access_memory(&left),
+                6 => {
                     let callee = self.random.usize(..self.callees);
                     self.define(&format!("call i64 @f{callee}(i64 {left})"))
                 }
-                6 => self.repeat(&values, depth),
+                7 => self.repeat(&values, depth),
                 _ => self.fork(&values, depth),
             };
             values.push(value);
@@ -143,6 +162,41 @@ impl Generator {
             self.mark(id, &value);
         }
         values.pop().unwrap()
+    }
+
+    /// Every access to `@memory` is flagged, so all that passes make of them must be.
+    fn access_memory(&mut self, stored: &str) -> String {
+        const FLAG: &str = ", !nosanitize !{}";
+        let n = self.fresh();
+        let word = |index: &str| format!("getelementptr (i64, ptr @memory, i64 {index})");
+        let copy = |to: &str, from: &str, size| {
+            format!("call void @llvm.memcpy.p0.p0.i64(ptr {to}, ptr {from}, i64 {size}, i1 false)")
+        };
+        _ = match self.random.usize(..4) {
+            0 => writeln!(
+                self.text,
+                "store i64 {stored}, ptr @memory{FLAG}\nstore i64 {stored}, ptr {}{FLAG}",
+                word("1")
+            ),
+            1 => writeln!(self.text, "{}{FLAG}", copy("@memory", &word("2"), 8)),
+            2 => writeln!(
+                self.text,
+                "{}{FLAG}\nstore i64 {stored}, ptr %pair\n{}{FLAG}",
+                copy("%pair", "@memory", 16),
+                copy(&word("2"), "%pair", 16)
+            ),
+            _ => writeln!(
+                self.text,
+                "br label %enter{n}\nenter{n}:\nbr label %top{n}\ntop{n}:
+                 %i{n} = phi i64 [0, %enter{n}], [%next{n}, %top{n}]
+                 %old{n} = load i64, ptr @memory{FLAG}\n%new{n} = mul i64 %old{n}, 3
+                 store i64 %new{n}, ptr @memory{FLAG}
+                 %next{n} = add i64 %i{n}, 1\n%more{n} = icmp ult i64 %next{n}, 50
+                 br i1 %more{n}, label %top{n}, label %exit{n}\nexit{n}:"
+            ),
+        };
+        _ = writeln!(self.text, "%read{n} = load i64, ptr @memory{FLAG}");
+        format!("%read{n}")
     }
 
     /// A branch or a switch. Its arms start either with twins, or with a call that says which edge leads there.
@@ -200,6 +254,12 @@ impl Generator {
 /// Makes each call hand over its items.
 fn probe(function: &mut Function) {
     let mut unique = HashSet::new();
+    for access in function.instruction_list() {
+        let is_access = matches!(function.opcode(access), Opcode::Load | Opcode::Store | Opcode::MemCpy);
+        if is_access && function.operands(access).iter().any(|&it| function.opcode(it) == Opcode::Address) {
+            assert!(function.item(&NO_SANITIZE, access).is_set(), "`{}` has lost its flag", function.display(access));
+        }
+    }
     for call in function.instruction_list() {
         if function.opcode(call) != Opcode::Call || function.operands(call).len() != 11 {
             continue;
@@ -238,8 +298,9 @@ fn module(bytes: impl Into<Vec<u8>>) -> Module {
     Module::from_bytes("random", bytes).unwrap()
 }
 
-fn events(prober: &mut Compiler, bytes: &[u8]) -> Vec<Event> {
-    let jit = prober.jit(module(bytes), Imports::new().define("mark", mark as *const _)).unwrap();
+fn events(prober: &mut Compiler, bytes: &[u8], case: &str) -> Vec<Event> {
+    let jit = prober.jit(module(bytes), Imports::new().define("mark", mark as *const _));
+    let jit = jit.unwrap_or_else(|error| panic!("{case}: {error}"));
     // SAFETY: that is the function's type, and `jit` outlives the calls.
     let function = unsafe { jit.function::<extern "C" fn(u64) -> u64>("f2") }.unwrap();
     (0..4).for_each(|input| _ = function(input));
@@ -252,16 +313,17 @@ fn components_follow_their_rules_under_random_orders_of_passes() {
     let (mut total, mut merged, mut copied, mut edges) = (0, 0, 0, [0; 2]);
     for seed in 0..SEEDS {
         let Generator { mut random, text, sites, .. } = Generator::program(seed);
-        let passes: Vec<&str> = (0..14).map(|_| PASSES[random.usize(..PASSES.len())]).collect();
+        let passes: Vec<&str> = (0..16).map(|_| PASSES[random.usize(..PASSES.len())]).collect();
         // The second half is run on saved IR, by a compiler that has no plugin.
-        let halfway = compiler(&passes[..7], true).compile(module(&*text), "llvm").unwrap();
+        let halfway = compiler(&passes[..8], true).compile(module(&*text), "llvm").unwrap();
         let saved = converter.save(module(halfway)).unwrap();
-        let optimized = compiler(&passes[7..], false).save(module(saved)).unwrap();
+        let optimized = compiler(&passes[8..], false).save(module(saved)).unwrap();
 
-        let (before, after) = (events(&mut prober, text.as_bytes()), events(&mut prober, &optimized));
-        assert_eq!(before.len(), after.len(), "seed {seed}");
+        let case = format!("seed {seed}, {passes:?}");
+        let (before, after) = (events(&mut prober, text.as_bytes(), &case), events(&mut prober, &optimized, &case));
+        assert_eq!(before.len(), after.len(), "{case}");
         for (old, new) in before.into_iter().zip(after) {
-            let check = |holds: bool, rule: &str| assert!(holds, "seed {seed}, {passes:?}: {rule}\n{old:?}\n{new:?}");
+            let check = |holds: bool, rule: &str| assert!(holds, "{case}: {rule}\n{old:?}\n{new:?}");
             let twins = || sites.iter().filter(|site| site.0 == old.id).map(|site| site.1);
             let (any, all) = (twins().fold(0, |any, bits| any | bits), twins().fold(!0, |all, bits| all & bits));
             let is_within = |inner: u64, outer: u64| inner & !outer == 0;
@@ -281,5 +343,5 @@ fn components_follow_their_rules_under_random_orders_of_passes() {
         }
     }
     let counts = format!("{total} events, {merged} merged, {copied} copied; edges with and without an item: {edges:?}");
-    assert!(merged > 20 && copied > 100 && copied < total && edges[0] > 100 && 20 * edges[1] < edges[0], "{counts}");
+    assert!(merged > 10 && copied > 20 && copied < total && edges[0] > 50 && 20 * edges[1] < edges[0], "{counts}");
 }

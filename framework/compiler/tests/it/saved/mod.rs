@@ -99,7 +99,7 @@ fn forged_files_are_refused_or_compiled() {
     (options.passes, options.threads) = (Some(Vec::new()), 1);
     let (mut converter, mut optimizer) = (Compiler::new(options), Compiler::default());
     let mut random = fastrand::Rng::with_seed(1);
-    for sample in ["saved/sample.ll", "linking/exceptions.ll", "legalize/atomics.ll"] {
+    for sample in ["saved/sample.ll", "linking/exceptions.ll", "legalize/atomics.ll", "lasting/tags.ll"] {
         let whole = converter.save(Module::open(case(sample)).unwrap()).unwrap();
         let (mut compiled, mut malformed) = (0, 0);
         for mutant in 0..1500 {

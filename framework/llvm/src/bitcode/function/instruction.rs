@@ -161,7 +161,8 @@ impl BodyReader<'_, '_> {
         let mut inst = Inst::new(opcode, Type::VOID);
         if let Ok(index) = self.source.loops.binary_search_by_key(&self.position, |&(position, _)| position) {
             let node = self.source.loops[index].1;
-            inst = self.metadata().loop_hints(node)?.onto(inst);
+            let hints = self.metadata().loop_hints(node)?;
+            inst = self.out.as_latch(inst, hints);
         }
         if opcode == Opcode::Branch {
             let condition = self.typed(operands[0].id, Type::I1)?;

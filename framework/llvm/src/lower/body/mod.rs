@@ -7,7 +7,10 @@ mod phis;
 mod source;
 mod values;
 
+use heddle_ir::lasting::Spec;
 use heddle_ir::{Body, Module};
+use heddle_plugin::bytemuck::bytes_of;
+use heddle_plugin::toolkit::LoopHints;
 use heddle_plugin::{Block, Bump, Inst, Location, LocationId, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -28,6 +31,8 @@ pub struct Workspace {
     location_ids: FxHashMap<Location, LocationId>,
     /// By block: the latest phi that listed it, and with what value.
     listed: Vec<(Value, Value)>,
+    /// The latches whose loops have directives.
+    directed: Vec<(Block, LoopHints)>,
     /// By struct, its longest array of bytes.
     buffers: FxHashMap<Type, Option<u64>>,
 }
@@ -57,6 +62,7 @@ impl<'a> Lowering<'a> {
             (work.locations, work.location_ids) = Default::default();
         }
         work.listed.clear();
+        work.directed.clear();
         let (origin, entry_end, hoist_before, has_lost_start) = Default::default();
         Self { module, layout, body, work, block: Block::ENTRY, origin, entry_end, hoist_before, has_lost_start }
     }
@@ -116,8 +122,18 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
+    /// The current block's terminator, as the latch of a loop with these hints.
+    pub fn as_latch(&mut self, inst: Inst, hints: LoopHints) -> Inst {
+        self.work.directed.extend(hints.is_directive().then_some((self.block, hints)));
+        hints.onto(inst)
+    }
+
     /// The last step, once the phis are filled.
     pub fn finish(&mut self) {
+        for &(latch, hints) in &self.work.directed {
+            let terminator = self.body.read(&Bump::new()).terminator(latch);
+            self.body.item_mut(Spec::loop_hints(), terminator.index()).copy_from_slice(bytes_of(&hints.directives()));
+        }
         if self.has_lost_start {
             self.remove_lifetime_markers();
         }

@@ -253,7 +253,7 @@ impl BodyReader<'_, '_> {
     /// A jump or a branch, with what its attachments say.
     fn with_weights(&mut self, mut inst: Inst, found: &Attachments) -> Result<Inst> {
         if let Some(node) = found.loop_hints {
-            inst = self.parser.metadata().loop_hints(node)?.onto(inst);
+            inst = self.out.as_latch(inst, self.parser.metadata().loop_hints(node)?);
         }
         Ok(match found.weights {
             Some(weights) if inst.opcode == Opcode::Branch => {

@@ -170,6 +170,7 @@ fn load_together(editor: &mut Editor, root: Term, bytes: &[Byte], ty: Type) -> O
     editor.cursor = editor.next(last_load)?;
     let load = Inst::new(Opcode::Load, ty).with_access(first.access().at_offset(0));
     let word = editor.insert(load, &[editor.operand(first, 0).value]);
+    editor.function.inherit_items(word, &editor.collect(bytes.iter().map(|byte| byte.of)));
     editor.cursor = root.value;
     Some(if is_swapped { editor.insert(Inst::new(Opcode::ByteSwap, ty), &[word]) } else { word })
 }

@@ -20,7 +20,8 @@ pub fn simplify_bulk_access(editor: &mut Editor, access: Term) {
                 None if is_fill => return,
                 None => editor.insert(Inst::new(Opcode::Load, ty).with_access(plain), &[source]),
             };
-            editor.insert(Inst::new(Opcode::Store, Type::VOID).with_access(plain), &[target, word]);
+            let store = editor.insert(Inst::new(Opcode::Store, Type::VOID).with_access(plain), &[target, word]);
+            [word, store].into_iter().for_each(|piece| editor.function.inherit_items(piece, &[access.value]));
         }
         _ => return,
     }
