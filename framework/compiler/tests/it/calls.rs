@@ -42,6 +42,16 @@ fn what_all_callers_agree_on_is_folded() {
 }
 
 #[test]
+fn a_division_by_a_variable_that_stays_zero_still_traps() {
+    let module = "@zero = internal global i32 0
+        @other = internal global i32 0
+        define i32 @f() { %a = load i32, ptr @zero  %b = load i32, ptr @other  %q = sdiv i32 %a, %b  ret i32 %q }";
+    let scratch = Scratch::new();
+    let shown = heddle(["opt", "-O2"]).arg(scratch.write("module.ll", module)).succeed();
+    assert!(shown.contains("sdiv i32 0, 0"), "{shown}");
+}
+
+#[test]
 fn a_cached_callee_follows_its_callers() {
     let scratch = Scratch::new();
     let cache = scratch.path("cache");

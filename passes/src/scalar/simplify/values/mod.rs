@@ -107,6 +107,10 @@ fn simplify_expression(editor: &mut Editor, mut term: Term) -> Option<Value> {
     if are_constant && let Some(folded) = fold::constant(editor.function, term.inst, &values[..count]) {
         return Some(folded);
     }
+    // A division of numbers that does not fold traps, and is left to do so.
+    if fold::is_division(term.opcode) && operands[..count].iter().all(|operand| operand.opcode == Opcode::Const) {
+        return None;
+    }
     if has_undefined && let Some(chosen) = choose_undefined(editor, term, &operands[..count]) {
         return Some(chosen);
     }
