@@ -105,7 +105,7 @@ const PIPELINE: &[(Stage, &[Instance])] = &[
         run("ranges", 2)
             .after(&[("forward-copies", "the same passes clean up after both")]),
         run("simplify", 2).cleaning_up("unroll")
-            .after(&[("ranges", "it folds the copies' indices, and the branches that are settled")]),
+            .after(&[("unroll", "it folds the copies' indices"), ("ranges", "it folds the branches that are settled")]),
         run("sroa", 2).cleaning_up("unroll")
             .after(&[("simplify", "an array with constant indices can be split")]),
         run("gvn", 2).cleaning_up("unroll")

@@ -1,5 +1,5 @@
 // A 256-bit vector reaches glibc's own vector functions in a YMM register, also where only an attribute grants AVX2.
-// flags: -lmvec -lm
+// RUN: $CC $S -lmvec -lm -o a && ./a
 #include <immintrin.h>
 
 #define WIDE __attribute__((target("avx2")))

@@ -1,5 +1,5 @@
 // Under -frounding-math nothing is folded or shared across a change of the rounding mode.
-// flags: -frounding-math -lm
+// RUN: $CC $S -frounding-math -lm -o a && ./a
 #include <fenv.h>
 
 int main(int count, char **words) {

@@ -48,12 +48,13 @@ impl<'s> Order<'s> {
             let effects = function.effects(value);
             if accesses.contains(&value) {
                 sinking.push((Sum::of_access(function, value), MemoryLocation::of_access(function, value)));
-            } else if are_stores && effects.contains(Effects::DIVERGES) {
+                continue;
+            }
+            if are_stores && effects.contains(Effects::DIVERGES) {
                 return false;
-            } else if (effects.contains(Effects::WRITES) || are_stores && effects.contains(Effects::READS))
-                && !gone.contains(&value)
-                && self.is_in_the_way(function, value, &sinking, are_stores)
-            {
+            }
+            let may_conflict = effects.contains(Effects::WRITES) || are_stores && effects.contains(Effects::READS);
+            if may_conflict && !gone.contains(&value) && self.is_in_the_way(function, value, &sinking, are_stores) {
                 return false;
             }
         }

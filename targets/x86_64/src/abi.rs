@@ -82,7 +82,9 @@ pub fn high_half_of(zmm: Reg) -> Reg {
 /// How many `zmm` registers a result is in.
 #[inline]
 pub fn zmm_results(result: Param) -> u8 {
-    if result.flags.contains(ParamFlags::PAIR) { result.ty.fields().len() as u8 / 2 } else { 0 }
+    // The halves of an integer are a pair too.
+    let is_paired = result.flags.contains(ParamFlags::PAIR) && result.ty.fields().iter().all(|half| half.is_vector());
+    if is_paired { result.ty.fields().len() as u8 / 2 } else { 0 }
 }
 
 /// The first vector within a type that LLVM would pass in the registers of AVX, other than as the legaliser holds it.

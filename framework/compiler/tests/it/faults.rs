@@ -5,6 +5,7 @@ use crate::support::{cases, passes_everywhere};
 cases! {
     passes_everywhere in "faults":
     abi_i128_last_register
+    abi_pair_result
     abi_short_float_vectors
     abi_vararg_mixed_structs
     assembly_without_assembler

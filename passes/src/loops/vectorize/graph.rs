@@ -279,7 +279,7 @@ impl Graph<'_> {
                 self.operation(inst, &[right, left])
             }
             [left, right]
-                if inst.opcode.is_commutative() && self.number(left).is_some() > self.number(right).is_some() =>
+                if inst.opcode.is_commutative() && self.number(left).is_some() && self.number(right).is_none() =>
             {
                 self.operation(inst, &[right, left])
             }

@@ -3,7 +3,6 @@
 mod conditions;
 mod demanded;
 mod divide;
-pub(super) mod lanes;
 pub(super) mod language;
 mod sign_bits;
 mod table;

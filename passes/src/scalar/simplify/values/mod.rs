@@ -6,6 +6,7 @@ mod copies;
 pub mod dead;
 mod fortified;
 mod hints;
+mod lanes;
 pub mod library;
 mod library_effects;
 mod members;

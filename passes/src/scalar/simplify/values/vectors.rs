@@ -4,8 +4,8 @@ use heddle_plugin::toolkit::fold;
 use heddle_plugin::{Inst, Opcode, Type, Value};
 use smallvec::SmallVec;
 
+use super::lanes;
 use crate::scalar::simplify::editor::Editor;
-use crate::scalar::simplify::rules::lanes;
 use crate::scalar::simplify::rules::language::{Graph, Term};
 
 /// A longer vector is left alone, which bounds the work on a chain of insertions.

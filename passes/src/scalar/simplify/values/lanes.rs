@@ -1,4 +1,4 @@
-//! Applies the table to vectors.
+//! Applies the table of rules to vectors.
 //!
 //! An operation that works lane by lane is shown to the rules as the scalar one, and a constant that is the same in
 //! every lane as that number. What a rule proves of one lane holds for each. But what is cheap differs, so the result
@@ -10,8 +10,9 @@ use heddle_plugin::toolkit::{KnownBits, has_known_bits};
 use heddle_plugin::{Function, Inst, Opcode, TargetInfo, Type, Value};
 use smallvec::SmallVec;
 
-use super::language::{Graph, Term, is_word};
 use crate::scalar::simplify::editor::Editor;
+use crate::scalar::simplify::rules;
+use crate::scalar::simplify::rules::language::{Graph, Term, is_word};
 
 /// How many instructions deep known bits are derived, and the cost of what is replaced.
 const DEPTH: u32 = 3;
@@ -27,7 +28,7 @@ pub fn apply(editor: &mut Editor, vector: Value) -> Option<Value> {
     if root.opcode == Opcode::Argument || !operands.iter().all(|operand| is_word(operand.ty)) {
         return None;
     }
-    let (rule, result) = super::apply(&mut graph, root, &operands)?;
+    let (rule, result) = rules::apply(&mut graph, root, &operands)?;
     let mut reused = Vec::new();
     if graph.cost_of_sketch(result, &mut reused) >= graph.cost_of_dying(root, &reused, DEPTH) {
         return None;
