@@ -1,7 +1,8 @@
 //! The forms of command line that build systems use, and the fallback to clang.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, ensure};
 
@@ -150,6 +151,8 @@ fn check_plugin_dependencies(shell: &Shell, marker: &Path) -> Result<()> {
         fs::write(shell.folder.join("Makefile"), format!("answer.o: answer.c\n\t{compile}\n-include answer.d\n"))?;
         for (make, text) in [("make -B", "first-input"), ("make", "second-input")] {
             fs::write(&input, text)?;
+            // Files' times are too coarse to tell it from the object that was just made.
+            File::open(&input)?.set_modified(SystemTime::now() + Duration::from_secs(1))?;
             let made = shell.attempt(make, &flags)?;
             ensure!(contains_text(&shell.folder.join("answer.o"), text)?, "`{compile}`: {}", made.summary());
         }
