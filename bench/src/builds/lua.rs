@@ -55,7 +55,7 @@ impl<'a> Lua<'a> {
         let session = gdb(&["break luaV_concat", "run", "backtrace"], &command!(folder.join("lua")))?;
         expect_in_order(
             &session,
-            &["#0 ", "luaV_concat (", "lvm.c:", "lua_pcallk (", "lapi.c:", "main (", "lua.c:60"],
+            &["#0 ", "luaV_concat (", "lvm.c:", "lua_pcallk (", "lapi.c:", "main (", "lua.c:62"],
         )?;
 
         self.make(folder, "heddle cc", "-O0 -g")?.succeed()?;
