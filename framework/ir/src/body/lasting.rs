@@ -97,6 +97,14 @@ impl Body {
 
     #[cold]
     fn add_column(&mut self, spec: &'static Spec) -> usize {
+        let index = self.register_column(spec);
+        self.publish_values();
+        self.publish_blocks();
+        index
+    }
+
+    /// Before the pools have any entity this is nearly free. Afterwards it moves every one of them.
+    pub(super) fn register_column(&mut self, spec: &'static Spec) -> usize {
         // A type's alignment divides its size, so this is at least the item's own.
         let layout = Layout::from_size_align(spec.size, 1 << spec.size.trailing_zeros().min(3)).expect("a small item");
         // SAFETY: the body is the only way to its world.
@@ -107,8 +115,6 @@ impl Body {
             Holder::Edge => None,
             _ => panic!("the component `{}` is not one of values, blocks or edges", spec.name),
         };
-        self.publish_values();
-        self.publish_blocks();
         let index = self.lasting.partition_point(|column| column.spec.name < spec.name);
         self.lasting.insert(index, LastingColumn { spec, column, of_edges: Vec::new(), len: 0 });
         index

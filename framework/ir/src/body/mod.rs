@@ -129,7 +129,7 @@ impl Body {
         let (mut value_pool, mut block_pool) = (ValuePool::new(), BlockPool::new());
         let register = |spec| PluginComponent::register(spec, &mut world, &mut value_pool, &mut block_pool);
         let components = components.iter().map(register).collect();
-        Self {
+        let mut body = Self {
             view: empty_view(),
             block_sources: Slice::default(),
             world: Box::leak(world).into(),
@@ -153,7 +153,10 @@ impl Body {
             loan: None,
             fault: None,
             listed_pointers: Vec::new(),
-        }
+        };
+        // Most modules come to need it.
+        body.register_column(crate::lasting::Spec::loop_hints());
+        body
     }
 
     /// Forgets the last function, and starts one that has its arguments and an empty entry block.
