@@ -1,6 +1,7 @@
 //! The compiler as its users see it.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Instant;
 
 use heddle_ir::Diagnostic;
@@ -13,9 +14,11 @@ use crate::driver::Driver;
 use crate::error::contain_panics;
 use crate::host_features::host_features;
 use crate::input::Contents;
+use crate::merge::{Link, Part};
 use crate::pipeline::{Goal, Pipeline};
 use crate::plugins::{Plugin, Plugins};
-use crate::source::{BuiltBodies, History};
+use crate::source::{BuiltBodies, History, Origin};
+use crate::store::fat::{self, Notes};
 use crate::unit::Unit;
 use crate::{Error, HOST_TARGET, Imports, Jit, Module, Options, Result, Statistics, explain, store, trace};
 
@@ -86,7 +89,11 @@ impl Compiler {
             Some(PassKind::TextTarget) => Ok(join_text(unit, symbols)),
             Some(_) => {
                 let (machine, options) = (&machine(&driver.pipeline), &driver.pipeline.options.link());
-                with_program(unit, symbols, |program| heddle_link::object(program, machine, options))
+                let object = with_program(unit, symbols, |program| heddle_link::object(program, machine, options))?;
+                match &unit.saved_for_link {
+                    Some(saved) => with_ir(object, saved, unit, &driver.pipeline),
+                    None => Ok(object),
+                }
             }
         })
     }
@@ -95,7 +102,24 @@ impl Compiler {
     ///
     /// Compiling that resumes after those stages. With [`Options::passes`] set, it has passed no stage.
     pub fn save(&mut self, module: Module) -> Result<Vec<u8>> {
-        self.run(module, Goal::Saved, false, |driver, unit, symbols| store::save(unit, symbols, &driver.pipeline.after))
+        self.run(module, Goal::Saved, false, |driver, unit, symbols| {
+            store::save(unit, symbols, &driver.pipeline.after, true).map_err(Error::diagnosed)
+        })
+    }
+
+    /// A module as it is, in the form that can be merged with others.
+    pub(crate) fn convert(&self, module: Module) -> Result<Part> {
+        let name = module.name.clone();
+        let bytes = match module.contents {
+            Contents::Saved(bytes) => bytes,
+            _ => {
+                let Options { threads, verify_each, .. } = self.options;
+                let options = Options { passes: Some(Vec::new()), threads, verify_each, ..Options::default() };
+                Arc::new(Self::with_plugins(options, self.plugins.clone()).save(module)?)
+            }
+        };
+        let part = store::open(bytes, None).and_then(|saved| Part::scanned(name.clone(), saved));
+        part.map_err(|damage| Error::in_module(damage.into(), &name, b""))
     }
 
     /// Compiles into this process's memory. What the module only declares comes from `imports` or from the process.
@@ -143,9 +167,13 @@ impl Compiler {
     }
 
     /// The pipeline for a target, as `heddle passes` shows it.
-    pub(crate) fn pipeline(&self, target: &str) -> Result<Pipeline> {
+    pub(crate) fn pipeline(&self, target: &str, origin: Origin) -> Result<Pipeline> {
         let goal = self.goal_for(Goal::of(target), "").map_err(Error::diagnosed)?;
-        Pipeline::resolve(&self.plugins, &self.options, goal, &History::default())
+        Pipeline::resolve(&self.plugins, &self.options, goal, &History { origin, ..History::default() })
+    }
+
+    pub(crate) fn into_plugins(self) -> Plugins {
+        self.plugins
     }
 
     /// Takes a module through the pipeline for a goal, and has `finish` make the output.
@@ -180,7 +208,14 @@ impl Compiler {
         let fail = |diagnostic| Error::in_module(diagnostic, &name, text);
 
         let _zone = trace::zone("module", &name);
-        let is_built = matches!(contents, Contents::Built(..));
+        let is_built = contents.is_built();
+        let contents = match contents {
+            Contents::Several(modules) => {
+                let parts = modules.into_iter().map(|module| self.convert(module)).collect::<Result<_>>()?;
+                Contents::Linked(Box::new(Link::of_files(parts).map_err(Error::diagnosed)?))
+            }
+            contents => contents,
+        };
         let mut unit = open(contents, llvm, &self.options, &self.plugins).map_err(fail)?;
         if is_for_memory {
             Image::adapt(unit.module_mut());
@@ -264,7 +299,7 @@ fn open<'t>(
     match contents {
         Contents::Saved(bytes) => {
             let only_converts = options.passes.as_ref().is_some_and(Vec::is_empty);
-            Ok(store::open(bytes, options.function.as_deref().filter(|_| only_converts))?)
+            Ok(store::open(bytes, options.function.as_deref().filter(|_| only_converts))?.into())
         }
         Contents::Llvm(_) => {
             let mut module = heddle_ir::Module::new();
@@ -273,7 +308,22 @@ fn open<'t>(
             Ok(Unit::new(module, reader, History::default()))
         }
         Contents::Built(module, archives) => Ok(Unit::new(*module, BuiltBodies(archives), History::default())),
+        Contents::Linked(link) => link.merge(),
+        Contents::Several(_) => unreachable!("they have been converted"),
     }
+}
+
+/// Has an object carry the IR that it was made of, and what a link must know of how it was made.
+fn with_ir(object: Vec<u8>, saved: &[u8], unit: &Unit<'_>, pipeline: &Pipeline) -> Result<Vec<u8>> {
+    let mut notes = Notes::new(&pipeline.options, pipeline.owed_to_the_link());
+    if let Some(fragment) = &unit.fragment {
+        let part = store::open(Arc::new(saved.to_vec()), None).and_then(|saved| Part::scanned(String::new(), saved));
+        match part.map_err(|damage| Error::diagnosed(damage.into()))?.named_by_assembly(fragment) {
+            Some(names) => notes.kept = names,
+            None => return fat::attach(object, notes, None).map_err(Error::new),
+        }
+    }
+    fat::attach(object, notes, Some(saved)).map_err(Error::new)
 }
 
 fn machine(pipeline: &Pipeline) -> Machine {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use heddle_ir::Archive;
 use heddle_ir::archive::Storage;
 
+use crate::merge::{Link, MERGED};
 use crate::{Error, Result, store, system};
 
 /// A translation unit, ready for a [`Compiler`](crate::Compiler): LLVM IR, saved IR, or what a
@@ -25,6 +26,19 @@ pub(crate) enum Contents {
     Saved(Storage),
     /// With an archive for each function that has a body, by symbol.
     Built(Box<heddle_ir::Module>, Vec<Option<Archive>>),
+    Several(Vec<Module>),
+    /// The objects of a link, with what the linker has decided.
+    Linked(Box<Link>),
+}
+
+impl Contents {
+    /// Whether all of it is the builder's work.
+    pub(crate) fn is_built(&self) -> bool {
+        match self {
+            Self::Several(modules) => modules.iter().all(|module| module.contents.is_built()),
+            contents => matches!(contents, Self::Built(..)),
+        }
+    }
 }
 
 impl Module {
@@ -41,6 +55,19 @@ impl Module {
     /// Like [`Self::open`], for what is already in memory. Diagnostics call it `name`.
     pub fn from_bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self> {
         Ok(Self::new(name.to_owned(), Arc::new(bytes.into())))
+    }
+
+    /// One module of several, joined as a linker would join their objects. Two definitions of a symbol are an error,
+    /// unless one may give way. Every symbol that another object could name stays.
+    pub fn merge(modules: impl IntoIterator<Item = Self>) -> Self {
+        match <[Self; 1]>::try_from(Vec::from_iter(modules)) {
+            Ok([only]) => only,
+            Err(modules) => Self { name: MERGED.to_owned(), contents: Contents::Several(modules) },
+        }
+    }
+
+    pub(crate) fn linked(link: Link) -> Self {
+        Self { name: MERGED.to_owned(), contents: Contents::Linked(Box::new(link)) }
     }
 
     fn new(name: String, bytes: Storage) -> Self {

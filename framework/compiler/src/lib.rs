@@ -30,6 +30,7 @@ mod host_features;
 mod input;
 mod jit;
 pub mod kernel;
+mod merge;
 mod options;
 mod output;
 mod pipeline;

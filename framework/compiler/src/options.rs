@@ -38,6 +38,8 @@ pub struct Options {
 
     /// What else a C compiler's options say of an object. The four fields above override their namesakes in it.
     pub(crate) object: heddle_link::Options,
+    /// Has an object carry its IR, for a link with `-flto`.
+    pub(crate) saves_for_link: bool,
     /// Analyses to show beside the IR.
     pub(crate) print: Vec<String>,
     /// Passes after which the IR goes to standard error.
@@ -74,6 +76,7 @@ impl Default for Options {
             debugger: false,
             perf_map: false,
             object: heddle_link::Options::default(),
+            saves_for_link: false,
             print: Vec::new(),
             print_after: Vec::new(),
             bisect: None,

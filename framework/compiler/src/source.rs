@@ -50,6 +50,18 @@ pub struct History {
     pub passes: Vec<String>,
     /// The lasting components that it may hold.
     pub lasting: Vec<&'static Spec>,
+    pub origin: Origin,
+}
+
+/// What a module has been made of.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum Origin {
+    #[default]
+    File,
+    /// Modules that the user has given together.
+    Files,
+    /// The objects of a link. Each has been through the stages before `late`, and the plugins' passes there.
+    Objects,
 }
 
 thread_local! {

@@ -7,7 +7,7 @@ use heddle_plugin::fragment::Fragment;
 use heddle_plugin::{Linkage, Symbol, SymbolFlags};
 
 use crate::artifact::{Artifact, FunctionResult, Snapshot};
-use crate::source::{BodySource, History};
+use crate::source::{BodySource, History, Origin};
 
 /// How the module names a symbol.
 #[derive(Clone, Copy)]
@@ -22,6 +22,14 @@ impl Mentions {
     pub const NONE: Self = Self { count: 0, sole_user: Symbol::NONE };
 }
 
+/// How much the functions of one file were to be optimised, which they keep in a link with others.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Effort {
+    pub level: u32,
+    /// Passes to leave out.
+    pub disabled: Vec<String>,
+}
+
 pub struct Unit<'t> {
     /// The workers share it during a phase, and it changes only in between.
     pub module: Arc<Module>,
@@ -31,6 +39,10 @@ pub struct Unit<'t> {
     pub order: Vec<Symbol>,
     /// By symbol.
     pub artifacts: Vec<Artifact>,
+    /// By symbol. One that has none is compiled as the options say.
+    pub efforts: Arc<[Option<Arc<Effort>>]>,
+    /// The module as it came to the late stage, if the object is to carry that.
+    pub saved_for_link: Option<Vec<u8>>,
     /// The function to take snapshots of.
     pub explained: Option<Symbol>,
     pub snapshots: Vec<Snapshot>,
@@ -56,6 +68,8 @@ impl<'t> Unit<'t> {
             history,
             artifacts: vec![Artifact::Unread; order.len()],
             order,
+            efforts: Arc::default(),
+            saved_for_link: None,
             explained: None,
             snapshots: Vec::new(),
             remarks: Vec::new(),
@@ -136,10 +150,15 @@ impl<'t> Unit<'t> {
         symbols.iter().copied().filter(is_unfinished).collect()
     }
 
+    /// The symbols to work on, in order. What a link has left unused stays unread, unless a pass comes to name it.
+    pub fn live(&self) -> Vec<Symbol> {
+        if self.history.origin == Origin::Objects { self.reachable(&self.roots(), false) } else { self.order.clone() }
+    }
+
     /// By symbol.
     pub fn mentions(&self) -> Vec<Mentions> {
         let mut all = vec![Mentions::NONE; self.order.len()];
-        let named = self.module.symbols().flat_map(|(user, data)| data.mentions().map(move |named| (named, user)));
+        let named = self.live().into_iter().flat_map(|user| self.module[user].mentions().map(move |it| (it, user)));
         for (named, user) in named.chain(self.initializers().map(|named| (named, Symbol::NONE))) {
             let Mentions { count, sole_user } = &mut all[named.index()];
             *sole_user = if *count == 0 { user } else { Symbol::NONE };

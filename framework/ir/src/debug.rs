@@ -47,6 +47,16 @@ pub struct SourceFunction {
     pub locals: Vec<EntryId>,
 }
 
+/// One of the source files of a merged module.
+#[derive(Clone, Debug)]
+pub struct SourceUnit {
+    pub file: String,
+    pub directory: String,
+    pub language: u16,
+    /// Its entries start here, and end where the next file's do.
+    pub first_entry: EntryId,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct DebugInfo {
     /// A `DW_LANG` number, or 0.
@@ -58,9 +68,43 @@ pub struct DebugInfo {
     /// Indices into `functions`. A function has a scope for each file that its lines count in.
     pub scopes: FxHashMap<Scope, u32>,
     pub globals: Vec<(Symbol, EntryId)>,
+    /// Empty unless the module has been merged from others. Saved IR does not keep them.
+    pub units: Vec<SourceUnit>,
 }
 
 impl DebugInfo {
+    /// Takes in that of the module made of `file`. `find` gives what has become of each variable that it defines.
+    ///
+    /// Of the files that hold one source function, the first describes it.
+    pub fn append(&mut self, other: Self, file: &str, find: impl Fn(Symbol) -> Option<Symbol>) {
+        let Self { language, directory, entries, functions, scopes, globals, units: _ } = other;
+        if language == 0 && entries.is_empty() {
+            return;
+        }
+        if self.units.is_empty() {
+            (self.language, self.directory) = (language, directory.clone());
+        }
+        let (first_entry, first_function) = (self.entries.len() as EntryId, self.functions.len() as u32);
+        self.units.push(SourceUnit { file: file.to_owned(), directory, language, first_entry });
+        for mut entry in entries {
+            entry.parent.iter_mut().chain(&mut entry.members).for_each(|id| *id += first_entry);
+            for (_, value) in &mut entry.attributes {
+                if let Attribute::Entry(id) = value {
+                    *id += first_entry;
+                }
+            }
+            self.entries.push(entry);
+        }
+        for mut function in functions {
+            function.locals.iter_mut().chain([&mut function.entry]).for_each(|id| *id += first_entry);
+            self.functions.push(function);
+        }
+        for (scope, index) in scopes {
+            self.scopes.entry(scope).or_insert(first_function + index);
+        }
+        self.globals.extend(globals.into_iter().filter_map(|(symbol, id)| Some((find(symbol)?, first_entry + id))));
+    }
+
     /// Whether each index and scope stands for something, and each entry is one that can be written.
     pub fn is_sound(&self) -> bool {
         // Zero ends a list in DWARF, and the writer makes `DW_AT_sibling`, which is 1.

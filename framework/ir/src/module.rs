@@ -62,6 +62,11 @@ impl SymbolData {
         Some(bytemuck::pod_read_unaligned(&item.bytes()))
     }
 
+    /// The name that it has in an object file.
+    pub fn linker_name(&self) -> &str {
+        self.name.strip_prefix('\x01').unwrap_or(&self.name)
+    }
+
     /// Whether it is a function with a body.
     pub fn has_body(&self) -> bool {
         matches!(self.definition, Definition::Body)
@@ -218,6 +223,16 @@ impl Module {
     /// The number that a module flag holds.
     pub fn flag(&self, key: &str) -> Option<u64> {
         self.flags.iter().find(|flag| flag.key == key)?.value.parse().ok()
+    }
+
+    /// Whether its assembly does more than some headers', which only make a program depend on a library's symbol.
+    pub fn has_opaque_assembly(&self) -> bool {
+        let is_foreign = |name: &str| {
+            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+                && self.find(name.as_bytes()).is_none_or(|symbol| !self[symbol].info.is_defined())
+        };
+        let mut lines = self.assembly.lines().map(str::trim).filter(|line| !line.is_empty());
+        lines.any(|line| !line.strip_prefix(".globl ").map(str::trim_start).is_some_and(is_foreign))
     }
 
     /// Adds a constructor or a destructor, unless it is there already.

@@ -70,7 +70,7 @@ const TABLE: &[(Subject, Support, &str)] = &[
 
     (Subject::ModuleFlag, Support::Honoured,
         "Debug Info Version, Dwarf Version, DWARF64, SemanticInterposition, cf-protection-return, uwtable, heddle.locations-only,
-         heddle.host-features"),
+         heddle.host-features, heddle.linked"),
     // Code is always position-independent, and reaches what is not `dso_local` through the global offset table.
     (Subject::ModuleFlag, Support::Hint,
         "PIC Level, PIE Level, direct-access-external-data, Code Model=1, Large Data Threshold"),

@@ -702,6 +702,8 @@ open_enum! {
         Lasting = 40 "lasting",
         /// The same, for a callee that goes with its one caller.
         ReadsSoleCallees = 48 "reads sole callees",
+        /// Refines the latest `Stage`.
+        AtLinkTime = 56 "at link time",
     }
 }
 

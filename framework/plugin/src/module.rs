@@ -91,6 +91,20 @@ impl<'s> Module<'s> {
         Some(self.module_text(TextKind::FlagValue, index as u32))
     }
 
+    /// Whether the module has been merged from others: by a link with `-flto`, or because several were given.
+    pub fn is_linked(&self) -> bool {
+        self.flag(Self::LINKED).is_some()
+    }
+
+    /// Whether it is all the IR of an executable. Libraries and objects that carry no IR are still outside it.
+    pub fn is_whole_program(&self) -> bool {
+        self.flag(Self::LINKED) == Some(1)
+    }
+
+    /// The module flag that says both.
+    #[doc(hidden)]
+    pub const LINKED: &'static str = "heddle.linked";
+
     /// The name of the module's source file, which may be empty.
     pub fn source_file(&self) -> &'s str {
         self.module_text(TextKind::SourceFile, 0)

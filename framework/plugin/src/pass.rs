@@ -170,6 +170,14 @@ impl Pass {
         self.with(PropertyKey::OnlyWith, capability, 0)
     }
 
+    /// In that stage, runs on the [linked](Module::is_linked) program, and never on one file.
+    ///
+    /// The pass's other instances in the `late` and `codegen` stages then stand in for this one: they run only where
+    /// code is made of one file.
+    pub fn at_link_time(self) -> Self {
+        self.with(PropertyKey::AtLinkTime, "", 0)
+    }
+
     /// In that stage, runs only from this optimisation level up. Above 0, that leaves out `optnone` functions.
     pub fn from_level(self, level: u32) -> Self {
         self.with(PropertyKey::FromLevel, "", level.into())

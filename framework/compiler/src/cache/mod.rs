@@ -173,7 +173,8 @@ impl PhaseCache<'_> {
         let Fingerprint { hash, symbols } = self.fingerprint(function, label).ok_or("the function cannot be read")?;
         let summary = self.summaries.get(function.index()).and_then(OnceLock::get);
         let usage = summary.map(|summary| identities.usage(&unit.module, &summary.usage));
-        let context = self.context(&symbols, callees, (identities.state(&unit.module, function), usage, steps.end));
+        let (state, effort) = (identities.state(&unit.module, function), unit.efforts.get(function.index()));
+        let context = self.context(&symbols, callees, (state, usage, effort.and_then(Option::as_ref), steps.end));
         Ok(Key { function: label, body: hash, context })
     }
 

@@ -3,14 +3,16 @@
 use std::ffi::OsString;
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use crate::output::write_output;
+use crate::plugins::Plugins;
 use crate::{Compiler, Error, Module, Options, Result, Tracing};
 
 const TRACY_TIMEOUT_SECONDS: u64 = 15;
 
-#[derive(clap::Args, Clone, Debug, Default)]
+#[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Compiling")]
 pub struct CompileArguments {
     /// The optimisation level [default: 2]
@@ -67,7 +69,13 @@ pub struct CompileArguments {
     /// Write the same zones into this folder as a Chrome trace, one file a process
     #[arg(long, value_name = "DIR", help_heading = "Looking inside")]
     pub trace: Option<PathBuf>,
+    #[arg(skip)]
+    loaded: Loaded,
 }
+
+/// The plugins, which a command loads once however many compilers it makes.
+#[derive(Clone, Default)]
+struct Loaded(OnceLock<Result<Plugins>>);
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct CacheArguments {
@@ -144,13 +152,24 @@ impl CompileArguments {
         Ok([self.plugin.clone(), folders.concat()].concat())
     }
 
+    /// Heddle's own and the user's.
+    pub fn plugins(&self) -> Result<&Plugins> {
+        let load = || {
+            let mut compiler = Compiler::default();
+            for path in self.plugin_paths()? {
+                super::native::load_plugin(&mut compiler, &path)?;
+            }
+            Ok(compiler.into_plugins())
+        };
+        self.loaded.0.get_or_init(load).as_ref().map_err(Error::clone)
+    }
+
     /// A compiler with the plugins loaded.
     pub fn compiler(&self, options: Options) -> Result<Compiler> {
-        let mut compiler = Compiler::new(options);
-        for path in self.plugin_paths()? {
-            super::native::load_plugin(&mut compiler, &path)?;
+        if self.plugin.is_empty() && self.plugin_dir.is_empty() {
+            return Ok(Compiler::new(options));
         }
-        Ok(compiler)
+        Ok(Compiler::with_plugins(options, self.plugins()?.clone()))
     }
 
     /// The profilers that the user asks for. Dropping them flushes.
@@ -203,6 +222,11 @@ fn libraries_in(folder: &Path) -> Result<Vec<PathBuf>> {
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "so"));
     paths.sort();
     Ok(paths)
+}
+
+/// One module of them all.
+pub fn open_inputs(paths: &[PathBuf]) -> Result<Module> {
+    Ok(Module::merge(paths.iter().map(|path| open_input(path)).collect::<Result<Vec<_>>>()?))
 }
 
 /// `-` is standard input.

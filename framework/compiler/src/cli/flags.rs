@@ -10,7 +10,8 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::arguments::CompileArguments;
 use super::words;
-use crate::{Error, HOST_TARGET, Result};
+use crate::pipeline::input_files;
+use crate::{Error, Result};
 
 pub const VERSION: &str = concat!("heddle ", env!("CARGO_PKG_VERSION"));
 
@@ -45,8 +46,7 @@ impl Flags {
         let mut files = self.compiling.plugin_paths()?;
         // One that is missing may be on the machine that compiles.
         if !files.is_empty() && files.iter().all(|plugin| plugin.is_file()) {
-            let pipeline = self.compiling.compiler(self.compiling.options())?.pipeline(HOST_TARGET)?;
-            files.extend(pipeline.input_files().map(PathBuf::from));
+            files.extend(input_files(self.compiling.plugins()?, &self.compiling.set)?.into_iter().map(PathBuf::from));
         }
         files.retain(|file| file.is_file());
         Ok(files)

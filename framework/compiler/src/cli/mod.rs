@@ -16,10 +16,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use arguments::{CacheArguments, CompileArguments, open_input};
+use arguments::{CacheArguments, CompileArguments, open_inputs};
 use clap::{CommandFactory, Parser};
 
 use crate::output::write_output;
+use crate::source::Origin;
 use crate::system::signals;
 use crate::{HOST_TARGET, Options, Result};
 
@@ -29,8 +30,9 @@ use crate::{HOST_TARGET, Options, Result};
 enum Command {
     /// Compile in memory, call main, and exit with its status
     Run {
-        /// LLVM IR as text or bitcode, saved IR, or - for standard input
-        file: PathBuf,
+        /// LLVM IR as text or bitcode, saved IR, or - for standard input. Several are merged
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
         /// Take symbols from this shared library too
         #[arg(short = 'l', value_name = "LIB")]
         libraries: Vec<String>,
@@ -45,8 +47,9 @@ enum Command {
     },
     /// Compile to an object file, or for another target
     Compile {
-        /// LLVM IR as text or bitcode, saved IR, or - for standard input
-        file: PathBuf,
+        /// LLVM IR as text or bitcode, saved IR, or - for standard input. Several are merged
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
         /// The file to write, or - for standard output
         #[arg(short, value_name = "OUT")]
         output: PathBuf,
@@ -58,8 +61,9 @@ enum Command {
     },
     /// Write IR with its names kept. With neither a level nor --passes, only convert
     Opt {
-        /// LLVM IR as text or bitcode, saved IR, or - for standard input
-        file: PathBuf,
+        /// LLVM IR as text or bitcode, saved IR, or - for standard input. Several are merged
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
         /// The file to write: saved IR if it ends in .hdl, or else LLVM IR text
         #[arg(short, value_name = "OUT", default_value = "-")]
         output: PathBuf,
@@ -88,13 +92,17 @@ enum Command {
         /// x86_64, llvm, avx2, ptx, or a plugin's target
         #[arg(long, default_value = HOST_TARGET)]
         target: String,
+        /// Show the schedule of a link with -flto
+        #[arg(long)]
+        link: bool,
         #[command(flatten)]
         arguments: CompileArguments,
     },
     /// Write a web page that shows one function after each pass that changed it
     Explain {
-        /// LLVM IR as text or bitcode, saved IR, or - for standard input
-        file: PathBuf,
+        /// LLVM IR as text or bitcode, saved IR, or - for standard input. Several are merged
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
         /// The function to show
         #[arg(long, value_name = "NAME")]
         function: String,
@@ -138,35 +146,36 @@ pub fn main() -> ExitCode {
 impl Command {
     fn execute(self) -> Result {
         match self {
-            Self::Run { file, libraries, perf_map, program_arguments, arguments } => {
-                run(file, &libraries, perf_map, program_arguments, &arguments)
+            Self::Run { files, libraries, perf_map, program_arguments, arguments } => {
+                run(files, &libraries, perf_map, program_arguments, &arguments)
             }
-            Self::Compile { file, output, target, arguments } => {
+            Self::Compile { files, output, target, arguments } => {
                 let options = Options { leaks: true, ..arguments.options() };
                 let bytes = arguments
-                    .compile(options, |compiler| compiler.compile(open_input(&file)?, &target.unwrap_or_default()))?;
+                    .compile(options, |compiler| compiler.compile(open_inputs(&files)?, &target.unwrap_or_default()))?;
                 write_output(&output, &bytes)
             }
-            Self::Opt { file, output, function, arguments } => {
+            Self::Opt { files, output, function, arguments } => {
                 let mut options = Options { function, leaks: true, ..arguments.options() };
                 if arguments.level().is_none() {
                     options.passes.get_or_insert_default();
                 }
                 let bytes = arguments.compile(options, |compiler| match output.extension() {
-                    Some(extension) if extension == "hdl" => compiler.save(open_input(&file)?),
-                    _ => compiler.compile(open_input(&file)?, "llvm"),
+                    Some(extension) if extension == "hdl" => compiler.save(open_inputs(&files)?),
+                    _ => compiler.compile(open_inputs(&files)?, "llvm"),
                 })?;
                 write_output(&output, &bytes)
             }
             Self::Reduce(arguments) => reduce::main(arguments),
-            Self::Passes { format, target, arguments } => {
-                let pipeline = arguments.compiler(arguments.options())?.pipeline(&target)?;
+            Self::Passes { format, target, link, arguments } => {
+                let origin = if link { Origin::Objects } else { Origin::File };
+                let pipeline = arguments.compiler(arguments.options())?.pipeline(&target, origin)?;
                 pipeline.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
                 write_output("-".as_ref(), passes::describe(&pipeline, format).as_bytes())
             }
-            Self::Explain { file, function, output, target, arguments } => {
+            Self::Explain { files, function, output, target, arguments } => {
                 let page = arguments.compile(arguments.options(), |compiler| {
-                    compiler.explain(open_input(&file)?, &function, &target.unwrap_or_default())
+                    compiler.explain(open_inputs(&files)?, &function, &target.unwrap_or_default())
                 })?;
                 write_output(&output, page.as_bytes())
             }
@@ -186,14 +195,14 @@ impl Command {
 }
 
 fn run(
-    file: PathBuf,
+    mut files: Vec<PathBuf>,
     libraries: &[String],
     perf_map: bool,
     mut program_arguments: Vec<OsString>,
     arguments: &CompileArguments,
 ) -> Result {
     let options = Options { debugger: true, perf_map, ..arguments.options() };
-    let program = arguments.compile(options, |compiler| compiler.runnable(open_input(&file)?, libraries))?;
-    program_arguments.insert(0, file.into());
+    let program = arguments.compile(options, |compiler| compiler.runnable(open_inputs(&files)?, libraries))?;
+    program_arguments.insert(0, files.swap_remove(0).into());
     native::run_program(program, &program_arguments, perf_map)
 }

@@ -16,16 +16,17 @@ use heddle_plugin::{Attributes, Block, Findings, Remark, Symbol, Value};
 use crate::artifact::{FunctionResult, Summary};
 use crate::pipeline::Pipeline;
 use crate::plugins::PassId;
-use crate::unit::Mentions;
+use crate::unit::{Effort, Mentions};
 use crate::{Statistics, trace};
 
 /// What is the same for all the functions of a phase. It borrows nothing, so that a world can hold it.
 pub struct Context {
     pub pipeline: Arc<Pipeline>,
     pub module: Arc<Module>,
-    /// These two are by symbol.
+    /// These three are by symbol.
     pub summaries: Arc<Vec<OnceLock<Summary>>>,
     pub mentions: Vec<Mentions>,
+    pub efforts: Arc<[Option<Arc<Effort>>]>,
     /// Whether the summaries are from an earlier phase, and so all visible.
     pub is_late: bool,
     pub has_cache: bool,

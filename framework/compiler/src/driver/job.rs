@@ -30,6 +30,8 @@ pub struct Job {
     pub notes: Notes,
     pub failure: Option<Diagnostic>,
     level: u32,
+    /// The steps that the function's own file has disabled.
+    skipped: Vec<usize>,
     /// The latest step that changed the function.
     last_change: Option<usize>,
     /// Whether the function has reached code generation, which knows nothing of promises.
@@ -48,9 +50,12 @@ impl AsMut<Body> for Job {
 /// What run conditions ask.
 impl Job {
     #[inline]
-    pub fn is_due(&self, context: &Context, step: usize) -> bool {
-        let step = &context.pipeline.steps[step];
-        step.from_level <= self.level && step.cleans_up_after <= self.last_change && self.failure.is_none()
+    pub fn is_due(&self, context: &Context, index: usize) -> bool {
+        let step = &context.pipeline.steps[index];
+        step.from_level <= self.level
+            && step.cleans_up_after <= self.last_change
+            && self.failure.is_none()
+            && !self.skipped.contains(&index)
     }
 
     #[inline]
@@ -83,6 +88,7 @@ impl Job {
             notes: Notes::default(),
             failure: None,
             level: 0,
+            skipped: Vec::new(),
             last_change: None,
             has_dropped_promises: false,
             is_valid: vec![false; pipeline.plugins.passes.len()],
@@ -94,6 +100,13 @@ impl Job {
         let options = &context.pipeline.options;
         let is_exempt = self.body.signature().attributes().contains(Attributes::OPT_NONE) && options.passes.is_none();
         self.level = if is_exempt { 0 } else { options.level };
+        self.skipped.clear();
+        if let Some(Some(effort)) = context.efforts.get(self.body.symbol().index()) {
+            self.level = self.level.min(effort.level);
+            if !effort.disabled.is_empty() {
+                self.skipped.extend(context.pipeline.steps_named(&effort.disabled));
+            }
+        }
         self.body.set_mode(self.level, options.verify_each);
         if options.size_level > 0 && self.level > 0 {
             self.body.optimize_for_size(options.size_level > 1);

@@ -26,12 +26,12 @@ use queue::CallOrder;
 use survey::Survey;
 use worker::{Task, Worker};
 
-use crate::Statistics;
 use crate::artifact::Summary;
 use crate::cache::Cache;
-use crate::pipeline::{Goal, PhaseKind, Pipeline};
-use crate::trace;
+use crate::pipeline::{Goal, PhaseKind, Pipeline, Step};
+use crate::source::Origin;
 use crate::unit::Unit;
+use crate::{Statistics, store, trace};
 
 type Result<T = ()> = std::result::Result<T, Diagnostic>;
 
@@ -106,6 +106,9 @@ impl<'a, 't> Compilation<'a, 't> {
         for (index, phase) in self.pipeline.phases.iter().enumerate() {
             needed = None;
             self.find_wanted_function(index)?;
+            if self.pipeline.steps[phase.steps.clone()].first().is_some_and(Step::is_late) {
+                self.save_for_link()?;
+            }
             match phase.kind {
                 PhaseKind::BottomUp => self.run_bottom_up(index)?,
                 PhaseKind::Late => needed = Some(self.run_late(index)?),
@@ -142,12 +145,23 @@ impl<'a, 't> Compilation<'a, 't> {
         Ok(())
     }
 
+    /// Once, before the first late step. What the link will do is then still undone.
+    fn save_for_link(&mut self) -> Result {
+        if self.pipeline.options.saves_for_link && self.unit.saved_for_link.is_none() {
+            self.unit.check(&self.needed())?;
+            let symbols = self.unit.reachable(&self.unit.roots(), false);
+            let saved = store::save(self.unit, &symbols, &self.pipeline.history_before_late(), false);
+            self.unit.saved_for_link = Some(saved?);
+        }
+        Ok(())
+    }
+
     /// Every function, after those that it calls.
     fn run_bottom_up(&mut self, phase: usize) -> Result {
         let functions = self.unit.unfinished(&match self.only {
             Some(function) if self.pipeline.phases[phase].steps.is_empty() => vec![function],
             Some(function) => self.unit.reachable(&[function], false),
-            None => self.unit.order.clone(),
+            None => self.unit.live(),
         });
         self.summaries = Arc::new(vec![OnceLock::new(); self.unit.order.len()]);
         self.run_functions(phase, &CallOrder::bottom_up(self.unit, &functions))?;
@@ -237,6 +251,7 @@ impl<'a, 't> Compilation<'a, 't> {
             module: self.unit.module.clone(),
             summaries: self.summaries.clone(),
             mentions: Vec::new(),
+            efforts: self.unit.efforts.clone(),
             is_late: true,
             has_cache: self.cache.is_some(),
             describer: self.pipeline.describer(&self.unit.module.triple),
@@ -246,9 +261,9 @@ impl<'a, 't> Compilation<'a, 't> {
     }
 }
 
-/// What was unused from the start is dropped only when optimising. What passes make unused always is.
+/// What was unused from the start is dropped only when optimising or linking. What passes make unused always is.
 fn spared(pipeline: &Pipeline, unit: &Unit<'_>) -> Vec<Symbol> {
-    if pipeline.optimizes() {
+    if pipeline.optimizes() || unit.history.origin == Origin::Objects {
         return Vec::new();
     }
     let mut is_used = vec![false; unit.order.len()];
@@ -267,7 +282,7 @@ fn must_inline(unit: &Unit<'_>, symbol: Symbol) -> bool {
 /// make it unused.
 fn goes_straight_on(pipeline: &Pipeline, unit: &Unit<'_>, function: Symbol) -> bool {
     let [first, second] = &pipeline.phases[..] else { return false };
-    if second.kind != PhaseKind::Late || pipeline.goal == Goal::Saved {
+    if second.kind != PhaseKind::Late || pipeline.goal == Goal::Saved || pipeline.options.saves_for_link {
         return false;
     }
     let options = &pipeline.options;

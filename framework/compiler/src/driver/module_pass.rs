@@ -43,7 +43,7 @@ struct Changes {
 
 impl Compilation<'_, '_> {
     pub(super) fn run_module_pass(&mut self, step: usize) -> Result {
-        let symbols = if self.pipeline.steps[step].is_late() { self.needed() } else { self.unit.order.clone() };
+        let symbols = if self.pipeline.steps[step].is_late() { self.needed() } else { self.unit.live() };
         self.unit.check(&symbols)?;
         let mut changes = self.lend_module(step, Request::Run, &symbols)?;
         if changes.outdates_summaries {

@@ -128,8 +128,9 @@ impl<'m> Uses<'m> {
     fn new(unit: &'m Unit<'_>, needed: &[Symbol]) -> Self {
         let module = &*unit.module;
         let (mut symbols, mut param_count) = (vec![SymbolUse::default(); unit.order.len()], 0);
+        let is_all_in_sight = !module.has_opaque_assembly();
         for &symbol in needed {
-            let is_closed = module.assembly.is_empty() && may_be_closed(&module[symbol]);
+            let is_closed = is_all_in_sight && may_be_closed(&module[symbol]);
             symbols[symbol.index()] = SymbolUse { is_closed, first_param: param_count, ..SymbolUse::default() };
             if module[symbol].has_body() {
                 param_count += module[symbol].info.signature.param_types().len();

@@ -39,6 +39,13 @@ pub fn all(plugins: &Plugins, settings: &[String]) -> Result<Vec<Configured>> {
     Ok(all)
 }
 
+/// The paths that these settings give any pass to read.
+pub fn input_files(plugins: &Plugins, settings: &[String]) -> Result<Vec<String>> {
+    let configured = all(plugins, settings)?.into_iter().zip(&plugins.passes);
+    let options = configured.flat_map(|(configured, pass)| configured.settings.into_iter().zip(&pass.options));
+    Ok(options.filter(|(_, option)| option.is_input_file).map(|(path, _)| path).collect())
+}
+
 /// Appends the analyses that a pass needs, and the pass itself if it is one. `open` is the chain of those that wait.
 fn require(plugins: &Plugins, id: PassId, open: &mut Vec<PassId>, analyses: &mut Vec<PassId>) -> Result {
     if let Some(start) = open.iter().position(|&waiting| waiting == id) {

@@ -7,7 +7,7 @@ mod steps;
 
 use std::ops::Range;
 
-pub use configured::Configured;
+pub use configured::{Configured, input_files};
 use heddle_ir::body::ComponentSpec;
 use heddle_ir::lasting::Spec;
 use heddle_ir::support::Gate;
@@ -196,6 +196,15 @@ impl Pipeline {
         let options = |id: PassId| self.pass(id).options.iter().zip(&self.configured[id].settings);
         let settings = self.passes(0..self.steps.len()).flat_map(options);
         settings.filter(|(option, _)| option.is_input_file).map(|(_, path)| &**path)
+    }
+
+    /// What a function has been through when it first comes to a late step.
+    pub fn history_before_late(&self) -> History {
+        let early = self.steps.iter().take_while(|step| !step.is_late()).filter_map(Step::pass);
+        let early: Vec<&String> = early.map(|pass| &self.pass(pass).name).chain(&self.before.passes).collect();
+        let mut history = History { stages: self.after.stages.min(Stage::Late.to_raw()), ..self.after.clone() };
+        history.passes.retain(|name| early.contains(&name));
+        history
     }
 
     pub fn target_kind(&self) -> Option<PassKind> {

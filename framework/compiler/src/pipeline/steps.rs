@@ -4,7 +4,8 @@ use heddle_plugin::Stage;
 
 use super::order::{Member, order};
 use super::{Action, Goal, Pipeline, Step, find};
-use crate::plugins::{Name, Pass, PassId, Plugins, Side};
+use crate::plugins::{Instance, Name, Pass, PassId, Plugins, Side};
+use crate::source::Origin;
 use crate::{Error, Result};
 
 impl Pipeline {
@@ -22,6 +23,11 @@ impl Pipeline {
                 self.add_stage(plugins, stage)?;
             }
             self.after.stages = Stage::Codegen.to_raw();
+            if self.before.origin == Origin::File && !self.options.saves_for_link {
+                let idle = self.passes_of_the_link().filter(|&pass| self.pass(pass).needs_a_link());
+                let warn = |pass| format!("{} runs only at link time: build with -flto", plugins.describe(pass));
+                self.warnings.extend(idle.map(warn).collect::<Vec<_>>());
+            }
         }
         if self.goal == Goal::Llvm {
             self.add_output(Action::Write);
@@ -54,6 +60,7 @@ impl Pipeline {
                 continue;
             }
             self.warnings.extend(idle_constraints(plugins, &member));
+            reasons.extend(member.instance.is_at_link_time.then(|| "it runs only at link time".to_owned()));
             let mut cause = None;
             if let Some(other) = &member.instance.cleans_up_after {
                 let other = plugins.spell(plugins.resolve(other, Some(member.pass)));
@@ -74,8 +81,9 @@ impl Pipeline {
         let names = [member.name(), pass.full_name(None)];
         let is_disabled = self.is_disabled(if instance.capability.is_some() { &names[..1] } else { &names });
         let is_unlisted = self.options.passes.is_some() && !member.is_target_specific();
-        let has_run = !pass.is_first_party && self.before.passes.contains(&pass.name);
-        if instance.from_level > self.options.level || is_disabled || is_unlisted || has_run {
+        let follows_itself = instance.is_at_link_time && pass.instances.iter().any(Instance::precedes_the_link);
+        let has_run = !pass.is_first_party && self.before.passes.contains(&pass.name) && !follows_itself;
+        if instance.from_level > self.options.level || is_disabled || is_unlisted || has_run || !self.is_for(member) {
             return Ok(false);
         }
         // What a target needs cannot have been done when there was no target.
@@ -89,6 +97,50 @@ impl Pipeline {
             )));
         }
         Ok(!is_past)
+    }
+
+    /// Whether an instance is for this kind of module. No code gets a plugin's work both in its file and in the link.
+    fn is_for(&self, Member { pass, instance, .. }: &Member<'_>) -> bool {
+        match self.before.origin {
+            Origin::File => !instance.is_at_link_time,
+            _ if instance.is_at_link_time => true,
+            origin if instance.precedes_the_link() => origin == Origin::Files || pass.is_first_party,
+            _ => !pass.runs_at_link_time(),
+        }
+    }
+
+    /// The passes of plugins that have work in a link, unless they are disabled.
+    pub fn passes_of_the_link(&self) -> impl Iterator<Item = PassId> {
+        (0..self.plugins.passes.len()).filter(|&id| {
+            let pass = self.pass(id);
+            let has_work = pass.instances.iter().any(|instance| !instance.precedes_the_link());
+            !pass.is_first_party && has_work && !self.is_disabled(&[pass.full_name(None)])
+        })
+    }
+
+    /// What a link must have, so that no plugin's work is lost with an object's ordinary code: the names of those
+    /// passes and, for the ones that the link only runs again, each setting that is not the default.
+    pub fn owed_to_the_link(&self) -> Vec<String> {
+        let mut owed = Vec::new();
+        for id in self.passes_of_the_link() {
+            let pass = self.pass(id);
+            owed.push(pass.name.clone());
+            let settings = pass.options.iter().zip(&self.configured[id].settings);
+            let changed = settings.filter(|(option, value)| option.default != **value && !pass.runs_at_link_time());
+            owed.extend(changed.map(|(option, value)| format!("{}.{}={value}", pass.name, option.name)));
+        }
+        owed
+    }
+
+    /// The optional steps of these passes and instances.
+    pub fn steps_named(&self, names: &[String]) -> impl Iterator<Item = usize> {
+        let names: Vec<Name<'_>> = names.iter().map(|name| self.plugins.resolve(name, None)).collect();
+        let spellings: Vec<String> = names.iter().map(|&name| self.plugins.spell(name)).collect();
+        (0..self.steps.len()).filter(move |&index| {
+            let step = &self.steps[index];
+            let is_named = |pass| names.contains(&self.pass(pass).full_name(None)) || spellings.contains(&step.name);
+            step.is_optional() && step.pass().is_some_and(is_named)
+        })
     }
 
     fn is_disabled(&self, names: &[Name<'_>]) -> bool {

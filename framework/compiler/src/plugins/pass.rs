@@ -19,6 +19,8 @@ pub struct Instance {
     pub cleans_up_after: Option<String>,
     /// What the target must have.
     pub capability: Option<String>,
+    /// Whether it runs only on a merged module.
+    pub is_at_link_time: bool,
 }
 
 /// Where an instance stands to another of its stage.
@@ -98,6 +100,16 @@ pub struct Pass {
 const LARGEST_ITEM: u64 = 1 << 16;
 
 impl Instance {
+    fn new(stage: Stage) -> Self {
+        let (name, from_level, constraints, cleans_up_after, capability, is_at_link_time) = Default::default();
+        Self { name, stage, from_level, constraints, cleans_up_after, capability, is_at_link_time }
+    }
+
+    /// Whether its work is part of the IR that an object carries for the link.
+    pub fn precedes_the_link(&self) -> bool {
+        !self.is_at_link_time && self.stage.to_raw() < Stage::Late.to_raw()
+    }
+
     /// A constraint that is given again replaces the first, but keeps its reason.
     fn constrain(&mut self, side: Side, other: String, is_optional: bool) {
         let known = self.constraints.iter().position(|known| known.side == side && known.other == other);
@@ -167,12 +179,12 @@ impl Pass {
             PropertyKey::Preserves => self.preserves.push(text),
             PropertyKey::Stage => {
                 let stage = *Stage::ALL.get(number as usize).ok_or("names a stage that this Heddle does not know")?;
-                let (name, from_level, constraints, cleans_up_after, capability) = Default::default();
-                self.instances.push(Instance { name, stage, from_level, constraints, cleans_up_after, capability });
+                self.instances.push(Instance::new(stage));
             }
             PropertyKey::Instance if !is_name(&text) => return Err("has an instance whose name is not one for a pass"),
             PropertyKey::Instance => instance?.name = Some(text),
             PropertyKey::OnlyWith => instance?.capability = Some(text),
+            PropertyKey::AtLinkTime => instance?.is_at_link_time = true,
             PropertyKey::FromLevel => instance?.from_level = number as u32,
             PropertyKey::CleansUpAfter => instance?.cleans_up_after = Some(text),
             PropertyKey::After => instance?.constrain(Side::After, text, number != 0),
@@ -212,6 +224,15 @@ impl Pass {
     /// Whether it belongs in the pipelines of some targets only.
     pub fn is_target_specific(&self) -> bool {
         !self.targets.is_empty() || !self.for_capabilities.is_empty()
+    }
+
+    pub fn runs_at_link_time(&self) -> bool {
+        self.instances.iter().any(|instance| instance.is_at_link_time)
+    }
+
+    /// Whether it has an instance for the link, and none to stand in for that where code is made of one file.
+    pub fn needs_a_link(&self) -> bool {
+        self.runs_at_link_time() && self.instances.iter().all(|it| it.is_at_link_time || it.precedes_the_link())
     }
 
     pub fn takes_triple(&self, triple: &str) -> bool {

@@ -40,6 +40,11 @@ impl Extent {
     pub fn follows(self, other: Self) -> bool {
         self.offset >= other.offset.saturating_add(other.len)
     }
+
+    /// How many bytes later it starts.
+    pub fn distance_from(self, other: Self) -> u64 {
+        self.offset.saturating_sub(other.offset)
+    }
 }
 
 /// Every version starts with this, so that any release can tell a newer file from a damaged one.
@@ -129,7 +134,7 @@ pub struct Container {
 }
 
 impl Container {
-    pub fn open(mut storage: Storage, kind: Kind) -> Result<Self, Damage> {
+    pub fn open(storage: Storage, kind: Kind) -> Result<Self, Damage> {
         let header: Header = bytemuck::pod_read_unaligned(storage.get(..size_of::<Header>()).ok_or(Damage::Truncated)?);
         let end = header
             .head
@@ -144,11 +149,6 @@ impl Container {
             return Err(Damage::Newer(header.version));
         } else if end != Some(storage.len() as u64) {
             return Err(Damage::Truncated);
-        }
-        if !storage.as_ptr().addr().is_multiple_of(Archive::ALIGN) {
-            let mut aligned = AlignedVec::<{ Archive::ALIGN }>::new();
-            aligned.extend_from_slice(&storage);
-            storage = Arc::new(aligned);
         }
         Ok(Self { storage, version: header.version, head: header.head })
     }
@@ -167,13 +167,23 @@ impl Container {
         Ok(extent.offset as usize..(extent.offset + extent.len) as usize)
     }
 
-    fn copy(&self, extent: Extent) -> Result<AlignedVec<{ Archive::ALIGN }>, Damage> {
+    /// The same, for reading in place. A member of a static library may lie anywhere, and then each chunk is copied.
+    pub fn aligned(&self, extent: Extent) -> Result<(Storage, Range<usize>), Damage> {
+        if self.storage.as_ptr().addr().is_multiple_of(Archive::ALIGN) {
+            return Ok((self.storage.clone(), self.locate(extent)?));
+        }
+        Ok((Arc::new(self.padded_copy(extent)?), 0..extent.len as usize))
+    }
+
+    fn padded_copy(&self, extent: Extent) -> Result<AlignedVec<{ Archive::ALIGN }>, Damage> {
         let padded = self.padded(extent)?;
         let mut copy = AlignedVec::with_capacity(padded.len());
         copy.extend_from_slice(padded);
-        if xxh3_64(&copy) != extent.checksum {
-            return Err(Damage::Checksum);
-        }
+        if xxh3_64(&copy) == extent.checksum { Ok(copy) } else { Err(Damage::Checksum) }
+    }
+
+    fn copy(&self, extent: Extent) -> Result<AlignedVec<{ Archive::ALIGN }>, Damage> {
+        let mut copy = self.padded_copy(extent)?;
         copy.resize(extent.len as usize, 0);
         Ok(copy)
     }

@@ -103,6 +103,7 @@ impl StoredDebugInfo {
                 .into_iter()
                 .filter_map(|(symbol, entry)| Some((decoder.symbol(symbol).ok()?, entry)))
                 .collect(),
+            units: Vec::new(),
         };
         if debug.is_sound() { Ok(debug) } else { Err(Damage::Malformed) }
     }

@@ -1,21 +1,21 @@
 //! Saved modules: `.hdl` files. Every later release must open every version that was ever written.
 
 use bytemuck::Zeroable;
-use heddle_ir::archive::Storage;
+use heddle_ir::archive::{Renumber, Storage};
 use heddle_ir::{
-    Archive, Body, Comdat, ComdatKind, Diagnostic, Module, ModuleFlag, NamedMetadata, SymbolData, Verifier, shapes,
+    Archive, Body, Comdat, ComdatKind, Diagnostic, Module, ModuleFlag, NamedMetadata, SymbolData, Verifier, records,
+    shapes,
 };
 use heddle_plugin::{Linkage, Opcode, Signature, Stage, Symbol, SymbolFlags};
 use rkyv::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::debug::StoredDebugInfo;
 use super::{
     Container, Damage, Decoder, Encoder, Extent, Kind, Records, StoredArchive, StoredInitializer, StoredItem,
     StoredSymbol,
 };
-use crate::Error;
-use crate::source::{BodySource, Fingerprint, History};
+use crate::source::{BodySource, Fingerprint, History, Origin};
 use crate::unit::Unit;
 
 /// The first byte is not text, and the last two show a conversion of line ends.
@@ -72,7 +72,14 @@ fn name_hash(name: &str) -> u32 {
 }
 
 /// Saves these symbols. A function that is not archived becomes a declaration.
-pub fn save(unit: &Unit<'_>, symbols: &[Symbol], history: &History) -> Result<Vec<u8>, Error> {
+///
+/// A function that has come from the cache has no origins, so the file keeps none if the cache may have been used.
+pub fn save(
+    unit: &Unit<'_>,
+    symbols: &[Symbol],
+    history: &History,
+    keeps_origins: bool,
+) -> Result<Vec<u8>, Diagnostic> {
     let (module, mut encoder) = (&unit.module, Encoder::default());
     encoder.numbers(symbols);
     let initializers = module.constructors.iter().map(|&first| (first, false));
@@ -83,13 +90,13 @@ pub fn save(unit: &Unit<'_>, symbols: &[Symbol], history: &History) -> Result<Ve
     while let Some(&symbol) = encoder.symbols.get(items.len()) {
         let item = match (&module[symbol], unit.artifacts[symbol.index()].archive()) {
             (data, Some(archive)) if is_lowered(archive, data) => {
-                return Err(Error::new(format_args!(
+                return Err(Diagnostic::new(format!(
                     "`{}` has been lowered for a target, and cannot be saved",
                     data.name
                 )));
             }
             (data, Some(archive)) => {
-                let body = encoder.archive(archive, true);
+                let body = encoder.archive(archive, keeps_origins);
                 Item { symbol: encoder.symbol_data(data), body: Some(encoder.writer.put(&body)) }
             }
             (data, _) if data.has_body() => Item { symbol: encoder.symbol_data(&declaration_of(data)), body: None },
@@ -144,8 +151,22 @@ fn declaration_of(function: &SymbolData) -> SymbolData {
     SymbolData::new(&*function.name, info)
 }
 
-/// The bodies of a saved module, each read in place when it is asked for.
-struct SavedBodies {
+/// A saved module whose symbols have been read.
+pub struct Saved {
+    pub module: Module,
+    pub bodies: SavedBodies,
+    pub history: History,
+}
+
+impl From<Saved> for Unit<'static> {
+    fn from(saved: Saved) -> Self {
+        Self::new(saved.module, saved.bodies, saved.history)
+    }
+}
+
+/// The bodies of a saved module, each read in place when it is asked for. They go by the symbols of that module, even
+/// once it has become part of another.
+pub struct SavedBodies {
     records: Records,
     /// By the file's number.
     symbols: Vec<Symbol>,
@@ -154,18 +175,68 @@ struct SavedBodies {
 }
 
 impl SavedBodies {
-    /// A function's archive. Nothing in it has been checked but its checksum and its outline.
-    fn archive(&self, function: Symbol) -> Result<Archive, Damage> {
-        let (extent, previous) = self.bodies[function.index()].ok_or(Damage::Malformed)?;
+    /// Has the bodies name the symbols of another module.
+    pub fn bind(&mut self, find: impl Fn(Symbol) -> Symbol) {
+        self.symbols.iter_mut().filter(|symbol| **symbol != Symbol::NONE).for_each(|symbol| *symbol = find(*symbol));
+    }
+
+    fn stored(&self, own: Symbol) -> Result<StoredArchive, Damage> {
+        let (extent, previous) = self.bodies[own.index()].ok_or(Damage::Malformed)?;
         let stored: StoredArchive = self.records.container.get(extent)?;
-        if !stored.bytes.follows(previous) || !extent.follows(stored.bytes) {
-            return Err(Damage::Malformed);
-        }
-        self.decoder().archive(stored)
+        if stored.bytes.follows(previous) && extent.follows(stored.bytes) { Ok(stored) } else { Err(Damage::Malformed) }
     }
 
     fn decoder(&self) -> Decoder<'_, impl Fn(u32) -> Option<Symbol>> {
         Decoder { records: &self.records, find_symbol: |number| self.symbols.get(number as usize)?.some() }
+    }
+
+    /// Makes the body of `own` that of a function of `module`.
+    pub fn read_as(
+        &self,
+        own: Symbol,
+        module: &Module,
+        function: Symbol,
+        body: &mut Body,
+        verifier: &mut Verifier,
+    ) -> Result<(), Diagnostic> {
+        let (archive, data) = (self.decoder().archive(self.stored(own)?)?, &module[function]);
+        let load = || {
+            let is_sound = archive.is_loadable() && !is_lowered(&archive, data);
+            is_sound.then(|| body.load(function, &archive)).ok_or(Damage::Malformed)
+        };
+        archive.read(load).ok_or(Damage::Checksum)??;
+        Verifier::verify_ids(body, module)
+            .and_then(|()| verifier.verify(body, module))
+            .map_err(|fault| Diagnostic::new(format!("the saved IR is damaged: in @{}, {fault}", data.name)))
+    }
+
+    /// The archive's checksum stands for its bytes, so a function that the cache has is never touched.
+    pub fn fingerprint_of(&self, own: Symbol) -> Option<Fingerprint<'static>> {
+        let stored = self.stored(own).ok()?;
+        let (mut hasher, checksum) = (Xxh3Default::new(), stored.bytes.checksum);
+        let bindings = self.decoder().bindings(stored).ok()?;
+        hasher.update(&checksum.to_le_bytes());
+        bindings.records.iter().for_each(|&record| hasher.update(&records::digest(record).to_le_bytes()));
+        Some(Fingerprint { hash: hasher.digest128(), symbols: bindings.symbols.into() })
+    }
+
+    /// About how many values a body has.
+    pub fn size_of(&self, own: Symbol) -> usize {
+        const BYTES_PER_VALUE: u64 = 40;
+        self.bodies[own.index()].map_or(0, |(extent, previous)| extent.distance_from(previous) / BYTES_PER_VALUE)
+            as usize
+    }
+
+    /// The templates of a function's inline assembly.
+    pub fn inline_assembly(&self, own: Symbol) -> Result<Vec<&'static str>, Damage> {
+        let archive = self.decoder().archive(self.stored(own)?)?;
+        let list = || {
+            let texts = archive.nodes().iter().filter(|node| node.inst.opcode == Opcode::InlineAsm);
+            archive
+                .is_loadable()
+                .then(|| texts.map(|node| (&archive.bindings).inst(node.inst).inline_asm().template).collect())
+        };
+        archive.read(list).ok_or(Damage::Checksum)?.ok_or(Damage::Malformed)
     }
 }
 
@@ -177,20 +248,15 @@ impl BodySource for SavedBodies {
         body: &mut Body,
         verifier: &mut Verifier,
     ) -> Result<(), Diagnostic> {
-        let (archive, data) = (self.archive(function)?, &module[function]);
-        let load = || {
-            let is_sound = archive.is_loadable() && !is_lowered(&archive, data);
-            is_sound.then(|| body.load(function, &archive)).ok_or(Damage::Malformed)
-        };
-        archive.read(load).ok_or(Damage::Checksum)??;
-        Verifier::verify_ids(body, module)
-            .and_then(|()| verifier.verify(body, module))
-            .map_err(|fault| Diagnostic::new(format!("the saved IR is damaged: in @{}, {fault}", data.name)))
+        self.read_as(function, module, function, body, verifier)
     }
 
     fn fingerprint<'a>(&'a self, _: &'a Module, function: Symbol) -> Option<Fingerprint<'a>> {
-        let archive = self.archive(function).ok()?;
-        Some(Fingerprint { hash: archive.read(|| archive.digest())?, symbols: archive.bindings.symbols.into() })
+        self.fingerprint_of(function)
+    }
+
+    fn size(&self, _: &Module, function: Symbol) -> usize {
+        self.size_of(function)
     }
 }
 
@@ -201,7 +267,7 @@ impl From<Damage> for Diagnostic {
 }
 
 /// With `only`, the module holds just that function, and what it takes to declare all that the function names.
-pub fn open(storage: Storage, only: Option<&str>) -> Result<Unit<'static>, Damage> {
+pub fn open(storage: Storage, only: Option<&str>) -> Result<Saved, Damage> {
     let mut module = Module::new();
     let container = Container::open(storage, SAVED)?;
     let Head { base: head, text_flags, metadata, components, symbol_items } = match container.version {
@@ -270,7 +336,8 @@ pub fn open(storage: Storage, only: Option<&str>) -> Result<Unit<'static>, Damag
     module.flags = numbers.chain(texts).collect();
     module.metadata = metadata.into_iter().map(|(name, rows)| NamedMetadata { name, rows }).collect();
     drop(decoder);
-    Ok(Unit::new(module, saved, History { stages: head.stages, passes: head.passes, lasting }))
+    let history = History { stages: head.stages, passes: head.passes, lasting, origin: Origin::File };
+    Ok(Saved { module, bodies: saved, history })
 }
 
 /// The items that one function needs, in order.

@@ -311,14 +311,18 @@ impl<F: Fn(u32) -> Option<Symbol>> Decoder<'_, F> {
         })
     }
 
-    pub fn archive(&self, stored: StoredArchive) -> Result<Archive, Damage> {
+    pub fn bindings(&self, stored: StoredArchive) -> Result<Bindings, Damage> {
         let records = stored.records.iter().map(|&number| self.records.get(number).map(Record::from_raw));
         let (symbols, records) = (self.symbols(&stored.symbols)?, records.collect::<Result<_, _>>()?);
-        let container = &self.records.container;
-        let bindings = Bindings { symbols, records, origins: stored.origins };
-        let range = container.locate(stored.bytes)?;
-        Archive::open(container.storage.clone(), range, stored.bytes.checksum, container.version, bindings)
-            .map_err(|_| Damage::Malformed)
+        Ok(Bindings { symbols, records, origins: stored.origins })
+    }
+
+    /// Nothing in it has been checked but its checksum and its outline.
+    pub fn archive(&self, stored: StoredArchive) -> Result<Archive, Damage> {
+        let (container, bytes) = (&self.records.container, stored.bytes);
+        let bindings = self.bindings(stored)?;
+        let (storage, range) = container.aligned(bytes)?;
+        Archive::open(storage, range, bytes.checksum, container.version, bindings).map_err(|_| Damage::Malformed)
     }
 
     pub fn component(&self, number: u32) -> Result<&'static Spec, Damage> {

@@ -8,7 +8,7 @@ use std::ffi::c_void;
 use std::fs::File;
 use std::io;
 use std::mem::MaybeUninit;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -19,7 +19,8 @@ use memmap2::Mmap;
 use super::disposition;
 
 /// The start and the length of each mapping. A free slot has no length. A handler can take no lock, and so no `Vec`.
-static RANGES: [[AtomicUsize; 2]; 256] = [const { [const { AtomicUsize::new(0) }; 2] }; _];
+/// A link maps each of its objects.
+static RANGES: [[AtomicUsize; 2]; 4096] = [const { [const { AtomicUsize::new(0) }; 2] }; _];
 static PAGE_SIZE: AtomicUsize = AtomicUsize::new(0);
 /// Written only under the lock, and while the handler is not installed.
 static mut PREVIOUS: MaybeUninit<libc::sigaction> = MaybeUninit::zeroed();
@@ -32,6 +33,21 @@ pub fn map(file: &File) -> io::Result<Storage> {
         Some(mapping) => Arc::new(mapping),
         None => Arc::new(super::read(file)?),
     })
+}
+
+/// Some of the bytes, which keep all of them mapped. `None` if the range lies outside.
+pub fn part_of(whole: &Storage, range: Range<usize>) -> Option<Storage> {
+    struct Part(Storage, Range<usize>);
+
+    impl Deref for Part {
+        type Target = [u8];
+
+        fn deref(&self) -> &[u8] {
+            &self.0[self.1.clone()]
+        }
+    }
+
+    whole.get(range.clone()).map(|_| Arc::new(Part(whole.clone(), range)) as Storage)
 }
 
 struct Mapping {

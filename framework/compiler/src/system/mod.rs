@@ -9,11 +9,11 @@ pub mod signals;
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::{FromRawFd, RawFd};
+use std::os::fd::{AsRawFd, FromRawFd, RawFd};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-pub use mapping::map;
+pub use mapping::{map, part_of};
 pub use memory::CommandAllocator;
 
 /// The jobs that Cargo's or make's jobserver can spare now, if there is one. Dropping them gives them back. Programs
@@ -40,6 +40,12 @@ pub fn read(mut file: &File) -> io::Result<Vec<u8>> {
 pub fn duplicate(descriptor: RawFd) -> io::Result<File> {
     // SAFETY: the call fails on a descriptor that is not open, and otherwise makes a new one.
     unsafe { own(libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, 0)) }
+}
+
+/// A copy of a descriptor that the programs started from now on inherit, until it is dropped.
+pub fn inheritable(descriptor: &impl AsRawFd) -> io::Result<File> {
+    // SAFETY: as above. The copy is never one of the standard streams.
+    unsafe { own(libc::fcntl(descriptor.as_raw_fd(), libc::F_DUPFD, 3)) }
 }
 
 /// An empty file in memory, which has no name and goes with the process.

@@ -21,6 +21,7 @@ mod lasting;
 mod layering;
 mod legalize;
 mod linking;
+mod merging;
 mod passes;
 mod plugins;
 mod reduce;

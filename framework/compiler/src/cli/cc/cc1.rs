@@ -48,6 +48,8 @@ pub struct Cc1 {
     pub language: OsString,
     pub input: PathBuf,
     pub output: PathBuf,
+    /// Whether the user has asked for link-time optimisation.
+    pub is_for_link: bool,
 }
 
 /// Why Heddle cannot generate a job's code.
@@ -99,7 +101,7 @@ impl Cc1 {
         let language = all.iter().rposition(|option| option.name == "-x").filter(|at| at + 1 < all.len())?;
         let (input, language) = (all.remove(language + 1).name.into(), all.remove(language).value?);
         let (program, options, output) = (job.program.clone(), Vec::new(), "-".into());
-        let mut cc1 = Cc1 { program, options, product: None, language, input, output };
+        let mut cc1 = Cc1 { program, options, product: None, language, input, output, is_for_link: false };
         for option in all {
             if let Some(product) = Product::ALL.into_iter().find(|product| option.name == product.action()) {
                 cc1.product = Some(product);
@@ -177,14 +179,15 @@ impl Cc1 {
         self.input != Path::new("-") && self.input.is_file()
     }
 
-    /// Turns a job that prepares for link-time optimisation into one that finishes its code, and says if it did.
+    /// Turns a job that prepares for LLVM's link-time optimisation into one that finishes its code, and says if it did.
     ///
     /// That holds for a file that falls back too: LLVM would take the bitcode that it links for the whole program.
     pub fn finish_without_link_time(&mut self, wants_ir: bool) -> bool {
         if !self.has_any(&LINK_TIME) || self.names().any(Turn::needs_llvm) {
             return false;
         }
-        if !wants_ir && self.names().any(|name| name == "-flto" || name.starts_with("-flto=")) {
+        self.is_for_link = !wants_ir && self.names().any(|name| name == "-flto" || name.starts_with("-flto="));
+        if self.is_for_link {
             self.product = self.product.map(|product| match product {
                 Product::Bitcode | Product::Object => Product::Object,
                 Product::IrText | Product::Assembly => Product::Assembly,

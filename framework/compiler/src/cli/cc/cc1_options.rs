@@ -124,7 +124,7 @@ static HINTS: List = List::new(
 /// Releases 15 and 16 pass this to LLVM for every file.
 pub const HARMLESS_FOR_LLVM: &str = "-treat-scalable-fixed-error-as-warning";
 
-/// These prepare for link-time optimisation, in which Heddle's finished objects take no part.
+/// These prepare for LLVM's link-time optimisation. Heddle's needs nothing of the front end.
 pub static LINK_TIME: List = List::new(
     "-flto -flto=* -flto-jobs=* -flto-unit -ffat-lto-objects -fsplit-lto-unit -funified-lto
     -fvirtual-function-elimination -fwhole-program-vtables",

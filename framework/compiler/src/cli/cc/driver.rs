@@ -63,6 +63,12 @@ impl Driver {
         self.words.iter().any(|own| own == word)
     }
 
+    /// Whether `-flto` is in force.
+    pub fn has_link_time_option(&self) -> bool {
+        let is_on = |word: &OsString| word == "-flto" || word.as_bytes().starts_with(b"-flto=");
+        self.words.iter().rfind(|&word| is_on(word) || word == "-fno-lto").is_some_and(is_on)
+    }
+
     /// For a command in which Heddle has no part.
     pub fn leave_to_clang(&self) -> Result<(), Failure> {
         self.clang.job("", &self.words).run()

@@ -45,7 +45,7 @@ static PLAIN: List = List::new(
     -msse -msse2 -msse3 -msse4 -msse4.1 -msse4.2 -mssse3 -mtune=*",
 );
 static PLAIN_WITH_VALUE: List = List::new("-D -I -U -target --param");
-/// Heddle writes finished objects, which a link-time optimiser takes as they are. So only a link is given these.
+/// Heddle carries these out itself, and the front end is not given them.
 static LINK_TIME: List = List::new("-flto -flto=auto -flto=full -flto=jobserver -flto=thin -ffat-lto-objects");
 /// As harmless as the plain ones, but they mostly fall back, and asking clang first then saves a parse.
 static RARE: List = List::new(
@@ -79,7 +79,6 @@ pub struct Everyday<'a> {
     /// The first word that a job from another machine may not have.
     pub local: Option<&'a OsStr>,
     pub has_rare_option: bool,
-    pub has_link_time_option: bool,
     /// The options that bear on compiling, each with its separate value.
     options: Vec<(&'a OsStr, Option<&'a OsStr>)>,
     /// From `-x`, which precedes every input.
@@ -104,7 +103,7 @@ impl<'a> Everyday<'a> {
                 "-o" if line.output.is_none() => line.output = value.map(Path::new),
                 "-x" if line.inputs.is_empty() && is_among(value, &SOURCE_LANGUAGES) => line.language = value,
                 _ if !name.starts_with('-') => line.inputs.push(Path::new(word)),
-                _ if LINK_TIME.has(name) => line.has_link_time_option = true,
+                _ if LINK_TIME.has(name) => {}
                 _ => {
                     line.admit(word, name, value)?;
                     line.options.push((word, value));

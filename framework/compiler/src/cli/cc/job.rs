@@ -1,7 +1,7 @@
 //! A command that clang's driver would run, and how to run it.
 
 use std::ffi::{OsStr, OsString};
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Output, Stdio};
@@ -96,7 +96,23 @@ impl Job {
         }
     }
 
+    /// Clang's own tools explain their failures, and a linker may not.
+    pub fn explain(&self, outcome: Result<(), Failure>) -> Result<(), Failure> {
+        if let Err(Failure::Reported(status)) = outcome
+            && !self.is("-cc1")
+            && !self.is("-cc1as")
+        {
+            eprintln!("error: {} failed with exit status {status}", self.program.display());
+        }
+        outcome
+    }
+
     fn start(&self, configure: impl FnOnce(&mut Command) -> &mut Command) -> Result<Output, Failure> {
+        self.with_command(|command| configure(command.stdin(Stdio::inherit())).output())
+    }
+
+    /// `run` must start the command and wait for its end.
+    pub fn with_command<T>(&self, run: impl FnOnce(&mut Command) -> io::Result<T>) -> Result<T, Failure> {
         let mut command = Command::new(&self.program);
         let folder;
         if self.arguments.iter().map(|argument| argument.len()).sum::<usize>() > LONGEST_COMMAND {
@@ -107,8 +123,7 @@ impl Job {
         } else {
             command.args(&self.arguments);
         }
-        let finished = configure(command.stdin(Stdio::inherit())).output();
-        Ok(finished.map_err(|error| format!("cannot run {}: {error}", self.program.display()))?)
+        Ok(run(&mut command).map_err(|error| format!("cannot run {}: {error}", self.program.display()))?)
     }
 }
 

@@ -16,8 +16,8 @@ static WITHOUT_LINE_MARKERS: List = List::new("-P -dM");
 enum Step {
     /// The job is clang's alone.
     Run,
-    /// The same, but as this other job.
-    RunInstead(Job),
+    /// A link with `-flto`.
+    Link,
     /// Preprocessing whose output a compiler cache may hash.
     Preprocess(PathBuf),
     Compile(Box<Source>),
@@ -56,8 +56,8 @@ impl Driver {
         }
         for (at, job) in jobs.iter().enumerate() {
             let Some(mut cc1) = Cc1::of(job) else {
-                if let Some(link) = without_missing_plugin(job) {
-                    steps[at] = Step::RunInstead(link);
+                if self.is_link_time_job(job) {
+                    steps[at] = Step::Link;
                 }
                 continue;
             };
@@ -89,33 +89,11 @@ impl Driver {
             job.show();
         }
         match step {
-            Step::Run => run_tool(job),
-            Step::RunInstead(job) => run_tool(job),
+            Step::Run => job.explain(job.run()),
+            Step::Link => self.link(job),
             Step::Preprocess(output) => job.run().and_then(|()| self.append_identity(output)),
             Step::Compile(source) => self.compile(source, None),
             Step::Kernels(cc1) => self.compile_kernels(cc1),
         }
     }
-}
-
-/// Clang's own tools explain their failures, and a linker may not.
-fn run_tool(job: &Job) -> Result<(), Failure> {
-    let outcome = job.run();
-    if let Err(Failure::Reported(status)) = outcome
-        && !job.is("-cc1")
-        && !job.is("-cc1as")
-    {
-        eprintln!("error: {} failed with exit status {status}", job.program.display());
-    }
-    outcome
-}
-
-/// Not every clang comes with the linker's plugin that `-flto` names, and Heddle's objects link without it.
-fn without_missing_plugin(link: &Job) -> Option<Job> {
-    let is_missing = |plugin: &Path| plugin.ends_with("LLVMgold.so") && !plugin.exists();
-    let at = link.arguments.windows(2).position(|pair| pair[0] == "-plugin" && is_missing(Path::new(&pair[1])))?;
-    let mut link = link.clone();
-    link.arguments.drain(at..at + 2);
-    link.arguments.retain(|word| !word.as_encoded_bytes().starts_with(b"-plugin-opt="));
-    Some(link)
 }

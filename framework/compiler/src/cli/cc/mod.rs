@@ -2,7 +2,8 @@
 //!
 //! Only clang knows what a command line means, so Heddle works from the jobs that clang's driver makes of it. For an
 //! [everyday](everyday) command it reads the one job from the log of the run that parses the file. For any other it
-//! [asks first](jobs), and then runs the jobs itself. Either way, [`source`] takes over each job that generates code.
+//! [asks first](jobs), and then runs the jobs itself. Either way, [`source`] takes over each job that generates code,
+//! and [`link`] joins in a link with `-flto`.
 
 mod cc1;
 mod cc1_options;
@@ -16,6 +17,7 @@ mod instrumentation;
 mod job;
 mod jobs;
 mod kernel;
+mod link;
 mod list;
 mod remote;
 mod source;
@@ -59,7 +61,7 @@ impl Driver {
         let is_short = self.words.iter().map(|word| word.len()).sum::<usize>() <= LONGEST_EVERYDAY_COMMAND;
         let Ok(line) = Everyday::parse(&self.words) else { return self.run_jobs() };
         match (line.goal, line.only_source()) {
-            _ if line.has_no_source() && !line.has_link_time_option => self.leave_to_clang(),
+            _ if line.has_no_source() && !self.has_link_time_option() => self.leave_to_clang(),
             (Goal::Preprocess, Some(_)) => {
                 self.leave_to_clang()?;
                 self.append_identity(line.output.unwrap_or(Path::new("-")))
@@ -87,6 +89,7 @@ impl Driver {
             return Ok(None);
         }
         (cc1.product, cc1.output) = (Some(Product::Object), line.object_of(input));
+        cc1.is_for_link = self.has_link_time_option();
         let original = self.clang.job("", &line.compile(input, &cc1.output));
         Ok(Some((Source { cc1, original }, Parsed::new(&job, finished)?)))
     }

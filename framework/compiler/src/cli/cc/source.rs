@@ -14,6 +14,7 @@ use super::instrumentation::Turn;
 use super::job::Job;
 use super::list::List;
 use crate::output::write_output;
+use crate::source::Origin;
 use crate::temporary::Temporary;
 use crate::{Error, HOST_TARGET, Module, Options};
 
@@ -156,6 +157,7 @@ impl Driver {
         if cc1.level() == 2 && !cc1.has("-vectorize-slp") {
             options.disabled.push("heddle.slp".into());
         }
+        options.saves_for_link = cc1.is_for_link && target == BY_TRIPLE && cc1.product == Some(Product::Object);
         let back_end = cc1.architecture();
         if target == BY_TRIPLE && cc1.product == Some(Product::Assembly) {
             options.object.is_text = true;
@@ -179,9 +181,12 @@ impl Driver {
     fn passes_only_for_code(&self) -> Result<Option<String>, Failure> {
         let compiling = &self.settings.compiling;
         let compiler = compiling.compiler(compiling.options())?;
-        let (mut passes, for_ir) =
-            (compiler.pipeline(HOST_TARGET)?.after.passes, compiler.pipeline("llvm")?.after.passes);
+        let passes_for = |target| compiler.pipeline(target, Origin::File).map(|pipeline| pipeline.after.passes);
+        let (mut passes, for_ir) = (passes_for(HOST_TARGET)?, passes_for("llvm")?);
         passes.retain(|pass| !for_ir.contains(pass));
+        passes.extend(
+            compiling.plugins()?.passes.iter().filter(|pass| pass.needs_a_link()).map(|pass| pass.name.clone()),
+        );
         Ok((!passes.is_empty()).then(|| format!("`{}`", passes.join("`, `"))))
     }
 
