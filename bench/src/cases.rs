@@ -30,7 +30,16 @@ struct Group {
     holds_for_clang: bool,
 }
 
-const GROUPS: [Group; 3] = [
+/// Each linker that has a plugin interface, and one of them without optimisation.
+const LINKS: [&str; 4] = [
+    "-O2 -flto -Qunused-arguments -fuse-ld=bfd",
+    "-O2 -flto -Qunused-arguments -fuse-ld=gold",
+    "-O2 -flto -Qunused-arguments -fuse-ld=mold",
+    "-O0 -flto",
+];
+
+const GROUPS: [Group; 4] = [
+    Group { folder: "link", heddle_flags: "--no-fallback", levels: &LINKS, holds_for_clang: false },
     Group { folder: "native", heddle_flags: "--no-fallback", levels: &["-O0", "-O2"], holds_for_clang: true },
     Group { folder: "options", heddle_flags: "", levels: &["-O0", "-O2"], holds_for_clang: true },
     Group { folder: "host", heddle_flags: "", levels: &["-O2"], holds_for_clang: false },

@@ -39,7 +39,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         return Ok(());
     }
     let heddle = &workspace.heddle()?;
-    let Totals { judged, unjudged, verdicts } = seeds.judge(workspace, SUITE, |seed, folder| {
+    let totals = seeds.judge(workspace, SUITE, |seed, folder| {
         let reused = is_generated(folder);
         let expected = prepare(workspace, seed, forms, folder)?;
         let mut verdicts = Vec::new();
@@ -52,6 +52,10 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         }
         Ok(Outcome { reused, verdicts })
     })?;
+    judge(totals)
+}
+
+pub fn judge(Totals { judged, unjudged, verdicts }: Totals) -> Result<()> {
     println!("{judged} programs ran; {unjudged} more did not finish under clang");
     // About one in eight does not finish. Many more would mean that the reference is broken, and little is checked.
     ensure!(unjudged <= 3 + (judged + unjudged) / 4, "too many programs did not finish under clang");
@@ -59,7 +63,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
 }
 
 /// Writes what `folder` still lacks. Returns what the program must print, unless it does not finish.
-fn prepare(workspace: &Workspace, seed: u64, forms: &[Form], folder: &Path) -> Result<Option<String>> {
+pub fn prepare(workspace: &Workspace, seed: u64, forms: &[Form], folder: &Path) -> Result<Option<String>> {
     if !is_generated(folder) {
         generate(workspace, seed, folder)?;
     }
@@ -71,7 +75,7 @@ fn prepare(workspace: &Workspace, seed: u64, forms: &[Form], folder: &Path) -> R
     Ok(Some(expected))
 }
 
-fn is_generated(folder: &Path) -> bool {
+pub fn is_generated(folder: &Path) -> bool {
     folder.join("expected").exists()
 }
 

@@ -17,6 +17,7 @@ mod instructions;
 mod kernels;
 mod languages;
 mod loops;
+mod lto;
 mod measure;
 mod nests;
 mod options;
@@ -77,6 +78,8 @@ enum Task {
     Builds(builds::Options),
     /// Build libraries that are full of assembly and intrinsics, from Debian's sources, and run their tests
     Projects(projects::Options),
+    /// Check and measure link-time optimisation
+    Lto(lto::Options),
     /// Run the small cases of options, attributes and misuse in `bench/cases`
     Cases(cases::Options),
     /// Try every `-f` and `-m` option of clang: Heddle must honour it, fall back, or list it as a hint
@@ -130,6 +133,7 @@ fn run(cli: Cli) -> Result<()> {
         Task::Abi(options) => abi::run(workspace, options),
         Task::Builds(options) => builds::run(workspace, options),
         Task::Projects(options) => projects::run(workspace, options),
+        Task::Lto(options) => lto::run(workspace, options),
         Task::Cases(options) => cases::run(workspace, options),
         Task::Options(options) => options::run(workspace, options),
         Task::Hardened(options) => hardened::run(workspace, options),

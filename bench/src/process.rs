@@ -32,17 +32,24 @@ const LARGEST_FILE: u64 = 2 << 30;
 pub struct Cost {
     /// User and system time, of the process and of the children that it waited for.
     pub cpu_seconds: f64,
+    /// The same without the children.
+    pub own_seconds: f64,
     pub wall_seconds: f64,
     pub peak_mib: f64,
 }
 
 impl Cost {
-    pub const UNMEASURED: Cost =
-        Cost { cpu_seconds: f64::INFINITY, wall_seconds: f64::INFINITY, peak_mib: f64::INFINITY };
+    pub const UNMEASURED: Cost = Cost {
+        cpu_seconds: f64::INFINITY,
+        own_seconds: f64::INFINITY,
+        wall_seconds: f64::INFINITY,
+        peak_mib: f64::INFINITY,
+    };
 
     /// Keeps the minimum of each figure: noise only ever adds.
     pub fn keep_least(&mut self, other: Cost) {
         self.cpu_seconds = self.cpu_seconds.min(other.cpu_seconds);
+        self.own_seconds = self.own_seconds.min(other.own_seconds);
         self.wall_seconds = self.wall_seconds.min(other.wall_seconds);
         self.peak_mib = self.peak_mib.min(other.peak_mib);
     }
@@ -90,10 +97,12 @@ impl Run for Command {
         limit(self, cpu_seconds);
         let start = Instant::now();
         let child = self.spawn().with_context(|| format!("cannot start {}", self.get_program().display()))?;
+        let own_seconds = own_seconds(child.id());
         let (status, usage) = wait(child.id())?;
         let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
         let cost = Cost {
             cpu_seconds: seconds(usage.ru_utime) + seconds(usage.ru_stime),
+            own_seconds: own_seconds.unwrap_or(f64::INFINITY),
             wall_seconds: start.elapsed().as_secs_f64(),
             peak_mib: usage.ru_maxrss as f64 / 1024.0,
         };
@@ -131,6 +140,19 @@ fn limit(command: &mut Command, cpu_seconds: u32) {
     };
     // SAFETY: the closure only makes system calls, which is safe between `fork` and `exec`.
     unsafe { command.pre_exec(set_limits) };
+}
+
+/// Waits for a child to end, and reads its clock before it is reaped.
+fn own_seconds(pid: u32) -> Option<f64> {
+    // SAFETY: the records hold only integers, and each pointer is to a live local.
+    let time = unsafe {
+        let (mut info, mut clock, mut time) = (std::mem::zeroed(), 0, std::mem::zeroed::<libc::timespec>());
+        let is_read = libc::waitid(libc::P_PID, pid, &mut info, libc::WEXITED | libc::WNOWAIT) == 0
+            && libc::clock_getcpuclockid(pid as libc::pid_t, &mut clock) == 0
+            && libc::clock_gettime(clock, &mut time) == 0;
+        is_read.then_some(time)?
+    };
+    Some(time.tv_sec as f64 + time.tv_nsec as f64 / 1e9)
 }
 
 fn wait(pid: u32) -> io::Result<(ExitStatus, libc::rusage)> {

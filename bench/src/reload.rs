@@ -81,7 +81,12 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
 }
 
 fn edit(source: &str) -> Result<String> {
-    let function = source.find(EDITED_FUNCTION).context("the function to edit is gone")?;
+    insert(source, EDITED_FUNCTION, INSERTION)
+}
+
+/// Puts text first in the body of the function that starts so.
+pub fn insert(source: &str, function: &str, text: &str) -> Result<String> {
+    let function = source.find(function).context("the function to edit is gone")?;
     let (before, after) = source.split_at(function + source[function..].find('{').context("it has no body")? + 1);
-    Ok([before, INSERTION, after].concat())
+    Ok([before, text, after].concat())
 }

@@ -9,6 +9,7 @@ mod sanitizers;
 use anyhow::Result;
 use clap::ValueEnum;
 
+pub use self::projects::ONIGURUMA_TESTS;
 use crate::corpus;
 use crate::toolchain::Toolchain;
 use crate::workspace::Workspace;

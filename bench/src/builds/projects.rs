@@ -9,7 +9,7 @@ use crate::toolchain::Toolchain;
 use crate::workspace::{Workspace, contains_text};
 
 /// Oniguruma does not register these with CTest. Each exits with status 0 only if all its cases pass.
-const ONIGURUMA_TESTS: [&str; 7] =
+pub const ONIGURUMA_TESTS: [&str; 7] =
     ["test_utf8", "test_syntax", "test_options", "test_regset", "test_back", "testc", "testcu"];
 
 pub fn check_cmake(workspace: &Workspace, toolchain: &Toolchain, folder: &Path) -> Result<()> {

@@ -189,7 +189,7 @@ impl Build {
     }
 
     fn save(&self) -> Result<()> {
-        let Cost { cpu_seconds, wall_seconds, peak_mib } = self.compiling;
+        let Cost { cpu_seconds, wall_seconds, peak_mib, .. } = self.compiling;
         let figures = serde_json::to_string(&[cpu_seconds, wall_seconds, peak_mib])?;
         Ok(fs::write(self.executable.with_extension("json"), figures)?)
     }
@@ -197,7 +197,7 @@ impl Build {
     fn restore(&mut self) -> Result<()> {
         let [cpu_seconds, wall_seconds, peak_mib] =
             serde_json::from_str(&read_text(&self.executable.with_extension("json"))?)?;
-        self.compiling = Cost { cpu_seconds, wall_seconds, peak_mib };
+        self.compiling = Cost { cpu_seconds, wall_seconds, peak_mib, ..Cost::UNMEASURED };
         Ok(())
     }
 }
