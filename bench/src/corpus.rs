@@ -38,6 +38,16 @@ pub const LUA: Recipe = Recipe {
     libs: "-lm",
 };
 
+pub const SQLITE: Recipe = Recipe {
+    name: "sqlite",
+    package: ("libsqlite3-sys", "0.41.0"),
+    root: "sqlite3",
+    folders: &[""],
+    except: &["wasm32"],
+    flags: "-DSQLITE_THREADSAFE=0 -DSQLITE_OMIT_LOAD_EXTENSION -DSQLITE_TEMP_STORE=3",
+    libs: "-lm",
+};
+
 /// The first of the recipes are those that figures are quoted for. The others only test correctness.
 pub const MEASURED: usize = 6;
 
@@ -79,15 +89,7 @@ pub const RECIPES: [Recipe; 9] = [
         flags: "-Iinclude -Icelt -Isilk -Isilk/float -DOPUS_BUILD -DVAR_ARRAYS -DHAVE_LRINT -DHAVE_LRINTF -U__SSE__",
         libs: "-lm",
     },
-    Recipe {
-        name: "sqlite",
-        package: ("libsqlite3-sys", "0.41.0"),
-        root: "sqlite3",
-        folders: &[""],
-        except: &["wasm32"],
-        flags: "-DSQLITE_THREADSAFE=0 -DSQLITE_OMIT_LOAD_EXTENSION -DSQLITE_TEMP_STORE=3",
-        libs: "-lm",
-    },
+    SQLITE,
     Recipe {
         name: "pcre2",
         package: ("pcre2-sys", "0.2.10"),
@@ -117,7 +119,7 @@ pub const RECIPES: [Recipe; 9] = [
     },
 ];
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone, Default)]
 pub struct Location {
     /// Use the programs already prepared in this folder, as they are
     #[arg(long, value_name = "DIR")]
@@ -142,7 +144,7 @@ fn program_names() -> PossibleValuesParser {
     PossibleValuesParser::new(c.into_iter().chain([WIDE]).chain(wide))
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone, Default)]
 pub struct Selection {
     /// Only these programs; `wide` stands for all those after it
     #[arg(short, long, value_delimiter = ',', value_parser = program_names())]
@@ -154,6 +156,12 @@ pub struct Selection {
 impl Selection {
     fn names(&self, name: &str) -> bool {
         self.programs.iter().any(|selected| selected == name)
+    }
+
+    /// The same selection, or every program of both corpora if it names none.
+    pub fn or_everything(&self) -> Self {
+        let all = || RECIPES.iter().map(|recipe| recipe.name).chain([WIDE]).map(String::from).collect();
+        Self { programs: if self.programs.is_empty() { all() } else { self.programs.clone() }, ..self.clone() }
     }
 
     /// The selected C programs, or the `usual` ones if nothing is selected.

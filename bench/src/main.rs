@@ -3,6 +3,7 @@
 mod abi;
 mod bitcode;
 mod builds;
+mod cargo;
 mod cases;
 mod check;
 mod corpus;
@@ -58,8 +59,8 @@ enum Task {
     Prepare(corpus::Selection),
     /// Check that the corpus runs correctly by every route out of the compiler
     Check(check::Options),
-    /// Check that the corpus gives the same objects from bitcode as from text
-    Bitcode(corpus::Selection),
+    /// Check that both corpora give the same objects from bitcode as from text
+    Bitcode(bitcode::Options),
     /// Compare compile time, peak memory, run time and code size with LLVM's
     Measure(measure::Options),
     /// Compare the run time of small loops with clang's, at both `-march` levels
@@ -80,6 +81,8 @@ enum Task {
     Projects(projects::Options),
     /// Check and measure link-time optimisation
     Lto(lto::Options),
+    /// Build and test Rust projects with `cargo heddle`, and compare build and run times with Cargo's
+    Cargo(cargo::Options),
     /// Run the small cases of options, attributes and misuse in `bench/cases`
     Cases(cases::Options),
     /// Try every `-f` and `-m` option of clang: Heddle must honour it, fall back, or list it as a hint
@@ -123,7 +126,7 @@ fn run(cli: Cli) -> Result<()> {
     match &cli.task {
         Task::Prepare(selection) => corpus::prepare(workspace, selection, &corpus::RECIPES).map(drop),
         Task::Check(options) => check::run(workspace, options),
-        Task::Bitcode(selection) => bitcode::run(workspace, selection),
+        Task::Bitcode(options) => bitcode::run(workspace, options),
         Task::Measure(options) => measure::run(workspace, options),
         Task::Loops(options) => loops::run(workspace, options),
         Task::Torture(options) => gcc::torture::run(workspace, options),
@@ -134,6 +137,7 @@ fn run(cli: Cli) -> Result<()> {
         Task::Builds(options) => builds::run(workspace, options),
         Task::Projects(options) => projects::run(workspace, options),
         Task::Lto(options) => lto::run(workspace, options),
+        Task::Cargo(options) => cargo::run(workspace, options),
         Task::Cases(options) => cases::run(workspace, options),
         Task::Options(options) => options::run(workspace, options),
         Task::Hardened(options) => hardened::run(workspace, options),

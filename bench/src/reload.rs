@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::corpus::{self, RECIPES};
+use crate::corpus::{self, SQLITE};
 use crate::process::{Cost, Run};
 use crate::table::Table;
 use crate::trial::Form;
@@ -39,7 +39,7 @@ pub struct Options {
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let (heddle, scratch) = (workspace.heddle()?, workspace.scratch()?);
-    let recipe = RECIPES.iter().find(|recipe| recipe.name == "sqlite").context("SQLite is not in the corpus")?;
+    let recipe = &SQLITE;
     let original = recipe.prepare(workspace, &options.location)?.subject(Form::Raw)?.module;
     let [edited, saved, cache, object, expected, expected_edited] =
         ["edited.ll", "saved.hdl", "cache", "out.o", "original.o", "edited.o"].map(|name| scratch.path().join(name));
