@@ -155,8 +155,8 @@ const PIPELINE: &[(Stage, &[Instance])] = &[
             .after(&[("vectorize", "the vectoriser has first choice, and its loops may have few trips")]),
         run("simplify", 2).named("simplify-unrolled").cleaning_up("unroll")
             .after(&[("unroll", "it folds the copies' indices")]),
-        run("gvn", 2).named("gvn-unrolled").cleaning_up("unroll")
-            .after(&[("simplify-unrolled", "the copies repeat loads, once their indices are folded")]),
+        run("gvn", 2).named("gvn-unrolled").cleaning_up("rotate")
+            .after(&[("simplify-unrolled", "guards, preheaders and copies repeat loads, once indices are folded")]),
         run("hoist-checks", 2)
             .after(&[("gvn-unrolled", "a loop that is vectorised or unrolled needs no further copy")]),
         run("unroll-partly", 2)

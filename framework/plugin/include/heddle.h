@@ -1282,7 +1282,8 @@ typedef struct HeddleTargetInfo {
     uint32_t (*pattern_cost)(HeddleVectorPattern pattern, HeddleType lane, uint32_t lanes);
     uint32_t loop_instructions;
     uint32_t has_c_library;
-    uint64_t reserved[6];
+    uint32_t (*shared_vector_bits)(HeddleSignature caller, HeddleSignature callee);
+    uint64_t reserved[5];
 } HeddleTargetInfo;
 static_assert(sizeof(HeddleTargetInfo) == 104, "a foreign layout");
 

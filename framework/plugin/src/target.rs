@@ -1,6 +1,6 @@
 //! What passes may know of the machine that they compile for.
 
-use crate::{Inst, Type};
+use crate::{Inst, Signature, Type};
 
 /// The [capability](crate::Pass::capability) of a target that takes OpenCL kernels.
 pub const KERNELS: &str = "kernels";
@@ -39,7 +39,10 @@ pub struct TargetInfo {
     pub loop_instructions: u32,
     /// Not 0 if a loop that fills or copies memory is better left to the C library.
     pub has_c_library: u32,
-    reserved: [u64; 6],
+    /// For inlining between functions that name different processor features: the width of the widest vector that calls
+    /// pass alike in both. 0 unless the caller is sure to have all the features that the callee asks for.
+    pub shared_vector_bits: extern "C" fn(caller: Signature, callee: Signature) -> u32,
+    reserved: [u64; 5],
 }
 
 /// A scalar instruction, to be done on several lanes at once.
@@ -138,7 +141,8 @@ impl TargetInfo {
         pattern_cost: no_pattern,
         loop_instructions: 0,
         has_c_library: 0,
-        reserved: [0; 6],
+        shared_vector_bits: nothing_shared,
+        reserved: [0; 5],
     };
 
     /// One lane of a kernel target. The vector unit is for the work-items, and 64 bits take two registers.
@@ -187,6 +191,10 @@ extern "C" fn lane_by_lane(_: &VectorOperation) -> u32 {
 }
 
 extern "C" fn no_pattern(_: VectorPattern, _: Type, _: u32) -> u32 {
+    0
+}
+
+extern "C" fn nothing_shared(_: Signature, _: Signature) -> u32 {
     0
 }
 

@@ -3,7 +3,7 @@
 //! Inlining leaves many such: landing pads, chains of destructors, calls that panic. Blocks are compared only if they
 //! go on to the same blocks, or to none, and end in the same instruction. They are read in step from the bottom, and
 //! an operand matches if it is the same value, or stands at the same *depth* of each. Merging may add a jump, so code
-//! that runs often takes part only if it ends in a call. Each merge makes a new join, whose predecessors are next.
+//! that runs often takes part only with a call. Each merge makes a new join, whose predecessors are next.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -12,6 +12,8 @@ use rustc_hash::FxBuildHasher;
 
 /// The most instructions that are merged at once, the terminator included.
 const MAX_DEPTH: usize = 31;
+/// How far from its end a call is looked for in a block that runs often.
+const MAX_AFTER_CALL: usize = 10;
 /// How many sets of blocks with the same ending are tried, each with a leader of its own.
 const MAX_LEADERS: usize = 4;
 
@@ -61,9 +63,9 @@ fn key(function: &Function<'_>, is_warm: &BlockMap<'_, bool>, block: Block) -> O
         Opcode::Branch if !is_warm[block] => terminator,
         _ => return None,
     };
-    let is_call = matches!(function.opcode(last), Opcode::Call | Opcode::Invoke);
+    let has_call = || function.instructions_reversed(block).take(MAX_AFTER_CALL).any(|it| is_call(function, it));
     let meets_others = function.successors(block).iter().all(|&next| function.predecessors(next).len() > 1);
-    if is_warm[block] && !is_call || !meets_others || block == Block::ENTRY {
+    if !meets_others || block == Block::ENTRY || is_warm[block] && !is_call(function, last) && !has_call() {
         return None;
     }
     let mut hasher = FxBuildHasher.build_hasher();
@@ -74,6 +76,10 @@ fn key(function: &Function<'_>, is_warm: &BlockMap<'_, bool>, block: Block) -> O
         .filter(|&&it| function.block_of(it) != Some(block))
         .for_each(|it| it.hash(&mut hasher));
     Some(hasher.finish())
+}
+
+fn is_call(function: &Function<'_>, value: Value) -> bool {
+    matches!(function.opcode(value), Opcode::Call | Opcode::Invoke)
 }
 
 /// Whether an instruction takes no code, as a rule.
@@ -210,7 +216,11 @@ impl<'s> Merger<'s> {
         }
         others.retain(|(lengths, _)| lengths & 1 == 0);
 
+        let is_warm = blocks.iter().any(|&block| self.is_warm[block]);
         let saving = |length: usize| {
+            if is_warm && !leader.values[..length].iter().any(|&value| is_call(function, value)) {
+                return 0;
+            }
             let weight = leader.values[..length].iter().filter(|&&value| !is_free(function, value)).count();
             weight * others.iter().filter(|(lengths, _)| lengths >> length & 1 != 0).count()
         };

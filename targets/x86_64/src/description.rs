@@ -3,7 +3,7 @@
 use heddle_plugin::target::{PatternKind, VectorOperation, VectorPattern};
 use heddle_plugin::{Flags, Function, IntPredicate, Opcode as O, TargetInfo, Type};
 
-use crate::features::{Feature, Features};
+use crate::features::{Feature, Features, shared_vector_bits};
 use crate::vector::operations::rounding_control;
 
 const SSE2: u8 = 0;
@@ -28,6 +28,7 @@ const fn with_vectors<const LEVEL: u8, const HAS_FMA: bool>(bits: u32) -> Target
     (target.vector_cost, target.pattern_cost) = (operation::<LEVEL, HAS_FMA>, pattern::<LEVEL>);
     (target.index_scales, target.offset_bits, target.immediate_bits) = (1 | 2 | 4 | 8, 32, 32);
     (target.loop_instructions, target.has_c_library) = (16, 1);
+    target.shared_vector_bits = shared_vector_bits;
     target
 }
 

@@ -178,6 +178,26 @@ impl Features {
     }
 }
 
+/// See [`TargetInfo::shared_vector_bits`](heddle_plugin::TargetInfo::shared_vector_bits).
+pub extern "C" fn shared_vector_bits(caller: Signature, callee: Signature) -> u32 {
+    let [[our_processor, our_changes], [their_processor, their_changes]] =
+        [caller, callee].map(|it| ["target-cpu", "target-features"].map(|key| it.attribute(key).unwrap_or_default()));
+    let (ours, theirs) = (Features::parse(our_processor, our_changes), Features::parse(their_processor, their_changes));
+    let is_ours = |change: &str| match change.strip_prefix('+') {
+        Some(name) if named(name).is_none() => our_changes.split(',').any(|own| own == change),
+        _ => true,
+    };
+    if theirs.0 & !ours.0 != 0 || ours.0 & UNKNOWN_PROCESSOR != 0 || !their_changes.split(',').all(is_ours) {
+        return 0;
+    }
+    match Features(ours.0 & !theirs.0) {
+        gained if gained.has(Sse) || gained.has(Sse2) => 0,
+        gained if gained.has(Avx) => 128,
+        gained if gained.has_avx512() => 256,
+        _ => u32::MAX,
+    }
+}
+
 fn named(name: &str) -> Option<u64> {
     if name == "avx512f" { Some(AVX512) } else { Feature::from_name(name.as_bytes()).map(|feature| set(&[feature])) }
 }

@@ -45,6 +45,7 @@ cases! {
     print_nameless
     promises
     ranges
+    rust_vectors
     scalarize_phi_cycle
     scalarize_phi_invoke
     scalarize_phi_sources
@@ -67,6 +68,7 @@ cases! {
     simplify_fortified
     simplify_late
     simplify_library
+    simplify_orders
     simplify_switches
     simplify_undefined
     simplify_vectors

@@ -11,7 +11,7 @@ mod split;
 use heddle_plugin::analysis::{Dominators, Loops};
 use heddle_plugin::{Block, Function, Opcode, Pass, Type, Value};
 
-pub use reinterpret::{is_plain_bytes, reinterpret, repeat_byte};
+pub use reinterpret::{divides_wide_vector, is_plain_bytes, reinterpret, repeat_byte};
 
 /// Promoting a slot that held another's address frees that one in turn. Real code needs two or three rounds.
 const MAX_ROUNDS: usize = 6;

@@ -1,15 +1,50 @@
 //! Reading a value's bytes as another type, as a store and a load would. Memory is little-endian.
 
-use heddle_plugin::{Builder, Opcode, Type, Value};
+use heddle_plugin::{Builder, Inst, Opcode, Type, Value};
 
 /// The widest value that is taken apart, or put together, as one integer.
 const MAX_BITS: u32 = 128;
 
 /// Whether every bit of the type's bytes is a bit of its value, and cheap casts lead to an integer and back.
 pub fn is_plain_bytes(ty: Type) -> bool {
+    has_plain_lanes(ty) && ty.total_bits() <= MAX_BITS
+}
+
+fn has_plain_lanes(ty: Type) -> bool {
     let lane = ty.lane();
     let is_number = lane.is_int() || (lane.is_float() && lane != Type::F80);
-    (is_number || ty == Type::PTR) && ty.bits().is_multiple_of(8) && ty.total_bits() <= MAX_BITS
+    (is_number || ty == Type::PTR) && ty.bits().is_multiple_of(8)
+}
+
+/// Whether it would be plain bytes, but is too wide to go through an integer.
+pub fn is_wide_vector(ty: Type) -> bool {
+    ty.is_vector() && ty.total_bits() > MAX_BITS && has_plain_lanes(ty)
+}
+
+/// Whether `part` is one of the equal words or vectors that a wide vector divides into.
+pub fn divides_wide_vector(whole: Type, offset: u64, part: Type) -> bool {
+    is_wide_vector(whole)
+        && has_plain_lanes(part)
+        && part.bits() <= 64
+        && whole.total_bits().is_multiple_of(part.total_bits())
+        && offset.is_multiple_of(part.store_size())
+}
+
+fn cut_wide_vector(builder: &mut Builder<'_, '_>, whole: Value, offset: u64, ty: Type) -> Value {
+    let lane = if ty.is_ptr() { integer_like(ty) } else { ty.lane() };
+    let (count, first) = (builder.ty(whole).total_bits() / lane.bits(), offset / lane.store_size());
+    let lanes = builder.cast(Opcode::Bitcast, whole, lane.vector(count));
+    if !ty.is_vector() {
+        let word = builder.extract(lanes, first);
+        return reinterpret(builder, word, 0, ty);
+    }
+    if ty.lanes() == count {
+        return lanes;
+    }
+    let mut mask = builder.list();
+    mask.extend((first..).take(ty.lanes() as usize).map(|index| builder.bits(Type::I32, index)));
+    let (mask, unused) = (builder.composite(ty.with_lane(Type::I32), &mask), builder.poison(lane.vector(count)));
+    builder.insert(Inst::new(Opcode::Shuffle, ty), &[lanes, unused, mask])
 }
 
 fn integer_like(ty: Type) -> Type {
@@ -26,11 +61,15 @@ fn from_integer(builder: &mut Builder<'_, '_>, bits: Value, ty: Type) -> Value {
     builder.cast(if ty.is_ptr() { Opcode::IntToPtr } else { Opcode::Bitcast }, bits, ty)
 }
 
-/// What a load of `ty` reads, `offset` bytes into a stored `value`. The types are equal, or integers or plain bytes.
+/// What a load of `ty` reads, `offset` bytes into a stored `value`. The types are equal, or integers or plain bytes,
+/// or [part of a wide vector](divides_wide_vector).
 pub fn reinterpret(builder: &mut Builder<'_, '_>, value: Value, offset: u64, ty: Type) -> Value {
     let from = builder.ty(value);
     if from == ty {
         return value;
+    }
+    if is_wide_vector(from) {
+        return cut_wide_vector(builder, value, offset, ty);
     }
     let lane_size = from.lane().store_size();
     if from.is_vector() && ty.store_size() == lane_size && offset.is_multiple_of(lane_size) {

@@ -8,7 +8,7 @@
 use heddle_plugin::{Access, Function, List, Opcode, Type, Value};
 
 use super::Variable;
-use super::reinterpret::{concatenate, is_plain_bytes, reinterpret, repeat_byte};
+use super::reinterpret::{concatenate, divides_wide_vector, is_plain_bytes, is_wide_vector, reinterpret, repeat_byte};
 use super::speculate::load_before_choosing;
 
 /// The longest run of bytes without a typed access that is still held in integers.
@@ -280,9 +280,24 @@ impl<'s> Splitter<'_, 's> {
             Kind::Load | Kind::Store if (piece.start, piece.end, piece.ty) == (slice.start, slice.end, slice.ty) => {
                 true
             }
+            Kind::Load if is_wide_vector(piece.ty) => {
+                piece.start <= slice.start
+                    && slice.end <= piece.end
+                    && divides_wide_vector(piece.ty, slice.start - piece.start, slice.ty)
+            }
+            Kind::Store if divides_wide_vector(slice.ty, piece.start - slice.start, piece.ty) => true,
+            // A wide vector is put together only from its lanes.
+            Kind::Load if is_wide_vector(slice.ty) => {
+                (slice.start..=slice.end - slice.ty.lane().store_size()).contains(&piece.start)
+                    && piece.ty.total_bits() == slice.ty.bits()
+                    && divides_wide_vector(slice.ty, piece.start - slice.start, piece.ty)
+            }
             Kind::Load | Kind::Store => (slice.ty.is_int() || is_plain_bytes(slice.ty)) && is_plain_bytes(piece.ty),
             Kind::CopyFrom | Kind::CopyInto => piece.ty.is_void() || fills_bytes(piece),
-            Kind::Fill => piece.ty.is_void() || is_plain_bytes(piece.ty),
+            Kind::Fill => {
+                let is_zero = || self.function.const_bits(self.function.operand(slice.instruction, 1)) == Some(0);
+                piece.ty.is_void() || is_plain_bytes(piece.ty) || is_wide_vector(piece.ty) && is_zero()
+            }
         };
         self.pieces.iter().any(|piece| !piece.ty.is_void() || !piece.is_read)
             && self.slices.iter().all(|slice| self.pieces[self.pieces_of(slice)].iter().all(|p| can_rewrite(slice, p)))

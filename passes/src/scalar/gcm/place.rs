@@ -12,6 +12,8 @@ use super::Reader;
 const TEMPORARIES: u32 = 4;
 /// The estimate gives a loop with many exits few trips, so a block inside may run this many times as often as it says.
 const LOOP_MARGIN: f32 = 4.0;
+/// A block that runs on a smaller share of its loop's trips is not worth a register on all of them.
+const SIDE_PATH: f32 = 0.2;
 /// How many loops an instruction is hoisted past.
 const MAX_CLIMB: usize = 16;
 /// A value with more users than this is taken to be live everywhere.
@@ -133,9 +135,10 @@ impl<'s> Placer<'s> {
             }
             candidate = above;
             if loops.depth(above) < loops.depth(best) && !self.is_rarer(best, above) {
-                let is_optional =
-                    cost == Cost::Cheap && has_operands_anyway(function, loops, loops.innermost(best), value);
-                let pressure = self.pressure(function, loops.innermost(best));
+                let id = loops.innermost(best);
+                let is_aside = self.frequencies.get(best) < SIDE_PATH * self.frequencies.get(loops.get(id).header);
+                let is_optional = cost == Cost::Cheap && (is_aside || has_operands_anyway(function, loops, id, value));
+                let pressure = self.pressure(function, id);
                 if is_optional && *pressure >= registers {
                     return best;
                 }

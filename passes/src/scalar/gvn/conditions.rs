@@ -118,6 +118,13 @@ impl<'s> Conditions<'s> {
         }
     }
 
+    /// Whether a test has shown that a value is not zero in `block`.
+    pub fn is_not_zero(&mut self, function: &Function<'s>, value: Value, block: Block) -> bool {
+        self.forget_stale(value, block);
+        let mut facts = self.facts.iter(value).take(MAX_FACTS);
+        facts.any(|fact| fact.predicate == IntPredicate::Ne && function.const_bits(fact.right) == Some(0))
+    }
+
     /// The result of a comparison, if the facts that hold in `block` settle it.
     pub fn decide(&mut self, function: &Function<'s>, comparison: Value, block: Block) -> Option<bool> {
         let [left, right] = function.operand_array(comparison);

@@ -11,7 +11,7 @@ use heddle_plugin::toolkit::alias::{Aliases, Footprint, MemoryLocation, Object, 
 use heddle_plugin::toolkit::{EdgeKind, LoopWrites, SsaRepair};
 use heddle_plugin::{Block, BlockMap, Effects, Flags, Function, List, Opcode, Type, Value, ValueMap};
 
-use crate::memory::sroa::{is_plain_bytes, reinterpret, repeat_byte};
+use crate::memory::sroa::{divides_wide_vector, is_plain_bytes, reinterpret, repeat_byte};
 
 /// How many writes and blocks one load looks at.
 const LOAD_BUDGET: u32 = 100;
@@ -467,5 +467,9 @@ fn holds(function: &Function<'_>, event: &Event, location: &MemoryLocation, ty: 
     };
     // A second, narrower load costs no more than picking its bytes out of the first.
     let is_convertible = is_plain_bytes(held) && is_plain_bytes(ty) && held.total_bits() <= 64;
-    (held == ty || (is_convertible && event.kind == Kind::Store)).then_some(offset)
+    let is_other_view = held.is_vector()
+        && ty.is_vector()
+        && held.total_bits() == ty.total_bits()
+        && (is_plain_bytes(held) && is_plain_bytes(ty) || divides_wide_vector(held, 0, ty));
+    (held == ty || is_other_view || (is_convertible && event.kind == Kind::Store)).then_some(offset)
 }

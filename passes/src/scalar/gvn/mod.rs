@@ -10,7 +10,7 @@ mod memory;
 mod table;
 
 use heddle_plugin::analysis::{Dominators, Loops};
-use heddle_plugin::{Effects, Function, Opcode, Pass, Value};
+use heddle_plugin::{Effects, Flags, Function, Opcode, Pass, Value};
 
 use conditions::Conditions;
 use memory::Memory;
@@ -54,6 +54,12 @@ fn run(function: &mut Function<'_>) {
                 }
                 Opcode::Select => {
                     conditions.fold_first_operand(function, value, block);
+                    table.find_or_add(function, value, block)
+                }
+                Opcode::Cttz | Opcode::Ctlz => {
+                    if conditions.is_not_zero(function, function.operand(value, 0), block) {
+                        function.set_flags(value, Flags::EDGE_POISON);
+                    }
                     table.find_or_add(function, value, block)
                 }
                 Opcode::Load => memory.load(function, value, block),

@@ -1,7 +1,7 @@
 //! Integer arithmetic and casts. Narrow integers are computed at 32 bits wherever their upper bits do not matter.
 
 use heddle_machine::code::VReg;
-use heddle_machine::reg::{Class, RegSet};
+use heddle_machine::reg::RegSet;
 use heddle_plugin::{Flags, Inst, Opcode, Type, Value};
 use heddle_x86_isa::Prefix;
 
@@ -348,18 +348,18 @@ impl Selector<'_, '_> {
         let inst = self.function.inst(count);
         let (size, bits) = (size_of(inst.ty).full(), inst.ty.bits() as i32);
         let operand = self.extended(self.function.operand(count, 0), size, false);
-        let (operand, to) = (self.read_tied(operand), self.write(result));
         let (is_leading, is_total) = (inst.opcode == Opcode::Ctlz, !inst.flags.contains(Flags::EDGE_POISON));
-        if !is_leading && !is_total {
+        let operand = self.read(operand);
+        let (operand, to) = (if is_total { self.late(operand) } else { self.tie(operand) }, self.write(result));
+        if is_total {
+            // A scan of zero leaves its destination as it was.
+            self.copy(Size::Dword, to, Arg::Imm(if is_leading { 2 * bits - 1 } else { bits }));
+        }
+        if !is_leading && (!is_total || bits >= 32) {
             // That makes it the faster `tzcnt` on a processor that has one.
             self.prefix(Prefix::Repeat);
         }
         self.encode(if is_leading { op!("bsr rV,rV/mV", size) } else { op!("bsf rV,rV/mV", size) }, [to, operand]);
-        if is_total {
-            let if_zero = self.temporary(Class::Int);
-            self.copy(Size::Dword, if_zero, Arg::Imm(if is_leading { 2 * bits - 1 } else { bits }));
-            self.encode(Cond::EQUAL.conditional_move(Size::Dword), [to, if_zero]);
-        }
         if is_leading && flipped != bits - 1 {
             self.update(Alu::Xor, Size::Dword, to, Arg::Imm((bits - 1) ^ flipped));
         }

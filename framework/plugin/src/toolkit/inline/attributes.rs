@@ -38,7 +38,7 @@ fn has(signature: Signature, attribute: Named) -> bool {
     signature.named_attributes().any(|own| own == attribute)
 }
 
-/// Whether a callee may be inlined.
+/// Whether a callee may be inlined, if the caller has its processor features.
 pub fn are_compatible(caller: Signature, callee: Signature, is_mandatory: bool) -> bool {
     let gained = callee.attributes().without(caller.attributes());
     let lost = caller.attributes().without(callee.attributes());
@@ -53,7 +53,7 @@ pub fn are_compatible(caller: Signature, callee: Signature, is_mandatory: bool) 
     }
     let keeps_all = || callee.named_attributes().all(|theirs| rule(theirs).is_none() || has(caller, theirs));
     let imposes_none = || caller.named_attributes().all(|ours| rule(ours) != Some(Rule::Agreed) || has(callee, ours));
-    has_features_of(caller, callee) && (is_mandatory || keeps_all() && imposes_none())
+    is_mandatory || keeps_all() && imposes_none()
 }
 
 pub fn have_same_processor(caller: Signature, callee: Signature) -> bool {
@@ -61,7 +61,8 @@ pub fn have_same_processor(caller: Signature, callee: Signature) -> bool {
         || ["target-features", "target-cpu"].iter().all(|key| caller.attribute(key) == callee.attribute(key))
 }
 
-fn has_features_of(caller: Signature, callee: Signature) -> bool {
+/// Whether the caller names each feature that the callee does. Only the target knows what else it has.
+pub fn names_features_of(caller: Signature, callee: Signature) -> bool {
     let [ours, theirs] = [caller, callee].map(|signature| signature.attribute("target-features").unwrap_or_default());
     let is_ours = |feature| ours.split(',').any(|own| own == feature);
     ours == theirs || theirs.split(',').filter(|feature| feature.starts_with('+')).all(is_ours)

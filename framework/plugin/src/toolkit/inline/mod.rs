@@ -3,7 +3,7 @@
 mod attributes;
 mod expand;
 
-use crate::{Attributes, Block, Callee, Function, Inst, Opcode, Symbol, Tail, Value};
+use crate::{Attributes, Block, Callee, Function, Inst, Opcode, Symbol, Tail, Type, Value};
 
 /// Inlines a call, whatever that costs, or leaves it and says why it cannot be inlined.
 ///
@@ -92,11 +92,18 @@ impl<'s> CallSite<'s> {
         } else if function.personality().zip(self.callee.personality()).is_some_and(|(ours, theirs)| ours != theirs) {
             Some("it has another personality routine")
         } else if !attributes::are_compatible(caller, callee, self.is_mandatory()) {
-            Some("its attributes or processor features conflict with the caller's")
-        } else if !self.is_mandatory() && !attributes::have_same_processor(caller, callee) && self.passes_vectors() {
-            Some("it passes a vector under other processor features")
-        } else {
+            Some("its attributes conflict with the caller's")
+        } else if attributes::have_same_processor(caller, callee) {
             None
+        } else {
+            let shared_bits = (function.target().shared_vector_bits)(caller, callee);
+            if shared_bits == 0 && !attributes::names_features_of(caller, callee) {
+                Some("it needs processor features that the caller lacks")
+            } else if !self.is_mandatory() && self.passes_vector_wider_than(shared_bits) {
+                Some("it passes a vector under other processor features")
+            } else {
+                None
+            }
         }
     }
 
@@ -114,12 +121,12 @@ impl<'s> CallSite<'s> {
         }
     }
 
-    /// Whether the callee makes a call that may pass a vector, whose registers depend on the processor's features.
-    fn passes_vectors(&self) -> bool {
-        let may_hold_vector: Vec<bool> =
-            self.callee.values().map(|(inst, _)| inst.ty.is_vector() || inst.ty.is_aggregate()).collect();
-        self.callee.values().zip(&may_hold_vector).any(|((inst, operands), &gives_one)| {
-            inst.opcode.is_call() && (gives_one || operands.iter().any(|operand| may_hold_vector[operand.index()]))
+    /// Whether the callee makes a call that may pass such a vector, whose registers depend on the processor's features.
+    fn passes_vector_wider_than(&self, bits: u32) -> bool {
+        let may_hold_one = |ty: Type| ty.is_vector() && ty.total_bits() > bits || ty.is_aggregate() && bits != u32::MAX;
+        self.callee.values().any(|(inst, operands)| {
+            inst.opcode.is_call()
+                && (may_hold_one(inst.ty) || operands.iter().any(|&it| may_hold_one(self.callee.value(it).0.ty)))
         })
     }
 }

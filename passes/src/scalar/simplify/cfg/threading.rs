@@ -6,7 +6,7 @@
 use heddle_plugin::toolkit::fold::Int;
 use heddle_plugin::toolkit::loop_form::has_plain_edges;
 use heddle_plugin::toolkit::{Cloner, EdgeKind, SsaRepair, fold};
-use heddle_plugin::{Attributes, Block, BlockMap, Effects, Function, IntPredicate, Opcode, Type, Value};
+use heddle_plugin::{Attributes, Block, BlockMap, Effects, Function, IntPredicate, Opcode, Value};
 use smallvec::SmallVec;
 
 use crate::scalar::simplify::editor::Editor;
@@ -205,15 +205,17 @@ fn may_follow_from_edge(editor: &Editor, join: Block, value: Value, depth: u32) 
 /// Where a join only branches on a phi of comparisons, branching on one directly saves making a value of it.
 fn edge_with_comparison(editor: &Editor, join: Block, selector: Value) -> Option<Edge> {
     let is_phi = |value| editor.opcode(value) == Opcode::Phi && editor.block_of(value) == Some(join);
-    if editor.ty(selector) != Type::I1
-        || !is_phi(selector)
-        || !editor.previous(editor.terminator(join)).is_some_and(is_phi)
-    {
+    if !is_phi(selector) || !editor.previous(editor.terminator(join)).is_some_and(is_phi) {
+        return None;
+    }
+    // A switch on three outcomes is as cheap to copy as a branch.
+    if editor.successors(join).len() > 4 {
         return None;
     }
     let mut incoming = editor.predecessors(join).iter().zip(editor.operands(selector));
     let found = incoming.find(|&(&source, &truth)| {
-        editor.jump_target(source).is_some() && matches!(editor.opcode(truth), Opcode::ICmp | Opcode::FCmp)
+        matches!(editor.opcode(truth), Opcode::ICmp | Opcode::FCmp | Opcode::SCmp | Opcode::UCmp)
+            && editor.jump_target(source).is_some()
     });
     found.map(|(&source, _)| (source, 0))
 }

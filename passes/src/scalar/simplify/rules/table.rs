@@ -207,6 +207,7 @@ rules! {
     trunc_field:        (Trunc ^(LShr (Trunc x) #s)) if s.bits <= s.width() - root.width()
                             => (Trunc (LShr x {s.zext(x.ty)}));
     trunc_extension:    (Trunc ({op @ (ZExt | SExt)} x)) => (op x);
+    trunc_sign_bit:     (Trunc ^(LShr x #s)) if root.is_bool() && s == x.width() - 1 => (ICmp[Slt] x 0);
     trunc_demands:      (Trunc x), let Some(y) = narrowed_to(g, x, Int::ones(root.ty).zext(x.ty)) => (Trunc y);
     extend_zext:        ({ZExt | SExt} (ZExt x)) => (ZExt x);
     sext_sext:          (SExt (SExt x)) => (SExt x);
@@ -258,10 +259,12 @@ rules! {
 
     // Comparisons.
     cmp_self:           (ICmp[p] x x) => {p.holds_for(std::cmp::Ordering::Equal)};
+    cmp_mask_sign:      (ICmp[Slt] (SExt b) 0) if b.is_bool() => b;
     cmp_decided:        (ICmp[p] x #c), let Some(truth) = conditions::decide(g, p, x, c) => truth;
     cmp_strict:         (ICmp[p] x #c) if !p.is_equality(), let Some((q, d)) = conditions::plainer(p, c)
                         => (ICmp[q] x d);
     cmp_bool:           (ICmp[p @ (Eq | Ne)] x #c) if x.is_bool() => (Xor x {(p == Eq) == (c == 0)});
+    cmp_bools:          (ICmp[p @ (Eq | Ne)] x y) if x.is_bool() => (Xor (Xor x y) {p == Eq});
     cmp_zext_const:     (ICmp[p] wide @ (ZExt x) #c) if x.is_bool() || g.has_one_use(wide),
                         let Some(d) = c.fit(x.ty, false) => (ICmp[p.to_unsigned()] x d);
     cmp_sext_const:     (ICmp[p] wide @ (SExt x) #c) if x.is_bool() || g.has_one_use(wide),

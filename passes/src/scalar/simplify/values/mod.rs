@@ -171,6 +171,10 @@ fn simplify_structure(editor: &mut Editor, term: Term, &[left, right, _]: &[Term
         O::URem | O::SRem => share_quotient(editor, term, left, right),
         O::ICmp if right.ty == Type::PTR && right.is(0) => promises::compare_with_null(editor, term, left),
         O::ICmp if matches!(left.opcode, O::SCmp | O::UCmp) => comparisons::compare_outcome(editor, term, left, right),
+        O::ICmp if matches!(left.opcode, O::Phi | O::Select) && left.ty == Type::I8 && right.int().is_some() => {
+            comparisons::compare_chosen_outcome(editor, term, left, right)
+        }
+        O::Select if right.is(0) => comparisons::recognize_outcome(editor, term, left),
         O::ICmp if left.opcode == O::Ctpop => comparisons::compare_population(editor, term, left, right),
         O::ICmp if right.ty == Type::PTR => comparisons::compare_offsets(editor, term, left, right),
         O::Sub if left.opcode == O::PtrToInt && right.opcode == O::PtrToInt => distance(editor, term, left, right),

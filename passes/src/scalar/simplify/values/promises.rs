@@ -1,7 +1,8 @@
 //! Assumptions, and comparisons with null that promises settle.
 
+use heddle_plugin::toolkit::fold::Int;
 use heddle_plugin::toolkit::{Interval, promises};
-use heddle_plugin::{Effects, Inst, IntPredicate, Opcode, Value};
+use heddle_plugin::{Effects, Inst, IntPredicate, Opcode, Type, Value};
 
 use crate::scalar::simplify::editor::Editor;
 use crate::scalar::simplify::rules::Test;
@@ -15,11 +16,50 @@ pub fn simplify_assumption(editor: &mut Editor, assumption: Term) {
     let condition = editor.operand(assumption, 0);
     if condition.is(0) {
         super::cut_after(editor, assumption.value);
+    } else if rule_out_edge(editor, assumption, condition) {
+        return editor.revisit(assumption.value);
     } else if !editor.is_late() && is_informative(editor, condition) && !move_to_load(editor, assumption, condition) {
         editor.has_assumptions = true;
         return;
     }
     editor.erase(assumption.value);
+}
+
+/// Removes one way into the block on which a phi would break the assumption, as the failure does in `unwrap_unchecked`.
+fn rule_out_edge(editor: &mut Editor, assumption: Term, condition: Term) -> bool {
+    let test = match condition.opcode {
+        Opcode::Phi => Test::new(editor, IntPredicate::Ne, condition, Int::new(Type::I1, 0)),
+        Opcode::Xor if editor.operand(condition, 1).is(1) => {
+            Test::new(editor, IntPredicate::Eq, editor.operand(condition, 0), Int::new(Type::I1, 0))
+        }
+        _ => Test::of(editor, condition, true),
+    };
+    let (block, Some(Test { subject: phi, passing })) = (editor.home(assumption.value), test) else { return false };
+    if phi.opcode != Opcode::Phi || editor.home(phi.value) != block || editor.is_header(block) {
+        return false;
+    }
+    let breaks_it = |&incoming: &Value| editor.term(incoming).int().is_some_and(|number| !passing.contains(number));
+    let Some(edge) = editor.operands(phi.value).iter().take(MAX_DISTANCE).position(breaks_it) else { return false };
+    let source = editor.predecessors(block)[edge];
+    if !is_sure_to_follow(editor, assumption, phi) {
+        return false;
+    }
+    match (editor.opcode(editor.terminator(source)), editor.successors(source)) {
+        (Opcode::Jump, _) => editor.set_terminator(source, Inst::new(Opcode::Unreachable, Type::VOID), &[], &[]),
+        (Opcode::Branch, &[yes, no]) if yes != no => editor.set_jump(source, if yes == block { no } else { yes }),
+        _ => return false,
+    }
+    if let Some(head) = editor.sole_predecessor(source) {
+        editor.revisit_block(head);
+    }
+    editor.did("edge that breaks an assumption")
+}
+
+/// Whether an assumption runs shortly after each run of an instruction in its block.
+fn is_sure_to_follow(editor: &Editor, assumption: Term, earlier: Term) -> bool {
+    let above = std::iter::successors(editor.previous(assumption.value), |&value| editor.previous(value));
+    let mut always_before = above.take(MAX_DISTANCE).take_while(|&it| !editor.effects(it).contains(Effects::DIVERGES));
+    always_before.any(|value| value == earlier.value)
 }
 
 /// Whether any other instruction uses what the condition is about.
@@ -32,12 +72,7 @@ fn is_informative(editor: &Editor, condition: Term) -> bool {
 fn move_to_load(editor: &mut Editor, assumption: Term, condition: Term) -> bool {
     let Some(Test { subject: load, passing }) = Test::of(editor, condition, true) else { return false };
     let is_expressible = promises::has_ranges(load.ty) && (load.ty.is_int() || passing == promises::non_null());
-    if load.opcode != Opcode::Load || !is_expressible {
-        return false;
-    }
-    let above = std::iter::successors(editor.previous(assumption.value), |&value| editor.previous(value));
-    let mut always_before = above.take(MAX_DISTANCE).take_while(|&it| !editor.effects(it).contains(Effects::DIVERGES));
-    if !always_before.any(|value| value == load.value) {
+    if load.opcode != Opcode::Load || !is_expressible || !is_sure_to_follow(editor, assumption, load) {
         return false;
     }
     let known = promises::range_of_load(load.inst).unwrap_or(Interval::full(load.ty));
