@@ -38,7 +38,8 @@ const LINKS: [&str; 4] = [
     "-O0 -flto",
 ];
 
-const GROUPS: [Group; 4] = [
+const GROUPS: [Group; 5] = [
+    Group { folder: "debug", heddle_flags: "--no-fallback", levels: &["-O0", "-O2"], holds_for_clang: true },
     Group { folder: "link", heddle_flags: "--no-fallback", levels: &LINKS, holds_for_clang: false },
     Group { folder: "native", heddle_flags: "--no-fallback", levels: &["-O0", "-O2"], holds_for_clang: true },
     Group { folder: "options", heddle_flags: "", levels: &["-O0", "-O2"], holds_for_clang: true },

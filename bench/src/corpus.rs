@@ -224,11 +224,41 @@ pub fn prepare(workspace: &Workspace, selection: &Selection, usual: &[Recipe]) -
     Ok(programs)
 }
 
+/// The selected programs, or else the measured ones, each as one raw module with debug information: `NAME.ll`.
+pub fn prepare_with_debug_info(workspace: &Workspace, selection: &Selection) -> Result<Vec<Program>> {
+    let folder = selection
+        .location
+        .corpus
+        .as_ref()
+        .map_or_else(|| workspace.prepared("corpus-g"), |it| Ok(path::absolute(it)?))?;
+    let program =
+        |name| Program { name, forms: &[], folder: folder.clone(), is_given: selection.location.corpus.is_some() };
+    let mut programs = Vec::new();
+    for recipe in selection.recipes(&RECIPES[..MEASURED]) {
+        let (program, flags) = (program(recipe.name), [&RAW_IR[..], &["-g"]].concat());
+        program.refresh(&recipe.inputs()?, || {
+            recipe.build_module(workspace, &flags, |source, _| Ok(source), &program.file("ll"))
+        })?;
+        programs.push(program);
+    }
+    for recipe in wide::RECIPES.iter().filter(|recipe| selection.names(WIDE) || selection.names(recipe.name)) {
+        let program = program(recipe.name);
+        program.refresh(&recipe.inputs()?, || recipe.build_module(workspace, true, &program.file("ll")))?;
+        programs.push(program);
+    }
+    Ok(programs)
+}
+
 impl Recipe {
+    /// All that its modules are made from.
+    fn inputs(&self) -> Result<String> {
+        let drivers = read_text(&self.driver())? + &read_text(&self.driver().with_file_name("common.h"))?;
+        Ok(format!("{self:?}{CLANG}{drivers}"))
+    }
+
     pub fn prepare(&self, workspace: &Workspace, location: &Location) -> Result<Program> {
         let program = location.find(workspace, self.name, &[Form::Raw, Form::Opt])?;
-        let drivers = read_text(&self.driver())? + &read_text(&self.driver().with_file_name("common.h"))?;
-        program.refresh(&format!("{self:?}{CLANG}{drivers}"), || self.build(workspace, &program))?;
+        program.refresh(&self.inputs()?, || self.build(workspace, &program))?;
         Ok(program)
     }
 
@@ -274,16 +304,29 @@ impl Recipe {
         edit: fn(&str) -> Result<String>,
         module: &Path,
     ) -> Result<()> {
+        let edited = |source: PathBuf, scratch: &Path| {
+            if !source.ends_with(file) {
+                return Ok(source);
+            }
+            fs::write(scratch.join(file), edit(&read_text(&source)?)?)?;
+            Ok(scratch.join(file))
+        };
+        self.build_module(workspace, &RAW_IR, edited, module)
+    }
+
+    /// `choose` gives what to compile in place of each source, and may write that to a scratch folder.
+    fn build_module(
+        &self,
+        workspace: &Workspace,
+        flags: &[&str],
+        choose: impl Fn(PathBuf, &Path) -> Result<PathBuf>,
+        module: &Path,
+    ) -> Result<()> {
         let (root, scratch) = (self.fetch(workspace)?, workspace.scratch()?);
         let mut link = command!(LLVM_LINK, "-S", "-o", module);
-        for (number, mut source) in self.sources(&root)?.into_iter().enumerate() {
-            if source.ends_with(file) {
-                let text = edit(&read_text(&source)?)?;
-                source = scratch.path().join(file);
-                fs::write(&source, text)?;
-            }
+        for (number, source) in self.sources(&root)?.into_iter().enumerate() {
             let part = scratch.path().join(format!("{number}.o"));
-            self.compile((CLANG, &RAW_IR), &root, &source, &part)?;
+            self.compile((CLANG, flags), &root, &choose(source, scratch.path())?, &part)?;
             link.arg(part);
         }
         link.succeed().map(drop)

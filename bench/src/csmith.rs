@@ -12,7 +12,7 @@ use crate::workspace::{CLANG, RAW_IR, Workspace, read_text};
 
 const SUITE: &str = "csmith";
 /// Csmith does not promise that a program ends. One that outlasts this under clang is left out.
-const REFERENCE_SECONDS: u32 = 1;
+pub const REFERENCE_SECONDS: u32 = 1;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -83,12 +83,15 @@ fn module(form: Form, folder: &Path) -> PathBuf {
     folder.join(format!("{form}.ll"))
 }
 
-/// Writes `test.c`, `raw.ll` and `expected`. The last is empty if the program does not finish.
-fn generate(workspace: &Workspace, seed: u64, folder: &Path) -> Result<()> {
+pub fn source(seed: u64) -> Result<String> {
     // Csmith reads and writes a `platform.info` wherever it runs.
     let outside = tempfile::tempdir()?;
-    let source = command!("csmith", "--seed", seed.to_string()).current_dir(&outside).succeed()?.stdout;
-    fs::write(folder.join("test.c"), source)?;
+    Ok(command!("csmith", "--seed", seed.to_string()).current_dir(&outside).succeed()?.stdout)
+}
+
+/// Writes `test.c`, `raw.ll` and `expected`. The last is empty if the program does not finish.
+fn generate(workspace: &Workspace, seed: u64, folder: &Path) -> Result<()> {
+    fs::write(folder.join("test.c"), source(seed)?)?;
     emit(workspace, Form::Raw, folder)?;
     let reference = folder.join("reference");
     command!(CLANG, "-O0", "raw.ll", "-o", reference).current_dir(folder).succeed()?;

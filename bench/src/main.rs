@@ -91,6 +91,10 @@ enum Task {
     Hardened(hardened::Options),
     /// Check what gdb and perf see, in objects and in the JIT
     Debugger,
+    /// Measure the corpus at `-O2 -g`: the share of variables that have a location, and compile time
+    DebugInfo(corpus::Selection),
+    /// Compare the variables that gdb shows of Csmith's programs at `-O2` with their true values
+    DebugValues(debugger::values::Options),
     /// Run random IR programs, under random pass orders too, and compare their output with lli's
     Generated(generated::Options),
     /// Run random loop nests at both `-march` levels, and compare their output with `clang -O0`'s
@@ -142,6 +146,8 @@ fn run(cli: Cli) -> Result<()> {
         Task::Options(options) => options::run(workspace, options),
         Task::Hardened(options) => hardened::run(workspace, options),
         Task::Debugger => debugger::run(workspace),
+        Task::DebugInfo(selection) => debugger::corpus::run(workspace, selection),
+        Task::DebugValues(options) => debugger::values::run(workspace, options),
         Task::Generated(options) => generated::run(workspace, options),
         Task::Nests(options) => nests::run(workspace, options),
         Task::Reload(options) => reload::run(workspace, options),

@@ -57,20 +57,30 @@ impl Recipe {
         })
     }
 
-    /// Writes the program's files, unless they are up to date.
-    pub fn prepare(&self, workspace: &Workspace, program: &Program) -> Result<()> {
+    /// All that its module is made from.
+    pub fn inputs(&self) -> Result<String> {
         let mut inputs = format!("{self:?}") + &read_text(&self.source())?;
         if let Language::Rust = self.language {
             inputs += &read_text(&sources().join("rust/Cargo.lock"))?;
             inputs += &read_text(&sources().join("rust/src/lib.rs"))?;
         }
-        program.refresh(&inputs, || {
+        Ok(inputs)
+    }
+
+    pub fn build_module(&self, workspace: &Workspace, has_debug_info: bool, module: &Path) -> Result<()> {
+        let debug = if has_debug_info { "-g" } else { "-g0" };
+        match self.language {
+            Language::C => self.compile(workspace, &[debug], module),
+            Language::Cxx => self.compile(workspace, &[debug, "-std=c++20", "-I/usr/include/eigen3"], module),
+            Language::Rust => self.compile_rust(workspace, has_debug_info, module),
+        }
+    }
+
+    /// Writes the program's files, unless they are up to date.
+    pub fn prepare(&self, workspace: &Workspace, program: &Program) -> Result<()> {
+        program.refresh(&self.inputs()?, || {
             let (module, scratch) = (program.file("raw.ll"), workspace.scratch()?);
-            match self.language {
-                Language::C => self.compile(workspace, &[], &module),
-                Language::Cxx => self.compile(workspace, &["-std=c++20", "-I/usr/include/eigen3"], &module),
-                Language::Rust => self.compile_rust(workspace, scratch.path(), &module),
-            }?;
+            self.build_module(workspace, false, &module)?;
             let reference = scratch.path().join("reference");
             command!(CLANG, "-w", "-O2", module, "-o", reference).args(LIBS).succeed()?;
             fs::write(program.file("expected"), command!(reference).succeed()?.stdout)?;
@@ -84,16 +94,19 @@ impl Recipe {
     }
 
     /// With fat LTO and no passes, rustc merges all the crates into one module that it has not optimised.
-    fn compile_rust(&self, workspace: &Workspace, scratch: &Path, module: &Path) -> Result<()> {
-        let whole = scratch.join("whole.bc");
+    fn compile_rust(&self, workspace: &Workspace, has_debug_info: bool, module: &Path) -> Result<()> {
+        let scratch = workspace.scratch()?;
+        let whole = scratch.path().join("whole.bc");
         let cpu = workspace.march().map_or_else(String::new, |march| format!(" -Ctarget-cpu={march}"));
         command!("cargo", "rustc", "--quiet", "--locked", "--release", "--bin", self.name)
             .arg("--target-dir")
-            .arg(workspace.prepared("wide-rust")?)
+            .arg(workspace.prepared(if has_debug_info { "wide-rust-g" } else { "wide-rust" })?)
             .args(["--", &format!("--emit=llvm-bc={}", whole.display())])
             .env("RUSTFLAGS", format!("-Cno-prepopulate-passes{cpu}"))
+            .env("CARGO_PROFILE_RELEASE_DEBUG", has_debug_info.to_string())
             .current_dir(sources().join("rust"))
             .succeed()?;
-        command!(OPT, "-S", "--strip-debug", "--passes=globaldce", whole, "-o", module).succeed().map(drop)
+        let strip = (!has_debug_info).then_some("--strip-debug");
+        command!(OPT, "-S", "--passes=globaldce", whole, "-o", module).args(strip).succeed().map(drop)
     }
 }

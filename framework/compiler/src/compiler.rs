@@ -84,15 +84,22 @@ impl Compiler {
     ///
     /// An empty name stands for the target that takes the module's triple, or [`HOST_TARGET`] if it has none.
     pub fn compile(&mut self, module: Module, target: &str) -> Result<Vec<u8>> {
+        self.compile_split(module, target).map(|files| files.0)
+    }
+
+    /// The same, with the file of debug information if the options ask for that.
+    pub(crate) fn compile_split(&mut self, module: Module, target: &str) -> Result<(Vec<u8>, Option<Vec<u8>>)> {
         self.run(module, Goal::of(target), false, |driver, unit, symbols| match driver.pipeline.target_kind() {
-            None => Ok(write_llvm(unit, symbols)),
-            Some(PassKind::TextTarget) => Ok(join_text(unit, symbols)),
+            None => Ok((write_llvm(unit, symbols), None)),
+            Some(PassKind::TextTarget) => Ok((join_text(unit, symbols), None)),
             Some(_) => {
                 let (machine, options) = (&machine(&driver.pipeline), &driver.pipeline.options.link());
-                let object = with_program(unit, symbols, |program| heddle_link::object(program, machine, options))?;
+                let (object, split) = with_program(unit, symbols, |program| {
+                    heddle_link::object_and_debug_file(program, machine, options)
+                })?;
                 match &unit.saved_for_link {
-                    Some(saved) => with_ir(object, saved, unit, &driver.pipeline),
-                    None => Ok(object),
+                    Some(saved) => Ok((with_ir(object, saved, unit, &driver.pipeline)?, split)),
+                    None => Ok((object, split)),
                 }
             }
         })

@@ -107,9 +107,9 @@ impl BodySource for BuiltBodies {
         Ok(())
     }
 
-    fn fingerprint<'a>(&'a self, _: &'a Module, function: Symbol) -> Option<Fingerprint<'a>> {
+    fn fingerprint<'a>(&'a self, module: &'a Module, function: Symbol) -> Option<Fingerprint<'a>> {
         let archive = self.archive(function);
-        Some(Fingerprint { hash: archive.digest(), symbols: Cow::Borrowed(&archive.bindings.symbols) })
+        Some(Fingerprint { hash: archive.digest(&module.debug), symbols: Cow::Borrowed(&archive.bindings.symbols) })
     }
 
     fn size(&self, _: &Module, function: Symbol) -> usize {

@@ -3,9 +3,15 @@
 //! Code refers to none of this by a module-wide number: a [`Location`] names its function by content, and counts that
 //! function's blocks and variables from 1.
 
+use std::sync::OnceLock;
+
+use gimli::{DwAt, DwTag, constants as dw};
+use heddle_plugin::abi::Record;
 use heddle_plugin::{Location, Scope, Symbol};
 use rustc_hash::FxHashMap;
 
+pub use crate::body::variables::{INDIRECT, MOVED};
+use crate::records;
 use crate::shapes::is_scope;
 
 /// The module flag that stands for LLVM's `emissionKind: NoDebug`: locations serve diagnostics, and reach no object.
@@ -14,8 +20,27 @@ pub const LOCATIONS_ONLY: &str = "heddle.locations-only";
 /// An index into [`DebugInfo::entries`].
 pub type EntryId = u32;
 
-/// Set in [`Location::local`] when a stack slot holds the address of the variable, and not the variable.
-pub const INDIRECT: u32 = 1 << 31;
+/// Types may form cycles that no program could, so no chain of them is followed further.
+const MAX_CHAIN: usize = 64;
+
+/// Flipped in a relative line, so that 0 still means none.
+const RELATIVE: u32 = 1 << 31;
+
+fn first_line(scope: Scope) -> u32 {
+    records::words(Record::from_raw(scope.to_raw())).get(1).copied().unwrap_or(0)
+}
+
+/// A location with its line counted from its function's first, as it is stored.
+pub fn relative(location: Location) -> Location {
+    let line = if location.line == 0 { 0 } else { location.line.wrapping_sub(first_line(location.scope)) ^ RELATIVE };
+    Location { line, ..location }
+}
+
+/// The inverse of [`relative`].
+pub fn absolute(location: Location) -> Location {
+    let line = if location.line == 0 { 0 } else { (location.line ^ RELATIVE).wrapping_add(first_line(location.scope)) };
+    Location { line, ..location }
+}
 
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub enum Attribute {
@@ -27,6 +52,13 @@ pub enum Attribute {
 }
 
 /// A type, a member, a namespace, a function, a lexical block or a variable.
+///
+/// It is as in DWARF, except that:
+///
+/// - `DW_AT_decl_file` leads to a `DW_TAG_file_type`, which has a name and a `DW_AT_comp_dir`.
+/// - A member function's `DW_AT_signature` leads to its function type, which has its result and its parameters.
+/// - `DW_AT_vtable_elem_location` is a number: a method's index, or how far before the table a virtual base's offset lies.
+/// - The members of a `DW_TAG_compile_unit` are what is to be written although no code mentions it.
 #[derive(Clone, Debug, Default)]
 pub struct Entry {
     /// A `DW_TAG` number.
@@ -35,8 +67,41 @@ pub struct Entry {
     pub attributes: Vec<(u16, Attribute)>,
     /// What it is declared in, unless that is the file.
     pub parent: Option<EntryId>,
-    /// What makes up a type, in order. For a function, its parameters.
+    /// What makes up a type, in order. For a function, its parameters and then those of its template.
     pub members: Vec<EntryId>,
+}
+
+impl Entry {
+    pub fn is(&self, tag: DwTag) -> bool {
+        self.tag == tag.0
+    }
+
+    pub fn is_variable(&self) -> bool {
+        self.is(dw::DW_TAG_variable) || self.is(dw::DW_TAG_formal_parameter)
+    }
+
+    pub fn get(&self, name: DwAt) -> Option<&Attribute> {
+        self.attributes.iter().find(|attribute| attribute.0 == name.0).map(|attribute| &attribute.1)
+    }
+
+    pub fn number(&self, name: DwAt) -> Option<u64> {
+        if let Some(&Attribute::Unsigned(number)) = self.get(name) { Some(number) } else { None }
+    }
+
+    pub fn text(&self, name: DwAt) -> Option<&str> {
+        if let Some(Attribute::Text(text)) = self.get(name) { Some(text) } else { None }
+    }
+
+    pub fn other(&self, name: DwAt) -> Option<EntryId> {
+        if let Some(&Attribute::Entry(other)) = self.get(name) { Some(other) } else { None }
+    }
+}
+
+/// Scopes and their twins without a line, each by the other.
+#[derive(Clone, Debug, Default)]
+pub struct Placements {
+    unplaced: FxHashMap<Record, Record>,
+    placed: FxHashMap<Record, Record>,
 }
 
 #[derive(Clone, Debug)]
@@ -70,6 +135,8 @@ pub struct DebugInfo {
     pub globals: Vec<(Symbol, EntryId)>,
     /// Empty unless the module has been merged from others. Saved IR does not keep them.
     pub units: Vec<SourceUnit>,
+    /// See [`Self::ignore_placement`].
+    pub placements: OnceLock<Placements>,
 }
 
 impl DebugInfo {
@@ -77,7 +144,7 @@ impl DebugInfo {
     ///
     /// Of the files that hold one source function, the first describes it.
     pub fn append(&mut self, other: Self, file: &str, find: impl Fn(Symbol) -> Option<Symbol>) {
-        let Self { language, directory, entries, functions, scopes, globals, units: _ } = other;
+        let Self { language, directory, entries, functions, scopes, globals, .. } = other;
         if language == 0 && entries.is_empty() {
             return;
         }
@@ -136,8 +203,76 @@ impl DebugInfo {
 
     /// The lexical block or the variable that a location names.
     pub fn local(&self, location: &Location) -> Option<EntryId> {
-        let index = (location.local & !INDIRECT).checked_sub(1)?;
+        let index = (location.local & !(INDIRECT | MOVED)).checked_sub(1)?;
         self.function(location.scope)?.locals.get(index as usize).copied()
+    }
+
+    /// The variable that a location names.
+    pub fn variable(&self, location: &Location) -> Option<EntryId> {
+        self.local(location).filter(|&local| self[local].is_variable())
+    }
+
+    /// The parameters of a function, without those of its template.
+    pub fn parameters(&self, function: EntryId) -> &[EntryId] {
+        let members = &self[function].members;
+        &members[..members.partition_point(|&member| self[member].is(dw::DW_TAG_formal_parameter))]
+    }
+
+    /// Whether it tells of variables or types, and not only of lines.
+    pub fn is_full(&self) -> bool {
+        let mut locals = self.functions.iter().flat_map(|function| &function.locals);
+        !self.globals.is_empty()
+            || locals.any(|&local| self[local].is_variable())
+            || self.entries.iter().any(|entry| entry.is(dw::DW_TAG_base_type))
+    }
+
+    /// An entry, then its type, and so on.
+    pub fn type_chain(&self, first: EntryId) -> impl Iterator<Item = EntryId> {
+        std::iter::successors(Some(first), |&id| self[id].other(dw::DW_AT_type)).take(MAX_CHAIN)
+    }
+
+    /// The size of a variable or a type, if it is fixed.
+    pub fn size_in_bits(&self, id: EntryId) -> Option<u64> {
+        let mut elements = 1u64;
+        for entry in self.type_chain(id).map(|id| &self[id]) {
+            let is_pointer = [dw::DW_TAG_pointer_type, dw::DW_TAG_reference_type, dw::DW_TAG_rvalue_reference_type];
+            if let Some(bytes) =
+                entry.number(dw::DW_AT_byte_size).or(is_pointer.contains(&DwTag(entry.tag)).then_some(8))
+            {
+                return bytes.checked_mul(8)?.checked_mul(elements);
+            }
+            for &dimension in entry.members.iter().filter(|_| entry.is(dw::DW_TAG_array_type)) {
+                elements = elements.checked_mul(self[dimension].number(dw::DW_AT_count)?)?;
+            }
+        }
+        None
+    }
+
+    /// From now on, digests leave out the line on which a function starts, wherever its names and its file tell it apart.
+    /// Stored lines count from there, so a cache then finds a function that has only moved.
+    pub fn ignore_placement(&self) {
+        self.placements.get_or_init(|| {
+            let mut groups = FxHashMap::<Record, Option<Record>>::default();
+            for scope in self.scopes.keys() {
+                let (record, info) = (Record::from_raw(scope.to_raw()), scope.info());
+                let twin = Scope::new(info.name, info.linkage_name, info.file, info.directory, 0);
+                groups.entry(Record::from_raw(twin.to_raw())).and_modify(|only| *only = None).or_insert(Some(record));
+            }
+            let pairs = || groups.iter().filter_map(|(&twin, &only)| Some((twin, only?)));
+            Placements { unplaced: pairs().map(|(twin, only)| (only, twin)).collect(), placed: pairs().collect() }
+        });
+    }
+
+    /// Any record, but for a scope whose [placement is ignored](Self::ignore_placement), its twin without a line.
+    #[inline]
+    pub fn unplaced(&self, record: Record) -> Record {
+        self.placements.get().and_then(|all| all.unplaced.get(&record).copied()).unwrap_or(record)
+    }
+
+    /// The inverse of [`Self::unplaced`].
+    #[inline]
+    pub fn placed(&self, record: Record) -> Record {
+        self.placements.get().and_then(|all| all.placed.get(&record).copied()).unwrap_or(record)
     }
 }
 

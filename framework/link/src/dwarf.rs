@@ -22,6 +22,10 @@ impl Writer {
         Writer { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() }
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        self.bytes.slice()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.bytes.slice().is_empty()
     }

@@ -51,6 +51,8 @@ pub struct Layout<'a> {
     pub functions: Vec<PlacedFunction<'a>>,
     /// Where the unwind table goes, if an assembler is to make it.
     pub frame_section: Option<FrameSection>,
+    /// The debug information that goes to a file of its own.
+    pub split: Option<Box<Layout<'a>>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]

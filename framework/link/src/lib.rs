@@ -61,6 +61,8 @@ pub struct Options {
     pub no_ident: bool,
     /// `-gz`: debug sections are compressed with zlib.
     pub compress_debug_sections: bool,
+    /// `-gsplit-dwarf`: most debug information goes to a second file, if the module names one and asks for version 5.
+    pub split_debug_info: bool,
     /// `-S`: the object is written as text for an assembler.
     pub is_text: bool,
     /// Identical functions, and identical constants, share their bytes if their addresses do not matter.
@@ -73,12 +75,23 @@ pub struct Options {
 
 /// Writes a relocatable ELF file, or the text of one.
 pub fn object(program: &Program<'_>, machine: &Machine, options: &Options) -> Result<Vec<u8>, Error> {
+    object_and_debug_file(program, machine, options).map(|files| files.0)
+}
+
+/// The same, with the `.dwo` file if [that is wanted](Options::split_debug_info).
+pub fn object_and_debug_file(
+    program: &Program<'_>,
+    machine: &Machine,
+    options: &Options,
+) -> Result<(Vec<u8>, Option<Vec<u8>>), Error> {
     if options.is_text {
         let layout = build::layout(program, machine, options, Destination::Text)?;
-        return text::write(&layout, program.module, machine, options).map(String::into_bytes);
+        return text::write(&layout, program.module, machine, options).map(|text| (text.into_bytes(), None));
     }
-    let layout = build::layout(program, machine, options, Destination::Object)?;
-    relocatable::write(layout, program.module, machine, options)
+    let mut layout = build::layout(program, machine, options, Destination::Object)?;
+    let write = |layout| relocatable::write(layout, program.module, machine, options);
+    let split = options.split_debug_info.then(|| write(*layout.split.take().unwrap_or_default())).transpose()?;
+    Ok((write(layout)?, split))
 }
 
 const PRODUCER: &str = concat!("Heddle ", env!("CARGO_PKG_VERSION"));

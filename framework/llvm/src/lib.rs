@@ -6,6 +6,7 @@
 //! This crate is internal to Heddle, and may change in any release.
 
 mod bitcode;
+mod debug_words;
 mod error;
 mod float;
 mod lower;

@@ -4,7 +4,7 @@ use std::hash::Hash;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use heddle_ir::archive::Packer;
-use heddle_ir::{Body, Diagnostic, Module, records};
+use heddle_ir::{Body, Diagnostic, Module};
 use heddle_plugin::Symbol;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::Xxh3;
@@ -89,9 +89,8 @@ impl<'t> Reader<'t> {
         heddle_ir::Verifier::default().verify(body, module)?;
         let (archive, mut hasher) = (packer.pack(body), Xxh3::new());
         let positions: FxHashMap<Symbol, usize> = module[symbol].references.iter().copied().zip(0..).collect();
-        archive.bytes().hash(&mut hasher);
+        archive.digest(&module.debug).hash(&mut hasher);
         archive.bindings.symbols.iter().for_each(|symbol| positions.get(symbol).hash(&mut hasher));
-        archive.bindings.records.iter().for_each(|&record| records::digest(record).hash(&mut hasher));
         Ok(hasher.digest128())
     }
 

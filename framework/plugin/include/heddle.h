@@ -1175,6 +1175,90 @@ typedef struct HeddleSourceRecord {
 } HeddleSourceRecord;
 static_assert(sizeof(HeddleSourceRecord) == 88, "a foreign layout");
 
+typedef struct HeddlePiece {
+    HeddleLocationId variable;
+    uint32_t offset;
+    uint32_t size;
+} HeddlePiece;
+static_assert(sizeof(HeddlePiece) == 12, "a foreign layout");
+
+typedef struct HeddlePieceSlice {
+    const HeddlePiece *start;
+    size_t len;
+} HeddlePieceSlice;
+
+typedef struct HeddleTerm {
+    HeddleInst inst;
+    HeddleValue value;
+    uint32_t operands[2];
+} HeddleTerm;
+static_assert(sizeof(HeddleTerm) == 32, "a foreign layout");
+
+typedef struct HeddleTermSlice {
+    const HeddleTerm *start;
+    size_t len;
+} HeddleTermSlice;
+
+typedef struct HeddleBinding {
+    HeddleValue before;
+    uint32_t piece;
+    uint32_t term;
+} HeddleBinding;
+static_assert(sizeof(HeddleBinding) == 12, "a foreign layout");
+
+typedef struct HeddleBindingSlice {
+    const HeddleBinding *start;
+    size_t len;
+} HeddleBindingSlice;
+
+typedef struct HeddleBlockBindings {
+    HeddleSpan entry;
+    HeddleSpan changes;
+} HeddleBlockBindings;
+static_assert(sizeof(HeddleBlockBindings) == 16, "a foreign layout");
+
+typedef struct HeddleBlockBindingsSlice {
+    const HeddleBlockBindings *start;
+    size_t len;
+} HeddleBlockBindingsSlice;
+
+typedef struct HeddleVariablesRecord {
+    HeddlePieceSlice pieces;
+    HeddleTermSlice terms;
+    HeddleBindingSlice bindings;
+    HeddleBlockBindingsSlice blocks;
+    HeddleBindingSlice fixed;
+} HeddleVariablesRecord;
+static_assert(sizeof(HeddleVariablesRecord) == 80, "a foreign layout");
+
+typedef struct HeddleVariableRange {
+    HeddleLocationId variable;
+    uint32_t start;
+    uint32_t end;
+    uint32_t bits;
+    HeddleSpan expression;
+} HeddleVariableRange;
+static_assert(sizeof(HeddleVariableRange) == 24, "a foreign layout");
+
+typedef struct HeddleVariableRangeSlice {
+    const HeddleVariableRange *start;
+    size_t len;
+} HeddleVariableRangeSlice;
+
+typedef struct HeddleCallValue {
+    uint32_t end;
+    HeddleSymbol callee;
+    uint16_t reg;
+    uint16_t is_tail;
+    HeddleSpan expression;
+} HeddleCallValue;
+static_assert(sizeof(HeddleCallValue) == 20, "a foreign layout");
+
+typedef struct HeddleCallValueSlice {
+    const HeddleCallValue *start;
+    size_t len;
+} HeddleCallValueSlice;
+
 typedef struct HeddleField {
     HeddleStr name;
     HeddleScalar scalar;
@@ -1241,6 +1325,13 @@ typedef struct HeddleHost2 {
     void (*set_section)(HeddleView *view, HeddleSymbol symbol, HeddleStr section);
     void (*set_order)(HeddleView *view, HeddleSymbolSlice first);
     void (*move_variable)(HeddleView *view, HeddleSymbol variable, HeddleSymbol home, uint64_t offset);
+    void (*bind_slot)(HeddleView *view, HeddleValue slot, uint64_t start, uint64_t end, HeddleValue value, HeddleValue before);
+    void (*split_slot)(HeddleView *view, HeddleValue part, HeddleValue whole, uint64_t offset);
+    void (*forget_value)(HeddleView *view, HeddleValue value);
+    void (*forget_assignments)(HeddleView *view, HeddleBlockSlice blocks, HeddleBlock from);
+    void (*stand_in_for)(HeddleView *view, HeddleValue phi, HeddleValue value);
+    void (*variables)(HeddleView *view, HeddleVariablesRecord *variables);
+    void (*emit_variables)(HeddleView *view, HeddleVariableRangeSlice ranges, HeddleCallValueSlice calls, HeddleU8Slice expressions);
     HeddleU8Slice (*lasting)(HeddleView *view, const HeddleLastingRecord *component, bool is_writing);
     void (*inherit_items)(HeddleView *view, HeddleValue heir, HeddleValueSlice originals);
     void (*symbol_item)(HeddleView *view, const HeddleLastingRecord *component, HeddleSymbol symbol, uint8_t *item);
@@ -1251,7 +1342,7 @@ typedef struct HeddleHost2 {
     uint64_t (*ignored)(HeddleView *view, HeddleSymbol function);
     HeddleValue (*constant_argument)(HeddleView *view, uint32_t index);
 } HeddleHost2;
-static_assert(sizeof(HeddleHost2) == 192, "a foreign layout");
+static_assert(sizeof(HeddleHost2) == 248, "a foreign layout");
 
 typedef struct HeddleVectorOperation {
     HeddleInst inst;

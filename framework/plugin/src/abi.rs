@@ -22,6 +22,7 @@ use crate::fragment::Relocation;
 use crate::lasting::{Holder, Merge, Scalar};
 pub use crate::opcode::OPCODE_EFFECTS;
 pub use crate::record::Record;
+use crate::variables::{Binding, BlockBindings, CallValue, Piece, Term, VariableRange};
 use crate::{
     Attributes, Block, Effects, Findings, Hook, Inst, Location, LocationId, Pointer, Signature, Symbol, SymbolInfo,
     TargetInfo, Type, Value,
@@ -101,11 +102,14 @@ impl Str {
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default, Pod, Zeroable, StableAbi)]
 #[repr(C)]
 pub struct Span {
+    /// The index of the first.
     pub start: u32,
+    /// How many there are.
     pub len: u32,
 }
 
 impl Span {
+    /// Their indices.
     #[inline]
     pub const fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.start as usize + self.len as usize
@@ -571,6 +575,17 @@ pub struct SourceRecord {
     pub reserved: [usize; 2],
 }
 
+/// As in [`Variables`](crate::variables::Variables).
+#[derive(Clone, Copy, Default, StableAbi)]
+#[repr(C)]
+pub struct VariablesRecord {
+    pub pieces: Slice<Piece>,
+    pub terms: Slice<Term>,
+    pub bindings: Slice<Binding>,
+    pub blocks: Slice<BlockBindings>,
+    pub fixed: Slice<Binding>,
+}
+
 /// What [`Host::next`] points to from revision 2 on.
 #[derive(StableAbi)]
 #[repr(C)]
@@ -602,6 +617,23 @@ pub struct Host2 {
     pub set_section: unsafe extern "C" fn(view: *mut View, symbol: Symbol, section: Str),
     pub set_order: unsafe extern "C" fn(view: *mut View, first: Slice<Symbol>),
     pub move_variable: unsafe extern "C" fn(view: *mut View, variable: Symbol, home: Symbol, offset: u64),
+
+    /// The value is `NONE` if the bytes are unknown, and the slot itself if they are in it again.
+    pub bind_slot:
+        unsafe extern "C" fn(view: *mut View, slot: Value, start: u64, end: u64, value: Value, before: Value),
+    pub split_slot: unsafe extern "C" fn(view: *mut View, part: Value, whole: Value, offset: u64),
+    pub forget_value: unsafe extern "C" fn(view: *mut View, value: Value),
+    pub forget_assignments: unsafe extern "C" fn(view: *mut View, blocks: Slice<Block>, from: Block),
+    pub stand_in_for: unsafe extern "C" fn(view: *mut View, phi: Value, value: Value),
+    /// The lists last until the next call.
+    pub variables: unsafe extern "C" fn(view: *mut View, variables: &mut VariablesRecord),
+    /// Adds to the code that has just been emitted.
+    pub emit_variables: unsafe extern "C" fn(
+        view: *mut View,
+        ranges: Slice<VariableRange>,
+        calls: Slice<CallValue>,
+        expressions: Slice<u8>,
+    ),
 
     /// An item for each value, block or slot of [`View::edges`]. For reading, it is empty if none has been set.
     pub lasting: unsafe extern "C" fn(view: *mut View, component: &LastingRecord, is_writing: bool) -> Slice<u8>,

@@ -8,9 +8,10 @@ use bumpalo::Bump;
 
 use crate::abi::{
     CalleeGraph, CalleeRecord, Fragment, IGNORED_RESULT, LASTING_WORD, LastingRecord, Node, Record, ReportKind, Slice,
-    SourceRecord, StoredBlock, Str, TARGET_WORD, TextKind, View, Visitor, host, host2,
+    SourceRecord, StoredBlock, Str, TARGET_WORD, TextKind, VariablesRecord, View, Visitor, host, host2,
 };
 use crate::entry::run_guarded;
+use crate::variables::Variables;
 use crate::{
     Attributes, Block, Findings, Function, Module, Pointer, Result, Symbol, SymbolInfo, TargetInfo, Type, Value,
 };
@@ -173,6 +174,22 @@ impl<'s> Function<'s> {
     pub(crate) fn text(&self, kind: TextKind, id: u32) -> &str {
         // SAFETY: the host's text lasts until the next edit.
         unsafe { (host().text)(self.handle(), kind, id).as_str() }
+    }
+
+    /// What each variable of the source holds at each point of the function as it now is. This takes a walk over it.
+    pub fn variables(&self) -> Variables<'s> {
+        let (mut record, scratch) = (VariablesRecord::default(), self.scratch());
+        host_call!(host2: self.variables(&mut record));
+        // SAFETY: the host's lists last until the next call.
+        unsafe {
+            Variables {
+                pieces: scratch.alloc_slice_copy(record.pieces.as_slice()),
+                terms: scratch.alloc_slice_copy(record.terms.as_slice()),
+                bindings: scratch.alloc_slice_copy(record.bindings.as_slice()),
+                blocks: scratch.alloc_slice_copy(record.blocks.as_slice()),
+                fixed: scratch.alloc_slice_copy(record.fixed.as_slice()),
+            }
+        }
     }
 
     pub(crate) fn component_bytes(&self, name: &str, item_size: usize) -> &[u8] {

@@ -23,6 +23,7 @@
 use abi_stable::StableAbi;
 
 use crate::abi::{self, PropertyKey, Slice};
+use crate::variables::VariableRecords;
 use crate::{LocationId, Pass, Symbol};
 
 open_enum! {
@@ -261,8 +262,10 @@ pub struct MachineCode {
     pub unwind: Vec<Unwind>,
     /// Where each instruction came from.
     pub lines: Vec<Line>,
-    /// Where the variables are. Only at level 0, since optimised code does not keep their slots up to date.
+    /// The short way to say where variables are. Only at level 0, since optimised code does not keep slots up to date.
     pub variables: Vec<VariableSlot>,
+    /// Where variables are at each point, at any level.
+    pub variable_records: VariableRecords,
     /// Bytes that stand just before the function's symbol.
     pub prefix: Vec<u8>,
     /// Where the function may be patched.
@@ -294,6 +297,7 @@ impl MachineCode {
         self.unwind.clear();
         self.lines.clear();
         self.variables.clear();
+        self.variable_records.clear();
         self.prefix.clear();
         self.patch_site = None;
         self.assembly.clear();

@@ -55,6 +55,7 @@ mod symbol;
 pub mod target;
 pub mod toolkit;
 mod types;
+pub mod variables;
 
 #[doc(hidden)]
 pub use abi_stable;

@@ -29,6 +29,7 @@ pub struct Location {
     /// The call that this code was inlined into.
     pub inlined_at: LocationId,
     /// For debuggers: the lexical block of that function, or the variable that an `Alloca` holds; 0 for neither.
+    /// The two highest bits are the host's.
     pub local: u32,
 }
 

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use crate::abi::{REMARKS_WORD, ReportKind};
 use crate::abi::{Slice, Str};
 use crate::calls::host_call;
+use crate::variables::VariableRecords;
 use crate::{Block, Function, MachineCode, Module, Value};
 
 /// Why a pass cannot go on. The host adds the place in the input, the function and the pass.
@@ -165,6 +166,10 @@ impl Function<'_> {
         }
         if let Some(site) = &code.patch_site {
             host_call!(host2: self.emit_patch_site(Str::new(&site.table), site.offset));
+        }
+        let VariableRecords { ranges, calls, expressions } = &code.variable_records;
+        if !ranges.is_empty() || !calls.is_empty() {
+            host_call!(host2: self.emit_variables(Slice::new(ranges), Slice::new(calls), Slice::new(expressions)));
         }
         if !code.assembly.is_empty() {
             self.report(ReportKind::Assembly, 0, &code.assembly);

@@ -54,6 +54,7 @@ pub const SOURCE: &[(&str, &str)] = files![
     "src/toolkit/chains.rs",
     "src/toolkit/cloner.rs",
     "src/toolkit/counts.rs",
+    "src/toolkit/dead_writes.rs",
     "src/toolkit/evolution.rs",
     "src/toolkit/fold/address.rs",
     "src/toolkit/fold/float.rs",
@@ -76,4 +77,5 @@ pub const SOURCE: &[(&str, &str)] = files![
     "src/toolkit/ssa.rs",
     "src/toolkit/trips.rs",
     "src/types.rs",
+    "src/variables.rs",
 ];

@@ -79,11 +79,7 @@ fn scan_calls(function: &mut Function<'_>) -> Attributes {
 }
 
 fn run_mandatory(function: &mut Function<'_>) {
-    // A debugger finds variables only in their slots.
-    if function.opt_level() == 0
-        && function.signature().attributes().contains(Attributes::ALWAYS_INLINE)
-        && !function.has_locations()
-    {
+    if function.opt_level() == 0 && function.signature().attributes().contains(Attributes::ALWAYS_INLINE) {
         unoptimized::forward_variables(function);
     }
     if !scan_calls(function).contains(Attributes::ALWAYS_INLINE) {

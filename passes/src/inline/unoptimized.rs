@@ -47,6 +47,9 @@ pub fn forward_variables(function: &mut Function<'_>) {
     for slot in slots {
         if function.users(slot).all(|user| function.opcode(user) != Opcode::Load) {
             for user in function.collect(function.users(slot)) {
+                if let (Opcode::Store, &[_, stored]) = (function.opcode(user), function.operands(user)) {
+                    function.bind_slot(slot, 0..function.ty(stored).size(), Some(stored), user);
+                }
                 function.remove(user);
             }
             function.remove(slot);

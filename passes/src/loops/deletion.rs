@@ -50,6 +50,15 @@ pub fn delete_if_idle<'s>(
         return false;
     }
     function.remark(Remark::Passed, function.terminator(test), "deleted a loop that does nothing");
+    // What is left computes the first trip, and not the last.
+    for &block in loops.blocks(id) {
+        function.forget_assignments(&[block], block);
+        let mut walk = function.walk(block);
+        while let Some(value) = walk.next(function) {
+            function.forget_value(value);
+        }
+    }
+    function.forget_assignments(loops.blocks(id), target);
     function.set_jump(test, target);
     function.count("deleted", 1);
     true

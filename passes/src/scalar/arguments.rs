@@ -12,8 +12,12 @@ pub fn pass() -> Pass {
 }
 
 fn run(function: &mut Function<'_>) {
+    let ignored = function.ignored_params(function.symbol());
     for index in 0..function.arguments().len() {
         let argument = function.arguments()[index];
+        if ignored.unbounded_shr(index as u32) & 1 != 0 {
+            function.forget_value(argument);
+        }
         if function.use_count(argument) != 0
             && let Some(constant) = function.constant_argument(index)
         {
@@ -33,6 +37,13 @@ fn run(function: &mut Function<'_>) {
 
 fn trim_call(function: &mut Function<'_>, call: Value) {
     let Some(callee) = function.direct_callee(call).filter(|&it| function.symbol_info(it).is_defined()) else { return };
+    // The callee may have been told that nothing reads its result.
+    if function.has_locations()
+        && function.symbol_info(callee).linkage.is_local()
+        && function.users(call).all(|user| function.opcode(user) == Opcode::Ret)
+    {
+        function.forget_value(call);
+    }
     let ignored = function.ignored_params(callee);
     let result = function.findings(callee).and_then(|found| found.constant_result());
     if ignored == 0 && result.is_none() || function.matching_callee(call).is_none() {

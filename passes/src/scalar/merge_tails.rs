@@ -227,6 +227,7 @@ impl<'s> Merger<'s> {
         let best = (1..=leader.values.len()).map(|length| (saving(length), length)).max();
         if let Some((1.., length)) = best {
             let tail = function.split_block(leader.values[length - 1]);
+            function.forget_assignments(&[tail], tail);
             self.is_warm[tail] = self.is_warm[leader.block];
             self.joins.push(tail);
             for (_, other) in others.iter().filter(|(lengths, _)| lengths >> length & 1 != 0) {
@@ -243,6 +244,7 @@ impl<'s> Merger<'s> {
             function.set_successor(source, index, leader.block);
         }
         hand_over(function, &twin.values, &leader.values);
+        function.forget_assignments(&[leader.block, twin.block], leader.block);
         function.remove_block(twin.block);
         self.is_warm[leader.block] |= self.is_warm[twin.block];
         if self.joins.last() != Some(&leader.block) {

@@ -1,6 +1,5 @@
 //! The phases of a back end, in the order in which a target calls them.
 
-use heddle_plugin::code::VariableSlot;
 use heddle_plugin::{Error, Function, MachineCode, Result};
 
 use crate::attributes::CodeOptions;
@@ -12,6 +11,7 @@ use crate::reg::{RegSet, RegisterFile};
 use crate::regalloc::Options;
 use crate::schedule::sink_steps;
 use crate::select::Selection;
+use crate::variables::{Finished, Tracker};
 use crate::{Allocator, Code, Flow, Isa, Layout, ShrinkWrap};
 
 /// One thread's buffers, kept from function to function.
@@ -26,6 +26,7 @@ pub struct Backend<I: Isa> {
     labels: Labels,
     records: Records,
     exceptions: ExceptionTable,
+    tracker: Tracker,
     result: MachineCode,
 }
 
@@ -88,7 +89,7 @@ impl<I: Isa> Backend<I> {
         can_be_deferred: bool,
         encoder: impl FnOnce(&Function<'_>, &Plan<'a, I>) -> Result<E>,
     ) -> Result {
-        let Self { flow, code, program, allocator, wrap, layout, labels, records, exceptions, result } = self;
+        let Self { flow, code, program, allocator, wrap, layout, labels, records, exceptions, tracker, result } = self;
         // The table is completed while the rest of the program is only read.
         std::mem::swap(exceptions, &mut program.exceptions);
         let input = Allocated { flow, code, program, allocation: &allocator.allocation };
@@ -106,10 +107,12 @@ impl<I: Isa> Backend<I> {
         result.code.align = if plan.options.is_small { E::LEAST_ALIGN } else { E::CODE_ALIGN }.into();
         encoder.finish(result)?;
         records.write(&plan, encoder.buffer(), exceptions, result);
-        result.variables.extend(input.program.variables.iter().map(|&(location, object)| {
-            let (register, offset) = encoder.locate(object);
-            VariableSlot { location, offset, register }
-        }));
+        if function.has_locations() {
+            let Allocated { flow, code, program, allocation } = input;
+            let (frame, size) = (encoder.frame_start(), result.code.bytes.len() as u32);
+            let finished = Finished { function, flow, code, program, allocation, frame, size };
+            tracker.run(&finished, &records.trace, encoder.buffer(), &mut result.variable_records);
+        }
         function.emit_code(result);
         Ok(())
     }

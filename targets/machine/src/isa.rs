@@ -29,6 +29,9 @@ pub trait Isa: Sized + 'static {
     /// Copies between two registers, or a register and memory, and leaves the flags alone.
     fn copy(bytes: u8, to: Arg, from: Arg) -> Self::Step;
 
+    /// A register's number in debug information.
+    fn dwarf_number(reg: Reg) -> u16;
+
     /// Whether a number can be written to a stack slot without a register.
     fn stores_immediate(number: u64) -> bool;
 

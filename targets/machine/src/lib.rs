@@ -28,6 +28,7 @@ pub mod regalloc;
 mod schedule;
 pub mod select;
 pub mod shrink_wrap;
+mod variables;
 
 pub use backend::Backend;
 pub use buffer::Buffer;

@@ -5,10 +5,10 @@
 //! jump that reads its flags, or a whole `switch`. The steps of [`Control`] are every target's; the others are its own.
 
 use heddle_plugin::code::RelocKind;
-use heddle_plugin::{Function, LocationId, Signature, Symbol, Type};
+use heddle_plugin::{Function, Signature, Symbol, Type, Value};
 
 use crate::attributes::CallOptionsCache;
-use crate::code::Inst;
+use crate::code::{Inst, VReg};
 use crate::exceptions::{Action, ExceptionTable};
 use crate::frame::{Frame, Object};
 use crate::landing::Pad;
@@ -176,7 +176,8 @@ pub enum Control<Cond> {
 #[derive(Clone, Copy)]
 pub struct Sequence {
     pub steps: Run,
-    pub location: LocationId,
+    /// The instruction of the IR that it was selected for.
+    pub root: Value,
     /// Whether any of its addresses lies in the frame.
     pub uses_frame: bool,
 }
@@ -207,6 +208,21 @@ pub struct JumpTable {
     pub edges: Run,
 }
 
+/// Where a debugger may find a value of the IR.
+#[derive(Clone, Copy)]
+pub enum Held {
+    Nowhere,
+    Register(VReg),
+    /// It arrives in that register. One that nothing demands has a name that no instruction knows.
+    Argument(Reg, VReg),
+    /// It is an argument at this offset on the stack.
+    OnStack(u32),
+    /// It is the address of that.
+    StackAddress(u32),
+    /// It is the address of an object.
+    InFrame(Object),
+}
+
 /// All that selection knows and the register allocator does not.
 pub struct Program<I: Isa> {
     pub sequences: Vec<Sequence>,
@@ -219,8 +235,8 @@ pub struct Program<I: Isa> {
     pub tables: Vec<JumpTable>,
     pub table_edges: Vec<u32>,
     pub frame: Frame,
-    /// The slots that a debugger is told of.
-    pub variables: Vec<(LocationId, Object)>,
+    /// By value. Empty without debug information.
+    pub held: Vec<Held>,
     pub needs: Needs,
     pub exceptions: ExceptionTable,
     /// By block: what a landing pad catches.
@@ -261,7 +277,7 @@ impl<I: Isa> Default for Program<I> {
             tables: Vec::new(),
             table_edges: Vec::new(),
             frame: Frame::default(),
-            variables: Vec::new(),
+            held: Vec::new(),
             needs: Needs::default(),
             exceptions: ExceptionTable::default(),
             actions: Vec::new(),
@@ -284,7 +300,7 @@ impl<I: Isa> Program<I> {
         self.tables.clear();
         self.table_edges.clear();
         self.frame.start();
-        self.variables.clear();
+        self.held.clear();
         self.needs = Needs::default();
         self.exceptions.start();
         refill(&mut self.actions, blocks, None);

@@ -194,6 +194,10 @@ impl Isa for X86 {
         Step::Copy { size: Size::of_bytes(bytes), to, from }
     }
 
+    fn dwarf_number(reg: Reg) -> u16 {
+        crate::registers::dwarf_number(reg)
+    }
+
     #[inline]
     fn stores_immediate(number: u64) -> bool {
         i32::try_from(number as i64).is_ok()

@@ -38,7 +38,7 @@ pub fn register_file(reserved: RegSet, has_ymm: bool) -> RegisterFile {
     }
 }
 
-/// A general register's number in unwind records.
+/// A register's number in unwind records and debug information. The return address has the one before `xmm0`.
 pub fn dwarf_number(reg: Reg) -> u16 {
-    [0, 2, 1, 3, 7, 6, 4, 5].get(reg.index()).copied().unwrap_or(reg.0.into())
+    [0, 2, 1, 3, 7, 6, 4, 5].get(reg.index()).copied().unwrap_or(u16::from(reg.0) + u16::from(is_xmm(reg)))
 }

@@ -8,12 +8,13 @@ use heddle::build::{
     Block, FunctionBuilder, IntPredicate, ModuleBuilder, Opcode, Signature, Symbol, Type, Value, Variable,
 };
 
-use crate::syntax::{Definition, Expression, Statement};
+use crate::syntax::{Body, Definition, Expression, Statement};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
-pub fn module(definitions: &[Definition<'_>]) -> Result<Module> {
+pub fn module(file: &str, definitions: &[Definition<'_>]) -> Result<Module> {
     let mut module = ModuleBuilder::new("tiny");
+    module.set_source_file(file);
     let mut functions = HashMap::new();
     let defined = definitions.iter().map(|definition| (definition.name, definition.parameters.len()));
     for (name, arity) in defined.chain([("print", 1), ("main", 0)]) {
@@ -35,16 +36,23 @@ struct Lowering<'a, 's> {
 
 impl<'a> Lowering<'a, '_> {
     fn variable(&mut self, name: &'a str) -> Variable {
-        *self.variables.entry(name).or_insert_with(|| self.builder.variable(Type::I64))
+        *self.variables.entry(name).or_insert_with(|| self.builder.named_variable(name, Type::I64))
     }
 
     fn function(&mut self, definition: &Definition<'a>) -> Result {
-        for (name, argument) in definition.parameters.iter().zip(self.builder.arguments().to_vec()) {
-            let variable = self.variable(name);
-            self.builder.set(variable, argument);
+        self.builder.set_line(definition.line);
+        for (position, name) in definition.parameters.iter().enumerate() {
+            self.variables.insert(name, self.builder.parameter(name, position));
         }
-        definition.body.iter().try_for_each(|statement| self.statement(statement))?;
+        self.body(&definition.body)?;
         self.statement(&Statement::Return(Expression::Number(0)))
+    }
+
+    fn body(&mut self, body: &Body<'a>) -> Result {
+        body.iter().try_for_each(|(line, statement)| {
+            self.builder.set_line(*line);
+            self.statement(statement)
+        })
     }
 
     fn statement(&mut self, statement: &Statement<'a>) -> Result {
@@ -77,9 +85,9 @@ impl<'a> Lowering<'a, '_> {
         Ok(())
     }
 
-    fn block(&mut self, block: Block, statements: &[Statement<'a>], next: Block) -> Result {
+    fn block(&mut self, block: Block, body: &Body<'a>, next: Block) -> Result {
         self.builder.switch_to(block);
-        statements.iter().try_for_each(|statement| self.statement(statement))?;
+        self.body(body)?;
         self.builder.jump(next);
         Ok(())
     }

@@ -1,6 +1,8 @@
 //! A JIT for Tiny, a language of 64-bit integers, variables, `if`, `while` and functions.
 //!
-//!     cargo run --release --example tiny [FILE]
+//!     cargo run --release --example tiny [-g] [FILE]
+//!
+//! With `-g` nothing is optimised, and gdb can step through the file and show its variables.
 
 #![allow(unsafe_code)]
 
@@ -9,7 +11,7 @@ mod syntax;
 
 use std::error::Error;
 
-use heddle::{Compiler, Imports};
+use heddle::{Compiler, Imports, Options};
 
 /// What runs when no file is given.
 const COLLATZ: &str = include_str!("collatz.tiny");
@@ -20,22 +22,32 @@ extern "C" fn print(number: i64) -> i64 {
     number
 }
 
-fn run(source: &str) -> Result<i64, Box<dyn Error>> {
-    let module = lower::module(&syntax::parse(source)?)?;
-    let jit = Compiler::default().jit(module, Imports::new().define("print", print as *const _))?;
+fn run(file: &str, source: &str, options: Options) -> Result<i64, Box<dyn Error>> {
+    let module = lower::module(file, &syntax::parse(source)?)?;
+    let jit = Compiler::new(options).jit(module, Imports::new().define("print", print as *const _))?;
     // SAFETY: `lower` has checked that `main` takes nothing, and `jit` outlives the call.
     let main = unsafe { jit.function::<extern "C" fn() -> i64>("main") };
     Ok(main.ok_or("there is no `main`")?())
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let source = std::env::args().nth(1).map_or(Ok(COLLATZ.to_owned()), std::fs::read_to_string)?;
-    run(&source).map(drop)
+    let (mut arguments, mut options) = (std::env::args().skip(1).peekable(), Options::default());
+    if arguments.next_if_eq("-g").is_some() {
+        (options.level, options.debugger) = (0, true);
+    }
+    match arguments.next() {
+        Some(file) => run(&file, &std::fs::read_to_string(&file)?, options).map(drop),
+        None => run("collatz.tiny", COLLATZ, options).map(drop),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn run(source: &str) -> Result<i64, Box<dyn Error>> {
+        super::run("test.tiny", source, Options::default())
+    }
 
     #[test]
     fn finds_the_longest_collatz_chain() {

@@ -4,14 +4,18 @@ use std::iter::Peekable;
 
 pub struct Definition<'t> {
     pub name: &'t str,
+    pub line: u32,
     pub parameters: Vec<&'t str>,
-    pub body: Vec<Statement<'t>>,
+    pub body: Body<'t>,
 }
+
+/// Statements, each with its line.
+pub type Body<'t> = Vec<(u32, Statement<'t>)>;
 
 pub enum Statement<'t> {
     Assign(&'t str, Expression<'t>),
-    If(Expression<'t>, Vec<Statement<'t>>, Vec<Statement<'t>>),
-    While(Expression<'t>, Vec<Statement<'t>>),
+    If(Expression<'t>, Body<'t>, Body<'t>),
+    While(Expression<'t>, Body<'t>),
     Return(Expression<'t>),
     Evaluate(Expression<'t>),
 }
@@ -32,37 +36,47 @@ pub fn parse(source: &str) -> Result<Vec<Definition<'_>>> {
     let mut parser = Parser(tokens(source).into_iter().peekable());
     let mut definitions = Vec::new();
     while parser.0.peek().is_some() {
+        let line = parser.line();
         parser.expect("fn")?;
         let name = parser.name()?;
         parser.expect("(")?;
-        definitions.push(Definition { name, parameters: parser.list(Parser::name)?, body: parser.block()? });
+        definitions.push(Definition { name, line, parameters: parser.list(Parser::name)?, body: parser.block()? });
     }
     Ok(definitions)
 }
 
-fn tokens(source: &str) -> Vec<&str> {
+/// Each with its line.
+fn tokens(source: &str) -> Vec<(&str, u32)> {
     let mut tokens = Vec::new();
-    for line in source.lines() {
+    for (line, number) in source.lines().zip(1..) {
         let mut rest = line.split('#').next().unwrap_or_default().trim_start();
         while let Some(first) = rest.chars().next() {
             let word = rest.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(rest.len());
             let (token, after) = rest.split_at(if rest.starts_with("==") { 2 } else { word.max(first.len_utf8()) });
-            tokens.push(token);
+            tokens.push((token, number));
             rest = after.trim_start();
         }
     }
     tokens
 }
 
-struct Parser<'t>(Peekable<std::vec::IntoIter<&'t str>>);
+struct Parser<'t>(Peekable<std::vec::IntoIter<(&'t str, u32)>>);
 
 impl<'t> Parser<'t> {
+    fn line(&mut self) -> u32 {
+        self.0.peek().map_or(0, |next| next.1)
+    }
+
+    fn take_if(&mut self, is_wanted: impl FnOnce(&str) -> bool) -> Option<&'t str> {
+        self.0.next_if(|next| is_wanted(next.0)).map(|next| next.0)
+    }
+
     fn take(&mut self, token: &str) -> bool {
-        self.0.next_if_eq(&token).is_some()
+        self.take_if(|next| next == token).is_some()
     }
 
     fn missing(&mut self, wanted: &str) -> String {
-        format!("expected {wanted} before `{}`", self.0.peek().unwrap_or(&"the end"))
+        format!("expected {wanted} before `{}`", self.0.peek().map_or("the end", |next| next.0))
     }
 
     fn expect(&mut self, token: &str) -> Result<()> {
@@ -70,7 +84,7 @@ impl<'t> Parser<'t> {
     }
 
     fn name(&mut self) -> Result<&'t str> {
-        self.0.next_if(|token| token.starts_with(char::is_alphabetic)).ok_or_else(|| self.missing("a name"))
+        self.take_if(|token| token.starts_with(char::is_alphabetic)).ok_or_else(|| self.missing("a name"))
     }
 
     /// Items up to a closing parenthesis.
@@ -85,9 +99,9 @@ impl<'t> Parser<'t> {
         Ok(items)
     }
 
-    fn block(&mut self) -> Result<Vec<Statement<'t>>> {
+    fn block(&mut self) -> Result<Body<'t>> {
         self.expect("{")?;
-        std::iter::from_fn(|| (!self.take("}")).then(|| self.statement())).collect()
+        std::iter::from_fn(|| (!self.take("}")).then(|| Ok((self.line(), self.statement()?)))).collect()
     }
 
     fn statement(&mut self) -> Result<Statement<'t>> {
@@ -112,14 +126,14 @@ impl<'t> Parser<'t> {
     fn binary(&mut self, levels: &[&[&str]]) -> Result<Expression<'t>> {
         let Some((operators, tighter)) = levels.split_first() else { return self.operand() };
         let mut left = self.binary(tighter)?;
-        while let Some(operator) = self.0.next_if(|token| operators.contains(token)) {
+        while let Some(operator) = self.take_if(|token| operators.contains(&token)) {
             left = Expression::Binary(operator, Box::new([left, self.binary(tighter)?]));
         }
         Ok(left)
     }
 
     fn operand(&mut self) -> Result<Expression<'t>> {
-        if let Some(number) = self.0.next_if_map(|token| token.parse().map_err(|_| token)) {
+        if let Some(number) = self.0.next_if_map(|next| next.0.parse().map_err(|_| next)) {
             return Ok(Expression::Number(number));
         } else if self.take("(") {
             let inner = self.expression()?;

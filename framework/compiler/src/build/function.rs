@@ -5,13 +5,17 @@
 
 use std::ops::{Deref, DerefMut};
 
-use heddle_plugin::{Block, Builder, Function, Inst, Opcode, Type, Value};
+use heddle_plugin::{Access, Block, Builder, Function, Inst, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
+
+use super::source::{Named, Source};
 
 /// A mutable local of one function. It is zero until it is set.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Variable {
     number: u32,
+    /// `NONE` unless it has a name.
+    slot: Value,
     ty: Type,
 }
 
@@ -28,22 +32,61 @@ pub struct FunctionBuilder<'s> {
     phis: Vec<(Value, Block, Variable)>,
     /// The blocks made for code that follows a terminator.
     dead_blocks: Vec<Block>,
+    source: Source,
 }
 
 impl<'s> FunctionBuilder<'s> {
     pub(super) fn new(function: Function<'s>) -> Self {
-        let (definitions, phis, dead_blocks) = Default::default();
-        Self { function, block: Block::ENTRY, variable_count: 0, definitions, phis, dead_blocks }
+        let (definitions, phis, dead_blocks, source) = Default::default();
+        Self { function, block: Block::ENTRY, variable_count: 0, definitions, phis, dead_blocks, source }
     }
 
     /// A new variable.
     pub fn variable(&mut self, ty: Type) -> Variable {
         self.variable_count += 1;
-        Variable { number: self.variable_count, ty }
+        Variable { number: self.variable_count, slot: Value::NONE, ty }
+    }
+
+    /// Says which line of the source the instructions from here on come from. The first is the function's own.
+    ///
+    /// With that, and [`Options::debugger`](crate::Options::debugger), gdb can stop at lines and step through them.
+    pub fn set_line(&mut self, line: u32) {
+        self.source.lines.push((self.function.value_limit(), line));
+    }
+
+    /// A new variable that a debugger can show, if the function has [lines](Self::set_line).
+    pub fn named_variable(&mut self, name: &str, ty: Type) -> Variable {
+        let zero = self.function.zero(ty);
+        self.named(name, zero, false)
+    }
+
+    /// The same for a parameter, which starts as that argument. A debugger lists them in the order of these calls.
+    ///
+    /// # Panics
+    /// If the function has no such argument.
+    pub fn parameter(&mut self, name: &str, position: usize) -> Variable {
+        self.named(name, self.arguments()[position], true)
+    }
+
+    fn named(&mut self, name: &str, initial: Value, is_parameter: bool) -> Variable {
+        let (ty, line) = (self.ty(initial), self.source.lines.last().map(|line| line.1));
+        // It is set before anything else happens, which belongs to no line.
+        line.into_iter().for_each(|_| self.set_line(0));
+        let slot = self.function.add_slot(ty.size(), ty.align());
+        let next = self.next(slot);
+        let mut builder =
+            if let Some(next) = next { self.function.before(next) } else { self.function.at_end(Block::ENTRY) };
+        builder.store(slot, initial, Access::aligned(ty.align()));
+        line.into_iter().for_each(|line| self.set_line(line));
+        self.source.variables.push(Named { name: name.to_owned(), ty, slot, is_parameter });
+        Variable { slot, ..self.variable(ty) }
     }
 
     /// The value that a variable has here.
     pub fn get(&mut self, variable: Variable) -> Value {
+        if variable.slot != Value::NONE {
+            return self.emit().load(variable.ty, variable.slot, Access::aligned(variable.ty.align()));
+        }
         let block = self.open_block();
         self.value_in(block, variable)
     }
@@ -54,6 +97,10 @@ impl<'s> FunctionBuilder<'s> {
     /// If the value has another type.
     pub fn set(&mut self, variable: Variable, value: Value) {
         assert!(self.ty(value) == variable.ty, "a variable of type {} is set to a {}", variable.ty, self.ty(value));
+        if variable.slot != Value::NONE {
+            self.emit().store(variable.slot, value, Access::aligned(variable.ty.align()));
+            return;
+        }
         let block = self.open_block();
         self.definitions.insert((block, variable), value);
     }
@@ -127,7 +174,7 @@ impl<'s> FunctionBuilder<'s> {
         })
     }
 
-    pub(super) fn finish(mut self) {
+    pub(super) fn finish(mut self) -> Source {
         let is_unreachable =
             |block| block != Block::ENTRY && self.predecessors(block).is_empty() && !self.has_ended(block);
         for block in self.collect(self.blocks().filter(|&block| is_unreachable(block))) {
@@ -145,6 +192,7 @@ impl<'s> FunctionBuilder<'s> {
             self.function.remove_block(block);
         }
         self.remove_trivial_phis();
+        self.source
     }
 
     fn remove_trivial_phis(&mut self) {

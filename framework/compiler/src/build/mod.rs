@@ -37,6 +37,7 @@
 //! ```
 
 mod function;
+mod source;
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -78,6 +79,12 @@ impl ModuleBuilder {
     /// An empty module, which errors call `name`.
     pub fn new(name: &str) -> Self {
         Self { name: name.to_owned(), module: heddle_ir::Module::new(), archives: Vec::new() }
+    }
+
+    /// Names the file that [lines](FunctionBuilder::set_line) count in, for the functions that are defined from now on.
+    /// Until then it is the module's name.
+    pub fn set_source_file(&mut self, path: &str) {
+        path.clone_into(&mut self.module.source_file);
     }
 
     /// The function of that name. Unless it is [defined](Self::define), it is imported.
@@ -129,14 +136,17 @@ impl ModuleBuilder {
         });
         let malformed = |fault: String| E::from(self.error(&format!("in `{name}`: {fault}")));
         let verified = built.map_err(malformed).and_then(|built| {
-            built.unwrap_or_else(|panic| resume_unwind(panic))?;
+            let source = built.unwrap_or_else(|panic| resume_unwind(panic))?;
             Verifier::verify_ids(body, &self.module)
                 .and_then(|()| verifier.verify(body, &self.module))
-                .map_err(|fault| malformed(fault.message))
+                .map_or_else(|fault| Err(malformed(fault.message)), |()| Ok(source))
         });
 
         self.module.adopt_shared();
-        if verified.is_ok() {
+        let defined = verified.map(|source| {
+            let (name, module) = (self.module[symbol].name.clone(), &mut self.module);
+            let file = if module.source_file.is_empty() { &self.name } else { &module.source_file };
+            source.describe(&name, file, body, &mut module.debug);
             let data = &mut self.module[symbol];
             data.info.signature = signature;
             data.info.flags |= SymbolFlags::DEFINED | SymbolFlags::DSO_LOCAL;
@@ -146,9 +156,9 @@ impl ModuleBuilder {
             for (initializer, is_destructor) in initializers.0 {
                 self.module.add_initializer(initializer, is_destructor);
             }
-        }
+        });
         IDLE.set(Some(context));
-        verified
+        defined
     }
 
     /// Stops exporting a function that is defined, so that it is dropped if it is inlined everywhere.

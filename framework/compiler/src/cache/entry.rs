@@ -2,10 +2,13 @@
 
 use std::sync::OnceLock;
 
+use heddle_ir::debug::{absolute, relative};
 use heddle_ir::{Compiled, Module};
+use heddle_plugin::abi::Record;
 use heddle_plugin::code::{
     LabelOffset, Line, Part, PartKind, PatchSite, Reloc, RelocKind, Unwind, UnwindOp, VariableSlot,
 };
+use heddle_plugin::variables::{CallValue, VariableRange};
 use heddle_plugin::{Attributes, Findings, Linkage, Location, LocationId, MachineCode, Scope, Symbol};
 use rkyv::{Archive, Deserialize, Serialize};
 
@@ -44,6 +47,9 @@ struct StoredCode {
     unwind: Vec<(u32, i32, u16, u8)>,
     lines: Vec<(u32, u32)>,
     variables: Vec<(u32, i32, u16)>,
+    ranges: Vec<[u32; size_of::<VariableRange>() / 4]>,
+    calls: Vec<[u32; size_of::<CallValue>() / 4]>,
+    expressions: Vec<u8>,
     locations: Vec<[u32; size_of::<Location>() / 4]>,
     personality: Option<u32>,
     assembly: String,
@@ -63,9 +69,13 @@ impl Entry {
     pub fn new(result: &FunctionResult, module: &Module, encoder: &mut Encoder) -> Option<Self> {
         let artifact = match &result.artifact {
             _ if result.has_read_source => return None,
-            Artifact::Ir(archive, digest) => StoredArtifact::Ir(encoder.archive(archive, false), *digest.get()?),
+            Artifact::Ir(archive, digest) => {
+                let mut archive = archive.clone();
+                archive.bindings.records.iter_mut().for_each(|record| *record = module.debug.unplaced(*record));
+                StoredArtifact::Ir(encoder.archive(&archive, false), *digest.get()?)
+            }
             Artifact::Code(compiled) if names_a_private_symbol(compiled, &result.references, module) => return None,
-            Artifact::Code(compiled) => StoredArtifact::Code(Box::new(StoredCode::new(compiled, encoder))),
+            Artifact::Code(compiled) => StoredArtifact::Code(Box::new(StoredCode::new(compiled, module, encoder))),
             _ => return None,
         };
         let initializers =
@@ -89,14 +99,22 @@ impl Entry {
         if let StoredArtifact::Ir(archive, _) = &self.artifact { Some(archive.bytes) } else { None }
     }
 
-    pub fn decode(self, decoder: &Decoder<'_, impl Fn(u32) -> Option<Symbol>>) -> Result<FunctionResult, Damage> {
+    pub fn decode(
+        self,
+        module: &Module,
+        decoder: &Decoder<'_, impl Fn(u32) -> Option<Symbol>>,
+    ) -> Result<FunctionResult, Damage> {
         let initializers = self.initializers.iter().map(|initializer| decoder.initializer(initializer));
         let items = self.items.iter().map(|(symbol, item)| Ok((decoder.symbol(*symbol)?, decoder.item(item)?)));
         Ok(FunctionResult {
             items: items.collect::<Result<_, Damage>>()?,
             artifact: match self.artifact {
-                StoredArtifact::Ir(archive, digest) => Artifact::Ir(decoder.archive(archive)?, OnceLock::from(digest)),
-                StoredArtifact::Code(code) => Artifact::Code(Box::new(code.decode(decoder)?)),
+                StoredArtifact::Ir(archive, digest) => {
+                    let mut archive = decoder.archive(archive)?;
+                    archive.bindings.records.iter_mut().for_each(|record| *record = module.debug.placed(*record));
+                    Artifact::Ir(archive, OnceLock::from(digest))
+                }
+                StoredArtifact::Code(code) => Artifact::Code(Box::new(code.decode(module, decoder)?)),
             },
             references: decoder.symbols(&self.references)?,
             initializers: initializers.collect::<Result<_, _>>()?,
@@ -119,7 +137,7 @@ fn names_a_private_symbol(compiled: &Compiled, references: &[Symbol], module: &M
 }
 
 impl StoredCode {
-    fn new(Compiled { code, locations, personality }: &Compiled, encoder: &mut Encoder) -> Self {
+    fn new(Compiled { code, locations, personality }: &Compiled, module: &Module, encoder: &mut Encoder) -> Self {
         let parts = code.parts().map(|(_, part)| {
             let relocs = part.relocs.iter().map(|&Reloc { offset, symbol, addend, kind, part }| {
                 (offset, symbol.some().map(|symbol| encoder.number(symbol)), addend, kind.to_raw(), part.to_raw())
@@ -127,17 +145,26 @@ impl StoredCode {
             StoredPart { bytes: part.bytes.clone(), align: part.align, relocs: relocs.collect() }
         });
         let locations = locations.iter().map(|location| {
+            let scope = module.debug.unplaced(Record::from_raw(location.scope.to_raw()));
             bytemuck::cast(Location {
-                scope: Scope::from_raw(encoder.record_number(location.scope.to_raw())),
-                ..*location
+                scope: Scope::from_raw(encoder.record_number(scope.to_raw())),
+                ..relative(*location)
             })
         });
+        let locations = locations.collect();
+        let calls = code.variable_records.calls.iter().map(|&call| {
+            let callee = call.callee.some().map_or(Symbol::NONE, |callee| Symbol::from_raw(encoder.number(callee)));
+            bytemuck::cast(CallValue { callee, ..call })
+        });
         Self {
+            calls: calls.collect(),
+            ranges: bytemuck::cast_slice(&code.variable_records.ranges).to_vec(),
+            expressions: code.variable_records.expressions.clone(),
             parts,
             assembly: code.assembly.clone(),
             prefix: code.prefix.clone(),
             patch_site: code.patch_site.clone().map(|PatchSite { table, offset }| (table, offset)),
-            locations: locations.collect(),
+            locations,
             labels: code.labels.iter().map(|&LabelOffset { label, offset }| (label, offset)).collect(),
             unwind: code
                 .unwind
@@ -154,7 +181,11 @@ impl StoredCode {
         }
     }
 
-    fn decode(self, decoder: &Decoder<'_, impl Fn(u32) -> Option<Symbol>>) -> Result<Compiled, Damage> {
+    fn decode(
+        self,
+        module: &Module,
+        decoder: &Decoder<'_, impl Fn(u32) -> Option<Symbol>>,
+    ) -> Result<Compiled, Damage> {
         let reloc = |(offset, symbol, addend, kind, part): (_, Option<u32>, _, _, _)| {
             let symbol = symbol.map_or(Ok(Symbol::NONE), |number| decoder.symbol(number))?;
             Ok(Reloc { offset, symbol, addend, kind: RelocKind::from_raw(kind), part: PartKind::from_raw(part) })
@@ -166,9 +197,20 @@ impl StoredCode {
         });
         let location = |words| {
             let location: Location = bytemuck::cast(words);
-            Ok(Location { scope: Scope::from_raw(decoder.records.get(location.scope.to_raw())?), ..location })
+            let scope = module.debug.placed(Record::from_raw(decoder.records.get(location.scope.to_raw())?));
+            Ok(absolute(Location { scope: Scope::from_raw(scope.to_raw()), ..location }))
+        };
+        let call = |words| {
+            let call: CallValue = bytemuck::cast(words);
+            Ok(CallValue {
+                callee: call.callee.some().map_or(Ok(Symbol::NONE), |it| decoder.symbol(it.to_raw()))?,
+                ..call
+            })
         };
         let mut code = MachineCode::default();
+        let records = &mut code.variable_records;
+        records.calls = self.calls.into_iter().map(call).collect::<Result<_, Damage>>()?;
+        (records.ranges, records.expressions) = (bytemuck::cast_slice(&self.ranges).to_vec(), self.expressions);
         (code.code, code.read_only, code.exception_table) = (text?, read_only?, exception_table?);
         (code.assembly, code.prefix) = (self.assembly, self.prefix);
         code.patch_site = self.patch_site.map(|(table, offset)| PatchSite { table, offset });

@@ -60,6 +60,10 @@ impl Cache {
             Ok(configuration) => (configuration, folder.packs(), OnceLock::new()),
             Err(error) => (0, Vec::new(), error.to_string().into()),
         };
+        // Another's pass may put a line's number into the code.
+        if pipeline.passes(0..pipeline.steps.len()).all(|pass| pipeline.pass(pass).is_first_party) {
+            module.debug.ignore_placement();
+        }
         let (input_files, name) = (keys::input_files(pipeline), PackName::of(module));
         Some(Self { folder, configuration, input_files, name, listing, trouble })
     }
@@ -149,7 +153,7 @@ impl PhaseCache<'_> {
         found.unwrap_or_else(|_| {
             let result = compile();
             // Here, since storing is left to one thread.
-            archive_digest(&result.artifact);
+            archive_digest(&result.artifact, &self.unit.module);
             result
         })
     }
@@ -157,7 +161,7 @@ impl PhaseCache<'_> {
     /// Stands in a caller's key for all that it can learn from a summary.
     pub fn digest_summary(&self, summary: &Summary, result: &FunctionResult, mentions: u32) -> u128 {
         let symbols = summary.body.as_ref().map_or(&[][..], |body| &body.bindings.symbols);
-        let body = summary.body.is_some().then(|| (archive_digest(&result.artifact), mentions));
+        let body = summary.body.is_some().then(|| (archive_digest(&result.artifact, &self.unit.module), mentions));
         let items = Vec::from_iter(summary.items.iter().map(keys::item_digest));
         self.context(symbols, &summary.visible, (summary.inferred, &summary.findings, body, items))
     }
@@ -181,7 +185,10 @@ impl PhaseCache<'_> {
     fn fingerprint(&self, function: Symbol, label: u128) -> Option<Fingerprint<'_>> {
         let (module, artifact) = (&self.unit.module, &self.unit.artifacts[function.index()]);
         if let Some(archive) = artifact.archive() {
-            return Some(Fingerprint { hash: archive_digest(artifact)?, symbols: (&archive.bindings.symbols).into() });
+            return Some(Fingerprint {
+                hash: archive_digest(artifact, module)?,
+                symbols: (&archive.bindings.symbols).into(),
+            });
         }
         // A pack that was made from this very input knows the hash.
         let mut packs = self.packs.iter().filter(|pack| self.input.is_some() && pack.input == self.input);
@@ -270,7 +277,7 @@ impl PhaseCache<'_> {
     }
 }
 
-fn archive_digest(artifact: &Artifact) -> Option<u128> {
+fn archive_digest(artifact: &Artifact, module: &Module) -> Option<u128> {
     let Artifact::Ir(archive, digest) = artifact else { return None };
-    Some(*digest.get_or_init(|| archive.digest()))
+    Some(*digest.get_or_init(|| archive.digest(&module.debug)))
 }

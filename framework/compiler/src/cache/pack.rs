@@ -118,10 +118,11 @@ impl Pack {
         {
             return Err(Miss::OtherContext);
         }
-        let result = entry.decode(&Decoder { records: &self.records, find_symbol }).map_err(|damage| match damage {
-            Damage::Malformed => Miss::OtherContext,
-            _ => damaged(damage),
-        })?;
+        let result =
+            entry.decode(module, &Decoder { records: &self.records, find_symbol }).map_err(|damage| match damage {
+                Damage::Malformed => Miss::OtherContext,
+                _ => damaged(damage),
+            })?;
         self.is_used.store(true, Ordering::Relaxed);
         Ok(result)
     }

@@ -147,9 +147,9 @@ impl BodySource for MergedBodies {
         read.map_err(|error| Diagnostic { message: format!("in {name}, {}", error.message), ..error })
     }
 
-    fn fingerprint<'a>(&'a self, _: &'a Module, function: Symbol) -> Option<Fingerprint<'a>> {
+    fn fingerprint<'a>(&'a self, module: &'a Module, function: Symbol) -> Option<Fingerprint<'a>> {
         let Member { part, symbol } = self.sources[function.index()];
-        self.parts[part].1.fingerprint_of(symbol)
+        self.parts[part].1.fingerprint_of(symbol, module)
     }
 
     fn size(&self, _: &Module, function: Symbol) -> usize {

@@ -103,7 +103,7 @@ impl StoredDebugInfo {
                 .into_iter()
                 .filter_map(|(symbol, entry)| Some((decoder.symbol(symbol).ok()?, entry)))
                 .collect(),
-            units: Vec::new(),
+            ..DebugInfo::default()
         };
         if debug.is_sound() { Ok(debug) } else { Err(Damage::Malformed) }
     }

@@ -211,12 +211,14 @@ impl SavedBodies {
     }
 
     /// The archive's checksum stands for its bytes, so a function that the cache has is never touched.
-    pub fn fingerprint_of(&self, own: Symbol) -> Option<Fingerprint<'static>> {
+    pub fn fingerprint_of(&self, own: Symbol, module: &Module) -> Option<Fingerprint<'static>> {
         let stored = self.stored(own).ok()?;
         let (mut hasher, checksum) = (Xxh3Default::new(), stored.bytes.checksum);
         let bindings = self.decoder().bindings(stored).ok()?;
         hasher.update(&checksum.to_le_bytes());
-        bindings.records.iter().for_each(|&record| hasher.update(&records::digest(record).to_le_bytes()));
+        for &record in &bindings.records {
+            hasher.update(&records::digest(module.debug.unplaced(record)).to_le_bytes());
+        }
         Some(Fingerprint { hash: hasher.digest128(), symbols: bindings.symbols.into() })
     }
 
@@ -251,8 +253,8 @@ impl BodySource for SavedBodies {
         self.read_as(function, module, function, body, verifier)
     }
 
-    fn fingerprint<'a>(&'a self, _: &'a Module, function: Symbol) -> Option<Fingerprint<'a>> {
-        self.fingerprint_of(function)
+    fn fingerprint<'a>(&'a self, module: &'a Module, function: Symbol) -> Option<Fingerprint<'a>> {
+        self.fingerprint_of(function, module)
     }
 
     fn size(&self, _: &Module, function: Symbol) -> usize {

@@ -20,6 +20,7 @@ impl Archive {
             && self.has_sound_locations()
             && self.has_sound_names()
             && self.has_sound_components()
+            && self.has_sound_variables(columns.locations.len() * 4 / size_of::<Location>())
     }
 
     fn has_sound_header(&self) -> bool {

@@ -25,9 +25,19 @@ impl Archive {
 
     #[inline]
     pub(super) fn lasting_words(&self) -> &[u32] {
+        self.later_words(|root| &root.lasting)
+    }
+
+    pub(super) fn variable_words(&self) -> &[u32] {
+        self.later_words(|root| &root.variables)
+    }
+
+    /// Words that format 1 lacks.
+    #[inline]
+    fn later_words<Word>(&self, choose: impl Fn(&ArchivedRoot) -> &ArchivedVec<Word>) -> &[u32] {
         // SAFETY: as for `root`, since from format 2 on that is the root's type.
         let root = || unsafe { rkyv::access_unchecked::<ArchivedRoot>(self.bytes()) };
-        if self.is_format_1 { &[] } else { self.items(&root().lasting) }
+        if self.is_format_1 { &[] } else { self.items(choose(root())) }
     }
 
     #[inline]

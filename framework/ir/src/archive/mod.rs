@@ -9,6 +9,7 @@ mod in_place;
 mod lasting;
 mod pack;
 mod splice;
+mod variables;
 
 use std::ops::{Deref, Range};
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 pub use pack::Packer;
 
+use crate::debug::DebugInfo;
 use crate::records;
 
 const _: () = assert!(cfg!(target_endian = "little"), "archives are read in place, and are little-endian");
@@ -27,6 +29,8 @@ const _: () = assert!(cfg!(target_endian = "little"), "archives are read in plac
 /// The root of an archive. It stands at the end, so `columns` is where the whole root of format 1 is.
 #[derive(rkyv::Archive, rkyv::Serialize, Default)]
 struct Root {
+    /// See [`variables`].
+    variables: Vec<u32>,
     /// See [`lasting`].
     lasting: Vec<u32>,
     columns: Columns,
@@ -52,6 +56,7 @@ struct Columns {
     edges: Vec<u32>,
     edge_twins: Vec<u32>,
     /// [`Location`](heddle_plugin::Location)s, and one id per instruction. Both are empty without debug information.
+    /// From format 2 on, lines are [relative](crate::debug::relative).
     locations: Vec<u32>,
     location_ids: Vec<u32>,
     /// Where in `names` the name of each value, and then of each block, ends. Empty unless names are kept.
@@ -110,10 +115,12 @@ impl Archive {
     }
 
     /// A hash of its code, without its symbols, that is the same in every process.
-    pub fn digest(&self) -> u128 {
+    pub fn digest(&self, debug: &DebugInfo) -> u128 {
         let mut hasher = Xxh3Default::new();
         hasher.update(&xxh3_128(self.bytes()).to_le_bytes());
-        self.bindings.records.iter().for_each(|&record| hasher.update(&records::digest(record).to_le_bytes()));
+        for &record in &self.bindings.records {
+            hasher.update(&records::digest(debug.unplaced(record)).to_le_bytes());
+        }
         hasher.digest128()
     }
 

@@ -9,21 +9,21 @@ use heddle_plugin::{Block, Function, Location, LocationId, Scope, Symbol, Value}
 use rkyv::rancor::Panic;
 use rkyv::util::AlignedVec;
 
-use super::{Archive, Bindings, Columns, Renumber, Root, StoredBlock, lasting};
-use crate::Body;
+use super::{Archive, Bindings, Columns, Renumber, Root, StoredBlock, lasting, variables};
+use crate::{Body, debug};
 
 const UNNUMBERED: u32 = u32::MAX;
 
 /// Numbers dense ids in order of first use.
 #[derive(Default)]
-struct Numbering {
-    numbers: Vec<u32>,
-    ids: Vec<u32>,
+pub(super) struct Numbering {
+    pub numbers: Vec<u32>,
+    pub ids: Vec<u32>,
 }
 
 impl Numbering {
     #[inline]
-    fn number(&mut self, id: u32) -> u32 {
+    pub fn number(&mut self, id: u32) -> u32 {
         if id as usize >= self.numbers.len() {
             self.numbers.resize(id as usize + 1, UNNUMBERED);
         }
@@ -36,8 +36,8 @@ impl Numbering {
     }
 
     #[inline]
-    fn has(&self, id: u32) -> bool {
-        self.numbers.get(id as usize).is_some_and(|&number| number != UNNUMBERED)
+    pub fn get(&self, id: u32) -> Option<u32> {
+        self.numbers.get(id as usize).copied().filter(|&number| number != UNNUMBERED)
     }
 
     fn clear(&mut self) {
@@ -85,8 +85,13 @@ impl Packer {
         self.number(body, &function);
         self.write_values(body);
         self.write_edges(body);
+        let mut variables = Vec::new();
         if function.has_locations() {
-            self.write_locations(body);
+            self.write_location_ids(body);
+            if body.bindings.is_active() {
+                variables = variables::pack(body, &self.values, &self.blocks, &mut self.locations);
+                self.write_locations(body);
+            }
         }
         if body.keeps_names() {
             self.write_names(body);
@@ -103,7 +108,7 @@ impl Packer {
             records: bytemuck::cast_slice(&self.tables.records.ids).to_vec(),
             origins: origins.chain(block_origins).collect(),
         };
-        let bytes = self.serialize(lasting);
+        let bytes = self.serialize(variables, lasting);
         Archive { range: 0..bytes.len(), storage: Arc::new(bytes), checksum: None, is_format_1: false, bindings }
     }
 
@@ -173,15 +178,19 @@ impl Packer {
         }
     }
 
-    fn write_locations(&mut self, body: &Body) {
+    fn write_location_ids(&mut self, body: &Body) {
         self.locations.number(LocationId::NONE.to_raw());
         for &value in &self.values.ids[self.columns.first_instruction as usize..] {
             self.columns.location_ids.push(self.locations.number(body.sources()[value as usize].location.to_raw()));
         }
-        // Numbering the place that a location is inlined at may lengthen the list.
-        let mut written = 0;
+        self.write_locations(body);
+    }
+
+    /// Writes those that have been numbered since. Numbering the place that one is inlined at may lengthen the list.
+    fn write_locations(&mut self, body: &Body) {
+        let mut written = 4 * self.columns.locations.len() / size_of::<Location>();
         while let Some(&id) = self.locations.ids.get(written) {
-            let location = body.locations[id as usize];
+            let location = debug::relative(body.locations[id as usize]);
             let scope = Scope::from_raw(self.tables.records.number(location.scope.to_raw()));
             let inlined_at = LocationId::from_raw(self.locations.number(location.inlined_at.to_raw()));
             self.columns.locations.extend(bytemuck::cast::<_, [u32; 5]>(Location { scope, inlined_at, ..location }));
@@ -197,11 +206,12 @@ impl Packer {
         }
     }
 
-    fn serialize(&mut self, lasting: Vec<u32>) -> AlignedVec {
+    fn serialize(&mut self, variables: Vec<u32>, lasting: Vec<u32>) -> AlignedVec {
         let words: usize = self.columns.word_columns().iter().map(|column| column.len()).sum();
-        let size = 8 * self.columns.nodes.len() + 4 * (words + lasting.len()) + self.columns.names.len();
+        let size =
+            8 * self.columns.nodes.len() + 4 * (words + variables.len() + lasting.len()) + self.columns.names.len();
         let bytes = AlignedVec::with_capacity(size + size_of::<super::ArchivedRoot>() + Archive::ALIGN);
-        let root = Root { lasting, columns: std::mem::take(&mut self.columns) };
+        let root = Root { variables, lasting, columns: std::mem::take(&mut self.columns) };
         let Ok(bytes) = rkyv::api::high::to_bytes_in::<_, Panic>(&root, bytes);
         self.columns = root.columns;
         bytes
@@ -217,7 +227,7 @@ impl Columns {
 
 /// Numbers a constant after its members. The nesting of types bounds the recursion.
 fn number_constant(values: &mut Numbering, body: &Body, constant: Value) {
-    if !values.has(constant.to_raw()) {
+    if values.get(constant.to_raw()).is_none() {
         body.operands(constant).iter().for_each(|&member| number_constant(values, body, member));
         values.number(constant.to_raw());
     }

@@ -1,12 +1,12 @@
 //! From an archive into a body: as the whole function, or as a copy to be inlined.
 
 use heddle_plugin::abi::{BlockNode, Loss, NO_USE, Node, Place, Record, Source, Span, UseList};
-use heddle_plugin::{Block, Location, LocationId, Scope, Symbol, Value};
+use heddle_plugin::{Block, Location, LocationId, Opcode, Scope, Symbol, Value};
 use smallvec::SmallVec;
 
 use super::{Archive, Renumber};
-use crate::Body;
 use crate::body::{BlockSource, Change};
+use crate::{Body, debug};
 
 /// Where a copy starts in the body.
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ impl Body {
         self.set_block_count(0);
         let arguments = SmallVec::<[Value; 16]>::from_slice(self.arguments());
         let base = self.copy_in(archive, &arguments, Loss::NONE);
-        self.copy_locations(archive, base, LocationId::NONE);
+        self.copy_locations(archive, &arguments, base, LocationId::NONE);
         if self.keeps_names() {
             (0..).zip(arguments).for_each(|(index, argument)| self.set_value_name(argument, archive.name(index)));
         }
@@ -38,7 +38,9 @@ impl Body {
         let base = self.copy_in(archive, arguments, Loss::COPY);
         // Locations that do not lead back to this function would put its code in another's scope.
         if location != LocationId::NONE {
-            self.copy_locations(archive, base, location);
+            // Two calls from one place are still two calls, each with its own variables.
+            self.locations.push(self.locations[location.to_raw() as usize]);
+            self.copy_locations(archive, arguments, base, LocationId::from_raw(self.locations.len() as u32 - 1));
         }
         self.block_sources_mut()[base.block..].iter_mut().for_each(|source| source.origin = origin);
         Block::new(base.block)
@@ -130,24 +132,26 @@ impl Body {
     }
 
     /// `outer` stands in wherever the archive has no location, or has one that is not inlined.
-    fn copy_locations(&mut self, archive: &Archive, base: Base, outer: LocationId) {
+    fn copy_locations(&mut self, archive: &Archive, arguments: &[Value], base: Base, outer: LocationId) {
         let shift = self.locations.len() as u32 - 1;
         let rebase =
             |id: LocationId| if id == LocationId::NONE { outer } else { LocationId::from_raw(id.to_raw() + shift) };
         let stored: &[Location] = archive.column(|all| &all.locations);
-        self.locations.extend(stored.iter().skip(1).map(|location| Location {
-            scope: Scope::from_raw((&archive.bindings).record(Record::from_raw(location.scope.to_raw())).to_raw()),
-            inlined_at: rebase(location.inlined_at),
-            ..*location
+        self.locations.extend(stored.iter().skip(1).map(|location| {
+            let scope = Scope::from_raw((&archive.bindings).record(Record::from_raw(location.scope.to_raw())).to_raw());
+            let location = Location { scope, inlined_at: rebase(location.inlined_at), ..*location };
+            if archive.is_format_1 { location } else { debug::absolute(location) }
         }));
         self.publish_locations();
         let ids: &[LocationId] = archive.column(|all| &all.location_ids);
         if !ids.is_empty() || outer != LocationId::NONE {
             let ids = ids.iter().copied().chain(std::iter::repeat(LocationId::NONE));
-            self.sources_mut()[base.instruction..]
-                .iter_mut()
-                .zip(ids)
-                .for_each(|(source, id)| source.location = rebase(id));
+            for (value, id) in (base.instruction..self.nodes().len()).map(Value::new).zip(ids) {
+                if id != LocationId::NONE || self.inst(value).opcode != Opcode::Alloca {
+                    self.set_location(value, rebase(id));
+                }
+            }
+            self.copy_variables(archive, arguments, base, shift);
         }
     }
 }

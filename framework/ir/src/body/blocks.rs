@@ -47,6 +47,9 @@ impl Body {
     /// Removes a block, its instructions and its edges. Any predecessor that it still has ends in `Unreachable`.
     pub fn remove_block(&mut self, block: Block) {
         assert!(block != Block::ENTRY, "the entry block cannot be removed");
+        if self.bindings.is_active() {
+            self.follow_block_removal(block);
+        }
         while let Some(last) = self.blocks()[block.index()].last.some() {
             self.remove(last);
         }
@@ -78,6 +81,9 @@ impl Body {
             self.inherit_source(new, previous);
             new
         };
+        if self.bindings.is_active() {
+            self.follow_new_successors(block, successors);
+        }
         if self.successors(block).is_empty() {
             for &target in successors {
                 self.add_edge(block, target);
@@ -141,6 +147,9 @@ impl Body {
     /// Sends one edge to another block, whose phis get poison for it.
     pub fn set_successor(&mut self, block: Block, index: usize, target: Block) {
         let old = self.successors(block)[index];
+        if self.bindings.is_active() {
+            self.follow_redirection(old, target);
+        }
         let slot = self.blocks()[block.index()].successors.start as usize + index;
         self.remove_predecessor(old, self.edge_twins[slot]);
         let twin = self.push_predecessor(target, block, index as u32);
@@ -206,6 +215,9 @@ impl Body {
             self.remove(first);
         }
         self.remove(self.blocks()[head.index()].last);
+        if self.bindings.is_active() {
+            self.follow_merge(head, block);
+        }
 
         let BlockNode { first, last, .. } = self.blocks()[block.index()];
         if first != Value::NONE {

@@ -20,6 +20,8 @@ mod lasting;
 mod pool;
 #[forbid(unsafe_code)]
 mod values;
+#[forbid(unsafe_code)]
+pub mod variables;
 
 use std::ops::Deref;
 use std::ptr::NonNull;
@@ -87,6 +89,7 @@ pub struct Body {
     pub(crate) edge_twins: Vec<u32>,
     arguments: Vec<Value>,
     pub(crate) locations: Vec<Location>,
+    pub(crate) bindings: variables::Bindings,
     constants: HashTable<Value>,
     names: Vec<Span>,
     name_text: String,
@@ -100,6 +103,8 @@ pub struct Body {
     pub(crate) fault: Option<String>,
     /// The latest answer to a module pass that asked what a variable points to.
     pub(crate) listed_pointers: Vec<Pointer>,
+    /// The same for a pass that asked where the source's variables are.
+    pub(crate) resolved: variables::Resolved,
 }
 
 // SAFETY: the pointers lead into the body's own world and pools, and a loan ends within the call that makes it.
@@ -144,6 +149,7 @@ impl Body {
             edge_twins: Vec::new(),
             arguments: Vec::new(),
             locations: Vec::new(),
+            bindings: Default::default(),
             constants: HashTable::new(),
             names: Vec::new(),
             name_text: String::new(),
@@ -153,6 +159,7 @@ impl Body {
             loan: None,
             fault: None,
             listed_pointers: Vec::new(),
+            resolved: Default::default(),
         };
         // Most modules come to need it.
         body.register_column(crate::lasting::Spec::loop_hints());
@@ -171,6 +178,7 @@ impl Body {
         self.edge_twins.clear();
         self.locations.clear();
         self.locations.push(Location::default());
+        self.bindings.clear();
         self.names.clear();
         self.name_text.clear();
         if self.constants.capacity() > LARGEST_KEPT_CONSTANT_TABLE {

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use heddle_plugin::abi::{Loss, NO_USE, Node, Place, Slice, Source, Span, UseLink, UseList};
 use heddle_plugin::lasting::Holder;
 
-use heddle_plugin::{Block, Flags, Inst, Opcode, Signature, Type, Value};
+use heddle_plugin::{Block, Flags, Inst, LocationId, Opcode, Signature, Type, Value};
 use rustc_hash::FxBuildHasher;
 
 use super::{Body, Change};
@@ -144,8 +144,10 @@ impl Body {
         let before = if opcode == Opcode::Phi { self.prepare_phi(value, block, before) } else { before };
         let neighbour = before.some().or(self.blocks()[block.index()].last.some());
         // The location of a slot says which variable it holds, and a new slot holds none.
-        let neighbour = neighbour.filter(|&other| opcode != Opcode::Alloca || self.inst(other).opcode != opcode);
         self.inherit_source(value, neighbour);
+        if opcode == Opcode::Alloca || neighbour.is_some_and(|other| self.inst(other).opcode == Opcode::Alloca) {
+            self.set_location(value, LocationId::NONE);
+        }
         self.link(value, block, before);
         value
     }
@@ -192,6 +194,9 @@ impl Body {
             if self.has_lasting() && (old.opcode, old.ty) != (inst.opcode, inst.ty) {
                 self.lose_items(Holder::Value, value.index(), Loss::REPLACEMENT);
             }
+            if old.ty != inst.ty {
+                self.forget_value(value);
+            }
         }
     }
 
@@ -227,6 +232,9 @@ impl Body {
         if self.has_lasting() {
             self.carry_to_replacement(old, new);
         }
+        if self.bindings.is_active() {
+            self.follow_replacement(old, new);
+        }
         let mut slot = std::mem::replace(&mut self.use_lists_mut()[old.index()], UNUSED).first;
         while slot != NO_USE {
             let UseLink { user, next, .. } = self.use_links[slot as usize];
@@ -247,6 +255,9 @@ impl Body {
     /// Removes an instruction; a terminator takes its edges with it. Any remaining uses become poison.
     pub fn remove(&mut self, value: Value) {
         let block = self.home(value);
+        if self.bindings.is_active() {
+            self.follow_removal(value);
+        }
         if self.inst(value).opcode.is_terminator() {
             self.truncate_successors(block, 0);
         }
@@ -264,6 +275,9 @@ impl Body {
             let block = if before == Value::NONE { block } else { self.home(before) };
             if self.has_lasting() && self.home(value) != block {
                 self.lose_items(Holder::Value, value.index(), Loss::MOVE);
+            }
+            if self.locations.len() > 1 {
+                self.follow_move(value, block, before);
             }
             self.unlink(value);
             self.link(value, block, before);
@@ -288,7 +302,16 @@ impl Body {
     }
 
     pub fn copy_source(&mut self, value: Value, from: Value) {
-        self.sources_mut()[value.index()] = self.sources()[from.index()];
+        let (mut source, theirs) = (self.sources()[from.index()], self.inst(from));
+        // The location of a slot names a variable, which only a slot of the same size can hold.
+        let is_same_slot = |ours: Inst| ours.opcode == Opcode::Alloca && ours.slot().0 == theirs.slot().0;
+        if theirs.opcode == Opcode::Alloca && !is_same_slot(self.inst(value)) {
+            source.location = self.sources()[value.index()].location;
+        }
+        self.sources_mut()[value.index()] = source;
+        if self.bindings.is_active() {
+            self.follow_copy(value, from);
+        }
         if self.has_lasting() {
             self.carry_to_copy(value, from);
         }

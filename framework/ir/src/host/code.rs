@@ -3,6 +3,7 @@
 use heddle_plugin::MachineCode;
 use heddle_plugin::abi::{Code, CodePart};
 use heddle_plugin::code::{Part, PartKind, Reloc, UnwindOp};
+use heddle_plugin::variables::{CallValue, VariableRange, VariableRecords};
 
 use super::table::items;
 use crate::{Body, Module};
@@ -24,6 +25,26 @@ pub fn own(code: &Code, body: &Body) -> MachineCode {
     let mut locations =
         own.lines.iter().map(|line| line.location).chain(own.variables.iter().map(|slot| slot.location));
     assert!(locations.all(|id| (id.to_raw() as usize) < body.locations.len()), "no such location");
+    own
+}
+
+pub fn own_variables(
+    ranges: &[VariableRange],
+    calls: &[CallValue],
+    expressions: &[u8],
+    code: &MachineCode,
+    body: &Body,
+) -> VariableRecords {
+    let mut spans = ranges.iter().map(|range| range.expression).chain(calls.iter().map(|call| call.expression));
+    assert!(spans.all(|span| span.range().end <= expressions.len()), "an expression lies outside the bytes");
+    let mut ends = ranges.iter().map(|range| range.end).chain(calls.iter().map(|call| call.end));
+    assert!(ends.all(|end| end as usize <= code.code.bytes.len()), "a record lies outside the code");
+    assert!(ranges.iter().all(|range| range.start <= range.end), "a range ends before it starts");
+    assert!(ranges.iter().all(|range| (range.variable.to_raw() as usize) < body.locations.len()), "no such location");
+    let mut callees = calls.iter().filter_map(|call| call.callee.some());
+    assert!(callees.all(|callee| body.module().get(callee).is_some()), "no such symbol");
+    let mut own = VariableRecords::default();
+    (own.ranges, own.calls, own.expressions) = (ranges.to_vec(), calls.to_vec(), expressions.to_vec());
     own
 }
 

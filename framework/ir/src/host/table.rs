@@ -10,9 +10,10 @@ use std::ptr::NonNull;
 
 use heddle_plugin::abi::{
     CalleeGraph, CalleeRecord, Code, Fragment, Host, Host2, NewSymbol, Record, ReportKind, Slice, SourceRecord,
-    SourceSubject, Str, TextKind, View, Visitor,
+    SourceSubject, Str, TextKind, VariablesRecord, View, Visitor,
 };
 use heddle_plugin::code::PatchSite;
+use heddle_plugin::variables::{CallValue, VariableRange};
 use heddle_plugin::{
     Attributes, Block, Findings, Hook, Inst, Opcode, Pointer, Signature, Symbol, SymbolInfo, SymbolKind, Type, Value,
     panic_message,
@@ -21,6 +22,7 @@ use heddle_plugin::{
 use super::lasting::{lasting, set_symbol_item, symbol_item};
 use super::{Callee, Editor, Environment, Loan, code, fragment, source, symbols};
 use crate::body::Change;
+use crate::body::variables::Resolved;
 use crate::debug::{DebugInfo, LOCATIONS_ONLY};
 use crate::{Body, Compiled, Initializer, Module, SymbolData, records, shapes};
 
@@ -352,7 +354,24 @@ host_functions! {
         body.note(Change::Instructions);
     }
     fn move_slot(slot: Value, address: Value) {
-        source::move_slot(&body.module().debug, body, slot, address)
+        source::move_slot(body, slot, address)
+    }
+    fn bind_slot(slot: Value, start: u64, end: u64, value: Value, before: Value) {
+        body.bind_slot(slot, start, end, value, before)
+    }
+    fn split_slot(part: Value, whole: Value, offset: u64) { body.split_slot(part, whole, offset) }
+    fn forget_value(value: Value) { body.forget_value(value) }
+    fn forget_assignments(blocks: Slice<Block>, from: Block) { body.forget_assignments(items(blocks), from) }
+    fn stand_in_for(phi: Value, value: Value) { body.stand_in_for(phi, value) }
+    fn variables(record: &mut VariablesRecord) {
+        body.resolved = body.resolve_variables();
+        let Resolved { pieces, terms, bindings, blocks, fixed } = &body.resolved;
+        (record.pieces, record.terms, record.bindings) = (Slice::new(pieces), Slice::new(terms), Slice::new(bindings));
+        (record.blocks, record.fixed) = (Slice::new(blocks), Slice::new(fixed));
+    }
+    fn emit_variables(ranges: Slice<VariableRange>, calls: Slice<CallValue>, expressions: Slice<u8>) {
+        let code = &mut body.environment().emitted().expect("no code has been emitted").code;
+        code.variable_records = code::own_variables(items(ranges), items(calls), items(expressions), code, body);
     }
     fn find_source(subject: SourceSubject, id: u32, record: &mut SourceRecord) -> bool {
         body.environment().read_source();

@@ -91,6 +91,7 @@ fn shape(program: &Program<'_>, symbol: Symbol) -> (Shape, u32) {
         Compiled { code: compiled.code.clone(), locations: Vec::new(), personality: compiled.personality };
     let code = &mut compiled.code;
     code.lines.clear();
+    code.variable_records.clear();
     for part in [&mut code.code, &mut code.read_only, &mut code.exception_table] {
         part.relocs
             .iter_mut()

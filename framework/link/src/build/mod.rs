@@ -116,7 +116,7 @@ pub fn layout<'a>(
         let can_be_found =
             |place: Place| destination != Destination::Jit || !builder.layout[place.section].kind.is_thread_local();
         let globals: Vec<_> = globals.filter(|&(_, place)| can_be_found(place)).collect();
-        debug::describe(module, &functions, &globals, &mut builder.layout)?;
+        debug::describe(module, &functions, &globals, options.split_debug_info, &mut builder.layout)?;
     }
     Ok(Layout { functions, ..builder.layout })
 }

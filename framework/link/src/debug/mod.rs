@@ -1,61 +1,154 @@
-//! Writes DWARF for the functions that have source locations: one unit for the module.
+//! Writes DWARF for the functions that have source locations: one unit for each file of the module.
 
+mod calls;
 mod entries;
 mod lines;
+mod output;
 mod scopes;
+mod split;
+mod tree;
+mod variables;
 
-use gimli::write::{AttributeValue, DwarfUnit, Range, RangeList, Sections, UnitEntryId};
-use gimli::{DwAt, Encoding, Format};
+use gimli::write::Result;
+use gimli::{Encoding, Format, SectionId, constants as dw};
 use heddle_ir::Module;
-use heddle_ir::debug::EntryId;
-use heddle_plugin::Scope;
+use heddle_ir::debug::{DebugInfo, Entry, EntryId};
+use heddle_plugin::{Scope, Symbol};
 use rustc_hash::FxHashMap;
 
-use crate::dwarf::{self, Writer};
-use crate::layout::{Layout, Place, PlacedFunction, Section, SectionId, SectionKind};
+use self::output::Output;
+use self::tree::{Die, Tree, Value};
+use crate::layout::{Layout, Place, PlacedFunction};
 use crate::{Error, PRODUCER};
 
 /// For a module that asks for none. Every debugger, profiler and linker in use reads it.
 const DEFAULT_VERSION: u64 = 4;
 
-struct Unit<'a> {
+struct Unit<'a, 'o> {
     module: &'a Module,
-    dwarf: DwarfUnit,
-    files: lines::Files,
+    debug: &'a DebugInfo,
+    /// Whether there is more than lines to tell.
+    is_full: bool,
+    tree: Tree<'a>,
+    /// Where the entries and their lists go.
+    out: &'o mut Output<'a>,
+    lines: lines::Lines,
     /// The entry that describes each source function, wherever it is inlined.
-    origins: FxHashMap<Scope, UnitEntryId>,
-    copies: entries::Copies,
+    origins: FxHashMap<Scope, Die>,
+    /// The entry of each function that is defined here, or is called.
+    callees: FxHashMap<Symbol, Die>,
+    copies: &'o mut entries::Copies,
+    declared: &'o variables::Declared,
+    /// What a split unit lists for an index.
+    names: Vec<split::Name<'a>>,
 }
 
-/// `globals` says where those of the source's global variables lie that the module defines.
+/// The part of a module that comes from one file, and so makes one unit.
+struct Source<'a, 'f> {
+    file: &'a str,
+    directory: &'a str,
+    language: u16,
+    entries: &'a [Entry],
+    functions: Vec<(&'f PlacedFunction<'f>, Scope)>,
+    globals: Vec<(EntryId, Place)>,
+}
+
+/// `globals` says where those of the source's global variables lie that the module defines. With `is_split`, most of it
+/// goes to a layout of its own.
 pub fn describe(
     module: &Module,
     functions: &[PlacedFunction<'_>],
     globals: &[(EntryId, Place)],
+    is_split: bool,
     layout: &mut Layout<'_>,
-) -> Result<(), Error> {
-    let described: Vec<_> =
-        functions.iter().filter_map(|function| Some((function, scopes::own_scope(function)?))).collect();
-    let directory = match (&*module.debug.directory, described.first()) {
-        (_, None) if globals.is_empty() => return Ok(()),
-        ("", Some((_, scope))) => scope.info().directory,
-        (directory, _) => directory,
-    };
-    let mut unit = Unit::new(module, directory, encoding(module)?);
-    for &(function, scope) in &described {
-        unit.add_lines(function, scope);
-        unit.add_function(function, scope);
+) -> std::result::Result<(), Error> {
+    let sources = sources(module, functions, globals);
+    if sources.is_empty() {
+        return Ok(());
     }
-    for &(variable, place) in globals {
-        unit.add_global(variable, place, &layout[place.section]);
-    }
-    unit.finish_copies();
-    let code = described.iter().map(|(function, _)| (function.start, function.compiled.code.code.bytes.len() as u64));
-    unit.set_code(unit.dwarf.unit.root(), &code.collect::<Vec<_>>());
-    unit.finish(layout)
+    let encoding = encoding(module)?;
+    let split_name = (is_split && encoding.version >= 5 && sources.len() == 1).then(|| split::file_name(&module.debug));
+    write(module, &sources, encoding, split_name.flatten(), layout)
+        .map_err(|error| Error::new(format!("bad debug information: {error}")))
 }
 
-fn encoding(module: &Module) -> Result<Encoding, Error> {
+/// Those that have anything to tell of.
+fn sources<'a, 'f>(
+    module: &'a Module,
+    functions: &'f [PlacedFunction<'f>],
+    globals: &[(EntryId, Place)],
+) -> Vec<Source<'a, 'f>> {
+    let debug = &module.debug;
+    let source = |file, directory, language, entries| Source {
+        file,
+        directory,
+        language,
+        entries,
+        functions: Vec::new(),
+        globals: Vec::new(),
+    };
+    let ends = debug.units.iter().skip(1).map(|next| next.first_entry as usize).chain([debug.entries.len()]);
+    let merged = debug.units.iter().zip(ends);
+    let mut sources: Vec<Source<'_, '_>> = merged
+        .map(|(it, end)| source(&it.file, &it.directory, it.language, &debug.entries[it.first_entry as usize..end]))
+        .collect();
+    if sources.is_empty() {
+        sources.push(source(&module.source_file, &debug.directory, debug.language, &debug.entries));
+    }
+    let owner = |entry: EntryId| debug.units.partition_point(|unit| unit.first_entry <= entry).saturating_sub(1);
+    for (function, scope) in functions.iter().filter_map(|function| Some((function, scopes::own_scope(function)?))) {
+        let source = &mut sources[debug.function(scope).map_or(0, |function| owner(function.entry))];
+        source.directory = if source.directory.is_empty() { scope.info().directory } else { source.directory };
+        source.functions.push((function, scope));
+    }
+    globals.iter().for_each(|&global| sources[owner(global.0)].globals.push(global));
+    sources.retain(|source| !source.functions.is_empty() || !source.globals.is_empty());
+    sources
+}
+
+fn write<'a>(
+    module: &'a Module,
+    sources: &[Source<'a, '_>],
+    encoding: Encoding,
+    split_name: Option<&'a str>,
+    layout: &mut Layout<'_>,
+) -> Result<()> {
+    let (debug, mut object, mut split) = (&module.debug, Output::new(encoding, false), Output::new(encoding, true));
+    let (is_full, mut copies, declared) =
+        (debug.is_full(), entries::Copies::new(debug), variables::Declared::new(debug));
+    for source in sources {
+        let (origins, callees, names) = Default::default();
+        let mut unit = Unit {
+            module,
+            debug,
+            is_full,
+            tree: Tree::new(dw::DW_TAG_compile_unit),
+            out: if split_name.is_some() { &mut split } else { &mut object },
+            lines: lines::Lines::new(encoding, source.directory, source.file),
+            origins,
+            callees,
+            copies: copies.start_unit(),
+            declared: &declared,
+            names,
+        };
+        unit.add_all(source, layout)?;
+        let Unit { mut tree, lines, names, .. } = unit;
+        if let Some(name) = split_name {
+            let mut skeleton = Tree::new(dw::DW_TAG_skeleton_unit);
+            describe_code(&mut skeleton, &mut object, &lines, source)?;
+            split::write(debug, name, &names, (tree, &mut split), (skeleton, &mut object))?;
+        } else {
+            describe_code(&mut tree, &mut object, &lines, source)?;
+            tree.write(&mut object, dw::DW_UT_compile)?;
+        }
+    }
+    if split_name.is_some() {
+        split.finish(layout.split.insert(Box::default()))?;
+    }
+    object.finish(layout)
+}
+
+fn encoding(module: &Module) -> std::result::Result<Encoding, Error> {
     let version = match module.flag("Dwarf Version").unwrap_or(DEFAULT_VERSION) {
         version @ 2..=5 => version as u16,
         other => return Err(Error::new(format!("DWARF version {other} is not supported"))),
@@ -64,87 +157,64 @@ fn encoding(module: &Module) -> Result<Encoding, Error> {
     Ok(Encoding { address_size: 8, format: if is_wide { Format::Dwarf64 } else { Format::Dwarf32 }, version })
 }
 
-impl<'a> Unit<'a> {
-    fn new(module: &'a Module, directory: &str, encoding: Encoding) -> Self {
-        let mut dwarf = DwarfUnit::new(encoding);
-        dwarf.unit.line_program = lines::program(encoding, directory, &module.source_file);
-        let root = dwarf.unit.root();
-        let mut unit = Unit {
-            module,
-            dwarf,
-            files: Default::default(),
-            origins: Default::default(),
-            copies: entries::Copies::new(module),
-        };
-        unit.set_text(root, gimli::DW_AT_producer, PRODUCER);
-        unit.set_text(root, gimli::DW_AT_name, &module.source_file);
-        unit.set_text(root, gimli::DW_AT_comp_dir, directory);
-        let language = Some(gimli::DwLang(module.debug.language)).filter(|language| language.0 != 0);
-        unit.set(root, gimli::DW_AT_language, AttributeValue::Language(language.unwrap_or(gimli::DW_LANG_C11)));
-        // The base that range lists count from.
-        unit.set(root, gimli::DW_AT_low_pc, AttributeValue::Address(gimli::write::Address::Constant(0)));
-        unit
+/// Gives the root that the object holds its line table and its code.
+fn describe_code<'a>(
+    tree: &mut Tree<'a>,
+    object: &mut Output<'a>,
+    lines: &lines::Lines,
+    source: &Source<'a, '_>,
+) -> Result<()> {
+    let code =
+        source.functions.iter().map(|(function, _)| (function.start, function.compiled.code.code.bytes.len() as u64));
+    let code: &[_] = &code.collect::<Vec<_>>();
+    tree.set_text(Die::ROOT, dw::DW_AT_comp_dir, source.directory);
+    tree.set(Die::ROOT, dw::DW_AT_stmt_list, Value::Offset(SectionId::DebugLine, lines.write(object)?));
+    if !code.is_empty() {
+        // The base that lists count from.
+        tree.set(Die::ROOT, dw::DW_AT_low_pc, Value::Zero);
+        tree.set(Die::ROOT, dw::DW_AT_ranges, Value::Offset(object.ranges_section(), object.add_ranges(code)?));
     }
+    Ok(())
+}
 
-    fn set(&mut self, entry: UnitEntryId, name: DwAt, value: AttributeValue) {
-        self.dwarf.unit.get_mut(entry).set(name, value);
-    }
-
-    fn set_number(&mut self, entry: UnitEntryId, name: DwAt, number: impl Into<u64>) {
-        self.set(entry, name, AttributeValue::Udata(number.into()));
-    }
-
-    /// Sets nothing if the text is empty.
-    fn set_text(&mut self, entry: UnitEntryId, name: DwAt, text: &str) {
-        if !text.is_empty() {
-            let text = self.text(text);
-            self.set(entry, name, text);
+impl<'a> Unit<'a, '_> {
+    fn add_all(&mut self, source: &Source<'a, '_>, layout: &Layout<'_>) -> Result<()> {
+        let Source { file, language, entries, ref functions, ref globals, .. } = *source;
+        self.tree.set_text(Die::ROOT, dw::DW_AT_producer, PRODUCER);
+        self.tree.set_text(Die::ROOT, dw::DW_AT_name, file);
+        self.tree.set_number(Die::ROOT, dw::DW_AT_language, if language == 0 { dw::DW_LANG_C11.0 } else { language });
+        for &(function, scope) in functions {
+            let die = self.subprogram(scope);
+            self.callees.insert(function.symbol, die);
         }
-    }
-
-    fn text(&mut self, text: &str) -> AttributeValue {
-        AttributeValue::StringRef(self.dwarf.strings.add(without_zeros(text)))
+        for &(function, scope) in functions {
+            self.lines.add(function, scope);
+            self.add_function(function, scope)?;
+        }
+        for &(variable, place) in globals {
+            self.add_global(variable, place, &layout[place.section]);
+        }
+        self.add_retained(entries);
+        self.finish_copies();
+        Ok(())
     }
 
     /// Says which code an entry covers, as starts and lengths.
-    fn set_code(&mut self, entry: UnitEntryId, ranges: &[(Place, u64)]) {
-        if let [(start, length)] = *ranges
-            && entry != self.dwarf.unit.root()
-        {
-            self.set(entry, gimli::DW_AT_low_pc, AttributeValue::Address(dwarf::address(start)));
-            let end = match self.dwarf.unit.version() {
-                4.. => AttributeValue::Udata(length),
-                _ => AttributeValue::Address(dwarf::address(Place { offset: start.offset + length, ..start })),
+    fn set_code(&mut self, die: Die, ranges: &[(Place, u64)]) -> Result<()> {
+        if let [(start, length)] = *ranges {
+            let end = match self.out.encoding.version {
+                4.. => Value::Unsigned(length),
+                _ => Value::Address(Place { offset: start.offset + length, ..start }),
             };
-            return self.set(entry, gimli::DW_AT_high_pc, end);
-        }
-        let ranges = ranges.iter().map(|&(start, length)| Range::StartLength { begin: dwarf::address(start), length });
-        let list = self.dwarf.unit.ranges.add(RangeList(ranges.collect()));
-        self.set(entry, gimli::DW_AT_ranges, AttributeValue::RangeListRef(list));
-    }
-
-    fn finish(mut self, layout: &mut Layout<'_>) -> Result<(), Error> {
-        let mut sections = Sections::new(Writer::new());
-        self.dwarf.write(&mut sections).map_err(|error| Error::new(format!("bad debug information: {error}")))?;
-        let mut written: Vec<(gimli::SectionId, SectionId)> = Vec::new();
-        sections.for_each(|id, writer| {
-            if !writer.is_empty() {
-                let kind =
-                    if id == gimli::SectionId::DebugStr { SectionKind::DebugStrings } else { SectionKind::Debug };
-                written.push((id, layout.add_section(Section::new(id.name(), kind))));
-            }
-            Ok::<(), Error>(())
-        })?;
-        let section_for =
-            |id| written.iter().find(|&&(known, _)| known == id).expect("a reference to an empty section").1;
-        for &(id, section) in &written {
-            sections.get_mut(id).expect("it was just listed").finish(layout, section, section_for);
+            self.tree.set(die, dw::DW_AT_low_pc, Value::Address(start));
+            self.tree.set(die, dw::DW_AT_high_pc, end);
+        } else {
+            self.tree.set(
+                die,
+                dw::DW_AT_ranges,
+                Value::Offset(self.out.ranges_section(), self.out.add_ranges(ranges)?),
+            );
         }
         Ok(())
     }
-}
-
-/// DWARF's strings end at a zero byte.
-fn without_zeros(text: &str) -> Vec<u8> {
-    text.bytes().filter(|&byte| byte != 0).collect()
 }

@@ -12,7 +12,7 @@ use super::constants::{Constant, ValueId};
 use super::stream::{Bits, Block, Record, bytes_of, signed, too_short};
 use super::{Tables, damaged, unknown};
 use crate::error::{Result, lossy};
-use crate::lower::metadata::{DebugNode, Fields, Graph, Node, Operand, number_attribute};
+use crate::lower::metadata::{DebugNode, Expression, Fields, Graph, Node, Operand, number_attribute};
 
 const VALUE: u64 = 2;
 const TUPLE: u64 = 3;
@@ -26,6 +26,7 @@ const STRINGS: u64 = 35;
 const GLOBAL_ATTACHMENT: u64 = 36;
 const INDEX_OFFSET: u64 = 38;
 const INDEX: u64 = 39;
+const ARGUMENT_LIST: u64 = 46;
 const LAST_KNOWN: u64 = 49;
 
 /// A kind of node, and the key that the text gives to each of its operands. Those that are of no use have `_`.
@@ -41,18 +42,23 @@ fn schema(code: u64) -> (&'static str, &'static [&'static str]) {
             &["_", "tag", "name", "file", "line", "scope", "baseType", "size", "_", "offset", "flags", "extraData"]),
         18 => ("DICompositeType",
             &["_", "tag", "name", "file", "line", "scope", "baseType", "size", "_", "offset", "flags", "elements", "_",
-              "_", "templateParams", "_", "discriminator"]),
+              "vtableHolder", "templateParams", "_", "discriminator"]),
         19 => ("DISubroutineType", &["_", "flags", "types"]),
-        20 => ("DICompileUnit", &["_", "language", "file", "_", "_", "_", "_", "_", "emissionKind"]),
+        20 => ("DICompileUnit",
+            &["_", "language", "file", "_", "_", "_", "_", "splitDebugFilename", "emissionKind", "enums", "retainedTypes",
+              "_", "globals", "imports"]),
         21 => ("DISubprogram",
-            &["_", "scope", "name", "linkageName", "file", "line", "type", "_", "_", "spFlags", "_", "flags", "unit"]),
+            &["_", "scope", "name", "linkageName", "file", "line", "type", "_", "containingType", "spFlags",
+              "virtualIndex", "flags", "unit", "templateParams", "declaration"]),
         22 => ("DILexicalBlock", &["_", "scope", "file", "line", "column"]),
         23 => ("DILexicalBlockFile", &["_", "scope", "file"]),
         24 => ("DINamespace", &["exportSymbols", "scope", "name"]),
         25 => ("DITemplateTypeParameter", &["_", "name", "type"]),
         26 => ("DITemplateValueParameter", &["_", "tag", "name", "type", "_", "value"]),
-        27 => ("DIGlobalVariable", &["_", "scope", "name", "linkageName", "file", "line", "type", "isLocal"]),
+        27 => ("DIGlobalVariable",
+            &["_", "scope", "name", "linkageName", "file", "line", "type", "isLocal", "_", "declaration"]),
         28 => ("DILocalVariable", &["_", "scope", "name", "file", "line", "type", "arg", "flags"]),
+        31 => ("DIImportedEntity", &["_", "tag", "scope", "entity"]),
         37 => ("DIGlobalVariableExpression", &["_", "var", "expr"]),
         _ => ("", &[]),
     }
@@ -158,9 +164,9 @@ impl<'t> Nodes<'t> {
         if let (VALUE, _, &[_, value]) = self.record(node) { Some(value as ValueId) } else { None }
     }
 
-    /// The elements of a `DIExpression`.
-    pub fn expression(&self, node: Node) -> Option<&[u64]> {
-        if let (EXPRESSION, _, [_, elements @ ..]) = self.record(node) { Some(elements) } else { None }
+    /// The numbers of the nodes in a `DIArgList`.
+    pub fn argument_list(&self, node: Node) -> Option<&[u64]> {
+        if let (ARGUMENT_LIST, _, numbers) = self.record(node) { Some(numbers) } else { None }
     }
 }
 
@@ -232,6 +238,10 @@ impl<'a, 't> Graph<'t> for &'a Tables<'t> {
             linkage_name: text("linkageName").unwrap_or_default(),
             directory: text("directory").unwrap_or_default(),
         })
+    }
+
+    fn expression(self, node: Node) -> Option<Expression> {
+        if let (EXPRESSION, _, [_, elements @ ..]) = self.nodes.record(node) { Some(elements.into()) } else { None }
     }
 }
 
@@ -308,29 +318,11 @@ impl Fields for RecordFields<'_, '_> {
     }
 
     fn has(&self, key: &str, word: &str) -> bool {
-        let Some(number) = self.get(key) else { return false };
-        let bit = match word {
-            "false" | "NoDebug" => return number == 0,
-            // Only `exportSymbols` is asked for this, and it shares its operand with `distinct`.
-            "true" => 1,
-            "DIFlagFwdDecl" | "DISPFlagLocalToUnit" => 2,
-            "DIFlagVirtual" => 5,
-            "DIFlagArtificial" => 6,
-            "DIFlagPrototyped" => 8,
-            "DIFlagVector" => 11,
-            "DIFlagStaticMember" => 12,
-            "DIFlagBitField" => 19,
-            "DIFlagEnumClass" => 24,
-            _ => unreachable!("bitcode's number for `{word}` is not listed"),
-        };
-        number >> bit & 1 != 0
+        // Only `exportSymbols` is asked whether it is true, and it shares its operand with `distinct`.
+        self.get(key).is_some_and(|number| if word == "true" { number & 2 != 0 } else { number == 0 })
     }
 
-    fn named(&self, key: &str, spelling: impl Fn(u8) -> Option<&'static str>) -> Option<u8> {
-        self.get(key)?.try_into().ok().filter(|&number| number != 0 && spelling(number).is_some())
-    }
-
-    fn is_empty_expression(&self, key: &str) -> bool {
-        self.node(key).and_then(|node| self.tables.nodes.expression(node)).is_some_and(<[u64]>::is_empty)
+    fn named(&self, key: &str) -> u64 {
+        self.get(key).unwrap_or(0)
     }
 }

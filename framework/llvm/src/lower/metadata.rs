@@ -25,7 +25,12 @@ pub trait Graph<'t>: Copy {
     fn fields(self, node: Node) -> Result<Self::Fields>;
     /// Some of the [fields](Self::fields), in less time.
     fn debug_node(self, node: Node) -> Result<DebugNode<'t>>;
+    /// `None` for another kind of node, or if a word in it is unknown.
+    fn expression(self, node: Node) -> Option<Expression>;
 }
+
+/// The elements of a `DIExpression`.
+pub type Expression = SmallVec<[u64; 6]>;
 
 /// A node of debug information, by the keys of its text: `!Kind(key: value, ..)`. As there, a default is not given.
 pub trait Fields {
@@ -36,11 +41,10 @@ pub trait Fields {
     fn text(&self, key: &str) -> Option<Box<str>>;
     /// A truth value, or a number of either sign.
     fn constant(&self, key: &str) -> Option<Attribute>;
-    /// Whether the value is that word, or a list of flags that has it.
+    /// Whether the value is `true`, `false` or `NoDebug`, as asked.
     fn has(&self, key: &str, word: &str) -> bool;
-    /// The number of one of DWARF's constants, given how they are spelled.
-    fn named(&self, key: &str, spelling: impl Fn(u8) -> Option<&'static str>) -> Option<u8>;
-    fn is_empty_expression(&self, key: &str) -> bool;
+    /// The number of one of DWARF's constants, or the bits of those of some flags that are known; otherwise 0.
+    fn named(&self, key: &str) -> u64;
 }
 
 /// A node, by whatever number its graph gives it. In text that is where its `!{` or `!Kind(` stands.

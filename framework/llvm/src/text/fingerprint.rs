@@ -8,9 +8,10 @@ use std::hash::Hash;
 use std::ops::Range;
 
 use heddle_ir::Module;
+use heddle_ir::debug::{DebugInfo, relative};
 use heddle_ir::lasting::Spec;
 use heddle_plugin::abi::Record;
-use heddle_plugin::{Inst, Opcode, Scope, Symbol, Type};
+use heddle_plugin::{Inst, Location, Opcode, Scope, Symbol, Type};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
@@ -50,6 +51,7 @@ struct Normalizer<'a, 't> {
     parser: Parser<'a, 't>,
     labels: &'a Labels<'t>,
     lasting: &'a [&'static Spec],
+    debug: &'a DebugInfo,
     work: &'a mut Workspace,
 }
 
@@ -67,7 +69,8 @@ pub(super) fn hash(
     }
     work.mentioned.clear();
     let parser = source.parser(reader, caches);
-    let mut normalizer = Normalizer { parser, labels: &reader.labels, lasting: &module.lasting, work };
+    let mut normalizer =
+        Normalizer { parser, labels: &reader.labels, lasting: &module.lasting, debug: &module.debug, work };
     normalizer.put_bytes(reader.tables.layout.description.as_bytes());
     normalizer.labels_of(symbol);
     normalizer.text(source.before_name.clone())?;
@@ -106,8 +109,13 @@ impl Normalizer<'_, '_> {
             return self.alias_tag();
         }
         if self.parser.input.byte(self.parser.input.at + 1).is_ascii_digit() || self.parser.input.is_at("!DILocation") {
-            // An operand of a debug record: a variable or a location.
+            // An operand of a debug record: a variable, an expression or a location.
             let node = self.parser.node()?;
+            if let Some(elements) = self.parser.metadata().graph.expression(node) {
+                self.work.buffer.push(b'e');
+                self.put_hash(digest(elements));
+                return Ok(());
+            }
             self.work.buffer.push(b'o');
             self.put_local(node);
             return self.location(node);
@@ -195,10 +203,11 @@ impl Normalizer<'_, '_> {
                 let found = self.parser.metadata().graph.debug_node(node)?;
                 let Some(scope) = found.scope.filter(|_| found.is_location()) else { break };
                 self.work.buffer.push(b':');
-                self.put_number(found.line);
+                let function = self.parser.metadata().scope(scope)?;
+                self.put_number(relative(Location { line: found.line, scope: function, ..Location::default() }).line);
                 self.put_number(found.column);
                 self.put_local(scope);
-                self.put_scope(scope)?;
+                self.put_scope(function);
                 upcoming = found.inlined_at;
             }
         }
@@ -211,20 +220,19 @@ impl Normalizer<'_, '_> {
         self.put_number(self.parser.tables.local_numbers.get(&node).copied().unwrap_or(0));
     }
 
-    fn put_scope(&mut self, node: Node) -> Result {
-        let scope = self.parser.metadata().scope(node)?;
-        let hash = *self.work.scopes.entry(scope).or_insert_with(|| digest(Record::from_raw(scope.to_raw()).data()));
+    fn put_scope(&mut self, scope: Scope) {
+        let unplaced = || digest(self.debug.unplaced(Record::from_raw(scope.to_raw())).data());
+        let hash = *self.work.scopes.entry(scope).or_insert_with(unplaced);
         self.put_hash(hash);
-        Ok(())
     }
 
     fn attributes(&mut self) -> Result {
         let input = &mut self.parser.input;
         let Some((number, end)) = input.digits_at(input.at + 1) else {
-            let is_read = input.is_at("#dbg_declare");
-            self.work.buffer.push(if is_read { b'v' } else { b'd' });
-            input.skip_token()?;
-            return if is_read { Ok(()) } else { input.skip_brackets() };
+            // The kind of a debug record follows as text.
+            self.work.buffer.push(b'v');
+            input.at += 1;
+            return Ok(());
         };
         input.at = end;
         self.work.buffer.push(b'g');

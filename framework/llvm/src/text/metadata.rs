@@ -11,9 +11,12 @@ use smallvec::SmallVec;
 use super::cursor::Cursor;
 use super::parser::Parser;
 use super::search::run_length;
+use crate::debug_words::number_of;
 use crate::error::{Result, lossy, refuse};
 use crate::lower::lasting::{Attached, of_kind};
-use crate::lower::metadata::{DebugNode, Fields, Graph, Metadata, Node, Operand, check_attachment, number_attribute};
+use crate::lower::metadata::{
+    DebugNode, Expression, Fields, Graph, Metadata, Node, Operand, check_attachment, number_attribute,
+};
 
 /// The metadata of a text.
 #[derive(Clone, Copy)]
@@ -165,6 +168,15 @@ impl<'a, 't> Graph<'t> for TextGraph<'a, 't> {
         }
         Ok(found)
     }
+
+    fn expression(self, Node(at): Node) -> Option<Expression> {
+        let (mut input, mut elements) = (Cursor::new(self.text, at as usize + 1), Expression::new());
+        (input.eat_word("DIExpression") && input.eat(b'(')).then_some(())?;
+        while !input.ends_list(b')', elements.is_empty()).ok()? {
+            elements.push(if input.peek() == b'D' { number_of(input.word())? } else { input.number().ok()? });
+        }
+        Some(elements)
+    }
 }
 
 /// A node of the form `!Kind(key: value, ..)`.
@@ -210,24 +222,16 @@ impl Fields for TextFields<'_, '_> {
     }
 
     fn has(&self, key: &str, word: &str) -> bool {
-        self.get(key).is_some_and(|mut value| {
-            while !value.is_at(word) {
-                value.word();
-                if !value.eat(b'|') {
-                    return false;
-                }
-            }
-            true
-        })
+        self.get(key).is_some_and(|value| value.is_at(word))
     }
 
-    fn named(&self, key: &str, spelling: impl Fn(u8) -> Option<&'static str>) -> Option<u8> {
-        let word = self.get(key)?.peek_word();
-        (0..=u8::MAX).find(|&number| spelling(number).is_some_and(|known| known.as_bytes() == word))
-    }
-
-    fn is_empty_expression(&self, key: &str) -> bool {
-        self.get(key).is_some_and(|value| value.text[value.at..].starts_with(b"!DIExpression()"))
+    fn named(&self, key: &str) -> u64 {
+        let Some(mut value) = self.get(key) else { return 0 };
+        let mut bits = number_of(value.word()).unwrap_or(0);
+        while value.eat(b'|') {
+            bits |= number_of(value.word()).unwrap_or(0);
+        }
+        bits
     }
 }
 

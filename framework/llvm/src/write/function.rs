@@ -26,7 +26,7 @@ pub struct Annotations {
     pub blocks: Vec<(Block, String)>,
 }
 
-/// A function's definition, ready for [`write_module`](super::write_module). It holds no id of any kind.
+/// A function's definition, ready for [`write_module`](super::write_module). It names no symbol by its id.
 #[derive(Clone, Default, Debug)]
 pub struct FunctionText {
     pub(super) template: Template,
@@ -39,14 +39,14 @@ pub struct FunctionText {
 pub(super) struct Writer<'a> {
     pub function: &'a Function<'a>,
     pub module: &'a Module,
-    body: &'a Body,
+    pub body: &'a Body,
     pub out: String,
     pub names: Names<'a>,
     pub holes: Holes,
     pub intrinsics: BTreeSet<String>,
     pub call_attributes: FxHashMap<Signature, String>,
     alias_tags: FxHashMap<AliasTag, Option<Mention>>,
-    locations: Option<Locations>,
+    pub locations: Option<Locations<'a>>,
     arena: &'a Bump,
 }
 
@@ -61,7 +61,7 @@ pub fn write_function(body: &Body, module: &Module, annotations: &Annotations) -
         body,
         out: String::new(),
         names: Names::new(function, body, &order, &arena),
-        locations: Locations::new(function, &mut holes),
+        locations: Locations::new(function, &module.debug, &mut holes),
         holes,
         intrinsics: BTreeSet::new(),
         call_attributes: FxHashMap::default(),
@@ -122,10 +122,12 @@ impl<'a> Writer<'a> {
                 put!(self.out, "  ; {name}{comment}\n");
             }
         }
+        let mut records = self.variable_records();
         for &block in order {
             let (label, comment) = (&self.names.blocks[block][1..], block_comments.get(&block));
             put!(self.out, "{}{label}:{}\n", when(block != Block::ENTRY, "\n"), comment.map_or("", String::as_str));
             for value in function.instructions(block) {
+                self.out.push_str(&records.remove(&value).unwrap_or_default());
                 if self.instruction(block, value) {
                     self.attachments(block, value);
                     put!(self.out, "{}\n", value_comments.get(&value).map_or("", String::as_str));
@@ -141,6 +143,7 @@ impl<'a> Writer<'a> {
         // LLVM wants a location on every call in a function that has any.
         if let Some(locations) = &mut self.locations
             && (function.location(location).is_some() || inst.opcode.is_call())
+            && !function.is_static_slot(value)
         {
             put!(self.out, ", !dbg {}", locations.node(function, &mut self.holes, location));
         }

@@ -3,6 +3,7 @@
 mod alias;
 mod data;
 mod debug;
+mod entries;
 mod function;
 mod instruction;
 mod intrinsic;
@@ -13,6 +14,7 @@ mod names;
 mod symbol;
 mod syntax;
 mod template;
+mod variables;
 
 pub use function::{Annotations, FunctionText, write_function};
 pub use module::write_module;

@@ -8,10 +8,11 @@ use heddle_plugin::{Symbol, SymbolFlags, SymbolKind, Type};
 use rustc_hash::FxHashMap;
 
 use super::alias::AliasTypes;
+use super::entries::Entries;
 use super::function::FunctionText;
 use super::symbol;
 use super::syntax::{self, list, put, quoted};
-use super::template::{Hole, Holes, Template, fill};
+use super::template::{Hole, Holes, Nodes, Source, Template, fill};
 
 const DEBUG_VERSION: &str = "Debug Info Version";
 
@@ -35,15 +36,14 @@ pub fn write_module<'a>(
             alias_types.add_path(path);
         }
     }
-    let (nodes, (shared_nodes, groups, unit)) = (alias_types.nodes(), Default::default());
+    let nodes = Nodes { texts: alias_types.nodes(), numbers: FxHashMap::default() };
     let mut joiner = Joiner {
         module,
         functions: functions.iter().copied().collect(),
         alias_types,
         nodes,
-        shared_nodes,
-        groups,
-        unit,
+        groups: FxHashMap::default(),
+        entries: Entries::new(module),
     };
     let mut out = String::with_capacity(templates().map(|template| template.text.len() + 1).sum::<usize>() * 9 / 8);
     for template in templates().filter(|template| !template.text.is_empty()) {
@@ -90,8 +90,10 @@ fn top<'a>(module: &Module, symbols: &[Symbol], text: &dyn Fn(Symbol) -> Option<
         put!(comdats, "${} = comdat {kind}\n", syntax::name(&comdat.name));
     }
 
+    let described: FxHashMap<_, _> = module.debug.globals.iter().copied().collect();
     for &symbol in symbols.iter().filter(|&&symbol| module[symbol].info.kind != SymbolKind::Function) {
-        symbol::global(&mut globals, module, &module[symbol], &mut holes);
+        let source = described.get(&symbol).map(|&entry| Source::Global(entry));
+        symbol::global(&mut globals, module, &module[symbol], source, &mut holes);
     }
     special_arrays(&mut globals, module, symbols);
     let parts: Vec<String> = [header, comdats, globals].into_iter().filter(|part| !part.is_empty()).collect();
@@ -176,10 +178,9 @@ struct Joiner<'a> {
     module: &'a Module,
     functions: FxHashMap<&'a str, &'a FunctionText>,
     alias_types: AliasTypes,
-    nodes: Vec<String>,
-    shared_nodes: FxHashMap<String, usize>,
+    nodes: Nodes,
     groups: FxHashMap<&'a str, usize>,
-    unit: Option<String>,
+    entries: Entries<'a>,
 }
 
 impl<'a> Joiner<'a> {
@@ -203,27 +204,14 @@ impl<'a> Joiner<'a> {
                 let next = self.groups.len();
                 format!("#{}", self.groups.entry(attributes).or_insert(next))
             }
-            Hole::Node(text) => self.shared_node(filled(text)),
-            Hole::UniqueNode(text) => {
-                self.nodes.push(filled(text));
-                format!("!{}", self.nodes.len() - 1)
-            }
+            Hole::Node(text) => self.nodes.shared(filled(text)),
             Hole::Loop(properties) => {
-                let own = format!("!{}", self.nodes.len());
-                self.nodes.push(format!("distinct !{{{own}{}}}", filled(properties)));
+                let own = format!("!{}", self.nodes.texts.len());
+                self.nodes.texts.push(format!("distinct !{{{own}{}}}", filled(properties)));
                 own
             }
-            Hole::Unit => {
-                let file = self
-                    .shared_node(format!("!DIFile(filename: {}, directory: \"\")", quoted(&self.module.source_file)));
-                let kind = if self.module.flag(LOCATIONS_ONLY).is_some() { "NoDebug" } else { "LineTablesOnly" };
-                let unit = format!(
-                    "distinct !DICompileUnit(language: DW_LANG_C, file: {file}, producer: \"Heddle\", emissionKind: {kind})"
-                );
-                let unit = self.shared_node(unit);
-                self.unit.insert(unit).clone()
-            }
-            Hole::AliasTag(path) => self.shared_node(self.alias_types.tag(path)),
+            &Hole::Source(source) => self.entries.mention(source, &mut self.nodes),
+            Hole::AliasTag(path) => self.nodes.shared(self.alias_types.tag(path)),
             Hole::BlockAddress(function, label) => {
                 match self.functions.get(&**function).and_then(|text| text.labels.get(label)) {
                     Some(block) => format!("blockaddress(@{}, {block})", syntax::name(function)),
@@ -232,14 +220,6 @@ impl<'a> Joiner<'a> {
                 }
             }
         }
-    }
-
-    fn shared_node(&mut self, text: String) -> String {
-        let number = self.shared_nodes.entry(text).or_insert_with_key(|text| {
-            self.nodes.push(text.clone());
-            self.nodes.len() - 1
-        });
-        format!("!{number}")
     }
 
     /// Writes the attribute groups and the metadata.
@@ -252,23 +232,24 @@ impl<'a> Joiner<'a> {
         }
 
         let module = self.module;
-        let version = self.unit.is_some().then(|| ModuleFlag::number(2, DEBUG_VERSION.to_owned(), 3));
+        let unit = self.entries.finish(&mut self.nodes);
+        let version = unit.is_some().then(|| ModuleFlag::number(2, DEBUG_VERSION.to_owned(), 3));
         let flags =
             module.flags.iter().filter(|flag| ![DEBUG_VERSION, LOCATIONS_ONLY].contains(&&*flag.key)).chain(&version);
         let mut lists = vec![
-            ("llvm.dbg.cu", Vec::from_iter(self.unit.clone())),
-            ("llvm.module.flags", flags.map(|flag| self.shared_node(flag_node(flag))).collect()),
+            ("llvm.dbg.cu", Vec::from_iter(unit)),
+            ("llvm.module.flags", flags.map(|flag| self.nodes.shared(flag_node(flag))).collect()),
         ];
         for NamedMetadata { name, rows } in &module.metadata {
             let nodes =
                 rows.iter().map(|row| format!("!{{{}}}", list(row.iter().map(|text| format!("!{}", quoted(text))))));
-            lists.push((name, nodes.map(|node| self.shared_node(node)).collect()));
+            lists.push((name, nodes.map(|node| self.nodes.shared(node)).collect()));
         }
-        out.push_str(syntax::when(!self.nodes.is_empty(), "\n"));
+        out.push_str(syntax::when(!self.nodes.texts.is_empty(), "\n"));
         for (name, nodes) in lists.into_iter().filter(|(_, nodes)| !nodes.is_empty()) {
             put!(out, "!{} = !{{{}}}\n", syntax::printable(name), list(nodes.iter()));
         }
-        for (number, node) in self.nodes.iter().enumerate() {
+        for (number, node) in self.nodes.texts.iter().enumerate() {
             put!(out, "!{number} = {node}\n");
         }
     }

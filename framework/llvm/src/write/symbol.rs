@@ -8,7 +8,7 @@ use heddle_plugin::{
 use super::data;
 use super::lasting::Attachments;
 use super::syntax::{self, put, quoted, when};
-use super::template::Holes;
+use super::template::{Hole, Holes, Source};
 use crate::spelling::{SANITIZER_FLAGS, is_constrained};
 
 /// A `define` with arguments of these names, up to its personality; or, without them, a `declare`.
@@ -48,7 +48,7 @@ pub fn function_header(
 }
 
 /// The line for a variable, an alias or an indirect function.
-pub fn global(mut out: &mut String, module: &Module, symbol: &SymbolData, holes: &mut Holes) {
+pub fn global(mut out: &mut String, module: &Module, symbol: &SymbolData, source: Option<Source>, holes: &mut Holes) {
     let info = &symbol.info;
     let is_declared = symbol.definition == Definition::Declared;
     put!(
@@ -86,6 +86,9 @@ pub fn global(mut out: &mut String, module: &Module, symbol: &SymbolData, holes:
     placement(out, module, symbol, ", ", !is_declared);
     for (word, ..) in SANITIZER_FLAGS.into_iter().filter(|&(_, flag, _)| info.flags.contains(flag)) {
         put!(out, ", {word}");
+    }
+    if let Some(source) = source {
+        put!(out, ", !dbg {}", holes.add(Hole::Source(source)));
     }
     Attachments::new(out, holes, ", ").of_symbol(symbol, None);
     out.push('\n');

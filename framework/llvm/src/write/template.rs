@@ -2,27 +2,38 @@
 
 use std::fmt;
 
+use heddle_ir::debug::EntryId;
+use heddle_plugin::Scope;
 use rustc_hash::FxHashMap;
 
 /// Stands on both sides of a hole's index. Names and strings are escaped, so it appears nowhere else.
 const MARK: char = '\u{1}';
 
-/// What is to fill a hole. Equal holes get equal text, except `UniqueNode`s of different templates.
+/// What is to fill a hole. Equal holes of one template get equal text.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum Hole {
     /// The number of the group with these attributes.
     Attributes(String),
     /// The number of the metadata node with this text, which may mention earlier holes.
     Node(String),
-    UniqueNode(String),
     /// The number of a `!llvm.loop` node, in which this text follows the mention of itself.
     Loop(String),
-    /// The number of the module's debug information unit.
-    Unit,
+    /// The number of a node of the module's debug information.
+    Source(Source),
     /// The number of the `!tbaa` tag for this access path.
     AliasTag(Vec<(u64, u64)>),
     /// The address of the block with a label in the function of that name.
     BlockAddress(String, u32),
+}
+
+/// What the module's debug information tells of. The flag says whether the function stands inlined.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Source {
+    Function(Scope, bool),
+    /// A lexical block or a variable of that function.
+    Local(Scope, bool, EntryId),
+    /// A global variable, with its expression.
+    Global(EntryId),
 }
 
 /// Prints as the mention of a hole.
@@ -65,6 +76,30 @@ impl Holes {
 pub struct Template {
     pub text: String,
     pub holes: Vec<Hole>,
+}
+
+/// The metadata nodes of a module.
+pub struct Nodes {
+    /// By number.
+    pub texts: Vec<String>,
+    pub numbers: FxHashMap<String, usize>,
+}
+
+impl Nodes {
+    /// The mention of the one node with this text.
+    pub fn shared(&mut self, text: String) -> String {
+        let number = self.numbers.entry(text).or_insert_with_key(|text| {
+            self.texts.push(text.clone());
+            self.texts.len() - 1
+        });
+        format!("!{number}")
+    }
+
+    /// The number of a node whose text is to come.
+    pub fn reserve(&mut self) -> usize {
+        self.texts.push(String::new());
+        self.texts.len() - 1
+    }
 }
 
 /// Appends `text` with each mention replaced by its filling.

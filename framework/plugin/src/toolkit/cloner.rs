@@ -149,6 +149,7 @@ impl<'s> Cloner<'s> {
                         function.copy_source(copy, original);
                         function.replace(copy, only);
                     }
+                    function.stand_in_for(original, only);
                     continue;
                 }
                 function.add_phi(home, inst.ty, &[])

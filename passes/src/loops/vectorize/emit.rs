@@ -22,7 +22,8 @@ const MAX_UNROLLED: u32 = 4;
 
 /// The original loop, in LCSSA form.
 #[derive(Clone, Copy)]
-pub struct Original {
+pub struct Original<'s> {
+    pub blocks: &'s [Block],
     pub preheader: Block,
     pub latch: Block,
     /// The latch's edge to an exit block of its own, if it has one.
@@ -50,7 +51,7 @@ pub fn vector_loops<'s>(
     function: &mut Function<'s>,
     graph: &mut Graph<'s>,
     plan: &mut Plan<'s>,
-    original: Original,
+    original: Original<'s>,
     hints: LoopHints,
 ) {
     let entering = function.predecessor_index(original.preheader, 0);
@@ -142,7 +143,7 @@ impl<'s> Emitter<'_, 's> {
         shape: Shape,
         (before, after): (Block, Block),
         state: &[Value],
-        original: Original,
+        original: Original<'s>,
         mut hints: LoopHints,
     ) -> Arrival<'s> {
         let (body, source) = (&plan.analysis.body, self.function.terminator(original.latch));
@@ -160,6 +161,7 @@ impl<'s> Emitter<'_, 's> {
         let [setup, header, finish] = std::array::from_fn(|_| self.function.add_block());
         self.function.set_jump(before, setup);
         self.function.set_jump(setup, header);
+        self.function.forget_assignments(original.blocks, header);
         (self.blocks, self.locals) = ([self.blocks[0], setup, header], self.graph.map(None));
         for &phi in &trip.phis {
             let start = self.value(self.graph.ends(phi).0);

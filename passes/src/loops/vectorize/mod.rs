@@ -120,6 +120,12 @@ fn vectorize<'s>(
     if !loop_form::form_lcssa(function, repair, blocks, |block| loops.contains(id, block)) {
         return Err("the results of too many loops are live at once");
     }
-    emit::vector_loops(function, &mut planner.graph, &mut plan, emit::Original { preheader, latch, exit_edge }, hints);
+    emit::vector_loops(
+        function,
+        &mut planner.graph,
+        &mut plan,
+        emit::Original { blocks, preheader, latch, exit_edge },
+        hints,
+    );
     Ok(plan.shape)
 }

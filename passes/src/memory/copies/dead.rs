@@ -1,5 +1,6 @@
 //! Removes the writes to a slot that no path reads, by finding which of its bytes are live.
 
+use heddle_plugin::toolkit::remove_dead_write;
 use heddle_plugin::{Function, List, Opcode, Value};
 
 use super::accesses::{Access, Accesses, Kind};
@@ -20,7 +21,7 @@ pub fn remove_dead_writes<'s>(function: &mut Function<'s>, accesses: &mut Access
             if matches!(function.opcode(write), Opcode::MemCpy | Opcode::MemMove) {
                 pending.push(function.operand(write, 1));
             }
-            function.remove(write);
+            remove_dead_write(function, write);
         }
         removed += search.dead.len();
         if function.users(slot).all(|user| matches!(function.opcode(user), Opcode::LifetimeStart | Opcode::LifetimeEnd))

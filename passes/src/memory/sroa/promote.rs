@@ -95,6 +95,14 @@ pub fn promote<'s>(function: &mut Function<'s>, dominators: Dominators<'s>, vari
     held_an_address
 }
 
+/// Tells debuggers what the slot would hold from an instruction on.
+#[inline]
+fn bind(function: &mut Function<'_>, Variable { slot, ty }: Variable, value: Value, before: Value) {
+    if function.has_locations() {
+        function.bind_slot(slot, 0..ty.size(), Some(value), before);
+    }
+}
+
 /// If a load that is about to become `value` promises not to give null, and a test might ask, assumes that instead.
 #[inline]
 fn keep_non_null(function: &mut Function<'_>, load: Value, value: Value) {
@@ -236,6 +244,7 @@ impl<'s> Promoter<'_, 's> {
                         let stored = self.function.operand(instruction, 1);
                         held_an_address = held_an_address || self.points_into_slot(stored);
                         set(self.states, variable, Content::Value(stored));
+                        bind(self.function, self.variables[variable as usize], stored, instruction);
                     }
                     Opcode::LifetimeStart => set(self.states, variable, Content::Undefined),
                     _ => {}
@@ -268,6 +277,7 @@ impl<'s> Promoter<'_, 's> {
                 if candidate.phi == Value::NONE {
                     candidate.phi = self.function.add_phi(candidate.block, ty, &[]);
                     self.function.copy_source(candidate.phi, self.variables[candidate.variable as usize].slot);
+                    bind(self.function, self.variables[candidate.variable as usize], candidate.phi, candidate.phi);
                     self.unfinished.push(index);
                 }
                 candidate.phi

@@ -183,7 +183,7 @@ impl<'s> Splitter<'_, 's> {
         }
         self.make_slots(slot, variables);
         for index in 0..self.slices.len() {
-            self.rewrite(self.slices[index]);
+            self.rewrite(slot, self.slices[index]);
         }
         for &marker in &self.markers {
             self.function.remove(marker);
@@ -308,6 +308,7 @@ impl<'s> Splitter<'_, 's> {
         for piece in self.pieces.iter_mut().filter(|piece| piece.is_read) {
             piece.slot = self.function.add_slot(piece.end - piece.start, 8);
             self.function.copy_source(piece.slot, whole);
+            self.function.split_slot(piece.slot, whole, piece.start);
             self.function.set_flags(piece.slot, self.function.flags(whole));
             if !piece.ty.is_void() {
                 variables.push(Variable { slot: piece.slot, ty: piece.ty });
@@ -322,9 +323,14 @@ impl<'s> Splitter<'_, 's> {
     }
 
     /// Replaces an access to the slot by accesses to its pieces.
-    fn rewrite(&mut self, slice: Slice) {
+    fn rewrite(&mut self, whole: Value, slice: Slice) {
         let Slice { instruction, kind, .. } = slice;
         let pieces = &self.pieces[self.pieces_of(&slice)];
+        // What the program never reads, a debugger still may.
+        for piece in pieces.iter().filter(|piece| !piece.is_read) {
+            let stored = (kind == Kind::Store && pieces.len() == 1).then(|| self.function.operand(instruction, 1));
+            self.function.bind_slot(whole, piece.start..piece.end, stored, instruction);
+        }
         let mut builder = self.function.before(instruction);
         let inst = builder.inst(instruction);
         let own = Access::aligned(1);

@@ -8,6 +8,7 @@
 
 use heddle_plugin::analysis::{Dominators, Loops};
 use heddle_plugin::toolkit::alias::{Aliases, Footprint, MemoryLocation, Object, Reach, is_restricted};
+use heddle_plugin::toolkit::remove_dead_write;
 use heddle_plugin::toolkit::{EdgeKind, LoopWrites, SsaRepair};
 use heddle_plugin::{Block, BlockMap, Effects, Flags, Function, List, Opcode, Type, Value, ValueMap};
 
@@ -441,7 +442,7 @@ impl<'s> Memory<'s> {
         if function.opcode(write) == Opcode::Store && function.ty(stored).lane().is_ptr() {
             self.aliases.keep_escaped(stored);
         }
-        function.remove(write);
+        remove_dead_write(function, write);
         self.dead_stores += 1;
     }
 }

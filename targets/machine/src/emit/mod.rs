@@ -69,8 +69,8 @@ pub trait Encoder<'a, I: Isa> {
     fn assume_frame(&mut self, is_framed: bool);
     /// About how many instructions [`Self::leave`] adds to a return.
     fn exit_weight(&self, is_framed: bool) -> usize;
-    /// An object's place, as a register's DWARF number and an offset.
-    fn locate(&self, object: Object) -> (u16, i32);
+    /// Where the [frame](crate::frame::Frame) starts once it is set up: a register's DWARF number, and an offset.
+    fn frame_start(&self) -> (u16, i32);
 
     /// Whether the encoder remembers what the flags hold, to leave out a comparison.
     fn knows_flags(&self) -> bool;

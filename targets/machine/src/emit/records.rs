@@ -7,6 +7,7 @@ use super::{Allocated, Plan};
 use crate::buffer::{Label, Mark};
 use crate::exceptions::ExceptionTable;
 use crate::program::Control;
+use crate::variables::Event;
 use crate::{Buffer, Isa, Layout};
 
 /// The blocks whose address is taken, in order of their [labels](Function::label), and where each address points.
@@ -46,6 +47,8 @@ pub(super) struct CallSite {
 #[derive(Default)]
 pub struct Records {
     pub(super) lines: Vec<(Mark, LocationId)>,
+    /// Empty without debug information.
+    pub(crate) trace: Vec<(Mark, Event)>,
     pub(super) call_sites: Vec<CallSite>,
     /// The labels within the current instruction.
     pub(super) locals: Vec<Label>,

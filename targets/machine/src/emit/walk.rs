@@ -3,7 +3,7 @@
 //! After allocation a block's code is the same wherever it stands. So in place of a jump to a short block, the block
 //! can simply be written again: that gives each handler of an interpreter its own dispatch, and rotates loops.
 
-use heddle_plugin::{Block, Function, LocationId};
+use heddle_plugin::{Block, Function, LocationId, Opcode, Value};
 
 use super::records::CallSite;
 use super::{Allocated, Encoder, Labels, Plan, Records};
@@ -12,6 +12,7 @@ use crate::buffer::Label;
 use crate::layout::Node;
 use crate::program::{Arg, Control, Goal};
 use crate::shrink_wrap::Crossing;
+use crate::variables::Event;
 use crate::{Isa, Layout, ShrinkWrap, refill};
 
 /// The most instructions in a block that is written again: one that ends in a computed jump, one that returns (its
@@ -38,6 +39,7 @@ struct Walk<'w, 'a, I: Isa, E> {
     block: u32,
     /// Whether the block is being written in place of a jump to it.
     is_copy: bool,
+    has_locations: bool,
     location: LocationId,
 }
 
@@ -50,6 +52,7 @@ pub fn walk<'a, I: Isa, E: Encoder<'a, I>>(
 ) -> E {
     let &Plan { input, options, labels, wrap, layout } = plan;
     records.lines.clear();
+    records.trace.clear();
     records.call_sites.clear();
     encoder.start(layout.node_count());
     let smashed_stack = encoder.buffer().new_label();
@@ -66,6 +69,7 @@ pub fn walk<'a, I: Isa, E: Encoder<'a, I>>(
         next: None,
         block: 0,
         is_copy: false,
+        has_locations: function.has_locations(),
         location: LocationId::NONE,
     };
     walk.find_branch_targets();
@@ -104,6 +108,7 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
             self.encoder.buffer().align(E::CODE_ALIGN, E::CODE_ALIGN - 1);
         }
         self.encoder.buffer().bind(Label(node.0));
+        self.trace(edge.map_or(Event::Block(node.0), Event::Edge));
         if self.records.branch_targets.get(node.0 as usize) == Some(&true) {
             self.encoder.mark_branch_target();
         }
@@ -127,7 +132,14 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
             self.encoder.prologue();
         }
         self.encoder.assume_frame(!self.wrap.is_frameless(node.0));
-        self.block(node.0);
+        self.instructions(node.0);
+    }
+
+    #[inline]
+    fn trace(&mut self, event: Event) {
+        if self.has_locations {
+            self.records.trace.push((self.encoder.buffer().mark(), event));
+        }
     }
 
     /// Whether the node opens a hot innermost loop, as its header or as the moves that lead back there.
@@ -164,6 +176,7 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
         }
         self.encoder.moves(allocation.moves_on(edge));
         if crossing != Crossing::Returns {
+            self.trace(Event::Block(to));
             return self.go_to(self.layout.start_of(to));
         }
         loop {
@@ -171,15 +184,24 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
             let Some(onward) = flow.blocks[block as usize].edges.range().next() else { return self.block(block) };
             // With one successor, the last instruction is only a jump to it.
             let insts = self.input.code.bodies[block as usize].insts;
+            self.trace(Event::Block(block));
             insts.range().take(insts.len() - 1).for_each(|index| self.instruction(index));
+            self.trace(Event::Moves(insts.end - 1));
             self.encoder.moves(allocation.moves_before(insts.end as usize - 1));
             edge = onward as u32;
+            self.trace(Event::Edge(edge));
             self.encoder.moves(allocation.moves_on(edge));
             self.encoder.forget_flags();
         }
     }
 
+    /// Writes a block where its own node is not.
     fn block(&mut self, block: u32) {
+        self.trace(Event::Block(block));
+        self.instructions(block);
+    }
+
+    fn instructions(&mut self, block: u32) {
         self.block = block;
         self.input.code.bodies[block as usize].insts.range().for_each(|index| self.instruction(index));
     }
@@ -189,11 +211,11 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
         let Allocated { code, program, allocation, .. } = self.input;
         let inst = &code.insts[index];
         let sequence = program.sequences[inst.payload as usize];
-        if sequence.location != self.location && sequence.location != LocationId::NONE {
-            self.location = sequence.location;
-            self.records.lines.push((self.encoder.buffer().mark(), sequence.location));
+        if self.has_locations {
+            self.locate(index, sequence.root);
         }
         self.encoder.moves(allocation.moves_before(index));
+        self.trace(Event::Instruction(index as u32));
         self.encoder.start_instruction(index, code.operands_of(inst));
         self.records.locals.clear();
         let steps = &program.steps[sequence.steps.range()];
@@ -206,6 +228,19 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
         }
     }
 
+    /// Notes where an instruction comes from, before its moves.
+    fn locate(&mut self, index: usize, root: Value) {
+        if !self.input.allocation.moves_before(index).is_empty() {
+            self.trace(Event::Moves(index as u32));
+        }
+        // A slot's location is that of a declaration, not of code.
+        let location = self.function.location_of(root);
+        if location != self.location && location != LocationId::NONE && self.function.opcode(root) != Opcode::Alloca {
+            self.location = location;
+            self.records.lines.push((self.encoder.buffer().mark(), location));
+        }
+    }
+
     /// Ends the current node by continuing at another.
     fn go_to(&mut self, node: Node) {
         if self.next == Some(node) {
@@ -214,7 +249,10 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
         if !self.labels.0.is_empty() && self.leads_to_dispatch(node) {
             self.encoder.forget_flags();
             match self.layout.edge_of(node) {
-                Some(edge) => self.edge(edge),
+                Some(edge) => {
+                    self.trace(Event::Edge(edge));
+                    self.edge(edge);
+                }
                 None => self.block(node.0),
             }
             return self.encoder.forget_flags();
@@ -324,11 +362,15 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
             Control::Call { callee, unwind } => {
                 let start = self.encoder.buffer().mark();
                 self.encoder.call(callee);
+                self.trace(Event::Called { is_tail: false });
                 if unwind.is_some() || self.function.personality().is_some() {
                     self.records.call_sites.push(CallSite { start, end: self.encoder.buffer().mark(), edge: unwind });
                 }
             }
-            Control::TailCall(callee) => self.encoder.leave(Some(callee)),
+            Control::TailCall(callee) => {
+                self.encoder.leave(Some(callee));
+                self.trace(Event::Called { is_tail: true });
+            }
             Control::Return => self.encoder.leave(None),
         }
     }

@@ -3,7 +3,7 @@
 //! Within one IR instruction, machine instructions are built in the order in which they run. The last one need not be
 //! finished by hand.
 
-use heddle_plugin::{LocationId, Opcode, Value};
+use heddle_plugin::Value;
 use smallvec::SmallVec;
 
 use super::Selection;
@@ -184,19 +184,9 @@ impl<I: Isa> Selection<'_, '_, I> {
         if (operands, steps) == (first_operand, first_step) && clobbers.is_empty() {
             return;
         }
-        let location = if self.function.has_locations() { self.root_location() } else { LocationId::NONE };
         self.code.push(self.program.sequences.len() as u32, first_operand, clobbers, is_call);
-        self.program.sequences.push(Sequence { steps: Run::new(first_step, steps), location, uses_frame });
+        self.program.sequences.push(Sequence { steps: Run::new(first_step, steps), root: self.root, uses_frame });
         self.pending = Pending { first_operand: operands, first_step: steps, ..Pending::default() };
-    }
-
-    fn root_location(&self) -> LocationId {
-        // A slot's location is that of a declaration, not of code.
-        if self.function.opcode(self.root) == Opcode::Alloca {
-            LocationId::NONE
-        } else {
-            self.function.location_of(self.root)
-        }
     }
 
     pub fn define_copy(&mut self, value: Value, from: impl Virtual) {

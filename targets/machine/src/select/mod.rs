@@ -14,6 +14,7 @@ mod callees;
 mod constants;
 mod demotion;
 mod edges;
+mod held;
 mod patterns;
 mod slots;
 mod switch;
@@ -86,13 +87,14 @@ pub trait Select<'a, 's: 'a>: DerefMut<Target = Selection<'a, 's, Self::Isa>> {
 pub fn walk<'a, 's: 'a>(selector: &mut impl Select<'a, 's>) -> Result {
     if selector.options.optimize {
         selector.find_zero_extended_phis();
-    } else if selector.function.has_locations() {
-        selector.place_variables();
     }
     for block in (0..selector.flow.blocks.len() as u32).rev() {
         select_block(selector, block)?;
     }
     selector.share_slots();
+    if selector.function.has_locations() {
+        selector.list_held();
+    }
     selector.code.finish();
     selector.diagnosed_calls.iter().rev().for_each(|&call| diagnose_call(selector.function, call));
     Ok(())

@@ -1,28 +1,12 @@
-//! The stack slots that a debugger is told of, and those that can share their place.
+//! The stack slots that can share their place.
 
-use heddle_plugin::{Block, LocationId, Opcode, Value};
+use heddle_plugin::{Opcode, Value};
 
 use super::Selection;
 use crate::Isa;
-use crate::code::VReg;
 use crate::frame::Marker;
-use crate::program::{Address, Base};
 
 impl<I: Isa> Selection<'_, '_, I> {
-    /// Gives each variable of the source its slot, even if nothing uses it.
-    pub(super) fn place_variables(&mut self) {
-        let function = self.function;
-        for slot in function.instructions(Block::ENTRY).filter(|&value| function.is_static_slot(value)) {
-            let location = function.location_of(slot);
-            if location != LocationId::NONE
-                && let Some(Address::<VReg> { base: Base::Object(object), .. }) =
-                    self.fixed_address(slot, function.inst(slot))
-            {
-                self.program.variables.push((location, object));
-            }
-        }
-    }
-
     /// Selects a `LifetimeStart` or a `LifetimeEnd`.
     #[inline]
     pub fn mark_lifetime(&mut self, marker: Value) {

@@ -211,9 +211,8 @@ impl<'a> Encoder<'a, X86> for Emitter<'a> {
         self.cleared.map_or(0, Cleared::weight) + if is_framed { self.shape.epilogue_weight() } else { 0 }
     }
 
-    fn locate(&self, object: Object) -> (u16, i32) {
-        let (base, start) = self.shape.objects;
-        (dwarf_number(base), start + self.input.program.frame.offset(object) as i32)
+    fn frame_start(&self) -> (u16, i32) {
+        (dwarf_number(self.shape.objects.0), self.shape.objects.1)
     }
 
     #[inline]

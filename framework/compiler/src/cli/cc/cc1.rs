@@ -174,6 +174,17 @@ impl Cc1 {
         }
     }
 
+    /// Where `-gsplit-dwarf` puts the debug information, if it asks for the form that Heddle writes.
+    pub fn split_file(&self) -> Option<&Path> {
+        let is_written = self.has("-dwarf-version=5") && self.product == Some(Product::Object);
+        self.value("-split-dwarf-output").filter(|_| is_written).map(Path::new)
+    }
+
+    fn is_for_split_file(&self, option: &Cc1Option) -> bool {
+        matches!(option.text(), "-split-dwarf-file" | "-split-dwarf-output" | "-ggnu-pubnames")
+            && self.split_file().is_some()
+    }
+
     /// Whether clang can be given the input a second time.
     pub fn can_reread(&self) -> bool {
         self.input != Path::new("-") && self.input.is_file()
@@ -202,7 +213,7 @@ impl Cc1 {
         let is_cause = |option: &&Cc1Option| match is_instrumented {
             true => Turn::needs_llvm(option.text()),
             // Any other word is the value of the option before it.
-            false => option.text().starts_with('-') && !option.is_accepted(),
+            false => option.text().starts_with('-') && !option.is_accepted() && !self.is_for_split_file(option),
         };
         let causes: Vec<String> = self.options.iter().filter(is_cause).map(Cc1Option::quoted).collect();
         let cause = match causes.len() {

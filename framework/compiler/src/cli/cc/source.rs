@@ -36,6 +36,8 @@ pub struct Parsed {
 /// What one run of Heddle made of a file.
 pub struct Compiled {
     pub output: crate::Result<Vec<u8>>,
+    /// What `-gsplit-dwarf` keeps out of the object.
+    pub split: Option<Vec<u8>>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -117,9 +119,13 @@ impl Driver {
         Ok(ir)
     }
 
-    fn finish(&self, cc1: &Cc1, parsed: &Parsed, compiled: Compiled, target: &str) -> Result<(), Failure> {
+    fn finish(&self, cc1: &Cc1, parsed: &Parsed, mut compiled: Compiled, target: &str) -> Result<(), Failure> {
         parsed.show_messages();
+        let split = compiled.split.take();
         let output = self.report(cc1, compiled, target)?;
+        if let Some((path, bytes)) = cc1.split_file().zip(split) {
+            write_output(path, &bytes)?;
+        }
         if cc1.makes_code() {
             return Ok(write_output(&cc1.output, &output)?);
         }
@@ -130,10 +136,11 @@ impl Driver {
         let (name, mut diagnostics) = (format!("<IR of {}>", cc1.input.display()), Vec::new());
         let output = self.settings.compiling.compile_with(
             self.options(cc1, ir, target),
-            |compiler| compiler.compile(Module::from_bytes(&name, ir)?, target),
+            |compiler| compiler.compile_split(Module::from_bytes(&name, ir)?, target),
             |compiler| diagnostics = compiler.diagnostics().to_vec(),
         );
-        Compiled { output, diagnostics }
+        let (output, split) = output.map_or_else(|error| (Err(error), None), |(object, split)| (Ok(object), split));
+        Compiled { output, split, diagnostics }
     }
 
     /// The counterparts of the options that [`cc1_options`](super::cc1_options) lists as honoured.
@@ -150,6 +157,7 @@ impl Driver {
         options.object.no_relaxation = cc1.has("-mrelax-relocations=no");
         options.object.no_ident = cc1.has("-Qn");
         options.object.compress_debug_sections = cc1.has("--compress-debug-sections=zlib");
+        options.object.split_debug_info = cc1.split_file().is_some();
         // Clang asks for the vectoriser only from -O2, so below that its silence says nothing.
         if cc1.level() >= 2 && !cc1.has("-vectorize-loops") {
             options.disabled.push("heddle.vectorize".into());

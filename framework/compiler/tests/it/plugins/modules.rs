@@ -197,7 +197,7 @@ fn a_moved_variable_keeps_its_value_and_its_debug_information() {
             .unwrap_or_default()
     };
     assert!(location_of("hero").ends_with("(DW_OP_addr: 20)"), "{entries}");
-    assert!(location_of("at").ends_with("DW_OP_deref)"), "{entries}");
+    assert!(location_of("at").contains("(DW_OP_breg"), "{entries}");
     let too_small = on_module(|module| {
         let home = module.add_variable(&Variable::new("home", 4, 4));
         module.move_variable(named(module, "base"), home, 1);

@@ -244,10 +244,9 @@ impl BodyReader<'_, '_> {
         if call.opcode != Opcode::Call {
             return Err(complain("can only be used by `call`"));
         }
-        if let (b"llvm.dbg.declare", &[address, variable, expression]) = (name, &numbers[..]) {
-            let location =
-                |reader: &mut Self| pending.location.map_or(Ok(LocationId::NONE), |raw| reader.location(raw));
-            self.declare_variable([address, variable, expression], location)?;
+        if let Some(kind) = name.strip_prefix(b"llvm.dbg.") {
+            let location = pending.location.map_or(Ok(LocationId::NONE), |raw| self.location(raw))?;
+            self.variable_call(kind, numbers, location)?;
         }
         self.out.work.operands.clear();
         let mut params = SmallVec::<[Param; 4]>::new();

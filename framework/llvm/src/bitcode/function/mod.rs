@@ -7,6 +7,7 @@ mod decode;
 mod instruction;
 mod scan;
 mod value;
+mod variables;
 
 use heddle_ir::{Body, Module};
 use heddle_plugin::{Block, Location, LocationId, Signature, Value};
@@ -18,14 +19,13 @@ use super::constants::{Budget, ValueId};
 use super::stream::{Record, bytes_of, too_short};
 use super::{NOWHERE, Reader, Tables, damaged};
 use crate::error::{Result, lossy};
-use crate::lower::body::{self as lowering, Declaration, Lowering};
+use crate::lower::body::{self as lowering, Lowering};
 use crate::lower::metadata::{Metadata, Node, NodeCaches};
 
 const BLOCK_COUNT: u64 = 1;
 const LOCATION_AGAIN: u64 = 33;
 const LOCATION: u64 = 35;
 const OPERAND_BUNDLE: u64 = 55;
-const DECLARE: u64 = 62;
 
 /// How many members the constants of one body may have, all told.
 const MOST_CONSTANT_MEMBERS: u64 = 1 << 24;
@@ -137,12 +137,9 @@ impl<'a, 't> BodyReader<'a, 't> {
                 }
                 LOCATION_AGAIN => pending.location = latest,
                 OPERAND_BUNDLE => bundle = bundle.or(Some((record.get(0)?, record.get(1).ok()))),
-                DECLARE if is_pending => {
-                    let &[location, variable, expression, address] =
-                        record.operands.first_chunk().ok_or_else(too_short)?;
+                variables::VALUE..=variables::SIMPLE_VALUE if is_pending => {
                     self.begin_instruction();
-                    let location = self.tables.nodes.node(location, self.source.nodes)?;
-                    self.declare_variable([address, variable, expression], |reader| reader.location_of(location))?;
+                    self.variable_record(&record, self.next_id + ValueId::from(pending.instruction.has_result))?;
                 }
                 code if is_instruction(code) => {
                     if std::mem::replace(&mut is_pending, true) {
@@ -229,29 +226,6 @@ impl<'a, 't> BodyReader<'a, 't> {
         let [line, column] = [line, column].map(|number| number.try_into().unwrap_or(0));
         let location = Location { line, column, scope: self.metadata().scope(scope)?, inlined_at, local };
         Ok(self.out.intern_location(location))
-    }
-
-    /// Takes the numbers of three nodes.
-    fn declare_variable(
-        &mut self,
-        [address, variable, expression]: [u64; 3],
-        location: impl FnOnce(&mut Self) -> Result<LocationId>,
-    ) -> Result {
-        const DW_OP_DEREF: u64 = 6;
-        let (nodes, base) = (&self.tables.nodes, self.source.nodes);
-        let is_indirect = match nodes.expression(nodes.node(expression, base)?) {
-            Some([]) => false,
-            Some([DW_OP_DEREF]) => true,
-            _ => return Ok(()),
-        };
-        let address = nodes.value(nodes.node(address, base)?).and_then(|id| self.defined_local(id));
-        if let (Some((address, _)), Some(&local)) =
-            (address, self.tables.local_numbers.get(&nodes.node(variable, base)?))
-        {
-            let location = location(self)?;
-            self.out.declare_variable(Declaration { address, local, location, is_indirect });
-        }
-        Ok(())
     }
 
     fn block(&self, number: u64) -> Result<Block> {

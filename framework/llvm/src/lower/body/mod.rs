@@ -6,6 +6,7 @@ mod operations;
 mod phis;
 mod source;
 mod values;
+mod variables;
 
 use heddle_ir::lasting::Spec;
 use heddle_ir::{Body, Module};
@@ -15,7 +16,7 @@ use heddle_plugin::{Block, Bump, Inst, Location, LocationId, Opcode, Type, Value
 use rustc_hash::FxHashMap;
 
 pub use self::memory::strengthen;
-pub use self::source::Declaration;
+pub use self::variables::{Argument, Computation, RecordKind, VariableRecord};
 use super::layout::DataLayout;
 use super::metadata::Node;
 use crate::error::{Result, brief, refuse};

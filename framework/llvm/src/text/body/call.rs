@@ -70,8 +70,10 @@ impl<'t> BodyReader<'_, 't> {
         flags: Flags,
         draft: &mut Draft<'t>,
     ) -> Result<Value> {
-        if intrinsic == Intrinsic::Dropped && self.parser.input.text[at..].starts_with(b"@llvm.dbg.declare") {
-            self.declare_variable();
+        if intrinsic == Intrinsic::Dropped
+            && let Some(kind) = self.parser.input.text[at..].strip_prefix(b"@llvm.dbg.")
+        {
+            self.describe_variable(kind);
         }
         self.out.work.operands.clear();
         if intrinsic.ignores_arguments() { self.parser.input.skip_brackets() } else { self.call_arguments(draft) }?;

@@ -68,9 +68,7 @@ impl BodyReader<'_, '_> {
             b"shufflevector" => O::Shuffle,
             [] if before.text[before.at..].starts_with(b"#dbg_") => {
                 self.parser.input.skip_token()?;
-                if before.is_at("#dbg_declare") {
-                    self.declare_variable();
-                }
+                self.describe_variable(&before.text[before.at + "#dbg_".len()..]);
                 return self.parser.input.skip_brackets().map(|()| Value::NONE);
             }
             _ => {

@@ -1,5 +1,8 @@
 //! Checks what gdb and perf can see of Heddle's code, in objects and in both forms of `heddle run`.
 
+pub mod corpus;
+pub mod values;
+
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
