@@ -56,21 +56,21 @@ const TABLE: &[(Subject, Support, &str)] = &[
          safestack, sanitize_*, shadowcallstack, speculative_load_hardening, ssp, sspreq, sspstrong"),
 
     (Subject::ParameterAttribute, Support::Honoured,
-        "align, byval, elementtype, inreg, nest, signext, sret, zeroext"),
+        "align, alignstack, byval, elementtype, inreg, nest, signext, sret, zeroext"),
     (Subject::ParameterAttribute, Support::Hint,
         "allocalign, allocptr, byref, captures, dead_on_return, dead_on_unwind, dereferenceable, dereferenceable_or_null,
          immarg, initializes, noalias, nocapture, noext, nofpclass, nofree, nonnull, noundef, range, readnone, readonly,
          returned, writable, writeonly, unchecked-callee, no_cfi"),
     // No signature can hold these, so the reader refuses them.
     (Subject::ParameterAttribute, Support::ForBackEnd,
-        "alignstack, inalloca, preallocated, swiftasync, swifterror, swiftself"),
+        "inalloca, preallocated, swiftasync, swifterror, swiftself"),
 
     (Subject::VariableAttribute, Support::Honoured, "no_sanitize_address, no_sanitize_hwaddress, sanitize_address_dyninit"),
     (Subject::VariableAttribute, Support::Hint, "code_model=small"),
 
     (Subject::ModuleFlag, Support::Honoured,
         "Debug Info Version, Dwarf Version, DWARF64, SemanticInterposition, cf-protection-return, uwtable, heddle.locations-only,
-         heddle.host-features, heddle.linked"),
+         heddle.host-features, heddle.tls-get-addr, heddle.linked"),
     // Code is always position-independent, and reaches what is not `dso_local` through the global offset table.
     (Subject::ModuleFlag, Support::Hint,
         "PIC Level, PIE Level, direct-access-external-data, Code Model=1, Large Data Threshold"),

@@ -143,6 +143,7 @@ fn instruction(rule: &Unwind) -> Result<CallFrameInstruction, Error> {
         UnwindOp::Undefined => CallFrameInstruction::Undefined(register),
         UnwindOp::SameValue => CallFrameInstruction::SameValue(register),
         UnwindOp::InRegister => CallFrameInstruction::Register(register, Register(rule.value as u16)),
+        UnwindOp::ToggleSigning => CallFrameInstruction::NegateRaState,
         other => return Err(Error::new(format!("the back end used unknown unwind rule {}", other.to_raw()))),
     })
 }

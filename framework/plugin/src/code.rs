@@ -188,6 +188,8 @@ open_enum! {
         SameValue = 7 "same_value",
         /// `register` is saved in the register whose number is `value`.
         InRegister = 8 "register",
+        /// AArch64: the return address is now signed if it was not, and the other way round.
+        ToggleSigning = 9 "negate_ra_state",
     }
 }
 

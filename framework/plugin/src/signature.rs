@@ -75,6 +75,9 @@ bit_set! {
         DEAD_ON_RETURN = 17,
         /// Every bit is defined. It is kept only for MemorySanitizer, where it says how the value's shadow is passed.
         NO_UNDEF = 20,
+        /// One element, of [`Param::size`] bytes, of an array that a target has split. The elements go in consecutive
+        /// registers or else all in memory. The first has the array's [`Param::align`], and the others have 0.
+        CONSECUTIVE = 24,
     }
 }
 
@@ -127,7 +130,8 @@ pub struct Param {
     pub flags: ParamFlags,
     /// The bytes pointed to, with `BY_VALUE`, `STRUCT_RETURN`, `ELEMENT_TYPE` or `DEREFERENCEABLE`.
     pub size: u32,
-    /// Their alignment, or 0. With `RANGE`, this and `size` encode the range instead.
+    /// Their alignment, or 0. With `RANGE`, this and `size` encode the range instead. For an array, it is the
+    /// alignment that the argument has on the stack.
     pub align: u32,
 }
 

@@ -77,7 +77,14 @@ impl<'l> Legalizer<'l> {
             if self.types().is_register(param.ty) {
                 parts.params.push(param);
             } else {
+                let first = parts.params.len();
                 self.push_params(param.ty, &mut parts.params);
+                if let Some(start) = parts.params.get_mut(first)
+                    && start.flags.contains(ParamFlags::CONSECUTIVE)
+                    && param.align != 0
+                {
+                    start.align = param.align;
+                }
             }
             if Some(index) < signature.variadic_after() {
                 fixed = parts.params.len();

@@ -39,6 +39,7 @@ impl<'l> Legalizer<'l> {
     pub fn lower_conversion(&'l self, opcode: O, value: Term<'l>, to: Type) -> Term<'l> {
         match opcode {
             O::Trunc | O::ZExt | O::SExt => self.resize(opcode, value, to),
+            _ if let Some(own) = self.target.lower_conversion(opcode, value, to) => own,
             O::PtrToInt if to != Type::I64 => value.to_int().unsigned(to),
             O::IntToPtr if value.ty != Type::I64 => value.unsigned(Type::I64).reinterpret(to),
             O::FpExt | O::FpTrunc => self.convert_float(opcode, value, to),

@@ -40,6 +40,7 @@
 mod atomics;
 mod bitcasts;
 mod calls;
+mod contract;
 mod conversions;
 mod emit;
 mod floats;
@@ -54,8 +55,9 @@ mod vectors;
 mod walk;
 mod wide;
 
+pub use contract::contract;
 pub use emit::Legalizer;
-use heddle_plugin::{Builder, Function, Inst, Type, Value};
+use heddle_plugin::{Builder, Function, Inst, Opcode, Type, Value};
 pub use strict::SIGNALING;
 pub use term::Term;
 pub use types::TypeAction;
@@ -75,6 +77,12 @@ pub enum Passing {
     AsIntegers,
     /// A vector, as so many scalars.
     ByLanes,
+    /// A short vector, as the bits of this float, zero-extended.
+    AsBits(Type),
+    /// A vector of integers, with lanes of this wider type.
+    Widened(Type),
+    /// An array, as its elements. Each is one register, and is marked `CONSECUTIVE`.
+    Consecutive,
 }
 
 /// What the legaliser asks of a back end.
@@ -92,6 +100,22 @@ pub trait Target {
 
     /// The intrinsic that does to each vector register what this one does to several. Only the answer has its `llvm.`.
     fn narrower_intrinsic(&self, _name: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether a call is one for [`Self::lower_intrinsic`], whatever its types.
+    #[inline]
+    fn lowers_call(&self, _function: &Function<'_>, _call: Value) -> bool {
+        false
+    }
+
+    /// The target's own rule for an intrinsic, whose name lacks its `llvm.`.
+    fn lower_intrinsic<'l>(&self, _name: &str, _ty: Type, _arguments: &[Term<'l>]) -> Option<Term<'l>> {
+        None
+    }
+
+    /// The target's own rule for a conversion of a scalar that the selector does not take.
+    fn lower_conversion<'l>(&self, _opcode: Opcode, _value: Term<'l>, _to: Type) -> Option<Term<'l>> {
         None
     }
 

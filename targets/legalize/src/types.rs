@@ -181,6 +181,12 @@ impl<'l> Term<'l> {
             (_, Passing::InFloat) => registers.push(self.to_int().unsigned(Type::I32).bitcast(Type::F32)),
             (_, Passing::AsIntegers) => self.bitcast(integers_like(self.ty)).push_registers(crossing, registers),
             (_, Passing::ByLanes) => self.lanes().for_each(|lane| lane.push_registers(crossing, registers)),
+            (_, Passing::AsBits(float)) if float.bits() == self.ty.total_bits() => registers.push(self.bitcast(float)),
+            (_, Passing::AsBits(float)) => {
+                let bits = self.bitcast(Type::int(self.ty.total_bits()));
+                registers.push(bits.unsigned(integers_like(float)).bitcast(float));
+            }
+            (_, Passing::Widened(lane)) => self.unsigned(lane).push_registers(crossing, registers),
             (TypeAction::Mask, _) => {
                 self.mask(self.types().standard_mask(self.ty).bits()).push_registers(crossing, registers)
             }
@@ -207,6 +213,16 @@ impl<'l> Legalizer<'l> {
             Passing::AsIntegers => self.push_params(integers_like(ty), params),
             Passing::ByLanes => (0..ty.lanes()).for_each(|_| self.push_params(ty.lane(), params)),
             Passing::AsHeld => self.types().part_types(ty).for_each(|part| self.push_params(part, params)),
+            Passing::AsBits(float) => params.push(float.into()),
+            Passing::Widened(lane) => self.push_params(ty.with_lane(lane), params),
+            Passing::Consecutive => {
+                self.types().part_types(ty).for_each(|element| self.push_params(element, params));
+                for (index, element) in params[first..].iter_mut().enumerate() {
+                    let align = if index == 0 { ty.align() as u32 } else { 0 };
+                    let size = ty.member(0).size() as u32;
+                    *element = Param { flags: ParamFlags::CONSECUTIVE, size, align, ..*element };
+                }
+            }
             Passing::Pair => {
                 params.extend(self.types().part_types(ty).map(Param::from));
                 params[first..].iter_mut().step_by(2).for_each(|low| low.flags = ParamFlags::PAIR);
@@ -226,6 +242,9 @@ impl<'l> Legalizer<'l> {
             (_, Passing::InFloat) => next(Type::F32).to_int().unsigned(Type::I16).bitcast(ty),
             (_, Passing::AsIntegers) => self.gather(integers_like(ty), crossing, next).bitcast(ty),
             (_, Passing::ByLanes) => self.vector(ty, (0..ty.lanes()).map(|_| self.gather(ty.lane(), crossing, next))),
+            (_, Passing::AsBits(float)) if float.bits() == ty.total_bits() => next(float).bitcast(ty),
+            (_, Passing::AsBits(float)) => next(float).to_int().unsigned(Type::int(ty.total_bits())).bitcast(ty),
+            (_, Passing::Widened(lane)) => self.gather(ty.with_lane(lane), crossing, next).unsigned(ty),
             (TypeAction::Promote(part), _) if is_foreign => self.gather(part, crossing, next).unsigned(ty),
             (TypeAction::Mask, _) if is_foreign => {
                 self.gather(self.types().standard_mask(ty), crossing, next).cast(Opcode::Trunc, ty)

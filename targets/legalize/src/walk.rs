@@ -58,7 +58,7 @@ fn declined_operations<'s>(function: &Function<'s>, target: &impl Target) -> Opt
     let (mut declined, types) = (function.list(), LegalTypes::of(target));
     for value in (0..function.value_limit()).map(Value::new) {
         let inst = function.inst(value);
-        if is_everyday(inst) {
+        if is_everyday(inst) && !(inst.opcode == Opcode::Call && target.lowers_call(function, value)) {
             continue;
         }
         let fits = types.is_register(inst.ty);

@@ -13,10 +13,10 @@ const MAX_ROUNDS: u32 = 8;
 
 /// How a target writes branches and padding. A branch's `kind` is the target's own number.
 pub trait BranchForms {
-    fn size(kind: u8, is_long: bool) -> u32;
+    fn size(kind: u32, is_long: bool) -> u32;
     /// Whether the short form reaches `distance` bytes from its own start.
-    fn short_reaches(distance: i64) -> bool;
-    fn write(kind: u8, is_long: bool, distance: i64, out: &mut Vec<u8>);
+    fn short_reaches(kind: u32, distance: i64) -> bool;
+    fn write(kind: u32, is_long: bool, distance: i64, out: &mut Vec<u8>);
     fn pad(bytes: u32, out: &mut Vec<u8>);
 }
 
@@ -31,7 +31,7 @@ pub struct Mark {
 
 #[derive(Clone, Copy)]
 enum Variable {
-    Branch { target: Label, kind: u8, is_long: bool },
+    Branch { target: Label, kind: u32, is_long: bool },
     Align { bytes: u8, max_padding: u8 },
 }
 
@@ -78,7 +78,7 @@ impl Buffer {
     }
 
     #[inline]
-    pub fn branch(&mut self, kind: u8, target: Label) {
+    pub fn branch(&mut self, kind: u32, target: Label) {
         self.items.push(Item { at: self.bytes.len() as u32, what: Variable::Branch { target, kind, is_long: false } });
     }
 
@@ -158,7 +158,7 @@ impl Buffer {
         let mut grew = false;
         for index in 0..self.items.len() {
             if let Variable::Branch { target, kind, is_long: false } = self.items[index].what
-                && !F::short_reaches(self.distance(index, target) * if is_impatient { 4 } else { 1 })
+                && !F::short_reaches(kind, self.distance(index, target) * if is_impatient { 4 } else { 1 })
             {
                 self.items[index].what = Variable::Branch { target, kind, is_long: true };
                 grew = true;
@@ -176,13 +176,13 @@ mod tests {
     struct Toy;
 
     impl BranchForms for Toy {
-        fn size(_: u8, is_long: bool) -> u32 {
+        fn size(_: u32, is_long: bool) -> u32 {
             if is_long { 5 } else { 2 }
         }
-        fn short_reaches(distance: i64) -> bool {
+        fn short_reaches(_: u32, distance: i64) -> bool {
             i8::try_from(distance).is_ok()
         }
-        fn write(kind: u8, is_long: bool, distance: i64, out: &mut Vec<u8>) {
+        fn write(kind: u32, is_long: bool, distance: i64, out: &mut Vec<u8>) {
             let size = Self::size(kind, is_long) as usize;
             out.push(size as u8);
             out.extend(&distance.to_le_bytes()[..size - 1]);

@@ -35,6 +35,13 @@ pub trait Isa: Sized + 'static {
     /// Whether a number can be written to a stack slot without a register.
     fn stores_immediate(number: u64) -> bool;
 
+    /// What a [`Recipe::Number`](crate::program::Recipe::Number) holds for a float or a vector with these bytes, not all
+    /// zero, if the target can make it without a load.
+    #[inline]
+    fn float_immediate(_bytes: &[u8]) -> Option<u64> {
+        None
+    }
+
     /// Whether an instruction leaves its register zero above the width of a narrow integer: a promise that the target's
     /// patterns keep. `operand` says the same of an operand. Phis are not asked about.
     fn is_zero_extended(inst: Inst, operand: impl Fn(usize) -> bool) -> bool;

@@ -168,6 +168,8 @@ pub struct RegisterFile {
     pub allocatable: [RegSet; 2],
     /// Those that calls preserve, and that the function must therefore save before it uses them.
     pub preserved: RegSet,
+    /// Those among them of which calls preserve only the low eight bytes.
+    pub half_preserved: RegSet,
     /// The size of a whole register of each class.
     pub bytes: [u8; 2],
 }
@@ -176,6 +178,12 @@ impl RegisterFile {
     #[inline]
     pub fn class(&self, class: Class) -> RegSet {
         self.allocatable[class as usize]
+    }
+
+    /// The preserved registers in which a value of this size does not survive a call.
+    #[inline]
+    pub fn too_narrow_for(&self, bytes: u8) -> RegSet {
+        if bytes > 8 { self.half_preserved } else { RegSet::EMPTY }
     }
 
     #[inline]

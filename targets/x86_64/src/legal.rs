@@ -14,7 +14,7 @@ pub fn pass() -> Pass {
     let run = |function: &mut Function<'_>| match Features::of(function) {
         features if features.is_extended() => {
             if features.has(Feature::Fma) && function.opt_level() > 0 {
-                crate::contract::contract(function);
+                heddle_legalize::contract(function);
             }
             legalize(function, &Extended(features))
         }

@@ -8,7 +8,6 @@
 #![forbid(unsafe_code)]
 
 mod abi;
-mod contract;
 mod description;
 mod emit;
 mod encode;

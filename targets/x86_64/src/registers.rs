@@ -34,6 +34,7 @@ pub fn register_file(reserved: RegSet, has_ymm: bool) -> RegisterFile {
     RegisterFile {
         allocatable: [GENERAL - reserved, VECTOR],
         preserved: PRESERVED - reserved,
+        half_preserved: RegSet::EMPTY,
         bytes: [8, if has_ymm { 32 } else { 16 }],
     }
 }

@@ -81,7 +81,7 @@ impl<'t> Tables<'t> {
     fn add_to_param(&self, param: &mut Param, attribute: Attribute) -> Result {
         match attribute {
             Attribute::Text(key, value) => require_hint(Subject::ParameterAttribute, &key, Some(&value), NOWHERE)?,
-            Attribute::Keyword("align", align) => param.align = alignment(align)?,
+            Attribute::Keyword("align" | "alignstack", align) => param.align = alignment(align)?,
             Attribute::Keyword("captures", Some(0)) => param.flags |= ParamFlags::NO_CAPTURE,
             // Four bits say what the result may capture, and four what all else may. The lowest two are the address.
             Attribute::Keyword("captures", Some(0x11 | 0x33)) => param.flags |= ParamFlags::ADDRESS_ONLY,

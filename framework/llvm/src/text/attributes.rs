@@ -77,6 +77,11 @@ impl<'t> Parser<'_, 't> {
                 param.align = self.input.alignment()? as u32;
                 continue;
             }
+            if ty.is_aggregate() && word == b"alignstack" {
+                self.input.pass(word);
+                param.align = self.input.alignment()? as u32;
+                continue;
+            }
             if self.input.peek() == b'"' {
                 let mut group = Group::default();
                 self.input.string_attribute(&mut group)?;

@@ -134,6 +134,8 @@ fn param_attributes(param: Param) -> impl Display {
         }
         if param.align != 0 && !param.flags.contains(ParamFlags::RANGE) && param.ty.lane().is_ptr() {
             write!(out, " align {}", param.align)
+        } else if param.align != 0 && param.ty.is_aggregate() {
+            write!(out, " alignstack({})", param.align)
         } else {
             Ok(())
         }

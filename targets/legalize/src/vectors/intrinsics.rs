@@ -25,6 +25,9 @@ impl<'l> Legalizer<'l> {
             return None;
         }
         let name = self.scratch.alloc_str(self.function().symbol_name(callee.address().0).strip_prefix("llvm.")?);
+        if let Some(own) = self.target.lower_intrinsic(name, inst.ty, arguments) {
+            return Some(own);
+        }
         if let Some(narrower) = self.target.narrower_intrinsic(name) {
             return self.call_by_chunks(narrower, inst.ty, arguments);
         }

@@ -3,12 +3,14 @@
 //! The [walk](walk) decides what is written where, and a target's [`Encoder`] writes it.
 
 mod allocated;
+mod hooks;
 mod records;
 mod walk;
 
 pub use allocated::Allocated;
 pub(crate) use allocated::ShrinkWrapped;
 use heddle_plugin::{MachineCode, Result};
+pub use hooks::Hooks;
 pub use records::Labels;
 pub(crate) use records::Records;
 pub(crate) use walk::walk;
@@ -36,6 +38,8 @@ pub trait Encoder<'a, I: Isa> {
     const CODE_ALIGN: u8;
     /// What a function that is to be small is aligned to.
     const LEAST_ALIGN: u8 = Self::CODE_ALIGN;
+    /// Whether a processor that checks where indirect jumps land does so for those by a table too.
+    const TRACKS_TABLES: bool = false;
 
     /// Starts afresh, with so many labels.
     fn start(&mut self, labels: usize);

@@ -95,6 +95,9 @@ impl<'a, I: Isa, E: Encoder<'a, I>> Walk<'_, 'a, I, E> {
         refill(targets, self.layout.node_count(), false);
         targets[0] = self.options.is_branch_target;
         self.labels.0.iter().for_each(|&(_, Label(node))| targets[node as usize] = true);
+        for &edge in program.table_edges.iter().filter(|_| E::TRACKS_TABLES) {
+            targets[self.layout.target(edge).0 as usize] = true;
+        }
         for (edge, index) in flow.edges.iter().zip(0..) {
             if program.actions[edge.to as usize].is_some() {
                 targets[self.layout.target(index).0 as usize] = true;

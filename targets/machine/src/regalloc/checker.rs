@@ -140,6 +140,10 @@ impl Checker<'_> {
         for reg in inst.clobbers.iter() {
             state.0.remove(&Place::Reg(reg));
         }
+        if inst.is_call && !self.registers.half_preserved.is_empty() {
+            let is_lost = |reg, value| self.registers.too_narrow_for(self.code.info(value).bytes).contains(reg);
+            state.retain(|place, value| !matches!(place, Place::Reg(reg) if is_lost(reg, value)));
+        }
         let mut written = RegSet::EMPTY;
         for operand in operands.iter().filter(|operand| !operand.is_use()) {
             let clobbers = if operand.fixed.is_none() { inst.clobbers } else { RegSet::EMPTY };

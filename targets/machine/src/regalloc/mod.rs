@@ -121,7 +121,7 @@ impl Allocator {
         self.plan.start(flow, &self.ranges, options.optimize);
         if options.optimize {
             self.webs.build(flow, code, &mut self.ranges, options.share_slots);
-            self.plan.assign_homes(flow, &mut self.ranges, registers);
+            self.plan.assign_homes(flow, code, &mut self.ranges, registers);
         }
         self.spills.start(code);
         let walk = walk::Walk::new(

@@ -10,7 +10,7 @@
 //! cover a whole block, and touch only the block's summary.
 
 use super::ranges::{HORIZON, Ranges, Segment};
-use crate::code::VReg;
+use crate::code::{Code, VReg};
 use crate::flow::Flow;
 use crate::reg::{Class, Reg, RegSet, RegisterFile};
 use crate::{NONE, Run, refill};
@@ -46,6 +46,7 @@ struct Piece {
 struct Web {
     pieces: Run,
     class: Class,
+    bytes: u8,
     call_cost: f32,
     hint: Reg,
     /// The register of the first piece to get one.
@@ -102,7 +103,7 @@ impl Plan {
         (taken, wanted)
     }
 
-    pub fn assign_homes(&mut self, flow: &Flow, ranges: &mut Ranges, registers: &RegisterFile) {
+    pub fn assign_homes(&mut self, flow: &Flow, code: &Code, ranges: &mut Ranges, registers: &RegisterFile) {
         if ranges.segments.is_empty() {
             return;
         }
@@ -117,7 +118,7 @@ impl Plan {
         for index in 0..ranges.values.len() {
             let value = &ranges.values[index];
             if !value.segments.is_empty() && value.web.index() == index {
-                self.cut_web(flow, ranges, value.web);
+                self.cut_web(flow, ranges, value.web, code.info(value.web).bytes);
             }
         }
         self.order.clear();
@@ -135,7 +136,7 @@ impl Plan {
         }
     }
 
-    fn cut_web(&mut self, flow: &Flow, ranges: &mut Ranges, leader: VReg) {
+    fn cut_web(&mut self, flow: &Flow, ranges: &mut Ranges, leader: VReg, bytes: u8) {
         let first = self.pieces.len();
         let is_mine = |piece: u32| piece != NONE && piece as usize >= first;
         let (mut member, mut hint) = (leader, Reg::NONE);
@@ -193,7 +194,7 @@ impl Plan {
                 }
             }
         }
-        self.webs.push(Web { pieces, class: value.class, call_cost, hint, reg: Reg::NONE });
+        self.webs.push(Web { pieces, class: value.class, bytes, call_cost, hint, reg: Reg::NONE });
     }
 
     fn choose(&self, flow: &Flow, ranges: &Ranges, registers: &RegisterFile, index: usize) -> Option<Reg> {
@@ -201,6 +202,9 @@ impl Plan {
         let web = &self.webs[piece.web as usize];
         let (class, mut free) = (web.class as usize, registers.class(web.class));
         let limit = free.size();
+        if web.call_cost > 0.0 {
+            free -= registers.too_narrow_for(web.bytes);
+        }
         let (mut wanted, mut claimed, mut crowding) = (RegSet::EMPTY, RegSet::EMPTY, 0.0);
         for segment in segments_of(ranges, piece) {
             let summary = &self.summaries[segment.block as usize];

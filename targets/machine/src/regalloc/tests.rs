@@ -5,8 +5,12 @@ use crate::code::{Operand, Remat, Role};
 use crate::flow::tests::Graph;
 use crate::reg::Class;
 
-const REGISTERS: RegisterFile =
-    RegisterFile { allocatable: [RegSet(0xff), RegSet(0xff00)], preserved: RegSet(0xc0), bytes: [8, 16] };
+const REGISTERS: RegisterFile = RegisterFile {
+    allocatable: [RegSet(0xff), RegSet(0xff00)],
+    preserved: RegSet(0xc0c0),
+    half_preserved: RegSet(0xc000),
+    bytes: [8, 16],
+};
 
 struct Generator<'a> {
     rng: &'a mut fastrand::Rng,

@@ -369,6 +369,11 @@ impl<'a> Walk<'a> {
         }
         self.saved |= (inputs | outputs) & self.registers.preserved;
         self.release(dying - flexible);
+        if inst.is_call {
+            for reg in (self.occupied & self.registers.half_preserved).iter() {
+                outputs |= RegSet::single(reg) & self.too_narrow_for(self.holder[reg.index()]);
+            }
+        }
 
         let overwritten = inputs - in_place;
         for reg in (self.occupied & (overwritten | (outputs - (dying - late)))).iter() {
@@ -389,11 +394,18 @@ impl<'a> Walk<'a> {
         (inputs, outputs)
     }
 
+    fn too_narrow_for(&self, vreg: VReg) -> RegSet {
+        self.registers.too_narrow_for(self.code.info(vreg).bytes)
+    }
+
     /// An empty register outside `closed` that is worth moving the value in `reg` to.
     fn find_refuge(&mut self, reg: Reg, closed: RegSet, locked: RegSet, across_call: bool) -> Option<Reg> {
         let vreg = self.holder[reg.index()];
         let value = *self.value(vreg);
-        let open = self.registers.class(value.class) - closed;
+        let mut open = self.registers.class(value.class) - closed;
+        if across_call && !self.registers.half_preserved.is_empty() {
+            open -= self.too_narrow_for(vreg);
+        }
         if (open - locked).contains(value.home)
             && across_call
             && self.occupied.contains(value.home)

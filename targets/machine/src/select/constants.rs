@@ -39,7 +39,7 @@ impl<I: Isa> Selection<'_, '_, I> {
     }
 
     /// Where a constant that is needed here may stay in its register, and the block that comes before that.
-    fn constant_scope(&self) -> (u32, u32) {
+    pub fn constant_scope(&self) -> (u32, u32) {
         let (block, region) = (&self.flow.blocks[self.block as usize], self.flow.region_of(self.block));
         let is_worth_hoisting = self.options.optimize
             && region.entered_from != NONE
@@ -83,6 +83,8 @@ impl<I: Isa> Selection<'_, '_, I> {
     fn float_recipe(&mut self, bytes: &[u8]) -> Recipe {
         if bytes.iter().all(|&byte| byte == 0) {
             Recipe::Number(0)
+        } else if let Some(number) = I::float_immediate(bytes) {
+            Recipe::Number(number)
         } else if bytes.len() >= I::VECTOR_BYTES.into() && bytes.iter().all(|&byte| byte == u8::MAX) {
             Recipe::AllOnes
         } else {

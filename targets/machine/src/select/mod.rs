@@ -12,6 +12,7 @@
 mod build;
 mod callees;
 mod constants;
+pub mod constraint;
 mod demotion;
 mod edges;
 mod held;

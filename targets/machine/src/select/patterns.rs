@@ -1,6 +1,7 @@
 //! Questions that the patterns of every target ask of the IR.
 
-use heddle_plugin::{Effects, Opcode, Type, Value};
+use heddle_plugin::{Effects, Flags, Opcode, Type, Use, Value};
+use smallvec::SmallVec;
 
 use super::Selection;
 use crate::Isa;
@@ -9,6 +10,8 @@ use crate::Isa;
 const MAX_LOAD_DISTANCE: usize = 16;
 /// Vector loops do each step to several registers before the next.
 const MAX_VECTOR_LOAD_DISTANCE: usize = 64;
+/// Each test of a branch holds its registers until the last, so their number is limited.
+const MAX_TESTS: usize = 3;
 /// The largest offset that one pointer addition may put in an address: several together leave room for an offset in the
 /// frame.
 const MAX_OFFSET: u32 = 1 << 26;
@@ -76,6 +79,33 @@ impl<I: Isa> Selection<'_, '_, I> {
         small_offset(index.wrapping_mul(self.function.inst(pointer).imm as i64))
     }
 
+    /// Whether the pointer, and the fields reached through it, are used only in the block that computes it.
+    pub fn stays_near(&self, pointer: Value) -> bool {
+        let function = self.function;
+        let is_near = |user: Value| function.block_of(user) == function.block_of(pointer);
+        function.users(pointer).all(|user| match function.opcode(user) {
+            Opcode::PtrAdd => function.use_count(user) <= 4 && function.users(user).all(is_near),
+            _ => function.use_count(pointer) == 1 || is_near(user),
+        })
+    }
+
+    /// Whether a use of a pointer is as an address, or as the base of one.
+    pub fn is_address_use(&self, Use { user, index }: Use) -> bool {
+        match self.function.opcode(user) {
+            Opcode::Load | Opcode::Store | Opcode::Prefetch => index == 0,
+            Opcode::PtrAdd => self.constant_offset(user).is_some(),
+            _ => false,
+        }
+    }
+
+    /// The terms of a sum that has no other user.
+    #[inline]
+    pub fn sole_sum(&self, value: Value) -> Option<[Value; 2]> {
+        let is_sum = self.is_sole(value, Opcode::Add)
+            || self.is_sole(value, Opcode::Or) && self.function.flags(value).contains(Flags::DISJOINT);
+        is_sum.then(|| self.function.operand_array(value))
+    }
+
     /// The two sides of an "and", or else of an "or", that only the branch uses.
     pub fn as_logic(&self, value: Value, is_conjunction: bool) -> Option<[Value; 2]> {
         let function = self.function;
@@ -85,6 +115,22 @@ impl<I: Isa> Selection<'_, '_, I> {
         let [first, if_true, if_false] = self.is_sole(value, Opcode::Select).then(|| function.operand_array(value))?;
         let (second, decided) = if is_conjunction { (if_true, if_false) } else { (if_false, if_true) };
         (function.const_bits(decided) == Some((!is_conjunction).into())).then_some([first, second])
+    }
+
+    /// The tests that a branch makes one after another, and whether all must hold. Else any one is enough. `a && b` is
+    /// two jumps, unless both would have to be computed anyway.
+    #[inline]
+    pub fn tests_of_branch(&self, condition: Value) -> (SmallVec<[Value; MAX_TESTS]>, bool) {
+        let mut tests = SmallVec::from_slice(&[condition]);
+        let is_conjunction = self.as_logic(condition, true).is_some();
+        while tests.len() < MAX_TESTS
+            && let Some((at, parts)) =
+                tests.iter().enumerate().find_map(|(at, &test)| Some((at, self.as_logic(test, is_conjunction)?)))
+        {
+            tests[at] = parts[1];
+            tests.insert(at, parts[0]);
+        }
+        (tests, is_conjunction)
     }
 
     /// The overflow operation whose flag the branch tests, if it can be part of the branch.

@@ -11,7 +11,7 @@ mod zeroing;
 
 use heddle_machine::buffer::Label;
 use heddle_machine::code::Operand;
-use heddle_machine::emit::{Encoder, Labels, Plan};
+use heddle_machine::emit::{Encoder, Hooks, Labels, Plan};
 use heddle_machine::frame::Object;
 use heddle_machine::regalloc::Move;
 use heddle_machine::{Buffer, Isa, Layout};
@@ -22,7 +22,6 @@ use heddle_x86_isa::Prefix;
 pub use self::assembly::Inlined;
 use self::flags::Flags;
 use self::frame::Described;
-use self::hooks::Hooks;
 use self::zeroing::Cleared;
 pub use self::zeroing::is_x87;
 use crate::encode::{Alu, Assembler, Cond, Loc, Size, Target, op};

@@ -325,7 +325,7 @@ impl Assembler {
                 self.jump_if(Cond::EQUAL, label);
                 self.buffer.bind(unordered);
             }
-            _ => self.buffer.branch(cond.0, label),
+            _ => self.buffer.branch(cond.0.into(), label),
         }
     }
 }
@@ -334,27 +334,27 @@ impl Assembler {
 struct Branches;
 
 impl Branches {
-    const ALWAYS: u8 = 16;
+    const ALWAYS: u32 = 16;
 }
 
 impl BranchForms for Branches {
     #[inline]
-    fn size(kind: u8, is_long: bool) -> u32 {
+    fn size(kind: u32, is_long: bool) -> u32 {
         if is_long { 5 + u32::from(kind != Self::ALWAYS) } else { 2 }
     }
 
     #[inline]
-    fn short_reaches(distance: i64) -> bool {
+    fn short_reaches(_: u32, distance: i64) -> bool {
         i8::try_from(distance - 2).is_ok()
     }
 
     #[inline]
-    fn write(kind: u8, is_long: bool, distance: i64, out: &mut Vec<u8>) {
+    fn write(kind: u32, is_long: bool, distance: i64, out: &mut Vec<u8>) {
         let from_end = (distance - i64::from(Self::size(kind, is_long))) as i32;
         let op = match (kind, is_long) {
             (Self::ALWAYS, false) => op!("jmp rel8"),
             (Self::ALWAYS, true) => op!("jmp rel32"),
-            _ => Cond(kind).jump(is_long),
+            _ => Cond(kind as u8).jump(is_long),
         };
         op.row().encoding.write(&Fields::default(), out);
         if is_long { out.extend(from_end.to_le_bytes()) } else { out.push(from_end as u8) }

@@ -5,7 +5,7 @@
 
 use heddle_machine::code::VReg;
 use heddle_machine::select::{MAX_SYMBOL_OFFSET, small_offset};
-use heddle_plugin::{Flags, Opcode, Type, Use, Value};
+use heddle_plugin::{Opcode, Type, Value};
 
 use super::Selector;
 use super::build::size_of;
@@ -109,13 +109,6 @@ impl Selector<'_, '_> {
         Some((left, self.immediate(right)?))
     }
 
-    #[inline]
-    pub(super) fn sole_sum(&self, value: Value) -> Option<[Value; 2]> {
-        let is_sum = self.is_sole(value, Opcode::Add)
-            || self.is_sole(value, Opcode::Or) && self.function.flags(value).contains(Flags::DISJOINT);
-        is_sum.then(|| self.function.operand_array(value))
-    }
-
     fn should_fold(&mut self, pointer: Value) -> bool {
         let function = self.function;
         let has_index = self.constant_offset(pointer).is_none();
@@ -139,24 +132,6 @@ impl Selector<'_, '_> {
         };
         self.known[pointer.index()].folds = Some(folds);
         folds
-    }
-
-    /// Whether the pointer, and the fields reached through it, are used only in the block that computes it.
-    fn stays_near(&self, pointer: Value) -> bool {
-        let function = self.function;
-        let is_near = |user: Value| function.block_of(user) == function.block_of(pointer);
-        function.users(pointer).all(|user| match function.opcode(user) {
-            Opcode::PtrAdd => function.use_count(user) <= 4 && function.users(user).all(is_near),
-            _ => function.use_count(pointer) == 1 || is_near(user),
-        })
-    }
-
-    fn is_address_use(&self, Use { user, index }: Use) -> bool {
-        match self.function.opcode(user) {
-            Opcode::Load | Opcode::Store | Opcode::Prefetch => index == 0,
-            Opcode::PtrAdd => self.constant_offset(user).is_some(),
-            _ => false,
-        }
     }
 
     pub(super) fn select_pointer_add(&mut self, value: Value) {

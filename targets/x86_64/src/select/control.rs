@@ -2,14 +2,10 @@
 
 use heddle_machine::reg::Class;
 use heddle_plugin::{Inst, Opcode, Value};
-use smallvec::SmallVec;
 
 use super::Selector;
 use crate::encode::op;
 use crate::isa::{Arg, Control, Goal, Step};
-
-/// Each test of a branch holds its registers until the last, so their number is limited.
-const MAX_TESTS: usize = 3;
 
 impl Selector<'_, '_> {
     pub(super) fn select_jump(&mut self, value: Value, inst: Inst) {
@@ -46,16 +42,7 @@ impl Selector<'_, '_> {
             let cond = self.overflowing(operation, self.function.inst(operation));
             return self.step(Control::Branch { cond, if_true, if_false });
         }
-        // `a && b` is two jumps, unless both would have to be computed anyway.
-        let mut tests = SmallVec::<[Value; MAX_TESTS]>::from_slice(&[condition]);
-        let is_conjunction = self.as_logic(condition, true).is_some();
-        while tests.len() < MAX_TESTS
-            && let Some((at, parts)) =
-                tests.iter().enumerate().find_map(|(at, &test)| Some((at, self.as_logic(test, is_conjunction)?)))
-        {
-            tests[at] = parts[1];
-            tests.insert(at, parts[0]);
-        }
+        let (mut tests, is_conjunction) = self.tests_of_branch(condition);
         let last = tests.pop().unwrap_or(condition);
         for test in tests {
             let cond = self.condition(test, true);

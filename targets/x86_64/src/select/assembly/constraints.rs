@@ -1,6 +1,7 @@
-//! Reads the constraints of inline assembly, and chooses a kind of place for each operand.
+//! Chooses a kind of place for each operand of inline assembly.
 
 use heddle_machine::reg::{Class, Reg, RegSet};
+pub use heddle_machine::select::constraint::{Constraint, Role};
 use heddle_plugin::{Function, Opcode, Symbol, Type, Value};
 use heddle_x86_isa::{Class as Named, Register};
 
@@ -10,25 +11,6 @@ use crate::registers::{GENERAL, RAX, RBX, RCX, RDI, RDX, RSI, VECTOR, xmm};
 /// The registers that have a high byte, and those that need no REX prefix.
 pub const WITH_HIGH_BYTE: RegSet = RegSet::of(&[RAX, RBX, RCX, RDX]);
 pub const LEGACY: RegSet = RegSet(GENERAL.0 & 0xff);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Input,
-    Output,
-    Clobber,
-    /// Of `asm goto`.
-    Label,
-}
-
-#[derive(Clone, Copy)]
-pub struct Constraint<'a> {
-    pub role: Role,
-    /// The text writes it before it has read all its inputs.
-    pub is_early: bool,
-    /// Its argument is a pointer to it.
-    pub is_indirect: bool,
-    alternatives: &'a str,
-}
 
 /// What an operand is to be.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,73 +35,35 @@ pub enum Constant {
     Block(u32),
 }
 
-impl<'a> Constraint<'a> {
-    pub fn parse(text: &'a str) -> Self {
-        let alternatives = text.trim_start_matches(['=', '~', '!', '*', '&', '%']);
-        let marks = &text[..text.len() - alternatives.len()];
-        let role = match marks.bytes().next() {
-            Some(b'=') => Role::Output,
-            Some(b'~') => Role::Clobber,
-            Some(b'!') => Role::Label,
-            _ => Role::Input,
-        };
-        Self { role, is_early: text.contains('&'), is_indirect: marks.contains('*'), alternatives }
-    }
-
-    pub fn alternative_count(&self) -> usize {
-        self.alternatives.split('|').count()
-    }
-
-    /// A letter, a number, `^` and two letters, or a name in braces. One alternative alone stands for all.
-    fn codes(&self, alternative: usize) -> impl Iterator<Item = &'a str> + use<'a> {
-        let mut rest = self.alternatives.split('|').take(alternative + 1).last().unwrap_or_default();
-        std::iter::from_fn(move || {
-            let len = match rest.chars().next()? {
-                '{' => rest.find('}').map_or(rest.len(), |end| end + 1),
-                '^' => 3,
-                '0'..='9' => rest.bytes().take_while(u8::is_ascii_digit).count(),
-                letter => letter.len_utf8(),
-            };
-            let code;
-            (code, rest) = rest.split_at_checked(len)?;
-            Some(code)
-        })
-    }
-
-    /// The name in braces, as a clobber has it.
-    pub fn name(&self) -> &'a str {
-        self.alternatives.trim_matches(['{', '}'])
-    }
-
-    /// `input` is the argument of a direct input. `None` means that nothing in the alternative suits.
-    pub fn choose(
-        &self,
-        function: &Function<'_>,
-        alternative: usize,
-        ty: Type,
-        input: Option<Value>,
-        prefers_memory: bool,
-    ) -> Option<Choice> {
-        let (mut constant, mut register, mut allows_memory) = (None, None, false);
-        for code in self.codes(alternative) {
-            if let (Ok(output), Role::Input) = (code.parse(), self.role) {
-                return Some(Choice::Matching(output));
-            }
-            constant = constant.or_else(|| as_constant(function, input?, code));
-            register = register.or_else(|| as_register(code, ty));
-            allows_memory |= matches!(code, "m" | "o" | "V" | "g" | "X" | "<" | ">");
+/// `input` is the argument of a direct input. `None` means that nothing in the alternative suits.
+pub fn choose(
+    constraint: Constraint<'_>,
+    function: &Function<'_>,
+    alternative: usize,
+    ty: Type,
+    input: Option<Value>,
+    prefers_memory: bool,
+) -> Option<Choice> {
+    let (mut constant, mut register, mut allows_memory) = (None, None, false);
+    for code in constraint.codes(alternative) {
+        if let (Ok(output), Role::Input) = (code.parse(), constraint.role) {
+            return Some(Choice::Matching(output));
         }
-        let memory = (allows_memory && (self.is_indirect || self.role == Role::Input)).then_some(Choice::Memory);
-        // Where there is a choice, few instructions would take a wide number, and an address may need a load.
-        let is_short = matches!(constant, Some(Constant::Number(number)) if i32::try_from(number).is_ok());
-        let constant = constant.map(Choice::Constant);
-        if is_short || self.alternatives == "X" && constant.is_some() {
-            constant
-        } else if self.is_indirect || prefers_memory {
-            memory.or(register).or(constant)
-        } else {
-            register.or(constant).or(memory)
-        }
+        constant = constant.or_else(|| as_constant(function, input?, code));
+        register = register.or_else(|| as_register(code, ty));
+        allows_memory |= matches!(code, "m" | "o" | "V" | "g" | "X" | "<" | ">");
+    }
+    let memory =
+        (allows_memory && (constraint.is_indirect || constraint.role == Role::Input)).then_some(Choice::Memory);
+    // Where there is a choice, few instructions would take a wide number, and an address may need a load.
+    let is_short = matches!(constant, Some(Constant::Number(number)) if i32::try_from(number).is_ok());
+    let constant = constant.map(Choice::Constant);
+    if is_short || constraint.alternatives == "X" && constant.is_some() {
+        constant
+    } else if constraint.is_indirect || prefers_memory {
+        memory.or(register).or(constant)
+    } else {
+        register.or(constant).or(memory)
     }
 }
 

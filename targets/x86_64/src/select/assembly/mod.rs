@@ -211,7 +211,7 @@ impl Selector<'_, '_> {
             let input = argument.some().filter(|_| !constraint.is_indirect);
             let choice = match constraint.role {
                 Role::Label => Choice::Constant(Constant::Number(0)),
-                _ => constraint.choose(function, alternative, ty, input, prefers_memory)?,
+                _ => constraints::choose(constraint, function, alternative, ty, input, prefers_memory)?,
             };
             let suits = match choice {
                 Choice::Memory => true,
