@@ -11,7 +11,8 @@ ar rcs libx.a never.o a_helper_with_a_long_name.o plain.o twice.o
 nm libx.a | grep -q 'T twice'
 gcc main.o libx.a -o ordinary && ./ordinary
 test -z "$(readelf -SW ordinary | grep heddle)"
-for libraries in libx.a '-L. -lx' '-L. -lx -lx' '-static -L . -l:libx.a'; do
+mkdir thin; ar rcsT thin/libx.a never.o a_helper_with_a_long_name.o plain.o twice.o
+for libraries in libx.a thin/libx.a '-L. -lx' '-L. -lx -lx' '-static -L . -l:libx.a'; do
     $CC main.o $libraries -o a 2> log; ./a; test ! -s log
     test -z "$(nm a | grep -E ' (T twice|. unused|. never|. heddle.*)$')"
 done

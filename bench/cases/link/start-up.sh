@@ -16,6 +16,10 @@ __attribute__((destructor)) static void stop(void) { printf("e"); }
 __attribute__((section("entries"), used)) static int second = 2;
 E
 $CC one.c two.c -o a; test "$(./a)" = abc12ef
+# A file's own function does not capture the calls that the back end makes for another.
+echo '__attribute__((noinline)) static int memcpy(volatile int *x) { return *x; } int own(void) { int x = 1; return memcpy(&x); }' > own.c
+echo 'int own(void); volatile long n = 3; int main(void) { char b[4]; __builtin_memcpy(b, "abc", n); return b[2] + own() != 100; }' > copy.c
+$CC -w own.c copy.c -o a; ./a
 # What the command line names stays, and so does a routine that only the back end calls.
 echo 'void quit(int); void fill(char *, long); char b[99]; void begin(void) { fill(b, 99); quit(b[98] - 7); } int asked;' > begin.c
 cat > runtime.c <<'E'

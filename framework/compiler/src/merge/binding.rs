@@ -274,8 +274,11 @@ impl Binding {
 struct Names<'l>(FxHashMap<Cow<'l, str>, usize>);
 
 impl<'l> Names<'l> {
-    /// Those of globals, and of the locals that cannot be renamed.
+    /// Those of globals, of the routines that a back end will call, and of the locals that cannot be renamed.
     fn new(link: &'l Link, mut taken: FxHashMap<Cow<'l, str>, usize>) -> Result<Self, Diagnostic> {
+        for (index, part) in link.parts.iter().enumerate() {
+            part.imports.iter().for_each(|(name, _)| _ = taken.entry(name.into()).or_insert(index));
+        }
         for (member, data) in link.members().filter(|&(member, _)| Self::is_fixed(link, member)) {
             if let Some(other) = taken.insert(data.linker_name().into(), member.part) {
                 let (name, [own, other]) = (&data.name, [member.part, other].map(|part| &link.parts[part].name));

@@ -31,6 +31,9 @@ pub struct Part {
     pub verdicts: Vec<Verdict>,
     /// The words of its assembly, which the optimiser does not read.
     pub assembly_words: FxHashSet<String>,
+    /// What its ordinary code needs of other objects, each with whether it can do without. The IR lacks the names of
+    /// the routines that only a back end calls.
+    pub imports: Vec<(String, bool)>,
     pub effort: Option<Arc<Effort>>,
 }
 
@@ -44,7 +47,7 @@ impl Part {
     /// For a module whose assembly is known to name nothing that merging would move.
     pub fn new(name: String, saved: Saved) -> Self {
         let verdicts = vec![Verdict::Loses; saved.module.symbol_count()];
-        Self { name, saved, verdicts, assembly_words: FxHashSet::default(), effort: None }
+        Self { name, saved, verdicts, assembly_words: FxHashSet::default(), imports: Vec::new(), effort: None }
     }
 
     /// For any module.

@@ -77,8 +77,7 @@ pub struct Payload {
     pub notes: Notes,
     /// Saved IR. An object has none if its assembly would not mean the same among other files' code.
     pub ir: Option<Storage>,
-    /// The names that the ordinary code needs, each with whether it can do without. The IR lacks those of the routines
-    /// that only a back end calls.
+    /// The names that the ordinary code needs, each with whether it can do without.
     pub imports: Vec<(String, bool)>,
 }
 

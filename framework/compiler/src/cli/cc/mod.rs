@@ -61,7 +61,12 @@ impl Driver {
         let is_short = self.words.iter().map(|word| word.len()).sum::<usize>() <= LONGEST_EVERYDAY_COMMAND;
         let Ok(line) = Everyday::parse(&self.words) else { return self.run_jobs() };
         match (line.goal, line.only_source()) {
-            _ if line.has_no_source() && !self.has_link_time_option() => self.leave_to_clang(),
+            _ if line.has_no_source() && !self.has_link_time_option() => {
+                if line.goal == Goal::Link && !line.inputs.is_empty() {
+                    self.warn_of_idle_passes();
+                }
+                self.leave_to_clang()
+            }
             (Goal::Preprocess, Some(_)) => {
                 self.leave_to_clang()?;
                 self.append_identity(line.output.unwrap_or(Path::new("-")))

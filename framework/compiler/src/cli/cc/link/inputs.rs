@@ -1,8 +1,10 @@
 //! The objects that a linker offers, and what Heddle tells it of those that it claims.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -25,6 +27,7 @@ const PREVAILS_UNSEEN: u8 = 3;
 const PREVAILS_EXPORTED: u8 = 9;
 
 /// An object, alone or in an archive.
+#[derive(Clone)]
 pub struct Input {
     /// As linkers write it: `libx.a(y.o)`.
     pub name: String,
@@ -35,7 +38,7 @@ pub struct Input {
 pub struct InputFile {
     pub bytes: Storage,
     /// If it is an archive, each member's name and place, in order.
-    pub members: Vec<(String, Range<usize>)>,
+    members: Vec<(String, Range<usize>)>,
 }
 
 impl InputFile {
@@ -47,6 +50,20 @@ impl InputFile {
             (String::from_utf8_lossy(member.name()).into_owned(), start as usize..start.saturating_add(size) as usize)
         });
         Ok(Self { members: members.collect(), bytes })
+    }
+
+    /// If it is an archive, each member with its own name. Those of a thin one lie in other files.
+    pub fn unpack(&self, path: &Path) -> Option<Vec<(String, Input)>> {
+        let archive = ArchiveFile::parse(&**self.bytes).ok()?;
+        if !archive.is_thin() {
+            return self.members.iter().map(|(name, at)| Some((name.clone(), self.input(path, at.clone())?))).collect();
+        }
+        let open = |name: &[u8]| {
+            let file = path.with_file_name(OsStr::from_bytes(name));
+            let input = Input { name: file.display().to_string(), bytes: map(&File::open(&file).ok()?).ok()? };
+            Some((file.file_name()?.to_string_lossy().into_owned(), input))
+        };
+        archive.members().map(|member| open(member.ok()?.name())).collect()
     }
 
     pub fn input(&self, path: &Path, range: Range<usize>) -> Option<Input> {
@@ -80,8 +97,6 @@ impl InputFiles {
 pub struct Claim {
     pub part: Part,
     pub notes: Notes,
-    /// What only its ordinary code names, each with whether weakly.
-    pub imports: Vec<(String, bool)>,
 }
 
 impl Claim {
@@ -115,7 +130,7 @@ impl Claim {
         let module = &self.part.saved.module;
         let is_in_ir =
             |name: &str| module.find(name.as_bytes()).or_else(|| module.find(format!("\x01{name}").as_bytes()));
-        let others = self.imports.iter().filter(|(name, _)| is_in_ir(name).is_none()).map(|(name, is_weak)| {
+        let others = self.part.imports.iter().filter(|(name, _)| is_in_ir(name).is_none()).map(|(name, is_weak)| {
             let kind = if *is_weak { LinkerSymbol::WEAKLY_UNDEFINED } else { LinkerSymbol::UNDEFINED };
             LinkerSymbol { name: name.as_bytes().into(), kind, ..LinkerSymbol::default() }
         });

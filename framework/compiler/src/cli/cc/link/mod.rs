@@ -85,6 +85,19 @@ impl Driver {
         }
     }
 
+    /// For a link without `-flto`, whose objects may have been compiled with it. A plugin that is missing here may be on
+    /// the machines that compile.
+    pub(super) fn warn_of_idle_passes(&self) {
+        let compiling = &self.settings.compiling;
+        if compiling.plugin_paths().is_ok_and(|paths| !paths.is_empty())
+            && let Ok(plugins) = compiling.plugins()
+        {
+            for pass in plugins.passes.iter().filter(|it| it.needs_a_link() && !compiling.disable.contains(&it.name)) {
+                self.warn(&format!("the pass `{}` runs only in a link with -flto", pass.name));
+            }
+        }
+    }
+
     fn link_ordinary(&self, line: &LinkerLine<'_>, pipeline: Option<&Pipeline>, cause: &str) -> Result<(), Failure> {
         if let Some(pass) = pipeline.and_then(pass_that_needs_a_link) {
             return Err(format!("{cause}, and the link would go without `{pass}`").into());

@@ -117,7 +117,7 @@ impl<'a> Session<'a> {
         }
         let part = Part::new(name.to_owned(), store::open(ir, None).map_err(|damage| damaged(name, &damage))?);
         match self.conflict(&part) {
-            None => Ok(Claim { part, notes, imports }),
+            None => Ok(Claim { part: Part { imports, ..part }, notes }),
             conflict => Err(conflict),
         }
     }
@@ -143,7 +143,7 @@ impl<'a> Session<'a> {
         let level = self.line.plugin_options().filter_map(|option| option.strip_prefix('O')?.parse().ok()).last();
         let mut notes = Notes::new(&Options { level: level.unwrap_or(2), ..Options::default() }, Vec::new());
         notes.kept = part.assembly_words.iter().cloned().collect();
-        Ok(Claim { part, notes, imports: Vec::new() })
+        Ok(Claim { part, notes })
     }
 
     /// Returns the path of the object, unless the link takes nothing that has been claimed.

@@ -1,8 +1,8 @@
 //! Has mold offer fat objects to the plugin, which it does only for files that look like LLVM's or GCC's.
 //!
 //! Each claimed object is replaced on the command line by a few bytes that start like bitcode, and each archive that
-//! holds one by a copy with such members. An object that this misses, as in a linker script or a thin archive, is linked
-//! by its ordinary code.
+//! holds one by a copy with such members. An object that this misses, as in a linker script, is linked by its ordinary
+//! code.
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -69,18 +69,16 @@ fn values(words: &[OsString], letter: u8) -> Vec<OsString> {
 /// What takes the place of a file, if Heddle claims any of it.
 fn stand_in(path: &Path, reserve: &mut impl FnMut(Input) -> Option<usize>) -> io::Result<Option<Vec<u8>>> {
     let Some(file) = path.is_file().then(|| InputFile::open(path).ok()).flatten() else { return Ok(None) };
-    let mut of = |range| Some([MAGIC, reserve(file.input(path, range)?)?.to_string().as_bytes()].concat());
-    if file.members.is_empty() {
-        return Ok(of(0..file.bytes.len()));
-    }
-    let stand_ins: Vec<_> = file.members.iter().map(|(_, range)| of(range.clone())).collect();
+    let mut of = |input: Input| Some([MAGIC, reserve(input)?.to_string().as_bytes()].concat());
+    let Some(members) = file.unpack(path) else { return Ok(file.input(path, 0..file.bytes.len()).and_then(of)) };
+    let stand_ins: Vec<_> = members.iter().map(|(_, input)| of(input.clone())).collect();
     if stand_ins.iter().all(Option::is_none) {
         return Ok(None);
     }
     // In BSD's form a name of any length precedes the contents. mold needs no index.
     let mut archive = object::archive::MAGIC.to_vec();
-    for ((name, range), stand_in) in file.members.iter().zip(&stand_ins) {
-        let contents = stand_in.as_deref().or(file.bytes.get(range.clone())).unwrap_or_default();
+    for ((name, input), stand_in) in members.iter().zip(&stand_ins) {
+        let contents = stand_in.as_deref().unwrap_or(&input.bytes);
         let start = archive.len() + size_of::<object::archive::Header>();
         let name_size = (start + name.len() + 1).next_multiple_of(8) - start;
         let size = name_size + contents.len();
