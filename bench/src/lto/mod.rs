@@ -59,9 +59,9 @@ fn succeed_quietly(link: &mut Command) -> Result<Finished> {
     Ok(finished)
 }
 
-/// The name that Heddle gives a merged module is that of a symbol.
+/// The `.comment` section tells.
 fn require_merged(file: &Path) -> Result<()> {
-    let is_merged = crate::workspace::contains_text(file, "<program>")?;
+    let is_merged = crate::workspace::contains_text(file, " (merged)\0")?;
     ensure!(is_merged, "{} was linked without link-time optimisation", file.display());
     Ok(())
 }

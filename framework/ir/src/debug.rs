@@ -140,9 +140,41 @@ pub struct DebugInfo {
 }
 
 impl DebugInfo {
+    /// Gives other scopes to those of its functions that `known` has with other locals, as when macros differ between
+    /// two files that include them. Returns the new scopes by the old.
+    pub fn set_apart_from(&mut self, known: &Self) -> FxHashMap<Scope, Scope> {
+        // The same folder, spelt otherwise.
+        let twin = |scope: Scope, dots: usize| {
+            let info = scope.info();
+            let directory = std::iter::once(info.directory).filter(|it| !it.is_empty()).chain(vec!["."; dots]);
+            Scope::new(info.name, info.linkage_name, info.file, &Vec::from_iter(directory).join("/"), info.line)
+        };
+        let dots_for = |function: &SourceFunction| {
+            let is_free = |scope| known.function(scope).is_none_or(|it| known.outline(it).eq(self.outline(function)));
+            if is_free(function.scope) { None } else { (1..).find(|&dots| is_free(twin(function.scope, dots))) }
+        };
+        let dots: Vec<Option<usize>> = self.functions.iter().map(dots_for).collect();
+        let twins = self.scopes.iter().filter_map(|(&scope, &index)| Some((scope, twin(scope, dots[index as usize]?))));
+        let twins: FxHashMap<Scope, Scope> = twins.collect();
+        if !twins.is_empty() {
+            let new = |scope| twins.get(&scope).copied().unwrap_or(scope);
+            self.scopes = self.scopes.iter().map(|(&scope, &index)| (new(scope), index)).collect();
+            self.functions.iter_mut().for_each(|function| function.scope = new(function.scope));
+        }
+        twins
+    }
+
+    /// Enough of each local to tell whether another file's function numbers the same ones.
+    fn outline(&self, function: &SourceFunction) -> impl Iterator<Item = (u16, [Option<&str>; 2], Option<u64>)> {
+        function.locals.iter().map(|&id| {
+            let type_name = self.type_chain(id).skip(1).filter_map(|it| self[it].text(dw::DW_AT_name)).last();
+            (self[id].tag, [self[id].text(dw::DW_AT_name), type_name], self.size_in_bits(id))
+        })
+    }
+
     /// Takes in that of the module made of `file`. `find` gives what has become of each variable that it defines.
     ///
-    /// Of the files that hold one source function, the first describes it.
+    /// Of the files that hold one source function, the first describes it: see [`Self::set_apart_from`].
     pub fn append(&mut self, other: Self, file: &str, find: impl Fn(Symbol) -> Option<Symbol>) {
         let Self { language, directory, entries, functions, scopes, globals, .. } = other;
         if language == 0 && entries.is_empty() {

@@ -10,6 +10,9 @@ use crate::layout::{
 };
 use crate::{Error, Machine, Options, PRODUCER};
 
+/// By this a user can tell that a program has been optimised across its files.
+const LINKED_PRODUCER: &str = concat!("Heddle ", env!("CARGO_PKG_VERSION"), " (merged)");
+
 /// Linkers take any file offset, so a page-aligned section need not waste a page of the file.
 const LARGEST_FILE_ALIGNMENT: u64 = 64;
 
@@ -30,7 +33,9 @@ struct Writer<'a> {
 pub fn write(mut layout: Layout, module: &Module, machine: &Machine, options: &Options) -> Result<Vec<u8>, Error> {
     if !options.no_ident {
         let mut comment = Section::new(".comment", SectionKind::DebugStrings);
-        comment.append(PRODUCER.as_bytes(), PRODUCER.len() as u64 + 1, 1);
+        let is_linked = module.flag(heddle_plugin::Module::LINKED).is_some();
+        let text = if is_linked { LINKED_PRODUCER } else { PRODUCER };
+        comment.append(text.as_bytes(), text.len() as u64 + 1, 1);
         layout.add_section(comment);
     }
     // Without this section, a linker makes the stack executable.

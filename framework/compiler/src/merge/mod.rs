@@ -87,6 +87,7 @@ impl Link {
             module.constructors.extend(saved.module.constructors.iter().filter_map(bind));
             module.destructors.extend(saved.module.destructors.iter().filter_map(bind));
             let defined = |symbol| binding.own(member(symbol)).filter(|_| !binding.is_displaced(member(symbol)));
+            saved.bodies.rescope(&saved.module.debug.set_apart_from(&module.debug));
             module.debug.append(saved.module.debug, &saved.module.source_file, defined);
             saved.bodies.bind(|symbol| binding.meaning(member(symbol)));
             bodies.parts.push((name, saved.bodies));

@@ -6,8 +6,10 @@ use heddle_ir::{
     Archive, Body, Comdat, ComdatKind, Diagnostic, Module, ModuleFlag, NamedMetadata, SymbolData, Verifier, records,
     shapes,
 };
-use heddle_plugin::{Linkage, Opcode, Signature, Stage, Symbol, SymbolFlags};
+use heddle_plugin::abi::Record;
+use heddle_plugin::{Linkage, Opcode, Scope, Signature, Stage, Symbol, SymbolFlags};
 use rkyv::{Deserialize, Serialize};
+use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::debug::StoredDebugInfo;
@@ -178,6 +180,11 @@ impl SavedBodies {
     /// Has the bodies name the symbols of another module.
     pub fn bind(&mut self, find: impl Fn(Symbol) -> Symbol) {
         self.symbols.iter_mut().filter(|symbol| **symbol != Symbol::NONE).for_each(|symbol| *symbol = find(*symbol));
+    }
+
+    /// Has the bodies name other scopes in the place of some that the debug information lists.
+    pub fn rescope(&mut self, twins: &FxHashMap<Scope, Scope>) {
+        self.records.replace(|record| Some(Record::from_raw(twins.get(&Scope::from_raw(record.to_raw()))?.to_raw())));
     }
 
     fn stored(&self, own: Symbol) -> Result<StoredArchive, Damage> {

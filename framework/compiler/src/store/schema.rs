@@ -231,6 +231,13 @@ impl Records {
         Self { container, records: extents.into_iter().map(|extent| (extent, OnceLock::new())).collect() }
     }
 
+    /// Has the numbers of some records, which have been interned already, stand for others.
+    pub fn replace(&mut self, find: impl Fn(Record) -> Option<Record>) {
+        for (record, _) in self.records.iter_mut().filter_map(|(_, interned)| interned.get_mut()) {
+            *record = find(*record).unwrap_or(*record);
+        }
+    }
+
     pub fn get(&self, number: u32) -> Result<u32, Damage> {
         // A signature holds types, and so is one level more.
         self.intern(number, MAX_NESTING + 2).map(|(record, _)| record.to_raw())

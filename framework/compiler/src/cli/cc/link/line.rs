@@ -14,7 +14,7 @@ const PLUGIN_OPTION: &str = "-plugin-opt=";
 
 /// The options for LLVM's plugin that change only how fast its code is, or how fast it is made.
 static HINTS: List = List::new(
-    "O* mcpu=* jobs=* thinlto cache-dir=* cache-policy=* -debugger-tuning=* -pass-remarks* -function-sections=*
+    "O* mcpu=* jobs=* thinlto dwo_dir=* cache-dir=* cache-policy=* -debugger-tuning=* -pass-remarks* -function-sections=*
     -data-sections=* -generate-arange-section",
 );
 /// Options whose value is a symbol that the output must have. Not every linker tells its plugin.
