@@ -3,6 +3,7 @@
 //! Each seed gives two C files. The callers fill arguments and check results, and the callees do the reverse. One
 //! compiler builds each file, both ways round. Odd seeds are checked against gcc. Even ones are checked against clang,
 //! and add the vectors that only clang has. Every other pair of seeds is for x86-64-v3, and adds vectors of 256 bits.
+//! On AArch64 those seeds are instead rich in homogeneous aggregates.
 
 use std::fmt::Write;
 use std::fs;
@@ -10,6 +11,7 @@ use std::fs;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 
+use crate::platform::Platform;
 use crate::process::{Run, command};
 use crate::toolchain::Toolchain;
 use crate::workspace::{CLANG, Workspace};
@@ -60,18 +62,26 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let toolchain = Toolchain::install(workspace)?;
     let seeds: Vec<u64> = (options.seed..options.seed + options.count).collect();
     workspace.parallel(&seeds, |&seed| {
-        let folder = workspace.folder(format!("abi/{seed}"))?;
-        let (is_clang, has_avx) = (seed % 2 == 0, seed % 4 >= 2);
-        let march = if has_avx { "-march=x86-64-v3" } else { "-march=x86-64" };
-        let [callers, callees] = generate(seed, is_clang, has_avx);
+        let (platform, folder) = (workspace.platform, workspace.prepared("abi")?.join(seed.to_string()));
+        fs::create_dir_all(&folder)?;
+        let (is_clang, is_native) = (seed % 2 == 0, platform == Platform::Native);
+        let (has_avx, is_homogeneous) = (seed % 4 >= 2 && is_native, seed % 4 >= 2 && !is_native);
+        let march = match (is_native, has_avx) {
+            (false, _) => "-march=armv8-a",
+            (true, true) => "-march=x86-64-v3",
+            (true, false) => "-march=x86-64",
+        };
+        let [callers, callees] = generate(seed, is_clang, has_avx, is_homogeneous);
         fs::write(folder.join("callers.c"), callers)?;
         fs::write(folder.join("callees.c"), callees)?;
         for (ours, theirs) in [("callers.c", "callees.c"), ("callees.c", "callers.c")] {
-            let other = if is_clang { CLANG } else { "gcc" };
-            command!(other, "-w", "-Wno-psabi", march, "-c", theirs, "-o", "other.o").current_dir(&folder).succeed()?;
+            let mut other = if is_clang { command!(CLANG) } else { platform.gnu("gcc") };
+            other.args(platform.target_option().filter(|_| is_clang));
+            other.args(["-w", "-Wno-psabi", march, "-c", theirs, "-o", "other.o"]).current_dir(&folder).succeed()?;
             for level in ["-O0", "-O2"] {
-                toolchain.command("heddle-cc", &folder).args(["-w", march, level, ours, "other.o"]).succeed()?;
-                let run = command!(folder.join("a.out")).attempt(10)?;
+                let mut heddle = toolchain.command("heddle-cc", &folder);
+                heddle.args(platform.target_option()).args(["-w", march, level, ours, "other.o"]).succeed()?;
+                let run = platform.run(folder.join("a.out")).attempt(10)?;
                 let place = folder.join(ours);
                 ensure!(run.status.success(), "{} at {level}: {}\n{}", place.display(), run.status, run.stdout);
             }
@@ -104,6 +114,7 @@ struct Generator {
     random: Rng,
     has_odd_vectors: bool,
     has_wide_vectors: bool,
+    is_homogeneous: bool,
     definitions: Vec<String>,
 }
 
@@ -114,6 +125,7 @@ impl Generator {
             "__int128" => format!("({high} * ((__int128)1 << 64) + {low}u)"),
             "long double" => format!("{high}.0L / 8"),
             "float" | "double" => format!("({ty}){high} / 8"),
+            "_Float16" => format!("({ty}){}", high % 2000),
             "_Bool" => (low & 1).to_string(),
             _ => format!("({ty}){low}u"),
         }
@@ -156,8 +168,16 @@ impl Generator {
         let count = self.random.usize(1..=3);
         let active = self.random.usize(..count);
         let (mut members, mut leaves) = (String::new(), Vec::new());
+        let float = ["float", "double", "long double", "_Float16"].get(if self.is_homogeneous {
+            self.random.usize(..5)
+        } else {
+            4
+        });
         for index in 0..count {
-            let member = self.sample(depth, &SCALARS);
+            let member = match float {
+                Some(&float) => Sample { ty: float.into(), leaves: vec![(String::new(), self.literal(float))] },
+                None => self.sample(depth, &SCALARS),
+            };
             let elements = if self.random.u32(..6) == 0 { vec!["[0]", "[1]", "[2]"] } else { vec![""] };
             let _ = write!(members, " {} m{index}{};", member.ty, if elements.len() > 1 { "[3]" } else { "" });
             for element in elements.iter().filter(|_| keyword == "struct" || index == active) {
@@ -204,11 +224,12 @@ impl Generator {
     }
 }
 
-fn generate(seed: u64, is_clang: bool, has_avx: bool) -> [String; 2] {
+fn generate(seed: u64, is_clang: bool, has_avx: bool, is_homogeneous: bool) -> [String; 2] {
     let mut generator = Generator {
         random: Rng::with_seed(seed),
         has_odd_vectors: false,
         has_wide_vectors: false,
+        is_homogeneous,
         definitions: Vec::new(),
     };
     let pairs: Vec<[String; 2]> =

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use crate::platform::Platform;
 use crate::process::Run;
 use crate::toolchain::Toolchain;
 use crate::workspace::{CLANG, Workspace, names_ending, read_text, repository};
@@ -38,7 +39,16 @@ const LINKS: [&str; 4] = [
     "-O0 -flto",
 ];
 
-const GROUPS: [Group; 5] = [
+/// The cases in this folder are cross-compiled, and run under qemu.
+const AARCH64: &str = "aarch64";
+
+const GROUPS: [Group; 6] = [
+    Group {
+        folder: AARCH64,
+        heddle_flags: "--no-fallback --verify-each",
+        levels: &["-O0", "-O2"],
+        holds_for_clang: true,
+    },
     Group { folder: "debug", heddle_flags: "--no-fallback", levels: &["-O0", "-O2"], holds_for_clang: true },
     Group { folder: "link", heddle_flags: "--no-fallback", levels: &LINKS, holds_for_clang: false },
     Group { folder: "native", heddle_flags: "--no-fallback", levels: &["-O0", "-O2"], holds_for_clang: true },
@@ -69,14 +79,19 @@ impl Case {
     fn holds(&self, toolchain: &Toolchain, [cc, cxx]: &[String; 2], folder: &Path) -> Result<bool> {
         let path = self.group.path().join(&self.file);
         let mut shell = toolchain.command("bash", folder);
-        shell.env("CC", format!("{cc} {}", self.level)).env("CXX", format!("{cxx} {}", self.level));
+        let platform = if self.group.folder == AARCH64 { Platform::Aarch64 } else { Platform::Native };
+        let level = self.level;
+        let target = platform.target_option().map_or_else(String::new, |option| format!(" {option}"));
+        shell.env("CC", format!("{cc} {level}{target}")).env("CXX", format!("{cxx} {level}{target}"));
+        shell.env("RUN", platform.run("").line());
         shell.env("HEDDLE", toolchain.file("heddle")).env("HEDDLE_FLAGS", self.group.heddle_flags);
         shell.env("CLANG", CLANG).env("S", &path);
         if self.file.ends_with(".sh") {
             shell.arg(&path);
         } else {
             let text = read_text(&path)?;
-            let usual = if self.file.ends_with(".cpp") { "$CXX $S -o a && ./a" } else { "$CC $S -o a && ./a" };
+            let usual =
+                if self.file.ends_with(".cpp") { "$CXX $S -o a && $RUN ./a" } else { "$CC $S -o a && $RUN ./a" };
             shell.arg("-c").arg(text.lines().find_map(|line| line.split_once("RUN: ")).map_or(usual, |(_, own)| own));
         }
         let run = shell.attempt(CPU_SECONDS)?;

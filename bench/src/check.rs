@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::corpus;
+use crate::platform::Platform;
 use crate::trial::{self, Form, Route, Trial, Verdict};
 use crate::workspace::Workspace;
 
@@ -25,6 +26,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     for program in corpus::prepare(workspace, &options.selection, &corpus::RECIPES)? {
         for &form in options.forms.iter().filter(|form| program.forms.contains(form)) {
             let usual: &[Route] = match form {
+                _ if workspace.platform != Platform::Native => &[Route::Object],
                 Form::Raw => &[Route::Object, Route::Jit, Route::Llvm, Route::Threads],
                 Form::Opt => &[Route::Object, Route::Threads],
             };

@@ -10,6 +10,7 @@ use std::process::Command;
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 
+use crate::platform::Platform;
 use crate::process::{Run, command};
 use crate::trial::{Form, Subject};
 use crate::wide;
@@ -198,6 +199,16 @@ impl Program {
         })
     }
 
+    /// Builds the raw module with `clang -O2`, and records what that program prints.
+    pub fn record_reference(&self, workspace: &Workspace, libs: &str) -> Result<()> {
+        let (platform, reference) = (workspace.platform, self.file("clang"));
+        let mut clang = command!(CLANG, "-w", "-O2", self.file("raw.ll"), "-o", reference);
+        let build = clang.args(platform.target_option()).args(libs.split_whitespace()).succeed()?;
+        fs::write(self.file("clang-seconds"), build.cost.cpu_seconds.to_string())?;
+        fs::write(self.file("expected"), platform.run(reference).succeed()?.stdout)?;
+        Ok(fs::write(self.file("libs"), format!("{libs}\n"))?)
+    }
+
     /// Calls `build`, unless the files were last made from these `inputs`.
     pub fn refresh(&self, inputs: &str, build: impl FnOnce() -> Result<()>) -> Result<()> {
         let (fingerprint, stamp) = (xxhash_rust::xxh3::xxh3_64(inputs.as_bytes()).to_string(), self.file("stamp"));
@@ -257,7 +268,9 @@ impl Recipe {
     }
 
     pub fn prepare(&self, workspace: &Workspace, location: &Location) -> Result<Program> {
-        let program = location.find(workspace, self.name, &[Form::Raw, Form::Opt])?;
+        let is_native = workspace.platform == Platform::Native;
+        let program =
+            location.find(workspace, self.name, if is_native { &[Form::Raw, Form::Opt] } else { &[Form::Raw] })?;
         program.refresh(&self.inputs()?, || self.build(workspace, &program))?;
         Ok(program)
     }
@@ -336,19 +349,24 @@ impl Recipe {
         let (root, scratch) = (self.fetch(workspace)?, workspace.scratch()?);
         let sources = self.sources(&root)?;
         // Fused multiplications would round differently from those of gcc's build.
-        let march = workspace.march_option();
-        let march: Vec<&str> = march.iter().flat_map(|march| [march, "-ffp-contract=off"]).collect();
+        let machine = workspace.machine_options();
+        let march: Vec<&str> = machine.iter().flat_map(|option| [option, "-ffp-contract=off"]).collect();
         let (raw, opt) = ([&RAW_IR[..], &march].concat(), [&["-O2", "-emit-llvm"][..], &march].concat());
         let compilers: [(&str, &[&str]); 3] = [(CLANG, &raw), (CLANG, &opt), ("gcc", &["-O0"])];
+        // An emulator would take too long over gcc's unoptimised build.
+        let compilers = &compilers[..if workspace.platform == Platform::Native { 3 } else { 1 }];
         let jobs = compilers.iter().flat_map(|compiler| sources.iter().map(move |source| (compiler, source)));
         let parts = workspace.parallel(&jobs.enumerate().collect::<Vec<_>>(), |&(number, (compiler, source))| {
             let part = scratch.path().join(format!("{number}.o"));
             self.compile(*compiler, &root, source, &part)?;
             Ok(part)
         })?;
-        let (modules, objects) = parts.split_at(2 * sources.len());
+        let (modules, objects) = parts.split_at(program.forms.len() * sources.len());
         for (extension, modules) in ["raw.ll", "opt.ll"].into_iter().zip(modules.chunks(sources.len())) {
             command!(LLVM_LINK, "-S", "-o", program.file(extension)).args(modules).succeed()?;
+        }
+        if objects.is_empty() {
+            return program.record_reference(workspace, self.libs);
         }
         let reference = scratch.path().join("reference");
         command!("gcc", "-o", reference).args(objects).args(self.libs.split_whitespace()).succeed()?;

@@ -94,8 +94,11 @@ fn generate(workspace: &Workspace, seed: u64, folder: &Path) -> Result<()> {
     fs::write(folder.join("test.c"), source(seed)?)?;
     emit(workspace, Form::Raw, folder)?;
     let reference = folder.join("reference");
-    command!(CLANG, "-O0", "raw.ll", "-o", reference).current_dir(folder).succeed()?;
-    let run = command!(reference).attempt(REFERENCE_SECONDS)?;
+    command!(CLANG, "-O0", "raw.ll", "-o", reference)
+        .args(workspace.platform.target_option())
+        .current_dir(folder)
+        .succeed()?;
+    let run = workspace.platform.run(&reference).attempt(REFERENCE_SECONDS)?;
     fs::remove_file(reference)?;
     Ok(fs::write(folder.join("expected"), if run.status.success() { &run.stdout } else { "" })?)
 }
@@ -106,5 +109,5 @@ fn emit(workspace: &Workspace, form: Form, folder: &Path) -> Result<()> {
         Form::Opt => &["-O2", "-emit-llvm"],
     };
     let mut clang = command!(CLANG, "-w", "-S", "-I/usr/include/csmith", "test.c", "-o", format!("{form}.ll"));
-    clang.args(flags).args(workspace.march_option()).current_dir(folder).succeed().map(drop)
+    clang.args(flags).args(workspace.machine_options()).current_dir(folder).succeed().map(drop)
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::platform::Platform;
 use crate::process::{Run, command};
 use crate::toolchain;
 use crate::trial::{self, Route, Subject, Trial};
@@ -20,43 +21,48 @@ pub struct Options {
 }
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
-    let (heddle, settings, folder) = (&workspace.heddle()?, &options.settings, &workspace.folder("languages")?);
+    let (heddle, settings, folder) = (&workspace.heddle()?, &options.settings, &workspace.prepared("languages")?);
     let subjects = workspace.parallel(&options.languages, |language| match &**language {
-        "c++" => cxx(folder),
-        _ => rust(folder),
+        "c++" => cxx(workspace.platform, folder),
+        _ => rust(workspace.platform, folder),
     })?;
     let mut trials = Vec::new();
     for subject in subjects.iter().flatten() {
         for &level in &settings.levels {
-            trials.extend(options.routes.iter().map(|&route| Trial { heddle, settings, subject, level, route }));
+            let routes = options.routes.iter().filter(|route| route.suits(workspace.platform));
+            trials.extend(routes.map(|&route| Trial { heddle, settings, subject, level, route }));
         }
     }
     trial::require_all(&workspace.parallel(&trials, |trial| trial.run(workspace))?)
 }
 
-fn cxx(folder: &Path) -> Result<Vec<Subject>> {
+fn cxx(platform: Platform, folder: &Path) -> Result<Vec<Subject>> {
     let (source, program) = (toolchain::program("library.cpp"), folder.join("library"));
-    command!("g++", "-pthread", source, "-o", program).succeed()?;
-    let expected = command!(program).succeed()?.stdout;
+    platform.gnu("g++").arg("-pthread").arg(&source).arg("-o").arg(&program).succeed()?;
+    let expected = platform.run(program).succeed()?.stdout;
 
     let forms: [(&str, &[&str]); 3] =
         [("debug", &["-g", "-emit-llvm"]), ("raw", &RAW_IR), ("opt", &["-O2", "-emit-llvm"])];
     let subject = |(form, flags): (&str, &[&str])| {
         let module = folder.join(format!("library.{form}.ll"));
-        command!(CLANG, "-S", source, "-o", module).args(flags).succeed()?;
+        command!(CLANG, "-S", source, "-o", module).args(flags).args(platform.target_option()).succeed()?;
         let libs = vec!["-lstdc++".into(), "-lm".into()];
         Ok(Subject { name: format!("C++ {form}"), module, libs, expected: Some(expected.clone()), cpu_seconds: 30 })
     };
     forms.into_iter().map(subject).collect()
 }
 
-fn rust(folder: &Path) -> Result<Vec<Subject>> {
+fn rust(platform: Platform, folder: &Path) -> Result<Vec<Subject>> {
     let (source, program) = (toolchain::program("runtime.rs"), folder.join("runtime"));
-    let rustc = || command!("rustc", "--edition=2024", "-Cprefer-dynamic", "-Crpath", "-Ccodegen-units=1", source);
+    let rustc = || {
+        let mut rustc = command!("rustc", "--edition=2024", "-Cprefer-dynamic", "-Crpath", "-Ccodegen-units=1", source);
+        rustc.args(platform.target_option()).arg(format!("-Clinker={}", platform.gnu("gcc").get_program().display()));
+        rustc
+    };
     rustc().arg("-o").arg(&program).succeed()?;
-    let expected = command!(program).succeed()?.stdout;
+    let expected = platform.run(program).succeed()?.stdout;
 
-    let libraries = command!("rustc", "--print", "target-libdir").succeed()?.stdout;
+    let libraries = command!("rustc", "--print", "target-libdir").args(platform.target_option()).succeed()?.stdout;
     let libraries = Path::new(libraries.trim());
     let standard = names_ending(libraries, ".so")?.into_iter().find(|name| name.starts_with("libstd"));
     let standard = libraries.join(standard.context("Rust's standard library has no shared form")?);

@@ -1,5 +1,6 @@
 //! The checks and measurements that need more than Rust and gcc. They drive the `heddle` binary by its command line.
 
+mod aarch64;
 mod abi;
 mod bitcode;
 mod builds;
@@ -23,6 +24,7 @@ mod measure;
 mod nests;
 mod options;
 mod pgo;
+mod platform;
 mod plugins;
 mod process;
 mod projects;
@@ -121,11 +123,33 @@ enum Task {
     Instructions(instructions::Options),
     /// Check and measure the kernel targets
     Kernels(kernels::Options),
+    /// Count the instructions of AArch64 code, and run a cross-built Heddle under qemu
+    Aarch64(aarch64::Options),
     /// Check that Heddle installs from git and from its packages
     Install,
 }
 
-fn run(cli: Cli) -> Result<()> {
+impl Task {
+    fn can_cross(&self) -> bool {
+        use Task::*;
+        matches!(
+            self,
+            Prepare(_)
+                | Check(_)
+                | Torture(_)
+                | Csmith(_)
+                | Languages(_)
+                | Abi(_)
+                | Generated(_)
+                | Nests(_)
+                | Aarch64(_)
+        )
+    }
+}
+
+fn run(mut cli: Cli) -> Result<()> {
+    cli.workspace.aarch64 |= matches!(cli.task, Task::Aarch64(_));
+    anyhow::ensure!(!cli.workspace.aarch64 || cli.task.can_cross(), "this task does not take `--aarch64`");
     let workspace = &Workspace::new(cli.workspace)?;
     match &cli.task {
         Task::Prepare(selection) => corpus::prepare(workspace, selection, &corpus::RECIPES).map(drop),
@@ -161,6 +185,7 @@ fn run(cli: Cli) -> Result<()> {
         Task::Outside(selection) => plugins::outside::run(workspace, selection),
         Task::Instructions(options) => instructions::run(workspace, options),
         Task::Kernels(options) => kernels::run(workspace, options),
+        Task::Aarch64(options) => aarch64::run(workspace, options),
         Task::Install => install::run(workspace),
     }
 }

@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::Result;
 use clap::ValueEnum;
 
+use crate::platform::Platform;
 use crate::process::{Finished, Run, command};
 use crate::workspace::{CLANG, Heddle, Workspace, same_bytes};
 
@@ -57,6 +58,12 @@ pub enum Route {
     Llvm,
     /// Objects made at `-j 1` and `-j 4`, which must be identical
     Threads,
+}
+
+impl Route {
+    pub fn suits(self, platform: Platform) -> bool {
+        self != Route::Jit || platform == Platform::Native
+    }
 }
 
 /// Shows a value as it is typed on the command line.
@@ -141,7 +148,9 @@ impl Trial<'_> {
     /// Runs the trial. A failure is printed, with the command that reproduces it.
     pub fn run(&self, workspace: &Workspace) -> Result<Verdict> {
         let scratch = workspace.scratch()?;
-        let Some(Failure { verdict, reason }) = self.failure(scratch.path())? else { return Ok(Verdict::Passed) };
+        let Some(Failure { verdict, reason }) = self.failure(workspace.platform, scratch.path())? else {
+            return Ok(Verdict::Passed);
+        };
         println!("{verdict:?}: {self}: {reason}\n    $ {}", self.invocation(1, self.output_name().as_ref()).line());
         Ok(verdict)
     }
@@ -170,7 +179,8 @@ impl Trial<'_> {
         command
     }
 
-    fn failure(&self, scratch: &Path) -> Result<Option<Failure>> {
+    fn failure(&self, platform: Platform, scratch: &Path) -> Result<Option<Failure>> {
+        anyhow::ensure!(self.route.suits(platform), "the route `{}` is for this machine only", self.route);
         let output = scratch.join(self.output_name());
         let limit = if self.route == Route::Jit { 2 * self.subject.cpu_seconds } else { COMPILE_SECONDS };
         let first = self.invocation(1, &output).attempt(limit)?;
@@ -184,8 +194,10 @@ impl Trial<'_> {
         }
         let fault = match self.route {
             Route::Jit => self.subject.fault(&first),
-            Route::Object => self.link_and_run(command!("gcc", output), scratch)?,
-            Route::Llvm => self.link_and_run(command!(CLANG, "-w", output), scratch)?,
+            Route::Object => self.link_and_run(platform, platform.gnu("gcc").arg(&output), scratch)?,
+            Route::Llvm => {
+                self.link_and_run(platform, command!(CLANG, "-w", output).args(platform.target_option()), scratch)?
+            }
             Route::Threads => {
                 let threaded = scratch.join("threaded.o");
                 let second = self.invocation(4, &threaded).attempt(limit)?;
@@ -198,7 +210,7 @@ impl Trial<'_> {
         Ok(fault.map(Failure::wrong))
     }
 
-    fn link_and_run(&self, mut linker: Command, scratch: &Path) -> Result<Option<String>> {
+    fn link_and_run(&self, platform: Platform, linker: &mut Command, scratch: &Path) -> Result<Option<String>> {
         let program = scratch.join("program");
         let shared = self.subject.libs.iter().map(Path::new).filter(|library| library.is_absolute());
         linker.args(shared.filter_map(Path::parent).map(|folder| format!("-Wl,-rpath,{}", folder.display())));
@@ -207,7 +219,7 @@ impl Trial<'_> {
         if !link.status.success() || !(link.stderr.is_empty() || link.stderr.contains("is dangerous")) {
             return Ok(Some(format!("linking: {}", link.summary())));
         }
-        Ok(self.subject.fault(&command!(program).current_dir(scratch).attempt(self.subject.cpu_seconds)?))
+        Ok(self.subject.fault(&platform.run(program).current_dir(scratch).attempt(self.subject.cpu_seconds)?))
     }
 }
 

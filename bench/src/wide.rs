@@ -3,12 +3,12 @@
 //! The C and C++ libraries are Debian's, and the Rust ones are crates. A Rust module holds the standard library too, as
 //! it is shipped. What a program must print is what `clang -O2`'s build of the module prints.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use crate::corpus::Program;
+use crate::platform::Platform;
 use crate::process::{Run, command};
 use crate::workspace::{CLANG, OPT, RAW_IR, Workspace, read_text, repository};
 
@@ -42,7 +42,7 @@ pub const RECIPES: [Recipe; 11] = [
     Recipe { name: "serde", language: Language::Rust },
 ];
 
-const LIBS: [&str; 2] = ["-lstdc++", "-lm"];
+const LIBS: &str = "-lstdc++ -lm";
 
 fn sources() -> PathBuf {
     repository().join("bench/wide")
@@ -79,18 +79,14 @@ impl Recipe {
     /// Writes the program's files, unless they are up to date.
     pub fn prepare(&self, workspace: &Workspace, program: &Program) -> Result<()> {
         program.refresh(&self.inputs()?, || {
-            let (module, scratch) = (program.file("raw.ll"), workspace.scratch()?);
-            self.build_module(workspace, false, &module)?;
-            let reference = scratch.path().join("reference");
-            command!(CLANG, "-w", "-O2", module, "-o", reference).args(LIBS).succeed()?;
-            fs::write(program.file("expected"), command!(reference).succeed()?.stdout)?;
-            Ok(fs::write(program.file("libs"), LIBS.join(" ") + "\n")?)
+            self.build_module(workspace, false, &program.file("raw.ll"))?;
+            program.record_reference(workspace, LIBS)
         })
     }
 
     fn compile(&self, workspace: &Workspace, flags: &[&str], module: &Path) -> Result<()> {
         let mut clang = command!(CLANG, "-w", "-DNDEBUG", "-ffp-contract=off", "-S", self.source(), "-o", module);
-        clang.args(RAW_IR).args(flags).args(workspace.march_option()).succeed().map(drop)
+        clang.args(RAW_IR).args(flags).args(workspace.machine_options()).succeed().map(drop)
     }
 
     /// With fat LTO and no passes, rustc merges all the crates into one module that it has not optimised.
@@ -99,6 +95,8 @@ impl Recipe {
         let whole = scratch.path().join("whole.bc");
         let cpu = workspace.march().map_or_else(String::new, |march| format!(" -Ctarget-cpu={march}"));
         command!("cargo", "rustc", "--quiet", "--locked", "--release", "--bin", self.name)
+            .args(workspace.platform.target_option())
+            .env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", Platform::Aarch64.gnu("gcc").get_program())
             .arg("--target-dir")
             .arg(workspace.prepared(if has_debug_info { "wide-rust-g" } else { "wide-rust" })?)
             .args(["--", &format!("--emit=llvm-bc={}", whole.display())])

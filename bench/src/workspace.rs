@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tempfile::TempDir;
 
+use crate::platform::Platform;
 use crate::process::{Run, command};
 
 pub const CLANG: &str = "clang-22";
@@ -41,6 +42,9 @@ pub struct Options {
     /// The `-march` of the corpus, the torture tests, Csmith's programs and `loops`
     #[arg(long, global = true, value_name = "CPU")]
     march: Option<String>,
+    /// Compile for AArch64, and run programs under qemu
+    #[arg(long, global = true)]
+    pub aarch64: bool,
     /// Checks to run at once; measurements always run alone [default: one per core]
     #[arg(short, long, global = true, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -50,6 +54,7 @@ pub struct Workspace {
     heddle: OnceLock<PathBuf>,
     profile: String,
     march: Option<String>,
+    pub platform: Platform,
     work: PathBuf,
     workers: ThreadPool,
 }
@@ -70,6 +75,7 @@ impl Workspace {
             heddle: heddle.map_or_else(OnceLock::new, OnceLock::from),
             profile: options.profile,
             march: options.march,
+            platform: if options.aarch64 { Platform::Aarch64 } else { Platform::Native },
             work: path::absolute(options.work.unwrap_or_else(|| target_folder().join("bench")))?,
             workers: ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, NonZeroUsize::get)).build()?,
         })
@@ -104,18 +110,19 @@ impl Workspace {
         Ok(folder)
     }
 
-    /// A folder of programs that have been through the front end. Each `--march` has its own.
+    /// A folder of programs that have been through the front end. Each platform and `--march` has its own.
     pub fn prepared(&self, name: &str) -> Result<PathBuf> {
-        self.folder(self.march.as_ref().map_or(name.to_owned(), |march| format!("{name}-{march}")))
+        let platform = (self.platform == Platform::Aarch64).then_some("aarch64");
+        self.folder([Some(name), platform, self.march()].into_iter().flatten().collect::<Vec<_>>().join("-"))
     }
 
     pub fn march(&self) -> Option<&str> {
         self.march.as_deref()
     }
 
-    /// What `--march` asks of clang.
-    pub fn march_option(&self) -> Option<String> {
-        self.march().map(|march| format!("-march={march}"))
+    /// What `--aarch64` and `--march` ask of clang.
+    pub fn machine_options(&self) -> Vec<String> {
+        self.platform.target_option().into_iter().chain(self.march().map(|march| format!("-march={march}"))).collect()
     }
 
     /// An empty folder that is removed when dropped.

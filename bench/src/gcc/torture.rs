@@ -5,15 +5,17 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{CPU_SECONDS, Options, Suite, Tests, USABLE, files, is_semantic, options_of};
+use crate::platform::Platform;
 use crate::process::{Run, command};
 use crate::workspace::{CLANG, LLC, RAW_IR, Workspace, read_text};
 
 struct Torture {
-    march: Option<String>,
+    platform: Platform,
+    machine: Vec<String>,
 }
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
-    super::run(workspace, &Torture { march: workspace.march_option() }, options)
+    super::run(workspace, &Torture { platform: workspace.platform, machine: workspace.machine_options() }, options)
 }
 
 impl Suite for Torture {
@@ -33,14 +35,16 @@ impl Suite for Torture {
             return Ok("writes-files");
         }
         let mut clang = command!(CLANG, "-w", "-fpermissive", "-Wno-return-mismatch", "-std=gnu89", source);
-        clang.args(options_of(&text).filter(|option| is_semantic(option))).args(&self.march);
+        clang.args(options_of(&text).filter(|option| is_semantic(option))).args(&self.machine);
         clang.args(RAW_IR).args(["-S", "-o", "test.ll"]);
+        let mut link = self.platform.gnu("gcc");
+        link.args(["test.o", "-lm", "-o", "test"]);
         let stages = [
             ("clang-cannot-compile", clang),
             ("llc-cannot-compile", command!(LLC, "-O0", "-relocation-model=pic", "-filetype=obj", "test.ll")),
             // `-O2` defines `__OPTIMIZE__`, and some tests then link only once dead calls are folded away.
-            ("cannot-link", command!("gcc", "test.o", "-lm", "-o", "test")),
-            ("fails-at-O0", command!(scratch.join("test"))),
+            ("cannot-link", link),
+            ("fails-at-O0", self.platform.run(scratch.join("test"))),
         ];
         for (failure, mut step) in stages {
             if !step.current_dir(scratch).attempt(CPU_SECONDS)?.status.success() {

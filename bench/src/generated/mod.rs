@@ -16,6 +16,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 
+use crate::platform::AARCH64_TRIPLE;
 use crate::process::{Run, command};
 use crate::seeds::{Outcome, Seeds, Totals};
 use crate::trial::{self, Route, Subject, Trial, Verdict};
@@ -60,8 +61,9 @@ pub struct Options {
     /// How many random orders of passes each program goes through, besides the levels
     #[arg(long, default_value_t = 1)]
     orders: u32,
-    #[arg(long, default_value = "jit")]
-    route: Route,
+    /// [default: jit, or object with `--aarch64`]
+    #[arg(long)]
+    route: Option<Route>,
     #[command(flatten)]
     settings: trial::Settings,
 }
@@ -69,7 +71,8 @@ pub struct Options {
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let heddle = &workspace.heddle()?;
     let Totals { judged, unjudged, verdicts } = options.seeds.judge(workspace, "generated", |seed, folder| {
-        let (module, output, text) = (folder.join("test.ll"), folder.join("expected"), program::generate(seed));
+        let (module, output, text) =
+            (folder.join("test.ll"), folder.join("expected"), program::generate(seed, workspace.platform));
         let reused = output.exists() && read_text(&module)? == text;
         if !reused {
             fs::write(&module, text)?;
@@ -82,8 +85,8 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         let mut verdicts = compare(workspace, heddle, options, seed, &module, &expected)?;
         if verdicts.contains(&Verdict::Wrong) {
             // LLVM's code generator has faults of its own with odd vectors, above all in memory, and not with scalars.
-            let scalar = folder.join("scalar.bc");
-            command!(OPT, "-passes=mem2reg,scalarizer", module, "-o", scalar).succeed()?;
+            let scalar = folder.join("scalar.ll");
+            command!(OPT, "-S", "-passes=mem2reg,scalarizer", module, "-o", scalar).succeed()?;
             let second = interpret(&scalar)?;
             if second != expected && !second.is_empty() {
                 println!("seed {seed}: LLVM gives another answer without vectors; comparing with that instead");
@@ -99,8 +102,11 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
 
 /// What the program prints under `lli`, or nothing if that fails.
 fn interpret(module: &Path) -> Result<String> {
-    // The baseline processor has no fused multiply-add, and no instructions for `half`.
-    let run = command!(LLI, "-O0", "-mcpu=x86-64", "--dlopen=libatomic.so.1", module).attempt(CPU_SECONDS)?;
+    // The baseline processor has no fused multiply-add, and no instructions for `half`. A program is well defined, so
+    // one for another processor must print the same.
+    let native = module.with_extension("native.ll");
+    fs::write(&native, read_text(module)?.replacen(AARCH64_TRIPLE, "x86_64-pc-linux-gnu", 1))?;
+    let run = command!(LLI, "-O0", "-mcpu=x86-64", "--dlopen=libatomic.so.1", native).attempt(CPU_SECONDS)?;
     Ok(if run.status.success() { run.stdout } else { String::new() })
 }
 
@@ -116,7 +122,8 @@ fn compare(
     let (name, libs, expected) =
         (format!("seed {seed}"), vec!["-lm".into(), "-latomic".into()], Some(expected.to_owned()));
     let subject = &Subject { name, module: module.to_owned(), libs, expected, cpu_seconds: CPU_SECONDS };
-    let trial = |settings, level| Trial { heddle, settings, subject, level, route: options.route }.run(workspace);
+    let route = options.route.unwrap_or(if Route::Jit.suits(workspace.platform) { Route::Jit } else { Route::Object });
+    let trial = |settings, level| Trial { heddle, settings, subject, level, route }.run(workspace);
     let mut rng = Rng::with_seed(seed);
     let orders: Vec<_> = (0..options.orders).map(|_| options.settings.with(random_order(&mut rng))).collect();
     let levels = options.settings.levels.iter().map(|&level| trial(&options.settings, level));

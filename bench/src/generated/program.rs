@@ -7,9 +7,9 @@ use super::memory::{self, REACH};
 use super::types::{BOOL, I32, I64, Type};
 use super::writer::{Value, Writer, listed};
 use super::{promises, records};
+use crate::platform::{AARCH64_TRIPLE, Platform};
 
 const PRELUDE: &str = r#"target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
-target triple = "x86_64-pc-linux-gnu"
 @format = private constant [8 x i8] c"%d %lx\0A\00"
 @sum = internal global i64 0
 @shared = internal global [128 x i8] zeroinitializer, align 16
@@ -61,9 +61,9 @@ pub struct Program {
 }
 
 /// The text of the module for a seed.
-pub fn generate(seed: u64) -> String {
+pub fn generate(seed: u64, platform: Platform) -> String {
     let mut program = Program {
-        out: Writer::new(seed),
+        out: Writer::new(seed, platform),
         callees: Vec::new(),
         slots: Vec::new(),
         late_slots: String::new(),
@@ -76,7 +76,12 @@ pub fn generate(seed: u64) -> String {
     }
     program.main();
     let declarations: String = program.out.declarations.iter().map(|line| format!("{line}\n")).collect();
-    format!("{PRELUDE}{declarations}{}{}{}", promises::HELPERS, records::HELPERS, program.out.module)
+    let (triple, functions) = match platform {
+        Platform::Native => ("x86_64-pc-linux-gnu", program.out.module),
+        // Each of these features lets an atomic operation be one instruction.
+        Platform::Aarch64 => (AARCH64_TRIPLE, program.out.module.replace("+cx16", "+lse")),
+    };
+    format!("target triple = \"{triple}\"\n{PRELUDE}{declarations}{}{}{functions}", promises::HELPERS, records::HELPERS)
 }
 
 impl Program {

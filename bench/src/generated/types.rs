@@ -85,15 +85,16 @@ pub struct Taste {
     odd_scalars: u32,
     vectors: u32,
     aggregates: u32,
+    has_x87: bool,
 }
 
 impl Taste {
     /// Only what C has.
-    pub const PLAIN: Self = Self { odd_scalars: 0, vectors: 0, aggregates: 0 };
+    pub const PLAIN: Self = Self { odd_scalars: 0, vectors: 0, aggregates: 0, has_x87: false };
 
-    pub fn new(rng: &mut Rng) -> Self {
+    pub fn new(rng: &mut Rng, has_x87: bool) -> Self {
         let mut share = |most| if rng.u32(..3) == 0 { 0 } else { rng.u32(1..=most) };
-        Self { odd_scalars: share(8), vectors: share(10), aggregates: share(3) }
+        Self { odd_scalars: share(8), vectors: share(10), aggregates: share(3), has_x87 }
     }
 
     pub fn integer(self, rng: &mut Rng) -> Type {
@@ -105,7 +106,11 @@ impl Taste {
     pub fn float(self, rng: &mut Rng) -> Type {
         use Float::*;
         let is_odd = rng.u32(..16) < self.odd_scalars;
-        Type::Float(if is_odd { [Half, Extended, Quad][rng.usize(..3)] } else { [Single, Double][rng.usize(..2)] })
+        Type::Float(if is_odd {
+            [Half, if self.has_x87 { Extended } else { Quad }, Quad][rng.usize(..3)]
+        } else {
+            [Single, Double][rng.usize(..2)]
+        })
     }
 
     /// A scalar or a vector.

@@ -6,6 +6,7 @@ use std::fmt::{self, Write};
 use fastrand::Rng;
 
 use super::types::{BOOL, I64, Taste, Type};
+use crate::platform::Platform;
 
 /// A value that is never poison or undefined. It displays with its type, as an operand.
 #[derive(Clone)]
@@ -57,10 +58,10 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn new(seed: u64) -> Self {
+    pub fn new(seed: u64, platform: Platform) -> Self {
         let mut rng = Rng::with_seed(seed);
         Self {
-            taste: Taste::new(&mut rng),
+            taste: Taste::new(&mut rng, platform == Platform::Native),
             rng,
             module: String::new(),
             declarations: BTreeSet::new(),

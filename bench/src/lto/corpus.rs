@@ -82,7 +82,7 @@ impl<'a> Build<'a> {
 
     fn compile(&self, compiler: &str, source: &Path, object: &Path) -> Result<()> {
         let mut command = self.bench.toolchain.command(compiler, &self.root);
-        command.args(["-O2", "-flto"]).args(self.bench.workspace.march_option());
+        command.args(["-O2", "-flto"]).args(self.bench.workspace.machine_options());
         self.recipe.compile_with(command, &self.root, source, object)
     }
 

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, ensure};
 
+use crate::platform::Platform;
 use crate::process::{Run, command};
 use crate::seeds::{Outcome, Seeds, Totals};
 use crate::toolchain::program;
@@ -30,22 +31,24 @@ pub struct Options {
 pub fn run(workspace: &Workspace, Options { seeds, settings }: &Options) -> Result<()> {
     let (heddle, scratch) = (&workspace.heddle()?, workspace.scratch()?);
     let runner = scratch.path().join("runner.o");
-    command!("gcc", "-O2", "-c", program("nests.c"), "-o", runner).succeed()?;
+    let platform = workspace.platform;
+    platform.gnu("gcc").args(["-O2", "-c"]).arg(program("nests.c")).arg("-o").arg(&runner).succeed()?;
     let libs = vec![runner.display().to_string(), "-lm".to_owned()];
 
-    let vectorised = MARCHES.map(|_| AtomicUsize::new(0));
+    let marches: &[&str] = if platform == Platform::Native { &MARCHES } else { &["armv8-a"] };
+    let vectorised: Vec<_> = marches.iter().map(|_| AtomicUsize::new(0)).collect();
     let Totals { judged, verdicts, .. } = seeds.judge(workspace, "nests", |seed, folder| {
         fs::write(folder.join("test.c"), source(seed))?;
         let clang = || {
             let mut clang = command!(CLANG, "-w", "-ffp-contract=off", "-fno-math-errno", "test.c");
-            clang.arg("-I").arg(program("")).current_dir(folder);
+            clang.args(platform.target_option()).arg("-I").arg(program("")).current_dir(folder);
             clang
         };
         clang().args(["-O0", "-o", "reference"]).args(&libs).succeed()?;
-        let expected = Some(command!(folder.join("reference")).succeed()?.stdout);
+        let expected = Some(platform.run(folder.join("reference")).succeed()?.stdout);
 
         let mut verdicts = Vec::new();
-        for (march, vectorised) in MARCHES.iter().zip(&vectorised) {
+        for (march, vectorised) in marches.iter().zip(&vectorised) {
             let (name, module) = (format!("seed {seed} {march}"), folder.join(format!("{march}.ll")));
             clang().args(RAW_IR).args([&format!("-march={march}"), "-S", "-o"]).arg(&module).succeed()?;
             let subject = &Subject { name, module, libs: libs.clone(), expected: expected.clone(), cpu_seconds: 20 };
@@ -59,8 +62,9 @@ pub fn run(workspace: &Workspace, Options { seeds, settings }: &Options) -> Resu
         Ok(Outcome { reused: false, verdicts })
     })?;
 
-    let (nests, vectorised) = (judged * NESTS_A_SEED, vectorised.map(AtomicUsize::into_inner));
-    for (march, count) in MARCHES.iter().zip(vectorised) {
+    let nests = judged * NESTS_A_SEED;
+    let vectorised: Vec<_> = vectorised.into_iter().map(AtomicUsize::into_inner).collect();
+    for (march, &count) in marches.iter().zip(&vectorised) {
         println!("{march}: {count} of {nests} nests use vectors ({:.0}%)", 100.0 * count as f64 / nests as f64);
     }
     trial::require_all(&verdicts)?;

@@ -32,7 +32,13 @@ fn detected() -> impl Iterator<Item = (&'static str, bool)> {
     .into_iter()
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(target_arch = "aarch64")]
+fn detected() -> impl Iterator<Item = (&'static str, bool)> {
+    use std::arch::is_aarch64_feature_detected;
+    [("+lse", is_aarch64_feature_detected!("lse")), ("+rcpc", is_aarch64_feature_detected!("rcpc"))].into_iter()
+}
+
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 fn detected() -> impl Iterator<Item = (&'static str, bool)> {
     std::iter::empty()
 }

@@ -90,6 +90,18 @@ impl Writer<'_> {
         }
         self.object.section_mut(id).flags = object::SectionFlags::Elf { sh_type, sh_flags };
         self.sections.push(id);
+        if let Some(name) = self.machine.code_symbol.filter(|_| section.kind == SectionKind::Code) {
+            self.object.add_symbol(write::Symbol {
+                name: name.into(),
+                value: 0,
+                size: 0,
+                kind: object::SymbolKind::Label,
+                scope: SymbolScope::Compilation,
+                weak: false,
+                section: SymbolSection::Section(id),
+                flags: object::SymbolFlags::None,
+            });
+        }
         Ok(())
     }
 

@@ -53,7 +53,7 @@ enum Command {
         /// The file to write, or - for standard output
         #[arg(short, value_name = "OUT")]
         output: PathBuf,
-        /// x86_64, llvm, avx2, ptx, or a plugin's target [default: the one that takes the module's triple]
+        /// x86_64, aarch64, llvm, avx2, ptx, or a plugin's target [default: the one that takes the module's triple]
         #[arg(long)]
         target: Option<String>,
         #[command(flatten)]
@@ -89,7 +89,7 @@ enum Command {
     Passes {
         #[arg(long, value_enum, default_value_t)]
         format: passes::Format,
-        /// x86_64, llvm, avx2, ptx, or a plugin's target
+        /// x86_64, aarch64, llvm, avx2, ptx, or a plugin's target
         #[arg(long, default_value = HOST_TARGET)]
         target: String,
         /// Show the schedule of a link with -flto
@@ -109,7 +109,7 @@ enum Command {
         /// The page to write, or - for standard output
         #[arg(short, value_name = "PAGE.html")]
         output: PathBuf,
-        /// x86_64, llvm, avx2, ptx, or a plugin's target [default: the one that takes the module's triple]
+        /// x86_64, aarch64, llvm, avx2, ptx, or a plugin's target [default: the one that takes the module's triple]
         #[arg(long)]
         target: Option<String>,
         #[command(flatten)]

@@ -15,7 +15,7 @@ pub use pass::{Constraint, Instance, Pass, Side};
 use crate::error::OUT_OF_MEMORY;
 
 /// The back end that makes code for the machine that Heddle runs on.
-pub const HOST_TARGET: &str = "x86_64";
+pub const HOST_TARGET: &str = if cfg!(target_arch = "aarch64") { "aarch64" } else { "x86_64" };
 
 /// An index into [`Plugins::plugins`].
 pub type PluginId = usize;
@@ -95,7 +95,13 @@ impl Plugins {
         #[allow(unused_mut)]
         let mut plugins = Self::default();
         #[cfg(feature = "builtin")]
-        for passes in [heddle_passes::passes, heddle_x86_64::passes, heddle_avx2::passes, heddle_ptx::passes] {
+        for passes in [
+            heddle_passes::passes,
+            heddle_x86_64::passes,
+            heddle_aarch64::passes,
+            heddle_avx2::passes,
+            heddle_ptx::passes,
+        ] {
             plugins.add(Plugin::BuiltIn, passes).expect("the built-in passes are well formed");
         }
         plugins

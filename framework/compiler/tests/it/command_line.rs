@@ -75,8 +75,8 @@ fn one_function_makes_a_whole_module() {
 #[test]
 fn a_foreign_triple_is_refused_by_name() {
     let scratch = Scratch::new();
-    let module = scratch.write("arm.ll", "target triple = \"aarch64-unknown-linux-gnu\"\n");
-    assert!(heddle(["compile", "-o", "-"]).arg(module).fail().contains("aarch64-unknown-linux-gnu"));
+    let module = scratch.write("power.ll", "target triple = \"powerpc64le-unknown-linux-gnu\"\n");
+    assert!(heddle(["compile", "-o", "-"]).arg(module).fail().contains("powerpc64le-unknown-linux-gnu"));
 }
 
 #[test]

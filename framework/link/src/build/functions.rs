@@ -84,6 +84,11 @@ impl<'a> Builder<'a> {
                 let fits = reloc.kind.width().is_some_and(|width| reloc.offset as usize + width <= part.bytes.len());
                 let relocation = match reloc.symbol.some() {
                     _ if !fits => None,
+                    Some(symbol)
+                        if reloc.kind == RelocKind::Got32 && !self.has_got32 && self.module.get(symbol).is_some() =>
+                    {
+                        Some(Relocation::to_place(offset, RelocKind::Relative32, self.pointer_to(symbol), addend))
+                    }
                     Some(symbol) => {
                         self.module.get(symbol).map(|_| self.relocation(offset, reloc.kind, symbol, addend))
                     }
@@ -123,8 +128,7 @@ impl<'a> Builder<'a> {
         for function in functions {
             if unwinds(function) || is_described && !function.compiled.locations.is_empty() {
                 let handlers = function.exception_table.zip(function.compiled.personality);
-                let handlers =
-                    handlers.map(|(lsda, routine)| Handlers { lsda, personality: self.personality_pointer(routine) });
+                let handlers = handlers.map(|(lsda, routine)| Handlers { lsda, personality: self.pointer_to(routine) });
                 if destination == Destination::Text {
                     (function.frame, self.layout.frame_section) = (Some(handlers), Some(section));
                 } else {
@@ -135,18 +139,18 @@ impl<'a> Builder<'a> {
         frames.finish(&mut self.layout)
     }
 
-    /// The unwind section is read-only, so it reaches a routine in another library through a pointer.
-    fn personality_pointer(&mut self, routine: Symbol) -> Place {
-        if let Some(&(_, pointer)) = self.personalities.iter().find(|&&(known, _)| known == routine) {
+    /// Unwind and exception tables are read-only, so they reach what is in another library through a pointer.
+    fn pointer_to(&mut self, symbol: Symbol) -> Place {
+        if let Some(&(_, pointer)) = self.pointers.iter().find(|&&(known, _)| known == symbol) {
             return pointer;
         }
         let Contents(kind, prefix) = Contents::RELRO;
-        let name = format!("{prefix}.DW.ref.{}", linker_name(&self.module[routine]));
+        let name = format!("{prefix}.DW.ref.{}", linker_name(&self.module[symbol]));
         let section = self.named_section(name.into(), kind, None);
         let pointer = Place { section, offset: self.layout[section].reserve(8, 8) };
-        let relocation = self.relocation(pointer.offset, RelocKind::Absolute64, routine, 0);
+        let relocation = self.relocation(pointer.offset, RelocKind::Absolute64, symbol, 0);
         self.layout[section].relocations.push(relocation);
-        self.personalities.push((routine, pointer));
+        self.pointers.push((symbol, pointer));
         pointer
     }
 

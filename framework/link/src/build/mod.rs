@@ -19,6 +19,7 @@ use sections::{Contents, Sections};
 pub use symbols::linker_name;
 
 use crate::layout::{DEFAULT_PRIORITY, Layout, Place, Relocation, SymbolId, Target};
+use crate::machine::Referent;
 use crate::{Error, Machine, Options, Program, debug};
 
 /// What the layout is for. Code that is run at once always has unwind tables, and has debug information only on request.
@@ -47,10 +48,13 @@ struct Builder<'a> {
     symbol_ids: Vec<Option<SymbolId>>,
     /// By symbol.
     is_emitted: Vec<bool>,
-    /// Each personality routine, with a pointer to it.
-    personalities: Vec<(Symbol, Place)>,
+    /// Each personality routine, with a pointer to it. The types of exceptions are here too, unless `has_got32`.
+    pointers: Vec<(Symbol, Place)>,
+    /// Whether data can refer to an entry of the global offset table.
+    has_got32: bool,
     /// Whether the module may become part of a shared library.
     is_for_library: bool,
+    referent: fn(RelocKind) -> Option<Referent>,
 }
 
 pub fn layout<'a>(
@@ -68,8 +72,10 @@ pub fn layout<'a>(
         sections: Sections::new(module),
         symbol_ids: vec![None; module.symbol_count()],
         is_emitted: vec![false; module.symbol_count()],
-        personalities: Vec::new(),
+        pointers: Vec::new(),
+        has_got32: machine.relocation_type(RelocKind::Got32).is_ok(),
         is_for_library: module.flag("PIC Level").is_some() && module.flag("PIE Level").is_none(),
+        referent: machine.referent(),
     };
     let definitions = || program.symbols.iter().copied().filter(|&symbol| is_definition(&module[symbol]));
     definitions().for_each(|symbol| builder.is_emitted[symbol.index()] = true);
@@ -113,8 +119,8 @@ pub fn layout<'a>(
         let globals = module.debug.globals.iter();
         let globals = globals.filter_map(|&(symbol, entry)| Some((entry, builder.place_of(symbol)?)));
         // A debugger would look for the JIT's thread-locals among the process's own.
-        let can_be_found =
-            |place: Place| destination != Destination::Jit || !builder.layout[place.section].kind.is_thread_local();
+        let finds_thread_locals = destination != Destination::Jit && machine.describes_thread_locals;
+        let can_be_found = |place: Place| finds_thread_locals || !builder.layout[place.section].kind.is_thread_local();
         let globals: Vec<_> = globals.filter(|&(_, place)| can_be_found(place)).collect();
         debug::describe(module, &functions, &globals, options.split_debug_info, &mut builder.layout)?;
     }

@@ -7,6 +7,7 @@ use heddle_plugin::{Linkage, Symbol, SymbolKind, Visibility};
 use super::Builder;
 use crate::Error;
 use crate::layout::{Binding, Definition, LinkSymbol, Place, Relocation, SymbolId, SymbolType, Target};
+use crate::machine::Referent;
 
 pub fn linker_name(symbol: &SymbolData) -> &str {
     symbol.name.strip_prefix('\x01').unwrap_or(&symbol.name)
@@ -108,13 +109,20 @@ impl<'a> Builder<'a> {
         let id = self.symbol_id(symbol);
         // A linker takes whatever a library exports to be interposable, even if the module rules that out. It would
         // refuse a direct reference, and send a call through the PLT.
+        let referent = || match kind {
+            RelocKind::Relative32 => Some(Referent::Symbol),
+            RelocKind::Call32 => Some(Referent::Callee),
+            _ => (self.referent)(kind),
+        };
         if self.is_for_library
-            && (kind == RelocKind::Relative32 || kind == RelocKind::Call32 && self.module[symbol].info.is_dso_local())
+            && (referent() == Some(Referent::Symbol)
+                || referent() == Some(Referent::Callee) && self.module[symbol].info.is_dso_local())
             && let LinkSymbol { binding: Binding::Global, kind: SymbolType::Function | SymbolType::Data, .. } =
                 self.layout[id]
             && let Some(place) = self.place_of(symbol).filter(|place| self.layout[place.section].group.is_none())
         {
-            return Relocation::to_place(offset, RelocKind::Relative32, place, addend);
+            let kind = if kind == RelocKind::Call32 { RelocKind::Relative32 } else { kind };
+            return Relocation::to_place(offset, kind, place, addend);
         }
         Relocation { offset, kind, target: Target::Symbol(id), addend }
     }

@@ -18,7 +18,7 @@ use dynamic::{Origin, Tables};
 use libraries::Library;
 
 use crate::image::{self, Fixup, Import, Linker, MemoryMap, Output, Value};
-use crate::jit::RETIRED_SYMBOLS;
+use crate::jit::{RETIRED_SYMBOLS, page_size};
 use crate::layout::{
     Binding, Layout, LinkSymbol, Relocation, Section, SectionId, SectionKind, SymbolId, SymbolType, Target,
 };
@@ -81,7 +81,7 @@ pub fn write(mut layout: Layout, libraries: &[String], options: &Options) -> Res
     interpreter.append(loader.as_bytes().to_vec(), loader.len() as u64 + 1, 1);
     let interpreter = layout.add_section(interpreter);
 
-    let map = MemoryMap::new(&layout, runtime, runtime.page_size);
+    let map = MemoryMap::new(&layout, runtime, page_size(), page_size());
     let base = if options.perf_map { FIXED_BASE.max(map.image.align) } else { 0 };
     let linker = Linker::new(&layout, &map, host, &imports, base);
     let mut contents = vec![0; map[Output::Bss].start];
@@ -105,7 +105,8 @@ fn add_start(layout: &mut Layout, runtime: &Runtime) -> Result<SectionId, Error>
         start_main.unwrap_or_else(|| layout.add_symbol(LinkSymbol::undefined(START_MAIN.0, SymbolType::Function)));
     let mut section = Section::new(".text._start", SectionKind::Code);
     section.append(runtime.start, runtime.start.len() as u64, 16);
-    for ((offset, kind, addend), symbol) in runtime.start_relocations.into_iter().zip([main, start_main]) {
+    for &(offset, kind, symbol, addend) in runtime.start_relocations {
+        let symbol = [main, start_main][symbol as usize];
         section.relocations.push(Relocation { offset, kind, target: Target::Symbol(symbol), addend });
     }
     Ok(layout.add_section(section))

@@ -7,7 +7,7 @@ use super::map::goes_through_got;
 use super::{Import, MemoryMap, Output};
 use crate::Error;
 use crate::layout::{Definition, Layout, Place, Relocation, SymbolType, Target};
-use crate::machine::{Machine, PltEntry, Runtime};
+use crate::machine::{Machine, PltEntry, Referent, Runtime};
 
 /// What a symbol stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -165,8 +165,23 @@ impl<'a> Linker<'a> {
             Some(distance_to(self.base + plt.filter(|_| is_function)?))
         };
         let too_far = || Error::new(format!("`{}` is too far from the code that uses it", name()));
+        let through_got = || {
+            let second_word = if self.is_its_plt_entry(symbol?) { 8 } else { 0 };
+            Some(distance_to(self.base + got? + second_word))
+        };
 
         let distance = match relocation.kind {
+            kind if let Some(referent) = (self.runtime.referent)(kind).filter(|&it| it != Referent::Other) => {
+                let mut fill = |distance: Option<i64>| {
+                    (self.runtime.fill)(kind, field, address, address.wrapping_add_signed(distance? as isize))
+                };
+                let filled = match referent {
+                    Referent::GotEntry => fill(through_got()),
+                    Referent::Callee => fill(direct).or_else(|| fill(plt.map(|plt| distance_to(self.base + plt)))),
+                    _ => fill(direct),
+                };
+                return filled.ok_or_else(too_far);
+            }
             RelocKind::Absolute64 => {
                 field[..8].copy_from_slice(&fix(address, Fixup::Pointer(value, relocation.addend)).to_le_bytes());
                 return Ok(());
@@ -178,9 +193,7 @@ impl<'a> Linker<'a> {
             RelocKind::Relative32 | RelocKind::Call32 => {
                 direct.filter(|&distance| i32::try_from(distance).is_ok()).or_else(through_plt)
             }
-            kind if goes_through_got(kind) => symbol
-                .zip(got)
-                .map(|(symbol, got)| distance_to(self.base + got + if self.is_its_plt_entry(symbol) { 8 } else { 0 })),
+            kind if goes_through_got(kind, self.runtime) => through_got(),
             RelocKind::TlsInitialExec32 | RelocKind::TlsLocalExec32 => {
                 let name = name();
                 return Err(Error::new(format!(

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Error;
 use crate::layout::{DEFAULT_PRIORITY, Definition, Layout, Section, SectionKind, SymbolType, Target, is_in_family};
-use crate::machine::Runtime;
+use crate::machine::{Referent, Runtime};
 
 /// Two words: enough for the argument of `__tls_get_addr`.
 const GOT_ENTRY_SIZE: usize = 16;
@@ -127,9 +127,9 @@ pub struct MemoryMap {
 
 impl MemoryMap {
     /// The layout's sections have been [merged](merge_sections). `headers` is 0 unless the image is to be a file.
-    pub fn new(layout: &Layout, runtime: &Runtime, headers: usize) -> Self {
-        let (entries, entry_count) = number_entries(layout);
-        let (page, plt_entry_size) = (runtime.page_size, runtime.plt_entry_size);
+    pub fn new(layout: &Layout, runtime: &Runtime, page: usize, headers: usize) -> Self {
+        let (entries, entry_count) = number_entries(layout, runtime);
+        let plt_entry_size = runtime.plt_entry_size;
         // The last is for `__dso_handle`.
         let got_size = (entry_count + 1) * GOT_ENTRY_SIZE;
         let (order, mut section_offsets) = (link_order(layout), vec![0; layout.sections.len()]);
@@ -253,11 +253,11 @@ pub fn positions(layout: &Layout) -> Vec<usize> {
     positions
 }
 
-fn number_entries(layout: &Layout) -> (Vec<Option<u32>>, usize) {
+fn number_entries(layout: &Layout, runtime: &Runtime) -> (Vec<Option<u32>>, usize) {
     let mut needed: Vec<bool> =
         layout.symbols.iter().map(|symbol| !symbol.is_defined() || symbol.kind == SymbolType::Ifunc).collect();
     for relocation in layout.sections.iter().flat_map(|section| &section.relocations) {
-        if let (Target::Symbol(symbol), true) = (relocation.target, goes_through_got(relocation.kind)) {
+        if let (Target::Symbol(symbol), true) = (relocation.target, goes_through_got(relocation.kind, runtime)) {
             needed[symbol.index()] = true;
         }
     }
@@ -266,6 +266,8 @@ fn number_entries(layout: &Layout) -> (Vec<Option<u32>>, usize) {
     (entries, count.start as usize)
 }
 
-pub(super) fn goes_through_got(kind: RelocKind) -> bool {
-    kind.is_relaxable() || matches!(kind, RelocKind::Got32 | RelocKind::TlsGeneralDynamic32)
+pub(super) fn goes_through_got(kind: RelocKind, runtime: &Runtime) -> bool {
+    kind.is_relaxable()
+        || matches!(kind, RelocKind::Got32 | RelocKind::TlsGeneralDynamic32)
+        || (runtime.referent)(kind) == Some(Referent::GotEntry)
 }

@@ -19,10 +19,16 @@ pub enum Access {
     Read,
 }
 
+/// The size of this system's pages. On AArch64 that depends on how the kernel was built.
+pub fn page_size() -> usize {
+    // SAFETY: the call only reads a setting.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
 impl Memory {
     /// Writable zeros. Pages that are never touched cost nothing.
-    pub fn new(size: usize, align: usize, page_size: usize) -> Result<Self, Error> {
-        let map = MmapOptions::new().len(size.max(1) + align.saturating_sub(page_size)).no_reserve_swap().map_anon();
+    pub fn new(size: usize, align: usize) -> Result<Self, Error> {
+        let map = MmapOptions::new().len(size.max(1) + align.saturating_sub(page_size())).no_reserve_swap().map_anon();
         let map = map.map_err(|error| Error::new(format!("cannot map {size} bytes for the program: {error}")))?;
         let start = map.as_ptr().align_offset(align);
         Ok(Memory { map, start })
@@ -47,6 +53,15 @@ impl Memory {
             return Ok(());
         }
         let start = self.bytes()[range.start..].as_mut_ptr();
+        // This processor fetches instructions through a cache that does not see what was stored.
+        #[cfg(target_arch = "aarch64")]
+        if let Access::Execute = access {
+            unsafe extern "C" {
+                fn __clear_cache(start: *mut u8, end: *mut u8);
+            }
+            // SAFETY: the range lies in this mapping, which is readable.
+            unsafe { __clear_cache(start, start.wrapping_add(range.len())) };
+        }
         // SAFETY: the pages belong to this mapping, and `&mut self` shows that nothing borrows them.
         match unsafe { libc::mprotect(start.cast(), range.len(), protection) } {
             0 => Ok(()),

@@ -12,11 +12,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::ptr;
 use std::sync::Arc;
 
-use heddle_ir::Module;
+use heddle_ir::{Module, ModuleFlag};
 use heddle_plugin::{Linkage, Symbol, SymbolFlags, ThreadLocalModel, Visibility};
 use rustc_hash::FxHashMap;
 
 pub use imports::{Imports, RETIRED_SYMBOLS, RUNTIME_LIBRARIES, library_file_names};
+pub use memory::page_size;
 use memory::{Access, Memory};
 use thread_locals::Template;
 
@@ -31,6 +32,9 @@ type Main = unsafe extern "C-unwind" fn(c_int, *mut *mut c_char, *mut *mut c_cha
 
 /// The type of [`Runtime::forward_call`].
 type ForwardCall = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char, Main) -> c_int;
+
+/// The type of an ifunc's resolver. On AArch64 it is told what the processor has.
+type Resolver = unsafe extern "C" fn(libc::c_ulong) -> usize;
 
 const STACK_BOTTOM: &str = "heddle.stack_bottom";
 
@@ -66,6 +70,18 @@ impl Image {
     /// Readies a module, before it is compiled, for an image. That may lie anywhere, far from what it imports, and
     /// the system's loader sets no thread-local storage aside for it.
     pub fn adapt(module: &mut Module) {
+        if let Some(key) = Machine::host().ok().and_then(|(_, runtime)| runtime.module_flag)
+            && module.flag(key).is_none()
+        {
+            /// LLVM's number for a flag on which merged modules must agree.
+            const MUST_AGREE: u32 = 1;
+            module.flags.push(ModuleFlag {
+                behaviour: MUST_AGREE,
+                key: key.into(),
+                value: "1".into(),
+                is_number: true,
+            });
+        }
         for symbol in (0..module.symbol_count()).map(Symbol::new) {
             let info = &mut module[symbol].info;
             if info.is_thread_local() {
@@ -86,8 +102,8 @@ impl Image {
         let host @ (_, runtime) = Machine::host()?;
         image::merge_sections(&mut layout)?;
         let (resolved, imported_thread_locals) = resolve(&layout, imports)?;
-        let map = MemoryMap::new(&layout, runtime, 0);
-        let mut memory = Memory::new(map.image.size, map.image.align, runtime.page_size)?;
+        let map = MemoryMap::new(&layout, runtime, page_size(), 0);
+        let mut memory = Memory::new(map.image.size, map.image.align)?;
         let base = memory.address();
         let addresses = |output| base + map[output].start..base + map[output].end;
 
@@ -200,7 +216,7 @@ impl Image {
         unsafe {
             for entry in self.ifunc_entries.drain(..) {
                 let entry = ptr::with_exposed_provenance_mut::<usize>(entry);
-                *entry = entry.cast::<unsafe extern "C" fn() -> usize>().read()();
+                *entry = entry.cast::<Resolver>().read()(libc::getauxval(libc::AT_HWCAP));
             }
             // Handlers run last to first. So destructors run in reverse, after the handlers that the program adds.
             for destructor in self.destructors.drain(..) {

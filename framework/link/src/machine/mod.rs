@@ -3,10 +3,12 @@
 //! Each architecture has one file here, and no other part of this crate knows an instruction set. A back end for a
 //! processor that has no file states what its objects need; its code cannot be run in memory.
 
+mod aarch64;
 mod x86_64;
 
 use std::borrow::Cow;
 
+pub use heddle_aarch64_isa::relocation::Referent;
 use heddle_ir::Module;
 use heddle_plugin::abi::PropertyKey;
 use heddle_plugin::code::{EntryFrame, RelocKind};
@@ -17,7 +19,7 @@ use object::elf;
 
 use crate::Error;
 
-const KNOWN: [&Machine; 1] = [&x86_64::MACHINE];
+const KNOWN: [&Machine; 2] = [&x86_64::MACHINE, &aarch64::MACHINE];
 
 /// A 64-bit, little-endian processor whose ELF relocations hold their addends.
 #[derive(Clone)]
@@ -32,6 +34,10 @@ pub struct Machine {
     pub(crate) eh_frame_type: elf::SectionType,
     /// The byte between functions.
     pub(crate) padding: u8,
+    /// A local symbol that stands at the start of each section of code.
+    pub(crate) code_symbol: Option<&'static str>,
+    /// Whether linkers can give debug information the offset of a thread-local variable.
+    pub(crate) describes_thread_locals: bool,
     /// What `.note.gnu.property` says of a module's code.
     pub(crate) property: fn(&Module) -> Option<(elf::GnuPropertyType, u32)>,
     disassemble: fn(&[u8]) -> Vec<(usize, String)>,
@@ -63,17 +69,29 @@ impl Syntax {
 pub struct Runtime {
     /// As in [`std::env::consts::ARCH`].
     architecture: &'static str,
-    pub page_size: usize,
+    /// Tells the back end that its code is to be linked here.
+    pub module_flag: Option<&'static str>,
+    /// What one of the processor's own kinds of relocation points at.
+    pub referent: fn(RelocKind) -> Option<Referent>,
+    /// Applies such a one to the code at an address, unless its target is out of reach.
+    pub fill: fn(RelocKind, &mut [u8], usize, usize) -> Option<()>,
     pub plt_entry_size: usize,
     /// Fills an entry that lies at the given address.
     pub write_plt_entry: fn(&mut [u8], usize, PltEntry),
     /// An executable's first instructions. They pass `main` to `__libc_start_main`.
     pub start: &'static [u8],
-    /// The offset, kind and addend of their relocations against those two symbols.
-    pub start_relocations: [(u64, RelocKind, i64); 2],
+    /// The offset, kind, target and addend of each of their relocations.
+    pub start_relocations: &'static [(u64, RelocKind, Started, i64)],
     /// A function that calls its fourth argument with the first three, and returns the result.
     pub forward_call: &'static [u8],
     pub dynamic: DynamicRelocations,
+}
+
+/// The two symbols that an executable's first instructions name.
+#[derive(Clone, Copy)]
+pub enum Started {
+    Main,
+    Library,
 }
 
 /// A jump to a function through the GOT.
@@ -101,6 +119,8 @@ impl Machine {
         entry_frame: None,
         eh_frame_type: elf::SHT_PROGBITS,
         padding: 0,
+        code_symbol: None,
+        describes_thread_locals: true,
         property: |_| None,
         disassemble: list_bytes,
         syntax: None,
@@ -136,6 +156,11 @@ impl Machine {
         let mut runnable = KNOWN.into_iter().filter_map(|machine| Some((machine, machine.runtime?)));
         let host = runnable.find(|(_, runtime)| runtime.architecture == std::env::consts::ARCH);
         host.ok_or_else(|| Error::new(format!("code cannot be run on {}", std::env::consts::ARCH)))
+    }
+
+    /// See [`Runtime::referent`].
+    pub(crate) fn referent(&self) -> fn(RelocKind) -> Option<Referent> {
+        self.runtime.map_or(|_| None, |runtime| runtime.referent)
     }
 
     pub(crate) fn relocation_type(&self, kind: RelocKind) -> Result<elf::RelocationType, Error> {

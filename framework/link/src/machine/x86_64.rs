@@ -10,7 +10,7 @@ use heddle_x86_isa::disassembler::{self, Line};
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
 use object::elf;
 
-use super::{DynamicRelocations, Machine, PltEntry, Runtime, Syntax};
+use super::{DynamicRelocations, Machine, PltEntry, Runtime, Started, Syntax};
 
 const INT3: u8 = 0xcc;
 
@@ -59,16 +59,20 @@ pub static MACHINE: Machine = Machine {
     entry_frame: Some(EntryFrame::new(X86_64::RSP.0, X86_64::RA.0, 8)),
     eh_frame_type: elf::SHT_X86_64_UNWIND,
     padding: INT3,
+    code_symbol: None,
+    describes_thread_locals: true,
     property: control_flow_protection,
     disassemble,
     syntax: Some(&Syntax { instruction, specifier, statements, dialect: [".intel_syntax", "\t.att_syntax\n"] }),
     runtime: Some(&Runtime {
         architecture: "x86_64",
-        page_size: 4096,
+        module_flag: None,
+        referent: |_| None,
+        fill: |_, _, _, _| None,
         plt_entry_size: 16,
         write_plt_entry,
         start: START,
-        start_relocations: [(21, RelocKind::Got32, -4), (29, RelocKind::Got32, -4)],
+        start_relocations: &[(21, RelocKind::Got32, Started::Main, -4), (29, RelocKind::Got32, Started::Library, -4)],
         // push rax; call rcx; pop rcx; ret
         forward_call: &[0x50, 0xff, 0xd1, 0x59, 0xc3],
         dynamic: DynamicRelocations {

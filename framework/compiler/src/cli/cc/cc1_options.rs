@@ -87,6 +87,7 @@ static FRONT_END: List = List::new(
     -ftrivial-auto-var-init=* -ftrivial-auto-var-init-* -funwind-tables=* -fwarn-stack-size=* -fzero-call-used-regs=*
     -mcmodel=default -mcmodel=small -mframe-pointer=* -mstack-alignment=* -mstack-probe-size=*
     -mstack-protector-guard=* -mstack-protector-guard-* -mstackrealign -no-implicit-float
+    -mbranch-target-enforce -mguarded-control-stack -msign-return-address=* -msign-return-address-key=*
 
     -fprofile-instrument-use=clang -fprofile-instrument-use-path=*
 

@@ -178,7 +178,7 @@ impl Driver {
             options.settings.push(format!("{back_end}.stack-usage=true"));
         }
         // Settings are part of the cache's keys, so the folders are given only where they can matter.
-        if target == BY_TRIPLE && has_module_assembly(ir) {
+        if target == BY_TRIPLE && back_end == "x86_64" && has_module_assembly(ir) {
             let folders: Vec<_> = cc1.include_folders().map(|folder| folder.to_string_lossy()).collect();
             options.settings.push(format!("{back_end}.include={}", folders.join(":")));
         }
@@ -223,7 +223,9 @@ fn has_module_assembly(ir: &[u8]) -> bool {
 /// Distributions ask for TLS descriptors in every file, and few files have a thread-local.
 fn obstacle_in_ir(cc1: &Cc1, ir: &[u8]) -> Option<String> {
     let has_thread_local = || ir.split(|&byte| byte == b' ').any(|word| word.starts_with(b"thread_local"));
-    (cc1.has("-enable-tlsdesc") && has_thread_local()).then(|| "`-mtls-dialect=gnu2` needs LLVM".to_owned())
+    // AArch64 has no other way.
+    let asks = cc1.has("-enable-tlsdesc") && cc1.architecture() != "aarch64";
+    (asks && has_thread_local()).then(|| "`-mtls-dialect=gnu2` needs LLVM".to_owned())
 }
 
 /// The job, to start from this IR in place of its source. The folder holds the IR.
