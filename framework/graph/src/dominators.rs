@@ -182,6 +182,19 @@ impl DepthFirst {
         &self.finished
     }
 
+    /// Whether the entry leads to a cycle.
+    pub fn finds_cycle(&mut self, graph: &impl Graph, entry: u32) -> bool {
+        let nodes = 0..graph.node_count() as u32;
+        if nodes.into_iter().all(|node| graph.successors(node).iter().all(|&next| next > node)) {
+            return false;
+        }
+        self.search(graph, entry, |_, _| {});
+        self.finished.iter().any(|&node| {
+            self.numbers[node as usize] = NONE;
+            graph.successors(node).iter().any(|&next| self.numbers[next as usize] == NONE)
+        })
+    }
+
     /// Calls `discover` with each node and its parent's number.
     fn search(&mut self, graph: &impl Graph, entry: u32, mut discover: impl FnMut(u32, u32)) {
         self.numbers.clear();

@@ -730,6 +730,9 @@ open_enum! {
         Reason = 30 "reason",
         /// The number is the most instructions of a callee whose body the pass wants.
         ReadsCallees = 31 "reads callees",
+        /// The number is an opcode.
+        LooksFor = 32 "looks for",
+        LooksForLoops = 33 "looks for loops",
         /// The number is the address of a `LastingRecord`.
         Lasting = 40 "lasting",
         /// The same, for a callee that goes with its one caller.

@@ -290,7 +290,7 @@ impl Function<'_> {
     }
 
     /// The value's operands.
-    #[inline]
+    #[inline(always)]
     pub fn operands(&self, value: Value) -> &[Value] {
         &self.column(self.view().operands)[self.node(value).operands.range()]
     }
@@ -426,27 +426,30 @@ impl Function<'_> {
     }
 
     /// What running this instruction may do, given its flags, its operands and its callee.
-    #[inline]
+    #[inline(always)]
     pub fn effects(&self, value: Value) -> Effects {
+        use Opcode as O;
         let inst = self.inst(value);
         let general = self.column(self.view().effects).get(usize::from(inst.opcode.to_raw()));
         match inst.opcode {
-            Opcode::Call => self.call_effects(value),
-            Opcode::Load | Opcode::Store if !inst.is_plain_access() => {
-                Effects::READS | Effects::WRITES | Effects::TRAPS
-            }
-            Opcode::UDiv | Opcode::URem if self.const_bits(self.operand(value, 1)).is_some_and(|by| by != 0) => {
-                Effects::NONE
-            }
-            Opcode::SDiv | Opcode::SRem
-                if !matches!(self.const_signed(self.operand(value, 1)), None | Some(0 | -1)) =>
-            {
-                Effects::NONE
-            }
+            _ if general == Some(&Effects::NONE) => Effects::NONE,
+            O::Call => self.call_effects(value),
+            O::Load | O::Store if !inst.is_plain_access() => Effects::READS | Effects::WRITES | Effects::TRAPS,
+            O::UDiv | O::URem | O::SDiv | O::SRem if self.has_safe_divisor(value) => Effects::NONE,
             _ => general.copied().unwrap_or(Effects::ALL),
         }
     }
 
+    #[inline(never)]
+    fn has_safe_divisor(&self, division: Value) -> bool {
+        let divisor = self.operand(division, 1);
+        match self.opcode(division) {
+            Opcode::UDiv | Opcode::URem => self.const_bits(divisor).is_some_and(|by| by != 0),
+            _ => !matches!(self.const_signed(divisor), None | Some(0 | -1)),
+        }
+    }
+
+    #[inline(never)]
     fn call_effects(&self, call: Value) -> Effects {
         if self.opcode(self.operand(call, 0)) == Opcode::InlineAsm {
             return Effects::ALL;

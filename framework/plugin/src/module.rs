@@ -31,12 +31,15 @@ impl<'s> Module<'s> {
     /// An empty list in scratch memory.
     #[inline]
     pub fn list<T>(&self) -> List<'s, T> {
-        List::new_in(self.scratch)
+        // Growing a list from nothing, an item at a time, costs far more than this room.
+        List::with_capacity_in((128 / size_of::<T>().max(8)).max(2), self.scratch)
     }
 
     /// Copies items into scratch memory, to be walked while editing.
     pub fn collect<T>(&self, items: impl IntoIterator<Item = T>) -> List<'s, T> {
-        List::from_iter_in(items, self.scratch)
+        let mut list = self.list();
+        list.extend(items);
+        list
     }
 }
 

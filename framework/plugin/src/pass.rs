@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use crate::abi::{OptionKind, PassKind, Property, PropertyKey, Request, Str};
-use crate::{Component, Function, Module, Result, TargetInfo};
+use crate::{Component, Function, Module, Opcode, Result, TargetInfo};
 
 open_enum! {
     /// A stretch of the pipeline. Within one, passes run in the order that their constraints, then their names, give.
@@ -251,6 +251,17 @@ impl Pass {
     /// A target takes modules whose triple starts so, and those with none. If it names no triple, it takes all.
     pub fn triple(self, prefix: &'static str) -> Self {
         self.with(PropertyKey::Triple, prefix, 0)
+    }
+
+    /// Has nothing to do in a function that holds none of these instructions, and so is skipped there. So are the analyses
+    /// that only it would need.
+    pub fn looks_for(self, opcodes: &[Opcode]) -> Self {
+        opcodes.iter().fold(self, |pass, opcode| pass.with(PropertyKey::LooksFor, "", opcode.to_raw().into()))
+    }
+
+    /// Has nothing to do in a function that has no loop, and so may be skipped there.
+    pub fn looks_for_loops(self) -> Self {
+        self.with(PropertyKey::LooksForLoops, "", 0)
     }
 
     /// Needs an analysis to be current when it starts.

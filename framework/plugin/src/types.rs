@@ -218,6 +218,20 @@ impl Type {
     /// A mask of [`Self::bits`] low bits; all ones from 64 bits up.
     #[inline]
     pub const fn mask(self) -> u64 {
+        // Folding asks this at every step, so the scalars of up to 64 bits have a table.
+        const NARROW: usize = 65 << WIDTH_SHIFT;
+        const MASKS: &[u64; NARROW] = &{
+            let (mut masks, mut raw) = ([0; NARROW], 0);
+            while raw < NARROW {
+                (masks[raw], raw) = (Type(raw as u32).compute_mask(), raw + 1);
+            }
+            masks
+        };
+        if (self.0 as usize) < NARROW { MASKS[self.0 as usize] } else { self.compute_mask() }
+    }
+
+    #[cold]
+    const fn compute_mask(self) -> u64 {
         if self.bits() >= 64 { u64::MAX } else { (1 << self.bits()) - 1 }
     }
 

@@ -25,6 +25,11 @@ fn run(function: &mut Function<'_>) {
     let (mut found, mut resumes, mut may_land) = (MEMORY | CONTROL, false, false);
     for value in (0..function.value_limit()).map(Value::new).filter(|&value| function.block_of(value).is_some()) {
         let inst = function.inst(value);
+        let is_pure = !inst.opcode.is_call() && !inst.opcode.is_terminator() && function.is_speculatable(value);
+        let is_access = matches!(inst.opcode, Opcode::Load | Opcode::Store) && inst.is_plain_access();
+        if is_pure || is_access && !found.intersects(MEMORY) {
+            continue;
+        }
         if inst.opcode.is_call() && calls_itself(function, value) {
             let through_arguments = refuted_by(function, Footprint::Arguments(value), Attributes::NONE);
             found = found.without(through_arguments | Attributes::WILL_RETURN);

@@ -39,7 +39,7 @@ enum Known {
     /// An address in a constant variable.
     Table,
     /// An address in a slot of the caller's, which is this argument.
-    Slot(usize),
+    Slot(u32),
     /// An `ObjectSize`, which will be a constant.
     Size,
 }
@@ -70,13 +70,27 @@ pub struct Estimator<'s> {
 
 impl<'s> Estimator<'s> {
     pub fn new(function: &Function<'s>) -> Self {
-        let (arguments, instructions) = (function.list(), function.list());
-        Self { arguments, savings: function.list(), first_instruction: 0, instructions, blocks: function.list() }
+        Self {
+            arguments: List::with_capacity_in(8, function.scratch()),
+            savings: List::with_capacity_in(8, function.scratch()),
+            first_instruction: 0,
+            instructions: List::with_capacity_in(256, function.scratch()),
+            blocks: List::with_capacity_in(64, function.scratch()),
+        }
     }
 
-    /// Stops early, with what it has, once the cost is sure to be above `limit`.
-    pub fn estimate(&mut self, function: &Function<'s>, call: Value, callee: &Callee<'s>, limit: i64) -> Estimate {
+    /// Stops early, with what it has, once the cost is sure to be above the limit. There is one for a leaf, and one for
+    /// any other callee.
+    pub fn estimate(
+        &mut self,
+        function: &Function<'s>,
+        call: Value,
+        callee: &Callee<'s>,
+        limits: [i64; 2],
+    ) -> Estimate {
         self.start(function, call, callee);
+        let may_reveal = self.arguments.iter().any(|known| matches!(known, Known::Constant | Known::Table));
+        let savings_to_come = if may_reveal { REVEALED_CALL } else { FOLDED_BRANCH };
         let cost = -CALL - self.arguments.len() as i64;
         let mut estimate = Estimate { cost, cold_cost: 0, frame: 0, is_leaf: true, needs_own_frame: false };
         for block in callee.blocks() {
@@ -104,7 +118,7 @@ impl<'s> Estimator<'s> {
                 };
                 self.instructions.push(known);
                 *if visited.is_cold { &mut estimate.cold_cost } else { &mut estimate.cost } += price;
-                if estimate.cost > limit + REVEALED_CALL {
+                if estimate.cost + estimate.cold_cost / 2 > limits[usize::from(!estimate.is_leaf)] + savings_to_come {
                     return estimate;
                 }
             }
@@ -116,7 +130,7 @@ impl<'s> Estimator<'s> {
 
     fn start(&mut self, function: &Function<'s>, call: Value, callee: &Callee<'s>) {
         let is_table = |inst: Inst| function.symbol_info(inst.address().0).flags.contains(SymbolFlags::CONSTANT);
-        let of_argument = |(index, &argument): (usize, &Value)| match function.inst(argument) {
+        let of_argument = |(&argument, index): (&Value, u32)| match function.inst(argument) {
             inst if inst.opcode == Opcode::Const && !inst.ty.is_float() => Known::Number(Int::new(inst.ty, inst.imm)),
             inst if inst.opcode == Opcode::Address && is_table(inst) => Known::Table,
             inst if inst.opcode.is_constant() => Known::Constant,
@@ -128,7 +142,7 @@ impl<'s> Estimator<'s> {
             _ => Known::Nothing,
         };
         self.arguments.clear();
-        self.arguments.extend(function.operands(call)[1..].iter().enumerate().map(of_argument));
+        self.arguments.extend(function.operands(call)[1..].iter().zip(0..).map(of_argument));
         self.savings.clear();
         self.savings.resize(self.arguments.len(), Some(0));
         self.first_instruction = callee.values().len() - callee.instruction_count();
@@ -136,6 +150,7 @@ impl<'s> Estimator<'s> {
         self.blocks.clear();
     }
 
+    #[inline(always)]
     fn known(&self, callee: &Callee<'s>, value: Value) -> Known {
         if let Some(index) = value.index().checked_sub(self.first_instruction) {
             return self.instructions.get(index).copied().unwrap_or(Known::Nothing);
@@ -208,7 +223,7 @@ impl<'s> Estimator<'s> {
         let mut cost = 0;
         for &value in values {
             if let Known::Slot(argument) = self.known(callee, value) {
-                cost += self.savings[argument].take().unwrap_or(0);
+                cost += self.savings[argument as usize].take().unwrap_or(0);
             }
         }
         cost
@@ -216,15 +231,18 @@ impl<'s> Estimator<'s> {
 
     fn access(&mut self, address: Known, price: i64) -> i64 {
         let Known::Slot(argument) = address else { return price };
-        let Some(saved) = &mut self.savings[argument] else { return price };
+        let Some(saved) = &mut self.savings[argument as usize] else { return price };
         *saved += price;
         0
     }
 
     fn operation(&mut self, callee: &Callee<'s>, inst: Inst, operands: &[Value]) -> (Known, i64) {
         use Opcode as O;
-        let known = |index: usize| operands.get(index).map_or(Known::Nothing, |&operand| self.known(callee, operand));
-        let (first, second, third) = (known(0), known(1), known(2));
+        let mut known = [Known::Nothing; 3];
+        for (known, &operand) in known.iter_mut().zip(operands) {
+            *known = self.known(callee, operand);
+        }
+        let [first, second, third] = known;
         let is_arithmetic = inst.opcode.is_int_binary() || matches!(inst.opcode, O::ICmp);
         let price = match (inst.opcode, first, second) {
             (O::Jump | O::Ret | O::Unreachable | O::LifetimeStart | O::LifetimeEnd, ..) => 0,
@@ -250,9 +268,7 @@ impl<'s> Estimator<'s> {
             (O::Trunc | O::ZExt | O::SExt, Known::Number(number), _) if inst.ty.bits() <= 64 => {
                 return (fold::int::evaluate(inst, &[number]).map_or(Known::Constant, Known::Number), 0);
             }
-            _ if !operands.is_empty()
-                && [first, second, third].iter().take(operands.len()).all(|it| it.is_constant()) =>
-            {
+            _ if first.is_constant() && known.iter().take(operands.len()).all(|it| it.is_constant()) => {
                 return (Known::Constant, 0);
             }
             (O::PtrAdd, ..) if second.is_constant() => 0,

@@ -22,10 +22,13 @@ const LARGEST_SOLE_CALLEE: u32 = 10_000;
 const MAX_GENERATIONS: u32 = 4;
 /// What a first run leaves for the second: the function itself, and those that it then called directly, in order.
 const WEIGHED: Component<Symbol> = Component::list("inline.weighed");
+/// The calls, and all else that may [need a frame of its own](needs_own_frame).
+const WATCHED: [Opcode; 5] = [Opcode::Call, Opcode::Invoke, Opcode::VaStart, Opcode::IndirectJump, Opcode::CallBranch];
 
 pub fn pass() -> Pass {
     Pass::new("inline", run)
         .help("Inlines the calls that cost more than their callee's body")
+        .looks_for(&WATCHED)
         .requires(Loops::NAME)
         .requires(Frequencies::NAME)
         .provides(&WEIGHED)
@@ -67,8 +70,11 @@ fn scan_calls(function: &mut Function<'_>) -> Attributes {
     let (mut of_calls, mut must_stay) = (Attributes::NONE, false);
     let is_mandatory = function.signature().attributes().contains(Attributes::ALWAYS_INLINE);
     for value in (0..function.value_limit()).map(Value::new) {
-        let is_call = matches!(function.opcode(value), Opcode::Call | Opcode::Invoke);
-        let attributes = if is_call { function.call_attributes(value) } else { Attributes::NONE };
+        let attributes = match function.opcode(value) {
+            Opcode::Call | Opcode::Invoke => function.call_attributes(value),
+            opcode if WATCHED.contains(&opcode) => Attributes::NONE,
+            _ => continue,
+        };
         of_calls |= attributes;
         must_stay |= needs_own_frame(function.inst(value), attributes, is_mandatory);
     }
@@ -98,11 +104,12 @@ fn run(function: &mut Function<'_>) {
     if weighed.is_empty() {
         scan_calls(function);
     }
-    let (loops, frequencies) = (Loops::of(function), Frequencies::of(function));
-    let counts = Counts::of(function, loops, frequencies);
-    let mut sites = function.list();
+    let (loops, frequencies, mut counts) = (Loops::of(function), Frequencies::of(function), None);
+    let (mut sites, mut callees) = (function.list(), function.list());
     for &block in loops.blocks(LoopId::ROOT) {
-        for site in function.instructions(block).filter_map(|value| site_at(function, value)) {
+        for call in function.instructions(block).filter(|&value| function.opcode(value).is_call()) {
+            let Some(site) = site_at(function, call) else { continue };
+            let counts = counts.get_or_insert_with(|| Counts::of(function, loops, frequencies));
             sites.push((site, Place::new(function, loops, frequencies, counts.as_ref(), block)));
         }
     }
@@ -115,7 +122,6 @@ fn run(function: &mut Function<'_>) {
             }
         });
     }
-    let mut callees = function.list();
     if weighed.is_empty() {
         let calls = (0..function.value_limit()).map(Value::new).filter(|&value| function.opcode(value).is_call());
         callees.extend(calls.filter_map(|call| function.direct_callee(call)).chain([function.symbol()]));

@@ -164,7 +164,7 @@ impl<'s> Policy<'s> {
         if size > 4 * (leaf_limit + CALL) + 16 && !may_fold() {
             return Verdict::Weighed { cost: size / 4 - CALL, limit: leaf_limit };
         }
-        let estimate = self.estimator.estimate(function, site.call, &site.callee, leaf_limit);
+        let estimate = self.estimator.estimate(function, site.call, &site.callee, limits);
         if estimate.needs_own_frame {
             return Verdict::Refused("it needs a frame of its own");
         }
@@ -184,16 +184,21 @@ impl<'s> Policy<'s> {
             return [0; 2];
         }
         let is_hinted = site.attributes.intersects(Attributes::INLINE_HINT | Attributes::HOT);
+        let each_trip = self.threshold * self.loop_factor;
+        let in_loop = if place == Place::InLoop { (self.threshold + each_trip) / 2 } else { each_trip };
         let limits = [
             self.threshold,
             if is_hinted { self.threshold * self.hint_factor } else { 0 },
-            if place.is_repeated() { self.threshold * self.loop_factor } else { 0 },
+            if place.is_repeated() { in_loop } else { 0 },
             if place == Place::Hot { self.hot_threshold } else { 0 },
             self.limit_without_growth(function, site, place),
         ];
         let other = limits.into_iter().fold(0, i64::max);
         match place {
             Place::Cold => [other.min(self.threshold * self.hint_factor) / COLD_DIVISOR; 2],
+            // A large caller has saved its registers anyway.
+            Place::Conditional if !self.is_small => [other; 2],
+            Place::InLoop => [other.max(each_trip), other],
             _ => [other.max(self.threshold * self.leaf_factor), other],
         }
     }

@@ -15,6 +15,7 @@ const MAX_WRITES: usize = 16;
 pub fn pass() -> Pass {
     Pass::new("carry-stores", run)
         .help("Gives a load in a loop what the previous trip stored, through a phi")
+        .looks_for_loops()
         .requires(Loops::NAME)
         .preserves(Dominators::NAME)
         .preserves(Loops::NAME)

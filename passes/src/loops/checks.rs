@@ -22,6 +22,7 @@ const LIKELY: f32 = 0.99;
 pub fn pass() -> Pass {
     Pass::new("hoist-checks", run)
         .help("Makes the bounds checks of a counted loop once before it, and keeps a copy for when they fail")
+        .looks_for_loops()
         .requires(Loops::NAME)
         .cacheable()
 }

@@ -16,6 +16,7 @@ const MAX_PIECES: usize = 16;
 pub fn pass() -> Pass {
     Pass::new("loop-idioms", run)
         .help("Replaces a loop that fills or copies memory by memset, memcpy or memmove")
+        .looks_for_loops()
         .requires(Loops::NAME)
         .cacheable()
 }

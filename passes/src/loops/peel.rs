@@ -17,6 +17,7 @@ const MAX_TRIPS: usize = 2;
 pub fn pass() -> Pass {
     Pass::new("peel", run)
         .help("Runs a loop's first trips before it, where that settles a phi or a test")
+        .looks_for_loops()
         .requires(Loops::NAME)
         .cacheable()
 }

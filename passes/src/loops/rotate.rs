@@ -15,6 +15,7 @@ const MAX_SMALL_HEADER: usize = 3;
 pub fn pass() -> Pass {
     Pass::new("rotate", run)
         .help("Moves the test of a loop to its bottom, and gives it a preheader")
+        .looks_for_loops()
         .requires(Loops::NAME)
         .cacheable()
 }

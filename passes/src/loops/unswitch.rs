@@ -21,6 +21,7 @@ const OVERHEAD: usize = 4;
 pub fn pass() -> Pass {
     Pass::new("unswitch", run)
         .help("Makes before a loop the tests that are the same on every trip, with a copy of it for each outcome")
+        .looks_for_loops()
         .requires(Loops::NAME)
         .integer_option("threshold", 64, "The most instructions that the copies of one loop may add")
         .cacheable()

@@ -15,6 +15,7 @@ const MAX_STEPS: usize = 100;
 pub fn pass() -> Pass {
     Pass::new("object-sizes", run)
         .help("Settles the sizes that `_FORTIFY_SOURCE` checks against")
+        .looks_for(&[Opcode::ObjectSize])
         .preserves(Dominators::NAME)
         .preserves(Loops::NAME)
         .cacheable()

@@ -6,6 +6,7 @@ use heddle_plugin::{Function, Opcode, Pass, Value};
 pub fn pass() -> Pass {
     Pass::new("drop-assumptions", run)
         .help("Removes assumptions, and the conditions that only they use")
+        .looks_for(&[Opcode::Assume])
         .preserves(Dominators::NAME)
         .preserves(Loops::NAME)
         .cacheable()

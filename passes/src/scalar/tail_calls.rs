@@ -7,11 +7,17 @@ use heddle_plugin::toolkit::alias::{Aliases, Object, Reach};
 use heddle_plugin::{Attributes, Block, Flags, Function, Inst, List, Opcode, ParamFlags, Pass, Tail, Type, Value};
 
 pub fn pass() -> Pass {
-    Pass::new("tail-calls", mark).help("Marks the calls that can be jumps, and gives each its own return").cacheable()
+    Pass::new("tail-calls", mark)
+        .help("Marks the calls that can be jumps, and gives each its own return")
+        .looks_for(&[Opcode::Call])
+        .cacheable()
 }
 
 pub fn recursion_pass() -> Pass {
-    Pass::new("tail-recursion", make_loop).help("Turns a function that ends by calling itself into a loop").cacheable()
+    Pass::new("tail-recursion", make_loop)
+        .help("Turns a function that ends by calling itself into a loop")
+        .looks_for(&[Opcode::Call])
+        .cacheable()
 }
 
 /// A block that ends in a call, and returns its result.

@@ -1,5 +1,7 @@
 //! Grows a tree of *bundles*, each a scalar for every lane, from a seed up through the operands.
 
+use std::cmp::Ordering;
+
 use heddle_plugin::analysis::Loops;
 use heddle_plugin::target::VectorOperation;
 use heddle_plugin::toolkit::{fold, loop_form};
@@ -13,8 +15,10 @@ use crate::analysis::sum::Sum;
 const MAX_DEPTH: u32 = 16;
 const MAX_NODES: usize = 128;
 const MAX_PHI_OPERANDS: usize = 4;
+/// How many operands deep two lanes are compared.
+const LOOKAHEAD: u32 = 2;
 /// How many scalars may be looked at for each instruction of the function, over all seeds.
-const FUEL_PER_INSTRUCTION: usize = 32;
+const FUEL_PER_INSTRUCTION: usize = 12;
 
 pub type Bundle = SmallVec<[Value; 8]>;
 
@@ -308,8 +312,12 @@ fn align_operands(function: &Function<'_>, scalars: &[Value], columns: &mut [Bun
     let fixed = scalars.iter().position(|&scalar| !commutes(scalar)).unwrap_or(0);
     let backward = (0..fixed).rev().map(|lane| (lane, lane + 1));
     for (lane, model) in backward.chain((fixed + 1..scalars.len()).map(|lane| (lane, lane - 1))) {
-        let score = |one, other| likeness(function, left[model], one, 2) + likeness(function, right[model], other, 2);
-        if commutes(scalars[lane]) && score(right[lane], left[lane]) > score(left[lane], right[lane]) {
+        let score = |one, other, depth| {
+            likeness(function, left[model], one, depth) + likeness(function, right[model], other, depth)
+        };
+        // Only a tie is worth a deeper look.
+        let compare = |depth| score(right[lane], left[lane], depth).cmp(&score(left[lane], right[lane], depth));
+        if commutes(scalars[lane]) && (0..=LOOKAHEAD).map(compare).find(|it| it.is_ne()) == Some(Ordering::Greater) {
             std::mem::swap(&mut left[lane], &mut right[lane]);
         }
     }
@@ -318,9 +326,11 @@ fn align_operands(function: &Function<'_>, scalars: &[Value], columns: &mut [Bun
 /// How well two values would do in neighbouring lanes.
 fn likeness(function: &Function<'_>, one: Value, other: Value, depth: u32) -> u32 {
     let opcode = function.opcode(one);
+    if opcode != function.opcode(other) || function.block_of(one) != function.block_of(other) {
+        return 0;
+    }
     match (function.operands(one), function.operands(other)) {
         _ if one == other => 3,
-        _ if opcode != function.opcode(other) || function.block_of(one) != function.block_of(other) => 0,
         _ if opcode == Opcode::Load => match Sum::of_access(function, other).past(&Sum::of_access(function, one)) {
             Some(gap) if gap.unsigned_abs() == function.ty(one).store_size() => 4,
             Some(_) => 2,

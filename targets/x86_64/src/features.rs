@@ -6,7 +6,7 @@ use heddle_plugin::{Function, Signature};
 pub use heddle_x86_isa::Feature;
 use heddle_x86_isa::Feature::*;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub struct Features(u64);
 
 /// Not features of the table: they only tell which registers exist.

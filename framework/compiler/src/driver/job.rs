@@ -1,6 +1,7 @@
 //! The function in hand, and what each step does to it.
 
 use std::fmt;
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
@@ -34,6 +35,8 @@ pub struct Job {
     skipped: Vec<usize>,
     /// The latest step that changed the function.
     last_change: Option<usize>,
+    /// `None` if that is not known. A loop that has been seen is taken to stay.
+    has_loop: Option<bool>,
     /// Whether the function has reached code generation, which knows nothing of promises.
     has_dropped_promises: bool,
     /// By pass, whether an analysis's result is right for the function as it now is.
@@ -50,12 +53,25 @@ impl AsMut<Body> for Job {
 /// What run conditions ask.
 impl Job {
     #[inline]
-    pub fn is_due(&self, context: &Context, index: usize) -> bool {
-        let step = &context.pipeline.steps[index];
-        step.from_level <= self.level
-            && step.cleans_up_after <= self.last_change
+    pub fn is_due(&self, context: &Context, step: usize) -> bool {
+        let Step { from_level, cleans_up_after, trigger, .. } = &context.pipeline.steps[step];
+        *from_level <= self.level
+            && *cleans_up_after <= self.last_change
             && self.failure.is_none()
-            && !self.skipped.contains(&index)
+            && !self.skipped.contains(&step)
+            && !(trigger.needs_loop && self.has_loop == Some(false))
+            && (trigger.opcodes.is_empty() || trigger.opcodes.iter().any(|&opcode| self.body.holds(opcode)))
+    }
+
+    /// Whether one of these steps would run if none before it did.
+    pub fn has_work_in(&mut self, context: &Context, steps: Range<usize>) -> bool {
+        steps.into_iter().any(|step| {
+            if self.has_loop.is_none() && context.pipeline.steps[step].trigger.needs_loop && self.is_due(context, step)
+            {
+                self.has_loop = Some(self.body.has_cycle());
+            }
+            self.is_due(context, step)
+        })
     }
 
     #[inline]
@@ -90,6 +106,7 @@ impl Job {
             level: 0,
             skipped: Vec::new(),
             last_change: None,
+            has_loop: None,
             has_dropped_promises: false,
             is_valid: vec![false; pipeline.plugins.passes.len()],
         }
@@ -112,7 +129,7 @@ impl Job {
             self.body.optimize_for_size(options.size_level > 1);
         }
         self.body.take_change();
-        (self.notes, self.failure, self.last_change, self.has_dropped_promises) = Default::default();
+        (self.notes, self.failure, self.last_change, self.has_loop, self.has_dropped_promises) = Default::default();
         self.is_valid.fill(false);
         self.visible.clear();
         callees.iter().for_each(|&callee| self.visible.insert(callee));
@@ -189,6 +206,9 @@ impl Job {
             if !is_first_party {
                 self.notes.distrust_inferences(context);
             }
+        }
+        if change == Change::ControlFlow && self.has_loop == Some(false) {
+            self.has_loop = None;
         }
         if change != Change::Nothing {
             self.invalidate(context, pass, change)?;

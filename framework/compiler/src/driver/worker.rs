@@ -51,7 +51,7 @@ pub struct Worker {
 impl Worker {
     pub fn new(pipeline: &Pipeline) -> Self {
         let job = Some(Box::new(Job::new(pipeline)));
-        Self { schedules: Schedules::default(), job, admitted: Admitted::default(), packer: Packer::default() }
+        Self { schedules: Schedules::new(pipeline), job, admitted: Admitted::default(), packer: Packer::default() }
     }
 
     pub fn job(&mut self) -> &mut Job {

@@ -14,7 +14,7 @@ use heddle_ir::support::Gate;
 use heddle_plugin::Stage;
 use heddle_plugin::abi::PassKind;
 
-use crate::plugins::{Pass, PassId, Plugins};
+use crate::plugins::{Pass, PassId, Plugins, Trigger};
 use crate::source::History;
 use crate::{Error, Options, Result};
 
@@ -62,6 +62,7 @@ pub struct Step {
     pub from_level: u32,
     /// It runs only if this step, or one since, has changed the function.
     pub cleans_up_after: Option<usize>,
+    pub trigger: Trigger,
     /// The analyses that it needs, directly or not, each after those that it needs itself.
     pub analyses: Vec<PassId>,
     /// Whether `--print-after` names it.

@@ -1,10 +1,11 @@
 //! Chooses the steps: the instances that suit the level, the target and what the input has been through.
 
 use heddle_plugin::Stage;
+use heddle_plugin::abi::PassKind;
 
 use super::order::{Member, order};
 use super::{Action, Goal, Pipeline, Step, find};
-use crate::plugins::{Instance, Name, Pass, PassId, Plugins, Side};
+use crate::plugins::{Instance, Name, Pass, PassId, Plugins, Side, Trigger};
 use crate::source::Origin;
 use crate::{Error, Result};
 
@@ -158,14 +159,20 @@ impl Pipeline {
         if !pass.is_first_party && !self.after.passes.contains(&pass.name) {
             self.after.passes.push(pass.name.clone());
         }
+        let is_printed = self.lists(&self.options.print_after, &names);
         let step = Step {
             action: Action::Run(id),
             name: self.plugins.spell(names[0]),
             stage: None,
             from_level: 0,
             cleans_up_after: None,
+            trigger: if is_printed || pass.kind != PassKind::Function {
+                Trigger::default()
+            } else {
+                pass.trigger.clone()
+            },
             analyses: self.configured[id].analyses.clone(),
-            is_printed: self.lists(&self.options.print_after, &names),
+            is_printed,
             reasons,
         };
         self.steps.push_mut(step)
@@ -178,6 +185,7 @@ impl Pipeline {
             stage: Some(Stage::Codegen),
             from_level: 0,
             cleans_up_after: None,
+            trigger: Trigger::default(),
             analyses: self.printed_analyses(),
             is_printed: false,
             reasons: Vec::new(),

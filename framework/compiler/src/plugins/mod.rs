@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use heddle_plugin::abi::PassKind;
 pub use names::Name;
-pub use pass::{Constraint, Instance, Pass, Side};
+pub use pass::{Constraint, Instance, Pass, Side, Trigger};
 
 use crate::error::OUT_OF_MEMORY;
 

@@ -3,7 +3,7 @@
 use heddle_ir::body::{ComponentKind, ComponentSpec};
 use heddle_ir::lasting::Spec;
 use heddle_plugin::abi::{OptionKind, PassKind, PropertyKey};
-use heddle_plugin::{Stage, Subject};
+use heddle_plugin::{Opcode, Stage, Subject};
 
 use super::PluginId;
 use super::registry::Entry;
@@ -32,6 +32,14 @@ pub struct Constraint {
     pub is_optional: bool,
     /// It may be empty.
     pub reason: String,
+}
+
+/// What a function must hold for a pass to have any work there. The default is nothing.
+#[derive(Clone, PartialEq, Eq, Debug, Default)]
+pub struct Trigger {
+    /// One of these, unless there are none.
+    pub opcodes: Vec<Opcode>,
+    pub needs_loop: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -76,6 +84,7 @@ pub struct Pass {
     pub requires: Vec<String>,
     pub preserves: Vec<String>,
     pub instances: Vec<Instance>,
+    pub trigger: Trigger,
     /// The targets in whose pipeline it belongs, by name and by capability; all, if both are empty.
     pub targets: Vec<String>,
     pub for_capabilities: Vec<String>,
@@ -147,6 +156,7 @@ impl Pass {
             requires,
             preserves,
             instances,
+            trigger: Trigger::default(),
             targets,
             for_capabilities: Vec::new(),
             accepts: Vec::new(),
@@ -192,6 +202,8 @@ impl Pass {
             PropertyKey::Reason => {
                 instance?.constraints.last_mut().ok_or("gives a reason before it names a neighbour")?.reason = text;
             }
+            PropertyKey::LooksFor => self.trigger.opcodes.push(Opcode::from_raw(number as u16)),
+            PropertyKey::LooksForLoops => self.trigger.needs_loop = true,
             PropertyKey::ReadsCallees => self.largest_callee = number as u32,
             PropertyKey::ReadsSoleCallees => self.largest_sole_callee = number as u32,
             PropertyKey::ForTarget => self.targets.push(text),

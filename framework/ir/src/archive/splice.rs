@@ -71,6 +71,7 @@ impl Body {
         }
         self.use_lists_mut()[base.instruction..].fill(UseList { first: NO_USE, len: 0 });
         for (user, node) in (base.instruction..).zip(instructions) {
+            self.tally(node.inst.opcode, 1);
             for (slot, operand) in (node.operands.start..).zip(&operands[node.operands.range()]) {
                 let inside = || Value::new(base.instruction + operand.index() - known.len());
                 let operand = known.get(operand.index()).copied().unwrap_or_else(inside);
@@ -81,7 +82,6 @@ impl Body {
         for (source, origin) in self.sources_mut()[base.instruction..].iter_mut().zip(origins) {
             *source = Source { origin, ..Source::default() };
         }
-        self.view.instruction_count += instructions.len() as u32;
         self.copy_blocks(archive, base);
         if self.keeps_names() {
             self.copy_names(archive, base, outside.len());

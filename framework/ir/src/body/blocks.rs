@@ -281,9 +281,14 @@ impl Body {
     #[inline]
     fn push_edge(&mut self, list: Span, far: Block, twin: u32) -> Span {
         let mut start = list.start;
-        if list.len == 0 || self.edges.get(list.range().end) != Some(&Block::NONE) {
+        if list.len == 0 {
             start = self.edges.len() as u32;
-            let end = (start + (2 * list.len).max(2)) as usize;
+            self.edges.extend([Block::NONE; 2]);
+            self.edge_twins.extend([0; 2]);
+            self.publish_edges();
+        } else if self.edges.get(list.range().end) != Some(&Block::NONE) {
+            start = self.edges.len() as u32;
+            let end = (start + 2 * list.len) as usize;
             self.edges.extend_from_within(list.range());
             self.edge_twins.extend_from_within(list.range());
             self.edges.resize(end, Block::NONE);

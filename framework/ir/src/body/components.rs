@@ -53,14 +53,18 @@ impl PluginComponent {
 }
 
 impl Body {
+    #[inline]
     fn find_component(&self, name: &[u8], item_size: usize) -> usize {
-        let index = self.components.iter().position(|component| component.spec.name.as_bytes() == name);
+        // Names share their beginnings, so their ends tell them apart.
+        let is_named = |own: &[u8]| own.len() == name.len() && own.last() == name.last() && own == name;
+        let index = self.components.iter().position(|component| is_named(component.spec.name.as_bytes()));
         let index = index.unwrap_or_else(|| panic!("no analysis provides the component `{}`", name.escape_ascii()));
         let ComponentSpec { name, item_size: declared, .. } = &self.components[index].spec;
         assert!(*declared == item_size, "the component `{name}` has items of {declared} bytes, not {item_size}");
         index
     }
 
+    #[inline]
     fn component_bytes(&mut self, index: usize) -> Slice<u8> {
         let component = &mut self.components[index];
         // SAFETY: the body is the only way to its world.

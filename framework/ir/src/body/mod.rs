@@ -30,7 +30,7 @@ use bevy_ecs::world::World;
 use bumpalo::Bump;
 use bytemuck::{Pod, Zeroable};
 use hashbrown::HashTable;
-use heddle_graph::dominators::Graph;
+use heddle_graph::dominators::{DepthFirst, Graph};
 use heddle_plugin::abi::{BlockNode, Node, OPCODE_EFFECTS, Place, Slice, Source, Span, UseLink, UseList, View};
 use heddle_plugin::{Block, Function, Location, LocationId, Opcode, Pointer, Signature, Symbol, Value};
 
@@ -64,8 +64,8 @@ pub(crate) struct BlockSource {
     pub recent_phi: Value,
 }
 
-type ValuePool = Pool<(Column<Node>, Column<Place>, Column<UseList>, Column<Source>)>;
-type BlockPool = Pool<(Column<BlockNode>, Column<BlockSource>)>;
+type ValuePool = Pool<Node, (Column<Place>, Column<UseList>, Column<Source>)>;
+type BlockPool = Pool<BlockNode, Column<BlockSource>>;
 
 /// One function's IR.
 #[repr(C)]
@@ -82,6 +82,9 @@ pub struct Body {
     lasting: Vec<LastingColumn>,
     /// The values from this one on are the running pass's own.
     pub(crate) first_new_value: usize,
+    /// How many instructions have each opcode.
+    census: [u32; 256],
+    search: DepthFirst,
 
     pub(crate) operands: Vec<Value>,
     pub(crate) use_links: Vec<UseLink>,
@@ -143,6 +146,8 @@ impl Body {
             components,
             lasting: Vec::new(),
             first_new_value: 0,
+            census: [0; 256],
+            search: DepthFirst::default(),
             operands: Vec::new(),
             use_links: Vec::new(),
             edges: Vec::new(),
@@ -170,6 +175,7 @@ impl Body {
     pub fn begin(&mut self, symbol: Symbol, signature: Signature) {
         let view = &mut self.view;
         (view.symbol, view.personality, view.instruction_count, view.fault) = (symbol, Symbol::NONE, 0, 0);
+        self.census.fill(0);
         self.set_value_count(0);
         self.set_block_count(0);
         self.operands.clear();
@@ -302,6 +308,28 @@ impl Body {
 
     pub fn instruction_count(&self) -> usize {
         self.view.instruction_count as usize
+    }
+
+    /// Whether some instruction has this opcode.
+    #[inline]
+    pub fn holds(&self, opcode: Opcode) -> bool {
+        self.census[usize::from(opcode.to_raw() as u8)] != 0
+    }
+
+    /// Whether control can go round in it.
+    pub fn has_cycle(&mut self) -> bool {
+        let mut search = std::mem::take(&mut self.search);
+        let found = search.finds_cycle(self, Block::ENTRY.to_raw());
+        self.search = search;
+        found
+    }
+
+    /// Adds to the count of instructions.
+    #[inline]
+    pub(crate) fn tally(&mut self, opcode: Opcode, change: i32) {
+        for count in [&mut self.census[usize::from(opcode.to_raw() as u8)], &mut self.view.instruction_count] {
+            *count = count.wrapping_add_signed(change);
+        }
     }
 
     /// Each mention of a symbol by an instruction, and the personality.

@@ -13,7 +13,7 @@ use bevy_ecs::entity::Entity;
 use bevy_ecs::ptr::OwningPtr;
 use bevy_ecs::storage::{TableId, TableRow};
 use bevy_ecs::world::World;
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
 
 /// Spawning costs far more than using a row, so a pool grows by little more than it must. Its table still doubles.
 const LEAST_GROWTH: usize = 64;
@@ -23,23 +23,43 @@ const LEAST_GROWTH: usize = 64;
 #[repr(transparent)]
 pub struct Column<T>(T);
 
-/// Entities that have the components of `B`, and those that plugins have registered.
-pub struct Pool<B> {
+/// The `I`th registered component with the layout of `T`, in the pool of `K`s.
+#[derive(Component, Zeroable)]
+#[repr(transparent)]
+struct Typed<K, T, const I: usize>(T, PhantomData<K>);
+
+/// Entities that have a `K`, the components of `B`, and those that plugins have registered.
+pub struct Pool<K, B> {
+    /// Those that have no Rust type.
     registered: Vec<ComponentId>,
     /// As many zero bytes as the largest of those has.
     zeros: Vec<u64>,
     table: TableId,
     rows: usize,
-    bundle: PhantomData<B>,
+    bundle: PhantomData<(K, B)>,
 }
 
-impl<B: Bundle<Effect: NoBundleEffect> + Zeroable> Pool<B> {
+impl<K: Pod + Send + Sync, B: Bundle<Effect: NoBundleEffect> + Zeroable> Pool<K, B> {
     pub fn new() -> Self {
         Self { registered: Vec::new(), zeros: Vec::new(), table: TableId::empty(), rows: 0, bundle: PhantomData }
     }
 
     /// Gives the pool's entities one more component of plain data, all zero. That moves the columns.
     pub fn register(&mut self, world: &mut World, name: &str, layout: Layout) -> ComponentId {
+        // Bevy spawns an entity with the components that have a type, but must move it to give it any other. That costs
+        // four times as much, so the common layouts have types.
+        let typed = [
+            Self::require::<u32, 0>,
+            Self::require::<u32, 1>,
+            Self::require::<u64, 0>,
+            Self::require::<u64, 1>,
+            Self::require::<[u32; 5], 0>,
+        ];
+        if self.rows == 0
+            && let Some(component) = typed.iter().find_map(|require| require(world, layout))
+        {
+            return component;
+        }
         assert!(layout.align() <= align_of::<u64>());
         let (storage, clone) = (StorageType::Table, ComponentCloneBehavior::Ignore);
         // SAFETY: plain data needs no drop, and may be used from any thread.
@@ -55,6 +75,15 @@ impl<B: Bundle<Effect: NoBundleEffect> + Zeroable> Pool<B> {
             self.add_registered(world, &entities, self.registered.len() - 1);
         }
         component
+    }
+
+    /// Has each entity spawned with a `T` too, if that has the layout and is not taken.
+    fn require<T: Pod + Send + Sync, const I: usize>(world: &mut World, layout: Layout) -> Option<ComponentId> {
+        if layout != Layout::new::<T>() || world.component_id::<Typed<K, T, I>>().is_some() {
+            return None;
+        }
+        world.register_required_components_with::<Column<K>, Typed<K, T, I>>(Zeroable::zeroed);
+        world.component_id::<Typed<K, T, I>>()
     }
 
     /// Gives entities, in order, the registered components from that one on, and notes the table that they end in.
@@ -78,7 +107,8 @@ impl<B: Bundle<Effect: NoBundleEffect> + Zeroable> Pool<B> {
     /// Spawns entities, all zero, until there are at least `rows`. That moves the columns.
     pub fn grow(&mut self, world: &mut World, rows: usize) {
         let rows = rows + LEAST_GROWTH + rows / 16;
-        let spawned: Vec<Entity> = world.spawn_batch((self.rows..rows).map(|_| B::zeroed())).collect();
+        let spawned: Vec<Entity> =
+            world.spawn_batch((self.rows..rows).map(|_| (Column(K::zeroed()), B::zeroed()))).collect();
         self.add_registered(world, &spawned, 0);
         self.rows = rows;
     }

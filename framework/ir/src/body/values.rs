@@ -190,6 +190,8 @@ impl Body {
         assert!(is_same_kind, "`{:?}` cannot become `{:?}` in place", old.opcode, inst.opcode);
         let old = std::mem::replace(old, inst);
         if old != inst {
+            self.tally(old.opcode, -1);
+            self.tally(inst.opcode, 1);
             self.note(Change::Instructions);
             if self.has_lasting() && (old.opcode, old.ty) != (inst.opcode, inst.ty) {
                 self.lose_items(Holder::Value, value.index(), Loss::REPLACEMENT);
@@ -329,7 +331,7 @@ impl Body {
             None => self.blocks_mut()[block.index()].first = value,
         }
         self.places_mut()[value.index()] = Place { block, previous, next };
-        self.view.instruction_count += 1;
+        self.tally(self.inst(value).opcode, 1);
         self.note(Change::Instructions);
     }
 
@@ -345,7 +347,7 @@ impl Body {
             Some(previous) => self.places_mut()[previous.index()].next = next,
             None => self.blocks_mut()[block.index()].first = next,
         }
-        self.view.instruction_count -= 1;
+        self.tally(self.inst(value).opcode, -1);
         self.note(Change::Instructions);
     }
 }

@@ -212,7 +212,12 @@ fn greatest_index(function: &Function<'_>, index: Value, instruction: Value) -> 
 }
 
 /// The object that a pointer points into.
+#[inline]
 pub fn object_of(function: &Function<'_>, pointer: Value) -> Object {
+    object_at(function, pointer).unwrap_or_else(|| object_behind(function, pointer))
+}
+
+fn object_behind(function: &Function<'_>, pointer: Value) -> Object {
     let mut merged = None;
     let traced = trace(function, pointer, |source| {
         let object = match function.opcode(source) {
@@ -266,6 +271,8 @@ enum Trail {
 #[inline]
 fn trace(function: &Function<'_>, pointer: Value, mut visit: impl FnMut(Value) -> Option<Trail>) -> Option<()> {
     let (mut found, mut count, mut visited, mut budget) = ([pointer; MAX_CHOICES], 1, 0, MAX_STEPS);
+    // A filter, which spares most searches of `found`.
+    let mut seen = 1u64 << (pointer.index() % 64);
     while visited < count {
         let mut pointer = found[visited];
         visited += 1;
@@ -281,7 +288,9 @@ fn trace(function: &Function<'_>, pointer: Value, mut visit: impl FnMut(Value) -
             pointer = function.operand(pointer, 0);
         };
         for &choice in choices {
-            if !found[..count].contains(&choice) {
+            let bit = 1 << (choice.index() % 64);
+            if seen & bit == 0 || !found[..count].contains(&choice) {
+                seen |= bit;
                 *found.get_mut(count)? = choice;
                 count += 1;
             }
@@ -349,7 +358,13 @@ pub enum Footprint {
 
 impl Footprint {
     /// What an instruction may write.
+    #[inline(always)]
     pub fn written_by(function: &Function<'_>, value: Value) -> Self {
+        let may_write = function.opcode(value).is_call() || function.effects(value).contains(Effects::WRITES);
+        if may_write { Self::of_write(function, value) } else { Self::Nothing }
+    }
+
+    fn of_write(function: &Function<'_>, value: Value) -> Self {
         let inst = function.inst(value);
         match inst.opcode {
             Opcode::Load | Opcode::Store if inst.access().ordering != AtomicOrdering::NotAtomic => Self::Shared,
@@ -361,7 +376,7 @@ impl Footprint {
                 _ => Self::At(MemoryLocation::around(function, function.operand(value, 0))),
             },
             opcode if opcode.is_call() => Self::of_call(function, value, Attributes::NO_WRITE),
-            opcode if opcode.is_terminator() || !function.effects(value).contains(Effects::WRITES) => Self::Nothing,
+            opcode if opcode.is_terminator() => Self::Nothing,
             _ => Self::Shared,
         }
     }

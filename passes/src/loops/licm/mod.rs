@@ -9,6 +9,8 @@ mod lifetimes;
 mod promote;
 mod twins;
 
+use std::cell::OnceCell;
+
 use heddle_plugin::analysis::{LoopId, Loops};
 use heddle_plugin::toolkit::alias::{Aliases, Footprint, MemoryLocation};
 use heddle_plugin::toolkit::{LoopWrites, Write, loop_form};
@@ -25,6 +27,7 @@ const LOOK_BACK: usize = 48;
 pub fn pass() -> Pass {
     Pass::new("licm", run)
         .help("Hoists invariant loads out of loops, and keeps in a variable the memory that a loop updates")
+        .looks_for_loops()
         .requires(Loops::NAME)
         .cacheable()
 }
@@ -41,7 +44,8 @@ fn run(function: &mut Function<'_>) {
         aliases: Aliases::new(function),
         lifetimes: Lifetimes::default(),
         sure_in: function.block_map(LoopId::ROOT),
-        proofs: function.list(),
+        sure_accesses: function.list(),
+        proofs: OnceCell::new(),
         twins: Twins::new(function),
         id: LoopId::ROOT,
         preheader: Block::NONE,
@@ -72,8 +76,10 @@ struct Motion<'f, 's> {
     lifetimes: Lifetimes,
     /// The latest loop whose first trip is sure to run the whole block.
     sure_in: BlockMap<'s, LoopId>,
-    /// Accesses that are sure to happen along with the loop. All from their base to their end is one object.
-    proofs: List<'s, MemoryLocation>,
+    /// The first loads and stores of those blocks.
+    sure_accesses: List<'s, Value>,
+    /// What is sure to be accessed along with the loop. All from a location's base to its end is one object.
+    proofs: OnceCell<List<'s, MemoryLocation>>,
     twins: Twins<'s>,
     id: LoopId,
     preheader: Block,
@@ -89,7 +95,8 @@ impl Motion<'_, '_> {
     /// round again or jumped past it.
     fn find_what_is_sure(&mut self) {
         let (function, loops) = (&*self.function, self.loops);
-        self.proofs.clear();
+        self.sure_accesses.clear();
+        self.proofs.take();
         let mut under_way = 0;
         for (position, &block) in loops.blocks(self.id).iter().enumerate() {
             if loops.innermost(block) != self.id {
@@ -105,17 +112,25 @@ impl Motion<'_, '_> {
             }
             if under_way == 0 {
                 self.sure_in[block] = self.id;
-                self.proofs.extend(function.instructions(block).filter_map(|value| proof(function, value)));
+                let is_access = |&value: &Value| matches!(function.opcode(value), Opcode::Load | Opcode::Store);
+                let room = 2 * LOOK_BACK - self.sure_accesses.len();
+                self.sure_accesses.extend(function.instructions(block).filter(is_access).take(room));
             }
             under_way += function.successors(block).len();
         }
-        let earlier = twins::before(function, self.preheader);
+    }
+
+    fn proofs(&self) -> &[MemoryLocation] {
+        let function = &*self.function;
         let cannot_free = |&value: &Value| {
             use Footprint::{At, Lifetime, Nothing};
             matches!(Footprint::written_by(function, value), Nothing | At(_) | Lifetime(_))
         };
-        self.proofs.truncate(LOOK_BACK);
-        self.proofs.extend(earlier.take_while(cannot_free).filter_map(|value| proof(function, value)));
+        self.proofs.get_or_init(|| {
+            let earlier = twins::before(function, self.preheader).take_while(cannot_free);
+            let accesses = self.sure_accesses.iter().copied().chain(earlier);
+            function.collect(accesses.filter_map(|value| proof(function, value)))
+        })
     }
 
     fn is_sure(&self, value: Value) -> bool {
@@ -128,7 +143,7 @@ impl Motion<'_, '_> {
         let proves = |proof: &MemoryLocation| proof.has_base_of(location) && end(location) <= end(proof);
         location.size <= 8
             && !self.function.is_sanitized()
-            && (location.always_exists(self.function) || (location.offset >= 0 && self.proofs.iter().any(proves)))
+            && (location.always_exists(self.function) || (location.offset >= 0 && self.proofs().iter().any(proves)))
     }
 
     /// To be called once a value that addresses may be based on has been replaced.

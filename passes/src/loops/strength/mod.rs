@@ -23,6 +23,7 @@ const MAX_LEADERS: usize = 16;
 pub fn pass() -> Pass {
     Pass::new("reduce-strength", run)
         .help("Steps addresses in loops instead of computing them, and removes spare counters")
+        .looks_for_loops()
         .requires(Loops::NAME)
         .preserves(Dominators::NAME)
         .preserves(Loops::NAME)

@@ -22,6 +22,7 @@ const CALL: usize = 12;
 pub fn pass() -> Pass {
     Pass::new("unroll", run)
         .help("Replaces a loop with few trips by copies of its body")
+        .looks_for_loops()
         .requires(Loops::NAME)
         .integer_option("threshold", 200, "The most instructions that may be left of an unrolled loop")
         .cacheable()

@@ -20,6 +20,7 @@ const OVERHEAD: usize = 3;
 pub fn pass() -> Pass {
     Pass::new("unroll-partly", run)
         .help("Does several trips of a small loop between one test and the next")
+        .looks_for_loops()
         .requires(Loops::NAME)
         .cacheable()
 }

@@ -5,6 +5,7 @@ use heddle_plugin::toolkit::fold;
 use heddle_plugin::{Block, Function, Math, Opcode as O, Type, Value};
 
 use super::Verdict;
+use super::trips::UNKNOWN;
 
 /// A set of blocks is one word.
 const MAX_BLOCKS: usize = 64;
@@ -52,24 +53,61 @@ pub fn check(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> Verdict {
         if leaves && function.opcode(terminator) == O::Switch {
             return Err("a switch leaves it");
         }
-        if leaves && searches(function, loops, id, function.operand(terminator, 0)) {
-            return Err("its exit depends on what it loads");
+        if leaves {
+            check_exit(function, loops, id, function.operand(terminator, 0))?;
         }
     }
     Ok(())
 }
 
-/// Whether a condition plainly compares what the loop loads from a moving address.
-fn searches(function: &Function<'_>, loops: Loops<'_>, id: LoopId, condition: Value) -> bool {
-    let is_inside = |value, opcode| function.opcode(value) == opcode && !loops.is_invariant(function, id, value);
-    let is_phi = |&value: &Value| is_inside(value, O::Phi);
-    let is_element = |&compared: &Value| {
-        let Some(&address) = function.operands(compared).first().filter(|_| is_inside(compared, O::Load)) else {
-            return false;
-        };
-        is_phi(&address) || is_inside(address, O::PtrAdd) && function.operands(address).iter().any(is_phi)
+/// Why a loop that a condition ends plainly cannot be counted, if that is so.
+fn check_exit(function: &Function<'_>, loops: Loops<'_>, id: LoopId, condition: Value) -> Verdict {
+    let opcode = |value| if loops.is_invariant(function, id, value) { O::Argument } else { function.opcode(value) };
+    let bare = |value| if opcode(value).is_cast() { function.operand(value, 0) } else { value };
+    let is_phi = |&value: &Value| opcode(bare(value)) == O::Phi;
+    let is_element = |value| {
+        let address = (opcode(value) == O::Load).then(|| function.operand(value, 0));
+        address.is_some_and(|it| is_phi(&it) || opcode(it) == O::PtrAdd && function.operands(it).iter().any(is_phi))
     };
-    is_inside(condition, O::ICmp) && function.operands(condition).iter().any(is_element)
+    let is_geometric = |value| {
+        let feeds_back = |&phi: &Value| opcode(phi) == O::Phi && function.operands(phi).contains(&value);
+        matches!(opcode(value), O::Shl | O::LShr | O::AShr | O::Mul | O::UDiv | O::SDiv)
+            && feeds_back(&function.operand(value, 0))
+    };
+    for &compared in function.operands(condition).iter().filter(|_| opcode(condition) == O::ICmp) {
+        let compared = bare(compared);
+        let sources = if opcode(compared) == O::Phi { function.operands(compared) } else { &[compared] };
+        if sources.iter().any(|&source| is_element(bare(source))) {
+            return Err("its exit depends on what it loads");
+        }
+        if sources.iter().any(|&source| is_geometric(source)) {
+            return Err(UNKNOWN);
+        }
+    }
+    Ok(())
+}
+
+/// Whether the loop shifts by an amount that outgrows the word within a few trips, as one that refills a buffer of bits does.
+pub fn soon_shifts_out(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> bool {
+    const FEW_TRIPS: u64 = 8;
+    let step_of = |phi: Value| {
+        function.operands(phi).iter().find_map(|&next| match (function.opcode(next), function.operands(next)) {
+            (O::Add, &[base, step]) if base == phi => function.const_signed(step),
+            _ => None,
+        })
+    };
+    loops.blocks(id).iter().flat_map(|&block| function.instructions(block)).any(|value| {
+        if !matches!(function.opcode(value), O::Shl | O::LShr | O::AShr) {
+            return false;
+        }
+        let mut amount = function.operand(value, 1);
+        if matches!(function.opcode(amount), O::ZExt | O::SExt) {
+            amount = function.operand(amount, 0);
+        }
+        let is_counter = function.opcode(amount) == O::Phi && function.block_of(amount) == Some(loops.get(id).header);
+        let bits = u64::from(function.ty(value).bits());
+        is_counter && step_of(amount).is_some_and(|step| step.unsigned_abs() >= bits.div_ceil(FEW_TRIPS))
+    })
 }
 
 fn check_instruction(function: &Function<'_>, value: Value) -> Verdict {

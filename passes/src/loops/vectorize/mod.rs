@@ -47,6 +47,7 @@ type Verdict<T = ()> = Result<T, &'static str>;
 pub fn pass() -> Pass {
     Pass::new("vectorize", run)
         .help("Runs several trips of a loop at once, in vectors")
+        .looks_for_loops()
         .requires(Loops::NAME)
         .flag_option("ignore-costs", false, "Vectorise each loop that can be, even if that is no faster")
         .cacheable()

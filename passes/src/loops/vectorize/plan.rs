@@ -5,7 +5,6 @@ use heddle_plugin::toolkit::LoopHints;
 use heddle_plugin::toolkit::alias::Aliases;
 use heddle_plugin::{Function, List, Opcode as O, Type, Value, ValueMap};
 
-use super::Verdict;
 use super::accesses::{Group, Pattern};
 use super::affine::Affines;
 use super::analysis::{Analysis, Licence};
@@ -16,8 +15,10 @@ use super::dependences::CYCLE;
 use super::graph::{Graph, Kind, Level, MEMORY, Node};
 use super::recurrences::Recurrence;
 use super::widen::{Shape, Widener};
+use super::{Verdict, legality};
 
 const NO_FASTER: &str = "it would be no faster";
+const FEW_TRIPS: &str = "it has too few trips";
 const MAX_CHECKS: usize = 12;
 /// A loop with fewer trips than this does not make up for any check.
 const MIN_CHECKED_TRIPS: u64 = 12;
@@ -75,6 +76,9 @@ impl<'s> Planner<'s> {
         entering: usize,
         hints: LoopHints,
     ) -> Verdict<Plan<'s>> {
+        if !is_forced(hints) && legality::soon_shifts_out(function, self.loops, id) {
+            return Err(FEW_TRIPS);
+        }
         let (mut body, mut affines) = self.flatten(function, id, entering, Assumptions::default())?;
         let strides = likely_unit_strides(&mut self.graph, &mut affines, &body);
         let steady = likely_steady_phis(&self.graph, &body);
@@ -157,7 +161,7 @@ impl<'s> Planner<'s> {
         // Whole vectors of so few trips would rarely run.
         let fewest_trips = if graph.number(analysis.trips.count).is_some() { 4 } else { 8 };
         if analysis.most_trips < if is_forced(hints) { 2 } else { fewest_trips } {
-            return Err("it has too few trips");
+            return Err(FEW_TRIPS);
         }
         lanes = lanes.min(1 << analysis.most_trips.ilog2().min(MAX_LANES.ilog2()));
 

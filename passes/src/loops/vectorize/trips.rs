@@ -13,7 +13,7 @@ use super::body::Exit;
 use super::graph::{Graph, Level, Node};
 use super::rules::extremum;
 
-const UNKNOWN: &str = "its number of trips is not known when it starts";
+pub const UNKNOWN: &str = "its number of trips is not known when it starts";
 
 /// A comparison of two affine values.
 #[derive(Clone, Copy)]

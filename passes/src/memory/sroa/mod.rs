@@ -19,6 +19,7 @@ const MAX_ROUNDS: usize = 6;
 pub fn pass() -> Pass {
     Pass::new("sroa", run)
         .help("Splits stack slots into scalars, and turns those into SSA values")
+        .looks_for(&[Opcode::Alloca])
         .requires(Dominators::NAME)
         .preserves(Dominators::NAME)
         .preserves(Loops::NAME)

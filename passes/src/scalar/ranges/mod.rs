@@ -21,9 +21,13 @@ use order::{Effort, Prover};
 /// A value with more uses than this keeps them all.
 const MAX_USES: usize = 16;
 
+/// With fewer checks than this they were written by hand, and are seldom redundant.
+const MAX_BRANCHES_PER_CHECK: usize = 32;
+
 pub fn pass() -> Pass {
     Pass::new("ranges", run)
         .help("Removes the bounds and overflow checks that ranges, earlier tests and counters settle")
+        .looks_for(&[Opcode::Branch])
         .requires(Dominators::NAME)
         .preserves(Dominators::NAME)
         .preserves(Loops::NAME)
@@ -32,18 +36,19 @@ pub fn pass() -> Pass {
 
 fn run(function: &mut Function<'_>) {
     let dominators = Dominators::of(function);
-    let (mut has_checks, mut chosen) = (false, 0);
+    let (mut branches, mut checks, mut chosen) = (0, 0, 0);
     for &block in dominators.preorder() {
         let branch = function.terminator(block);
         if function.opcode(branch) == Opcode::Branch {
             let test = function.inst(function.operand(branch, 0));
             let is_about_order = test.opcode != Opcode::ICmp || !test.int_predicate().is_equality();
-            has_checks = has_checks || is_about_order && is_check(function, block);
+            branches += 1;
+            checks += usize::from(is_about_order && is_check(function, block));
             chosen += choose_by_branch(function, dominators, block);
         }
     }
     function.count("chosen", chosen);
-    if has_checks {
+    if checks > 0 && checks * MAX_BRANCHES_PER_CHECK >= branches {
         settle_all(function, dominators);
     }
 }

@@ -61,6 +61,33 @@ pub struct Fields {
     pub needs_rex: bool,
 }
 
+/// More bytes than an instruction has.
+const ROOM: usize = 16;
+
+/// Where one instruction is written, without a check of the capacity for each byte.
+struct Room<'b> {
+    bytes: &'b mut [u8; ROOM],
+    len: usize,
+}
+
+impl Room<'_> {
+    #[inline(always)]
+    fn push_if(&mut self, condition: bool, byte: u8) {
+        self.bytes[self.len % ROOM] = byte;
+        self.len += usize::from(condition);
+    }
+
+    #[inline(always)]
+    fn push(&mut self, byte: u8) {
+        self.push_if(true, byte);
+    }
+
+    #[inline(always)]
+    fn extend<const N: usize>(&mut self, bytes: [u8; N]) {
+        bytes.into_iter().for_each(|byte| self.push(byte));
+    }
+}
+
 impl Encoding {
     pub const VEX: u8 = 1;
     /// `REX.W` or `VEX.W`.
@@ -80,7 +107,7 @@ impl Encoding {
     }
 
     /// The REX prefix that these operands call for, or 0.
-    #[inline]
+    #[inline(always)]
     pub fn rex(self, fields: &Fields) -> u8 {
         let high = |number: Option<u8>| number.map_or(0, |number| number >> 3);
         let (index, base) = match fields.rm {
@@ -93,27 +120,27 @@ impl Encoding {
     }
 
     /// Appends the instruction up to its immediate. A displacement, if there is one, is the last thing written.
-    #[inline]
+    #[inline(always)]
     pub fn write(self, fields: &Fields, out: &mut Vec<u8>) {
+        let start = out.len();
+        out.extend([0; ROOM]);
+        let mut room = Room { bytes: out.last_chunk_mut().expect("they have just been added"), len: 0 };
+        self.write_into(fields, &mut room);
+        let end = start + room.len;
+        out.truncate(end);
+    }
+
+    #[inline(always)]
+    fn write_into(self, fields: &Fields, out: &mut Room<'_>) {
         let rex = self.rex(fields);
         if self.has(Self::VEX) {
             self.write_vex(rex, fields.vex, out);
         } else {
-            if self.has(Self::WORD) {
-                out.push(0x66);
-            }
-            if self.prefix != 0 {
-                out.push(self.prefix);
-            }
-            if rex != 0 {
-                out.push(rex);
-            }
-            match self.map {
-                0 => {}
-                1 => out.push(0x0f),
-                2 => out.extend([0x0f, 0x38]),
-                _ => out.extend([0x0f, 0x3a]),
-            }
+            out.push_if(self.has(Self::WORD), 0x66);
+            out.push_if(self.prefix != 0, self.prefix);
+            out.push_if(rex != 0, rex);
+            out.push_if(self.map != 0, 0x0f);
+            out.push_if(self.map > 1, if self.map == 2 { 0x38 } else { 0x3a });
         }
         let reg = fields.reg.map_or(self.modrm, |number| (number & 7) << 3);
         match fields.rm {
@@ -134,7 +161,7 @@ impl Encoding {
 
     /// The prefix holds REX's bits and the extra register inverted.
     #[inline]
-    fn write_vex(self, rex: u8, register: u8, out: &mut Vec<u8>) {
+    fn write_vex(self, rex: u8, register: u8, out: &mut Room<'_>) {
         let prefix = match self.prefix {
             0x66 => 1,
             0xf3 => 2,
@@ -156,8 +183,8 @@ impl Address {
     /// As a base with no displacement it means that there is no base. It is also `rbp`.
     const NO_BASE: u8 = 5;
 
-    #[inline]
-    fn write(self, reg: u8, out: &mut Vec<u8>) {
+    #[inline(always)]
+    fn write(self, reg: u8, out: &mut Room<'_>) {
         let scaled = self.shift << 6 | self.index.map_or(Self::ESCAPE, |index| index & 7) << 3;
         let Some(base) = self.base.map(|base| base & 7) else {
             out.extend([reg | Self::ESCAPE, scaled | Self::NO_BASE]);

@@ -9,9 +9,13 @@ mod across;
 mod picks;
 mod within;
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use heddle_legalize::Term;
 use heddle_plugin::Type;
 use heddle_x86_isa::table::Op;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::picks::{Node, Picks};
@@ -58,7 +62,7 @@ impl Planner {
 
     fn add(&mut self, step: Step) -> Node {
         self.steps.push(step);
-        Node::Step(self.steps.len() - 1)
+        Node::Step(self.steps.len() as u16 - 1)
     }
 
     fn op<const N: usize>(&mut self, op: Op, inputs: [Node; N]) -> Node {
@@ -83,15 +87,46 @@ impl Planner {
 
     /// Of those that cost the same, the first wins.
     fn cheapest(&mut self, picks: &Picks, strategies: &[Strategy]) -> Option<Node> {
-        let start = self.steps.len();
-        let attempts = strategies.iter().filter_map(|strategy| {
-            let result = strategy(self, picks);
-            result.zip(Some(self.steps.split_off(start)))
-        });
-        let (result, steps) = attempts.min_by_key(|(_, steps)| steps.iter().map(Step::cost).sum::<usize>())?;
+        const ONE_INSTRUCTION: usize = 2;
+        let (start, mut best) = (self.steps.len(), None::<(usize, Node, Vec<Step>)>);
+        for strategy in strategies {
+            let (result, steps) = (strategy(self, picks), self.steps.split_off(start));
+            let cost = steps.iter().map(Step::cost).sum();
+            if let Some(result) = result.filter(|_| best.as_ref().is_none_or(|best| cost < best.0)) {
+                best = Some((cost, result, steps));
+                if cost <= ONE_INSTRUCTION {
+                    break;
+                }
+            }
+        }
+        let (_, result, steps) = best?;
         self.steps.extend(steps);
         Some(result)
     }
+}
+
+/// Steps, and the register that holds the result.
+type Plan = (Rc<[Step]>, Node);
+
+thread_local! {
+    /// Trying every strategy is slow, and a program has few distinct shuffles.
+    static PLANS: RefCell<FxHashMap<(Features, Type, Picks), Plan>> = RefCell::default();
+}
+
+fn plan(features: Features, ty: Type, picks: Picks) -> Plan {
+    const MAX_PLANS: usize = 1024;
+    PLANS.with_borrow_mut(|plans| {
+        if plans.len() == MAX_PLANS {
+            plans.clear();
+        }
+        let plan = plans.entry((features, ty, picks)).or_insert_with_key(|(.., picks)| {
+            let mut planner =
+                Planner { features, is_float: ty.lane().is_float(), is_wide: is_wide(ty), steps: Vec::new() };
+            let result = planner.shuffle(picks);
+            (planner.steps.into(), result)
+        });
+        plan.clone()
+    })
 }
 
 impl Vectors {
@@ -101,29 +136,26 @@ impl Vectors {
         let picks = picks.iter().map(|&pick| {
             let (source, at) = pick?;
             let node = sources.iter().find(|known| known.0.is(source)).map(|known| known.1).unwrap_or_else(|| {
-                let node = if source.constant() == Some(0) { Node::Zero } else { Node::Source(sources.len()) };
+                let node = if source.constant() == Some(0) { Node::Zero } else { Node::Source(sources.len() as u16) };
                 sources.push((source, node));
                 node
             });
             Some((node, at as u8))
         });
-        let picks = Picks::new(ty.lane().size() as u8, picks);
-        let mut planner =
-            Planner { features: self.0, is_float: ty.lane().is_float(), is_wide: is_wide(ty), steps: Vec::new() };
-        let result = planner.shuffle(&picks);
+        let (steps, result) = plan(self.0, ty, Picks::new(ty.lane().size() as u8, picks));
 
         let narrow = legalizer.types().chunk_of(ty.lane());
         let sized = |is_wide| narrow.lane().vector(narrow.lanes() << u32::from(is_wide));
         let term = |made: &[Term<'l>], node, is_wide| match node {
             Node::Zero => legalizer.int(sized(is_wide), 0),
-            Node::Source(index) => sources[index].0,
-            Node::Step(index) => made[index],
+            Node::Source(index) => sources[usize::from(index)].0,
+            Node::Step(index) => made[usize::from(index)],
         };
-        let mut made = Vec::with_capacity(planner.steps.len());
-        for step in planner.steps {
-            made.push(match step {
-                Step::Constant(bytes) => legalizer.of_bytes(Type::I8.vector(bytes.len() as u32), &bytes),
-                Step::Instruction(machine, inputs) => {
+        let mut made = Vec::with_capacity(steps.len());
+        for step in steps.iter() {
+            made.push(match *step {
+                Step::Constant(ref bytes) => legalizer.of_bytes(Type::I8.vector(bytes.len() as u32), bytes),
+                Step::Instruction(machine, ref inputs) => {
                     let is_wide = machine.kind == super::Kind::Wide;
                     let inputs = legalizer.collect(inputs.iter().map(|&input| term(&made, input, is_wide)));
                     legalizer.insert(machine.inst(sized(is_wide)), inputs)

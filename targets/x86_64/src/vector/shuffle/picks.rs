@@ -3,19 +3,19 @@
 use smallvec::SmallVec;
 
 /// A register in a plan.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Node {
     Zero,
-    Source(usize),
+    Source(u16),
     /// The result of a step.
-    Step(usize),
+    Step(u16),
 }
 
 /// A register and one of its lanes; `None` if any bits will do.
 pub type Pick = Option<(Node, u8)>;
 
 /// Where each lane of a register of 16 or 32 bytes comes from. A zero counts as staying where it is.
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Picks {
     /// The size of a lane.
     pub bytes: u8,
