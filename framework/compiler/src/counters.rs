@@ -11,9 +11,11 @@ pub struct Counters {
 }
 
 impl Counters {
+    /// A counter that was last used long ago gets a second entry, which keeps this quick however many there are.
     pub fn add(&mut self, pass: &str, counter: &str, amount: u64) {
-        let known = self.iter().position(|known| (known.0, known.1) == (pass, counter));
-        if let Some(known) = known {
+        const RECENT: usize = 64;
+        let is_same = |&index: &usize| self.names(index) == (pass, counter);
+        if let Some(known) = (0..self.entries.len()).rev().take(RECENT).find(is_same) {
             self.entries[known].2 += amount;
         } else {
             self.names.extend([pass, counter]);
@@ -22,12 +24,17 @@ impl Counters {
         }
     }
 
+    fn names(&self, index: usize) -> (&str, &str) {
+        let (start, (middle, end, _)) = (self.entries[..index].last().map_or(0, |entry| entry.1), self.entries[index]);
+        let name = |start: u32, end: u32| self.names.get(start as usize..end as usize).unwrap_or_default();
+        (name(start, middle), name(middle, end))
+    }
+
     /// Each pass, counter and amount.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str, u64)> {
-        let starts = std::iter::once(0).chain(self.entries.iter().map(|entry| entry.1));
-        let name = |start: u32, end: u32| self.names.get(start as usize..end as usize).unwrap_or_default();
-        starts
-            .zip(&self.entries)
-            .map(move |(start, &(middle, end, amount))| (name(start, middle), name(middle, end), amount))
+        self.entries.iter().enumerate().map(|(index, entry)| {
+            let (pass, counter) = self.names(index);
+            (pass, counter, entry.2)
+        })
     }
 }

@@ -20,6 +20,8 @@ const LARGEST_CALLEE: u32 = 600;
 const LARGEST_SOLE_CALLEE: u32 = 10_000;
 /// How often calls that inlining has made direct are inlined in turn.
 const MAX_GENERATIONS: u32 = 4;
+/// The most instructions that one link of a [chain](is_link) takes in from the next.
+const LARGEST_LINK: usize = 1_000;
 /// What a first run leaves for the second: the function itself, and those that it then called directly, in order.
 const WEIGHED: Component<Symbol> = Component::list("inline.weighed");
 /// The calls, and all else that may [need a frame of its own](needs_own_frame).
@@ -84,6 +86,17 @@ fn scan_calls(function: &mut Function<'_>) -> Attributes {
     of_calls
 }
 
+#[inline]
+fn is_marked(function: &Function<'_>, value: Value) -> bool {
+    function.opcode(value).is_call() && function.call_attributes(value).contains(Attributes::ALWAYS_INLINE)
+}
+
+/// Whether the callee is one link of a long chain of `alwaysinline` functions. If each link took in the next, the work
+/// would grow with the square of their number. So links are left to the function at the chain's end, which takes them all.
+fn is_link(site: &CallSite<'_>) -> bool {
+    site.is_mandatory() && site.callee.mentions() == 1 && site.callee.instruction_count() > LARGEST_LINK
+}
+
 fn run_mandatory(function: &mut Function<'_>) {
     if function.opt_level() == 0 && function.signature().attributes().contains(Attributes::ALWAYS_INLINE) {
         unoptimized::forward_variables(function);
@@ -91,10 +104,7 @@ fn run_mandatory(function: &mut Function<'_>) {
     if !scan_calls(function).contains(Attributes::ALWAYS_INLINE) {
         return;
     }
-    let is_marked = |&value: &Value| {
-        function.opcode(value).is_call() && function.call_attributes(value).contains(Attributes::ALWAYS_INLINE)
-    };
-    let marked = function.blocks().flat_map(|block| function.instructions(block)).filter(is_marked);
+    let marked = function.blocks().flat_map(|block| function.instructions(block)).filter(|&it| is_marked(function, it));
     let sites = function.collect(marked.filter_map(|call| Some((site_at(function, call)?, ()))));
     inline_sites(function, sites, |_, _, ()| None);
 }
@@ -137,10 +147,15 @@ fn inline_sites<'s, P: Copy>(
     mut sites: List<'s, (CallSite<'s>, P)>,
     mut judge: impl FnMut(&Function<'s>, &CallSite<'s>, P) -> Option<Verdict>,
 ) {
+    let goes_away = function.signature().attributes().contains(Attributes::ALWAYS_INLINE)
+        && function.symbol_info(function.symbol()).linkage.is_discardable();
     for _ in 0..MAX_GENERATIONS {
         let mut revealed = function.list();
         let mut inlined = 0;
         while let Some((site, place)) = sites.pop() {
+            if goes_away && is_link(&site) {
+                continue;
+            }
             let verdict = if site.is_mandatory() { Some(Verdict::Mandatory) } else { judge(function, &site, place) };
             let Some(mut verdict) = verdict else { continue };
             if verdict.is_favourable() {
@@ -154,6 +169,7 @@ fn inline_sites<'s, P: Copy>(
             let addresses =
                 function.collect(arguments.iter().copied().filter(|&a| function.opcode(a) == Opcode::Address));
             let may_fold = function.opt_level() == 0 && arguments.iter().any(|&it| function.is_constant(it));
+            let first_new = function.value_limit();
             let entry = site.copy_body(function);
             if may_fold {
                 unoptimized::fold_from(function, entry);
@@ -166,6 +182,11 @@ fn inline_sites<'s, P: Copy>(
             }
             site.connect(function, entry);
             inlined += 1;
+            if site.is_mandatory() && !goes_away {
+                let calls = (first_new..function.value_limit()).map(Value::new);
+                let links = calls.filter(|&call| is_marked(function, call)).filter_map(|call| site_at(function, call));
+                sites.extend(links.filter(is_link).map(|link| (link, place)));
+            }
         }
         function.count("inlined", inlined);
         sites.extend(revealed.iter().filter_map(|&(call, place)| Some((site_at(function, call)?, place))));

@@ -225,6 +225,12 @@ impl<'l> Walk<'l> {
     fn visit(&mut self, value: Value) -> Result {
         let legalizer = self.legalizer;
         let (inst, block) = (legalizer.function().inst(value), block_of(&legalizer.function(), value));
+        if inst.opcode == Opcode::InsertValue {
+            check_limits(value, inst.ty)?;
+            self.insert_members(value);
+            self.replaced.push(value);
+            return Ok(());
+        }
         let operands = legalizer.collect(legalizer.function().operands(value).iter().map(|&value| self.term(value)));
         operands.iter().map(|operand| operand.ty).chain([inst.ty]).try_for_each(|ty| check_limits(value, ty))?;
 
@@ -261,6 +267,28 @@ impl<'l> Walk<'l> {
             }
         }
         legalizer.refusal.get().map_or(Ok(()), |reason| Err(Error::at(value, reason)))
+    }
+
+    /// A chain of insertions makes one list of parts, at its end. One for each link would be quadratic.
+    fn insert_members(&mut self, last: Value) {
+        let legalizer = self.legalizer;
+        let (mut members, mut whole) = (legalizer.function().list(), last);
+        {
+            let function = legalizer.function();
+            let is_link = |value| function.opcode(value) == Opcode::InsertValue && self.terms[value].is_none();
+            if function.use_count(last) == 1 && function.uses(last).all(|it| it.index == 0 && is_link(it.user)) {
+                return;
+            }
+            while is_link(whole) {
+                members.push((function.inst(whole).imm as usize, function.operand(whole, 1)));
+                whole = function.operand(whole, 0);
+            }
+        }
+        legalizer.cursor.set_point(last);
+        let whole = self.term(whole);
+        let mut parts = whole.parts().to_vec();
+        members.iter().rev().for_each(|&(index, member)| parts[index] = self.term(member));
+        self.define(last, legalizer.whole(whole.ty, parts));
     }
 
     /// Builds where the result of an instruction first exists.

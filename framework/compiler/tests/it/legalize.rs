@@ -9,6 +9,7 @@ cases! {
     floats
     odd_integers
     sse_intrinsics
+    strict_division
     va_arg
     vectors
     wide_integers

@@ -26,6 +26,7 @@ mod passes;
 mod plugins;
 mod reduce;
 mod saved;
+mod scaling;
 mod selection;
 mod support;
 mod vectorize;

@@ -3,6 +3,9 @@
 //! This is Cytron's method, with two savings that need no liveness. A variable that is set in a block that dominates
 //! all its loads needs phis only below that block, which keeps the locals of inner scopes local. And a phi stays a
 //! cheap *candidate* until a load reads it, so the IR never sees the dead ones.
+//!
+//! Many variables that pass through many joins need phis by the square of the function's size. Those that are mentioned
+//! least then stay in memory, where most of them would end up anyway.
 
 use heddle_plugin::analysis::Dominators;
 use heddle_plugin::toolkit::{Chains, fold};
@@ -11,6 +14,13 @@ use heddle_plugin::{Block, Flags, Function, Inst, IntPredicate, List, Opcode, Ty
 use super::Variable;
 
 const NO_VARIABLE: u32 = u32::MAX;
+/// The operands of candidates that a variable earns by each mention.
+const OPERANDS_PER_MENTION: usize = 8;
+/// Those that all variables share besides, for each instruction and to begin with.
+const OPERANDS_PER_INSTRUCTION: usize = 12;
+const FREE_OPERANDS: usize = 4096;
+/// With more edges than this, and more variables that end there, a join would have each edge fill a row of spill slots.
+const WIDE_JOIN: usize = 32;
 
 /// What a variable holds at some point.
 #[derive(Clone, Copy)]
@@ -27,6 +37,7 @@ struct State {
     scope: Block,
     /// Whether some load comes before any store in its block.
     crosses_blocks: bool,
+    stays_in_memory: bool,
     last_set_in: Block,
     content: Content,
 }
@@ -68,6 +79,7 @@ pub fn promote<'s>(function: &mut Function<'s>, dominators: Dominators<'s>, vari
         ty: variable.ty,
         scope: Block::NONE,
         crosses_blocks: false,
+        stays_in_memory: false,
         last_set_in: Block::NONE,
         content: Content::Undefined,
     }));
@@ -81,11 +93,16 @@ pub fn promote<'s>(function: &mut Function<'s>, dominators: Dominators<'s>, vari
         variables,
         states,
     };
-    let (mentions, setters) = promoter.scan();
+    let (mut mentions, setters) = promoter.scan();
     promoter.place_candidates(&setters);
+    promoter.spare_wide_joins(&setters);
+    if promoter.states.iter().any(|state| state.stays_in_memory) {
+        mentions.retain(|mention| !promoter.states[mention.variable as usize].stays_in_memory);
+    }
     let held_an_address = promoter.rename(&mentions);
     promoter.finish_phis();
-    for variable in variables {
+    let states = promoter.states;
+    for (variable, _) in variables.iter().zip(states).filter(|(_, state)| !state.stays_in_memory) {
         // What is left stands in unreachable blocks.
         for user in function.collect(function.users(variable.slot)) {
             function.remove(user);
@@ -190,9 +207,18 @@ impl<'s> Promoter<'_, 's> {
         let frontiers = self.dominance_frontiers();
         let mut latest_in = self.function.block_map(NO_VARIABLE);
         let mut pending = self.function.list();
-        for (state, variable) in self.states.iter().zip(0..).filter(|(state, _)| state.crosses_blocks) {
+        let mut shared = FREE_OPERANDS + OPERANDS_PER_INSTRUCTION * self.function.instruction_count();
+        let mentions = |variable: u32| self.function.use_count(self.variables[variable as usize].slot);
+        let mut order = self.function.collect((0..).zip(&*self.states).filter(|it| it.1.crosses_blocks).map(|it| it.0));
+        if order.len() > WIDE_JOIN {
+            order.sort_by_key(|&variable| std::cmp::Reverse(mentions(variable)));
+        }
+        for variable in order {
+            let state = &mut self.states[variable as usize];
+            let mut allowance = shared + OPERANDS_PER_MENTION * mentions(variable);
+            pending.clear();
             pending.extend(setters.iter(self.variables[variable as usize].slot));
-            while let Some(setter) = pending.pop() {
+            'frontier: while let Some(setter) = pending.pop() {
                 for block in frontiers.iter(setter) {
                     if latest_in[block] == variable
                         || block == state.scope
@@ -200,6 +226,11 @@ impl<'s> Promoter<'_, 's> {
                     {
                         continue;
                     }
+                    let Some(left) = allowance.checked_sub(self.function.predecessors(block).len()) else {
+                        state.stays_in_memory = true;
+                        break 'frontier;
+                    };
+                    (allowance, shared) = (left, shared.min(left));
                     latest_in[block] = variable;
                     pending.push(block);
                     let first_incoming = self.incoming.len();
@@ -208,6 +239,28 @@ impl<'s> Promoter<'_, 's> {
                     let first_incoming = first_incoming as u32;
                     self.candidates.push(Candidate { variable, block, first_incoming, phi: Value::NONE });
                 }
+            }
+        }
+    }
+
+    /// Leaves in memory the variables that only have their last values read after a wide join, if they are many.
+    fn spare_wide_joins(&mut self, setters: &Chains<'s, Value, Block>) {
+        if self.incoming.len() < WIDE_JOIN * WIDE_JOIN {
+            return;
+        }
+        let (function, dominators) = (&*self.function, self.dominators);
+        for &join in dominators.preorder().iter().filter(|&&block| function.predecessors(block).len() > WIDE_JOIN) {
+            let is_below = |block| dominators.dominates(join, block);
+            let is_read = |user| function.opcode(user) == Opcode::Load && function.block_of(user).is_some_and(is_below);
+            let ends_there = |&variable: &usize| {
+                let slot = self.variables[variable].slot;
+                !setters.iter(slot).any(is_below) && function.users(slot).any(is_read)
+            };
+            let variables =
+                self.candidates_in.iter(join).map(|index| self.candidates[index as usize].variable as usize);
+            let ending = function.collect(variables.filter(ends_there));
+            if ending.len() > WIDE_JOIN {
+                ending.iter().for_each(|&variable| self.states[variable].stays_in_memory = true);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use heddle_legalize::Term;
 use heddle_plugin::expression::Expression;
-use heddle_plugin::{Inst, Opcode as O, Type};
+use heddle_plugin::{Attributes, Inst, Opcode as O, Type};
 
 use super::machine::packed;
 use super::operations::shift_by_register;
@@ -77,8 +77,9 @@ impl Vectors {
     fn divide<'l>(self, opcode: O, left: Term<'l>, right: Term<'l>) -> Option<Term<'l>> {
         let (bits, is_signed) = (left.bits(), matches!(opcode, O::SDiv | O::SRem));
         let has_reciprocal = right.constant().is_some_and(|by| by > 1 && by.ilog2() < bits - u32::from(is_signed));
-        // Padding would raise floating-point exceptions of its own.
-        if bits > 32 || has_reciprocal || !left.ty.lanes().is_multiple_of(4) {
+        // It raises the inexact exception, and padding would raise others.
+        let is_watched = left.legalizer.function().signature().attributes().contains(Attributes::STRICT_FP);
+        if bits > 32 || has_reciprocal || is_watched || !left.ty.lanes().is_multiple_of(4) {
             return None;
         }
         let (float, conversion) =

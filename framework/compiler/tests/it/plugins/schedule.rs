@@ -98,6 +98,26 @@ fn a_pass_cleans_up_after_a_module_pass() {
 }
 
 #[test]
+fn a_pass_is_skipped_where_it_has_nothing_to_look_for() {
+    let log = Log::default();
+    let spin = |function: &mut Function| {
+        let block = function.add_block();
+        [Block::ENTRY, block].into_iter().for_each(|from| function.set_jump(from, block));
+    };
+    let passes = [
+        log.pass("slots").stage(Stage::Start).looks_for(&[Opcode::Call, Opcode::Alloca]),
+        log.pass("calls").stage(Stage::Start).looks_for(&[Opcode::Call]),
+        log.pass("loops").stage(Stage::Start).looks_for_loops(),
+        log.pass("late-slots").stage(Stage::Late).looks_for(&[Opcode::Alloca]),
+        log.pass("a-loop").stage(Stage::Late).looks_for_loops().before("spin"),
+        Pass::new("spin", spin).stage(Stage::Late),
+        log.pass("new-loop").stage(Stage::Late).looks_for_loops().after("spin"),
+    ];
+    compile("llvm", |_| (), passes).unwrap();
+    assert_eq!(log.take(), "slots new-loop");
+}
+
+#[test]
 fn a_cycle_through_heddles_passes_is_an_error_with_its_reasons() {
     let torn =
         Pass::new("torn", |_| ()).stage(Stage::Early).after("unroll").because("it wants no loops").before("sroa");
