@@ -114,7 +114,12 @@ const PIPELINE: &[(Stage, &[Instance])] = &[
             .after(&[("gvn", "it describes the body that callers will see")]),
     ]),
     (Stage::Late, &[
-        run("object-sizes", 1),
+        run("propagate-arguments", 2),
+        run("sroa", 2).named("sroa-arguments").cleaning_up("propagate-arguments")
+            .after(&[("propagate-arguments", "a slot that is passed by value no longer escapes")]),
+        run("object-sizes", 1)
+            .after(&[("propagate-arguments", "that needs each body as the survey has seen it"),
+                     ("sroa-arguments", "such small changes are not worth the clean-ups that follow")]),
         run("simplify", 1).named("simplify-sizes").cleaning_up("object-sizes")
             .after(&[("object-sizes", "a checked call whose size is settled may become the plain operation")]),
         run("sroa", 1).named("sroa-sizes").cleaning_up("object-sizes")
@@ -124,9 +129,6 @@ const PIPELINE: &[(Stage, &[Instance])] = &[
         run("drop-assumptions", 2)
             .after(&[("gvn-sizes", "that is the last to use them")])
             .before(&[("sccp", "from there on, loops are judged by what they hold")]),
-        run("propagate-arguments", 2)
-            .after(&[("gvn-sizes", "its small changes are not worth those clean-ups")])
-            .before(&[("sccp", "that folds what the constants decide")]),
         run("sccp", 2)
             .after(&[("gvn-sizes", "the settled sizes, and what they decide, are constants to propagate")]),
         run("rotate", 2)

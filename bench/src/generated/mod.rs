@@ -6,6 +6,7 @@ mod operations;
 mod program;
 mod promises;
 mod records;
+mod references;
 mod reuse;
 mod types;
 mod writer;

@@ -6,7 +6,7 @@
 use super::memory::{self, REACH};
 use super::types::{BOOL, I32, I64, Type};
 use super::writer::{Value, Writer, listed};
-use super::{promises, records};
+use super::{promises, records, references};
 use crate::platform::{AARCH64_TRIPLE, Platform};
 
 const PRELUDE: &str = r#"target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
@@ -81,7 +81,8 @@ pub fn generate(seed: u64, platform: Platform) -> String {
         // Each of these features lets an atomic operation be one instruction.
         Platform::Aarch64 => (AARCH64_TRIPLE, program.out.module.replace("+cx16", "+lse")),
     };
-    format!("target triple = \"{triple}\"\n{PRELUDE}{declarations}{}{}{functions}", promises::HELPERS, records::HELPERS)
+    let helpers = [promises::HELPERS, records::HELPERS, references::HELPERS].concat();
+    format!("target triple = \"{triple}\"\n{PRELUDE}{declarations}{helpers}{functions}")
 }
 
 impl Program {

@@ -36,11 +36,15 @@ define nonnull ptr @or_else(ptr %maybe, ptr nonnull dereferenceable(8) %otherwis
 
 impl Program {
     pub fn promise(&mut self) {
-        match self.out.rng.u32(..8) {
+        match self.out.rng.u32(..16) {
             0..3 => self.ranged_load(),
             3 => self.ranged_call(),
             4 | 5 => self.optional_pointer(),
             6 => self.exclusive_arguments(),
+            7..12 => self.use_references(),
+            12 => self.assumed_path(),
+            13 => self.ordered_pairs(),
+            14 => self.vector_views(),
             _ => {
                 let index = self.out.below(&I64, 2);
                 let place = self.out.define(&I64, format_args!("getelementptr inbounds i64, ptr @fixed, {index}")).name;
@@ -135,6 +139,82 @@ impl Program {
         test(self, &plain);
         let either = self.out.define(&I64, format_args!("call nonnull ptr @or_else(ptr {plain}, ptr @right)")).name;
         test(self, &either);
+    }
+
+    /// An assumption that one way into its block would break, and a count of bits that a test guards.
+    fn assumed_path(&mut self) {
+        let (word, [from, aside, join]) = (self.out.operand(&I64), [(); 3].map(|()| self.out.label()));
+        let [never, always] = [0, 1].map(|bit| Value::uniform(&BOOL, bit == 1));
+        let is_sure = self.out.define(&BOOL, "load volatile i1, ptr @yes");
+        self.out.line(format_args!("br label %{from}"));
+        self.out.start_block(&from);
+        self.out.line(format_args!("br {is_sure}, label %{join}, label %{aside}"));
+        self.out.start_block(&aside);
+        self.out.line(format_args!("br label %{join}"));
+        self.out.start_block(&join);
+        let is_ok =
+            self.out.define(&BOOL, format_args!("phi i1 [{}, %{from}], [{}, %{aside}]", always.name, never.name));
+        let word = self.out.define(&I64, format_args!("phi i64 [{}, %{from}], [0, %{aside}]", word.name));
+        self.out.line(format_args!("call void @llvm.assume({is_ok})"));
+        let (count, predicate) =
+            (self.out.choose(&["cttz", "ctlz"]), self.out.choose(&["icmp ne", "icmp ne", "icmp eq"]));
+        let word = self.out.binary_with("and", &word, 0x30);
+        let passes = self.out.compare(predicate, &word, &Value::zero(&I64));
+        self.only_if(&passes, |this| {
+            let bits = this.out.apply(count, &[&word, &never]);
+            this.observe(&bits);
+        });
+    }
+
+    /// The order of two pairs, from three-way comparisons as rustc and as clang write them.
+    fn ordered_pairs(&mut self) {
+        let byte = Type::Int(8);
+        let [first, second] = [(); 2].map(|()| {
+            let [left, right] = [(); 2].map(|()| {
+                let digit = self.out.below(&I64, 3);
+                self.out.binary_with("sub", &digit, 1)
+            });
+            let (sign, number) = (self.out.choose(&["s", "u"]), |number| Value::uniform(&byte, number));
+            if self.out.one_in(2) {
+                return self.out.intrinsic(&format!("{sign}cmp"), &[&byte, &I64], &byte, &[&left, &right]);
+            }
+            let is_less = self.out.compare(&format!("icmp {sign}lt"), &left, &right);
+            let unequal = self.out.select(&is_less, &number(-1), &number(1));
+            let is_equal = self.out.compare("icmp eq", &left, &right);
+            self.out.select(&is_equal, &number(0), &unequal)
+        });
+        let (is_tie, slot) = (self.out.compare("icmp eq", &first, &Value::zero(&byte)), self.out.reserve(&byte).name);
+        self.late_slots += &format!("  {slot} = alloca i8\n");
+        self.out.line(format_args!("store {first}, ptr {slot}"));
+        let has_effect = self.out.one_in(2);
+        self.only_if(&is_tie, |this| {
+            this.out.line(format_args!("store {second}, ptr {slot}"));
+            if has_effect {
+                this.out.line("store volatile i1 true, ptr @yes");
+            }
+        });
+        let order = self.out.define(&byte, format_args!("load i8, ptr {slot}"));
+        self.test_ends(&order, 0, 1);
+    }
+
+    /// A slot of 32 bytes that is written and read as vectors and words of several types.
+    fn vector_views(&mut self) {
+        let slot = self.out.reserve(&I64).name;
+        self.late_slots += &format!("  {slot} = alloca [32 x i8], align 32\n");
+        self.out.line(format_args!("call void @llvm.memset.p0.i64(ptr {slot}, i8 0, i64 32, i1 false)"));
+        for step in 0..5 {
+            let (bytes, bits) = (self.out.choose(&[32, 32, 32, 16, 8]), self.out.choose(&[8, 32, 64]));
+            let ty = if bytes == 8 { I64 } else { Type::Vector(8 * bytes / bits, Type::Int(bits).into()) };
+            let offset = bytes * self.out.rng.u32(..32 / bytes);
+            let place = self.out.define(&I64, format_args!("getelementptr inbounds i8, ptr {slot}, i64 {offset}")).name;
+            if step == 0 || self.out.one_in(3) {
+                let value = self.out.operand(&ty);
+                self.out.line(format_args!("store {value}, ptr {place}"));
+            } else {
+                let value = self.out.define(&ty, format_args!("load {ty}, ptr {place}"));
+                self.observe(&value);
+            }
+        }
     }
 
     /// Two arrays that are apart in each call, and trade places from one call to the next.

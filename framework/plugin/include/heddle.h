@@ -1311,6 +1311,18 @@ typedef struct HeddleFindings {
 } HeddleFindings;
 static_assert(sizeof(HeddleFindings) == 64, "a foreign layout");
 
+typedef struct HeddleParamPart {
+    uint32_t param;
+    uint32_t offset;
+    HeddleType ty;
+} HeddleParamPart;
+static_assert(sizeof(HeddleParamPart) == 12, "a foreign layout");
+
+typedef struct HeddleParamPartSlice {
+    const HeddleParamPart *start;
+    size_t len;
+} HeddleParamPartSlice;
+
 typedef struct HeddleHost2 {
     const void *next;
     void (*emit_fragment)(HeddleView *view, const HeddleFragment *fragment);
@@ -1343,8 +1355,9 @@ typedef struct HeddleHost2 {
     void (*set_findings)(HeddleView *view, const HeddleFindings *findings);
     uint64_t (*ignored)(HeddleView *view, HeddleSymbol function);
     HeddleValue (*constant_argument)(HeddleView *view, uint32_t index);
+    HeddleParamPartSlice (*parts_by_value)(HeddleView *view, HeddleSymbol function);
 } HeddleHost2;
-static_assert(sizeof(HeddleHost2) == 248, "a foreign layout");
+static_assert(sizeof(HeddleHost2) == 256, "a foreign layout");
 
 typedef struct HeddleVectorOperation {
     HeddleInst inst;

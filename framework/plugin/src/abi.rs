@@ -649,6 +649,7 @@ pub struct Host2 {
     /// Bit `i` is for parameter `i`, and the highest is for the result.
     pub ignored: unsafe extern "C" fn(view: *mut View, function: Symbol) -> u64,
     pub constant_argument: unsafe extern "C" fn(view: *mut View, index: u32) -> Value,
+    pub parts_by_value: unsafe extern "C" fn(view: *mut View, function: Symbol) -> Slice<crate::ParamPart>,
 }
 
 // SAFETY: the table is immutable.

@@ -222,7 +222,7 @@ impl<'s> Function<'s> {
 
     /// A bit for each of a function's first 63 parameters that it never reads, so that a caller may pass anything.
     ///
-    /// This and the next two come from a survey of the whole module. They know nothing before the `late` stage, or if
+    /// This and the next three come from a survey of the whole module. They know nothing before the `late` stage, or if
     /// a plugin's pass runs from there on.
     #[inline]
     pub fn ignored_params(&self, function: Symbol) -> u64 {
@@ -237,6 +237,14 @@ impl<'s> Function<'s> {
     /// The constant that every caller of this function passes for a parameter.
     pub fn constant_argument(&mut self, index: usize) -> Option<Value> {
         host_call!(host2: self.constant_argument(index as u32)).some()
+    }
+
+    /// All that a local function reads through some of its pointer parameters, which it has no other use for, in order.
+    /// Its callers go through the same passes as it does, so one pass can make both sides pass the values instead.
+    #[inline]
+    pub fn parts_by_value(&self, function: Symbol) -> &'s [crate::ParamPart] {
+        // SAFETY: the host answers what lasts as long as the pass.
+        unsafe { (host2().parts_by_value)(self.handle(), function).as_slice() }
     }
 }
 

@@ -3,7 +3,7 @@
 use abi_stable::StableAbi;
 use bytemuck::{Pod, Zeroable};
 
-use crate::{Function, ParamFlags, Symbol, SymbolKind, Value};
+use crate::{Function, ParamFlags, Symbol, SymbolKind, Type, Value};
 
 /// What holds of a function beyond what it declares. It starts empty.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default, Pod, Zeroable, StableAbi)]
@@ -48,6 +48,18 @@ impl Findings {
     pub fn set_constant_result(&mut self, bits: u64) {
         (self.has_constant, self.constant) = (1, bits);
     }
+}
+
+/// A scalar that a function reads through a pointer parameter, and that its callers may load for it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, StableAbi)]
+#[repr(C)]
+pub struct ParamPart {
+    /// The parameter's index.
+    pub param: u32,
+    /// Where the scalar lies, from the pointer.
+    pub offset: u32,
+    /// Its type.
+    pub ty: Type,
 }
 
 /// Calls.

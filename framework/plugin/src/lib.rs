@@ -69,7 +69,7 @@ pub use component::Component;
 pub use edit::scalar_constant;
 #[doc(hidden)]
 pub use entry::{panic_message, register, register_library};
-pub use findings::Findings;
+pub use findings::{Findings, ParamPart};
 pub use function::{Function, List, Walk};
 pub use hook::Hook;
 pub use ids::{Block, BlockMap, Id, SideTable, Symbol, Use, Value, ValueMap};

@@ -9,6 +9,9 @@ pub const WAVES: &str = "waves";
 /// That of a target which writes [hooks](crate::Hook) into its code.
 pub const HOOKS: &str = "hooks";
 
+/// That of a target which lowers a function and a call by their own signatures, even if the symbol's is another.
+pub const OWN_SIGNATURES: &str = "own-signatures";
+
 /// The machine, as far as a neutral pass should care. [`Function::target`](crate::Function::target) gives it.
 ///
 /// A back end starts from [`TargetInfo::GENERIC`], sets what differs, and [describes](crate::Pass::describe) itself with

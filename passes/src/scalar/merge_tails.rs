@@ -2,8 +2,9 @@
 //!
 //! Inlining leaves many such: landing pads, chains of destructors, calls that panic. Blocks are compared only if they
 //! go on to the same blocks, or to none, and end in the same instruction. They are read in step from the bottom, and
-//! an operand matches if it is the same value, or stands at the same *depth* of each. Merging may add a jump, so code
-//! that runs often takes part only with a call. Each merge makes a new join, whose predecessors are next.
+//! an operand matches if it is the same value, or stands at the same *depth* of each. Merging the ends may add a jump,
+//! so those must be long enough for the blocks' [heat](Heat).
+//! Each merge makes a new join, whose predecessors are next.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -12,8 +13,8 @@ use rustc_hash::FxBuildHasher;
 
 /// The most instructions that are merged at once, the terminator included.
 const MAX_DEPTH: usize = 31;
-/// How far from its end a call is looked for in a block that runs often.
-const MAX_AFTER_CALL: usize = 10;
+/// How many instructions a jump is worth in a warm block.
+const WARM_JUMP: usize = 2;
 /// How many sets of blocks with the same ending are tried, each with a leader of its own.
 const MAX_LEADERS: usize = 4;
 
@@ -25,8 +26,8 @@ fn run(function: &mut Function<'_>) {
     if function.block_limit() < 3 {
         return;
     }
-    let mut merger = Merger { is_warm: find_warm_blocks(function), keyed: function.list(), joins: function.list() };
-    merger.keyed.extend(function.blocks().filter_map(|block| Some((key(function, &merger.is_warm, block)?, block))));
+    let mut merger = Merger { heat: find_heat(function), keyed: function.list(), joins: function.list() };
+    merger.keyed.extend(function.blocks().filter_map(|block| Some((key(function, &merger.heat, block)?, block))));
     let mut fuel = 2 * function.instruction_count();
     loop {
         merger.merge_keyed(function);
@@ -34,38 +35,63 @@ fn run(function: &mut Function<'_>) {
         if !function.is_block_removed(join) {
             let sources = function.predecessors(join).iter();
             fuel = fuel.saturating_sub(sources.len());
-            merger.keyed.extend(sources.filter_map(|&block| Some((key(function, &merger.is_warm, block)?, block))));
+            merger.keyed.extend(sources.filter_map(|&block| Some((key(function, &merger.heat, block)?, block))));
         }
     }
 }
 
-/// Those that can be reached without an exception, unless size is all that matters.
-fn find_warm_blocks<'s>(function: &Function<'s>) -> BlockMap<'s, bool> {
-    let (is_small, has_pads) = (function.optimizes_for_size(), function.personality().is_some());
-    let mut is_warm = function.block_map(!is_small && !has_pads);
-    let mut pending = function.collect((!is_small && has_pads).then_some(Block::ENTRY));
+/// How much a jump that is added to a block matters.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Heat {
+    /// Only an exception leads there, or size is all that matters.
+    Cold,
+    /// It runs at most once in a call.
+    Warm,
+    /// It may be in a loop.
+    Hot,
+}
+
+fn find_heat<'s>(function: &Function<'s>) -> BlockMap<'s, Heat> {
+    let mut heat = function.block_map(Heat::Cold);
+    if function.optimizes_for_size() {
+        return heat;
+    }
+    let mut pending = function.collect([Block::ENTRY]);
     while let Some(block) = pending.pop() {
         let is_invoke = function.opcode(function.terminator(block)) == Opcode::Invoke;
-        let onward = if is_invoke { &function.successors(block)[..1] } else { function.successors(block) };
-        pending.extend(onward.iter().filter(|&&next| !std::mem::replace(&mut is_warm[next], true)));
+        for &next in if is_invoke { &function.successors(block)[..1] } else { function.successors(block) } {
+            pending.extend((std::mem::replace(&mut heat[next], Heat::Hot) == Heat::Cold).then_some(next));
+        }
     }
-    is_warm
+    // Peeling blocks off both ends of the graph leaves the cycles, and what lies between them.
+    let sides = [Function::predecessors, Function::successors];
+    for [behind, ahead] in [sides, [sides[1], sides[0]]] {
+        let mut peeled = function.block_map(0);
+        pending.extend(function.blocks().filter(|&block| behind(function, block).is_empty()));
+        while let Some(block) = pending.pop() {
+            heat[block] = heat[block].min(Heat::Warm);
+            for &next in ahead(function, block) {
+                peeled[next] += 1;
+                pending.extend((peeled[next] == behind(function, next).len()).then_some(next));
+            }
+        }
+    }
+    heat
 }
 
 /// A hash of how a block ends, if it may be merged with another.
-fn key(function: &Function<'_>, is_warm: &BlockMap<'_, bool>, block: Block) -> Option<u64> {
+fn key(function: &Function<'_>, heat: &BlockMap<'_, Heat>, block: Block) -> Option<u64> {
     let terminator = function.terminator(block);
     let last = match function.opcode(terminator) {
         Opcode::Invoke | Opcode::Resume => terminator,
         Opcode::Jump | Opcode::Unreachable => {
             function.instructions_reversed(block).skip(1).find(|&it| !is_free(function, it)).unwrap_or(terminator)
         }
-        Opcode::Branch if !is_warm[block] => terminator,
+        Opcode::Branch if heat[block] == Heat::Cold => terminator,
         _ => return None,
     };
-    let has_call = || function.instructions_reversed(block).take(MAX_AFTER_CALL).any(|it| is_call(function, it));
     let meets_others = function.successors(block).iter().all(|&next| function.predecessors(next).len() > 1);
-    if !meets_others || block == Block::ENTRY || is_warm[block] && !is_call(function, last) && !has_call() {
+    if !meets_others || block == Block::ENTRY {
         return None;
     }
     let mut hasher = FxBuildHasher.build_hasher();
@@ -177,7 +203,7 @@ fn may_be_shared(function: &Function<'_>, value: Value) -> bool {
 }
 
 struct Merger<'s> {
-    is_warm: BlockMap<'s, bool>,
+    heat: BlockMap<'s, Heat>,
     keyed: List<'s, (u64, Block)>,
     /// The blocks that have gained predecessors.
     joins: List<'s, Block>,
@@ -216,19 +242,22 @@ impl<'s> Merger<'s> {
         }
         others.retain(|(lengths, _)| lengths & 1 == 0);
 
-        let is_warm = blocks.iter().any(|&block| self.is_warm[block]);
+        let heat = blocks.iter().map(|&block| self.heat[block]).fold(Heat::Cold, Heat::max);
         let saving = |length: usize| {
-            if is_warm && !leader.values[..length].iter().any(|&value| is_call(function, value)) {
+            let weight = leader.values[..length].iter().filter(|&&value| !is_free(function, value)).count();
+            let is_worth_a_jump = heat == Heat::Cold
+                || heat == Heat::Warm && weight >= WARM_JUMP
+                || leader.values[..length].iter().any(|&value| is_call(function, value));
+            if !is_worth_a_jump {
                 return 0;
             }
-            let weight = leader.values[..length].iter().filter(|&&value| !is_free(function, value)).count();
             weight * others.iter().filter(|(lengths, _)| lengths >> length & 1 != 0).count()
         };
         let best = (1..=leader.values.len()).map(|length| (saving(length), length)).max();
         if let Some((1.., length)) = best {
             let tail = function.split_block(leader.values[length - 1]);
             function.forget_assignments(&[tail], tail);
-            self.is_warm[tail] = self.is_warm[leader.block];
+            self.heat[tail] = heat;
             self.joins.push(tail);
             for (_, other) in others.iter().filter(|(lengths, _)| lengths >> length & 1 != 0) {
                 share_tail(function, other, &leader.values[..length], tail);
@@ -246,7 +275,7 @@ impl<'s> Merger<'s> {
         hand_over(function, &twin.values, &leader.values);
         function.forget_assignments(&[leader.block, twin.block], leader.block);
         function.remove_block(twin.block);
-        self.is_warm[leader.block] |= self.is_warm[twin.block];
+        self.heat[leader.block] = self.heat[leader.block].max(self.heat[twin.block]);
         if self.joins.last() != Some(&leader.block) {
             self.joins.push(leader.block);
         }

@@ -3,6 +3,7 @@
 //! Such a call needs nothing more of its caller's frame, unless an address in that frame has got out. A call of the
 //! function itself becomes a jump to its top; any other is marked, so that a back end can jump to the callee.
 
+use heddle_plugin::toolkit::AliasScopes;
 use heddle_plugin::toolkit::alias::{Aliases, Object, Reach};
 use heddle_plugin::{Attributes, Block, Flags, Function, Inst, List, Opcode, ParamFlags, Pass, Tail, Type, Value};
 
@@ -132,6 +133,12 @@ fn make_loop(function: &mut Function<'_>) {
         return;
     }
 
+    // Nor would its scopes.
+    for value in function.instruction_list() {
+        if AliasScopes::clear(function.inst(value)) != function.inst(value) {
+            function.set_inst(value, AliasScopes::clear(function.inst(value)));
+        }
+    }
     let top = open_entry(function);
     let arguments = function.collect(function.arguments().iter().copied());
     let mut carried = function.list();

@@ -1,6 +1,6 @@
 //! This back end's rows of the closed lists. The host refuses what is neither here nor in its own table.
 
-use heddle_plugin::target::HOOKS;
+use heddle_plugin::target::{HOOKS, OWN_SIGNATURES};
 use heddle_plugin::{Pass, Subject};
 
 #[rustfmt::skip]
@@ -52,5 +52,7 @@ const ACCEPTED: &[(Subject, &str)] = &[
 ];
 
 pub fn declare(target: Pass) -> Pass {
-    ACCEPTED.iter().fold(target.capability(HOOKS), |target, &(subject, names)| target.accepts(subject, names))
+    ACCEPTED.iter().fold(target.capability(HOOKS).capability(OWN_SIGNATURES), |target, &(subject, names)| {
+        target.accepts(subject, names)
+    })
 }

@@ -145,10 +145,8 @@ impl Identities {
             let summary = late_summaries.get(symbol.index()).and_then(OnceLock::get);
             identities
                 .describe(module, symbol)
-                .add(
-                    summary
-                        .map(|summary| (summary.inferred, &summary.findings, summary.usage.ignored & !IGNORED_RESULT)),
-                )
+                .add(summary.map(|summary| (summary.inferred, &summary.findings)))
+                .add(summary.map(|summary| (summary.usage.ignored & !IGNORED_RESULT, &summary.usage.by_value)))
                 .end()
         };
         identities.states = module.symbols().map(state).collect();
@@ -201,7 +199,7 @@ impl Identities {
             Opcode::Address => (parameter, Some(self.state(module, inst.address().0)), inst.imm >> 32),
             _ => (parameter, None, inst.imm),
         });
-        Digest::default().add(usage.ignored).add_all(constants).end()
+        Digest::default().add((usage.ignored, &usage.by_value)).add_all(constants).end()
     }
 
     /// The digest of some symbols, and of the summaries that a function can see.

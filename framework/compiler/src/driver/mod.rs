@@ -190,7 +190,7 @@ impl<'a, 't> Compilation<'a, 't> {
             }
             if std::mem::take(&mut may_survey) {
                 let summaries = Arc::get_mut(&mut self.summaries).expect("no phase is running");
-                self.survey = Survey::take(self.unit, &needed, summaries, self.pipeline.target.is_some());
+                self.survey = Survey::take(self.unit, &needed, summaries, pipeline);
             }
             self.run_functions(phase, &CallOrder::independent(self.unit, functions))?;
         }

@@ -171,3 +171,63 @@ fn the_inliner_gives_its_reasons_with_or_without_a_cache() {
     assert_eq!(remarks(&["-Rpass-missed"]), missed.as_bytes());
     heddle(["opt", "-Rpass=("]).arg(&module).exit_with(2);
 }
+
+/// `@length` may take both words by value. `@later` reads only after a write that may change what it reads.
+fn by_reference(attribute_of_caller: &str) -> String {
+    format!(
+        "@cell = global i64 1
+         define internal i64 @length(ptr %span) noinline {{
+           %start = load ptr, ptr %span
+           %second = getelementptr i8, ptr %span, i64 8
+           %count = load i64, ptr %second
+           store i64 %count, ptr %start
+           ret i64 %count
+         }}
+         define internal i64 @later(ptr dereferenceable(8) %from) noinline {{
+           store i64 30, ptr @cell
+           %word = load i64, ptr %from
+           ret i64 %word
+         }}
+         define i64 @other(ptr %cell) noinline {attribute_of_caller} {{
+           %word = call i64 @later(ptr %cell)
+           %span = alloca [2 x i64]
+           store ptr %cell, ptr %span
+           %second = getelementptr i8, ptr %span, i64 8
+           store i64 %word, ptr %second
+           %count = call i64 @length(ptr %span)
+           ret i64 %count
+         }}
+         define i32 @main() {{
+           %own = alloca i64
+           %span = alloca [2 x i64]
+           store i64 0, ptr %own
+           store ptr %own, ptr %span
+           %second = getelementptr i8, ptr %span, i64 8
+           store i64 6, ptr %second
+           %six = call i64 @length(ptr %span)
+           %written = load i64, ptr %own
+           %thirty = call i64 @other(ptr @cell)
+           %unchanged = call i64 @later(ptr %own)
+           %a = add i64 %six, %written
+           %b = add i64 %thirty, %unchanged
+           %sum = add i64 %a, %b
+           %status = icmp ne i64 %sum, 48
+           %wide = zext i1 %status to i32
+           ret i32 %wide
+         }}"
+    )
+}
+
+#[test]
+fn small_referents_are_passed_by_value_if_every_caller_can() {
+    let scratch = Scratch::new();
+    let cache = scratch.path("cache");
+    // The second run finds `@main` and `@length` unchanged, and must not take them from the cache.
+    for (attribute, is_by_value) in [("", true), ("optnone", false)] {
+        let module = scratch.write("module.ll", by_reference(attribute));
+        heddle(["run", "--cache"]).args([&cache, &module]).exit_with(0);
+        let shown = heddle(["run", "--print-after", "simplify-late"]).arg(&module).exit_with(0).stderr;
+        assert_eq!(shown.contains("@length({ ptr, i64 }"), is_by_value, "{shown}");
+        assert!(shown.contains("@later(ptr") && !shown.contains("@later({"), "{shown}");
+    }
+}

@@ -16,6 +16,7 @@ use crate::support::{Finish, LEVELS, Scratch, cases, heddle, run};
 cases! {
     matches_its_snapshot_and_runs in "passes":
     aggregates
+    alias_scopes
     attributes_that_forbid
     counted_scaled_step
     forward_copies

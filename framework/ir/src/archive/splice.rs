@@ -36,6 +36,7 @@ impl Body {
     pub fn splice(&mut self, archive: &Archive, arguments: &[Value], call: Value) -> Block {
         let Source { location, origin, .. } = self.sources()[call.index()];
         let base = self.copy_in(archive, arguments, Loss::COPY);
+        self.clear_alias_scopes(base.instruction);
         // Locations that do not lead back to this function would put its code in another's scope.
         if location != LocationId::NONE {
             // Two calls from one place are still two calls, each with its own variables.

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use heddle_plugin::abi::{Loss, NO_USE, Node, Place, Slice, Source, Span, UseLink, UseList};
 use heddle_plugin::lasting::Holder;
 
+use heddle_plugin::toolkit::AliasScopes;
 use heddle_plugin::{Block, Flags, Inst, LocationId, Opcode, Signature, Type, Value};
 use rustc_hash::FxBuildHasher;
 
@@ -289,6 +290,11 @@ impl Body {
                 inst.flags = inst.flags.without(Flags::IN_RANGE | Flags::INVARIANT);
             }
         }
+    }
+
+    /// Takes the loads and stores from a value on out of their scopes.
+    pub fn clear_alias_scopes(&mut self, first: usize) {
+        self.nodes_mut()[first..].iter_mut().for_each(|node| node.inst = AliasScopes::clear(node.inst));
     }
 
     /// Removes the instructions that only tell the optimiser something.

@@ -41,6 +41,8 @@ pub struct Usage {
     pub ignored: u64,
     /// The parameters for which every call passes one `Const` or `Address`, in order.
     pub constants: Vec<(u32, Inst)>,
+    /// What callers may load for it.
+    pub by_value: Vec<heddle_plugin::ParamPart>,
 }
 
 /// All that a pass can learn of, or do to, the compilation around its function.

@@ -15,8 +15,8 @@ use heddle_plugin::abi::{
 use heddle_plugin::code::PatchSite;
 use heddle_plugin::variables::{CallValue, VariableRange};
 use heddle_plugin::{
-    Attributes, Block, Findings, Hook, Inst, Opcode, Pointer, Signature, Symbol, SymbolInfo, SymbolKind, Type, Value,
-    panic_message,
+    Attributes, Block, Findings, Hook, Inst, Opcode, ParamPart, Pointer, Signature, Symbol, SymbolInfo, SymbolKind,
+    Type, Value, panic_message,
 };
 
 use super::lasting::{lasting, set_symbol_item, symbol_item};
@@ -329,6 +329,9 @@ host_functions! {
         let constants = body.environment().usage(body.symbol()).map_or(&[][..], |usage| &usage.constants);
         let found = constants.binary_search_by_key(&index, |&(parameter, _)| parameter);
         found.map_or(Value::NONE, |at| body.constant(constants[at].1, &[]))
+    }
+    fn parts_by_value(function: Symbol) -> Slice<ParamPart> {
+        Slice::new(body.environment().usage(function).map_or(&[][..], |usage| &usage.by_value))
     }
 
     fn set_attributes(signature: Signature) {

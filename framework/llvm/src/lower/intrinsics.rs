@@ -18,6 +18,8 @@ pub enum Intrinsic {
     Reduce(Opcode),
     /// Only informs an optimiser or a debugger. A result is null.
     Dropped,
+    /// Begins a scope of `!noalias`.
+    DeclareScope,
     /// Gives its first argument.
     Identity,
     /// Gives true.
@@ -53,7 +55,7 @@ impl Intrinsic {
 
     /// Whether its arguments need not be read. They may be metadata.
     pub fn ignores_arguments(self) -> bool {
-        matches!(self, Self::Dropped | Self::True | Self::Unknown)
+        matches!(self, Self::Dropped | Self::DeclareScope | Self::True | Self::Unknown)
     }
 
     /// `name` is what follows `llvm.`.
@@ -77,6 +79,7 @@ impl Intrinsic {
             "arithmetic.fence" => Self::Plain(O::Freeze, 1),
             "canonicalize" => Self::Canonicalize,
             "experimental.cttz.elts" => Self::CountTrailingLanes,
+            "experimental.noalias.scope.decl" => Self::DeclareScope,
             "load.relative" => Self::LoadRelative,
             "ptrmask" => Self::PointerMask,
             "minimumnum" => Self::NumberExtreme(O::Minimum, O::MinNum),

@@ -3,18 +3,21 @@
 use heddle_plugin::toolkit::fold::Int;
 use heddle_plugin::toolkit::{Interval, has_known_bits, promises};
 use heddle_plugin::{Flags, Inst, Opcode, Param, ParamFlags, Type};
+use smallvec::SmallVec;
 
 use super::attributes::SIZED;
 use super::metadata::{Graph, Metadata, Node, Operand};
 use crate::error::Result;
 
-/// A kind of attachment that promises something of a load.
+/// A kind of attachment that promises something of an access.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Promise {
     Range,
     NonNull,
     NoUndef,
     Invariant,
+    OwnScopes,
+    AvoidedScopes,
 }
 
 impl Promise {
@@ -25,6 +28,8 @@ impl Promise {
             b"nonnull" => Self::NonNull,
             b"noundef" => Self::NoUndef,
             b"invariant.load" => Self::Invariant,
+            b"alias.scope" => Self::OwnScopes,
+            b"noalias" => Self::AvoidedScopes,
             _ => return None,
         })
     }
@@ -37,6 +42,8 @@ pub struct Promises {
     is_non_null: bool,
     is_defined: bool,
     is_invariant: bool,
+    pub own_scopes: Option<Node>,
+    pub avoided_scopes: Option<Node>,
 }
 
 impl Promises {
@@ -47,6 +54,8 @@ impl Promises {
             Promise::NonNull => self.is_non_null = true,
             Promise::NoUndef => self.is_defined = true,
             Promise::Invariant => self.is_invariant = true,
+            Promise::OwnScopes => self.own_scopes = Some(node),
+            Promise::AvoidedScopes => self.avoided_scopes = Some(node),
         }
     }
 }
@@ -77,6 +86,17 @@ impl<'t, G: Graph<'t>> Metadata<'_, G> {
         let promised = range.and_then(|range| promises::load_in_range(load, range)).unwrap_or(load);
         self.caches.loads.insert((load, node), promised);
         Ok(promised)
+    }
+
+    /// The scopes in the list of an `!alias.scope` or a `!noalias`, each with its domain.
+    pub fn alias_scopes(&self, list: Node) -> Result<SmallVec<[[Node; 2]; 4]>> {
+        let mut scopes = SmallVec::new();
+        for operand in self.graph.tuple(list)? {
+            let Operand::Node(scope) = operand else { return Ok(SmallVec::new()) };
+            let [_, Operand::Node(domain), ..] = self.graph.tuple(scope)?[..] else { return Ok(SmallVec::new()) };
+            scopes.push([scope, domain]);
+        }
+        Ok(scopes)
     }
 
     /// Where the first interval of a `!range` starts, and where the last ends.

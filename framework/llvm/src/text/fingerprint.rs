@@ -34,6 +34,8 @@ enum Mentioned {
     /// By where it is defined.
     Type(usize),
     Location(Node),
+    /// A scope of `!noalias`, or its domain.
+    AliasScope(Node),
 }
 
 #[derive(Default)]
@@ -140,6 +142,10 @@ impl Normalizer<'_, '_> {
                 if promise == Promise::Range {
                     let [start, end] = self.parser.metadata().bounds(node)?.unwrap_or_default();
                     self.put_hash(u128::from(start as u64) << 64 | u128::from(end as u64));
+                } else if matches!(promise, Promise::OwnScopes | Promise::AvoidedScopes) {
+                    let scopes = self.parser.metadata().alias_scopes(node)?;
+                    self.put_number(scopes.len() as u32);
+                    scopes.as_flattened().iter().for_each(|&node| _ = self.put_mention(Mentioned::AliasScope(node)));
                 }
             }
             _ => self.parser.node().map(|_| self.work.buffer.push(b'?'))?,

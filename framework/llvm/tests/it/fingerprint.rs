@@ -17,6 +17,7 @@ define signext i8 @f(ptr %p, i1 %c) #7 !dbg !20 {
     #dbg_declare(ptr %slot, !24, !DIExpression(), !22)
   call void @use(ptr @.str.1, ptr @.str.2) #8
   call void asm "nop; one", ""()
+  store i8 0, ptr %p, !alias.scope !53, !noalias !54
   %y = call i8 @llvm.smax.i8(i8 %x, i8 1)
   br i1 %c, label %yes, label %no, !prof !14, !llvm.loop !30
 yes: ; a comment
@@ -41,6 +42,11 @@ attributes #8 = { cold }
 !25 = !DILocalVariable(name: "y", scope: !20)
 !30 = distinct !{!30, !40}
 !40 = !{!"llvm.loop.unroll.count", i32 4}
+!50 = distinct !{!50}
+!51 = distinct !{!51, !50}
+!52 = distinct !{!52, !50}
+!53 = !{!51}
+!54 = !{!52}
 "#;
 
 fn fingerprint(text: &str) -> u128 {
@@ -118,4 +124,5 @@ fn promises_count() {
                   !0 = !{i8 0, i8 2}\n!1 = !{}\n";
     assert!(changes(module, "i8 2}", "i8 3}") && changes(module, "!noundef", "!invariant.load"));
     assert!(!changes(module, "!0", "!7"));
+    assert!(changes(MODULE, "!54 = !{!52}", "!54 = !{!51}") && !changes(MODULE, "!52", "!59"));
 }

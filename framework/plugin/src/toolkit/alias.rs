@@ -2,14 +2,15 @@
 //!
 //! An address is taken apart into a base and a constant offset, and traced to the object that it points into. Accesses
 //! from one base are compared by offset. Others are apart if their objects are distinct, if one object is a local whose
-//! address the other pointer cannot have learnt, or if the source language's types say so. Nothing is computed ahead:
+//! address the other pointer cannot have learnt, or if the source language's types or [scopes](AliasScopes) say so.
+//! Nothing is computed ahead:
 //! a query costs a few steps, and each local's uses are walked at most once.
 //!
 //! Types say only that a load does not read what an earlier store of another type wrote. A store may give memory a new
 //! type, so to move one past a later store, or ahead of an earlier load, ask about an [untyped](MemoryLocation::untyped)
 //! location.
 
-use super::KnownBits;
+use super::{AliasScopes, KnownBits};
 use crate::analysis::{LoopId, Loops};
 use crate::{
     AliasTag, AtomicOrdering, Attributes, Block, Effects, Flags, Function, IntPredicate, List, Opcode, ParamFlags,
@@ -61,6 +62,8 @@ pub struct MemoryLocation {
     pub size: u64,
     /// The type as which they are accessed.
     pub tag: AliasTag,
+    /// The scopes of the access.
+    pub scopes: AliasScopes,
     /// The address that it was made from.
     pub address: Value,
 }
@@ -86,14 +89,15 @@ impl MemoryLocation {
         if matches!(object, Object::Global(_) | Object::Constant(_)) && function.opcode(base) == Opcode::Address {
             (base, offset) = (Value::NONE, offset.wrapping_add(function.inst(base).address().1.into()));
         }
-        Self { base, object, offset, size, tag, address }
+        Self { base, object, offset, size, tag, scopes: AliasScopes::default(), address }
     }
 
     /// What a load or a store accesses.
     pub fn of_access(function: &Function<'_>, access: Value) -> Self {
         let (inst, operands) = (function.inst(access), function.operands(access));
         let ty = operands.get(1).map_or(inst.ty, |&stored| function.ty(stored));
-        let location = Self::new(function, operands[0], ty.store_size(), inst.access().alias);
+        let mut location = Self::new(function, operands[0], ty.store_size(), inst.access().alias);
+        location.scopes = AliasScopes::of(inst);
         let is_invariant = inst.flags.contains(Flags::INVARIANT) && location.base != Value::NONE;
         if is_invariant { Self { object: Object::Invariant, ..location } } else { location }
     }
@@ -239,7 +243,8 @@ fn object_behind(function: &Function<'_>, pointer: Value) -> Object {
 #[inline]
 fn object_at(function: &Function<'_>, pointer: Value) -> Option<Object> {
     let inst = function.inst(pointer);
-    let is_foreign = |value| matches!(function.opcode(value), Opcode::Load | Opcode::Call | Opcode::Invoke);
+    let is_foreign =
+        |value| matches!(function.opcode(value), Opcode::Argument | Opcode::Load | Opcode::Call | Opcode::Invoke);
     Some(match inst.opcode {
         Opcode::Alloca => Object::Slot(pointer),
         Opcode::Argument => match function.signature().param(inst.imm as usize).flags {
@@ -554,7 +559,8 @@ impl<'s> Aliases<'s> {
 
     /// Whether two accesses may share a byte that is ever written, whatever their offsets and their types.
     pub fn may_meet(&mut self, function: &Function<'s>, first: &MemoryLocation, second: &MemoryLocation) -> bool {
-        self.may_be_same(function, first.object, second.object)
+        !first.scopes.is_apart_from(second.scopes)
+            && self.may_be_same(function, first.object, second.object)
             && [(first, second), (second, first)].iter().all(|(local, other)| {
                 other.object != Object::Foreign || self.has_escaped_by(function, local.object, other.address)
             })

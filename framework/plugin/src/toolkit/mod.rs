@@ -38,6 +38,7 @@ mod loop_hints;
 mod loop_writes;
 pub mod promises;
 mod restricts;
+mod scopes;
 mod ssa;
 mod trips;
 
@@ -54,5 +55,6 @@ pub use known_bits::{KnownBits, has_known_bits};
 pub use loop_hints::{LoopHints, Unroll};
 pub use loop_writes::{LoopWrites, Write};
 pub use restricts::splice_restricted;
+pub use scopes::AliasScopes;
 pub use ssa::{EdgeKind, SsaRepair};
 pub use trips::CountedLoop;

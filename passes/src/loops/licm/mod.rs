@@ -21,6 +21,10 @@ use twins::Twins;
 
 /// Each level of nesting costs a walk over the blocks inside it, so deeper loops are left alone unless innermost.
 const MAX_DEPTH: u32 = 8;
+/// In a loop of more blocks than this, a load stays if it runs on a smaller share of the trips than the next. It would
+/// get no register, so hoisting it would only add a spill.
+const SMALL_LOOP: usize = 12;
+const SIDE_PATH: f32 = 0.2;
 /// How many instructions before a loop are searched for accesses that prove memory to exist, and for [twins].
 const LOOK_BACK: usize = 48;
 
@@ -44,6 +48,7 @@ fn run(function: &mut Function<'_>) {
         aliases: Aliases::new(function),
         lifetimes: Lifetimes::default(),
         sure_in: function.block_map(LoopId::ROOT),
+        share: function.block_map(0.0),
         sure_accesses: function.list(),
         proofs: OnceCell::new(),
         twins: Twins::new(function),
@@ -58,6 +63,7 @@ fn run(function: &mut Function<'_>) {
             (motion.id, motion.preheader, motion.writes) = (id, preheader, writes);
             motion.aliases.enter_loop(loops, id);
             motion.find_what_is_sure();
+            motion.estimate_shares();
             motion.twins.look_back_from(motion.function, preheader);
             if motion.hoist() && twins::dissolve_phis(motion.function, loops.get(id).header) {
                 motion.retrace_writes();
@@ -80,6 +86,8 @@ struct Motion<'f, 's> {
     sure_accesses: List<'s, Value>,
     /// What is sure to be accessed along with the loop. All from a location's base to its end is one object.
     proofs: OnceCell<List<'s, MemoryLocation>>,
+    /// About what share of the current loop's trips run each of its blocks.
+    share: BlockMap<'s, f32>,
     twins: Twins<'s>,
     id: LoopId,
     preheader: Block,
@@ -133,6 +141,22 @@ impl Motion<'_, '_> {
         })
     }
 
+    /// Each branch divides its share evenly among the successors that stay in the loop. Inner loops count as one trip.
+    fn estimate_shares(&mut self) {
+        let (function, loops, blocks) = (&*self.function, self.loops, self.loops.blocks(self.id));
+        let is_small = blocks.len() <= SMALL_LOOP;
+        blocks.iter().for_each(|&block| self.share[block] = if is_small || block == blocks[0] { 1.0 } else { 0.0 });
+        for &block in blocks.iter().filter(|_| !is_small) {
+            let goes_on = |&&next: &&Block| {
+                loops.contains(self.id, next)
+                    && !(loops.is_header(next) && loops.contains(loops.innermost(next), block))
+            };
+            let onward = function.successors(block).iter().filter(goes_on);
+            let each = self.share[block] / onward.clone().count() as f32;
+            onward.for_each(|&next| self.share[next] += each);
+        }
+    }
+
     fn is_sure(&self, value: Value) -> bool {
         self.function.block_of(value).is_some_and(|block| self.sure_in[block] == self.id)
     }
@@ -170,7 +194,8 @@ impl Motion<'_, '_> {
                     && self.function.operands(value).iter().all(|&operand| self.is_invariant(operand))
                 {
                     let twin = if is_latch { self.twins.find(self.function, value, effects) } else { None };
-                    if !self.can_hoist(value, effects, is_sure || twin.is_some()) {
+                    let is_aside = effects.contains(Effects::READS) && self.share[block] < SIDE_PATH && twin.is_none();
+                    if is_aside || !self.can_hoist(value, effects, is_sure || twin.is_some()) {
                         continue;
                     }
                     match twin {

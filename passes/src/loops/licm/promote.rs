@@ -6,7 +6,7 @@
 //! stores stay where they are.
 
 use heddle_plugin::toolkit::alias::{Footprint, MemoryLocation, Object, Reach};
-use heddle_plugin::toolkit::loop_form;
+use heddle_plugin::toolkit::{AliasScopes, loop_form};
 use heddle_plugin::{Access, AliasTag, Block, Effects, Function, List, Opcode, Type, Value};
 
 use super::Motion;
@@ -140,6 +140,9 @@ impl<'s> Motion<'_, 's> {
             if is_same && accessed == ty && inst.is_plain_access() {
                 cell.members.push(value);
                 cell.access = cell.access.with_align(cell.access.align().min(inst.access().align()));
+                if AliasScopes::of(inst) != location.scopes {
+                    cell.location.scopes = AliasScopes::default();
+                }
                 if !inst.access().alias.has_type_of(location.tag) {
                     (cell.access.alias, cell.location.tag) = (AliasTag::NONE, AliasTag::NONE);
                 }

@@ -5,6 +5,7 @@
 //! either clobbers what the other holds, except for the copies between them. They may merge if nothing that has been
 //! clobbered is ever read.
 
+use heddle_plugin::toolkit::AliasScopes;
 use heddle_plugin::toolkit::alias::{MemoryLocation, Object};
 use heddle_plugin::{AliasTag, Attributes, Block, Flags, Function, Inst, List, Opcode, ParamFlags, Value};
 
@@ -216,10 +217,14 @@ impl Coalescer<'_, '_> {
                 {
                     function.remove(instruction);
                 }
-                // The copy may have changed the type as which the bytes are accessed.
+                // The copy may have changed the type as which the bytes are accessed, or their scope.
                 Opcode::Load | Opcode::Store if !inst.access().alias.has_type_of(AliasTag::NONE) => {
                     let untyped = inst.with_access(inst.access().at_offset(0));
-                    function.set_inst(instruction, untyped.with_flags(inst.flags.without(Flags::IN_RANGE)));
+                    let flags = inst.flags.without(Flags::IN_RANGE | AliasScopes::FLAGS);
+                    function.set_inst(instruction, untyped.with_flags(flags));
+                }
+                Opcode::Load | Opcode::Store if inst.flags.intersects(AliasScopes::FLAGS) => {
+                    function.set_inst(instruction, AliasScopes::clear(inst));
                 }
                 _ => {}
             }

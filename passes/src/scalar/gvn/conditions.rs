@@ -127,10 +127,25 @@ impl<'s> Conditions<'s> {
 
     /// The result of a comparison, if the facts that hold in `block` settle it.
     pub fn decide(&mut self, function: &Function<'s>, comparison: Value, block: Block) -> Option<bool> {
-        let [left, right] = function.operand_array(comparison);
+        let (asked, [left, right]) = (function.inst(comparison).int_predicate(), function.operand_array(comparison));
+        self.compare(function, asked, [left, right], block).or_else(|| {
+            let is_about_gap =
+                function.opcode(left) == Opcode::Sub && asked.is_equality() && function.const_bits(right) == Some(0);
+            is_about_gap.then(|| self.compare(function, asked, function.operand_array(left), block))?
+        })
+    }
+
+    #[inline]
+    fn compare(
+        &mut self,
+        function: &Function<'s>,
+        asked: IntPredicate,
+        operands: [Value; 2],
+        block: Block,
+    ) -> Option<bool> {
+        let ([left, right], ty) = (operands, function.ty(operands[0]));
         self.forget_stale(left, block);
         self.facts.top(left)?;
-        let (asked, ty) = (function.inst(comparison).int_predicate(), function.ty(left));
         let constant = function.const_bits(right);
         let mut bounds = [Bounds::whole(ty, false), Bounds::whole(ty, true)];
         for fact in self.facts.iter(left).take(MAX_FACTS) {

@@ -13,6 +13,7 @@ use crate::bitcode::{NOWHERE, damaged, operators};
 use crate::error::{Error, Result, excerpt, refuse};
 use crate::lower::body::Lowering;
 use crate::lower::intrinsics::Intrinsic;
+use crate::lower::metadata::Metadata;
 use crate::spelling::strict_number;
 
 impl BodyReader<'_, '_> {
@@ -129,7 +130,8 @@ impl BodyReader<'_, '_> {
         let mut inst = Inst::new(opcode, ty).with_flags(flags).with_access(access);
         if let Ok(index) = self.source.promises.binary_search_by_key(&self.position, |entry| entry.0) {
             let promises = self.source.promises[index].1;
-            inst = self.metadata().promise(inst, promises)?;
+            inst =
+                self.out.promise(&mut Metadata { graph: self.tables, caches: &mut self.work.nodes }, inst, promises)?;
         }
         self.out.access(opcode, inst.flags, ty, inst.access(), &values[..operands.len()])
     }

@@ -48,6 +48,10 @@ impl Lowering<'_> {
             }
             (Intrinsic::Math(math), _) => self.emit(head(O::Math).with_imm(math.to_raw().into()), arguments),
             (Intrinsic::Reduce(by), _) => self.emit(head(O::Reduce).with_imm(by.to_raw().into()), arguments),
+            (Intrinsic::DeclareScope, _) => {
+                self.declare_scope();
+                Value::NONE
+            }
             (Intrinsic::Dropped, _) if ty.is_void() => Value::NONE,
             (Intrinsic::Dropped, _) => self.zero(ty),
             (Intrinsic::Identity, &[first, ..]) => first,

@@ -4,6 +4,7 @@ mod intrinsic;
 mod memory;
 mod operations;
 mod phis;
+mod scopes;
 mod source;
 mod values;
 mod variables;
@@ -53,6 +54,7 @@ pub struct Lowering<'a> {
     hoist_before: Option<Value>,
     /// Whether the start of a lifetime was left out, so that a slot may be alive where the other markers say not.
     has_lost_start: bool,
+    scopes: scopes::Scopes,
 }
 
 impl<'a> Lowering<'a> {
@@ -64,8 +66,19 @@ impl<'a> Lowering<'a> {
         }
         work.listed.clear();
         work.directed.clear();
-        let (origin, entry_end, hoist_before, has_lost_start) = Default::default();
-        Self { module, layout, body, work, block: Block::ENTRY, origin, entry_end, hoist_before, has_lost_start }
+        let (origin, entry_end, hoist_before, has_lost_start, scopes) = Default::default();
+        Self {
+            module,
+            layout,
+            body,
+            work,
+            block: Block::ENTRY,
+            origin,
+            entry_end,
+            hoist_before,
+            has_lost_start,
+            scopes,
+        }
     }
 
     pub fn emit(&mut self, inst: Inst, operands: &[Value]) -> Value {

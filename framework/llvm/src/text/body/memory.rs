@@ -30,15 +30,17 @@ impl BodyReader<'_, '_> {
         let (ty, address) = (self.parser.value_type()?, self.next_operand()?);
         let (access, promises) = self.access(ty, is_atomic)?;
         let load = Inst::new(Opcode::Load, ty).with_flags(flags).with_access(access);
-        let load = self.parser.metadata().promise(load, promises)?;
+        let load = self.out.promise(&mut self.parser.metadata(), load, promises)?;
         self.out.access(Opcode::Load, load.flags, ty, load.access(), &[address])
     }
 
     pub(super) fn store(&mut self) -> Result<Value> {
         let (is_atomic, flags) = self.parser.input.access_keywords();
         let ((ty, value), address) = (self.typed_value()?, self.next_operand()?);
-        let (access, _) = self.access(ty, is_atomic)?;
-        self.out.access(Opcode::Store, flags, ty, access, &[address, value])
+        let (access, promises) = self.access(ty, is_atomic)?;
+        let store = Inst::new(Opcode::Store, Type::VOID).with_flags(flags);
+        let store = self.out.promise(&mut self.parser.metadata(), store, promises)?;
+        self.out.access(Opcode::Store, store.flags, ty, access, &[address, value])
     }
 
     pub(super) fn atomic_rmw(&mut self) -> Result<Value> {

@@ -132,7 +132,7 @@ impl<'t> BodyReader<'_, 't> {
             access.alias = alias;
             inst = inst.with_access(access);
             if let Some(promises) = promises {
-                inst = self.parser.metadata().promise(inst, promises)?;
+                inst = self.out.promise(&mut self.parser.metadata(), inst, promises)?;
             }
         }
 

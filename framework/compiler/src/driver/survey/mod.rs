@@ -1,18 +1,23 @@
 //! How the whole module uses its local symbols, found from the archives just before the late phase.
 //!
 //! Callees are compiled before their callers, so until now no function could learn anything of those. The survey finds
-//! the parameters that every call gives one constant, the parameters and results that nothing reads, and the variables
-//! that nothing writes, which become constants. Passes decide what to make of that, and the cache's keys cover it.
+//! the parameters that every call gives one constant, the parameters and results that nothing reads, the pointers that
+//! are only loaded from, and the variables that nothing writes, which become constants.
+//! Passes decide what to make of that, and the cache's keys cover it.
 
-use std::sync::OnceLock;
+mod parts;
+
+use std::sync::{Arc, OnceLock};
 
 use heddle_ir::host::Usage;
 use heddle_ir::{Archive, Module, SymbolData};
 use heddle_plugin::abi::{IGNORED_RESULT, Node};
-use heddle_plugin::{Attributes, Hook, Inst, Linkage, Opcode, ParamFlags, Signature, Symbol, SymbolFlags, Value};
+use heddle_plugin::target::OWN_SIGNATURES;
+use heddle_plugin::{Attributes, Hook, Inst, Linkage, Opcode, ParamFlags, Signature, Symbol, SymbolFlags, Tail, Value};
 
 use crate::artifact::{FunctionResult, Summary};
-use crate::unit::Unit;
+use crate::pipeline::Pipeline;
+use crate::unit::{Effort, Unit};
 
 /// A larger variable of zeros stays where it takes no room in the file.
 const LARGEST_CONSTANT_OF_ZEROS: u64 = 4096;
@@ -32,8 +37,12 @@ impl Survey {
         unit: &mut Unit<'_>,
         needed: &[Symbol],
         summaries: &mut [OnceLock<Summary>],
-        is_for_back_end: bool,
+        pipeline: &Pipeline,
     ) -> Option<Self> {
+        let is_for_back_end = pipeline.target.is_some();
+        // A bisection may stop between a callee and its caller.
+        let may_pass_values = pipeline.options.bisect.is_none()
+            && pipeline.target.is_some_and(|it| pipeline.pass(it).capabilities.iter().any(|it| it == OWN_SIGNATURES));
         let module = &*unit.module;
         let mut uses = Uses::new(unit, needed);
         let functions: Vec<Symbol> = needed.iter().copied().filter(|&symbol| module[symbol].has_body()).collect();
@@ -52,6 +61,17 @@ impl Survey {
             survey.is_taken_for_granted[symbol.index()] = is_closed;
             if let Some(summary) = summaries.get_mut(symbol.index()).and_then(OnceLock::get_mut) {
                 summary.usage = uses.usage(symbol, is_for_back_end);
+                if may_pass_values
+                    && is_closed
+                    && !uses.symbols[symbol.index()].keeps_signature
+                    && let Some(archive) = unit.artifacts[symbol.index()].archive()
+                {
+                    let signature = module[symbol].info.signature;
+                    let only_reads = (signature.attributes() | summary.inferred).contains(Attributes::NO_WRITE);
+                    let usage = &mut summary.usage;
+                    usage.by_value = archive.read(|| parts::find(archive, signature, only_reads))?;
+                    usage.by_value.retain(|part| usage.constants.iter().all(|&(param, _)| param != part.param));
+                }
             } else if is_closed && module[symbol].data().is_some() {
                 survey.constants.push(symbol);
             }
@@ -90,6 +110,8 @@ struct SymbolUse {
     /// Whether all its uses are in sight, and each calls it or, if it is a variable, reads it.
     is_closed: bool,
     is_result_used: bool,
+    /// Whether a caller goes through other passes than it does, or could not load anything for it.
+    keeps_signature: bool,
     ignored_params: u64,
     /// Where its parameters start in `passed`.
     first_param: usize,
@@ -97,6 +119,7 @@ struct SymbolUse {
 
 struct Uses<'m> {
     module: &'m Module,
+    efforts: &'m [Option<Arc<Effort>>],
     symbols: Vec<SymbolUse>,
     passed: Vec<Passed>,
     /// A caller's parameter, and the callee's that it is passed on to.
@@ -140,7 +163,8 @@ impl<'m> Uses<'m> {
         for named in data.flat_map(SymbolData::mentions).chain(unit.initializers()) {
             symbols[named.index()].is_closed = false;
         }
-        Self { module, symbols, passed: vec![Passed::Nothing; param_count], passed_on: Vec::new(), values: Vec::new() }
+        let (efforts, passed) = (&unit.efforts, vec![Passed::Nothing; param_count]);
+        Self { module, efforts, symbols, passed, passed_on: Vec::new(), values: Vec::new() }
     }
 
     fn open(&mut self, symbol: Symbol) {
@@ -189,7 +213,12 @@ impl<'m> Uses<'m> {
                 }
             }
         }
+        let efforts = self.efforts;
+        let effort = |symbol: Symbol| efforts.get(symbol.index()).and_then(Option::as_deref);
+        let is_exempt = archive.signature().attributes().intersects(Attributes::OPT_NONE | Attributes::NAKED);
         for (call, callee) in calls {
+            self.symbols[callee.index()].keeps_signature |=
+                is_exempt || nodes[call].inst.tail() == Tail::Must || effort(function) != effort(callee);
             self.symbols[callee.index()].is_result_used |= self.values[call].1;
             self.note_arguments(function, archive, &operands[nodes[call].operands.range()][1..], callee);
         }
@@ -276,7 +305,7 @@ impl<'m> Uses<'m> {
     }
 
     fn usage(&self, function: Symbol, tells_ignored: bool) -> Usage {
-        let SymbolUse { is_closed, is_result_used, ignored_params, first_param } = self.symbols[function.index()];
+        let SymbolUse { is_closed, is_result_used, ignored_params, first_param, .. } = self.symbols[function.index()];
         let signature = self.module[function].info.signature;
         let is_result_ignored = is_closed && !is_result_used && !signature.result().ty.is_void();
         let ignored = ignored_params | if is_result_ignored { IGNORED_RESULT } else { 0 };
@@ -285,6 +314,6 @@ impl<'m> Uses<'m> {
             Passed::Constant(inst) => Some((index, inst)),
             _ => None,
         });
-        Usage { ignored: if tells_ignored { ignored } else { 0 }, constants: constants.collect() }
+        Usage { ignored: if tells_ignored { ignored } else { 0 }, constants: constants.collect(), by_value: Vec::new() }
     }
 }

@@ -1,13 +1,16 @@
-//! Applies what is known across calls: constant arguments and results, and those that nothing reads.
+//! Applies what is known across calls: constant arguments and results, those that nothing reads, and pointers that can be
+//! passed [by value](by_value).
 //!
-//! No signature changes, so a caller and its callee need not agree on anything. What is ignored becomes poison, which
-//! takes no instruction to pass or to return, and `sccp` and `simplify-late` remove what computed it.
+//! Only the last changes a signature. What is ignored becomes poison, which takes no instruction to pass or to return,
+//! and `sccp` and `simplify-late` remove what computed it.
 
-use heddle_plugin::{Function, Opcode, Pass, Tail, Value};
+mod by_value;
+
+use heddle_plugin::{Function, Opcode, Pass, Symbol, Tail, Value};
 
 pub fn pass() -> Pass {
     Pass::new("propagate-arguments", run)
-        .help("Folds the arguments and results that are always one constant, and drops those that nothing reads")
+        .help("Folds the arguments and results that are always one constant, drops those that nothing reads, and passes small values in place of pointers to them")
         .cacheable()
 }
 
@@ -28,14 +31,15 @@ fn run(function: &mut Function<'_>) {
     let is_result_ignored = function.is_result_ignored();
     for value in (0..function.value_limit()).map(Value::new) {
         match function.opcode(value) {
-            Opcode::Call | Opcode::Invoke if function.inst(value).tail() != Tail::Must => trim_call(function, value),
+            Opcode::Call | Opcode::Invoke if function.inst(value).tail() != Tail::Must => improve_call(function, value),
             Opcode::Ret if is_result_ignored => drop_result(function, value),
             _ => {}
         }
     }
+    by_value::receive(function);
 }
 
-fn trim_call(function: &mut Function<'_>, call: Value) {
+fn improve_call(function: &mut Function<'_>, call: Value) {
     let Some(callee) = function.direct_callee(call).filter(|&it| function.symbol_info(it).is_defined()) else { return };
     // The callee may have been told that nothing reads its result.
     if function.has_locations()
@@ -44,6 +48,11 @@ fn trim_call(function: &mut Function<'_>, call: Value) {
     {
         function.forget_value(call);
     }
+    drop_unneeded(function, call, callee);
+    by_value::pass(function, call, callee);
+}
+
+fn drop_unneeded(function: &mut Function<'_>, call: Value, callee: Symbol) {
     let ignored = function.ignored_params(callee);
     let result = function.findings(callee).and_then(|found| found.constant_result());
     if ignored == 0 && result.is_none() || function.matching_callee(call).is_none() {
