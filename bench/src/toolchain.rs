@@ -24,13 +24,8 @@ impl Toolchain {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
         let path = std::env::join_paths([folder.path().into()].into_iter().chain(std::env::split_paths(&inherited)))?;
         let toolchain = Toolchain { folder, path };
-        for name in ["heddle", "heddle-cc", "heddle-cxx"] {
+        for name in ["heddle", "heddle-cc", "heddle-cxx", "heddle-llvm-ar", "heddle-llvm-ranlib"] {
             toolchain.add(&heddle.with_file_name(name))?;
-        }
-        // An older release, which a measurement may be compared with, has no archiver.
-        let archivers = ["heddle-llvm-ar", "heddle-llvm-ranlib"].map(|name| heddle.with_file_name(name));
-        for archiver in archivers.iter().filter(|archiver| archiver.exists()) {
-            toolchain.add(archiver)?;
         }
         symlink("heddle-cxx", toolchain.file("heddle-c++"))?;
         Ok(toolchain)

@@ -18,7 +18,7 @@ use crate::workspace::{Workspace, read_text};
 
 #[derive(clap::Args)]
 pub struct Options {
-    #[arg(value_delimiter = ',', default_value = "ripgrep,hexyl,pulldown-cmark,async-task,num-bigint,debug")]
+    #[arg(value_delimiter = ',', default_value = "ripgrep,hexyl,pulldown-cmark,async-task,num-bigint,debug,debugger")]
     checks: Vec<Check>,
     /// Keep rustc's builds and their times from the last run. For tuning: such figures are not from one run
     #[arg(long)]
@@ -43,8 +43,10 @@ enum Check {
     AsyncTask,
     /// Long integers, with inline assembly
     NumBigint,
-    /// The time of ripgrep's debug build, and the lines of a backtrace
+    /// The time of ripgrep's debug build
     Debug,
+    /// The lines of a backtrace, and the variables that gdb shows
+    Debugger,
     /// Heddle's own tests and the corpus, with a Heddle that Heddle has built
     Itself,
 }
@@ -66,7 +68,7 @@ impl Check {
             Self::PulldownCmark => ("pulldown-cmark", "0.13.6", &[]),
             Self::AsyncTask => ("async-task", "4.8.0", &["--examples"]),
             Self::NumBigint => ("num-bigint", "0.5.1", &["--tests"]),
-            Self::Debug | Self::Itself => return None,
+            Self::Debug | Self::Debugger | Self::Itself => return None,
         };
         Some(Project { name, version, targets })
     }
@@ -77,7 +79,11 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let mut gains = Vec::new();
     for &check in &options.checks {
         let Some(project) = check.project() else {
-            if check == Check::Debug { debug::run(workspace, options) } else { itself::run(workspace) }?;
+            match check {
+                Check::Debug => debug::time(workspace, options),
+                Check::Debugger => debug::check_backtraces(workspace).and_then(|()| debug::check_variables(workspace)),
+                _ => itself::run(workspace),
+            }?;
             continue;
         };
         let checkout = project.check_out(workspace)?;

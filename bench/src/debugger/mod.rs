@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::process::{Run, command};
 use crate::toolchain::{self, Toolchain};
-use crate::workspace::{CLANG, Workspace, read_text};
+use crate::workspace::{CLANG, Workspace, read_text, repository};
 
 const BACKTRACE: [&str; 14] = [
     "#0 ",
@@ -72,7 +72,18 @@ pub fn run(workspace: &Workspace) -> Result<()> {
         }
     }
     expect_in_order(&gdb(&["break report", "run", "print per_thread"], &command!(program))?, &["$1 = 9"])?;
+    check_builder(workspace)?;
     check_perf_map(&toolchain, &module)
+}
+
+/// Steps through a program of the `tiny` example, whose lines and names come from the builder.
+fn check_builder(workspace: &Workspace) -> Result<()> {
+    let tiny = workspace.build(&["--example", "tiny"])?.join("examples/tiny");
+    let program = command!(tiny, "-g", repository().join("framework/compiler/examples/tiny/collatz.tiny"));
+    let script = ["set breakpoint pending on", "break collatz.tiny:7", "run", "next", "print count", "up", "print n"];
+    expect_in_order(&gdb(&script, &program)?, &["steps (n=1)", "count = count + 1;", "$1 = 1", "main (", "$2 = 2"])?;
+    println!("ok: gdb in the builder's code");
+    Ok(())
 }
 
 fn check_perf_map(toolchain: &Toolchain, module: &Path) -> Result<()> {

@@ -14,9 +14,9 @@ use crate::csmith;
 use crate::process::{Run, command};
 use crate::seeds::Seeds;
 use crate::table::{Table, figure};
-use crate::workspace::{CLANG, RAW_IR, Workspace, read_text};
+use crate::workspace::{CLANG, RAW_IR, Workspace, read_text, repository};
 
-const SCRIPT: &str = include_str!("values.py");
+const SCRIPT: &str = "bench/src/debugger/values.py";
 /// With the last, no variable holds whatever the stack did.
 const FLAGS: [&str; 4] = ["-w", "-g", "-I/usr/include/csmith", "-ftrivial-auto-var-init=zero"];
 
@@ -110,10 +110,9 @@ fn statement_lines(source: &str) -> Vec<usize> {
 }
 
 fn session(program: &Path, lines: &[usize]) -> Result<String> {
-    let script = program.with_file_name("values.py");
-    fs::write(&script, format!("LINES = {lines:?}\n{SCRIPT}"))?;
-    let session =
-        gdb(&["set breakpoint always-inserted on", &format!("source {}", script.display())], &command!(program))?;
+    let lines = format!("set $lines = \"{}\"", lines.iter().map(|line| format!("{line} ")).collect::<String>());
+    let script = format!("source {}", repository().join(SCRIPT).display());
+    let session = gdb(&["set breakpoint always-inserted on", &lines, &script], &command!(program))?;
     ensure!(
         session.lines().any(|line| line == "finished"),
         "gdb did not finish with {}:\n{session:.2000}",
