@@ -26,7 +26,10 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     // Cargo puts both hosts at one path, so each is copied away. The usual one is built last, and so stays there.
     let scratch = workspace.scratch()?;
     let bare = Heddle(scratch.path().join("heddle"));
-    fs::copy(workspace.build(&["--bins", "--no-default-features"])?.join("heddle"), &bare.0)?;
+    fs::copy(
+        workspace.build(&["--bins", "--no-default-features", "--features=heddle-compiler/cli"])?.join("heddle"),
+        &bare.0,
+    )?;
     let libraries = workspace.build(&["--lib"])?;
     let builtin = Heddle(workspace.build(&["--bins"])?.join("heddle"));
     let loading = |module: &Path, level, output: &Path| {

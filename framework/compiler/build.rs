@@ -7,8 +7,11 @@ use std::process::Command;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    build_linker_plugin();
-    find_cxx_runtime();
+    println!("cargo::rustc-check-cfg=cfg(has_static_cxx_runtime)");
+    if env::var_os("CARGO_FEATURE_CLI").is_some() {
+        build_linker_plugin();
+        find_cxx_runtime();
+    }
 }
 
 /// Cargo has no stable way for a program to depend on a shared library's bytes. This one needs only `std`.
@@ -25,7 +28,6 @@ fn build_linker_plugin() {
 }
 
 fn find_cxx_runtime() {
-    println!("cargo::rustc-check-cfg=cfg(has_static_cxx_runtime)");
     let is_native = env::var("HOST") == env::var("TARGET");
     let located = Command::new("cc").arg("-print-file-name=libstdc++.a").output();
     // The compiler answers with the bare name if it has no such file.

@@ -33,7 +33,7 @@ define weak void @release(ptr allocptr captures(none) %memory) allockind("free")
   call void @free(ptr %memory)
   ret void
 }
-define void @consume(ptr dead_on_return noalias align 8 captures(none) dereferenceable(32) %moved) noinline {
+define void @take_over(ptr dead_on_return noalias align 8 captures(none) dereferenceable(32) %moved) noinline {
   %own = alloca [32 x i8], align 8
   call void @llvm.memcpy.p0.p0.i64(ptr align 8 %own, ptr align 8 %moved, i64 32, i1 false)
   call void @poke(ptr %own)
@@ -187,7 +187,7 @@ done:
             word = self.out.mix(&word, &read);
         }
         if self.out.one_in(2) {
-            self.out.line(format_args!("call void @consume(ptr dead_on_return {fresh})"));
+            self.out.line(format_args!("call void @take_over(ptr dead_on_return {fresh})"));
         }
         self.out.line(format_args!("call void @release(ptr {fresh})"));
         self.observe(&word);

@@ -19,7 +19,7 @@ const PROGRAM: &str = "framework/compiler/tests/cases/plugins/calls.ll";
 const GROWTH: [(&str, &str, &str); 5] = [
     ("framework/plugin/src/abi.rs", "pub const REVISION: u32 = ", "1 + "),
     (
-        "framework/plugin/src/abi.rs",
+        "framework/plugin/src/abi_host.rs",
         "unsafe impl Sync for Host {}",
         r#"
         #[repr(C)]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use heddle_ir::Diagnostic;
+use heddle_ir::records::{Cover, Lease};
 use heddle_link::{Image, Machine, Program, Runnable};
 use heddle_plugin::abi::PassKind;
 use heddle_plugin::{Pass, Symbol};
@@ -77,7 +78,7 @@ impl Compiler {
     pub fn add_passes(&mut self, passes: impl IntoIterator<Item = Pass>) -> Result {
         self.plugins_mut()
             .add(Plugin::Program, || passes)
-            .map_err(|cause| Error::new(format_args!("cannot add the passes: {cause}")))
+            .map_err(|cause| Error::request(format_args!("cannot add the passes: {cause}")))
     }
 
     /// Compiles for a target: `x86_64` gives an ELF object, `llvm` optimised LLVM IR text, and a plugin's what it says.
@@ -191,7 +192,10 @@ impl Compiler {
         is_for_memory: bool,
         finish: impl FnOnce(&mut Driver, &Unit<'_>, &[Symbol]) -> Result<T>,
     ) -> Result<T> {
-        contain_panics(|| Ok(self.run_unguarded(module, goal, is_for_memory, finish))).unwrap_or_else(|panic| {
+        // Another's pass may remember any type or signature that it sees.
+        let (lease, is_private) = (Lease::take(), self.plugins.plugins.iter().all(Plugin::is_first_party));
+        let run = || contain_panics(|| Ok(self.run_unguarded(module, goal, is_for_memory, lease.number(), finish)));
+        if is_private { lease.cover(run) } else { Cover::NONE.extend_to(run) }.unwrap_or_else(|panic| {
             // A worker may have been left in the middle of a function.
             self.drivers.clear();
             Err(Error::diagnosed(panic))
@@ -203,6 +207,7 @@ impl Compiler {
         module: Module,
         goal: Goal,
         is_for_memory: bool,
+        number: u64,
         finish: impl FnOnce(&mut Driver, &Unit<'_>, &[Symbol]) -> Result<T>,
     ) -> Result<T> {
         let start = Instant::now();
@@ -224,6 +229,7 @@ impl Compiler {
             contents => contents,
         };
         let mut unit = open(contents, llvm, &self.options, &self.plugins).map_err(fail)?;
+        unit.module_mut().compilation = number;
         if is_for_memory {
             Image::adapt(unit.module_mut());
         }
@@ -327,10 +333,10 @@ fn with_ir(object: Vec<u8>, saved: &[u8], unit: &Unit<'_>, pipeline: &Pipeline) 
         let part = store::open(Arc::new(saved.to_vec()), None).and_then(|saved| Part::scanned(String::new(), saved));
         match part.map_err(|damage| Error::diagnosed(damage.into()))?.named_by_assembly(fragment) {
             Some(names) => notes.kept = names,
-            None => return fat::attach(object, notes, None).map_err(Error::new),
+            None => return fat::attach(object, notes, None).map_err(Error::input),
         }
     }
-    fat::attach(object, notes, Some(saved)).map_err(Error::new)
+    fat::attach(object, notes, Some(saved)).map_err(Error::input)
 }
 
 fn machine(pipeline: &Pipeline) -> Machine {

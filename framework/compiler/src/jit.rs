@@ -28,7 +28,7 @@ impl Imports {
     /// The library's constructors run.
     pub unsafe fn open_library(&mut self, name: &str) -> Result {
         // SAFETY: the caller's promise.
-        unsafe { self.0.open_library(name) }.map_err(Error::new)
+        unsafe { self.0.open_library(name) }.map_err(Error::system)
     }
 }
 
@@ -69,6 +69,6 @@ impl Jit {
     /// The module's code can do anything.
     pub unsafe fn run_main(&mut self, arguments: &[impl AsRef<OsStr>]) -> Result<i32> {
         // SAFETY: the caller's promise.
-        unsafe { self.0.run_main(arguments) }.map_err(Error::new)
+        unsafe { self.0.run_main(arguments) }.map_err(Error::system)
     }
 }

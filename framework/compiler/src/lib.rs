@@ -16,10 +16,12 @@
 //! What is written against this library works with every later release.
 
 #![warn(missing_docs)]
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "much is there only for the commands"))]
 
 mod artifact;
 pub mod build;
 mod cache;
+#[cfg(feature = "cli")]
 mod cli;
 mod compiler;
 mod counters;
@@ -45,9 +47,11 @@ mod unit;
 
 /// The `main` of the `heddle` command, which is no part of the API.
 #[doc(hidden)]
+#[cfg(feature = "cli")]
 pub use cli::main as command_line;
 pub use compiler::Compiler;
-pub use error::{Error, Result};
+pub use error::{Error, Place, Result};
+pub use heddle_ir::ErrorKind;
 /// The SDK, for passes that are part of the program: see [`Compiler::add_passes`].
 pub use heddle_plugin as plugin;
 pub use input::Module;
@@ -57,5 +61,6 @@ pub use plugins::HOST_TARGET;
 use statistics::Statistics;
 /// The allocator of the `heddle` command, which is no part of the API.
 #[doc(hidden)]
+#[cfg(feature = "cli")]
 pub use system::CommandAllocator;
 pub use trace::Tracing;

@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use crate::system::signals::Cleanup;
+use crate::system::Cleanup;
 
 /// How the name of a temporary file starts. Letters and digits follow.
 pub const TEMPORARY_PREFIX: &str = ".heddle-";

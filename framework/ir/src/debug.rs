@@ -137,6 +137,8 @@ pub struct DebugInfo {
     pub units: Vec<SourceUnit>,
     /// See [`Self::ignore_placement`].
     pub placements: OnceLock<Placements>,
+    /// The scopes of a module that is built before any compilation has leased them.
+    pub held: Vec<records::Hold>,
 }
 
 impl DebugInfo {

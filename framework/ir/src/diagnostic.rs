@@ -79,20 +79,51 @@ pub struct Diagnostic {
     pub source: Option<Box<SourcePlace>>,
     /// The function that a pass was looking at.
     pub function: Option<Box<str>>,
-    /// The error is a verdict on the program, or a plugin's doing, so another compiler would be no remedy.
-    pub is_final: bool,
+    pub kind: ErrorKind,
+}
+
+/// What an error comes of.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The module is malformed or damaged, or asks for what Heddle does not do.
+    #[default]
+    Input,
+    /// The program is at fault whatever compiles it, as when it defines a symbol twice.
+    Program,
+    /// A third party's pass has failed, or has rejected the program.
+    Plugin,
+    /// The options, or the passes' constraints, make no sense whatever the input.
+    Usage,
+    /// A file, a thread, a device or something else that the system provides has failed.
+    System,
+    /// A function needs more memory than there is.
+    OutOfMemory,
+    /// A bug in Heddle.
+    Internal,
 }
 
 impl Diagnostic {
     /// An error about no particular place.
     pub fn new(message: impl Into<String>) -> Self {
-        let (offset, source, function, is_final) = Default::default();
-        Self { severity: Severity::Error, message: message.into(), offset, source, function, is_final }
+        let (offset, source, function, kind) = Default::default();
+        Self { severity: Severity::Error, message: message.into(), offset, source, function, kind }
     }
 
     /// An error about a byte of the input.
     pub fn at(offset: usize, message: impl Into<String>) -> Self {
         Self { offset: Some(offset), ..Self::new(message) }
+    }
+
+    pub fn of_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// The line and the column, in characters, of its byte of a text.
+    pub fn place_in(&self, text: &[u8]) -> Option<(usize, usize)> {
+        let before = text.get(..self.offset?).filter(|_| !text.is_empty())?;
+        let left = &before[memchr::memrchr(b'\n', before).map_or(0, |end| end + 1)..];
+        Some((1 + memchr::memchr_iter(b'\n', before).count(), column_after(without_mark(left))))
     }
 
     /// See [`Renderer::render`].
@@ -140,9 +171,8 @@ impl<'a> Renderer<'a> {
     fn in_input(&mut self, offset: usize, heading: &str) -> String {
         let starts = self.line_starts.get_or_insert_with(|| line_starts(self.text));
         let line = starts.partition_point(|&start| start <= offset);
-        let left = &self.text[starts[line - 1]..offset];
-        let left = left.strip_prefix("\u{feff}".as_bytes()).unwrap_or(left);
-        let column = 1 + String::from_utf8_lossy(left).chars().count();
+        let left = without_mark(&self.text[starts[line - 1]..offset]);
+        let column = column_after(left);
         format!("{}:{line}:{column}: {heading}{}", self.file, excerpt(left, &self.text[offset..]))
     }
 
@@ -161,6 +191,14 @@ impl<'a> Renderer<'a> {
         let rest = &text[*starts.get(place.line.checked_sub(1)? as usize)?..];
         rest.split(|&byte| byte == b'\n').next().filter(|_| !rest.is_empty())
     }
+}
+
+fn without_mark(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)
+}
+
+fn column_after(left: &[u8]) -> usize {
+    1 + String::from_utf8_lossy(left).chars().count()
 }
 
 fn line_starts(text: &[u8]) -> Vec<usize> {

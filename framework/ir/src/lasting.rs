@@ -105,7 +105,10 @@ impl Spec {
     pub fn of(record: Record) -> Option<&'static Self> {
         static KNOWN: LazyLock<Mutex<FxHashMap<Record, Option<&Spec>>>> = LazyLock::new(Mutex::default);
         let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-        *known.entry(record).or_insert_with(|| Self::decode(record).map(|spec| &*Box::leak(Box::new(spec))))
+        *known.entry(record).or_insert_with(|| {
+            crate::records::keep(record);
+            Self::decode(record).map(|spec| &*Box::leak(Box::new(spec)))
+        })
     }
 
     fn decode(record: Record) -> Option<Self> {

@@ -23,7 +23,7 @@ mod verify;
 pub use archive::Archive;
 pub use body::Body;
 pub use data::{Data, DataReloc, Target};
-pub use diagnostic::{Diagnostic, Renderer, Severity, SourcePlace};
+pub use diagnostic::{Diagnostic, ErrorKind, Renderer, Severity, SourcePlace};
 pub use module::{
     Comdat, ComdatKind, Compiled, Definition, Initializer, Module, ModuleFlag, NamedMetadata, SymbolData,
 };

@@ -180,6 +180,8 @@ pub struct Module {
     pub debug: DebugInfo,
     /// The lasting components that it may have. No two have one name.
     pub lasting: Vec<&'static Spec>,
+    /// The number of the compilation that has it in hand.
+    pub compilation: u64,
     symbols: Vec<SymbolData>,
     by_name: HashTable<Symbol>,
     shared: boxcar::Vec<SymbolData>,
@@ -213,6 +215,7 @@ impl Module {
             destructors,
             debug,
             lasting: Vec::new(),
+            compilation: 0,
             symbols,
             by_name,
             shared,

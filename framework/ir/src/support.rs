@@ -155,7 +155,10 @@ pub struct Gate<'a>(Names<'a, ()>);
 
 /// The signatures that a [`Gate`] has let through. Most functions and calls share a few.
 #[derive(Default)]
-pub struct Admitted(Vec<bool>);
+pub struct Admitted {
+    compilation: u64,
+    by_signature: Vec<bool>,
+}
 
 impl<'a> Gate<'a> {
     pub fn new(accepted: impl IntoIterator<Item = (Subject, &'a str)>) -> Self {
@@ -175,16 +178,19 @@ impl<'a> Gate<'a> {
 
     /// Checks a function as the input has it: its own signature, and those of its calls.
     pub fn check_function(&self, module: &Module, body: &Body, admitted: &mut Admitted) -> Result<(), Diagnostic> {
-        let function = &module[body.symbol()];
+        if std::mem::replace(&mut admitted.compilation, module.compilation) != module.compilation {
+            admitted.by_signature.clear();
+        }
+        let (function, admitted) = (&module[body.symbol()], &mut admitted.by_signature);
         let mut admit = |signature: Signature, origin: u32| {
             let index = signature.to_raw() as usize;
-            if admitted.0.get(index) != Some(&true) {
+            if admitted.get(index) != Some(&true) {
                 self.check_signature(signature).map_err(|refusal| Diagnostic {
                     offset: (origin != 0).then_some(origin as usize),
                     ..Diagnostic::new(format!("{refusal}; in @{}", function.name))
                 })?;
-                admitted.0.resize(admitted.0.len().max(index + 1), false);
-                admitted.0[index] = true;
+                admitted.resize(admitted.len().max(index + 1), false);
+                admitted[index] = true;
             }
             Ok(())
         };

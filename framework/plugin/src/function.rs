@@ -1,6 +1,6 @@
 //! Reading the function that a pass runs on.
 
-use crate::abi::{LEVEL_WORD, NO_USE, Node, Record, TextKind};
+use crate::abi::{COMPILATION_WORD, LEVEL_WORD, NO_USE, Node, Record, TextKind};
 use crate::record::join_u64;
 use crate::{
     Attributes, Block, BlockMap, Effects, Flags, Inst, Location, LocationId, Module, Opcode, SideTable, Signature,
@@ -83,6 +83,13 @@ impl<'s> Function<'s> {
     /// path, or made wider, and no branch may come to test what the source has not tested.
     pub fn is_sanitized(&self) -> bool {
         self.signature().has_attribute_like("sanitize_")
+    }
+
+    /// The same for all the functions of one compilation, and for no other in this process. A pass can tell by it when
+    /// to forget what it has kept of their types and signatures.
+    #[inline]
+    pub fn compilation(&self) -> u64 {
+        self.view().reserved[COMPILATION_WORD] as u64
     }
 
     /// Whether the level is `-O3`, at which compile time and code size matter less. [`Self::opt_level`] is then 2.

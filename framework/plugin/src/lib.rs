@@ -20,6 +20,9 @@ mod macros;
 
 #[doc(hidden)]
 pub mod abi;
+mod abi_host;
+mod abi_registry;
+mod abi_view;
 pub mod analysis;
 mod builder;
 mod callee;

@@ -8,6 +8,9 @@ macro_rules! files {
 pub const SOURCE: &[(&str, &str)] = files![
     "include/heddle.h",
     "src/abi.rs",
+    "src/abi_host.rs",
+    "src/abi_registry.rs",
+    "src/abi_view.rs",
     "src/analysis/dominators.rs",
     "src/analysis/frequencies.rs",
     "src/analysis/lattice.rs",
@@ -74,6 +77,7 @@ pub const SOURCE: &[(&str, &str)] = files![
     "src/toolkit/mod.rs",
     "src/toolkit/promises.rs",
     "src/toolkit/restricts.rs",
+    "src/toolkit/scopes.rs",
     "src/toolkit/ssa.rs",
     "src/toolkit/trips.rs",
     "src/types.rs",

@@ -33,14 +33,14 @@ pub struct Features {
 impl Features {
     pub fn of(function: &Function<'_>) -> Self {
         // The functions of a module nearly all have the same attributes.
-        thread_local!(static LAST: Cell<Option<(Signature, Features)>> = const { Cell::new(None) });
+        thread_local!(static LAST: Cell<Option<(u64, Signature, Features)>> = const { Cell::new(None) });
         let signature = function.signature();
-        let mut features = match LAST.get() {
-            Some((last, features)) if last == signature || last.has_named_attributes_of(signature) => features,
+        let mut features = match LAST.get().filter(|last| last.0 == function.compilation()) {
+            Some((_, last, features)) if last == signature || last.has_named_attributes_of(signature) => features,
             _ => match signature.attribute("target-features") {
                 Some(changes) => {
                     let features = Self::parse(signature, changes);
-                    LAST.set(Some((signature, features)));
+                    LAST.set(Some((function.compilation(), signature, features)));
                     features
                 }
                 // The host gives its own to a module that it has built in memory.

@@ -192,12 +192,18 @@ pub struct CallOptions {
 
 /// Reads each signature's attributes once, since calls are many and their signatures few.
 #[derive(Default)]
-pub struct CallOptionsCache(FxHashMap<Signature, CallOptions>);
+pub struct CallOptionsCache {
+    compilation: u64,
+    known: FxHashMap<Signature, CallOptions>,
+}
 
 impl CallOptionsCache {
     #[inline]
-    pub fn get(&mut self, signature: Signature) -> CallOptions {
-        *self.0.entry(signature).or_insert_with(|| {
+    pub fn get(&mut self, function: &Function<'_>, signature: Signature) -> CallOptions {
+        if std::mem::replace(&mut self.compilation, function.compilation()) != function.compilation() {
+            self.known.clear();
+        }
+        *self.known.entry(signature).or_insert_with(|| {
             let has = |key| signature.attribute(key).is_some();
             CallOptions {
                 binds_eagerly: has("nonlazybind"),

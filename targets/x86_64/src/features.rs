@@ -90,10 +90,10 @@ impl Features {
     #[inline]
     pub fn of(function: &Function<'_>) -> Self {
         // The functions of a module nearly all have the same attributes.
-        thread_local!(static LAST: Cell<Option<(Signature, Features)>> = const { Cell::new(None) });
+        thread_local!(static LAST: Cell<Option<(u64, Signature, Features)>> = const { Cell::new(None) });
         let signature = function.signature();
-        let features = match LAST.get() {
-            Some((last, features)) if last == signature || last.has_named_attributes_of(signature) => features,
+        let features = match LAST.get().filter(|last| last.0 == function.compilation()) {
+            Some((_, last, features)) if last == signature || last.has_named_attributes_of(signature) => features,
             _ => {
                 let [processor, changes] = ["target-cpu", "target-features"].map(|key| signature.attribute(key));
                 let Self(bits) = Self::parse(processor.unwrap_or_default(), changes.unwrap_or_default());
@@ -101,7 +101,7 @@ impl Features {
                 Self(bits | unstated | signature.attribute("noimplicitfloat").map_or(0, |_| NO_IMPLICIT_VECTORS))
             }
         };
-        LAST.set(Some((signature, features)));
+        LAST.set(Some((function.compilation(), signature, features)));
         if features.0 & UNSTATED == 0 { features } else { Self(features.0 & !UNSTATED | Self::by_default(function).0) }
     }
 

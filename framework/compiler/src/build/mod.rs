@@ -177,7 +177,7 @@ impl ModuleBuilder {
     }
 
     fn error(&self, message: &str) -> Error {
-        Error::rendered(format!("{}: error: {message}", self.name))
+        Error::rendered(crate::ErrorKind::Input, format!("{}: error: {message}", self.name))
     }
 }
 

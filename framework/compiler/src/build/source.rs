@@ -3,6 +3,8 @@
 use gimli::{DwAt, DwTag, constants as dw};
 use heddle_ir::Body;
 use heddle_ir::debug::{Attribute, DebugInfo, Entry, EntryId, SourceFunction};
+use heddle_ir::records::{Hold, Lease};
+use heddle_plugin::abi::Record;
 use heddle_plugin::{Bump, Location, Scope, Type, Value};
 
 /// A variable that debuggers know. It lies in a slot, as a C compiler's would, until it is optimised.
@@ -55,7 +57,11 @@ impl Source {
     /// Gives a finished body its locations, and the module its entries. Without a line there is nothing to tell.
     pub fn describe(self, name: &str, file: &str, body: &mut Body, debug: &mut DebugInfo) {
         let Some(&(_, first_line)) = self.lines.first() else { return };
-        let scope = Scope::new(name, "", file, &debug.directory, first_line);
+        let scope = Lease::take().cover(|| {
+            let scope = Scope::new(name, "", file, &debug.directory, first_line);
+            debug.held.push(Hold::new(Record::from_raw(scope.to_raw())));
+            scope
+        });
         let at = |line, local| Location { line, scope, local, ..Location::default() };
         let ends = self.lines.iter().skip(1).map(|next| next.0).chain([body.read(&Bump::new()).value_limit()]);
         for (&(start, line), end) in self.lines.iter().zip(ends) {

@@ -237,6 +237,6 @@ pub fn open_input(path: &Path) -> Result<Module> {
     let mut bytes = Vec::new();
     std::io::stdin()
         .read_to_end(&mut bytes)
-        .map_err(|error| Error::new(format_args!("cannot read standard input: {error}")))?;
+        .map_err(|error| Error::system(format_args!("cannot read standard input: {error}")))?;
     Module::from_bytes("<stdin>", bytes)
 }

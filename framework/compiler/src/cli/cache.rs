@@ -34,7 +34,7 @@ pub fn execute(action: Action, arguments: &CacheArguments) -> Result {
     ))?;
     usage.damaged.iter().for_each(|(path, why)| eprintln!("{} {why}", path.display()));
     if action == Action::Verify && damaged != 0 {
-        return Err(Error::new(format_args!(
+        return Err(Error::request(format_args!(
             "{damaged} of {packs} packs are damaged; they are replaced when next needed"
         )));
     }

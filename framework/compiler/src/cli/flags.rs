@@ -54,7 +54,7 @@ impl Flags {
 
     /// All of Heddle that an output depends on: its build, these options, the plugins and the files that they read.
     pub fn identity(&self) -> Result<String> {
-        let own = program_identity(&std::env::current_exe().map_err(Error::new)?)?;
+        let own = program_identity(&std::env::current_exe().map_err(Error::system)?)?;
         let mut identity = format!("{VERSION}\n{:?}\n{own}", self.words);
         let values = self.compiling.set.iter().filter_map(|setting| Some(Path::new(setting.split_once('=')?.1)));
         let plugins = self.compiling.plugin_paths()?;

@@ -33,7 +33,7 @@ pub fn run_program(program: Runnable, arguments: &[OsString], is_profiled: bool)
             std::process::exit(status)
         }
         Runnable::Executable(contents) => execute(&contents, arguments, is_profiled || is_traced())
-            .map_err(|error| Error::new(format_args!("cannot start the program: {error}"))),
+            .map_err(|error| Error::system(format_args!("cannot start the program: {error}"))),
     }
 }
 
@@ -44,13 +44,13 @@ fn call_main(image: &mut Image, arguments: &[OsString]) -> Result<i32> {
     }
     let name = arguments[0].as_bytes();
     let folder_length = name.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1);
-    let name = CString::new(name).map_err(Error::new)?.into_raw();
+    let name = CString::new(name).map_err(Error::system)?.into_raw();
     restore_signals();
     // SAFETY: no other thread is left, the name is never freed, and the user asked for this program.
     unsafe {
         // The C library begins its messages with these.
         (program_invocation_name, program_invocation_short_name) = (name, name.add(folder_length));
-        image.run_main(arguments).map_err(Error::new)
+        image.run_main(arguments).map_err(Error::system)
     }
 }
 

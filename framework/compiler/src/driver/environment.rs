@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use heddle_ir::host::{Callee, Editor, Environment, Usage};
 use heddle_ir::lasting::{Spec, SymbolItem};
-use heddle_ir::{Body, Compiled, Diagnostic, Initializer, Module, Severity, SourcePlace};
+use heddle_ir::{Body, Compiled, Diagnostic, ErrorKind, Initializer, Module, Severity, SourcePlace};
 use heddle_llvm::{Annotations, FunctionText};
 use heddle_plugin::abi::{PassKind, ReportKind};
 use heddle_plugin::fragment::Fragment;
@@ -139,7 +139,7 @@ impl<'a> PassEnvironment<'a> {
             offset: self.context.place(body, value),
             source: SourcePlace::of(body, value).map(Box::new),
             function: self.context.name_of(body).map(Into::into),
-            is_final: !self.is_first_party(),
+            kind: if self.is_first_party() { ErrorKind::Input } else { ErrorKind::Plugin },
         }
     }
 
@@ -267,7 +267,8 @@ impl Environment for PassEnvironment<'_> {
             }
             ReportKind::Rejection => {
                 let error = self.diagnostic(body, value, Severity::Error, format!("{text} [{pass}]"));
-                self.notes.result.diagnostics.push(Diagnostic { is_final: true, ..error });
+                let kind = if self.is_first_party() { ErrorKind::Program } else { ErrorKind::Plugin };
+                self.notes.result.diagnostics.push(error.of_kind(kind));
             }
             ReportKind::Warning | ReportKind::Note => {
                 let severity = if kind == ReportKind::Warning { Severity::Warning } else { Severity::Note };

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use heddle_ir::body::{Change, ComponentKind, ComponentSpec};
 use heddle_ir::host::Editor;
-use heddle_ir::{Body, Diagnostic, Verifier};
+use heddle_ir::{Body, Diagnostic, ErrorKind, Verifier};
 use heddle_llvm::FunctionText;
 use heddle_plugin::abi::{PassKind, ReportKind, Request, View};
 use heddle_plugin::{Attributes, Stage, Symbol, Value};
@@ -124,7 +124,7 @@ impl Job {
                 self.skipped.extend(context.pipeline.steps_named(&effort.disabled));
             }
         }
-        self.body.set_mode(self.level, options.verify_each);
+        self.body.set_mode(self.level, options.verify_each, context.module.compilation);
         if options.size_level > 0 && self.level > 0 {
             self.body.optimize_for_size(options.size_level > 1);
         }
@@ -340,9 +340,11 @@ impl Job {
             (Err(fault), _) => {
                 Err(self.blame(context, pass, None, &format!("made a request that the host refuses: {fault}")))
             }
-            (_, Some((ReportKind::Panic, panic))) if panic.message.starts_with(OUT_OF_MEMORY) => {
-                Err(Diagnostic { message: self.attribute(context, pass, OUT_OF_MEMORY), ..panic })
-            }
+            (_, Some((ReportKind::Panic, panic))) if panic.message.starts_with(OUT_OF_MEMORY) => Err(Diagnostic {
+                message: self.attribute(context, pass, OUT_OF_MEMORY),
+                kind: ErrorKind::OutOfMemory,
+                ..panic
+            }),
             (_, Some((ReportKind::Panic, panic))) => {
                 Err(self.blame(context, pass, panic.offset, &format!("panicked: {panic}")))
             }
@@ -361,9 +363,9 @@ impl Job {
     pub fn blame(&self, context: &Context, pass: PassId, offset: Option<usize>, deed: &str) -> Diagnostic {
         let message = format!("{}{} {deed}", self.within(context), context.pipeline.plugins.describe(pass));
         let is_first_party = context.pipeline.pass(pass).is_first_party;
-        let message = if is_first_party { internal_error(&message) } else { message };
-        let offset = offset.or(context.place(&self.body, Value::NONE));
-        Diagnostic { offset, is_final: !is_first_party, ..Diagnostic::new(message) }
+        let error =
+            if is_first_party { internal_error(&message) } else { Diagnostic::new(message).of_kind(ErrorKind::Plugin) };
+        Diagnostic { offset: offset.or(context.place(&self.body, Value::NONE)), ..error }
     }
 
     /// The part of a message that names the function. A module pass may be in none.

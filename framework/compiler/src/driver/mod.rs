@@ -8,6 +8,7 @@ mod environment;
 mod job;
 mod lasting;
 mod module_pass;
+#[cfg(feature = "cli")]
 mod progress;
 mod queue;
 mod schedule;
@@ -21,6 +22,7 @@ use std::sync::{Arc, OnceLock};
 use environment::Context;
 use heddle_ir::{Diagnostic, Severity};
 use heddle_plugin::{Attributes, Symbol};
+#[cfg(feature = "cli")]
 use progress::ProgressBar;
 use queue::CallOrder;
 use survey::Survey;
@@ -76,6 +78,7 @@ struct Compilation<'a, 't> {
     /// How many runs of optional passes have been due, for `--bisect`.
     optional_runs: Arc<AtomicU64>,
     cache: Option<Cache>,
+    #[cfg(feature = "cli")]
     progress: Option<ProgressBar>,
 }
 
@@ -92,6 +95,7 @@ impl<'a, 't> Compilation<'a, 't> {
             survey: None,
             optional_runs: Arc::default(),
             cache: Cache::new(pipeline, &unit.module),
+            #[cfg(feature = "cli")]
             progress: (options.progress && !options.is_watched()).then(ProgressBar::new),
             pipeline,
             workers,
@@ -211,6 +215,7 @@ impl<'a, 't> Compilation<'a, 't> {
 
         let label = if is_late { "generating code" } else { "optimising" };
         let _zone = trace::zone("phase", label);
+        #[cfg(feature = "cli")]
         self.progress.iter().for_each(|bar| bar.begin(label, weight));
         let context = Arc::new(Context { is_late, mentions: unit.mentions(), ..self.context() });
         let cache = self.cache.as_ref().map(|cache| cache.begin_phase(pipeline, phase, unit, &context.summaries));
@@ -218,6 +223,7 @@ impl<'a, 't> Compilation<'a, 't> {
             let end = if !is_late && goes_straight_on(pipeline, unit, function) { 2 } else { phase + 1 };
             let task = Task { context: &context, unit, gate: gate.as_ref(), function, callees, phases: phase..end };
             let result = worker.process(&task, cache.as_ref());
+            #[cfg(feature = "cli")]
             self.progress.iter().for_each(|bar| bar.advance(unit.weight(function)));
             (function, result)
         });

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use heddle_ir::body::Change;
 use heddle_ir::host::Editor;
-use heddle_ir::{Body, Definition, Diagnostic, SymbolData};
+use heddle_ir::{Body, Definition, Diagnostic, ErrorKind, SymbolData};
 use heddle_plugin::abi::{PassKind, Request, View};
 use heddle_plugin::fragment::{ASSEMBLER, Fragment};
 use heddle_plugin::{Attributes, Block, Inst, Linkage, Opcode, Signature, Symbol, SymbolKind, Type};
@@ -57,7 +57,7 @@ impl Compilation<'_, '_> {
         });
         settled.map_err(|deed| {
             let culprit = self.pipeline.plugins.describe(self.pipeline.steps[step].pass().expect("the step is a pass"));
-            Diagnostic { is_final: true, ..Diagnostic::new(format!("{culprit} {deed}")) }
+            Diagnostic::new(format!("{culprit} {deed}")).of_kind(ErrorKind::Plugin)
         })
     }
 

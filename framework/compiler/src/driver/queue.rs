@@ -10,6 +10,7 @@ use std::collections::BinaryHeap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
+use heddle_ir::records::Cover;
 use heddle_plugin::Symbol;
 
 use crate::trace::{self, Plot, Zone};
@@ -82,7 +83,7 @@ pub fn run<W: Send, T: Send>(
     }
 
     let queue = Queue::new(unit, order);
-    let drain = |worker: &mut W| {
+    let drain = &|worker: &mut W| {
         let (mut results, mut finished) = (Vec::new(), None);
         while let Some(rank) = queue.next(finished) {
             // Others may be waiting for this function, even if it panics.
@@ -91,12 +92,13 @@ pub fn run<W: Send, T: Send>(
         }
         results
     };
+    let cover = Cover::current();
     let results = std::thread::scope(|scope| {
         let spawn = |(index, worker)| {
             let thread =
                 std::thread::Builder::new().name(format!("heddle worker {index}")).stack_size(WORKER_STACK_BYTES);
             // If the system has no more threads, those that there are do the work.
-            thread.spawn_scoped(scope, || drain(worker)).ok()
+            thread.spawn_scoped(scope, move || cover.extend_to(|| drain(worker))).ok()
         };
         let threads: Vec<_> = (1..).zip(others).filter_map(spawn).collect();
         let mut results = drain(own);

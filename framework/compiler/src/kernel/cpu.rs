@@ -23,7 +23,7 @@ pub fn check() -> Result {
     if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
         return Ok(());
     }
-    Err(Error::new("kernels cannot run on this processor, which lacks AVX2 or FMA"))
+    Err(Error::system("kernels cannot run on this processor, which lacks AVX2 or FMA"))
 }
 
 /// An argument as all threads share it.
@@ -45,7 +45,7 @@ pub unsafe fn launch(
 ) -> Result<Duration> {
     let address = image
         .address(&format!("{name}{SUFFIX}"))
-        .ok_or_else(|| Error::new(format_args!("`{name}` is not exported")))?;
+        .ok_or_else(|| Error::request(format_args!("`{name}` is not exported")))?;
     // SAFETY: the back end gives every kernel this type.
     let launcher = unsafe { std::mem::transmute::<*const c_void, Launcher>(address) };
     let share = |argument: &mut Argument<'_>| match &mut argument.0 {
@@ -88,7 +88,7 @@ pub unsafe fn launch(
                 .stack_size(STACK_BYTES)
                 .spawn_scoped(scope, work)
         };
-        spawn().map_err(|error| Error::new(format_args!("cannot start a thread: {error}")))?;
+        spawn().map_err(|error| Error::system(format_args!("cannot start a thread: {error}")))?;
         // If the system has no more threads, those that there are do the work.
         (1..threads).for_each(|_| drop(spawn()));
         Result::Ok(())

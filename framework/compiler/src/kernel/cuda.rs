@@ -43,7 +43,7 @@ impl Gpu {
         // SAFETY: this is the system's driver, and the calls have the types of its header.
         unsafe {
             let library = Library::new(DRIVER).map_err(|_| {
-                Error::new(format_args!("there is no NVIDIA GPU to run on: its driver, {DRIVER}, is not installed"))
+                Error::system(format_args!("there is no NVIDIA GPU to run on: its driver, {DRIVER}, is not installed"))
             })?;
             let mut gpu = Self { library, device: 0, context: null_mut() };
             let (mut device, mut context) = (0, null_mut());
@@ -60,7 +60,7 @@ impl Gpu {
     unsafe fn function<F: Copy>(&self, name: &str) -> Result<F> {
         // SAFETY: the caller's promise.
         let found = unsafe { self.library.get::<F>(name) };
-        found.map(|function| *function).map_err(|_| Error::new(format_args!("the NVIDIA driver has no `{name}`")))
+        found.map(|function| *function).map_err(|_| Error::system(format_args!("the NVIDIA driver has no `{name}`")))
     }
 
     fn check(&self, name: &str, status: c_int) -> Result {
@@ -80,7 +80,7 @@ impl Gpu {
             }
             CStr::from_ptr(text).to_string_lossy()
         };
-        Err(Error::new(format_args!("the GPU cannot be used: `{name}` fails with {status}, {cause}")))
+        Err(Error::system(format_args!("the GPU cannot be used: `{name}` fails with {status}, {cause}")))
     }
 
     fn enter(&self) -> Result<Entered<'_>> {
@@ -103,7 +103,7 @@ impl Gpu {
         drop(entered);
         if let Err(error) = loaded {
             let log = String::from_utf8_lossy(log.split(|&byte| byte == 0).next().unwrap_or_default());
-            return Err(Error::rendered(format!("{error}\n{log}").trim_end().to_owned()));
+            return Err(Error::rendered(crate::ErrorKind::System, format!("{error}\n{log}").trim_end().to_owned()));
         }
         Ok(Program { gpu: self, module })
     }
@@ -231,7 +231,12 @@ impl Program {
             if shared_bytes != 0 {
                 let bytes = c_int::try_from(shared_bytes).unwrap_or(c_int::MAX);
                 call!(gpu, cuFuncSetAttribute(function => Handle, MAX_DYNAMIC_SHARED_BYTES => c_int, bytes => c_int))
-                    .map_err(|error| Error::rendered(format!("{error}, given {shared_bytes} bytes of local memory")))?;
+                    .map_err(|error| {
+                    Error::rendered(
+                        crate::ErrorKind::System,
+                        format!("{error}, given {shared_bytes} bytes of local memory"),
+                    )
+                })?;
             }
             let start = Instant::now();
             call!(gpu, cuLaunchKernel(

@@ -24,6 +24,7 @@ use std::time::Duration;
 #[doc(no_inline)]
 pub use bytemuck::{NoUninit, Pod};
 use heddle_link::Image;
+use heddle_plugin::abi::Record;
 use heddle_plugin::{Convention, Param, ParamFlags, Signature};
 
 use crate::compiler::{join_text, with_program};
@@ -169,6 +170,7 @@ impl Compiler {
                 kernels.filter(|data| data.has_body() && data.info.signature.convention() == Convention::SpirKernel);
             let signatures = kernels
                 .filter_map(|data| Some((data.name.strip_suffix(suffix)?.to_owned(), data.info.signature)))
+                .inspect(|(_, signature)| heddle_ir::records::keep(Record::from_raw(signature.to_raw())))
                 .collect();
             let options = &driver.pipeline.options;
             let code = match gpu {

@@ -15,7 +15,7 @@ mod symbols;
 
 use binding::Binding;
 pub use flags::conflict;
-use heddle_ir::{Body, Diagnostic, Initializer, Module, Verifier};
+use heddle_ir::{Body, Diagnostic, ErrorKind, Initializer, Module, Verifier};
 use heddle_plugin::Symbol;
 pub use part::{Part, Verdict, is_export};
 pub use resolve::duplicate;
@@ -55,7 +55,7 @@ struct Member {
 
 /// An error that another compiler would report too.
 fn fault(message: String) -> Diagnostic {
-    Diagnostic { is_final: true, ..Diagnostic::new(message) }
+    Diagnostic::new(message).of_kind(ErrorKind::Program)
 }
 
 impl Link {

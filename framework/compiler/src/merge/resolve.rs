@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
-use heddle_ir::{Diagnostic, SymbolData};
+use heddle_ir::{Diagnostic, ErrorKind, SymbolData};
 use heddle_plugin::Linkage;
 use rustc_hash::FxHashMap;
 
@@ -58,7 +58,7 @@ pub fn duplicate(parts: &[Part]) -> Option<Diagnostic> {
     Some(match parts.iter().find(prevails) {
         Some(winner) => defined_twice(name, &winner.name, &loser.name),
         // A link of the ordinary code will name the other file.
-        None => Diagnostic { is_final: false, ..defined_twice(name, &loser.name, "an object without IR") },
+        None => defined_twice(name, &loser.name, "an object without IR").of_kind(ErrorKind::Input),
     })
 }
 

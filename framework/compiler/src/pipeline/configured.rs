@@ -50,7 +50,7 @@ pub fn input_files(plugins: &Plugins, settings: &[String]) -> Result<Vec<String>
 fn require(plugins: &Plugins, id: PassId, open: &mut Vec<PassId>, analyses: &mut Vec<PassId>) -> Result {
     if let Some(start) = open.iter().position(|&waiting| waiting == id) {
         let chain: Vec<String> = open[start..].iter().chain([&id]).map(|&member| plugins.describe(member)).collect();
-        return Err(Error::new(format_args!("a dependency cycle: {}", chain.join(" requires "))));
+        return Err(Error::request(format_args!("a dependency cycle: {}", chain.join(" requires "))));
     }
     if analyses.contains(&id) {
         return Ok(());
@@ -61,7 +61,9 @@ fn require(plugins: &Plugins, id: PassId, open: &mut Vec<PassId>, analyses: &mut
         let found = plugins.owner(plugins.resolve(name, Some(pass)));
         let Some(analysis) = found.filter(|&found| plugins.passes[found].kind == PassKind::Analysis) else {
             let pass = plugins.describe(id);
-            return Err(Error::new(format_args!("{pass} requires the analysis `{name}`, which no plugin provides")));
+            return Err(Error::request(format_args!(
+                "{pass} requires the analysis `{name}`, which no plugin provides"
+            )));
         };
         require(plugins, analysis, open, analyses)?;
     }
@@ -78,7 +80,7 @@ fn parse_setting<'s>(plugins: &Plugins, setting: &'s str) -> Result<(PassId, usi
     let Some(((name, key), value)) = parts else {
         return Err(Error::usage(format_args!("`{setting}` is not of the form PASS.OPTION=VALUE")));
     };
-    let unknown = |why: String| Error::new(format_args!("unknown option `{name}.{key}`: {why}"));
+    let unknown = |why: String| Error::request(format_args!("unknown option `{name}.{key}`: {why}"));
     let pass = plugins.find(name).ok_or_else(|| unknown(format!("there is no pass named `{name}`")))?;
     let options = &plugins.passes[pass].options;
     let index = options.iter().position(|option| option.name == key).ok_or_else(|| {
@@ -87,7 +89,7 @@ fn parse_setting<'s>(plugins: &Plugins, setting: &'s str) -> Result<(PassId, usi
         unknown(format!("{} has {known}", plugins.describe(pass)))
     })?;
     match options[index].refuses(value) {
-        Some(wanted) => Err(Error::new(format_args!("`{name}.{key}` takes {wanted}, not `{value}`"))),
+        Some(wanted) => Err(Error::request(format_args!("`{name}.{key}` takes {wanted}, not `{value}`"))),
         None => Ok((pass, index, value)),
     }
 }

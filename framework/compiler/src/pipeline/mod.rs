@@ -265,7 +265,7 @@ impl Pipeline {
             for component in &pass.components {
                 if let Some(&(other, _)) = providers.iter().find(|(_, known)| known.name == component.name) {
                     let [first, second] = [other, id].map(|pass| self.plugins.describe(pass));
-                    return Err(Error::new(format_args!("{first} and {second} both provide `{}`", component.name)));
+                    return Err(Error::request(format_args!("{first} and {second} both provide `{}`", component.name)));
                 }
                 providers.push((id, component));
             }
@@ -298,7 +298,7 @@ fn all_lasting(plugins: &Plugins, history: &History) -> Result<Vec<&'static Spec
     let mut all = plugins.lasting();
     for saved in &history.lasting {
         saved.join(&mut all).map_err(|declared| {
-            Error::new(format_args!(
+            Error::request(format_args!(
                 "the saved IR holds another component `{}` than the plugins declare:\n  there it is {saved}\n  here it is {declared}",
                 saved.name
             ))

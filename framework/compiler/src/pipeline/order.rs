@@ -114,7 +114,7 @@ fn cycle<'e>(plugins: &Plugins, members: &[Member<'_>], from: usize, blocker: im
         message += &format!("\n  {later} must run after `{other}`{colon}{}", constraint.reason);
         member = *earlier;
         if member == start {
-            return Error::new(message);
+            return Error::request(message);
         }
     }
 }

@@ -90,7 +90,7 @@ impl Pipeline {
         // What a target needs cannot have been done when there was no target.
         let is_past = instance.stage.to_raw() < self.before.stages && !member.is_target_specific();
         if is_past && !pass.is_first_party {
-            return Err(Error::new(format_args!(
+            return Err(Error::request(format_args!(
                 "{} belongs in the {:?} stage, which the saved IR has already passed; \
                  load the plugin when saving, or run the pass with --passes",
                 self.plugins.describe(id),

@@ -1,31 +1,16 @@
-//! Cleaning up when a signal ends the command.
-//!
-//! Signals belong to the program, so nothing here touches one unless its `main` has called [`take_over`]. Even then the
-//! handlers, and the thread that serves them, come only with the first [`Cleanup`].
+//! What must be undone however the process ends.
 
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::JoinHandle;
-
-use libc::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
-use signal_hook::iterator::{Handle, Signals};
-
-const FATAL: [i32; 8] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU];
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 type Action = Box<dyn FnOnce() + Send>;
 
 /// What is still to be cleaned up, oldest first.
 static PENDING: Mutex<Vec<(u64, Action)>> = Mutex::new(Vec::new());
-static WATCH: Mutex<Watch> = Mutex::new(Watch::Off);
+static ON_FIRST: Mutex<Option<fn()>> = Mutex::new(None);
 
-enum Watch {
-    Off,
-    Wanted,
-    On { handle: Handle, thread: JoinHandle<()>, signals: Vec<i32> },
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -38,11 +23,8 @@ impl Cleanup {
         create: impl FnOnce() -> io::Result<(T, U)>,
     ) -> io::Result<(T, Self)> {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        let mut watch = lock(&WATCH);
-        if matches!(*watch, Watch::Wanted) {
-            // A process that may start no thread can still write its output.
-            *watch = start_watching().unwrap_or(Watch::Off);
-        }
+        let mut on_first = lock(&ON_FIRST);
+        on_first.take().inspect(|prepare| prepare());
         let (mut pending, id) = (lock(&PENDING), NEXT.fetch_add(1, Ordering::Relaxed));
         let (thing, undo) = create()?;
         pending.push((id, Box::new(undo)));
@@ -56,53 +38,25 @@ impl Drop for Cleanup {
     }
 }
 
-/// From now on, a signal that ends the process first runs every [`Cleanup`].
-pub fn take_over() {
-    *lock(&WATCH) = Watch::Wanted;
+/// Sets what is to be done before there is first something to clean up.
+pub(super) fn on_first(prepare: Option<fn()>) {
+    *lock(&ON_FIRST) = prepare;
 }
 
-/// Leaves the signals as the process found them, for a program that is to run in it.
-pub fn hand_back() {
-    if let Watch::On { handle, thread, signals } = std::mem::replace(&mut *lock(&WATCH), Watch::Off) {
-        for signal in signals {
-            // SAFETY: that is how the signal was handled before.
-            unsafe { libc::signal(signal, libc::SIG_DFL) };
-        }
-        handle.close();
-        _ = thread.join();
-    }
-}
-
-fn start_watching() -> io::Result<Watch> {
-    let mut arrivals = Signals::new([0; 0])?;
-    let handle = arrivals.handle();
-    let thread = std::thread::Builder::new().spawn(move || {
-        if let Some(signal) = arrivals.forever().next() {
-            // The lock is kept, so that nothing new is made.
-            let mut pending = lock(&PENDING);
-            clean_up(&mut pending);
-            _ = signal_hook::low_level::emulate_default_handler(signal);
-        }
-    })?;
-    // What is ignored, as under `nohup`, stays so.
-    let has_default = |&signal: &i32| super::disposition(signal).sa_sigaction == libc::SIG_DFL;
-    let mut signals: Vec<i32> = FATAL.into_iter().filter(has_default).collect();
-    signals.iter().try_for_each(|&signal| handle.add_signal(signal))?;
-    // Once this is handled, a file that outgrows its limit is an ordinary error.
-    if has_default(&SIGXFSZ) {
-        signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-        signals.push(SIGXFSZ);
-    }
-    Ok(Watch::On { handle, thread, signals })
-}
-
-fn clean_up(pending: &mut Vec<(u64, Action)>) {
-    pending.drain(..).rev().for_each(|(_, undo)| undo());
+/// Cleans up, and lets nothing new be made while `end` runs.
+pub(super) fn run_before(end: impl FnOnce()) {
+    let mut pending = lock(&PENDING);
+    run(&mut pending);
+    end();
 }
 
 /// For a thread that must end the process, and may itself hold the lock.
-pub(super) fn clean_up_if_possible() {
+pub(super) fn run_if_possible() {
     if let Ok(mut pending) = PENDING.try_lock() {
-        clean_up(&mut pending);
+        run(&mut pending);
     }
+}
+
+fn run(pending: &mut Vec<(u64, Action)>) {
+    pending.drain(..).rev().for_each(|(_, undo)| undo());
 }

@@ -50,7 +50,7 @@ fn out_of_memory() -> ! {
         Ok(_) => {
             // The standard handle has a lock, which a thread that waits below may hold.
             _ = super::duplicate(libc::STDERR_FILENO).and_then(|mut out| out.write_all(b"error: out of memory\n"));
-            super::signals::clean_up_if_possible();
+            super::cleanup::run_if_possible();
         }
         // Cleaning up has run out too.
         Err(reporter) if reporter == thread => {}

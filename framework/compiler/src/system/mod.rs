@@ -2,9 +2,12 @@
 
 #![allow(unsafe_code)]
 
+mod cleanup;
 pub mod crash;
 mod mapping;
+#[cfg(feature = "cli")]
 mod memory;
+#[cfg(feature = "cli")]
 pub mod signals;
 
 use std::fs::File;
@@ -13,11 +16,14 @@ use std::os::fd::{AsRawFd, FromRawFd, RawFd};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+pub use cleanup::Cleanup;
 pub use mapping::{map, part_of};
+#[cfg(feature = "cli")]
 pub use memory::CommandAllocator;
 
 /// The jobs that Cargo's or make's jobserver can spare now, if there is one. Dropping them gives them back. Programs
 /// that are started afterwards no longer see the jobserver.
+#[cfg(feature = "cli")]
 pub fn spare_jobs() -> Option<Vec<jobserver::Acquired>> {
     // SAFETY: this process has closed none of the descriptors that it has inherited, and this is their one owner.
     static JOBSERVER: LazyLock<Option<jobserver::Client>> = LazyLock::new(|| unsafe { jobserver::Client::from_env() });

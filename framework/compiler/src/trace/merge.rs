@@ -13,7 +13,7 @@ pub fn merge(folder: &Path) -> Result<String> {
     let traces = traces_in(folder)?;
     let &(origin, _) = traces
         .first()
-        .ok_or_else(|| Error::new(format_args!("{} holds no trace: write some with `--trace`", folder.display())))?;
+        .ok_or_else(|| Error::input(format_args!("{} holds no trace: write some with `--trace`", folder.display())))?;
     let mut lines = Vec::new();
     // A long build uses a process id more than once, so the processes are numbered anew.
     for (process, (_, path)) in (1u32..).zip(&traces) {
@@ -43,7 +43,7 @@ fn traces_in(folder: &Path) -> Result<Vec<(u64, PathBuf)>> {
 }
 
 fn read(path: &Path) -> Result<Vec<Value>> {
-    let damaged = |why: &dyn std::fmt::Display| Error::new(format_args!("{} is damaged: {why}", path.display()));
+    let damaged = |why: &dyn std::fmt::Display| Error::input(format_args!("{} is damaged: {why}", path.display()));
     let bytes = fs::read(path).map_err(|error| Error::file("read", path, error))?;
     let mut trace: Value = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
     match trace.get_mut("traceEvents").map(Value::take) {

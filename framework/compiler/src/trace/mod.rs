@@ -48,7 +48,7 @@ impl Tracing {
     /// Writes one new file of Chrome trace events into a folder.
     pub fn chrome(folder: impl Into<PathBuf>) -> Result<Self> {
         if LISTENERS.load(Ordering::SeqCst) & CHROME != 0 {
-            return Err(Error::new("a trace is already being written"));
+            return Err(Error::request("a trace is already being written"));
         }
         let file = chrome::TraceFile::new(folder.into())?;
         LISTENERS.fetch_or(CHROME, Ordering::SeqCst);

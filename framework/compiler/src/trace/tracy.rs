@@ -25,7 +25,7 @@ impl Session {
     pub fn start(timeout: Duration) -> Result<Self> {
         static HAS_STARTED: AtomicBool = AtomicBool::new(false);
         if HAS_STARTED.swap(true, Ordering::SeqCst) {
-            return Err(Error::new("Tracy can be started only once in a process"));
+            return Err(Error::request("Tracy can be started only once in a process"));
         }
         let ((end, ended), (connect, connected)) = (mpsc::channel(), mpsc::channel());
         let serve = move || {
@@ -39,11 +39,11 @@ impl Session {
             unsafe { sys::___tracy_shutdown_profiler() }
         };
         let thread = std::thread::Builder::new().name("heddle tracy".to_owned()).spawn(serve);
-        let thread = thread.map_err(|error| Error::new(format_args!("cannot start Tracy: {error}")))?;
+        let thread = thread.map_err(|error| Error::system(format_args!("cannot start Tracy: {error}")))?;
         let session = Self { end, thread: Some(thread) };
         match connected.recv() {
             Ok(true) => Ok(session),
-            _ => Err(Error::new(format_args!("no Tracy profiler connected within {timeout:?}"))),
+            _ => Err(Error::system(format_args!("no Tracy profiler connected within {timeout:?}"))),
         }
     }
 }

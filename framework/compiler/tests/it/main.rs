@@ -10,6 +10,7 @@ mod calls;
 mod cargo;
 mod closed_lists;
 mod command_line;
+mod embedding;
 mod faults;
 mod files;
 mod foreign_target;

@@ -13,7 +13,8 @@ fn instructions_after(pass: &str, module: &Path, scratch: &Scratch) -> u64 {
     let statistics = scratch.path("statistics.json");
     heddle(["compile", "-O1", "--stats"]).arg(&statistics).arg(module).arg("-o").arg(scratch.path("a.o")).succeed();
     let statistics: serde_json::Value = serde_json::from_slice(&std::fs::read(statistics).unwrap()).unwrap();
-    statistics["passes"][pass]["instructions_after"].as_u64().unwrap()
+    let row = statistics["passes"].as_array().unwrap().iter().find(|row| row["name"] == pass).unwrap();
+    row["instructions_after"].as_u64().unwrap()
 }
 
 /// Sets variables one by one until the 21st, and then adds them up. `exit` names the block that each test leads to.

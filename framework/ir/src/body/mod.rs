@@ -367,7 +367,8 @@ impl Body {
     }
 
     /// Sets what passes are told about how to treat the function.
-    pub fn set_mode(&mut self, opt_level: u32, verifying: bool) {
+    pub fn set_mode(&mut self, opt_level: u32, verifying: bool, compilation: u64) {
+        self.view.reserved[heddle_plugin::abi::COMPILATION_WORD] = compilation as usize;
         (self.view.opt_level, self.view.verifying) = (opt_level.min(2), verifying.into());
         self.view.reserved[heddle_plugin::abi::LEVEL_WORD] = opt_level as usize;
     }

@@ -88,7 +88,7 @@ impl Selector<'_, '_> {
 
     fn trap(&mut self, call: Value, kind: &str, code: &[u32]) {
         let (function, signature) = (self.function, self.function.inst(call).signature());
-        self.program.needs.unique_calls |= self.program.call_options.get(signature).is_unique;
+        self.program.needs.unique_calls |= self.program.call_options.get(function, signature).is_unique;
         if let Some(handler) = signature.attribute("trap-func-name") {
             let callee = self.direct(function.declare(handler, Signature::new(Type::VOID, &[])), false);
             return self.call_plainly(callee, &function.operands(call)[1..]);

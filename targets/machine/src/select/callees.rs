@@ -33,8 +33,9 @@ impl<I: Isa> Selection<'_, '_, I> {
     /// Where a call goes, if it names its callee. This also notes what the attributes of both ask.
     pub fn named_callee(&mut self, call: Value) -> Option<Callee> {
         let (function, cache) = (self.function, &mut self.program.call_options);
-        let own = cache.get(function.inst(call).signature());
-        let declared = callee_signature(function, call).map(|signature| cache.get(signature)).unwrap_or_default();
+        let own = cache.get(function, function.inst(call).signature());
+        let declared =
+            callee_signature(function, call).map(|signature| cache.get(function, signature)).unwrap_or_default();
         self.program.needs.unique_calls |= own.is_unique || declared.is_unique;
         if declared.is_diagnosed {
             self.diagnosed_calls.push(call);
@@ -45,7 +46,8 @@ impl<I: Isa> Selection<'_, '_, I> {
     /// Where any other call goes.
     pub fn indirect_callee(&mut self, call: Value, pointer: Arg) -> Callee {
         let signature = self.function.inst(call).signature();
-        let is_untracked = self.options.tracks_branches && self.program.call_options.get(signature).is_untracked;
+        let is_untracked =
+            self.options.tracks_branches && self.program.call_options.get(self.function, signature).is_untracked;
         if is_untracked { Callee::Untracked(pointer) } else { Callee::Indirect(pointer) }
     }
 }

@@ -55,8 +55,8 @@ impl Selector<'_, '_> {
     }
 
     fn trap(&mut self, call: Value, kind: &str, code: Option<Value>) {
-        let signature = self.function.inst(call).signature();
-        self.program.needs.unique_calls |= self.program.call_options.get(signature).is_unique;
+        let (function, signature) = (self.function, self.function.inst(call).signature());
+        self.program.needs.unique_calls |= self.program.call_options.get(function, signature).is_unique;
         if let Some(handler) = signature.attribute("trap-func-name") {
             return self.call_trap_handler(handler, code);
         }

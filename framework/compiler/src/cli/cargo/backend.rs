@@ -35,7 +35,8 @@ pub struct Backend {
 impl Backend {
     /// Goes to the folder where the user ran the command, since paths in the options start there.
     pub fn new(subject: Crate) -> Result<Self> {
-        let (cargo_folder, start) = (env::current_dir().map_err(Error::new)?, env::var_os(START).unwrap_or(".".into()));
+        let (cargo_folder, start) =
+            (env::current_dir().map_err(Error::system)?, env::var_os(START).unwrap_or(".".into()));
         env::set_current_dir(&start).map_err(|error| Error::file("enter", start.as_ref(), error))?;
         Ok(Self { flags: Flags::new([]), subject, cargo_folder, has_warned: Cell::new(false) })
     }
@@ -53,17 +54,17 @@ impl Backend {
     pub fn fall_back(&self, cause: &str) -> Result<String> {
         let cause = format!("crate `{}`: {cause}", self.subject.name);
         if self.flags.no_fallback {
-            return Err(Error::new(format_args!("{cause}, and --no-fallback is given")));
+            return Err(Error::input(format_args!("{cause}, and --no-fallback is given")));
         }
         if !self.flags.compiling.plugin_paths()?.is_empty() {
-            return Err(Error::new(format_args!("{cause}, and rustc would compile it without the plugins")));
+            return Err(Error::input(format_args!("{cause}, and rustc would compile it without the plugins")));
         }
         Ok(format!("warning: {cause}; rustc's own back end compiles it"))
     }
 
     /// Replaces each member that is bitcode by its object.
     pub fn compile_archive(&self, archive: &Path, messages: &mut dyn Write) -> Result {
-        let (scratch, mut objects) = (Temporary::folder().map_err(Error::new)?, Vec::new());
+        let (scratch, mut objects) = (Temporary::folder().map_err(Error::system)?, Vec::new());
         for_each_bitcode(archive, |name, bitcode| {
             let object = scratch.path().join(Path::new(name).file_name().unwrap_or_default());
             self.compile(bitcode, &object, messages).map(|()| objects.push(object))

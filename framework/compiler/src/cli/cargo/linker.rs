@@ -41,9 +41,9 @@ impl Link {
 
     pub fn run(self, arguments: Vec<OsString>) -> Result<ExitStatus> {
         let is_long = arguments.iter().any(|word| word.as_bytes().starts_with(b"@"));
-        let mut arguments = words::expand_response_files(arguments).map_err(Error::new)?;
+        let mut arguments = words::expand_response_files(arguments).map_err(Error::system)?;
         arguments.retain(|word| !word.as_bytes().starts_with(b"-Wl,-plugin-opt"));
-        let (backend, scratch) = (Backend::new(self.subject)?, Temporary::folder().map_err(Error::new)?);
+        let (backend, scratch) = (Backend::new(self.subject)?, Temporary::folder().map_err(Error::system)?);
         let messages = File::options().append(true).create(true).open(&self.messages);
         let mut messages = messages.map_err(|error| Error::file("write", &self.messages, error))?;
         // An input may be a hard link into the cache of incremental compilation, so it is never changed in place.

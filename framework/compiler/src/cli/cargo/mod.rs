@@ -62,7 +62,7 @@ fn run_cargo(arguments: &[OsString]) -> Result {
     let identity = xxh3_128(Flags::new([]).identity()?.as_bytes());
     let own = arguments.iter().position(|word| word == "--").unwrap_or(arguments.len());
     let (mut own, programs) = (arguments[..own].to_vec(), &arguments[own..]);
-    let start = env::current_dir().map_err(Error::new)?;
+    let start = env::current_dir().map_err(Error::system)?;
     let mut cargo = cargo();
     // Without a workspace, as for `install` from a registry, Cargo builds in a temporary folder.
     let folder = target_folder(&mut own).map(|target| start.join(target).join("heddle"));
@@ -80,7 +80,7 @@ fn cargo() -> Command {
 
 /// The program that has all three roles.
 fn own_program() -> Result<PathBuf> {
-    Ok(env::current_exe().map_err(Error::new)?.with_file_name("cargo-heddle"))
+    Ok(env::current_exe().map_err(Error::system)?.with_file_name("cargo-heddle"))
 }
 
 /// Where an ordinary build would go. A `--target-dir` is taken out of the arguments.

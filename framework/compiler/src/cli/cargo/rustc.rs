@@ -115,7 +115,7 @@ pub fn wrap(rustc: &OsStr, arguments: &[OsString]) -> Result<ExitStatus> {
         }
     }
     // A crate that is left to rustc may still link a library that has kept its bitcode.
-    let scratch = Temporary::folder().map_err(Error::new)?;
+    let scratch = Temporary::folder().map_err(Error::system)?;
     let linker = invocation.codegen("linker").unwrap_or_else(|| "cc".to_owned());
     let link =
         Link { linker: linker.into(), messages: scratch.path().join("messages"), subject: backend.subject.clone() };

@@ -16,13 +16,13 @@ impl From<Error> for Failure {
 
 impl From<String> for Failure {
     fn from(message: String) -> Self {
-        Error::new(message).into()
+        Error::system(message).into()
     }
 }
 
 impl From<std::io::Error> for Failure {
     fn from(error: std::io::Error) -> Self {
-        Error::new(error).into()
+        Error::system(error).into()
     }
 }
 

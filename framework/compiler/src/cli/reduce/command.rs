@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use process_wrap::std::{CommandWrap, ProcessGroup};
 
-use crate::system::signals::Cleanup;
+use crate::system::Cleanup;
 use crate::temporary::Temporary;
 use crate::{Error, Result};
 
@@ -68,10 +68,10 @@ impl Judge {
 
         let input = "the module as `heddle opt` writes it";
         if failure.status.is_some_and(|status| status.success()) {
-            return Err(Error::new(format_args!("there is nothing to reduce: the command succeeds on {input}")));
+            return Err(Error::request(format_args!("there is nothing to reduce: the command succeeds on {input}")));
         }
         if let Some(wanted) = runner.wanted.as_ref().filter(|&wanted| *wanted != failure.message) {
-            return Err(Error::new(format_args!("the command does not print `{wanted}` for {input}")));
+            return Err(Error::request(format_args!("the command does not print `{wanted}` for {input}")));
         }
         Ok(Self { runner, failure })
     }

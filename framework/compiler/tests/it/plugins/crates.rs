@@ -140,9 +140,11 @@ fn a_new_crate_needs_a_fit_name_and_an_empty_folder() {
 #[test]
 fn a_plugin_with_other_layouts_is_refused() {
     // The first table leads to one of these, and only the second to the other.
-    for (name, version, record) in [("foreign", "0.0.2", "UseLink"), ("strange", "0.0.3", "SourceRecord")] {
+    for (name, version, file, record) in
+        [("foreign", "0.0.2", "view", "UseLink"), ("strange", "0.0.3", "host", "SourceRecord")]
+    {
         let (root, start) = (new_crate(name, version), format!("pub struct {record} {{"));
-        replace(&root.join("heddle-plugin/src/abi.rs"), &start, &format!("{start} pub extra: u32,"));
+        replace(&root.join(format!("heddle-plugin/src/abi_{file}.rs")), &start, &format!("{start} pub extra: u32,"));
         refuses(&[&cargo(&root, &["build"]).join(format!("lib{name}.so"))], &[], &["ABI is incompatible"]);
     }
 }

@@ -102,7 +102,8 @@ fn a_pass_is_skipped_where_it_has_nothing_to_look_for() {
     let log = Log::default();
     let spin = |function: &mut Function| {
         let block = function.add_block();
-        [Block::ENTRY, block].into_iter().for_each(|from| function.set_jump(from, block));
+        function.set_jump(Block::ENTRY, block);
+        function.set_jump(block, block);
     };
     let passes = [
         log.pass("slots").stage(Stage::Start).looks_for(&[Opcode::Call, Opcode::Alloca]),

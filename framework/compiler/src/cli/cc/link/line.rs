@@ -134,7 +134,7 @@ mod tests {
         let line = b"-o a --wrap=w -wrap x -e start -uu --undefined v --defsym=d=s+4 --export-dynamic a.o";
         let job = Job { program: "ld".into(), arguments: words::split(line) };
         let line = LinkerLine::new(&job);
-        assert_eq!(line.wrapped(), ["w", "x"].map(String::from).into_iter().collect());
+        assert_eq!(line.wrapped(), FxHashSet::from_iter(["w", "x"].map(String::from)));
         let needed = line.needed();
         assert!(["w", "__wrap_x", "start", "u", "v", "s"].iter().all(|name| needed.contains(*name)), "{needed:?}");
         assert!(!needed.contains("a.o"));
