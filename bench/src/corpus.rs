@@ -155,6 +155,10 @@ pub struct Selection {
 }
 
 impl Selection {
+    pub fn of<'a>(programs: impl IntoIterator<Item = &'a str>, location: &Location) -> Self {
+        Self { programs: programs.into_iter().map(String::from).collect(), location: location.clone() }
+    }
+
     fn names(&self, name: &str) -> bool {
         self.programs.iter().any(|selected| selected == name)
     }

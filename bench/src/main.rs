@@ -105,7 +105,7 @@ enum Task {
     Reload(reload::Options),
     /// Use the page of `heddle explain` in headless Chromium
     Viewer(viewer::Options),
-    /// Check that ten times the input costs at most fifteen times as much
+    /// Check that a unit of input costs about the same at every size
     Scaling(scaling::Options),
     /// Check that passes and back ends loaded as `.so` files write the same bytes
     Shared(shared::Options),
@@ -119,7 +119,7 @@ enum Task {
     Frozen,
     /// Build a copy of `licm` as a third party's plugin, which must give the same bytes
     Outside(corpus::Selection),
-    /// Compare the instructions that compiling Lua takes with the recorded figure
+    /// Compare the instructions that the compiler and three programs run with the recorded figures
     Instructions(instructions::Options),
     /// Check and measure the kernel targets
     Kernels(kernels::Options),

@@ -78,6 +78,7 @@ cases! {
     sroa_poison_member
     strength_addresses
     unroll_and_recursion
+    unroll_halving
     unroll_partly
     vectorize_loops
     vectorize_unselected_poison

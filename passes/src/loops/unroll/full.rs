@@ -5,10 +5,11 @@
 
 use heddle_plugin::analysis::{LoopId, Loops};
 use heddle_plugin::toolkit::alias::{Object, object_of};
-use heddle_plugin::toolkit::{Cloner, CountedLoop, Evolution, LoopHints, Unroll, loop_form};
+use heddle_plugin::toolkit::{Cloner, Evolution, LoopHints, Unroll, loop_form};
 use heddle_plugin::{Attributes, Function, Opcode, Pass, Remark, Value};
 
 use super::MAX_ASKED_SIZE;
+use super::trips::Trips;
 use crate::loops::deletion;
 use crate::loops::region::Copier;
 
@@ -39,28 +40,31 @@ fn run(function: &mut Function<'_>) {
     for id in loops.ids().rev() {
         let changes = holds_change[id.index()]
             || deletion::delete_if_idle(function, &mut evolution, loops, id)
-            || choose(function, loops, id).map(|choice| chosen.push(choice)).is_some();
+            || choose(function, loops, id).map(|trips| chosen.push((id, trips))).is_some();
         holds_change[loops.get(id).parent.index()] |= changes;
     }
-    for &(id, counted, trips) in chosen.iter().rev() {
+    while let Some((id, trips)) = chosen.pop() {
         let Some(preheader) = loop_form::preheader(function, loops, id) else { continue };
         if !copier.close(function, loops, id, loops.blocks(id)) {
             continue;
         }
-        let bodies = trips - usize::from(counted.test != counted.latch);
-        let message = format_args!("unrolled all {bodies} trips of the loop");
-        function.remark(Remark::Passed, function.terminator(counted.latch), message);
+        let (bodies, Trips { count, latch, back_edge, test, exit_edge, .. }) = (trips.bodies(), trips);
+        function.remark(
+            Remark::Passed,
+            function.terminator(latch),
+            format_args!("unrolled all {bodies} trips of the loop"),
+        );
         let (cloner, mut entering) = (&mut copier.cloner, (preheader, 0));
-        for _ in 1..trips {
-            cloner.peel(function, loops.blocks(id), &[entering], Some((counted.test, 1 - counted.exit_edge)));
-            entering = (cloner.block(counted.latch), if counted.test == counted.latch { 0 } else { counted.back_edge });
+        for _ in 1..count {
+            cloner.peel(function, loops.blocks(id), &[entering], Some((test, 1 - exit_edge)));
+            entering = (cloner.block(latch), if test == latch { 0 } else { back_edge });
         }
-        function.set_jump(counted.test, function.successors(counted.test)[counted.exit_edge]);
+        function.set_jump(test, function.successors(test)[exit_edge]);
         function.count("unrolled", 1);
     }
 }
 
-fn choose(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> Option<(LoopId, CountedLoop, usize)> {
+fn choose<'s>(function: &Function<'s>, loops: Loops<'_>, id: LoopId) -> Option<Trips<'s>> {
     let hints = LoopHints::of(function, loops, id);
     let most_bodies = match hints.unroll {
         Unroll::Never => return None,
@@ -72,21 +76,19 @@ fn choose(function: &Function<'_>, loops: Loops<'_>, id: LoopId) -> Option<(Loop
         _ if loops.get(id).size == 1 => MAX_BODIES,
         _ => return None,
     };
-    let counted = CountedLoop::of(function, loops, id)?;
-    let last_test = usize::from(counted.test != counted.latch);
-    let trips = counted.constant_trips(function, most_bodies + last_test)?;
-    let (size, bodies) = (Cloner::cost(function, loops.blocks(id))?, trips - last_test);
+    let trips = Trips::of(function, loops, id, most_bodies)?;
+    let (size, bodies) = (Cloner::cost(function, loops.blocks(id))?, trips.bodies());
     if has_pragma(hints) {
-        return (size.max(1) * bodies <= MAX_ASKED_SIZE).then_some((id, counted, trips));
+        return (size.max(1) * bodies <= MAX_ASKED_SIZE).then_some(trips);
     }
     let is_small = function.signature().attributes().contains(Attributes::OPT_SIZE);
     let limit = if is_small { size } else { function.option::<usize>("threshold").min(1 << 20) };
     let fits =
-        bodies <= 1 || (size * bodies <= MAX_SWELL * limit && residue(function, loops, id, counted) * bodies <= limit);
+        bodies <= 1 || (size * bodies <= MAX_SWELL * limit && residue(function, loops, id, &trips) * bodies <= limit);
     let is_straight = loops.blocks(id)[1..].iter().all(|&block| function.successors(block).len() == 1);
     // A loop that is not yet rotated will come by again after the vectoriser, which should have the first choice.
-    let may_vectorize = counted.test != counted.latch && bodies >= MIN_VECTOR_TRIPS && is_straight;
-    (fits && !may_vectorize).then_some((id, counted, trips))
+    let may_vectorize = trips.test != trips.latch && bodies >= MIN_VECTOR_TRIPS && is_straight;
+    (fits && !may_vectorize).then_some(trips)
 }
 
 fn has_pragma(hints: LoopHints) -> bool {
@@ -94,9 +96,9 @@ fn has_pragma(hints: LoopHints) -> bool {
 }
 
 /// How many instructions of one copy are left once its counters are constants.
-fn residue(function: &Function<'_>, loops: Loops<'_>, id: LoopId, counted: CountedLoop) -> usize {
+fn residue(function: &Function<'_>, loops: Loops<'_>, id: LoopId, trips: &Trips<'_>) -> usize {
     // Constants, and addresses at a constant offset from something fixed.
-    let (mut constants, mut places) = (function.list::<Value>(), function.list::<Value>());
+    let (mut constants, mut places) = (trips.constants.clone(), trips.places.clone());
     let mut residue = 0;
     for value in loops.blocks(id).iter().flat_map(|&block| function.instructions(block)) {
         let is_constant = |operand: &Value| function.is_constant(*operand) || constants.contains(operand);
@@ -106,12 +108,6 @@ fn residue(function: &Function<'_>, loops: Loops<'_>, id: LoopId, counted: Count
             (is_fixed || places.contains(&operands[0])).then(|| object_of(function, operands[0]))
         };
         match function.opcode(value) {
-            Opcode::Phi
-                if function.block_of(value) == Some(counted.header) && counted.induction(function, value).is_some() =>
-            {
-                let is_known = is_constant(&operands[counted.entering_operand(function)]);
-                if is_known && function.ty(value).is_int() { &mut constants } else { &mut places }.push(value);
-            }
             Opcode::Phi | Opcode::Jump | Opcode::LifetimeStart | Opcode::LifetimeEnd => {}
             Opcode::PtrAdd if is_constant(&operands[1]) => places.extend(accessed().map(|_| value)),
             Opcode::Load if matches!(accessed(), Some(Object::Constant(_))) => constants.push(value),

@@ -2,6 +2,7 @@
 
 pub mod full;
 pub mod partial;
+mod trips;
 
 /// The most instructions that a pragma may make of one loop.
 const MAX_ASKED_SIZE: usize = 1 << 14;

@@ -190,7 +190,7 @@ impl<'m> Uses<'m> {
         let mut calls = Vec::new();
         for (user, node) in nodes.iter().enumerate() {
             let (inst, own_operands) = (node.inst, &operands[node.operands.range()]);
-            let callee = self.callee(archive, node);
+            let callee = node.inst.opcode.is_call().then(|| self.callee(archive, nodes, node, own_operands)).flatten();
             calls.extend(callee.map(|callee| (user, callee)));
             if inst.opcode == Opcode::BlockAddress {
                 self.open(named(inst));
@@ -220,7 +220,7 @@ impl<'m> Uses<'m> {
             self.symbols[callee.index()].keeps_signature |=
                 is_exempt || nodes[call].inst.tail() == Tail::Must || effort(function) != effort(callee);
             self.symbols[callee.index()].is_result_used |= self.values[call].1;
-            self.note_arguments(function, archive, &operands[nodes[call].operands.range()][1..], callee);
+            self.note_arguments(function, nodes, &operands[nodes[call].operands.range()][1..], callee);
         }
         // A hook finds the arguments and the result in their registers.
         if Hook::ALL.iter().any(|hook| archive.signature().attribute(hook.name()).is_some()) {
@@ -233,24 +233,25 @@ impl<'m> Uses<'m> {
     }
 
     /// The function of this module that an instruction calls directly, and with the right types.
-    fn callee(&self, archive: &Archive, node: &Node) -> Option<Symbol> {
-        if !matches!(node.inst.opcode, Opcode::Call | Opcode::Invoke) {
-            return None;
-        }
-        let target = archive.nodes()[archive.operands()[node.operands.start as usize].index()].inst;
-        if target.opcode != Opcode::Address || target.address().1 != 0 {
+    fn callee(&self, archive: &Archive, nodes: &[Node], node: &Node, operands: &[Value]) -> Option<Symbol> {
+        let target = nodes[operands[0].index()].inst;
+        if !matches!(node.inst.opcode, Opcode::Call | Opcode::Invoke)
+            || target.opcode != Opcode::Address
+            || target.address().1 != 0
+        {
             return None;
         }
         let callee = archive.bindings.symbols[target.address().0.index()];
         let own = Signature::from_raw(archive.bindings.records[node.inst.signature().to_raw() as usize].to_raw());
         let theirs = Some(&self.module[callee]).filter(|callee| callee.has_body())?.info.signature;
-        (own.param_types() == theirs.param_types() && own.result().ty == theirs.result().ty).then_some(callee)
+        (own == theirs || own.param_types() == theirs.param_types() && own.result().ty == theirs.result().ty)
+            .then_some(callee)
     }
 
-    fn note_arguments(&mut self, caller: Symbol, archive: &Archive, arguments: &[Value], callee: Symbol) {
+    fn note_arguments(&mut self, caller: Symbol, nodes: &[Node], arguments: &[Value], callee: Symbol) {
         let SymbolUse { is_closed: true, first_param, .. } = self.symbols[callee.index()] else { return };
         for ((param, argument), at) in self.module[callee].info.signature.params().zip(arguments).zip(first_param..) {
-            let inst = archive.nodes()[argument.index()].inst;
+            let inst = nodes[argument.index()].inst;
             let passed = match inst.opcode {
                 _ if param.flags.intersects(SPECIAL) => Passed::Various,
                 Opcode::Undef | Opcode::Poison => Passed::Nothing,

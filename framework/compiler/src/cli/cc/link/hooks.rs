@@ -143,7 +143,8 @@ pub unsafe extern "C" fn onload(offers: *const Offer) -> Status {
         (find(tag::REGISTER_ALL_SYMBOLS_READ_HOOK)?.register_final_hook)(compile);
         Some(plugin)
     };
-    *PLUGIN.lock().unwrap_or_else(PoisonError::into_inner) = start();
+    let plugin = start();
+    *PLUGIN.lock().unwrap_or_else(PoisonError::into_inner) = plugin;
     with_plugin(|_| OK)
 }
 
