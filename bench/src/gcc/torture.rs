@@ -22,7 +22,8 @@ impl Suite for Torture {
     const NAME: &str = "torture";
     const REQUIRED_SHARE: f64 = 0.995;
     /// These rely on undefined behaviour or on a frame layout, and fail under `clang -O2` as well.
-    const BROKEN_BY_OPTIMISING: &[&str] = &["20101011-1", "921202-1", "frame-address", "pr64242", "pr79286"];
+    const BROKEN_BY_OPTIMISING: &[&str] =
+        &["20010122-1", "20101011-1", "921202-1", "frame-address", "pr64242", "pr79286"];
 
     fn tests(&self, testsuite: &Path) -> Result<Tests> {
         let folder = testsuite.join("gcc.c-torture/execute");

@@ -34,6 +34,8 @@ const SETTINGS: [&str; 5] = [
     // Without it, a project that asks for an old CMake gets the option only from Intel's compiler.
     "-DCMAKE_POLICY_DEFAULT_CMP0069=NEW",
 ];
+/// Debian's sources leave these to be generated.
+const RE2_TABLES: [&str; 3] = ["re2/perl_groups.cc", "re2/unicode_casefold.cc", "re2/unicode_groups.cc"];
 /// RE2's other tests run for minutes.
 const RE2_TESTS: [&str; 6] = ["re2_test", "compile_test", "parse_test", "set_test", "filtered_re2_test", "search_test"];
 
@@ -53,6 +55,9 @@ pub fn check(bench: &Bench<'_>, options: &Options) -> Result<()> {
             Project::Re2 => (None, RE2_TESTS.map(String::from).into()),
         };
         let tool = |name: &str| bench.toolchain.command(name, &folder);
+        if project == Project::Re2 {
+            tool("make").arg("REBUILD_TABLES=1").args(RE2_TABLES).succeed()?;
+        }
         let shared = format!("-DBUILD_SHARED_LIBS={}", library.is_some());
         for linker in bench.linkers {
             let flags = ["EXE", "SHARED"].map(|kind| format!("-DCMAKE_{kind}_LINKER_FLAGS=-fuse-ld={linker}"));

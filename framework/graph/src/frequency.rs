@@ -11,6 +11,8 @@ const LOOP_EXIT_WEIGHT: f32 = 1.0 / 15.0;
 const MAX_TRIPS: f32 = 4096.0;
 /// Each level of nesting costs a pass over the loop's nodes, so deeper loops count as running once.
 const MAX_DEPTH: u32 = 12;
+/// An edge in a tangle of `goto`s may enter thousands of loops at once. It is credited to the outermost of so many.
+const MAX_ENTERED: usize = 32;
 const MIN_FREQUENCY: f32 = 1e-12;
 const MAX_FREQUENCY: f32 = 1e18;
 
@@ -153,7 +155,10 @@ impl Frequencies {
 #[inline]
 fn entry_towards(forest: Forest<'_>, source: u32, mut target: u32) -> u32 {
     let mut id = forest.nodes[target as usize].innermost;
-    while id != ROOT && !forest.contains(id, source) {
+    for _ in 0..MAX_ENTERED {
+        if id == ROOT || forest.contains(id, source) {
+            break;
+        }
         let entered = &forest.loops[id as usize];
         (target, id) = (entered.header, entered.parent);
     }

@@ -87,7 +87,7 @@ const TABLE: &[(Subject, Support, &str)] = &[
 
     (Subject::Intrinsic, Support::Hint,
         "codeview.annotation, dbg.addr, dbg.assign, dbg.declare, dbg.label, dbg.value, donothing,
-         experimental.noalias.scope.decl, fake.use, invariant.end, invariant.start, pseudoprobe, sideeffect,
+         experimental.noalias.scope.decl, invariant.end, invariant.start, pseudoprobe, sideeffect,
          var.annotation"),
     // They stay calls. A back end refuses those that are left when it selects instructions.
     (Subject::Intrinsic, Support::ForBackEnd,

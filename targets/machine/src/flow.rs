@@ -6,6 +6,7 @@
 
 use heddle_graph::frequency::{Branches, Frequencies};
 use heddle_graph::loops::LoopFinder;
+use smallvec::SmallVec;
 
 use crate::{NONE, Run, refill};
 
@@ -187,12 +188,17 @@ impl Flow {
 
     fn find_loop_entries(&mut self) {
         const SEVERAL: u32 = NONE - 1;
+        // An edge may enter thousands of loops at once, so it skips those of which nothing more can be learnt.
+        let mut above: SmallVec<[u32; 16]> = self.regions.iter().map(|region| region.parent).collect();
         for edge in &self.edges {
-            let mut region = &mut self.regions[self.blocks[edge.to as usize].region as usize];
-            while !region.contains(edge.from) {
-                region.entered_from = if region.entered_from == NONE { edge.from } else { SEVERAL };
-                let parent = region.parent as usize;
-                region = &mut self.regions[parent];
+            let mut id = self.blocks[edge.to as usize].region as usize;
+            while !self.regions[id].contains(edge.from) {
+                let (entered_from, next) = (&mut self.regions[id].entered_from, above[id] as usize);
+                *entered_from = if *entered_from == NONE { edge.from } else { SEVERAL };
+                if self.regions[next].entered_from == SEVERAL {
+                    above[id] = above[next];
+                }
+                id = next;
             }
         }
         self.regions

@@ -42,10 +42,13 @@ fn early_exits(count: usize, exit: impl Fn(usize) -> usize) -> String {
 
 #[test]
 fn many_variables_at_one_wide_join_give_little_code() {
-    let scratch = Scratch::new();
-    let module = scratch.write("a.ll", early_exits(100, |_| 0));
-    scratch.build(&module, &["-O2"]).succeed();
-    assert!(std::fs::metadata(scratch.path("module.o")).unwrap().len() < 16 << 10);
+    let (scratch, direct) = (Scratch::new(), early_exits(100, |_| 0));
+    let handler = "handler: call void @put(i32 0)  br label %e0  e0:";
+    let through_a_handler = direct.replace("label %e0, ", "label %handler, ").replace("e0:", handler);
+    for text in [direct, through_a_handler] {
+        scratch.build(&scratch.write("a.ll", text), &["-O2"]).succeed();
+        assert!(std::fs::metadata(scratch.path("module.o")).unwrap().len() < 16 << 10);
+    }
 }
 
 #[test]

@@ -20,6 +20,8 @@ pub enum Intrinsic {
     Dropped,
     /// Begins a scope of `!noalias`.
     DeclareScope,
+    /// `fake.use`, by which `-Og` has a variable outlast its last real use.
+    KeepAlive,
     /// Gives its first argument.
     Identity,
     /// Gives true.
@@ -80,6 +82,7 @@ impl Intrinsic {
             "canonicalize" => Self::Canonicalize,
             "experimental.cttz.elts" => Self::CountTrailingLanes,
             "experimental.noalias.scope.decl" => Self::DeclareScope,
+            "fake.use" => Self::KeepAlive,
             "load.relative" => Self::LoadRelative,
             "ptrmask" => Self::PointerMask,
             "minimumnum" => Self::NumberExtreme(O::Minimum, O::MinNum),

@@ -94,8 +94,11 @@ pub fn promote<'s>(function: &mut Function<'s>, dominators: Dominators<'s>, vari
         states,
     };
     let (mut mentions, setters) = promoter.scan();
-    promoter.place_candidates(&setters);
-    promoter.spare_wide_joins(&setters);
+    if promoter.states.iter().any(|state| state.crosses_blocks) {
+        let frontiers = promoter.dominance_frontiers();
+        promoter.place_candidates(&setters, &frontiers);
+        promoter.spare_wide_joins(&setters, &frontiers);
+    }
     if promoter.states.iter().any(|state| state.stays_in_memory) {
         mentions.retain(|mention| !promoter.states[mention.variable as usize].stays_in_memory);
     }
@@ -200,11 +203,7 @@ impl<'s> Promoter<'_, 's> {
     }
 
     /// Puts a candidate in each block of a variable's iterated dominance frontier that lies within its scope.
-    fn place_candidates(&mut self, setters: &Chains<'s, Value, Block>) {
-        if !self.states.iter().any(|state| state.crosses_blocks) {
-            return;
-        }
-        let frontiers = self.dominance_frontiers();
+    fn place_candidates(&mut self, setters: &Chains<'s, Value, Block>, frontiers: &Chains<'s, Block, Block>) {
         let mut latest_in = self.function.block_map(NO_VARIABLE);
         let mut pending = self.function.list();
         let mut shared = FREE_OPERANDS + OPERANDS_PER_INSTRUCTION * self.function.instruction_count();
@@ -244,13 +243,15 @@ impl<'s> Promoter<'_, 's> {
     }
 
     /// Leaves in memory the variables that only have their last values read after a wide join, if they are many.
-    fn spare_wide_joins(&mut self, setters: &Chains<'s, Value, Block>) {
+    fn spare_wide_joins(&mut self, setters: &Chains<'s, Value, Block>, frontiers: &Chains<'s, Block, Block>) {
         if self.incoming.len() < WIDE_JOIN * WIDE_JOIN {
             return;
         }
         let (function, dominators) = (&*self.function, self.dominators);
         for &join in dominators.preorder().iter().filter(|&&block| function.predecessors(block).len() > WIDE_JOIN) {
-            let is_below = |block| dominators.dominates(join, block);
+            // A handler may go on to where the normal path ends.
+            let sequel = frontiers.top(join).filter(|&next| !dominators.dominates(next, join)).unwrap_or(join);
+            let is_below = |block| dominators.dominates(join, block) || dominators.dominates(sequel, block);
             let is_read = |user| function.opcode(user) == Opcode::Load && function.block_of(user).is_some_and(is_below);
             let ends_there = |&variable: &usize| {
                 let slot = self.variables[variable].slot;

@@ -103,7 +103,7 @@ static FRONT_END: List = List::new(
     -debug-forward-template-params -debug-info-kind=constructor -debug-info-kind=limited -debug-info-kind=line-tables-only
     -debug-info-kind=standalone -dwarf-version=* -gdwarf32 -gdwarf64 -fcoverage-compilation-dir=* -fcoverage-prefix-map=*
     -fdebug-compilation-dir=* -fdebug-prefix-map=* -gcolumn-info -ginline-line-tables
-    -gsimple-template-names=* -gstructor-decl-linkage-names -gtemplate-alias",
+    -fextend-variable-liveness=* -gsimple-template-names=* -gstructor-decl-linkage-names -gtemplate-alias",
 );
 
 /// The driver turns these into Heddle's own options, or Heddle always does as they say.

@@ -1,6 +1,9 @@
 //! Calls of the intrinsics that become operations, or nothing.
 
-use heddle_plugin::{Access, Flags, FloatPredicate, Inst, IntPredicate, Opcode, Param, Type, Value};
+use heddle_plugin::{
+    Access, Attributes, Flags, FloatPredicate, InlineAsm, Inst, IntPredicate, Opcode, Param, SignatureParts, Tail,
+    Type, Value,
+};
 
 use super::Lowering;
 use crate::error::{Result, refuse};
@@ -52,6 +55,10 @@ impl Lowering<'_> {
                 self.declare_scope();
                 Value::NONE
             }
+            (Intrinsic::KeepAlive, _) => {
+                arguments.iter().for_each(|&value| self.keep_alive(value));
+                Value::NONE
+            }
             (Intrinsic::Dropped, _) if ty.is_void() => Value::NONE,
             (Intrinsic::Dropped, _) => self.zero(ty),
             (Intrinsic::Identity, &[first, ..]) => first,
@@ -94,6 +101,17 @@ impl Lowering<'_> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// Uses a number or a pointer in assembly that has no instruction. Larger values may still be optimised out.
+    fn keep_alive(&mut self, value: Value) {
+        let ty = self.body.ty(value);
+        if [Type::I8, Type::I16, Type::I32, Type::I64, Type::PTR, Type::F32, Type::F64].contains(&ty) {
+            let mut signature = SignatureParts::new(Type::VOID, &[ty]);
+            signature.attributes = Attributes::NO_UNWIND;
+            let asm = self.inline_asm(InlineAsm { template: "", constraints: "X", keywords: "sideeffect" });
+            self.emit(Inst::call(Opcode::Call, signature.intern(), Tail::None), &[asm, value]);
+        }
     }
 
     /// An operation that takes some of the arguments into its head.
