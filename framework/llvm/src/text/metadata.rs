@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::cursor::Cursor;
 use super::parser::Parser;
-use super::search::run_length;
+use super::search::{leading_digits, run_length};
 use crate::debug_words::number_of;
 use crate::error::{Result, lossy, refuse};
 use crate::lower::lasting::{Attached, of_kind};
@@ -145,6 +145,9 @@ impl<'a, 't> Graph<'t> for TextGraph<'a, 't> {
     }
 
     fn debug_node(self, Node(at): Node) -> Result<DebugNode<'t>> {
+        if let Some(location) = self.usual_location(at as usize) {
+            return Ok(location);
+        }
         let mut input = Cursor::new(self.text, at as usize + 1);
         let mut found = DebugNode { kind: input.word(), ..DebugNode::default() };
         if !input.eat(b'(') {
@@ -176,6 +179,28 @@ impl<'a, 't> Graph<'t> for TextGraph<'a, 't> {
             elements.push(if input.peek() == b'D' { number_of(input.word())? } else { input.number().ok()? });
         }
         Some(elements)
+    }
+}
+
+impl<'t> TextGraph<'_, 't> {
+    /// Most nodes are a location in LLVM's exact spelling.
+    #[inline]
+    fn usual_location(self, at: usize) -> Option<DebugNode<'t>> {
+        let mut rest = self.text.get(at..)?;
+        let mut field = |key: &[u8]| {
+            let digits = rest.strip_prefix(key)?;
+            let (number, length) = leading_digits(digits)?;
+            rest = &digits[length..];
+            Some(number)
+        };
+        let (line, column, scope) = (field(b"!DILocation(line: ")?, field(b", column: ")?, field(b", scope: !")?);
+        let node = |number: u32| self.nodes.get(number as usize).filter(|&&start| start != 0).map(|&start| Node(start));
+        let inlined_at = match field(b", inlinedAt: !") {
+            Some(number) => Some(node(number)?),
+            None => None,
+        };
+        let (kind, scope) = (&b"DILocation"[..], Some(node(scope)?));
+        rest.starts_with(b")").then(|| DebugNode { kind, line, column, scope, inlined_at, ..DebugNode::default() })
     }
 }
 

@@ -42,20 +42,19 @@ impl Facts {
     }
 
     pub fn set(&mut self, facts: &[Fact]) {
-        if self.list != facts {
-            self.list.clear();
-            self.list.extend_from_slice(facts);
-            self.changed = u64::MAX;
-        }
+        let same = self.list.iter().zip(facts).take_while(|(old, new)| old == new).count();
+        self.changed |= self.list[same..].iter().chain(&facts[same..]).fold(0, |bits, fact| bits | bit(fact.1));
+        self.list.truncate(same);
+        self.list.extend_from_slice(&facts[same..]);
     }
 
     #[inline]
     fn forget(&mut self, is_lost: impl Fn(Fact) -> bool) {
-        self.list.retain(|&fact| {
-            let is_lost = is_lost(fact);
-            self.changed |= if is_lost { bit(fact.1) } else { 0 };
-            !is_lost
-        });
+        let mut from = 0;
+        while let Some(distance) = self.list[from..].iter().position(|&fact| is_lost(fact)) {
+            from += distance;
+            self.changed |= bit(self.list.remove(from).1);
+        }
     }
 
     #[inline]
@@ -109,6 +108,9 @@ impl Facts {
 
     /// Gives each phi the places of its argument, once the edge's moves are made.
     fn rename(&mut self, phis: &[VReg], arguments: &[VReg]) {
+        if phis.is_empty() {
+            return self.trim();
+        }
         let old = self.list.len();
         for (&phi, &argument) in phis.iter().zip(arguments) {
             for index in 0..old {
@@ -177,7 +179,8 @@ impl Entries {
         if flow.blocks[block].edges.is_empty() {
             return;
         }
-        current.set(&pool[runs[block].unwrap_or_default().range()]);
+        current.list.clear();
+        current.list.extend_from_slice(&pool[runs[block].unwrap_or_default().range()]);
         for index in code.bodies[block].insts.range() {
             current.apply(allocation.moves_before(index));
             current.clobber(code, &code.insts[index]);
@@ -185,7 +188,7 @@ impl Entries {
         }
         for edge in flow.blocks[block].edges.range() {
             let to = flow.edges[edge].to as usize;
-            arriving.set(&current.list);
+            arriving.list.clone_from(&current.list);
             arriving.apply(allocation.moves_on(edge as u32));
             arriving.rename(code.phis(to as u32), code.arguments(edge as u32));
             let run = match runs[to] {
@@ -194,10 +197,12 @@ impl Entries {
                     Run::new(pool.len() - arriving.list.len(), pool.len())
                 }
                 Some(run) => {
-                    let mut end = run.start as usize;
+                    // Both lists have most of their facts in the same order.
+                    let (mut end, mut upcoming) = (run.start as usize, arriving.list.iter().peekable());
                     for index in run.range() {
-                        pool[end] = pool[index];
-                        end += usize::from(arriving.list.contains(&pool[index]));
+                        let fact = pool[index];
+                        pool[end] = fact;
+                        end += usize::from(upcoming.next_if_eq(&&fact).is_some() || arriving.list.contains(&fact));
                     }
                     Run::new(run.start as usize, end)
                 }

@@ -22,6 +22,8 @@ use super::layout::DataLayout;
 use super::metadata::Node;
 use crate::error::{Result, brief, refuse};
 
+const MOST_KEPT_LOCATIONS: usize = 1024;
+
 /// The tables that one thread reuses from body to body.
 #[derive(Default)]
 pub struct Workspace {
@@ -61,9 +63,11 @@ impl<'a> Lowering<'a> {
     /// `body` has just been begun.
     pub fn new(module: &'a Module, layout: &'a DataLayout, body: &'a mut Body, work: &'a mut Workspace) -> Self {
         // Clearing a table that one large function has grown would tax every later one.
-        if !work.location_ids.is_empty() || !work.locations.is_empty() {
+        if work.locations.capacity().max(work.location_ids.capacity()) > MOST_KEPT_LOCATIONS {
             (work.locations, work.location_ids) = Default::default();
         }
+        work.locations.clear();
+        work.location_ids.clear();
         work.listed.clear();
         work.directed.clear();
         let (origin, entry_end, hoist_before, has_lost_start, scopes) = Default::default();

@@ -243,6 +243,9 @@ impl BodyReader<'_, '_> {
         while self.parser.input.eat(b',') {
             if self.parser.input.eat_word("!tbaa") {
                 found.alias = Some(self.parser.attached_tag()?);
+            } else if self.parser.input.eat_word("!dbg") {
+                let node = self.parser.node()?;
+                self.location = self.source_location(node)?;
             } else {
                 self.other_attachment(&mut found)?;
             }
@@ -270,7 +273,6 @@ impl BodyReader<'_, '_> {
         let (kind, node) = (self.parser.attachment_kind(), self.parser.node()?);
         match kind {
             b"llvm.loop" => found.loop_hints = Some(node),
-            b"dbg" => return self.source_location(node).map(|location| self.location = location),
             b"prof" => found.weights = Some(node),
             _ if let Some(promise) = Promise::named(kind) => found.promises.add(promise, node),
             _ => {}
