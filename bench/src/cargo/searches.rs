@@ -11,8 +11,8 @@ use crate::process::{Cost, Run, command};
 use crate::table::{Table, figure, geometric_mean};
 use crate::workspace::Workspace;
 
-/// About 200 MB, in which no search takes less than half a second.
-const COPIES: usize = 20;
+/// About 400 MB, in which no search takes less than half a second.
+const COPIES: usize = 40;
 
 /// Each leans on another engine: a lazy DFA, the vector search for several words, and captures with replacement.
 const SEARCHES: [(&str, &[&str]); 3] = [
