@@ -16,8 +16,8 @@ struct Variable {
     store: Option<Value>,
 }
 
-/// Replaces the loads of local variables that follow a store in their own block or in the entry, and removes the
-/// variables that are then never read.
+/// Replaces the loads of local variables that follow a store in their own block or in the entry. A function that makes no
+/// call also loses the variables that are then never read; any other keeps them for a backtrace to show.
 pub fn forward_variables(function: &mut Function<'_>) {
     let is_variable = |&slot: &Value| function.is_static_slot(slot) && sroa::only_type(function, slot).is_some();
     let slots = function.collect(function.instructions(Block::ENTRY).filter(is_variable));
@@ -27,10 +27,12 @@ pub fn forward_variables(function: &mut Function<'_>) {
         let is_set_only_in_entry = stores.all(|store| function.block_of(store) == Some(Block::ENTRY));
         variables[slot] = Some(Variable { is_set_only_in_entry, store: None });
     }
+    let mut is_leaf = true;
     for block in function.collect(function.blocks()) {
         let mut upcoming = function.first(block);
         while let Some(value) = upcoming {
             upcoming = function.next(value);
+            is_leaf &= !function.opcode(value).is_call();
             let opcode @ (Opcode::Load | Opcode::Store) = function.opcode(value) else { continue };
             let Some(variable) = &mut variables[function.operand(value, 0)] else { continue };
             let reaches = |&store: &Value| variable.is_set_only_in_entry || function.block_of(store) == Some(block);
@@ -45,7 +47,7 @@ pub fn forward_variables(function: &mut Function<'_>) {
         }
     }
     for slot in slots {
-        if function.users(slot).all(|user| function.opcode(user) != Opcode::Load) {
+        if is_leaf && function.users(slot).all(|user| function.opcode(user) != Opcode::Load) {
             for user in function.collect(function.users(slot)) {
                 if let (Opcode::Store, &[_, stored]) = (function.opcode(user), function.operands(user)) {
                     function.bind_slot(slot, 0..function.ty(stored).size(), Some(stored), user);

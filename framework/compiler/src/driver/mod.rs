@@ -85,7 +85,6 @@ struct Compilation<'a, 't> {
 impl<'a, 't> Compilation<'a, 't> {
     fn new(driver: &'a mut Driver, unit: &'a mut Unit<'t>, statistics: &'a mut Statistics) -> Result<Self> {
         let Driver { pipeline, workers } = driver;
-        let options = &pipeline.options;
         let warning = |message: &String| Diagnostic { severity: Severity::Warning, ..Diagnostic::new(message.clone()) };
         unit.diagnostics.extend(pipeline.warnings.iter().map(warning));
         Ok(Self {
@@ -96,7 +95,7 @@ impl<'a, 't> Compilation<'a, 't> {
             optional_runs: Arc::default(),
             cache: Cache::new(pipeline, &unit.module),
             #[cfg(feature = "cli")]
-            progress: (options.progress && !options.is_watched()).then(ProgressBar::new),
+            progress: (pipeline.options.progress && !pipeline.options.is_watched()).then(ProgressBar::new),
             pipeline,
             workers,
             unit,
