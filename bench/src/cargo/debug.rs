@@ -43,7 +43,7 @@ fn main() {
 const SHOWN: [&str; 3] = ["$1 = Vec(size=3) = {1, 2, 30}", "$2 = \"run-1\"", "$3 = falls::Shape::Circle(7)"];
 
 pub fn time(workspace: &Workspace, options: &Options) -> Result<()> {
-    let [peer, own] = RIPGREP.check_out(workspace)?.time_builds("dev", RIPGREP.targets, options.reuse_peers)?;
+    let [peer, own] = RIPGREP.check_out(workspace)?.time_builds("dev", RIPGREP.targets, options)?;
     let mut table = Table::new(["Debug build, CPU seconds", "cargo", "cargo heddle", "Ratio"]);
     table.row(RIPGREP.name, [peer, own, own / peer].map(figure));
     println!("{table}");

@@ -26,6 +26,9 @@ pub struct Options {
     /// Leave out the projects' own tests
     #[arg(long)]
     no_tests: bool,
+    /// How often each project is built both ways, in turn; the least time counts
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
     /// How often each of ripgrep's searches is timed
     #[arg(long, default_value_t = 5, value_name = "N")]
     runs: u32,
@@ -87,7 +90,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
             continue;
         };
         let checkout = project.check_out(workspace)?;
-        let [peer, own] = checkout.time_builds("release", project.targets, options.reuse_peers)?;
+        let [peer, own] = checkout.time_builds("release", project.targets, options)?;
         let passed = if options.no_tests { String::new() } else { checkout.test(&["--release"])?.to_string() };
         table.row(project.name, [figure(peer), figure(own), figure(peer / own), passed]);
         if check == Check::Ripgrep {
@@ -143,7 +146,14 @@ impl Checkout {
     }
 
     /// The CPU time of a clean build by Cargo alone, and of one through Heddle.
-    fn time_builds(&self, profile: &str, targets: &[&str], reuses_peer: bool) -> Result<[f64; 2]> {
+    fn time_builds(&self, profile: &str, targets: &[&str], options: &Options) -> Result<[f64; 2]> {
+        (0..options.rounds).try_fold([f64::INFINITY; 2], |least, _| {
+            let [peer, own] = self.time_once(profile, targets, options.reuse_peers)?;
+            Ok([least[0].min(peer), least[1].min(own)])
+        })
+    }
+
+    fn time_once(&self, profile: &str, targets: &[&str], reuses_peer: bool) -> Result<[f64; 2]> {
         let time = |mut build: Command, output: &Path| -> Result<f64> {
             eprintln!("building {}", output.display());
             if output.exists() {

@@ -200,6 +200,8 @@ impl<'t> TextGraph<'_, 't> {
             None => None,
         };
         let (kind, scope) = (&b"DILocation"[..], Some(node(scope)?));
+        // What steps count as one is LLVM's own affair.
+        _ = (field(b", atomGroup: "), field(b", atomRank: "));
         rest.starts_with(b")").then(|| DebugNode { kind, line, column, scope, inlined_at, ..DebugNode::default() })
     }
 }

@@ -171,10 +171,15 @@ impl<'a, I: Isa> Replay<'a, '_, I> {
         let source = Block::from_raw(self.finished.flow.blocks[block as usize].source);
         let Some(runs) = self.variables.blocks.get(source.index()) else { return };
         self.changes = &self.variables.bindings[runs.changes.range()];
-        let mut previous = std::mem::take(&mut self.own.previous);
-        std::mem::swap(&mut previous, &mut self.own.active);
+        let mut entry =
+            self.variables.bindings[runs.entry.range()].iter().filter(|it| it.term != Term::UNKNOWN).peekable();
+        // Few pieces differ from block to block, and those of inlined calls come last.
+        let stays = |active: &&Active| entry.next_if(|it| (it.piece, it.term) == (active.piece, active.term)).is_some();
+        let (same, mut previous) =
+            (self.own.active.iter().take_while(stays).count(), std::mem::take(&mut self.own.previous));
+        previous.extend(self.own.active.drain(same..));
         let mut old = previous.drain(..).peekable();
-        for &Binding { piece, term, .. } in &self.variables.bindings[runs.entry.range()] {
+        for &Binding { piece, term, .. } in entry {
             while let Some(ended) = old.next_if(|it| it.piece < piece) {
                 self.close(ended.range, at);
             }
@@ -183,7 +188,7 @@ impl<'a, I: Isa> Replay<'a, '_, I> {
             if std::mem::replace(&mut active.term, term) != term {
                 self.refresh(&mut active, at);
             }
-            self.own.active.extend((term != Term::UNKNOWN).then_some(active));
+            self.own.active.push(active);
         }
         old.for_each(|ended| self.close(ended.range, at));
         self.own.previous = previous;

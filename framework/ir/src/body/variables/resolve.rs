@@ -9,7 +9,7 @@ use heddle_graph::dominators::DepthFirst;
 use heddle_plugin::abi::Span;
 use heddle_plugin::variables::{self, Binding, BlockBindings, Piece};
 use heddle_plugin::{Block, Inst, LocationId, Opcode, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::joins::{ANY, Node, NodeId, Nodes};
 use super::{Anchor, INDIRECT, MOVED, Reader, Subject, Term, TermId, UNKNOWN};
@@ -60,7 +60,7 @@ struct Resolver<'b> {
 impl Body {
     pub fn resolve_variables(&self) -> Resolved {
         let mut search = DepthFirst::default();
-        let is_active = self.bindings.is_active();
+        let (is_active, expected) = (self.bindings.is_active(), self.bindings.links.len() / 2);
         let mut resolver = Resolver {
             body: self,
             order: if is_active { search.reverse_postorder(self, Block::ENTRY.to_raw()) } else { &[] },
@@ -68,8 +68,8 @@ impl Body {
             nodes: Nodes::new(budget(self)),
             translated: vec![UNSEEN; self.bindings.terms.len()],
             pieces: Vec::new(),
-            variable_ids: FxHashMap::default(),
-            piece_ids: FxHashMap::default(),
+            variable_ids: FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher),
+            piece_ids: FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher),
             call_ends: Vec::new(),
             piece_ends: Vec::new(),
             temporary_ends: vec![0; self.bindings.temporaries as usize],
@@ -372,11 +372,16 @@ impl Resolver<'_> {
         let unknown = Inst::new(Opcode::Poison, Type::VOID);
         resolved.terms.push(variables::Term { inst: unknown, value: Value::NONE, operands: [UNKNOWN; 2] });
         (resolved.pieces, resolved.fixed) = (std::mem::take(&mut self.pieces), std::mem::take(&mut self.fixed));
-        let mut numbers = Vec::new();
+        // Block after block starts with the same nodes.
+        let (mut numbers, mut terms) = (Vec::new(), vec![UNSEEN; self.nodes.len()]);
         for binding in resolved.bindings.iter_mut().chain(&mut resolved.fixed) {
-            let node = self.nodes.settled(binding.term);
-            numbers.resize(self.nodes.len(), UNSEEN);
-            binding.term = self.number(node, &mut numbers, &mut resolved.terms);
+            let term = &mut terms[binding.term as usize];
+            if *term == UNSEEN {
+                let node = self.nodes.settled(binding.term);
+                numbers.resize(self.nodes.len(), UNSEEN);
+                *term = self.number(node, &mut numbers, &mut resolved.terms);
+            }
+            binding.term = *term;
         }
         resolved
     }
