@@ -16,6 +16,8 @@ use crate::workspace::{CLANG, RAW_IR, Workspace, read_text, repository, target_f
 /// By geometric mean, against `clang -O2`.
 const MOST_INSTRUCTIONS: f64 = 1.15;
 const LEAST_SPEED: f64 = 30.0;
+/// The two compilers take turns, and the least time of each counts.
+const ROUNDS: u32 = 2;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -66,9 +68,15 @@ fn count(workspace: &Workspace, selection: &corpus::Selection) -> Result<()> {
     let (programs, mut logs) = (corpus::prepare(workspace, selection, &corpus::RECIPES)?, [0.0; 2]);
     println!("{:10} {:>15} {:>15} {:>6} {:>14}", "", "Heddle", "clang", "ratio", "compile speed");
     for program in &programs {
-        let (subject, mut seconds) = (program.subject(Form::Raw)?, f64::INFINITY);
-        for _ in 0..3 {
-            seconds = seconds.min(heddle.compile(&subject.module, 2, 1, &object).succeed()?.cost.cpu_seconds);
+        let (subject, mut seconds) = (program.subject(Form::Raw)?, [f64::INFINITY; 2]);
+        for _ in 0..ROUNDS {
+            let mut clang = command!(CLANG, "-w", "-O2", "-c", &subject.module, "-o", object);
+            clang.args(workspace.platform.target_option());
+            // Heddle goes last, and so its object stays.
+            for (least, mut compile) in seconds.iter_mut().zip([clang, heddle.compile(&subject.module, 2, 1, &object)])
+            {
+                *least = least.min(compile.succeed()?.cost.cpu_seconds);
+            }
         }
         inspect(&object)?;
         Platform::Aarch64.gnu("gcc").arg(&object).args(&subject.libs).arg("-o").arg(&executable).succeed()?;
@@ -80,8 +88,7 @@ fn count(workspace: &Workspace, selection: &corpus::Selection) -> Result<()> {
             fs::write(&kept, instructions(&counter, program, &program.file("clang"))?.to_string())?;
         }
         let (ours, theirs) = (instructions(&counter, program, &executable)?, read_text(&kept)?.parse::<u64>()?);
-        let ratios =
-            [ours as f64 / theirs as f64, read_text(&program.file("clang-seconds"))?.parse::<f64>()? / seconds];
+        let ratios = [ours as f64 / theirs as f64, seconds[0] / seconds[1]];
         println!("{:10} {ours:15} {theirs:15} {:6.3} {:14.1}", program.name, ratios[0], ratios[1]);
         logs = [0, 1].map(|at| logs[at] + ratios[at].ln());
     }

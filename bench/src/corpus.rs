@@ -207,8 +207,7 @@ impl Program {
     pub fn record_reference(&self, workspace: &Workspace, libs: &str) -> Result<()> {
         let (platform, reference) = (workspace.platform, self.file("clang"));
         let mut clang = command!(CLANG, "-w", "-O2", self.file("raw.ll"), "-o", reference);
-        let build = clang.args(platform.target_option()).args(libs.split_whitespace()).succeed()?;
-        fs::write(self.file("clang-seconds"), build.cost.cpu_seconds.to_string())?;
+        clang.args(platform.target_option()).args(libs.split_whitespace()).succeed()?;
         fs::write(self.file("expected"), platform.run(reference).succeed()?.stdout)?;
         Ok(fs::write(self.file("libs"), format!("{libs}\n"))?)
     }
