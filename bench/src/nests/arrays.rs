@@ -19,7 +19,7 @@ pub struct Array {
     pub overlaps: Option<usize>,
     /// Elements a trip, unless it is `k`.
     pub stride: Option<u32>,
-    is_reversed: bool,
+    pub is_reversed: bool,
     /// Whether each trip of the outer loop begins `n` elements further on.
     pub has_rows: bool,
     /// How many elements are used from the start of trip `n - 1`, from that of trip `m - 1`, and in any case.

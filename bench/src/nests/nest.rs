@@ -109,11 +109,12 @@ impl Generator<'_> {
     }
 
     fn choose_arrays(&mut self, has_rows: bool) {
-        let is_restrict = self.one_in(3);
+        let (is_restrict, runs_backwards) = (self.one_in(3), self.one_in(12));
         for (index, &name) in NAMES[..self.random.usize(1..=NAMES.len())].iter().enumerate() {
             let ty = self.some_type();
             let mut array = Array::new(self.random, name, ty);
             array.is_restrict = is_restrict;
+            array.is_reversed ^= runs_backwards;
             array.has_rows = has_rows && self.random.bool();
             array.is_read_only = index > 0 && self.one_in(8);
             if !is_restrict && !array.is_read_only {

@@ -23,6 +23,15 @@ fn loops_agree_with_their_twins() {
 }
 
 #[test]
+fn a_loop_that_only_runs_backwards_reverses_no_vector() {
+    let scratch = Scratch::new();
+    let optimized = heddle(["opt", "-O2"]).arg(module_for(&scratch, "-march=x86-64")).succeed();
+    let (_, function) = optimized.split_once("@slide_down(").unwrap();
+    let (body, _) = function.split_once("\n}").unwrap();
+    assert!(body.contains("store <8 x i16>") && !body.contains("i32 1, i32 0>"), "{body}");
+}
+
+#[test]
 fn the_expected_loops_are_vectorized() {
     let scratch = Scratch::new();
     let module = module_for(&scratch, "-march=x86-64-v3");

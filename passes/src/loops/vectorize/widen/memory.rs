@@ -7,7 +7,7 @@ use super::Widener;
 use crate::loops::vectorize::accesses::{Group, Pattern};
 use crate::loops::vectorize::analysis::Analysis;
 use crate::loops::vectorize::dependences::Forward;
-use crate::loops::vectorize::graph::{Kind, Level, Node};
+use crate::loops::vectorize::graph::{Kind, Level, Node, NodeMap};
 
 /// How many operations on whole records are tried for one store.
 const MAX_PACKED: usize = 64;
@@ -133,12 +133,40 @@ impl<'s> Widener<'_, 's> {
 
     /// A vector with its lanes in the order of their addresses, or back again.
     fn in_order(&mut self, vector: Node, is_reversed: bool) -> Node {
-        let lanes = self.shape.lanes;
-        if !is_reversed || self.graph.number(vector).is_some() {
+        if !is_reversed {
             return vector;
         }
-        let reversed = self.graph.permute(vector, lanes, |lane| lanes - 1 - lane);
-        self.note(reversed, PatternKind::REVERSE, lanes)
+        self.mirror(vector, &mut self.graph.map(None)).unwrap_or_else(|| {
+            let lanes = self.shape.lanes;
+            let reversed = self.graph.permute(vector, lanes, |lane| lanes - 1 - lane);
+            self.note(reversed, PatternKind::REVERSE, lanes)
+        })
+    }
+
+    /// The reverse of a vector, if that takes no shuffle: it is computed lane by lane from splats and reversed vectors.
+    fn mirror(&mut self, vector: Node, mirrors: &mut NodeMap<'s, Option<Node>>) -> Option<Node> {
+        let (data, lanes) = (self.graph[vector], self.shape.lanes);
+        if mirrors[vector].is_some() || data.inst.ty.lanes() != lanes {
+            return mirrors[vector];
+        }
+        mirrors[vector] = match (data.kind, data.inst.opcode, data.operands) {
+            (Kind::Constant, ..) => Some(vector),
+            (_, O::Shuffle, [_, _, picks]) if self.graph.is_zero(picks) => Some(vector),
+            (_, O::Shuffle, [source, _, picks]) => {
+                let backwards = self.graph.sequence(self.graph.ty(picks), |lane| (lanes - 1 - lane).into());
+                (picks == backwards && self.graph.ty(source) == data.inst.ty).then_some(source)
+            }
+            (Kind::Operation, opcode, mut inputs) if !matches!(opcode, O::Load | O::InsertElement) => {
+                let inputs = &mut inputs[..data.inputs().len()];
+                for input in inputs.iter_mut() {
+                    *input = self.mirror(*input, mirrors)?;
+                }
+                self.graph.origin = data.origin;
+                Some(self.graph.operation(data.inst, inputs))
+            }
+            _ => None,
+        };
+        mirrors[vector]
     }
 
     /// The one wide access of a contiguous group.
