@@ -1,4 +1,4 @@
-//! Side functions that take pointers under promises: scopes of aliasing, small referents, and declared effects.
+//! Side functions whose callers promise something: scopes of aliasing, small referents, narrow integers, declared effects.
 
 use super::program::Program;
 use super::types::{BOOL, I64, Type};
@@ -52,9 +52,10 @@ const SCOPES: [(&str, &str); 4] = [
 
 impl Program {
     pub fn use_references(&mut self) {
-        match self.out.rng.u32(..5) {
+        match self.out.rng.u32(..6) {
             0 | 1 => self.scoped_accesses(),
             2 | 3 => self.small_referents(),
+            4 => self.narrow_arguments(),
             _ => self.declared_effects(),
         }
     }
@@ -159,6 +160,38 @@ done:
             let to = if promise.contains("noalias") { "@left" } else { "@right" };
             let sum = self.out.define(&I64, format_args!("call i64 {name}({is_good}, ptr {from}, ptr {to})"));
             self.observe(&sum);
+        }
+    }
+
+    /// A local function that tests the range of a word, of which each caller sets only some low bits.
+    fn narrow_arguments(&mut self) {
+        let name = format!("@narrow{}", self.out.number());
+        let widths = [(); 3].map(|()| self.out.choose(&[1, 2, 7, 8, 8, 9, 16, 32, 33]));
+        self.side_function(&format!("internal i64 {name}(i64 %word) noinline"), |this| {
+            let (word, edge) = (Value::uniform(&I64, "%word"), 1i64 << this.out.choose(&widths));
+            let offset = this.out.choose(&[0, 1, 128, -1, -edge, 1 - edge]);
+            let bound = Value::uniform(&I64, edge + offset + this.out.choose(&[-1, 0, 1]));
+            let (moved, comparison) =
+                (this.out.binary_with("add", &word, offset), this.out.choose(&["icmp ult", "icmp slt", "icmp ugt"]));
+            let is_within = this.out.compare(comparison, &moved, &bound);
+            let flipped = this.out.binary_with("xor", &word, -1);
+            let result = this.out.select(&is_within, &word, &flipped);
+            this.out.line(format_args!("ret {result}"));
+        });
+        for width in widths {
+            let argument = match self.out.rng.u32(..3) {
+                0 => Value::uniform(&I64, (1u64 << width) - 1),
+                1 => {
+                    let narrow = self.out.operand(&Type::Int(width));
+                    self.out.resize("zext", &narrow, &I64)
+                }
+                _ => {
+                    let word = self.out.operand(&I64);
+                    self.out.binary_with("and", &word, (1u64 << width) - 1)
+                }
+            };
+            let result = self.out.define(&I64, format_args!("call i64 {name}({argument})"));
+            self.observe(&result);
         }
     }
 

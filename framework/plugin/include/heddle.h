@@ -1357,9 +1357,10 @@ typedef struct HeddleHost2 {
     void (*set_findings)(HeddleView *view, const HeddleFindings *findings);
     uint64_t (*ignored)(HeddleView *view, HeddleSymbol function);
     HeddleValue (*constant_argument)(HeddleView *view, uint32_t index);
+    uint32_t (*argument_width)(HeddleView *view, uint32_t index);
     HeddleParamPartSlice (*parts_by_value)(HeddleView *view, HeddleSymbol function);
 } HeddleHost2;
-static_assert(sizeof(HeddleHost2) == 256, "a foreign layout");
+static_assert(sizeof(HeddleHost2) == 264, "a foreign layout");
 
 typedef struct HeddleVectorOperation {
     HeddleInst inst;

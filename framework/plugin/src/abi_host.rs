@@ -446,6 +446,8 @@ pub struct Host2 {
     /// Bit `i` is for parameter `i`, and the highest is for the result.
     pub ignored: unsafe extern "C" fn(view: *mut View, function: Symbol) -> u64,
     pub constant_argument: unsafe extern "C" fn(view: *mut View, index: u32) -> Value,
+    /// 0 if it is not known.
+    pub argument_width: unsafe extern "C" fn(view: *mut View, index: u32) -> u32,
     pub parts_by_value: unsafe extern "C" fn(view: *mut View, function: Symbol) -> Slice<crate::ParamPart>,
 }
 

@@ -239,6 +239,11 @@ impl<'s> Function<'s> {
         host_call!(host2: self.constant_argument(index as u32)).some()
     }
 
+    /// If every caller of this function leaves the high bits of an integer parameter zero, how many low ones may be set.
+    pub fn argument_width(&self, index: usize) -> Option<u32> {
+        Some(host_call!(host2: self.argument_width(index as u32))).filter(|&width| width != 0)
+    }
+
     /// All that a local function reads through some of its pointer parameters, which it has no other use for, in order.
     /// Its callers go through the same passes as it does, so one pass can make both sides pass the values instead.
     #[inline]

@@ -199,7 +199,7 @@ impl Identities {
             Opcode::Address => (parameter, Some(self.state(module, inst.address().0)), inst.imm >> 32),
             _ => (parameter, None, inst.imm),
         });
-        Digest::default().add((usage.ignored, &usage.by_value)).add_all(constants).end()
+        Digest::default().add((usage.ignored, &usage.widths, &usage.by_value)).add_all(constants).end()
     }
 
     /// The digest of some symbols, and of the summaries that a function can see.

@@ -42,6 +42,38 @@ fn what_all_callers_agree_on_is_folded() {
 }
 
 #[test]
+fn a_callee_knows_the_high_bits_that_no_caller_sets() {
+    let scratch = Scratch::new();
+    let cache = scratch.path("cache");
+    for (second, is_narrow) in [("255", true), ("256", false), ("undef", false), ("7", true)] {
+        let text = format!(
+            "@byte = global i8 200
+             define internal i32 @is_character(i32 %c) noinline {{
+               %moved = add i32 %c, 128
+               %fits = icmp ult i32 %moved, 384
+               %result = select i1 %fits, i32 %c, i32 -1
+               ret i32 %result
+             }}
+             define i32 @main() {{
+               %byte = load i8, ptr @byte
+               %wide = zext i8 %byte to i32
+               %a = call i32 @is_character(i32 %wide)
+               %b = call i32 @is_character(i32 {second})
+               %sum = add i32 %a, %b
+               ret i32 %sum
+             }}"
+        );
+        let module = scratch.write("module.ll", text);
+        let shown = heddle(["opt", "-O2"]).arg(&module).succeed();
+        assert_eq!(shown.contains("icmp"), !is_narrow, "{shown}");
+        if let Ok(second) = second.parse::<i32>() {
+            let status = (200 + if is_narrow { second } else { -1 }) % 256;
+            heddle(["run", "--cache"]).arg(&cache).arg(&module).exit_with(status);
+        }
+    }
+}
+
+#[test]
 fn a_division_by_a_variable_that_stays_zero_still_traps() {
     let module = "@zero = internal global i32 0
         @other = internal global i32 0

@@ -41,6 +41,8 @@ pub struct Usage {
     pub ignored: u64,
     /// The parameters for which every call passes one `Const` or `Address`, in order.
     pub constants: Vec<(u32, Inst)>,
+    /// The integer parameters for which every call passes no more than so many low bits, in order.
+    pub widths: Vec<(u32, u8)>,
     /// What callers may load for it.
     pub by_value: Vec<heddle_plugin::ParamPart>,
 }

@@ -36,7 +36,7 @@ macro_rules! fallbacks {
 }
 fallbacks!(() = (), bool = false, Value = Value::NONE, Block = Block::NONE, Symbol = Symbol::NONE);
 fallbacks!(Attributes = Attributes::NONE, Str = Str::new(""), *const SymbolInfo = std::ptr::null());
-fallbacks!(*const Findings = std::ptr::null(), u64 = 0);
+fallbacks!(*const Findings = std::ptr::null(), u32 = 0, u64 = 0);
 
 impl<T> Fallback for Slice<T> {
     const FALLBACK: Self = Slice::new(&[]);
@@ -329,6 +329,10 @@ host_functions! {
         let constants = body.environment().usage(body.symbol()).map_or(&[][..], |usage| &usage.constants);
         let found = constants.binary_search_by_key(&index, |&(parameter, _)| parameter);
         found.map_or(Value::NONE, |at| body.constant(constants[at].1, &[]))
+    }
+    fn argument_width(index: u32) -> u32 {
+        let widths = body.environment().usage(body.symbol()).map_or(&[][..], |usage| &usage.widths);
+        widths.binary_search_by_key(&index, |&(parameter, _)| parameter).map_or(0, |at| widths[at].1.into())
     }
     fn parts_by_value(function: Symbol) -> Slice<ParamPart> {
         Slice::new(body.environment().usage(function).map_or(&[][..], |usage| &usage.by_value))

@@ -1,11 +1,13 @@
-//! Applies what is known across calls: constant arguments and results, those that nothing reads, and pointers that can be
-//! passed [by value](by_value).
+//! Applies what is known across calls: constant arguments and results, narrow arguments, those that nothing reads, and
+//! pointers that can be passed [by value](by_value).
 //!
 //! Only the last changes a signature. What is ignored becomes poison, which takes no instruction to pass or to return,
 //! and `sccp` and `simplify-late` remove what computed it.
 
 mod by_value;
 
+use heddle_plugin::toolkit::Interval;
+use heddle_plugin::toolkit::fold::Int;
 use heddle_plugin::{Function, Opcode, Pass, Symbol, Tail, Value};
 
 pub fn pass() -> Pass {
@@ -28,6 +30,7 @@ fn run(function: &mut Function<'_>) {
             function.count("constant arguments", 1);
         }
     }
+    promise_widths(function);
     let is_result_ignored = function.is_result_ignored();
     for value in (0..function.value_limit()).map(Value::new) {
         match function.opcode(value) {
@@ -37,6 +40,23 @@ fn run(function: &mut Function<'_>) {
         }
     }
     by_value::receive(function);
+}
+
+/// Gives a range to each parameter whose high bits all callers leave zero, as with a character in an `int`.
+fn promise_widths(function: &mut Function<'_>) {
+    let mut parts = None;
+    for (index, param) in function.signature().params().enumerate() {
+        if let Some(width) = function.argument_width(index)
+            && (param.size, param.align) == (0, 0)
+        {
+            let range = Interval { first: Int::new(param.ty, 0), last: Int::new(param.ty, (1 << width) - 1) };
+            parts.get_or_insert_with(|| function.signature().parts()).params[index].set_range(range);
+            function.count("narrow arguments", 1);
+        }
+    }
+    if let Some(parts) = parts {
+        function.set_attributes(parts.intern());
+    }
 }
 
 fn improve_call(function: &mut Function<'_>, call: Value) {

@@ -1,11 +1,12 @@
 //! How the whole module uses its local symbols, found from the archives just before the late phase.
 //!
 //! Callees are compiled before their callers, so until now no function could learn anything of those. The survey finds
-//! the parameters that every call gives one constant, the parameters and results that nothing reads, the pointers that
-//! are only loaded from, and the variables that nothing writes, which become constants.
+//! the parameters that every call gives one constant or a narrow integer, the parameters and results that nothing reads,
+//! the pointers that are only loaded from, and the variables that nothing writes, which become constants.
 //! Passes decide what to make of that, and the cache's keys cover it.
 
 mod parts;
+mod passed;
 
 use std::sync::{Arc, OnceLock};
 
@@ -18,6 +19,7 @@ use heddle_plugin::{Attributes, Hook, Inst, Linkage, Opcode, ParamFlags, Signatu
 use crate::artifact::{FunctionResult, Summary};
 use crate::pipeline::Pipeline;
 use crate::unit::{Effort, Unit};
+use passed::Passed;
 
 /// A larger variable of zeros stays where it takes no room in the file.
 const LARGEST_CONSTANT_OF_ZEROS: u64 = 4096;
@@ -97,14 +99,6 @@ impl Survey {
     }
 }
 
-/// What the calls that have been seen pass for one parameter.
-#[derive(Clone, Copy, PartialEq)]
-enum Passed {
-    Nothing,
-    Constant(Inst),
-    Various,
-}
-
 #[derive(Clone, Copy, Default)]
 struct SymbolUse {
     /// Whether all its uses are in sight, and each calls it or, if it is a variable, reads it.
@@ -163,7 +157,7 @@ impl<'m> Uses<'m> {
         for named in data.flat_map(SymbolData::mentions).chain(unit.initializers()) {
             symbols[named.index()].is_closed = false;
         }
-        let (efforts, passed) = (&unit.efforts, vec![Passed::Nothing; param_count]);
+        let (efforts, passed) = (&unit.efforts, vec![Passed::NOTHING; param_count]);
         Self { module, efforts, symbols, passed, passed_on: Vec::new(), values: Vec::new() }
     }
 
@@ -220,7 +214,7 @@ impl<'m> Uses<'m> {
             self.symbols[callee.index()].keeps_signature |=
                 is_exempt || nodes[call].inst.tail() == Tail::Must || effort(function) != effort(callee);
             self.symbols[callee.index()].is_result_used |= self.values[call].1;
-            self.note_arguments(function, nodes, &operands[nodes[call].operands.range()][1..], callee);
+            self.note_arguments(function, nodes, operands, call, callee);
         }
         // A hook finds the arguments and the result in their registers.
         if Hook::ALL.iter().any(|hook| archive.signature().attribute(hook.name()).is_some()) {
@@ -248,27 +242,31 @@ impl<'m> Uses<'m> {
             .then_some(callee)
     }
 
-    fn note_arguments(&mut self, caller: Symbol, nodes: &[Node], arguments: &[Value], callee: Symbol) {
+    fn note_arguments(&mut self, caller: Symbol, nodes: &[Node], operands: &[Value], call: usize, callee: Symbol) {
         let SymbolUse { is_closed: true, first_param, .. } = self.symbols[callee.index()] else { return };
+        let arguments = &operands[nodes[call].operands.range()][1..];
         for ((param, argument), at) in self.module[callee].info.signature.params().zip(arguments).zip(first_param..) {
-            let inst = nodes[argument.index()].inst;
+            let Node { inst, operands: own, .. } = nodes[argument.index()];
+            let operand = |index: usize| nodes[operands[own.range()][index].index()].inst;
             let passed = match inst.opcode {
-                _ if param.flags.intersects(SPECIAL) => Passed::Various,
-                Opcode::Undef | Opcode::Poison => Passed::Nothing,
-                Opcode::Const => Passed::Constant(inst),
+                _ if param.flags.intersects(SPECIAL) => Passed::ANYTHING,
+                Opcode::Undef | Opcode::Poison => Passed::UNDEFINED,
+                Opcode::Const => Passed::constant(inst),
+                Opcode::ZExt => Passed::narrow(operand(0).ty.bits()),
+                Opcode::And if operand(1).opcode == Opcode::Const => Passed::masked(operand(1)),
                 Opcode::Address => {
                     let symbol = self.values[argument.index()].0;
                     // Only its own group may name a local member of a comdat.
                     let is_in_reach =
                         self.module[symbol].comdat.is_none() || !self.module[symbol].info.linkage.is_local();
                     let inst = inst.with_imm(inst.imm >> 32 << 32 | u64::from(symbol.to_raw()));
-                    if is_in_reach { Passed::Constant(inst) } else { Passed::Various }
+                    if is_in_reach { Passed::constant(inst) } else { Passed::ANYTHING }
                 }
                 Opcode::Argument => {
                     self.passed_on.push((self.symbols[caller.index()].first_param + argument.index(), at));
-                    Passed::Nothing
+                    Passed::NOTHING
                 }
-                _ => Passed::Various,
+                _ => Passed::ANYTHING,
             };
             self.meet(at, passed);
         }
@@ -276,20 +274,16 @@ impl<'m> Uses<'m> {
 
     /// Returns whether that was news.
     fn meet(&mut self, param: usize, passed: Passed) -> bool {
-        let met = match (self.passed[param], passed) {
-            (only, Passed::Nothing) | (Passed::Nothing, only) => only,
-            (first, second) if first == second => first,
-            _ => Passed::Various,
-        };
+        let met = self.passed[param].meet(passed);
         std::mem::replace(&mut self.passed[param], met) != met
     }
 
-    /// Carries what is passed down the chains of calls. A parameter changes at most twice.
+    /// Carries what is passed down the chains of calls. A parameter changes only a few times.
     fn propagate(&mut self, functions: &[Symbol]) {
         for &function in functions {
             if let SymbolUse { is_closed: false, first_param, .. } = self.symbols[function.index()] {
                 let count = self.module[function].info.signature.param_types().len();
-                self.passed[first_param..][..count].fill(Passed::Various);
+                self.passed[first_param..][..count].fill(Passed::ANYTHING);
             }
         }
         let mut passed_on = std::mem::take(&mut self.passed_on);
@@ -311,10 +305,9 @@ impl<'m> Uses<'m> {
         let is_result_ignored = is_closed && !is_result_used && !signature.result().ty.is_void();
         let ignored = ignored_params | if is_result_ignored { IGNORED_RESULT } else { 0 };
         let passed = (0..).zip(&self.passed[first_param..][..signature.param_types().len()]);
-        let constants = passed.filter_map(|(index, passed)| match *passed {
-            Passed::Constant(inst) => Some((index, inst)),
-            _ => None,
-        });
-        Usage { ignored: if tells_ignored { ignored } else { 0 }, constants: constants.collect(), by_value: Vec::new() }
+        let constants = passed.clone().filter_map(|(index, passed)| Some((index, passed.only_constant()?))).collect();
+        let typed = passed.zip(signature.param_types());
+        let widths = typed.filter_map(|((index, passed), &ty)| Some((index, passed.width_within(ty)?))).collect();
+        Usage { ignored: if tells_ignored { ignored } else { 0 }, constants, widths, by_value: Vec::new() }
     }
 }

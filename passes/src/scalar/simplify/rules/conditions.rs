@@ -94,6 +94,11 @@ pub(crate) fn decide(g: &impl Graph, predicate: IntPredicate, x: Term, bound: In
         URem => limit().and_then(|limit| Interval::satisfying(Ult, limit)),
         UMin | UMax | SMin | SMax => limit().and_then(|limit| Interval::satisfying(kept_when(x.opcode), limit)),
         _ if predicate.is_equality() => return known.constant().map(|_| predicate == Eq),
+        // A test of a range. Its subject's bits say more than the sum's.
+        Add if let Some(offset) = limit() => {
+            let subject = g.known(g.operand(x, 0));
+            Some(Interval { first: subject.sure, last: subject.possible }.shifted(offset))
+        }
         _ => None,
     };
     // Flipping an open sign bit gives the least and the greatest signed value.
