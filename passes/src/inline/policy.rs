@@ -209,6 +209,10 @@ impl<'s> Policy<'s> {
         if !site.callee.is_named_only_here() {
             return if linkage.is_local() && site.callee.mentions() == 2 { OVERHEAD } else { 0 };
         }
+        // An `alwaysinline` caller is copied to each of its own callers, and the callee with it.
+        if function.optimizes_for_size() && function.signature().attributes().contains(Attributes::ALWAYS_INLINE) {
+            return 0;
+        }
         // A quick test in front of a slow path is worth more in its own callers than the slow path is in it.
         let is_slow_path = self.is_small && place == Place::Conditional && !function.optimizes_for_size();
         match linkage {

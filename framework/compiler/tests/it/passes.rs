@@ -31,6 +31,7 @@ cases! {
     inline_attributes
     inline_checked_leaf
     inline_endless_loop
+    inline_for_size
     inline_invoke
     inline_revealed
     inline_sites
