@@ -65,6 +65,8 @@ enum Task {
     Bitcode(bitcode::Options),
     /// Compare compile time, peak memory, run time and code size with LLVM's
     Measure(measure::Options),
+    /// Compare the size of code at `-Os` and `-Oz` with clang's
+    Size(corpus::Selection),
     /// Compare the run time of small loops with clang's, at both `-march` levels
     Loops(loops::Options),
     /// Run GCC's torture tests
@@ -156,6 +158,7 @@ fn run(mut cli: Cli) -> Result<()> {
         Task::Check(options) => check::run(workspace, options),
         Task::Bitcode(options) => bitcode::run(workspace, options),
         Task::Measure(options) => measure::run(workspace, options),
+        Task::Size(selection) => measure::size::run(workspace, selection),
         Task::Loops(options) => loops::run(workspace, options),
         Task::Torture(options) => gcc::torture::run(workspace, options),
         Task::I386(options) => gcc::i386::run(workspace, options),

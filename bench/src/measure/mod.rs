@@ -5,6 +5,7 @@
 
 mod chart;
 mod report;
+pub mod size;
 
 use std::fs;
 use std::path::{Path, PathBuf};
