@@ -69,6 +69,11 @@ impl<I: Isa> Selection<'_, '_, I> {
         self.new_constant(Class::Int, 8, Recipe::Number(number), NONE)
     }
 
+    /// The same for one that takes long to make, and so may be kept around the loop.
+    pub fn wide_number(&mut self, number: u64) -> VReg {
+        self.new_constant(Class::Int, 8, Recipe::Number(number), self.constant_scope().1)
+    }
+
     /// A whole vector register with these bytes.
     pub fn vector_of_bytes(&mut self, bytes: &[u8]) -> VReg {
         let recipe = self.float_recipe(bytes);

@@ -49,6 +49,9 @@ impl Selector<'_, '_> {
             }
             (pointer, is_root) = (base, false);
         }
+        if function.opcode(pointer) == Opcode::IntToPtr {
+            pointer = self.match_integer_sum(&mut address, pointer);
+        }
         let fixed = self.fixed_address(pointer, function.inst(pointer)).filter(|fixed| {
             !matches!(fixed.base, Base::Symbol(..))
                 || address.index.is_none() && address.displacement.unsigned_abs() < MAX_SYMBOL_OFFSET
@@ -56,6 +59,27 @@ impl Selector<'_, '_> {
         match fixed {
             Some(fixed) => Address { base: fixed.base, ..address.offset(fixed.displacement) },
             None => Address { base: Base::Reg(self.vreg(pointer)), ..address },
+        }
+    }
+
+    /// Takes the terms of an address that was computed as an integer, and returns the one that is to be the base.
+    fn match_integer_sum(&mut self, address: &mut Address<VReg>, pointer: Value) -> Value {
+        let mut base = self.function.operand(pointer, 0);
+        if !self.is_sole(pointer, Opcode::IntToPtr) || self.function.ty(base) != Type::I64 {
+            return pointer;
+        }
+        if let Some((rest, addend)) = self.sum_with_constant(base)
+            && let Some(offset) = small_offset(addend.into())
+        {
+            (base, address.displacement) = (rest, address.displacement + offset);
+        }
+        match self.sole_sum(base).filter(|_| address.index.is_none()) {
+            Some([left, right]) => {
+                let [base, index] = if self.is_sole(left, Opcode::Shl) { [right, left] } else { [left, right] };
+                self.match_index(address, index, 1);
+                base
+            }
+            None => base,
         }
     }
 

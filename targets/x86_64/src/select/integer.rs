@@ -221,7 +221,7 @@ impl Selector<'_, '_> {
             let to = self.write(result);
             self.encode(op, [to, rm, Arg::Imm(factor)]);
         } else {
-            let factor = self.number(factor as u64);
+            let factor = self.wide_number(factor as u64);
             let (left, right, to) = (self.read(value), self.read(factor), self.write(result));
             self.binary(op!("imul rV,rV/mV", size), size, true, to, left, right);
         }

@@ -50,3 +50,15 @@ define i32 @product_as_lea(i32 %a) {
   %product = mul i32 %a, 45
   ret i32 %product
 }
+
+; run: i32 @address_as_integer(ptr @table, i64 2) == 15
+define i32 @address_as_integer(ptr %base, i64 %index) {
+  %start = ptrtoint ptr %base to i64
+  %offset = shl i64 %index, 2
+  %element = add i64 %offset, %start
+  %later = add i64 %element, 16
+  %place = inttoptr i64 %later to ptr
+  %before = getelementptr i8, ptr %place, i64 -4
+  %value = load i32, ptr %before
+  ret i32 %value
+}

@@ -34,3 +34,20 @@ loop:
 done:
   ret i64 %more
 }
+
+; A factor that fits no instruction is made once, before the loop.
+; run: i64 @wide_factor(i64 7, i64 3) == 4368202467567277802
+define i64 @wide_factor(i64 %seed, i64 %count) {
+entry:
+  br label %loop
+loop:
+  %index = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %hash = phi i64 [ %seed, %entry ], [ %product, %loop ]
+  %mixed = xor i64 %hash, %index
+  %product = mul i64 %mixed, 1099511628211
+  %next = add i64 %index, 1
+  %goes_on = icmp ult i64 %next, %count
+  br i1 %goes_on, label %loop, label %done
+done:
+  ret i64 %product
+}
