@@ -86,6 +86,8 @@ impl From<Artifact> for FunctionResult {
 pub struct Summary {
     /// Its body, if that may be inlined.
     pub body: Option<Archive>,
+    /// Whether `body` calls itself.
+    pub is_recursive: bool,
     pub inferred: Attributes,
     /// What the phase has set of its lasting components, in order.
     pub items: Vec<SymbolItem>,
@@ -96,6 +98,15 @@ pub struct Summary {
     pub visible: Vec<Symbol>,
     /// Of all this and all that it leads to, if there is a cache.
     pub digest: u128,
+}
+
+impl Summary {
+    /// Offers the function's body to callers, unless the address of one of its blocks is taken.
+    pub fn with_body(self, function: Symbol, body: Option<&Archive>) -> Self {
+        let body = body.filter(|body| !body.has_labels());
+        let is_recursive = body.is_some_and(|body| body.read(|| body.calls(function)) == Some(true));
+        Self { body: body.cloned(), is_recursive, ..self }
+    }
 }
 
 /// A function at one point of the pipeline, for `heddle explain`.

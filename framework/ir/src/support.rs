@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 
 use heddle_plugin::{Attributes, Convention, Signature, Subject};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::{Body, Diagnostic, Module};
 
@@ -107,23 +108,30 @@ const FLAGS_FOR_BACK_END: [(Attributes, &str); 2] =
     [(Attributes::NAKED, "naked"), (Attributes::NO_RED_ZONE, "noredzone")];
 
 /// Lists of names, ready for look-up.
-struct Names<'a, T> {
-    /// By subject, name and, if only one is meant, value.
-    exact: FxHashMap<(Subject, &'a str, Option<&'a str>), T>,
-    prefixes: Vec<(Subject, &'a str, T)>,
+struct Names<T> {
+    exact: FxHashMap<Box<str>, SmallVec<[Listed<T>; 1]>>,
+    prefixes: Vec<(Subject, Box<str>, T)>,
 }
 
-impl<'a, T: Copy> Names<'a, T> {
-    fn new(lists: impl IntoIterator<Item = (Subject, T, &'a str)>) -> Self {
+struct Listed<T> {
+    subject: Subject,
+    /// If only one is meant.
+    value: Option<Box<str>>,
+    meaning: T,
+}
+
+impl<T: Copy> Names<T> {
+    fn new<'a>(lists: impl IntoIterator<Item = (Subject, T, &'a str)>) -> Self {
         let mut names =
             Self { exact: FxHashMap::with_capacity_and_hasher(224, Default::default()), prefixes: Vec::new() };
         for (subject, meaning, list) in lists {
             for name in list.split(',').map(str::trim_ascii) {
                 if let Some(prefix) = name.strip_suffix('*') {
-                    names.prefixes.push((subject, prefix, meaning));
+                    names.prefixes.push((subject, prefix.into(), meaning));
                 } else {
                     let (name, value) = name.split_once('=').map_or((name, None), |(name, value)| (name, Some(value)));
-                    names.exact.insert((subject, name, value), meaning);
+                    let listed = Listed { subject, value: value.map(Box::from), meaning };
+                    names.exact.entry(name.into()).or_default().push(listed);
                 }
             }
         }
@@ -131,16 +139,18 @@ impl<'a, T: Copy> Names<'a, T> {
     }
 
     fn get(&self, subject: Subject, name: &str, value: Option<&str>) -> Option<T> {
-        let exact = self.exact.get(&(subject, name, None)).or_else(|| self.exact.get(&(subject, name, value)));
+        let listed = self.exact.get(name).map_or(&[][..], |listed| listed);
+        let with =
+            |value: Option<&str>| listed.iter().rfind(|it| it.subject == subject && it.value.as_deref() == value);
         let by_prefix =
-            || self.prefixes.iter().find(|&&(known, prefix, _)| known == subject && name.starts_with(prefix));
-        exact.copied().or_else(|| Some(by_prefix()?.2))
+            || self.prefixes.iter().find(|(known, prefix, _)| *known == subject && name.starts_with(&**prefix));
+        with(None).or_else(|| with(value)).map(|listed| listed.meaning).or_else(|| Some(by_prefix()?.2))
     }
 }
 
 /// What the table says of a name that has this value.
 pub fn of(subject: Subject, name: &str, value: Option<&str>) -> Option<Support> {
-    static NAMES: LazyLock<Names<'static, Support>> = LazyLock::new(|| Names::new(TABLE.iter().copied()));
+    static NAMES: LazyLock<Names<Support>> = LazyLock::new(|| Names::new(TABLE.iter().copied()));
     NAMES.get(subject, name, value)
 }
 
@@ -151,17 +161,19 @@ pub fn refusal(subject: Subject, name: &str, value: Option<&str>) -> String {
 }
 
 /// Holds input to the table and to what the loaded passes accept.
-pub struct Gate<'a>(Names<'a, ()>);
+pub struct Gate(Names<()>);
 
 /// The signatures that a [`Gate`] has let through. Most functions and calls share a few.
 #[derive(Default)]
 pub struct Admitted {
     compilation: u64,
     by_signature: Vec<bool>,
+    /// The latest with named attributes, which signatures that differ otherwise nearly always share.
+    latest_named: Option<Signature>,
 }
 
-impl<'a> Gate<'a> {
-    pub fn new(accepted: impl IntoIterator<Item = (Subject, &'a str)>) -> Self {
+impl Gate {
+    pub fn new<'a>(accepted: impl IntoIterator<Item = (Subject, &'a str)>) -> Self {
         Self(Names::new(accepted.into_iter().map(|(subject, names)| (subject, (), names))))
     }
 
@@ -180,12 +192,13 @@ impl<'a> Gate<'a> {
     pub fn check_function(&self, module: &Module, body: &Body, admitted: &mut Admitted) -> Result<(), Diagnostic> {
         if std::mem::replace(&mut admitted.compilation, module.compilation) != module.compilation {
             admitted.by_signature.clear();
+            admitted.latest_named = None;
         }
-        let (function, admitted) = (&module[body.symbol()], &mut admitted.by_signature);
+        let (function, Admitted { by_signature: admitted, latest_named, .. }) = (&module[body.symbol()], admitted);
         let mut admit = |signature: Signature, origin: u32| {
             let index = signature.to_raw() as usize;
             if admitted.get(index) != Some(&true) {
-                self.check_signature(signature).map_err(|refusal| Diagnostic {
+                self.check_signature(signature, latest_named).map_err(|refusal| Diagnostic {
                     offset: (origin != 0).then_some(origin as usize),
                     ..Diagnostic::new(format!("{refusal}; in @{}", function.name))
                 })?;
@@ -203,7 +216,7 @@ impl<'a> Gate<'a> {
         Ok(())
     }
 
-    fn check_signature(&self, signature: Signature) -> Result<(), String> {
+    fn check_signature(&self, signature: Signature, latest_named: &mut Option<Signature>) -> Result<(), String> {
         if signature.convention() != Convention::C {
             self.check(Subject::Convention, &signature.convention().to_string(), None)?;
         }
@@ -211,6 +224,9 @@ impl<'a> Gate<'a> {
             if signature.attributes().contains(flag) {
                 self.check(Subject::FunctionAttribute, name, None)?;
             }
+        }
+        if !signature.has_attribute_like("") || latest_named.is_some_and(|it| it.has_named_attributes_of(signature)) {
+            return Ok(());
         }
         for (key, value) in signature.named_attributes() {
             match (key, value) {
@@ -224,6 +240,7 @@ impl<'a> Gate<'a> {
                 _ => self.check(Subject::FunctionAttribute, key, value)?,
             }
         }
+        *latest_named = Some(signature);
         Ok(())
     }
 

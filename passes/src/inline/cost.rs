@@ -63,6 +63,8 @@ pub struct Estimator<'s> {
     arguments: List<'s, Known>,
     /// By argument, the accesses to its slot so far, or `None` once that has escaped.
     savings: List<'s, Option<i64>>,
+    /// Whether some argument is a slot.
+    has_slots: bool,
     first_instruction: usize,
     instructions: List<'s, Known>,
     blocks: List<'s, Visited>,
@@ -73,6 +75,7 @@ impl<'s> Estimator<'s> {
         Self {
             arguments: List::with_capacity_in(8, function.scratch()),
             savings: List::with_capacity_in(8, function.scratch()),
+            has_slots: false,
             first_instruction: 0,
             instructions: List::with_capacity_in(256, function.scratch()),
             blocks: List::with_capacity_in(64, function.scratch()),
@@ -143,6 +146,7 @@ impl<'s> Estimator<'s> {
         };
         self.arguments.clear();
         self.arguments.extend(function.operands(call)[1..].iter().zip(0..).map(of_argument));
+        self.has_slots = self.arguments.iter().any(|known| matches!(known, Known::Slot(_)));
         self.savings.clear();
         self.savings.resize(self.arguments.len(), Some(0));
         self.first_instruction = callee.values().len() - callee.instruction_count();
@@ -221,7 +225,7 @@ impl<'s> Estimator<'s> {
     /// Notes that any slots among these values stay in memory. Returns the cost of the accesses that were taken as free.
     fn escape(&mut self, callee: &Callee<'s>, values: &[Value]) -> i64 {
         let mut cost = 0;
-        for &value in values {
+        for &value in values.iter().filter(|_| self.has_slots) {
             if let Known::Slot(argument) = self.known(callee, value) {
                 cost += self.savings[argument as usize].take().unwrap_or(0);
             }
@@ -236,46 +240,55 @@ impl<'s> Estimator<'s> {
         0
     }
 
+    /// Looks only at the operands that can matter, which is seldom more than the first.
+    #[inline]
     fn operation(&mut self, callee: &Callee<'s>, inst: Inst, operands: &[Value]) -> (Known, i64) {
         use Opcode as O;
-        let mut known = [Known::Nothing; 3];
-        for (known, &operand) in known.iter_mut().zip(operands) {
-            *known = self.known(callee, operand);
-        }
-        let [first, second, third] = known;
-        let is_arithmetic = inst.opcode.is_int_binary() || matches!(inst.opcode, O::ICmp);
-        let price = match (inst.opcode, first, second) {
-            (O::Jump | O::Ret | O::Unreachable | O::LifetimeStart | O::LifetimeEnd, ..) => 0,
+        let operand = |index: usize| operands.get(index).map_or(Known::Nothing, |&it| self.known(callee, it));
+        let price = match (inst.opcode, operand(0)) {
+            (O::Jump | O::Ret | O::Unreachable | O::LifetimeStart | O::LifetimeEnd, _) => 0,
             // Its condition has been counted, and will go with it.
-            (O::Assume, ..) => -i64::from(first == Known::Nothing),
-            (O::ObjectSize, ..) => return (Known::Size, 0),
-            (O::Load, Known::Table, _) => return (Known::Constant, 0),
-            (O::Load, ..) => self.access(first, 1),
-            (O::Store, ..) => self.access(first, 1) + self.escape(callee, &operands[1..]),
-            (O::MemCpy | O::MemMove | O::MemSet, ..) => match third {
-                Known::Number(length) if length <= 32 => self.access(first, 1) + self.access(second, 1),
+            (O::Assume, condition) => -i64::from(condition == Known::Nothing),
+            (O::ObjectSize, _) => return (Known::Size, 0),
+            (O::Load, Known::Table) => return (Known::Constant, 0),
+            (O::Load, address) => self.access(address, 1),
+            (O::Store, address) => self.access(address, 1) + self.escape(callee, &operands[1..]),
+            (O::MemCpy | O::MemMove | O::MemSet, target) => match (operand(1), operand(2)) {
+                (source, Known::Number(length)) if length <= 32 => self.access(target, 1) + self.access(source, 1),
                 _ => CALL + self.escape(callee, operands),
             },
-            (O::PtrAdd, Known::Slot(_) | Known::Table, _) if second.is_constant() => return (first, 0),
-            (O::Select, Known::Number(condition), _) => return (if condition == 0 { third } else { second }, 0),
-            (O::Expect | O::Freeze | O::Restrict, ..) => return (first, 0),
-            (O::ICmp, Known::Slot(_) | Known::Table, Known::Number(null)) if null == 0 => {
-                return (fold::int::evaluate(inst, &[null.with(1), null]).map_or(Known::Nothing, Known::Number), 0);
+            (O::Expect | O::Freeze | O::Restrict, first) => return (first, 0),
+            (_, first)
+                if first != Known::Nothing
+                    && let Some(folded) = fold(inst, first, operand, operands.len()) =>
+            {
+                return (folded, 0);
             }
-            (_, Known::Number(left), Known::Number(right)) if is_arithmetic => {
-                return (fold::int::evaluate(inst, &[left, right]).map_or(Known::Constant, Known::Number), 0);
-            }
-            (O::Trunc | O::ZExt | O::SExt, Known::Number(number), _) if inst.ty.bits() <= 64 => {
-                return (fold::int::evaluate(inst, &[number]).map_or(Known::Constant, Known::Number), 0);
-            }
-            _ if first.is_constant() && known.iter().take(operands.len()).all(|it| it.is_constant()) => {
-                return (Known::Constant, 0);
-            }
-            (O::PtrAdd, ..) if second.is_constant() => 0,
-            (O::PtrAdd, ..) => 1 + self.escape(callee, operands),
-            (O::Trunc | O::PtrToInt | O::IntToPtr | O::Bitcast | O::ExtractValue | O::InsertValue, ..) => 0,
+            (O::PtrAdd, _) if operand(1).is_constant() => 0,
+            (O::PtrAdd, _) => 1 + self.escape(callee, operands),
+            (O::Trunc | O::PtrToInt | O::IntToPtr | O::Bitcast | O::ExtractValue | O::InsertValue, _) => 0,
             _ => 1,
         };
         (Known::Nothing, price)
     }
+}
+
+/// What a pure operation on `count` operands comes to, if it will need no code.
+fn fold(inst: Inst, first: Known, operand: impl Fn(usize) -> Known, count: usize) -> Option<Known> {
+    use Opcode as O;
+    let evaluate = |numbers: &[Int], otherwise| fold::int::evaluate(inst, numbers).map_or(otherwise, Known::Number);
+    let is_arithmetic = inst.opcode.is_int_binary() || inst.opcode == O::ICmp;
+    Some(match (inst.opcode, first, operand(1)) {
+        (O::PtrAdd, Known::Slot(_) | Known::Table, offset) if offset.is_constant() => first,
+        (O::Select, Known::Number(condition), _) => operand(if condition == 0 { 2 } else { 1 }),
+        (O::ICmp, Known::Slot(_) | Known::Table, Known::Number(null)) if null == 0 => {
+            evaluate(&[null.with(1), null], Known::Nothing)
+        }
+        (_, Known::Number(left), Known::Number(right)) if is_arithmetic => evaluate(&[left, right], Known::Constant),
+        (O::Trunc | O::ZExt | O::SExt, Known::Number(number), _) if inst.ty.bits() <= 64 => {
+            evaluate(&[number], Known::Constant)
+        }
+        _ if (0..count.min(3)).all(|index| operand(index).is_constant()) => Known::Constant,
+        _ => return None,
+    })
 }

@@ -163,6 +163,7 @@ impl Environment for PassEnvironment<'_> {
         let summary = self.summary(function)?;
         Some(Callee {
             body: summary.body.as_ref(),
+            is_recursive: summary.is_recursive,
             mentions: self.context.mentions[function.index()].count,
             sole_user: self.context.mentions[function.index()].sole_user,
             inferred: if self.notes.distrusts_callees { Attributes::NONE } else { summary.inferred },
@@ -240,9 +241,9 @@ impl Environment for PassEnvironment<'_> {
         (!pass.is_first_party && pass.kind != PassKind::Module).then_some(&pass.name)
     }
 
-    fn option(&self, name: &str) -> Option<&str> {
+    fn option(&self, name: &[u8]) -> Option<&str> {
         let pipeline = &self.context.pipeline;
-        let index = pipeline.pass(self.pass).options.iter().position(|option| option.name == name)?;
+        let index = pipeline.pass(self.pass).options.iter().position(|option| option.name.as_bytes() == name)?;
         Some(&pipeline.configured[self.pass].settings[index])
     }
 

@@ -204,7 +204,7 @@ impl<'a, 't> Compilation<'a, 't> {
         let (pipeline, unit) = (self.pipeline, &*self.unit);
         let is_late = pipeline.phases[phase].kind == PhaseKind::Late;
         // Only the first phase reads the input.
-        let gate = (phase == 0).then(|| pipeline.gate()).flatten();
+        let gate = pipeline.gate.as_ref().filter(|_| phase == 0);
         gate.iter().try_for_each(|gate| gate.check_module(&unit.module))?;
 
         let weight: u64 = order.functions.iter().map(|&function| unit.weight(function)).sum();
@@ -220,7 +220,7 @@ impl<'a, 't> Compilation<'a, 't> {
         let cache = self.cache.as_ref().map(|cache| cache.begin_phase(pipeline, phase, unit, &context.summaries));
         let results = queue::run(&mut self.workers[..threads], unit, order, |worker, function, callees| {
             let end = if !is_late && goes_straight_on(pipeline, unit, function) { 2 } else { phase + 1 };
-            let task = Task { context: &context, unit, gate: gate.as_ref(), function, callees, phases: phase..end };
+            let task = Task { context: &context, unit, gate, function, callees, phases: phase..end };
             let result = worker.process(&task, cache.as_ref());
             #[cfg(feature = "cli")]
             self.progress.iter().for_each(|bar| bar.advance(unit.weight(function)));

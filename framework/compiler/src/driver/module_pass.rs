@@ -105,7 +105,7 @@ impl Compilation<'_, '_> {
     fn context_of_module_pass(&self) -> Context {
         let summarize = |(symbol, data): (Symbol, &SymbolData)| {
             let known = self.summaries.get(symbol.index()).and_then(OnceLock::get).cloned().unwrap_or_default();
-            with_body(known, data, &self.unit.artifacts[symbol.index()])
+            with_body(known, symbol, data, &self.unit.artifacts[symbol.index()])
         };
         let summaries = Arc::new(self.unit.module.symbols().map(summarize).collect());
         Context { summaries, mentions: self.unit.mentions(), ..self.context() }
@@ -170,9 +170,9 @@ impl Compilation<'_, '_> {
     }
 }
 
-fn with_body(summary: Summary, function: &SymbolData, artifact: &Artifact) -> OnceLock<Summary> {
-    match artifact.archive().filter(|_| !function.info.is_interposable()) {
-        Some(archive) => Summary { body: (!archive.has_labels()).then(|| archive.clone()), ..summary }.into(),
+fn with_body(summary: Summary, function: Symbol, data: &SymbolData, artifact: &Artifact) -> OnceLock<Summary> {
+    match artifact.archive().filter(|_| !data.info.is_interposable()) {
+        Some(archive) => summary.with_body(function, Some(archive)).into(),
         None => OnceLock::new(),
     }
 }
@@ -241,7 +241,7 @@ impl ModuleEditor<'_> {
         let summaries = self.summaries();
         summaries.resize(count, OnceLock::new());
         let known = summaries[function.index()].take().unwrap_or_default();
-        summaries[function.index()] = with_body(known, data, &artifact);
+        summaries[function.index()] = with_body(known, function, data, &artifact);
         self.changes.bodies.insert(function, FunctionResult { references, ..artifact.into() });
     }
 

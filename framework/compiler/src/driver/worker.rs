@@ -26,7 +26,7 @@ pub struct Task<'a> {
     pub context: &'a Arc<Context>,
     pub unit: &'a Unit<'a>,
     /// What the function is held to, if it comes from the input.
-    pub gate: Option<&'a Gate<'a>>,
+    pub gate: Option<&'a Gate>,
     pub function: Symbol,
     /// The functions that it has waited for.
     pub callees: &'a [Symbol],
@@ -182,16 +182,14 @@ fn summarize(context: &Context, function: Symbol, result: &FunctionResult) -> Su
         attributes.contains(Attributes::ALWAYS_INLINE)
             || may_be_inlined && archive.instruction_count() <= context.pipeline.largest_callee.max(sole_limit)
     };
-    let body = result.artifact.archive().filter(|archive| is_wanted(archive) && !archive.has_labels()).cloned();
     // Another module's copy of the same source may have been optimised less, and do more.
     let is_the_only_copy = info.linkage.is_local() || info.linkage == Linkage::External;
-    Summary {
+    let summary = Summary {
         inferred: if is_the_only_copy { result.inferred } else { result.inferred & Attributes::NO_INLINE },
         findings: result.findings.clone().filter(|_| is_the_only_copy),
-        usage: Default::default(),
-        visible: if body.is_some() { result.visible.clone() } else { Vec::new() },
         items: result.items.iter().map(|&(_, item)| item).collect(),
-        body,
-        digest: 0,
-    }
+        ..Summary::default()
+    };
+    let summary = summary.with_body(function, result.artifact.archive().filter(|archive| is_wanted(archive)));
+    Summary { visible: if summary.body.is_some() { result.visible.clone() } else { Vec::new() }, ..summary }
 }

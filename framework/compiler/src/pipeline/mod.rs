@@ -122,6 +122,8 @@ pub struct Pipeline {
     pub components: Vec<ComponentSpec>,
     /// The back end, unless the output is IR.
     pub target: Option<PassId>,
+    /// What the input is held to, if the back end lists what it accepts.
+    pub gate: Option<Gate>,
     /// The most instructions of a callee whose body some pass wants to read.
     pub largest_callee: u32,
     /// The same, for one that goes with its one caller.
@@ -166,6 +168,7 @@ impl Pipeline {
             plugins: plugins.clone(),
             options: options.clone(),
             goal,
+            gate: None,
             steps: Vec::new(),
             phases: Vec::new(),
             warnings: Vec::new(),
@@ -178,6 +181,7 @@ impl Pipeline {
         pipeline.add_steps(plugins)?;
         pipeline.divide_into_phases();
         pipeline.collect_components()?;
+        pipeline.gate = pipeline.make_gate();
         Ok(pipeline)
     }
 
@@ -217,8 +221,7 @@ impl Pipeline {
         self.target.or_else(|| self.plugins.target_for(triple)).filter(|&target| self.pass(target).describes)
     }
 
-    /// What the input is held to, if the back end lists what it accepts.
-    pub fn gate(&self) -> Option<Gate<'_>> {
+    fn make_gate(&self) -> Option<Gate> {
         let target = self.target.filter(|&target| !self.pass(target).accepts.is_empty())?;
         let others = self.plugins.passes.iter().filter(|pass| !pass.is_target());
         let lists = others.chain([self.pass(target)]).flat_map(|pass| &pass.accepts);

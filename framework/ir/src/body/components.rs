@@ -27,11 +27,19 @@ pub struct ComponentSpec {
 
 pub(super) struct PluginComponent {
     spec: ComponentSpec,
+    outline: u32,
     /// `None` for a list.
     column: Option<ComponentId>,
     list: Vec<u64>,
     /// How many items are set.
     len: usize,
+}
+
+/// Enough of a name to tell it from nearly all others in one comparison.
+#[inline]
+fn outline(name: &[u8]) -> u32 {
+    let [first, last] = [name.first(), name.last()].map(|byte| byte.copied().unwrap_or(0));
+    u32::from_le_bytes([first, last, name.len() as u8, 0])
 }
 
 impl PluginComponent {
@@ -44,7 +52,7 @@ impl PluginComponent {
             ComponentKind::Block => Some(blocks.register(world, &spec.name, layout)),
             ComponentKind::List => None,
         };
-        Self { spec: spec.clone(), column, list: Vec::new(), len: 0 }
+        Self { spec: spec.clone(), outline: outline(spec.name.as_bytes()), column, list: Vec::new(), len: 0 }
     }
 
     pub fn forget(&mut self) {
@@ -55,9 +63,9 @@ impl PluginComponent {
 impl Body {
     #[inline]
     fn find_component(&self, name: &[u8], item_size: usize) -> usize {
-        // Names share their beginnings, so their ends tell them apart.
-        let is_named = |own: &[u8]| own.len() == name.len() && own.last() == name.last() && own == name;
-        let index = self.components.iter().position(|component| is_named(component.spec.name.as_bytes()));
+        let wanted = outline(name);
+        let is_named = |it: &PluginComponent| it.outline == wanted && it.spec.name.as_bytes() == name;
+        let index = self.components.iter().position(is_named);
         let index = index.unwrap_or_else(|| panic!("no analysis provides the component `{}`", name.escape_ascii()));
         let ComponentSpec { name, item_size: declared, .. } = &self.components[index].spec;
         assert!(*declared == item_size, "the component `{name}` has items of {declared} bytes, not {item_size}");

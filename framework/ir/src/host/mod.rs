@@ -28,6 +28,7 @@ use crate::{Archive, Body, Compiled, Initializer, SymbolData};
 pub struct Callee<'a> {
     /// Its body, if that may be inlined.
     pub body: Option<&'a Archive>,
+    pub is_recursive: bool,
     pub mentions: u32,
     /// The symbol whose definition holds its one mention, or `NONE`.
     pub sole_user: Symbol,
@@ -84,7 +85,7 @@ pub trait Environment {
     fn claimant(&self) -> Option<&str> {
         None
     }
-    fn option(&self, _name: &str) -> Option<&str> {
+    fn option(&self, _name: &[u8]) -> Option<&str> {
         None
     }
     /// Whether anyone reads the counters of passes.

@@ -231,7 +231,7 @@ host_functions! {
             (record.nodes, record.operands) = (Slice::new(archive.nodes()), Slice::new(archive.operands()));
             (record.block_count, record.instruction_count) = (archive.block_count(), archive.instruction_count());
             (record.mentions, record.personality) = (callee.mentions, archive.personality());
-            record.recursive = archive.calls(function).into();
+            record.recursive = callee.is_recursive.into();
         }
         true
     }
@@ -245,8 +245,8 @@ host_functions! {
     fn infer(attributes: Attributes) { body.environment().infer(attributes) }
 
     fn option(name: Str) -> Str {
-        let name = text_of(name);
-        Str::new(body.environment().option(name).unwrap_or_else(|| panic!("the pass declares no option `{name}`")))
+        let setting = body.environment().option(items(name.0));
+        Str::new(setting.unwrap_or_else(|| panic!("the pass declares no option `{}`", text_of(name))))
     }
     fn report(kind: ReportKind, id: u32, text: Str) {
         match kind {

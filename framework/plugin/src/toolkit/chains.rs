@@ -13,7 +13,7 @@ pub struct Chains<'s, K, T> {
 impl<'s, K: Id, T: Copy> Chains<'s, K, T> {
     /// Empty stacks, with room for the keys below `key_limit`. Later keys are taken too.
     pub fn new(scratch: &'s Bump, key_limit: usize) -> Self {
-        Self { tops: SideTable::new(scratch, key_limit, END), links: List::new_in(scratch) }
+        Self { tops: SideTable::new(scratch, key_limit, END), links: List::with_capacity_in(16, scratch) }
     }
 
     /// Adds an item to a stack.

@@ -361,7 +361,9 @@ impl<'s> Memory<'s> {
             }
             _ => {}
         }
-        if let Footprint::At(read) = Footprint::read_by(function, instruction) {
+        if !inst.opcode.is_call()
+            && let Footprint::At(read) = Footprint::read_by(function, instruction)
+        {
             self.note_read(read.object);
         }
         self.events.push(Event { instruction, kind: Kind::Other, footprint: written });

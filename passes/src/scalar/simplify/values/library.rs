@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use heddle_plugin::toolkit::fold::{Int, float};
-use heddle_plugin::{Access, Attributes, Flags, Inst, Linkage, Math, Opcode, SymbolKind, Type, Value};
+use heddle_plugin::{Access, Attributes, Flags, Inst, Linkage, Math, Opcode, Signature, SymbolKind, Type, Value};
 use smallvec::SmallVec;
 
 use super::fortified;
@@ -64,8 +64,10 @@ fn standard_call(editor: &mut Editor, name: &str, call: Term) -> Option<Value> {
 /// Whether, at this call, the name may be taken to mean the library's function.
 pub fn is_builtin(editor: &Editor, call: Term, name: &str) -> bool {
     let forbids = |(key, _): (&str, _)| key == "no-builtins" || key.strip_prefix("no-builtin-") == Some(name);
+    let is_forbidden_by =
+        |signature: Signature| signature.has_attribute_like("no-builtin") && signature.named_attributes().any(forbids);
     !editor.call_attributes(call.value).contains(Attributes::NO_BUILTIN)
-        && !editor.signature().named_attributes().chain(call.signature().named_attributes()).any(forbids)
+        && ![editor.signature(), call.signature()].into_iter().any(is_forbidden_by)
 }
 
 /// Up to `limit` constant bytes at an address, ending with the first zero if `is_text`.
