@@ -1,8 +1,8 @@
 //! Checks that Heddle installs from its git repository and from its packages, and then works outside the checkout.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Result, ensure};
 
@@ -18,6 +18,8 @@ const GREETING: &str = r#"
       ret i32 0
     }
 "#;
+const GREETING_IN_C: &str = "#include <stdio.h>\nint main(void) { puts(\"installed\"); }\n";
+const GREETING_IN_RUST: &str = "fn main() { println!(\"installed\") }\n";
 
 pub fn run(workspace: &Workspace) -> Result<()> {
     // Outside the checkout, so that cargo cannot find its workspace.
@@ -78,15 +80,28 @@ fn greet(root: &Path) -> Result<()> {
     for run in [heddle.command("run").arg(&module).current_dir(root), &mut command!(program)] {
         ensure!(run.succeed()?.stdout == "installed\n", "`{}` printed the wrong text", run.line());
     }
-    for name in ["heddle-cc", "heddle-cxx"] {
-        let version = command!(root.join("bin").join(name), "--version").succeed()?.stdout;
-        ensure!(version.starts_with("heddle "), "`{name} --version` printed {version}");
+    fs::remove_file(&program)?;
+    for (name, source) in [("heddle-cc", "greet.c"), ("heddle-cxx", "greet.cpp")] {
+        fs::write(root.join(source), GREETING_IN_C)?;
+        prints_greeting_after(root, command!(root.join("bin").join(name), "-O2", source, "-o", program), &program)?;
     }
-    let help = command!(root.join("bin/cargo-heddle"), "heddle", "--help").succeed()?.stdout;
-    ensure!(help.contains("target/heddle"), "`cargo heddle --help` printed {help}");
+    command!("cargo", "new", "--quiet", "--vcs=none", "greeter").current_dir(root).succeed()?;
+    fs::write(root.join("greeter/src/main.rs"), GREETING_IN_RUST)?;
+    let build = command!("cargo", "heddle", "build", "--release", "--manifest-path=greeter/Cargo.toml");
+    prints_greeting_after(root, build, &root.join("greeter/target/heddle/release/greeter"))?;
     for name in ["heddle-llvm-ar", "heddle-llvm-ranlib"] {
         command!(root.join("bin").join(name), "--version").succeed()?;
     }
     println!("ok: {}", root.file_name().unwrap_or_default().display());
     Ok(())
+}
+
+/// Runs a build with the installed commands first in the path, and then the program that it has made.
+fn prints_greeting_after(root: &Path, mut build: Command, program: &Path) -> Result<()> {
+    let others = env::var_os("PATH").unwrap_or_default();
+    let path = env::join_paths([root.join("bin")].into_iter().chain(env::split_paths(&others)))?;
+    build.env("PATH", path).env("HEDDLE_FLAGS", "--no-fallback").env_remove("CARGO_TARGET_DIR");
+    build.current_dir(root).succeed()?;
+    ensure!(command!(program).succeed()?.stdout == "installed\n", "the program of `{}` is wrong", build.line());
+    Ok(fs::remove_file(program)?)
 }
