@@ -1,17 +1,19 @@
 //! Heddle's back end for OpenCL kernels on x86-64 processors with AVX2 and FMA.
 //!
 //! A kernel runs one work-item in each lane of a wave. It is first made `legal` as scalar code. The kernel passes then
-//! turn its branches and phis into masks. `widen` makes each value that varies a vector, the x86-64 back end's legaliser
-//! gives those their registers, and `launch` puts the loops over groups and waves around the result. That back end then
-//! compiles it like any other function.
+//! turn its branches and phis into masks, and `versions` copies it for the usual kind of launch. `widen` makes each value
+//! that varies a vector, the x86-64 back end's legaliser gives those their registers, and `launch` puts the loops over
+//! groups and waves around the result. That back end then compiles it like any other function.
 //!
 //! This crate is internal to Heddle, and may change in any release.
 
 #![forbid(unsafe_code)]
 
+mod cleanup;
 mod launch;
 mod legal;
 mod locals;
+mod versions;
 mod widen;
 
 use heddle_plugin::analysis::{Dominators, Loops, Uniformity};
@@ -36,6 +38,13 @@ pub fn passes() -> Vec<Pass> {
         .because("vectors must be scalars by now, and booleans masks")
         .before("unify-exits")
         .because("it may add loops, which must be structurised too");
+    let versions = versions::pass()
+        .stage(Stage::Codegen)
+        .from_level(2)
+        .after("lane-masks")
+        .because("both versions have the same masks")
+        .before("avx2-widen")
+        .because("each version is widened with what is known of its launches");
     let widen = Pass::new("avx2-widen", widen_and_launch)
         .help("Spreads work-items over vector lanes, and loops over the groups of a launch")
         .requires(Dominators::NAME)
@@ -59,7 +68,12 @@ pub fn passes() -> Vec<Pass> {
         .accepts(Subject::FunctionAttribute, "frame-pointer, ssp, sspreq, sspstrong, stack-protector-buffer-size")
         .accepts(Subject::FunctionAttribute, "alignstack, stackrealign, noredzone, disable-tail-calls, no-jump-tables")
         .accepts(Subject::ModuleFlag, "frame-pointer");
-    [name, legal, widen].map(|pass| pass.for_target(TARGET)).into_iter().chain([target]).map(Pass::cacheable).collect()
+    [name, legal, versions, widen]
+        .map(|pass| pass.for_target(TARGET))
+        .into_iter()
+        .chain([target])
+        .map(Pass::cacheable)
+        .collect()
 }
 
 fn name_launchers(module: &mut Module<'_>) {
@@ -76,8 +90,8 @@ fn name_launchers(module: &mut Module<'_>) {
 
 fn widen_and_launch(function: &mut Function<'_>) -> Result {
     let lanes = function.option_text("lanes").parse().unwrap_or_else(|_| widen::choose_lanes(function));
-    widen::widen(function, lanes)?;
+    let private_slots = widen::widen(function, lanes)?;
     // Only registers can be kept across a barrier.
     heddle_x86_64::legalize_for_avx2(function)?;
-    launch::wrap(function, lanes)
+    launch::wrap(function, lanes, &private_slots)
 }

@@ -4,9 +4,10 @@
 //! A pragma may ask that of a longer loop, or of an outer one. A loop that does nothing is [deleted](deletion) instead.
 
 use heddle_plugin::analysis::{LoopId, Loops};
+use heddle_plugin::kernel::Intrinsic;
 use heddle_plugin::toolkit::alias::{Object, object_of};
 use heddle_plugin::toolkit::{Cloner, Evolution, LoopHints, Unroll, loop_form};
-use heddle_plugin::{Attributes, Function, Opcode, Pass, Remark, Value};
+use heddle_plugin::{Attributes, Block, Function, Opcode, Pass, Remark, Value};
 
 use super::MAX_ASKED_SIZE;
 use super::trips::Trips;
@@ -77,7 +78,7 @@ fn choose<'s>(function: &Function<'s>, loops: Loops<'_>, id: LoopId) -> Option<T
         _ => return None,
     };
     let trips = Trips::of(function, loops, id, most_bodies)?;
-    let (size, bodies) = (Cloner::cost(function, loops.blocks(id))?, trips.bodies());
+    let (size, bodies) = (size_of(function, loops.blocks(id))?, trips.bodies());
     if has_pragma(hints) {
         return (size.max(1) * bodies <= MAX_ASKED_SIZE).then_some(trips);
     }
@@ -89,6 +90,18 @@ fn choose<'s>(function: &Function<'s>, loops: Loops<'_>, id: LoopId) -> Option<T
     // A loop that is not yet rotated will come by again after the vectoriser, which should have the first choice.
     let may_vectorize = trips.test != trips.latch && bodies >= MIN_VECTOR_TRIPS && is_straight;
     (fits && !may_vectorize).then_some(trips)
+}
+
+/// `None` if the blocks must not be copied. A kernel's barriers may be: the work-items that met at one on some trip
+/// meet at that trip's copy.
+fn size_of(function: &Function<'_>, blocks: &[Block]) -> Option<usize> {
+    let with_barriers = |block| {
+        let mut calls = function.instructions(block).filter(|&value| function.opcode(value).is_call());
+        let is_plain = function.label(block).is_none() && loop_form::has_plain_edges(function, block);
+        (is_plain && calls.all(|call| Intrinsic::of(function, call).is_some()))
+            .then(|| function.instructions(block).count())
+    };
+    blocks.iter().map(|&block| Cloner::cost(function, &[block]).or_else(|| with_barriers(block))).sum()
 }
 
 fn has_pragma(hints: LoopHints) -> bool {

@@ -1,9 +1,10 @@
 //! What each wave of a group keeps while the others run: its *context*. A group's contexts are an array on the stack.
 
-use heddle_plugin::expression::{Cursor, Expression, Term};
-use heddle_plugin::{Access, Inst, IntPredicate, Type, Value};
+use heddle_plugin::expression::{Expression, Term};
+use heddle_plugin::{Access, Inst, Opcode, Type, Value};
 
-use super::range::{Group, Launch};
+use super::Wave;
+use super::range::Launch;
 
 /// Spares the accesses to a vector register from straddling cache lines.
 const LEAST_ALIGN: u64 = 32;
@@ -35,22 +36,34 @@ impl Layout {
         Field { offset: self.reserve(ty.size(), ty.align()), ty }
     }
 
-    /// Moves private memory into the context, and gives the addresses, which are computed at the cursor.
-    pub fn take_slots(&mut self, slots: &[Value], context: Term<'_>) -> Vec<Value> {
+    /// Moves private memory into the context, and gives the addresses, which are computed at the cursor. The other
+    /// version of the kernel keeps its uses of the slots.
+    pub fn take_slots(&mut self, wave: &Wave, context: Term<'_>) -> Vec<Value> {
+        let cursor = context.cursor;
         let mut addresses = Vec::new();
-        for &slot in slots {
-            let (size, align) = context.cursor.function().inst(slot).slot();
-            let address = context.offset(self.reserve(size, align)).value;
-            context.cursor.build(|function| function.replace(slot, address));
-            addresses.push(address);
+        for &slot in &wave.slots {
+            let (size, align) = cursor.function().inst(slot).slot();
+            addresses.push(context.offset(self.reserve(size, align)).value);
         }
+        cursor.build(|function| {
+            for user in wave.instructions(function) {
+                for index in 0..function.operands(user).len() {
+                    let operand = function.operand(user, index);
+                    if function.opcode(operand) == Opcode::Alloca
+                        && let Some(position) = wave.slots.iter().position(|&slot| slot == operand)
+                    {
+                        function.set_operand(user, index, addresses[position]);
+                    }
+                }
+            }
+        });
         addresses
     }
 
-    pub fn allocate<'s>(self, cursor: Cursor<'s>, launch: &Launch<'_, 's>) -> Contexts<'s> {
+    pub fn allocate<'s>(self, launch: &Launch<'s>) -> Contexts<'s> {
         let (stride, waves) = (self.size.max(1).next_multiple_of(self.align), launch.most_waves());
-        let next = cursor.make(|function| function.add_slot(8, 8));
-        Contexts { first: waves.emit(Inst::alloca(stride, self.align), &[waves]), stride, next }
+        let first = waves.emit(Inst::alloca(stride, self.align), &[waves]);
+        Contexts { first, bytes_per_lane: stride / u64::from(launch.lanes) }
     }
 }
 
@@ -67,30 +80,12 @@ impl Field {
 #[derive(Clone, Copy)]
 pub struct Contexts<'s> {
     first: Term<'s>,
-    stride: u64,
-    /// A slot with the address of the next wave's context.
-    next: Term<'s>,
+    bytes_per_lane: u64,
 }
 
 impl<'s> Contexts<'s> {
-    /// Loops over a group's waves with their ids and their contexts. Gives the end of the contexts that it has.
-    pub fn for_each_wave(self, group: &Group<'_, 's>, body: impl FnOnce(Term<'s>)) -> Term<'s> {
-        let access = Access::aligned(8);
-        self.next.store(self.first, access);
-        group.for_each_wave(|| {
-            let context = self.next.load(Type::PTR, access);
-            self.next.store(context.offset(self.stride), access);
-            body(context);
-        });
-        self.next.load(Type::PTR, access)
-    }
-
-    /// Loops over the same waves again. That is one plain loop, since their ids are in their contexts by now.
-    pub fn for_each(self, end: Term<'s>, body: impl FnOnce(Term<'s>)) {
-        end.cursor.repeat([self.first], |[context]| {
-            body(context);
-            let next = context.offset(self.stride);
-            ([next], next.icmp(IntPredicate::Ne, end))
-        });
+    /// The context of the wave whose first lane has this place among the group's lanes.
+    pub fn of(self, place: Term<'s>) -> Term<'s> {
+        self.first.offset(place * self.bytes_per_lane)
     }
 }

@@ -3,20 +3,23 @@
 //!
 //! The branches between regions are the group's, and a shared value is kept once, as the ordinary value that it is. A
 //! private value that leaves its region is stored in the wave's [context](super::context) at the tail, and loaded at the
-//! head of each region that reads it. The first region's loop computes the ids, which the others get in that way. A scalar
-//! that follows from them in a few steps is rematerialised instead, so that `gcm` can sink it to where it is needed.
+//! head of each region that reads it. Each loop counts the ids anew, and a scalar that follows from them in a few steps is
+//! rematerialised instead. A loop ends early if its region has a [bound](super::bounds).
+
+use std::collections::HashMap;
 
 use heddle_plugin::expression::{Cursor, Term};
 use heddle_plugin::kernel::Intrinsic;
 use heddle_plugin::{Block, BlockMap, Opcode, Type, Use, Value, ValueMap};
 
+use super::bounds::take_bound;
 use super::context::{Field, Layout};
-use super::range::Launch;
+use super::range::{Launch, Query};
 use super::regions::{Region, Regions};
 use super::{Wave, fill, placeholder, splice};
 
 /// How many operations deep a value may be rematerialised.
-const MAX_REMATERIALIZED: u32 = 3;
+const MAX_REMATERIALIZED: u32 = 5;
 
 /// The part of a region that each wave runs: all but the head's phis and the tail's terminator.
 #[derive(Clone, Copy)]
@@ -27,42 +30,43 @@ struct Body<'s> {
     end: Value,
 }
 
-struct Fission<'r, 's> {
+struct Fission<'s> {
     cursor: Cursor<'s>,
-    regions: Regions<'r>,
+    regions: Regions<'s>,
     /// By head.
     bodies: BlockMap<'s, Option<Body<'s>>>,
     layout: Layout,
     /// The field of each value that has been stored.
     fields: ValueMap<'s, Option<Field>>,
-    /// The wave's ids, and its context in the first region.
-    is_id: ValueMap<'s, bool>,
+    /// The queries of the wave's ids.
+    ids: Vec<Query>,
 }
 
-pub fn run<'s>(cursor: Cursor<'s>, launch: &Launch<'_, 's>, wave: &Wave, regions: Regions<'_>) {
+pub fn run<'s>(cursor: Cursor<'s>, launch: &Launch<'s>, wave: &Wave, regions: Regions<'s>) {
     let point = cursor.point();
     let (bodies, fields) = (cursor.function().block_map(None), cursor.function().value_map(None));
-    let is_id = cursor.function().value_map(false);
-    let mut fission = Fission { cursor, regions, bodies, layout: Layout::new(), fields, is_id };
+    let ids = wave.queries.iter().copied().filter(|query| is_id(query.kind)).collect();
+    let mut fission = Fission { cursor, regions, bodies, layout: Layout::new(), fields, ids };
     for &Region { head, tail } in &fission.regions.list {
         cursor.set_point(cursor.function().first_insertion_point(head));
         let end = cursor.function().terminator(tail);
         fission.bodies[head] = Some(Body { context: placeholder(cursor, Type::PTR), end });
     }
     let needs_loop = fission.keep_private_values(wave);
+    let mut ids_by_head: HashMap<Block, Vec<Query>> = HashMap::new();
+    for &query in &fission.ids {
+        ids_by_head.entry(fission.head_of(fission.block_of(query.call))).or_default().push(query);
+    }
 
     cursor.set_point(point);
     let Fission { regions, bodies, layout, .. } = fission;
-    let contexts = layout.allocate(cursor, launch);
-    launch.for_each_group(|group| {
+    let contexts = layout.allocate(launch);
+    launch.for_each_group(&wave.queries, |group| {
         splice(cursor, wave.first, wave.last);
-        let (point, mut contexts_end) = (cursor.point(), None);
-        for &Region { head, .. } in &regions.list {
-            let Body { context, end } = bodies[head].expect("each region has a body");
-            if !needs_loop[head] {
-                cursor.build(|function| function.remove(context.value));
-                continue;
-            }
+        let point = cursor.point();
+        for &region in regions.list.iter().filter(|region| needs_loop[region.head]) {
+            let (head, Body { context, end }) = (region.head, bodies[region.head].expect("each region has a body"));
+            let bound = cursor.build(|function| take_bound(function, &regions, region));
             let (first, last) = cursor.build(|function| {
                 let rest = function.split_block(end);
                 let (last, first) = (function.predecessors(rest)[0], function.split_block(context.value));
@@ -71,20 +75,21 @@ pub fn run<'s>(cursor: Cursor<'s>, launch: &Launch<'_, 's>, wave: &Wave, regions
                 cursor.set_point(function.set_jump(head, rest));
                 (first, last)
             });
-            let run_body = |own| {
-                fill(context, own);
+            let ids = ids_by_head.remove(&head).unwrap_or_default();
+            group.for_each_wave(&ids, bound.map(|bound| cursor.term(bound)), |place| {
+                fill(context, contexts.of(place));
                 splice(cursor, first, last);
-            };
-            match contexts_end {
-                None => contexts_end = Some(contexts.for_each_wave(group, run_body)),
-                Some(end) => contexts.for_each(end, run_body),
-            }
+            });
         }
         cursor.set_point(point);
     });
 }
 
-impl<'s> Fission<'_, 's> {
+fn is_id(query: Intrinsic) -> bool {
+    matches!(query, Intrinsic::LocalId | Intrinsic::GlobalId)
+}
+
+impl<'s> Fission<'s> {
     fn head_of(&self, block: Block) -> Block {
         self.regions.heads[block]
     }
@@ -108,19 +113,12 @@ impl<'s> Fission<'_, 's> {
     /// Leaves no private value live between regions. Tells, by head, which regions each wave has to run.
     fn keep_private_values(&mut self, wave: &Wave) -> BlockMap<'s, bool> {
         let cursor = self.cursor;
-        let mut private = cursor.function().instruction_list();
-        private.retain(|&value| self.regions.is_private[value] && !wave.slots.contains(&value));
-
-        // Ids and the addresses of private memory are values of the first region.
+        let mut private = wave.instructions(&cursor.function());
+        private.retain(|&value| self.regions.is_private[value]);
+        // The addresses of private memory are values of the first region.
         let context = self.at_start(wave.first);
-        for &(call, query) in &wave.queries {
-            self.is_id[call] = matches!(query, Intrinsic::LocalId | Intrinsic::GlobalId);
-            if self.is_id[call] && call != cursor.point() {
-                cursor.build(|function| function.move_before(call, cursor.point()));
-            }
-        }
-        private.extend(self.layout.take_slots(&wave.slots, context));
-        (self.is_id[context.value], self.regions.is_private[context.value]) = (true, true);
+        private.extend(self.layout.take_slots(wave, context));
+        self.regions.is_private[context.value] = true;
 
         for value in &mut private {
             let block = self.block_of(*value);
@@ -137,7 +135,7 @@ impl<'s> Fission<'_, 's> {
             needs_loop[self.head_of(self.block_of(value))] = true;
         }
         for &Region { head, .. } in &self.regions.list {
-            needs_loop[head] |= head == wave.first || cursor.function().use_count(self.body(head).context.value) != 0;
+            needs_loop[head] |= cursor.function().use_count(self.body(head).context.value) != 0;
         }
         needs_loop
     }
@@ -182,43 +180,54 @@ impl<'s> Fission<'_, 's> {
     /// Gives a value at the start of a region other than its own.
     fn fetch(&mut self, value: Value, head: Block) -> Value {
         let cursor = self.cursor;
-        let source = self.private_source(value, MAX_REMATERIALIZED).unwrap_or(value);
-        if source == self.body(self.regions.list[0].head).context.value {
-            return self.rematerialize(value, source, self.at_start(head).value);
+        if self.can_rematerialize(value, MAX_REMATERIALIZED) {
+            return self.rematerialize(value, self.at_start(head));
         }
-        let field = self.fields[source].unwrap_or_else(|| {
-            let field = self.layout.add_field(cursor.term(source).ty);
-            field.store(self.at_end(self.block_of(source)), cursor.term(source));
+        let field = self.fields[value].unwrap_or_else(|| {
+            let field = self.layout.add_field(cursor.term(value).ty);
+            field.store(self.at_end(self.block_of(value)), cursor.term(value));
             field
         });
-        self.fields[source] = Some(field);
-        let loaded = field.load(self.at_start(head)).value;
-        self.rematerialize(value, source, loaded)
+        self.fields[value] = Some(field);
+        field.load(self.at_start(head)).value
     }
 
-    /// The id from which a scalar follows, with shared values, in so many cheap steps.
-    fn private_source(&self, value: Value, steps: u32) -> Option<Value> {
-        if self.is_id[value] {
-            return Some(value);
-        }
+    fn is_first_context(&self, value: Value) -> bool {
+        value == self.body(self.regions.list[0].head).context.value
+    }
+
+    /// Whether a value follows from shared ones, the wave's ids and its context, in so many cheap scalar steps.
+    fn can_rematerialize(&self, value: Value, steps: u32) -> bool {
+        use Opcode as O;
         let function = self.cursor.function();
-        let opcode = function.opcode(value);
-        let is_cheap = matches!(opcode, Opcode::Add | Opcode::PtrAdd | Opcode::Trunc | Opcode::ZExt | Opcode::SExt);
-        let mut private = function.operands(value).iter().filter(|&&operand| self.regions.is_private[operand]);
-        match (private.next(), private.next()) {
-            (Some(&only), None) if is_cheap && steps != 0 => self.private_source(only, steps - 1),
-            _ => None,
+        if !self.regions.is_private[value]
+            || self.is_first_context(value)
+            || Intrinsic::of(&function, value).is_some_and(is_id)
+        {
+            return true;
         }
+        let inst = function.inst(value);
+        matches!(inst.opcode, O::Add | O::Sub | O::Mul | O::Shl | O::PtrAdd | O::Trunc | O::ZExt | O::SExt)
+            && !inst.ty.is_vector()
+            && steps != 0
+            && function.operands(value).iter().all(|&operand| self.can_rematerialize(operand, steps - 1))
     }
 
-    fn rematerialize(&self, value: Value, source: Value, loaded: Value) -> Value {
-        if value == source {
-            return loaded;
+    /// Computes such a value at the cursor, in the region that has this context.
+    fn rematerialize(&mut self, value: Value, context: Term<'s>) -> Value {
+        if self.is_first_context(value) {
+            return context.value;
+        }
+        if !self.regions.is_private[value] {
+            return value;
         }
         let mut operands = self.cursor.function().operands(value).to_vec();
-        for operand in operands.iter_mut().filter(|operand| self.regions.is_private[**operand]) {
-            *operand = self.rematerialize(*operand, source, loaded);
+        for operand in &mut operands {
+            *operand = self.rematerialize(*operand, context);
         }
-        self.cursor.build(|builder| builder.insert(builder.inst(value), &operands))
+        let copy = self.cursor.build(|builder| builder.insert(builder.inst(value), &operands));
+        self.regions.is_private[copy] = true;
+        self.ids.extend(Intrinsic::of(&self.cursor.function(), copy).map(|kind| Query { call: copy, kind }));
+        copy
     }
 }

@@ -4,6 +4,7 @@
 //! barriers gets a loop over the waves of its own, by [`fission`]. That needs a whole group to take the same way from
 //! barrier to barrier. Where that is not certain, each wave is a coroutine, which [`resume`] suspends at a barrier.
 
+mod bounds;
 mod context;
 mod fission;
 mod range;
@@ -14,8 +15,9 @@ use heddle_plugin::expression::{Cursor, Expression, Term};
 use heddle_plugin::kernel::Intrinsic;
 use heddle_plugin::{Attributes, Block, Error, Function, Opcode, Result, SignatureParts, Type, Value};
 
-use crate::locals;
-use range::Launch;
+use crate::versions::{self, Versions};
+use crate::{cleanup, locals};
+use range::{Launch, Query};
 use regions::Regions;
 
 /// The code of one wave.
@@ -28,10 +30,10 @@ struct Wave {
     /// Private memory.
     slots: Vec<Value>,
     /// The calls that ask about the launch, the group or the wave.
-    queries: Vec<(Value, Intrinsic)>,
+    queries: Vec<Query>,
 }
 
-pub fn wrap(function: &mut Function<'_>, lanes: u32) -> Result {
+pub fn wrap(function: &mut Function<'_>, lanes: u32, private_slots: &[Value]) -> Result {
     let mut signature = SignatureParts::new(Type::VOID, &[Type::PTR; 2]);
     signature.attributes = function.signature().attributes() & Attributes::NO_RED_ZONE;
     signature.named = function.signature().parts().named;
@@ -41,56 +43,94 @@ pub fn wrap(function: &mut Function<'_>, lanes: u32) -> Result {
         return Err(Error::new("a kernel must return nothing, and `kernel-arguments` must have run on it"));
     }
     function.set_signature(signature.intern());
-    let wave = Wave::detach(function)?;
-    let regions = if wave.after_barriers.is_empty() { None } else { Regions::find(function, &wave) };
-    function.count("coroutines", usize::from(regions.is_none() && !wave.after_barriers.is_empty()));
-
-    let cursor = Cursor::before(function, function.terminator(Block::ENTRY));
-    let launch = Launch::read(cursor, lanes, &wave.queries)?;
-    match regions {
-        Some(regions) => fission::run(cursor, &launch, &wave, regions),
-        None if !wave.after_barriers.is_empty() => resume::run(cursor, &launch, &wave),
-        None => launch.for_each_group(|group| group.for_each_wave(|| splice(cursor, wave.first, wave.last))),
+    let versions = Versions::of(function);
+    if versions.is_none() {
+        versions::split_off_frame(function);
     }
+    locals::give_slots(function, &function.instruction_list())?;
+
+    // Each version leaves a return in its place, before which its loops go.
+    let mut waves = Vec::new();
+    for edge in 0..function.successors(Block::ENTRY).len() {
+        let (first, start) = (function.successors(Block::ENTRY)[edge], function.add_block());
+        function.set_successor(Block::ENTRY, edge, start);
+        waves.push((Wave::detach(function, first, private_slots), function.set_return(start, None)));
+    }
+    let cursor = Cursor::before(function, function.terminator(Block::ENTRY));
+    let (general, mut has_coroutines) = (Launch::read(cursor, lanes), false);
+    for (wave, end) in &waves {
+        let mut launch = general;
+        if let Some(Versions { test, .. }) = versions.filter(|versions| versions.regular == wave.first) {
+            cursor.set_point(cursor.function().terminator(Block::ENTRY));
+            let is_regular;
+            (launch, is_regular) = general.regular(&wave.queries);
+            cursor.build(|function| function.replace(test, is_regular.value));
+        }
+        cursor.set_point(*end);
+        launch.answer(&wave.queries)?;
+        if wave.after_barriers.is_empty() {
+            launch.for_each_group(&wave.queries, |group| {
+                group.for_each_wave(&wave.queries, None, |_| splice(cursor, wave.first, wave.last));
+            });
+        } else if let Some(regions) = cursor.build(|function| Regions::find(function, wave)) {
+            fission::run(cursor, &launch, wave, regions);
+        } else {
+            has_coroutines = true;
+            resume::run(cursor, &launch, wave);
+        }
+    }
+    function.count("coroutines", has_coroutines.into());
+    cleanup::fold_constants(function);
+    cleanup::remove_dead_code(function);
     Ok(())
 }
 
 impl Wave {
-    /// Leaves the entry block with only the frame and a return, and cuts the other blocks at the barriers.
-    fn detach(function: &mut Function<'_>) -> Result<Self> {
-        let instructions = function.instruction_list();
-        let first = function.split_block(function.first_insertion_point(Block::ENTRY));
-        let ends = function.collect(function.blocks().filter(|&block| function.successors(block).is_empty()));
-        let last = function.add_block();
-        for &end in &ends {
-            function.set_jump(end, last);
-        }
-        function.set_unreachable(last);
-        let frame_end = function.set_return(Block::ENTRY, None);
-
-        let mut wave = Self { first, last, after_barriers: Vec::new(), slots: Vec::new(), queries: Vec::new() };
-        for &value in &instructions {
-            if function.opcode(value) == Opcode::Alloca {
-                function.move_before(value, frame_end);
-                wave.slots.push(value);
+    /// Takes the blocks that `first` leads to, and cuts them at the barriers.
+    fn detach(function: &mut Function<'_>, first: Block, slots: &[Value]) -> Self {
+        let (blocks, last) = (blocks_from(function, first), function.add_block());
+        for &block in &blocks {
+            if function.successors(block).is_empty() {
+                function.set_jump(block, last);
             }
         }
-        locals::give_slots(function, &instructions)?;
+        function.set_unreachable(last);
+
+        let mut wave = Self { first, last, after_barriers: Vec::new(), slots: slots.to_vec(), queries: Vec::new() };
+        wave.slots.retain(|&slot| function.opcode(slot) == Opcode::Alloca);
+        let instructions = function.collect(blocks.iter().flat_map(|&block| function.instructions(block)));
         // From the last, so that each split moves few instructions.
-        for &value in instructions.iter().rev() {
-            match Intrinsic::of(function, value) {
+        for &call in instructions.iter().rev() {
+            match Intrinsic::of(function, call) {
                 Some(Intrinsic::Barrier) => {
-                    wave.after_barriers.push(function.split_block(value));
-                    function.remove(value);
+                    wave.after_barriers.push(function.split_block(call));
+                    function.remove(call);
                 }
-                Some(query) => wave.queries.push((value, query)),
+                Some(kind) => wave.queries.push(Query { call, kind }),
                 None => {}
             }
         }
         wave.after_barriers.reverse();
         wave.queries.reverse();
-        Ok(wave)
+        wave
     }
+
+    /// Its instructions, as long as it has not been put in a loop.
+    fn instructions(&self, function: &Function<'_>) -> Vec<Value> {
+        blocks_from(function, self.first).into_iter().flat_map(|block| function.instructions(block)).collect()
+    }
+}
+
+/// The blocks that one leads to, each after its dominators.
+fn blocks_from(function: &Function<'_>, first: Block) -> Vec<Block> {
+    let (mut blocks, mut pending, mut is_seen) = (Vec::new(), vec![first], function.block_map(false));
+    while let Some(block) = pending.pop() {
+        if !std::mem::replace(&mut is_seen[block], true) {
+            blocks.push(block);
+            pending.extend(function.successors(block).iter().rev());
+        }
+    }
+    blocks
 }
 
 /// Runs the blocks from `first` to `last` at the cursor.

@@ -147,14 +147,12 @@ impl<'s> Finder<'s> {
 /// A phi inside a region may follow one wave's branches, and a load may see another wave's store.
 fn find_private_values<'s>(function: &Function<'s>, wave: &Wave, is_head: &BlockMap<'s, bool>) -> ValueMap<'s, bool> {
     let mut pending = function.collect(wave.slots.iter().copied());
-    for block in function.blocks().filter(|&block| block != Block::ENTRY) {
-        pending.extend(function.instructions(block).filter(|&value| match function.opcode(value) {
-            Opcode::Phi => !is_head[block],
-            Opcode::Jump | Opcode::Branch | Opcode::Switch | Opcode::Unreachable => false,
-            _ if matches!(Intrinsic::of(function, value), Some(Intrinsic::LocalId | Intrinsic::GlobalId)) => true,
-            _ => function.effects(value).without(Effects::TRAPS) != Effects::NONE,
-        }));
-    }
+    pending.extend(wave.instructions(function).into_iter().filter(|&value| match function.opcode(value) {
+        Opcode::Phi => function.block_of(value).is_some_and(|block| !is_head[block]),
+        Opcode::Jump | Opcode::Branch | Opcode::Switch | Opcode::Unreachable => false,
+        _ if matches!(Intrinsic::of(function, value), Some(Intrinsic::LocalId | Intrinsic::GlobalId)) => true,
+        _ => function.effects(value).without(Effects::TRAPS) != Effects::NONE,
+    }));
     let mut is_private = function.value_map(false);
     while let Some(value) = pending.pop() {
         if !std::mem::replace(&mut is_private[value], true) {

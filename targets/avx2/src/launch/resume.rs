@@ -15,7 +15,7 @@ use heddle_plugin::{Access, Block, Function, IntPredicate, SsaRepair, Type, Valu
 
 use super::context::{Field, Layout};
 use super::range::Launch;
-use super::{Wave, fill, placeholder, splice};
+use super::{Wave, blocks_from, fill, placeholder, splice};
 
 /// The number of the place from which a wave starts; those after its barriers follow.
 const START: i64 = 0;
@@ -35,19 +35,19 @@ struct Saved {
     stops: Vec<Stop>,
 }
 
-pub fn run<'s>(cursor: Cursor<'s>, launch: &Launch<'_, 's>, wave: &Wave) {
+pub fn run<'s>(cursor: Cursor<'s>, launch: &Launch<'s>, wave: &Wave) {
     let stop = |&after: &Block| Stop { before: cursor.function().predecessors(after)[0], after };
     let stops: Vec<Stop> = wave.after_barriers.iter().map(stop).collect();
     let mut layout = Layout::new();
     let place = layout.add_field(Type::I64);
-    let saved = find_live_values(&cursor.function(), &stops, &mut layout);
+    let saved = find_live_values(&cursor.function(), wave, &stops, &mut layout);
 
     // A wave comes in through a block of its own, and leaves through another.
     let point = cursor.point();
     let [dispatch, suspend] = [(); 2].map(|()| cursor.build(|function| function.add_block()));
     cursor.set_point(cursor.build(|function| function.set_unreachable(dispatch)));
     let (context, is_first_round) = (placeholder(cursor, Type::PTR), placeholder(cursor, Type::I1));
-    layout.take_slots(&wave.slots, context);
+    layout.take_slots(wave, context);
     let waiting = cursor.make(|function| function.add_slot(8, 8));
     let (number, access) = (|number| cursor.int(Type::I64, number), Access::aligned(8));
     let selector = is_first_round.select(number(START), place.load(context));
@@ -64,14 +64,14 @@ pub fn run<'s>(cursor: Cursor<'s>, launch: &Launch<'_, 's>, wave: &Wave) {
     cursor.build(|function| function.set_switch(dispatch, selector.value, suspend, &cases));
 
     cursor.set_point(point);
-    let contexts = layout.allocate(cursor, launch);
+    let contexts = layout.allocate(launch);
     let mut own_context = context;
-    launch.for_each_group(|group| {
+    launch.for_each_group(&wave.queries, |group| {
         cursor.repeat([is_first_round.like(1)], |[is_first]| {
             fill(is_first_round, is_first);
             waiting.store(number(0), access);
-            contexts.for_each_wave(group, |own| {
-                own_context = own;
+            group.for_each_wave(&wave.queries, None, |place| {
+                own_context = contexts.of(place);
                 splice(cursor, dispatch, suspend);
             });
             ([is_first.like(0)], waiting.load(Type::I64, access).icmp(IntPredicate::Ne, 0))
@@ -82,13 +82,13 @@ pub fn run<'s>(cursor: Cursor<'s>, launch: &Launch<'_, 's>, wave: &Wave) {
 }
 
 /// Walks back from each value's uses to its definition. Queries are answered anew whenever a wave goes on.
-fn find_live_values(function: &Function<'_>, stops: &[Stop], layout: &mut Layout) -> Vec<Saved> {
+fn find_live_values(function: &Function<'_>, wave: &Wave, stops: &[Stop], layout: &mut Layout) -> Vec<Saved> {
     let (mut live, mut stop_before) = (function.block_map(Value::NONE), function.block_map(None));
     for &stop in stops {
         stop_before[stop.after] = Some(stop);
     }
     let mut saved = Vec::new();
-    for home in function.blocks().filter(|&block| block != Block::ENTRY) {
+    for home in blocks_from(function, wave.first) {
         for value in function.instructions(home).filter(|&value| Intrinsic::of(function, value).is_none()) {
             let mut pending = function.collect(function.uses(value).map(|at| function.block_of_use(at)));
             let mut stops = Vec::new();

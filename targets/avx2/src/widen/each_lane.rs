@@ -107,7 +107,7 @@ impl<'s> Widener<'s> {
 
     /// An `i32` with a bit for each active lane.
     pub(super) fn active_bits(&self) -> Value {
-        self.vector(self.active).bitcast(Type::int(self.lane_count)).unsigned(Type::I32).value
+        self.active_mask().bitcast(Type::int(self.lane_count)).unsigned(Type::I32).value
     }
 
     /// Builds a loop whose body is given the number of each active lane, as an `i64`. There always is one.

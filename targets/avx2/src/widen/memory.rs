@@ -1,12 +1,13 @@
 //! Loads and stores. None touches the memory of a lane that is not active, unless that is in a [local variable](locals).
 //!
-//! Consecutive addresses take one masked access, or a plain one when all lanes are active. Other loads are gathers.
-//! What is left goes [lane by lane](super::each_lane).
+//! Consecutive addresses take one masked access, or a plain one of just the active lanes if those are
+//! [known](super::known). Other loads are gathers. What is left goes [lane by lane](super::each_lane).
 
 use heddle_plugin::expression::{Expression, Term};
 use heddle_plugin::{Access, AtomicOrdering, Flags, Inst, IntPredicate, Opcode, Type, Value};
 
 use super::Widener;
+use super::vectors::shuffle;
 use crate::locals;
 
 /// The vectors that some accesses give: `NONE` for a store.
@@ -27,8 +28,13 @@ impl<'s> Widener<'s> {
         let results = if is_atomic || ty == Type::I1 {
             self.each_lane(&[access])
         } else if self.spread(address).stride() == Some(ty.size() as i64) {
-            let is_regular = self.is_regular(address, ty.size() < 4);
-            self.either(is_regular, &[access], |this| vec![this.access_consecutive(access)])
+            let count = self.leading_active_lanes().filter(|count| count.is_power_of_two());
+            // Masked accesses are only for lanes of 32 or 64 bits.
+            let needs_all_lanes = count.is_none() && ty.size() < 4;
+            let count = count.or(needs_all_lanes.then_some(self.lane_count));
+            self.either(self.is_in_step(address, needs_all_lanes), &[access], |this| {
+                vec![count.map_or_else(|| this.access_masked(access), |count| this.access_leading(access, count))]
+            })
         } else {
             self.access_anywhere(&[access])
         };
@@ -46,9 +52,9 @@ impl<'s> Widener<'s> {
     }
 
     /// Tests that an address does have its stride and, if asked, that all lanes are active. `None` if that is certain.
-    pub(super) fn is_regular(&self, address: Value, needs_all_lanes: bool) -> Option<Value> {
+    pub(super) fn is_in_step(&self, address: Value, needs_all_lanes: bool) -> Option<Value> {
         let mut tests = Vec::new();
-        if needs_all_lanes {
+        if needs_all_lanes && self.leading_active_lanes() != Some(self.lane_count) {
             let bits = self.active_bits();
             tests.push(self.cursor.build(|builder| {
                 let all = builder.bits(Type::I32, (1 << i64::from(self.lane_count)) - 1);
@@ -61,9 +67,9 @@ impl<'s> Widener<'s> {
             for &operand in self.operands(value).iter().filter(|_| self.spread(value).may_wrap()) {
                 suspects.extend(Some(operand).filter(|operand| !suspects.contains(operand)));
                 let extension = self.inst(value).opcode;
-                tests.extend(
-                    matches!(extension, Opcode::SExt | Opcode::ZExt).then(|| self.stays_in_range(operand, extension)),
-                );
+                if matches!(extension, Opcode::SExt | Opcode::ZExt) && !self.never_wraps(operand) {
+                    tests.push(self.stays_in_range(operand, extension));
+                }
             }
         }
         self.cursor.build(|builder| tests.into_iter().reduce(|all, test| builder.binary(Opcode::And, all, test)))
@@ -112,17 +118,41 @@ impl<'s> Widener<'s> {
         quick.into_iter().zip(slow).map(merge).collect()
     }
 
-    /// All lanes are active if they are narrower than 32 bits.
-    fn access_consecutive(&self, access: Value) -> Value {
+    /// Accesses the consecutive elements of the first lanes, and no others. A load that is no wider than the store
+    /// before it gets its value forwarded.
+    fn access_leading(&self, access: Value, count: u32) -> Value {
+        let (ty, operands) = (self.accessed_type(access), self.operands(access));
+        let (address, unaligned) = (self.cursor.term(operands[0]), Access::aligned(1));
+        if let Some(&stored) = operands.get(1) {
+            let all = self.vector(stored);
+            let leading = match count {
+                1 => all.lane(0),
+                _ if count == self.lane_count => all,
+                _ => shuffle(all, all, 0..count),
+            };
+            address.store(leading, unaligned);
+            return Value::NONE;
+        }
+        let ty = self.vector_type(ty);
+        if count == 1 {
+            return self.constants(ty, |_| 0).with_lane(0, address.load(ty.lane(), unaligned)).value;
+        }
+        let leading = address.load(ty.lane().vector(count), unaligned);
+        if count == self.lane_count {
+            return leading.value;
+        }
+        shuffle(leading, self.constants(leading.ty, |_| 0), (0..self.lane_count).map(|lane| lane.min(count))).value
+    }
+
+    fn access_masked(&self, access: Value) -> Value {
         let (ty, operands) = (self.vector_type(self.accessed_type(access)), self.operands(access));
-        let (address, mask, unaligned) = (self.cursor.term(operands[0]), self.vector(self.active), Access::aligned(1));
+        let (address, mask, unaligned) = (self.cursor.term(operands[0]), self.active_mask(), Access::aligned(1));
         // A masked store is slow on some processors, and no processor forwards it to a load.
         let is_local =
             self.inst(access).is_plain_access() && locals::is_in_variable(&self.cursor.function(), operands[0]);
         match operands.get(1).map(|&stored| self.vector(stored)) {
-            None if is_local || ty.bits() < 32 => return address.load(ty, unaligned).value,
+            None if is_local => return address.load(ty, unaligned).value,
             None => return self.masked_load(ty, address, mask).value,
-            Some(stored) if ty.bits() < 32 => address.store(stored, unaligned),
             Some(stored) if is_local => address.store(mask.select(stored, address.load(ty, unaligned)), unaligned),
             Some(stored) => {
                 self.masked("store", ty, Type::VOID, [stored, address.cast(Opcode::AddrSpaceCast, Type::PTR), mask])
@@ -146,7 +176,7 @@ impl<'s> Widener<'s> {
         let base = self.cursor.term(self.cursor.build(|builder| builder.offset(base.value, offset)));
         let bases = self.splat(base.cast(Opcode::AddrSpaceCast, Type::PTR));
         let pointers = bases.emit(Inst::new(Opcode::PtrAdd, bases.ty).with_imm(scale), &[bases, indices]);
-        self.masked("gather", ty, ty, [pointers, self.vector(self.active), self.constants(ty, |_| 0)])
+        self.masked("gather", ty, ty, [pointers, self.active_mask(), self.constants(ty, |_| 0)])
     }
 
     /// A pointer as a scalar, plus scaled indices that are seen to fit 32 bits. That takes half the gathers.

@@ -8,6 +8,7 @@
 
 mod each_lane;
 mod guards;
+mod known;
 mod memory;
 mod records;
 mod tuning;
@@ -21,6 +22,9 @@ use heddle_plugin::{
 };
 pub use tuning::choose_lanes;
 
+use crate::cleanup;
+use crate::versions::Versions;
+
 /// The most private memory that one array of a work-item may take.
 const MAX_PRIVATE_BYTES: u64 = 1 << 20;
 /// How many operations deep a vector may be made only where it is used.
@@ -31,6 +35,8 @@ struct Widener<'s> {
     uniformity: Uniformity<'s>,
     lane_count: u32,
     has_barriers: bool,
+    /// Whether the current instruction is in the [version](crate::versions) for regular launches.
+    is_regular: bool,
     /// `NONE` for a value whose vector is made where it is needed.
     vectors: ValueMap<'s, Value>,
     /// The mask of the lanes that are active where the current instruction stands.
@@ -41,22 +47,31 @@ struct Widener<'s> {
     replaced: List<'s, Value>,
 }
 
-pub fn widen(function: &mut Function<'_>, lane_count: u32) -> Result {
+/// Gives the slots that hold private memory.
+pub fn widen(function: &mut Function<'_>, lane_count: u32) -> Result<Vec<Value>> {
     let (dominators, uniformity) = (Dominators::of(function), Uniformity::of(function));
     tuning::enter_short_regions_always(function, uniformity);
     // The entry block may be split further down, and a slot must not leave it.
     let first = function.first_insertion_point(Block::ENTRY);
-    for slot in function.collect(function.instructions(Block::ENTRY).skip(1).filter(|&it| function.is_static_slot(it)))
-    {
-        function.move_before(slot, first);
-    }
+    let slots: Vec<Value> = function.instructions(Block::ENTRY).filter(|&it| function.is_static_slot(it)).collect();
+    slots.iter().filter(|&&slot| slot != first).for_each(|&slot| function.move_before(slot, first));
+    let versions = Versions::of(function);
     let has_barriers =
         function.instruction_list().iter().any(|&it| Intrinsic::of(function, it) == Some(Intrinsic::Barrier));
     let mut masks: BlockMap<'_, Value> = function.block_map(Value::NONE);
     let (vectors, buffers, replaced) = (function.value_map(Value::NONE), function.list(), function.list());
     let cursor = Cursor::before(function, first);
-    let mut widener =
-        Widener { cursor, uniformity, lane_count, has_barriers, vectors, active: Value::NONE, buffers, replaced };
+    let mut widener = Widener {
+        cursor,
+        uniformity,
+        lane_count,
+        has_barriers,
+        is_regular: false,
+        vectors,
+        active: Value::NONE,
+        buffers,
+        replaced,
+    };
 
     let mut phis = Vec::new();
     for &block in dominators.preorder() {
@@ -64,6 +79,7 @@ pub fn widen(function: &mut Function<'_>, lane_count: u32) -> Result {
         if uniformity.diverges(block) {
             return Err(Error::new("`lane-masks` must run first, since the kernel has a divergent branch"));
         }
+        widener.is_regular = versions.is_some_and(|versions| dominators.dominates(versions.regular, block));
         widener.active = dominators.parent(block).map_or(Value::NONE, |dominator| masks[dominator]);
         let mut rest = &instructions[..];
         while let [value, ..] = *rest {
@@ -76,14 +92,22 @@ pub fn widen(function: &mut Function<'_>, lane_count: u32) -> Result {
     phis.iter().filter(|&&phi| widener.vectors[phi] != Value::NONE).for_each(|&phi| widener.fill_phi(phi));
     widener.cursor.build(|function| {
         widener.replaced.iter().rev().for_each(|&value| function.remove(value));
-        remove_dead_code(function);
+        // Else it would be saved at each barrier.
+        cleanup::remove_dead_code(function);
     });
-    Ok(())
+    Ok(slots)
 }
 
 impl<'s> Widener<'s> {
     fn spread(&self, value: Value) -> Spread {
-        if self.cursor.function().is_constant(value) { Spread::UNIFORM } else { self.uniformity.spread(value) }
+        match self.inst(value) {
+            inst if inst.opcode.is_constant() => Spread::UNIFORM,
+            // By now it has room for all lanes.
+            inst if inst.opcode == Opcode::Alloca => {
+                Spread::strided((inst.slot().0 / u64::from(self.lane_count)) as i64, false)
+            }
+            _ => self.uniformity.spread(value),
+        }
     }
 
     fn is_uniform(&self, value: Value) -> bool {
@@ -97,6 +121,10 @@ impl<'s> Widener<'s> {
 
     fn inst(&self, value: Value) -> Inst {
         self.cursor.function().inst(value)
+    }
+
+    fn intrinsic(&self, value: Value) -> Option<Intrinsic> {
+        Intrinsic::of(&self.cursor.function(), value)
     }
 
     fn operands(&self, value: Value) -> &'s [Value] {
@@ -138,9 +166,8 @@ impl<'s> Widener<'s> {
                 format!("the AVX2 back end does not support `{}` on `{ty}`", inst.opcode.name()),
             ));
         }
-        let intrinsic = Intrinsic::of(&self.cursor.function(), value);
         match inst.opcode {
-            _ if let Some(intrinsic) = intrinsic => self.visit_intrinsic(value, intrinsic),
+            _ if let Some(intrinsic) = self.intrinsic(value) => self.visit_intrinsic(value, intrinsic),
             Opcode::Alloca => self.give_each_lane_a_slot(value)?,
             Opcode::Load | Opcode::Store => return Ok(self.access_memory(instructions)),
             Opcode::LifetimeStart | Opcode::LifetimeEnd | Opcode::Prefetch => self.replaced.push(value),
@@ -194,6 +221,10 @@ impl<'s> Widener<'s> {
 
     fn visit_intrinsic(&mut self, call: Value, intrinsic: Intrinsic) {
         match (intrinsic, self.operands(call)) {
+            (Intrinsic::Launched, _) if self.is_regular => {
+                self.vectors[call] = self.constants(self.vector_type(Type::I1), |_| 1).value;
+                self.replaced.push(call);
+            }
             (Intrinsic::Launched, _) => {
                 let dimension = self.cursor.int(Type::I32, 0).value;
                 let [size, id] = [Intrinsic::LocalSize, Intrinsic::LocalId]
@@ -206,18 +237,13 @@ impl<'s> Widener<'s> {
                 self.active = mask;
                 self.replaced.push(call);
             }
-            (Intrinsic::Any, &[_, mask]) => {
-                self.skip_by_first_lane(call, mask);
-                let (any, mask) =
-                    (Inst::new(Opcode::Reduce, Type::I1).with_imm(Opcode::Or.to_raw().into()), self.vector(mask));
-                self.cursor.build(|function| function.rewrite(call, any, &[mask.value]));
-            }
+            (Intrinsic::Any, &[_, mask]) => self.test_any(call, mask),
             _ => {}
         }
     }
 
     /// The lanes' copies of a private object lie one after another.
-    fn give_each_lane_a_slot(&mut self, slot: Value) -> Result {
+    fn give_each_lane_a_slot(&self, slot: Value) -> Result {
         let (size, align) = self.inst(slot).slot();
         if !self.cursor.function().is_static_slot(slot) || size > MAX_PRIVATE_BYTES {
             return Err(Error::at(
@@ -225,10 +251,8 @@ impl<'s> Widener<'s> {
                 format!("a private array must have a fixed size of at most {MAX_PRIVATE_BYTES} bytes"),
             ));
         }
-        let stride = size.next_multiple_of(align);
-        let all = self.cursor.build(|function| function.add_slot(stride * u64::from(self.lane_count), align));
-        self.vectors[slot] = self.stepped(all, stride as i64).value;
-        self.replaced.push(slot);
+        let all = Inst::alloca(size.next_multiple_of(align) * u64::from(self.lane_count), align);
+        self.cursor.build(|function| function.set_inst(slot, all));
         Ok(())
     }
 }
@@ -238,17 +262,4 @@ fn is_supported(user: Inst, ty: Type) -> bool {
         Opcode::CmpXchg | Opcode::ExtractValue => !ty.is_vector(),
         _ => ty.is_void() || ty.is_scalar() && matches!(ty.bits(), 1 | 8 | 16 | 32 | 64),
     }
-}
-
-/// What is dead must go now: else it would be saved at each barrier.
-fn remove_dead_code(function: &mut Function<'_>) {
-    let all = function.collect(function.blocks().flat_map(|block: Block| function.instructions(block)));
-    let mut is_needed = function.value_map(false);
-    let mut pending = function.collect(all.iter().copied().filter(|&value| function.has_side_effects(value)));
-    while let Some(value) = pending.pop() {
-        if !std::mem::replace(&mut is_needed[value], true) {
-            pending.extend(function.operands(value));
-        }
-    }
-    all.iter().rev().filter(|&&value| !is_needed[value]).for_each(|&value| function.remove(value));
 }

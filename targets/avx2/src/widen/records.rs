@@ -51,7 +51,7 @@ impl<'s> Widener<'s> {
             self.visit(&[value]).ok()?;
         }
         self.cursor.set_point(fields[fields.len() - 1]);
-        let is_regular = self.is_regular(record, true);
+        let is_in_step = self.is_in_step(record, true);
         let transposed = |this: &Self| {
             if opcode == Opcode::Load {
                 this.load_records(address, &fields)
@@ -59,7 +59,7 @@ impl<'s> Widener<'s> {
                 this.store_records(address, &fields)
             }
         };
-        let results = self.either(is_regular, &fields, transposed);
+        let results = self.either(is_in_step, &fields, transposed);
         self.finish_accesses(&fields, &results);
         Some(fields.len() + between.len())
     }

@@ -1,0 +1,81 @@
+//! What is known of the lanes of a wave in a [regular](crate::versions) launch.
+//!
+//! The local id of a wave's first lane is a multiple of the number of lanes. So `local_id < 32` holds in all lanes of a
+//! wave or in none, and `local_id < 4` in the first four or in none. No code runs under an empty mask, so behind such a
+//! guard the mask is a constant.
+
+use heddle_plugin::expression::Term;
+use heddle_plugin::kernel::Intrinsic;
+use heddle_plugin::toolkit::fold::Int;
+use heddle_plugin::toolkit::{KnownBits, has_known_bits};
+use heddle_plugin::{Flags, Inst, IntPredicate as P, Opcode, Type, Value};
+
+use super::Widener;
+use crate::versions::{GLOBAL_ID_BITS, LOCAL_ID_BITS};
+
+const MAX_DEPTH: u32 = 6;
+
+impl<'s> Widener<'s> {
+    /// How many lanes are active, if they are known to be the first so many.
+    pub(super) fn leading_active_lanes(&self) -> Option<u32> {
+        self.leading_lanes(self.active, MAX_DEPTH).filter(|_| self.is_regular)
+    }
+
+    pub(super) fn active_mask(&self) -> Term<'s> {
+        match self.leading_active_lanes() {
+            Some(count) => self.constants(self.vector_type(Type::I1), |lane| (lane < count.into()).into()),
+            None => self.vector(self.active),
+        }
+    }
+
+    /// The number of the first lanes, if a mask has either just those or none.
+    fn leading_lanes(&self, mask: Value, depth: u32) -> Option<u32> {
+        if self.is_uniform(mask) || self.intrinsic(mask) == Some(Intrinsic::Launched) {
+            return Some(self.lane_count);
+        }
+        let of = |operand| self.leading_lanes(operand, depth.checked_sub(1)?);
+        match (self.inst(mask).opcode, self.operands(mask)) {
+            (Opcode::Freeze, &[only]) => of(only),
+            (Opcode::And, &[first, second]) => Some(of(first)?.min(of(second)?)),
+            (Opcode::ICmp, &[id, bound]) if self.is_local_id(id) => {
+                let (lanes, bound) = (i64::from(self.lane_count), self.cursor.function().const_signed(bound)?);
+                match self.inst(mask).int_predicate() {
+                    P::Eq if bound == 0 => Some(1),
+                    P::Ult | P::Slt if (1..lanes).contains(&bound) => Some(bound as u32),
+                    P::Ult | P::Slt if bound % lanes == 0 => Some(self.lane_count),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a value is the local id in dimension 0, in a type that is sure to hold it.
+    pub(super) fn is_local_id(&self, value: Value) -> bool {
+        let inst = self.inst(value);
+        match inst.opcode {
+            _ if !self.is_regular || inst.ty.bits() <= LOCAL_ID_BITS => false,
+            Opcode::Trunc | Opcode::ZExt | Opcode::SExt => self.is_local_id(self.operands(value)[0]),
+            _ => self.intrinsic(value) == Some(Intrinsic::LocalId) && self.sure_stride(value) == Some(1),
+        }
+    }
+
+    /// Whether an integer with a stride goes from the first lane to the last without wrapping round, signed or not.
+    pub(super) fn never_wraps(&self, value: Value) -> bool {
+        self.is_regular && self.known_bits(value, MAX_DEPTH).is_non_negative()
+    }
+
+    /// What holds in every lane. One that is not active has promised nothing, so flags do not count.
+    fn known_bits(&self, value: Value, depth: u32) -> KnownBits {
+        let inst = Inst { flags: Flags::NONE, ..self.inst(value) };
+        let low = |count| KnownBits { sure: Int::new(inst.ty, 0), possible: Int::low_bits(inst.ty, count) };
+        let constant = Int::of(&self.cursor.function(), value);
+        match (constant, self.intrinsic(value)) {
+            (Some(number), _) => KnownBits::exactly(number),
+            (_, Some(Intrinsic::LocalId | Intrinsic::LocalSize)) => low(LOCAL_ID_BITS),
+            (_, Some(Intrinsic::GlobalId)) => low(GLOBAL_ID_BITS),
+            _ if depth == 0 || !has_known_bits(inst.ty) => KnownBits::unknown(inst.ty),
+            _ => KnownBits::of(inst, |index| self.known_bits(self.operands(value)[index], depth - 1)),
+        }
+    }
+}
