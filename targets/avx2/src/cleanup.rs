@@ -16,7 +16,7 @@ pub fn remove_dead_code(function: &mut Function<'_>) {
     all.iter().rev().filter(|&&value| !is_needed[value]).for_each(|&value| function.remove(value));
 }
 
-/// Folds the scalar arithmetic that the answers to a kernel's queries have made constant.
+/// Folds scalar arithmetic on constants, and identities such as `x + 0`.
 pub fn fold_constants(function: &mut Function<'_>) {
     let mut pending = function.instruction_list();
     while let Some(value) = pending.pop() {

@@ -1,9 +1,9 @@
 //! Heddle's back end for OpenCL kernels on x86-64 processors with AVX2 and FMA.
 //!
 //! A kernel runs one work-item in each lane of a wave. It is first made `legal` as scalar code. The kernel passes then
-//! turn its branches and phis into masks, and `versions` copies it for the usual kind of launch. `widen` makes each value
-//! that varies a vector, the x86-64 back end's legaliser gives those their registers, and `launch` puts the loops over
-//! groups and waves around the result. That back end then compiles it like any other function.
+//! turn its branches and phis into masks, `tune` trims those, and `versions` copies it for the usual kind of launch.
+//! `widen` makes each value that varies a vector, the x86-64 back end's legaliser gives those their registers, and `launch`
+//! puts the loops over groups and waves around the result. That back end then compiles it like any other function.
 //!
 //! This crate is internal to Heddle, and may change in any release.
 
@@ -13,6 +13,7 @@ mod cleanup;
 mod launch;
 mod legal;
 mod locals;
+mod tune;
 mod versions;
 mod widen;
 
@@ -38,6 +39,13 @@ pub fn passes() -> Vec<Pass> {
         .because("vectors must be scalars by now, and booleans masks")
         .before("unify-exits")
         .because("it may add loops, which must be structurised too");
+    let tune = tune::pass()
+        .stage(Stage::Codegen)
+        .from_level(1)
+        .after("lane-masks")
+        .because("it works on the masks")
+        .before("avx2-versions")
+        .because("it need not do the same work twice");
     let versions = versions::pass()
         .stage(Stage::Codegen)
         .from_level(2)
@@ -68,7 +76,7 @@ pub fn passes() -> Vec<Pass> {
         .accepts(Subject::FunctionAttribute, "frame-pointer, ssp, sspreq, sspstrong, stack-protector-buffer-size")
         .accepts(Subject::FunctionAttribute, "alignstack, stackrealign, noredzone, disable-tail-calls, no-jump-tables")
         .accepts(Subject::ModuleFlag, "frame-pointer");
-    [name, legal, versions, widen]
+    [name, legal, tune, versions, widen]
         .map(|pass| pass.for_target(TARGET))
         .into_iter()
         .chain([target])

@@ -11,8 +11,8 @@ mod guards;
 mod known;
 mod memory;
 mod records;
-mod tuning;
 mod vectors;
+mod width;
 
 use heddle_plugin::analysis::{Dominators, Spread, Uniformity};
 use heddle_plugin::expression::{Cursor, Expression, Term};
@@ -20,7 +20,7 @@ use heddle_plugin::kernel::Intrinsic;
 use heddle_plugin::{
     Block, BlockMap, Error, Flags, Function, Inst, IntPredicate, List, Opcode, Result, Type, Value, ValueMap,
 };
-pub use tuning::choose_lanes;
+pub use width::{choose_lanes, is_wide};
 
 use crate::cleanup;
 use crate::versions::Versions;
@@ -50,7 +50,6 @@ struct Widener<'s> {
 /// Gives the slots that hold private memory.
 pub fn widen(function: &mut Function<'_>, lane_count: u32) -> Result<Vec<Value>> {
     let (dominators, uniformity) = (Dominators::of(function), Uniformity::of(function));
-    tuning::enter_short_regions_always(function, uniformity);
     // The entry block may be split further down, and a slot must not leave it.
     let first = function.first_insertion_point(Block::ENTRY);
     let slots: Vec<Value> = function.instructions(Block::ENTRY).filter(|&it| function.is_static_slot(it)).collect();
@@ -92,7 +91,8 @@ pub fn widen(function: &mut Function<'_>, lane_count: u32) -> Result<Vec<Value>>
     phis.iter().filter(|&&phi| widener.vectors[phi] != Value::NONE).for_each(|&phi| widener.fill_phi(phi));
     widener.cursor.build(|function| {
         widener.replaced.iter().rev().for_each(|&value| function.remove(value));
-        // Else it would be saved at each barrier.
+        // What is dead would be saved at each barrier, and a constant bound makes for a shorter loop.
+        cleanup::fold_constants(function);
         cleanup::remove_dead_code(function);
     });
     Ok(slots)
