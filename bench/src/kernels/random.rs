@@ -2,6 +2,7 @@
 //!
 //! Arithmetic is unsigned or guarded, so that nothing is undefined, and each loop counts its trips. A quarter of them have
 //! barriers, which change no result, since work-items share no memory; but each one's values must survive them.
+//! That goes for its elements of a local array too, which lie next to those of its neighbours.
 
 use std::fmt::Write;
 use std::fs;
@@ -67,6 +68,8 @@ fn find_faults(tools: &Tools<'_>, routes: &[Route], seeds: &[u64], flags: &[Stri
             as_opencl,
             "kernel void k{seed}(global uint *out, global const uint *in, global uchar *bytes, uint n) {body}"
         )?;
+        let body =
+            body.replace("local uint", "uint").replace("get_local_id(0)", &format!("id % {}", job(*seed).local[0]));
         write!(as_c, "KERNEL(k{seed}, uint *out, const uint *in, uchar *bytes, uint n) {body}")?;
         writeln!(
             as_c,
@@ -104,7 +107,7 @@ fn find_faults(tools: &Tools<'_>, routes: &[Route], seeds: &[u64], flags: &[Stri
 
 fn job(seed: u64) -> Job {
     let mut random = Rng::with_seed(!seed);
-    let (items, group) = [(64, 64), (63, 21), (60, 5), (80, 40)][random.usize(..4)];
+    let (items, group) = [(64, 64), (96, 48), (64, 16), (63, 21), (60, 5), (80, 40)][random.usize(..6)];
     let mut noise = |bytes: u64| Argument::Buffer((0..bytes).map(|_| random.u8(..)).collect());
     let arguments = vec![
         noise(8 * FIELDS * items),
@@ -126,9 +129,11 @@ struct Generator {
 
 const START: &str =
     "uint id = get_global_id(0), a = in[id], b = id, c = n, d = 1, u = n * 7, trips = 0, slots[4] = {1, 2, 3, 4};
-bool p = a & 1, q = false, r = true; float f = (float)(a & 255); double g = 0.5; ulong w = a; short s = a;\n";
+bool p = a & 1, q = false, r = true; float f = (float)(a & 255); double g = 0.5; ulong w = a; short s = a;
+uint me = get_local_id(0); local uint tile[3 * 67]; tile[me] = 5; tile[67 + me] = 6; tile[134 + me] = 7;\n";
 const RESULTS: &str = "out[16 * id] = a ^ b * 3 ^ c * 5 ^ d * 7 ^ u * 9; out[16 * id + 1] = p + 2 * q + 4 * r + 8 * s;
-out[16 * id + 2] = w ^ w >> 32; out[16 * id + 3] = (int)(f * 64) + (int)(g * 64) + slots[a & 3];\n";
+out[16 * id + 2] = w ^ w >> 32; out[16 * id + 3] = (int)(f * 64) + (int)(g * 64) + slots[a & 3];
+out[16 * id + 4] += tile[me] + 3 * tile[67 + me] + 5 * tile[134 + me];\n";
 
 impl Generator {
     fn new(seed: u64) -> Self {
@@ -148,7 +153,8 @@ impl Generator {
             statements += &match self.random.u32(..8) {
                 0 | 1 if depth < 2 => {
                     let body = self.group_block(depth + 1, true);
-                    format!("for (uint {counter} = 0; {counter} < n % 3 + {depth}; {counter}++) {body}")
+                    let limit = self.fill(&["n % 3", "n % 3", "2"], 0);
+                    format!("for (uint {counter} = 0; {counter} < {limit} + {depth}; {counter}++) {body}")
                 }
                 2 if depth < 2 => format!("if ({choice}) {}", self.group_block(depth + 1, is_in_loop)),
                 3 if depth < 2 => {
@@ -156,7 +162,8 @@ impl Generator {
                     format!("if ({choice}) {first}else {second}")
                 }
                 3 if is_in_loop => format!("if ({choice}) {}\n", self.fill(&["break;", "continue;"], 0)),
-                4 | 5 => self.block(MAX_DEPTH - 2),
+                4 => self.block(MAX_DEPTH - 2),
+                5 => format!("barrier(0);\nif ({}) {}barrier(0);\n", self.gap('L', 0), self.block(MAX_DEPTH - 1)),
                 _ => format!("{}barrier(0);\n", self.assignment()),
             };
         }
@@ -164,7 +171,8 @@ impl Generator {
     }
 
     /// Picks a form, and fills in its gaps. They are `E` for an integer, `C` for a condition, `V` and `P` for a variable of
-    /// either kind, `U` for an integer that is mostly uniform, `F` for a float and `K` for a field.
+    /// either kind, `U` for an integer that is mostly uniform, `F` for a float, `K` for a field, `L` for a bound on the
+    /// local id, and `T` for an element of the local array.
     fn fill(&mut self, forms: &[&str], depth: u32) -> String {
         let form = forms[self.random.usize(..forms.len())];
         form.chars().map(|letter| self.gap(letter, depth)).collect()
@@ -175,12 +183,14 @@ impl Generator {
         let forms: &[&str] = match letter {
             'V' => &["a", "b", "c", "d"],
             'P' => &["p", "q", "r"],
+            'L' => &["(me < K)", "(me < K - 3)", "(me < K * 4)", "(me < U)", "((int)me < (int)U - 8)", "(me == 0)"],
+            'T' => &["tile[me]", "tile[67 + me]", "tile[134 + me]"],
             'K' => return self.random.u64(4..FIELDS).to_string(),
             'U' if !self.counters.is_empty() && self.random.bool() => {
                 return self.counters[self.random.usize(..self.counters.len())].clone();
             }
             'U' => &["n", "u", "Ku", "(n >> 2)", "in[K]"],
-            'E' if is_leaf => &["V", "V", "V", "V", "U", "U", "id", "(uint)P", "(uint)s", "(uint)w"],
+            'E' if is_leaf => &["V", "V", "V", "V", "U", "U", "id", "(uint)P", "(uint)s", "(uint)w", "T"],
             'E' => &[
                 "(E + E)",
                 "(E + U)",
@@ -209,7 +219,7 @@ impl Generator {
                 "(uint)(int)F",
                 "(uint)(w / (E | 1))",
             ],
-            'C' if is_leaf => &["P", "P", "!P", "(V & 1)", "(V & K)", "(U & 1)", "(U < K)", "(id < K * 4)"],
+            'C' if is_leaf => &["P", "P", "!P", "(V & 1)", "(V & K)", "(U & 1)", "(U < K)", "(id < K * 4)", "L"],
             'C' => &[
                 "(E < E)",
                 "((int)E >= (int)E)",
@@ -304,6 +314,8 @@ impl Generator {
             "g = g * 0.5 + (E & 63);",
             "w = w * E + E;",
             "s += E;",
+            "T = E;",
+            "T += E;",
             "slots[E & 3] = E;",
             "out[16 * id + K] += E;",
             "out[n * (16 + K) + id] ^= E;",

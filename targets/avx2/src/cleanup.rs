@@ -16,6 +16,15 @@ pub fn remove_dead_code(function: &mut Function<'_>) {
     all.iter().rev().filter(|&&value| !is_needed[value]).for_each(|&value| function.remove(value));
 }
 
+/// Appends each block to its only predecessor, if that leads nowhere else.
+pub fn merge_blocks(function: &mut Function<'_>) {
+    for block in function.block_list() {
+        if matches!(function.predecessors(block), &[before] if function.successors(before).len() == 1) {
+            function.merge_into_predecessor(block);
+        }
+    }
+}
+
 /// Folds scalar arithmetic on constants, and identities such as `x + 0`.
 pub fn fold_constants(function: &mut Function<'_>) {
     let mut pending = function.instruction_list();

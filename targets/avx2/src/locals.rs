@@ -7,6 +7,8 @@ use heddle_plugin::{Block, Error, Function, Inst, Opcode as O, Result, Symbol, V
 const LOCAL_ADDRESS_SPACE: u16 = 3;
 /// The bytes to spare on each side of a variable: as many as a wave accesses at once.
 const MARGIN: u64 = 128;
+/// Each variable is aligned as a vector register is.
+pub const ALIGN: u64 = 32;
 
 /// Whether a pointer is into a local variable. No other thread sees those, and each has margins. So if one lane's element
 /// lies in the variable, all lanes may read their consecutive ones, and write back what they find.
@@ -17,7 +19,8 @@ pub fn is_in_variable(function: &Function<'_>, mut pointer: Value) -> bool {
     variable_at(function, pointer).is_some()
 }
 
-fn variable_at(function: &Function<'_>, pointer: Value) -> Option<(Symbol, i32)> {
+/// The local variable that a constant points into, and how far.
+pub fn variable_at(function: &Function<'_>, pointer: Value) -> Option<(Symbol, i32)> {
     let address = (function.opcode(pointer) == O::Address).then(|| function.inst(pointer).address());
     address.filter(|&(symbol, _)| function.symbol_info(symbol).address_space == LOCAL_ADDRESS_SPACE)
 }
@@ -36,7 +39,7 @@ pub fn give_slots(function: &mut Function<'_>, instructions: &[Value]) -> Result
                     format!("the local variable `{}` is too large", function.symbol_name(symbol)),
                 ));
             }
-            let (align, ty) = (u64::from(info.align).max(32), function.ty(address));
+            let (align, ty) = (u64::from(info.align).max(ALIGN), function.ty(address));
             let (margin, mut builder) = (MARGIN.max(align), function.at_end(Block::ENTRY));
             let slot = *slots
                 .entry(symbol)

@@ -82,6 +82,7 @@ pub fn wrap(function: &mut Function<'_>, lanes: u32, private_slots: &[Value]) ->
     function.count("coroutines", has_coroutines.into());
     cleanup::fold_constants(function);
     cleanup::remove_dead_code(function);
+    cleanup::merge_blocks(function);
     Ok(())
 }
 

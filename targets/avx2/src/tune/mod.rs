@@ -32,7 +32,8 @@ fn run(function: &mut Function<'_>) {
             latch.leave_at_once_if_empty(function, &mut cloner);
         }
     }
-    merge_blocks(function);
+    // That removes the phis with one operand left, and lets a load be selected together with its broadcast.
+    cleanup::merge_blocks(function);
     for block in function.block_list() {
         if let Some(latch) = Latch::at(function, block) {
             variables::coalesce(function, uniformity, latch);
@@ -40,15 +41,6 @@ fn run(function: &mut Function<'_>) {
         }
     }
     cleanup::remove_dead_code(function);
-}
-
-/// That removes the phis that have one operand left, and lets a load be selected together with its broadcast.
-fn merge_blocks(function: &mut Function<'_>) {
-    for block in function.block_list() {
-        if matches!(function.predecessors(block), &[before] if function.successors(before).len() == 1) {
-            function.merge_into_predecessor(block);
-        }
-    }
 }
 
 /// The mask, if a block branches on whether it has any lane; and the successors for if it has and if it has not.

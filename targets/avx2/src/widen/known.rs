@@ -62,20 +62,42 @@ impl<'s> Widener<'s> {
 
     /// Whether an integer with a stride goes from the first lane to the last without wrapping round, signed or not.
     pub(super) fn never_wraps(&self, value: Value) -> bool {
-        self.is_regular && self.known_bits(value, MAX_DEPTH).is_non_negative()
+        self.is_regular && self.known_bits(value, LOCAL_ID_BITS, MAX_DEPTH).is_non_negative()
     }
 
-    /// What holds in every lane. One that is not active has promised nothing, so flags do not count.
-    fn known_bits(&self, value: Value, depth: u32) -> KnownBits {
+    /// An extension as the id that was truncated for it plus a constant, if nothing is lost on the way.
+    pub(super) fn as_wide_id(&self, extension: Value) -> Option<Term<'s>> {
+        let (inst, &[narrow]) = (self.inst(extension), self.operands(extension)) else { return None };
+        if !matches!(inst.opcode, Opcode::SExt | Opcode::ZExt) || self.inst(narrow).ty != Type::I32 {
+            return None;
+        }
+        let (truncated, added) = match (self.inst(narrow).opcode, self.operands(narrow)) {
+            (Opcode::Add, &[truncated, added]) => (truncated, self.cursor.function().const_signed(added)?),
+            _ => (narrow, 0),
+        };
+        let (Opcode::Trunc, &[id]) = (self.inst(truncated).opcode, self.operands(truncated)) else { return None };
+        let is_id = matches!(self.intrinsic(id), Some(Intrinsic::LocalId | Intrinsic::GlobalId));
+        (is_id && self.never_wraps(narrow)).then(|| self.cursor.term(id) + added)
+    }
+
+    /// What holds of an integer where the local id in dimension 0 is 0.
+    pub(super) fn known_bits_at_row_start(&self, value: Value) -> KnownBits {
+        self.known_bits(value, 0, MAX_DEPTH)
+    }
+
+    /// What holds in the lanes whose local id in dimension 0 fits so many bits. One that is not active has promised
+    /// nothing, so flags do not count.
+    fn known_bits(&self, value: Value, id_bits: u32, depth: u32) -> KnownBits {
         let inst = Inst { flags: Flags::NONE, ..self.inst(value) };
-        let low = |count| KnownBits { sure: Int::new(inst.ty, 0), possible: Int::low_bits(inst.ty, count) };
+        let low = |count| KnownBits { sure: Int::new(inst.ty, 0), possible: Int::new(inst.ty, (1u64 << count) - 1) };
         let constant = Int::of(&self.cursor.function(), value);
         match (constant, self.intrinsic(value)) {
             (Some(number), _) => KnownBits::exactly(number),
+            (_, Some(Intrinsic::LocalId)) if self.is_local_id(value) => low(id_bits),
             (_, Some(Intrinsic::LocalId | Intrinsic::LocalSize)) => low(LOCAL_ID_BITS),
             (_, Some(Intrinsic::GlobalId)) => low(GLOBAL_ID_BITS),
             _ if depth == 0 || !has_known_bits(inst.ty) => KnownBits::unknown(inst.ty),
-            _ => KnownBits::of(inst, |index| self.known_bits(self.operands(value)[index], depth - 1)),
+            _ => KnownBits::of(inst, |index| self.known_bits(self.operands(value)[index], id_bits, depth - 1)),
         }
     }
 }

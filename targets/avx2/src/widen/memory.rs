@@ -33,7 +33,10 @@ impl<'s> Widener<'s> {
             let needs_all_lanes = count.is_none() && ty.size() < 4;
             let count = count.or(needs_all_lanes.then_some(self.lane_count));
             self.either(self.is_in_step(address, needs_all_lanes), &[access], |this| {
-                vec![count.map_or_else(|| this.access_masked(access), |count| this.access_leading(access, count))]
+                vec![this.access_in_window(access).unwrap_or_else(|| match count {
+                    Some(count) => this.access_leading(access, count),
+                    None => this.access_masked(access),
+                })]
             })
         } else {
             self.access_anywhere(&[access])

@@ -13,6 +13,7 @@ mod memory;
 mod records;
 mod vectors;
 mod width;
+mod windows;
 
 use heddle_plugin::analysis::{Dominators, Spread, Uniformity};
 use heddle_plugin::expression::{Cursor, Expression, Term};
@@ -45,6 +46,8 @@ struct Widener<'s> {
     buffers: List<'s, Value>,
     /// The instructions that new ones have replaced.
     replaced: List<'s, Value>,
+    /// Scalars, each with a cheaper one that takes its place once nothing asks how it came about.
+    simplified: Vec<(Value, Value)>,
 }
 
 /// Gives the slots that hold private memory.
@@ -70,6 +73,7 @@ pub fn widen(function: &mut Function<'_>, lane_count: u32) -> Result<Vec<Value>>
         active: Value::NONE,
         buffers,
         replaced,
+        simplified: Vec::new(),
     };
 
     let mut phis = Vec::new();
@@ -91,6 +95,7 @@ pub fn widen(function: &mut Function<'_>, lane_count: u32) -> Result<Vec<Value>>
     phis.iter().filter(|&&phi| widener.vectors[phi] != Value::NONE).for_each(|&phi| widener.fill_phi(phi));
     widener.cursor.build(|function| {
         widener.replaced.iter().rev().for_each(|&value| function.remove(value));
+        widener.simplified.iter().for_each(|&(old, new)| function.replace(old, new));
         // What is dead would be saved at each barrier, and a constant bound makes for a shorter loop.
         cleanup::fold_constants(function);
         cleanup::remove_dead_code(function);
@@ -184,6 +189,7 @@ impl<'s> Widener<'s> {
         let (inst, spread) = (self.inst(value), self.spread(value));
         if spread.stride().is_some() {
             self.keep_scalar(value);
+            self.simplified.extend(self.as_wide_id(value).map(|id| (value, id.value)));
         }
         if self.sure_stride(value).is_some() || self.can_put_off(value, MAX_PUT_OFF) {
             return;
