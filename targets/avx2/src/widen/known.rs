@@ -1,4 +1,4 @@
-//! What is known of the lanes of a wave in a [regular](crate::versions) launch.
+//! What is known of the lanes of a wave, above all in a [regular](crate::versions) launch.
 //!
 //! The local id of a wave's first lane is a multiple of the number of lanes. So `local_id < 32` holds in all lanes of a
 //! wave or in none, and `local_id < 4` in the first four or in none. No code runs under an empty mask, so behind such a
@@ -14,6 +14,8 @@ use super::Widener;
 use crate::versions::{GLOBAL_ID_BITS, LOCAL_ID_BITS};
 
 const MAX_DEPTH: u32 = 6;
+/// No stack could hold the state of a wider group at a barrier.
+const WAITING_ID_BITS: u32 = 30;
 
 impl<'s> Widener<'s> {
     /// How many lanes are active, if they are known to be the first so many.
@@ -25,6 +27,21 @@ impl<'s> Widener<'s> {
         match self.leading_active_lanes() {
             Some(count) => self.constants(self.vector_type(Type::I1), |lane| (lane < count.into()).into()),
             None => self.vector(self.active),
+        }
+    }
+
+    /// Whether all lanes are active but in the waves at the edges of a range of ids.
+    pub(super) fn is_mostly_full(&self) -> bool {
+        self.only_bounds_ids(self.active, MAX_DEPTH)
+    }
+
+    fn only_bounds_ids(&self, mask: Value, depth: u32) -> bool {
+        let (inst, mut operands) = (self.inst(mask), self.operands(mask).iter());
+        match inst.opcode {
+            _ if self.is_uniform(mask) || self.intrinsic(mask) == Some(Intrinsic::Launched) => true,
+            Opcode::And | Opcode::Freeze => depth != 0 && operands.all(|&term| self.only_bounds_ids(term, depth - 1)),
+            Opcode::ICmp => inst.int_predicate() != P::Eq && operands.all(|&it| self.spread(it).stride().is_some()),
+            _ => false,
         }
     }
 
@@ -50,11 +67,19 @@ impl<'s> Widener<'s> {
         }
     }
 
+    fn local_id_bits(&self) -> u32 {
+        match (self.is_regular, self.has_barriers) {
+            (true, _) => LOCAL_ID_BITS,
+            (false, true) => WAITING_ID_BITS,
+            (false, false) => u64::BITS,
+        }
+    }
+
     /// Whether a value is the local id in dimension 0, in a type that is sure to hold it.
     pub(super) fn is_local_id(&self, value: Value) -> bool {
         let inst = self.inst(value);
         match inst.opcode {
-            _ if !self.is_regular || inst.ty.bits() <= LOCAL_ID_BITS => false,
+            _ if inst.ty.bits() <= self.local_id_bits() => false,
             Opcode::Trunc | Opcode::ZExt | Opcode::SExt => self.is_local_id(self.operands(value)[0]),
             _ => self.intrinsic(value) == Some(Intrinsic::LocalId) && self.sure_stride(value) == Some(1),
         }
@@ -62,7 +87,7 @@ impl<'s> Widener<'s> {
 
     /// Whether an integer with a stride goes from the first lane to the last without wrapping round, signed or not.
     pub(super) fn never_wraps(&self, value: Value) -> bool {
-        self.is_regular && self.known_bits(value, LOCAL_ID_BITS, MAX_DEPTH).is_non_negative()
+        self.known_bits(value, self.local_id_bits(), MAX_DEPTH).is_non_negative()
     }
 
     /// An extension as the id that was truncated for it plus a constant, if nothing is lost on the way.
@@ -89,13 +114,13 @@ impl<'s> Widener<'s> {
     /// nothing, so flags do not count.
     fn known_bits(&self, value: Value, id_bits: u32, depth: u32) -> KnownBits {
         let inst = Inst { flags: Flags::NONE, ..self.inst(value) };
-        let low = |count| KnownBits { sure: Int::new(inst.ty, 0), possible: Int::new(inst.ty, (1u64 << count) - 1) };
+        let low = |count| KnownBits { sure: Int::new(inst.ty, 0), possible: Int::low_bits(inst.ty, count) };
         let constant = Int::of(&self.cursor.function(), value);
         match (constant, self.intrinsic(value)) {
             (Some(number), _) => KnownBits::exactly(number),
             (_, Some(Intrinsic::LocalId)) if self.is_local_id(value) => low(id_bits),
-            (_, Some(Intrinsic::LocalId | Intrinsic::LocalSize)) => low(LOCAL_ID_BITS),
-            (_, Some(Intrinsic::GlobalId)) => low(GLOBAL_ID_BITS),
+            (_, Some(Intrinsic::LocalId | Intrinsic::LocalSize)) => low(self.local_id_bits()),
+            (_, Some(Intrinsic::GlobalId)) if self.is_regular => low(GLOBAL_ID_BITS),
             _ if depth == 0 || !has_known_bits(inst.ty) => KnownBits::unknown(inst.ty),
             _ => KnownBits::of(inst, |index| self.known_bits(self.operands(value)[index], id_bits, depth - 1)),
         }

@@ -58,11 +58,7 @@ impl<'s> Widener<'s> {
     pub(super) fn is_in_step(&self, address: Value, needs_all_lanes: bool) -> Option<Value> {
         let mut tests = Vec::new();
         if needs_all_lanes && self.leading_active_lanes() != Some(self.lane_count) {
-            let bits = self.active_bits();
-            tests.push(self.cursor.build(|builder| {
-                let all = builder.bits(Type::I32, (1 << i64::from(self.lane_count)) - 1);
-                builder.icmp(IntPredicate::Eq, bits, all)
-            }));
+            tests.push(self.all_lanes_are_active());
         }
         let mut suspects = vec![address];
         for index in 0.. {
@@ -156,12 +152,27 @@ impl<'s> Widener<'s> {
         match operands.get(1).map(|&stored| self.vector(stored)) {
             None if is_local => return address.load(ty, unaligned).value,
             None => return self.masked_load(ty, address, mask).value,
-            Some(stored) if is_local => address.store(mask.select(stored, address.load(ty, unaligned)), unaligned),
-            Some(stored) => {
-                self.masked("store", ty, Type::VOID, [stored, address.cast(Opcode::AddrSpaceCast, Type::PTR), mask])
-            }
+            Some(stored) if is_local => _ = address.store(mask.select(stored, address.load(ty, unaligned)), unaligned),
+            Some(stored) => self.store_masked(address, stored, mask),
         };
         Value::NONE
+    }
+
+    fn store_masked(&self, address: Term<'s>, stored: Term<'s>, mask: Term<'s>) {
+        let after = self.cursor.point();
+        if self.is_mostly_full() {
+            let ([full, partial], _) = self.cursor.branch(self.all_lanes_are_active(), Some(0.9));
+            self.cursor.set_point(full);
+            address.store(stored, Access::aligned(1));
+            self.cursor.set_point(partial);
+        }
+        self.masked("store", stored.ty, Type::VOID, [stored, address.cast(Opcode::AddrSpaceCast, Type::PTR), mask]);
+        self.cursor.set_point(after);
+    }
+
+    fn all_lanes_are_active(&self) -> Value {
+        let (all, mask) = (Inst::new(Opcode::Reduce, Type::I1), self.active_mask());
+        mask.emit(all.with_imm(Opcode::And.to_raw().into()), &[mask]).value
     }
 
     fn access_anywhere(&mut self, accesses: &[Value]) -> Results {
