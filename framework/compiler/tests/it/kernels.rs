@@ -134,18 +134,122 @@ fn a_guard_lets_in_the_lanes_that_wrap_round() {
     }
 }
 
-#[test]
-fn waves_are_coroutines_only_where_they_may_part() {
+/// Gives the value of any counter after compiling a file for `avx2`.
+fn counters(name: &str) -> impl Fn(&str) -> u32 {
     let scratch = Scratch::new();
     let mut compile = heddle(["compile", "--target", "avx2", "-o"]);
-    compile
-        .arg(scratch.path("out"))
-        .arg(case("kernels/barriers.ll"))
-        .arg("--stats")
-        .arg(scratch.path("stats"))
-        .succeed();
+    compile.arg(scratch.path("out")).arg(case(&format!("kernels/{name}.ll")));
+    compile.arg("--stats").arg(scratch.path("stats")).succeed();
     let statistics = std::fs::read_to_string(scratch.path("stats")).unwrap();
-    assert!(statistics.contains("\"coroutines\": 1\n"), "only `early_return` should need them: {statistics}");
+    move |counter| {
+        let key = format!("\"{counter}\": ");
+        let numbers = statistics.lines().filter_map(|line| line.trim().strip_prefix(&key));
+        numbers.map(|number| number.trim_end_matches(',').parse::<u32>().unwrap()).sum()
+    }
+}
+
+#[test]
+fn waves_are_coroutines_only_where_they_may_part() {
+    assert_eq!(counters("barriers")("coroutines"), 1, "only `early_return` should need them");
+}
+
+/// Runs a kernel of `regular.cl` on the numbers from 0, and gives what it has made of them.
+fn run_regular(kernels: &Kernels, name: &str, range: Range, count: u32, argument: i32) -> Vec<u32> {
+    let mut numbers: Vec<u32> = (0..count).collect();
+    launch(kernels, name, range, &mut [Argument::buffer(&mut numbers), Argument::value(&argument)]).unwrap();
+    numbers
+}
+
+#[test]
+fn the_regular_kernels_take_each_shortcut() {
+    let count = counters("regular");
+    assert_eq!(count("unrolled"), 3, "the loops around barriers that have a constant width");
+    for counter in ["bounded regions", "windows", "dropped guards", "direct exits", "scalar exits", "counters in lanes"]
+    {
+        assert_ne!(count(counter), 0, "{counter}");
+    }
+}
+
+#[test]
+fn a_reduction_changes_only_the_elements_below_its_bound() {
+    let names = ["tree_of_ints", "tree_of_longs", "tree_of_shorts", "tree_of_any_width"];
+    for kernels in variants("regular") {
+        for (name, size) in names.into_iter().flat_map(|name| [64, 72, 77, 128].map(|size| (name, size))) {
+            let mut expected: Vec<u32> = (0..2 * size).collect();
+            for group in expected.chunks_mut(size as usize) {
+                for step in [32, 16, 8, 4, 2, 1] {
+                    (0..step).for_each(|index| group[index] += group[index + step]);
+                }
+            }
+            let range = Range::new([2 * u64::from(size)], [size.into()]);
+            assert_eq!(run_regular(&kernels, name, range, 2 * size, 64), expected, "{name} in groups of {size}");
+        }
+    }
+}
+
+#[test]
+fn a_bound_on_the_local_id_holds_for_each_row() {
+    for kernels in variants("regular") {
+        for (width, bound) in [(48, -1), (48, 0), (48, 17), (16, 40), (21, 17)] {
+            let mark = |item: i32| {
+                let (x, y) = (item % width, item / (2 * width) % 3);
+                (y + 10 * i32::from(x < bound) + 100 * i32::from((4..7).contains(&x)) + 1000 * i32::from(x == 9)) as u32
+            };
+            let range = Range::new([2 * width as u64, 6], [width as u64, 3]);
+            let found = run_regular(&kernels, "row_starts", range, 12 * width as u32, bound);
+            assert_eq!(found, Vec::from_iter((0..12 * width).map(mark)), "{width} wide, below {bound}");
+        }
+    }
+}
+
+#[test]
+fn an_irregular_launch_takes_the_general_version() {
+    for kernels in variants("regular") {
+        for (width, height, offset) in [(64, 1, 0), (64, 3, 0), (15, 1, 0), (64, 1, (1 << 31) - 40)] {
+            let (range, first) = (Range::new([width, height], [32, 1]).with_offset([offset]), offset as i32);
+            let is_visited = |item: u32| u64::from(item) < width && first.wrapping_add(item as i32) < first + 20;
+            let expected = (0..64).map(|item| item + if is_visited(item) { height as u32 } else { 0 });
+            assert_eq!(run_regular(&kernels, "count_visits", range, 64, first), Vec::from_iter(expected));
+        }
+    }
+}
+
+#[test]
+fn only_a_full_wave_stores_without_its_mask() {
+    for kernels in variants("regular") {
+        for (items, bound) in [(64, 37), (43, 64)] {
+            let mut numbers = [u32::MAX; 64];
+            let arguments = &mut [Argument::buffer(&mut numbers), Argument::value(&bound)];
+            launch(&kernels, "fill_below", Range::new([items.into()], [32]), arguments).unwrap();
+            assert_eq!(
+                numbers,
+                std::array::from_fn(|id| if (id as u32) < u32::min(items, bound) { id as u32 } else { u32::MAX })
+            );
+        }
+    }
+}
+
+#[test]
+fn each_lane_counts_its_own_trips() {
+    for kernels in variants("regular") {
+        for limit in [0, 1, 5, 100] {
+            let count = |id: u32| {
+                let halvings = if id == 0 { i32::MAX } else { id.ilog2() as i32 };
+                let down = 7 - 3 * halvings.min((limit + 9) / 3);
+                (1000 * limit.min(id as i32 / 3) + down) as u32
+            };
+            let found = run_regular(&kernels, "count_trips", Range::new([64], [32]), 64, limit);
+            assert_eq!(found, Vec::from_iter((0..64).map(count)), "up to {limit}");
+        }
+    }
+}
+
+#[test]
+fn an_inner_guard_stands_in_for_an_outer_one() {
+    for kernels in variants("regular") {
+        let expected = (0..64).map(|id| id + if id < 5 && id != 3 { 100 } else { 0 });
+        assert_eq!(run_regular(&kernels, "nested_guards", Range::new([64], [64]), 64, 5), Vec::from_iter(expected));
+    }
 }
 
 #[test]

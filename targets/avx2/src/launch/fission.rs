@@ -67,6 +67,7 @@ pub fn run<'s>(cursor: Cursor<'s>, launch: &Launch<'s>, wave: &Wave, regions: Re
         for &region in regions.list.iter().filter(|region| needs_loop[region.head]) {
             let (head, Body { context, end }) = (region.head, bodies[region.head].expect("each region has a body"));
             let bound = cursor.build(|function| take_bound(function, &regions, region));
+            cursor.function().count("bounded regions", bound.is_some().into());
             let (first, last) = cursor.build(|function| {
                 let rest = function.split_block(end);
                 let (last, first) = (function.predecessors(rest)[0], function.split_block(context.value));

@@ -3,6 +3,8 @@
 //! Without barriers that is a loop over the groups, around a loop over each group's waves. With them, the code between
 //! barriers gets a loop over the waves of its own, by [`fission`]. That needs a whole group to take the same way from
 //! barrier to barrier. Where that is not certain, each wave is a coroutine, which [`resume`] suspends at a barrier.
+//!
+//! Each [version](versions) of the kernel gets loops of its own.
 
 mod bounds;
 mod context;
@@ -56,14 +58,14 @@ pub fn wrap(function: &mut Function<'_>, lanes: u32, private_slots: &[Value]) ->
         function.set_successor(Block::ENTRY, edge, start);
         waves.push((Wave::detach(function, first, private_slots), function.set_return(start, None)));
     }
-    let cursor = Cursor::before(function, function.terminator(Block::ENTRY));
+    let start = versions.map_or(function.terminator(Block::ENTRY), |versions| versions.test);
+    let cursor = Cursor::before(function, start);
     let (general, mut has_coroutines) = (Launch::read(cursor, lanes), false);
     for (wave, end) in &waves {
         let mut launch = general;
         if let Some(Versions { test, .. }) = versions.filter(|versions| versions.regular == wave.first) {
-            cursor.set_point(cursor.function().terminator(Block::ENTRY));
-            let is_regular;
-            (launch, is_regular) = general.regular(&wave.queries);
+            cursor.set_point(test);
+            let is_regular = launch.assume_regular(&wave.queries);
             cursor.build(|function| function.replace(test, is_regular.value));
         }
         cursor.set_point(*end);

@@ -66,8 +66,8 @@ impl<'s> Launch<'s> {
         Self { lanes, range, dimensions, axes, rank: 3, is_regular: false }
     }
 
-    /// The same launch if it is [regular](crate::versions) for a kernel with these queries, and the test that it is.
-    pub fn regular(mut self, queries: &[Query]) -> (Self, Term<'s>) {
+    /// Takes the launch to be [regular](crate::versions) for a kernel with these queries, and gives the test that it is.
+    pub fn assume_regular(&mut self, queries: &[Query]) -> Term<'s> {
         let cursor = self.range.cursor;
         let is_id =
             |query: &&Query| matches!(query.kind, Intrinsic::LocalId | Intrinsic::GlobalId | Intrinsic::GroupId);
@@ -83,11 +83,11 @@ impl<'s> Launch<'s> {
                 | ((axis.global_size | axis.offset) >> (GLOBAL_ID_BITS - 1));
         }
         for axis in &mut self.axes[self.rank..] {
-            faults = faults | (axis.global_size ^ 1) | (axis.full_size ^ 1);
+            faults = faults | (axis.global_size ^ 1);
             let one = faults.like(1);
             *axis = Axis { global_size: one, full_size: one, group_count: one, offset: axis.offset };
         }
-        (self, faults.icmp(IntPredicate::Eq, 0))
+        faults.icmp(IntPredicate::Eq, 0)
     }
 
     /// Answers the queries that are the same in all groups.

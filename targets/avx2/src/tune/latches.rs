@@ -60,6 +60,7 @@ impl Latch {
         Intrinsic::Activate.call(&mut function.at_start(block), Type::VOID, &[self.active]);
         cloner.clone_blocks(function, &[block], &edges);
         function.set_jump(cloner.block(block), function.successors(block)[1]);
+        function.count("direct exits", 1);
     }
 
     /// Tests a uniform term of the mask as the scalar that it is.
@@ -80,5 +81,6 @@ impl Latch {
         let again = builder.binary(Opcode::And, for_all, any);
         function.set_operand(branch, 0, again);
         function.set_operand(self.active, self.back, per_lane);
+        function.count("scalar exits", 1);
     }
 }

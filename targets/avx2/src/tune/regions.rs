@@ -17,6 +17,7 @@ pub fn enter_short_ones_always(function: &mut Function<'_>, uniformity: Uniformi
     for guard in function.collect(function.blocks().filter(is_short)) {
         let region = function.successors(guard)[0];
         function.set_jump(guard, region);
+        function.count("dropped guards", 1);
         // Its mask may now be empty. Its merges have that mask as an operand, and the rest may as well run in more lanes.
         if let Some(activate) = activation(function, region) {
             function.remove(activate);

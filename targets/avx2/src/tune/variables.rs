@@ -63,4 +63,5 @@ fn count_in_lanes(function: &mut Function<'_>, merge: Value, step: i64) {
     let change = builder.select(mask, negated, zero);
     let counted = builder.binary(Opcode::Sub, kept, change);
     function.replace(merge, counted);
+    function.count("counters in lanes", 1);
 }

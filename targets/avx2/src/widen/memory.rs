@@ -149,15 +149,18 @@ impl<'s> Widener<'s> {
         // A masked store is slow on some processors, and no processor forwards it to a load.
         let is_local =
             self.inst(access).is_plain_access() && locals::is_in_variable(&self.cursor.function(), operands[0]);
-        match operands.get(1).map(|&stored| self.vector(stored)) {
-            None if is_local => return address.load(ty, unaligned).value,
-            None => return self.masked_load(ty, address, mask).value,
-            Some(stored) if is_local => _ = address.store(mask.select(stored, address.load(ty, unaligned)), unaligned),
-            Some(stored) => self.store_masked(address, stored, mask),
+        let Some(stored) = operands.get(1).map(|&stored| self.vector(stored)) else {
+            return if is_local { address.load(ty, unaligned) } else { self.masked_load(ty, address, mask) }.value;
         };
+        if is_local {
+            address.store(mask.select(stored, address.load(ty, unaligned)), unaligned);
+        } else {
+            self.store_masked(address, stored, mask);
+        }
         Value::NONE
     }
 
+    /// Whole waves do without the mask, if the branch for that is predictable.
     fn store_masked(&self, address: Term<'s>, stored: Term<'s>, mask: Term<'s>) {
         let after = self.cursor.point();
         if self.is_mostly_full() {

@@ -21,6 +21,7 @@ impl<'s> Widener<'s> {
         if !fits || !self.inst(access).is_plain_access() {
             return None;
         }
+        self.cursor.function().count("windows", 1);
         let address = self.cursor.term(operands[0]).offset(-(skipped as i64));
         let window = address.load(ty.vector(width), Access::aligned(1));
         let Some(&stored) = operands.get(1) else { return Some(self.move_down(window, first, count).value) };
