@@ -1,5 +1,7 @@
 //! What this processor has, for code that is built in memory.
 
+use std::sync::LazyLock;
+
 use heddle_ir::ModuleFlag;
 
 /// The module flag that gives its features to each function that names no processor and no features. Flags are part
@@ -7,11 +9,13 @@ use heddle_ir::ModuleFlag;
 pub fn host_features() -> Option<ModuleFlag> {
     /// LLVM's number for a flag on which merged modules must agree.
     const MUST_AGREE: u32 = 1;
-    let value = detected().filter(|(_, is_present)| *is_present).map(|(name, _)| name).collect::<Vec<_>>().join(",");
-    (!value.is_empty()).then(|| ModuleFlag {
+    static NAMES: LazyLock<String> = LazyLock::new(|| {
+        detected().filter(|(_, is_present)| *is_present).map(|(name, _)| name).collect::<Vec<_>>().join(",")
+    });
+    (!NAMES.is_empty()).then(|| ModuleFlag {
         behaviour: MUST_AGREE,
         key: "heddle.host-features".into(),
-        value,
+        value: NAMES.clone(),
         is_number: false,
     })
 }

@@ -70,7 +70,8 @@ impl<'t> Parser<'_, 't> {
 
     fn param_attributes(&mut self, ty: Type) -> Result<Param> {
         let mut param = Param::from(ty);
-        loop {
+        self.input.usual_reference(&mut param);
+        while self.input.peek() != b'%' {
             let (at, word) = (self.input.at, self.input.peek_word());
             if word == b"align" {
                 self.input.pass(word);
@@ -186,6 +187,22 @@ impl<'t> Cursor<'t> {
             refuse!(at, "an alignment is a power of two, at most {MAX_ALIGN}");
         }
         Ok(align)
+    }
+
+    /// Consumes what C++ says of every reference and of `this`, if that is next and spelled as LLVM prints it.
+    #[inline]
+    fn usual_reference(&mut self, param: &mut Param) -> Option<()> {
+        let [align @ (b'1' | b'2' | b'4' | b'8'), rest @ ..] =
+            self.text.get(self.at..)?.strip_prefix(b"nonnull align ")?
+        else {
+            return None;
+        };
+        let (bytes, end) = self.digits_at(self.text.len() - rest.strip_prefix(b" dereferenceable(")?.len())?;
+        (self.byte(end) == b')').then(|| {
+            (param.flags, param.align) = (ParamFlags::NON_NULL, (align - b'0').into());
+            promises::set_dereferenceable(param, bytes);
+            self.seek(end + 1);
+        })
     }
 
     /// Notes what a parameter attribute with brackets promises, if it is spelled as LLVM prints it.

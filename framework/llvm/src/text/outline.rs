@@ -75,6 +75,11 @@ impl Outline {
         let (start, defines) = (cursor.at, cursor.is_at("define"));
         let mut name = start;
         if kind == ItemKind::Function {
+            // The name is nearly always on the same line, with no string or comment before it.
+            let stop = find_any(cursor.text, start, *b"@\n\r\";/");
+            if cursor.byte(stop) == b'@' {
+                cursor.at = stop;
+            }
             while cursor.peek() != b'@' {
                 cursor.skip_token()?;
                 if cursor.is_at_end() || item_kind(*cursor) == Some(ItemKind::Function) {
@@ -149,15 +154,11 @@ fn item_kind(mut cursor: Cursor<'_>) -> Option<ItemKind> {
         b'%' => ItemKind::Type,
         b'$' => ItemKind::Comdat,
         b'!' | b'^' => ItemKind::NamedMetadata,
-        _ => {
-            return match cursor.word() {
-                b"define" | b"declare" => Some(ItemKind::Function),
-                b"attributes" => Some(ItemKind::Attributes),
-                b"source_filename" | b"module" => Some(ItemKind::Header),
-                b"target" if cursor.peek() != b'(' => Some(ItemKind::Header),
-                _ => None,
-            };
-        }
+        b'd' => return (cursor.is_at("define") || cursor.is_at("declare")).then_some(ItemKind::Function),
+        b'a' => return cursor.is_at("attributes").then_some(ItemKind::Attributes),
+        b's' | b'm' => return (cursor.is_at("source_filename") || cursor.is_at("module")).then_some(ItemKind::Header),
+        b't' => return (cursor.eat_word("target") && cursor.peek() != b'(').then_some(ItemKind::Header),
+        _ => return None,
     };
     (cursor.name_at(cursor.at + 1).is_ok() && cursor.peek() == b'=').then_some(kind)
 }
