@@ -84,15 +84,15 @@ impl Report<'_> {
         let worst = |ratios: Vec<f64>| ratios.into_iter().fold(0.0, f64::max);
         let sqlite = self.results.iter().position(|&(name, _)| name == "sqlite");
         let is_wide = self.results.iter().all(|&(name, _)| wide::RECIPES.iter().any(|recipe| recipe.name == name));
-        let [speed, time, worst_time, size] = if is_wide { [30.0, 1.05, 1.2, 1.05] } else { [35.0, 1.0, 1.08, 1.0] };
+        let [speed, time, worst_time, size] = if is_wide { [35.0, 1.05, 1.2, 1.05] } else { [40.0, 1.0, 1.08, 1.0] };
         let rows = [
             ("-O2 compiles faster than clang -O2 by", optimized(&COMPILE_TIME).map(mean), AtLeast(speed)),
             ("-O2 run time", optimized(&RUN_TIME).map(mean), AtMost(time)),
             ("-O2 run time, worst program", optimized(&RUN_TIME).map(worst), AtMost(worst_time)),
             ("-O2 code size", optimized(&CODE_SIZE).map(mean), AtMost(size)),
-            ("-O2 peak memory on SQLite", optimized(&MEMORY).zip(sqlite).map(|(all, at)| all[at]), AtMost(0.5)),
+            ("-O2 peak memory on SQLite", optimized(&MEMORY).zip(sqlite).map(|(all, at)| all[at]), AtMost(0.4)),
             ("-j 2 is faster than -j 1 on SQLite by", self.threads.map(|[one, two]| one / two), AtLeast(1.7)),
-            ("-O0 compiles faster than llc -O0 by", unoptimized(&COMPILE_TIME).map(mean), AtLeast(8.0)),
+            ("-O0 compiles faster than llc -O0 by", unoptimized(&COMPILE_TIME).map(mean), AtLeast(10.0)),
             ("-O0 run time", unoptimized(&RUN_TIME).map(mean), AtMost(1.0)),
         ];
         let mut table = Table::new(["Ratio", "Measured", "Target", "Met"]);
