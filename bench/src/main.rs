@@ -35,6 +35,7 @@ mod shared;
 mod table;
 mod toolchain;
 mod trial;
+mod tuned;
 mod viewer;
 mod wide;
 mod workspace;
@@ -129,6 +130,8 @@ enum Task {
     Aarch64(aarch64::Options),
     /// Check that Heddle installs from git and from its packages
     Install,
+    /// Build a faster Heddle, with a profile of its own runs
+    Tuned(tuned::Options),
 }
 
 impl Task {
@@ -190,6 +193,7 @@ fn run(mut cli: Cli) -> Result<()> {
         Task::Kernels(options) => kernels::run(workspace, options),
         Task::Aarch64(options) => aarch64::run(workspace, options),
         Task::Install => install::run(workspace),
+        Task::Tuned(options) => tuned::run(workspace, options),
     }
 }
 
