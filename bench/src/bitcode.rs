@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use crate::corpus::{self, Selection};
-use crate::process::{Cost, Run, command};
+use crate::process::{Run, command, least_costs};
 use crate::table::{Table, figure, geometric_mean};
 use crate::workspace::{Heddle, Workspace, same_bytes};
 
@@ -53,11 +53,6 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
 }
 
 fn time_conversions(heddle: &Heddle, inputs: [&Path; 2], output: &Path, rounds: u32) -> Result<[f64; 2]> {
-    let mut costs = [Cost::UNMEASURED; 2];
-    for _ in 0..rounds {
-        for (cost, input) in costs.iter_mut().zip(inputs) {
-            cost.keep_least(heddle.command("opt").arg(input).args(["-j", "1", "-o"]).arg(output).succeed()?.cost);
-        }
-    }
-    Ok(costs.map(|cost| cost.cpu_seconds))
+    let convert = |input| Ok(heddle.command("opt").arg(input).args(["-j", "1", "-o"]).arg(output).succeed()?.cost);
+    Ok(least_costs(rounds, inputs, convert)?.map(|cost| cost.cpu_seconds))
 }

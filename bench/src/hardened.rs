@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget, SymbolKind};
 
 use crate::corpus::{self, MEASURED, RECIPES, Recipe};
-use crate::process::{Cost, Run, command};
+use crate::process::{Cost, Run, command, least_costs};
 use crate::table::{Table, figure, geometric_mean};
 use crate::toolchain::Toolchain;
 use crate::trial::{Form, Subject};
@@ -129,12 +129,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         println!("ok: {}; {protected} functions have a canary in both builds", program.name);
 
         if options.time {
-            let mut costs = [Cost::UNMEASURED; 2];
-            for _ in 0..options.runs {
-                for (executable, cost) in [&clang, &heddle].into_iter().zip(&mut costs) {
-                    cost.keep_least(run_checked(executable, &subject)?);
-                }
-            }
+            let costs = least_costs(options.runs, [&clang, &heddle], |executable| run_checked(executable, &subject))?;
             let [clang, heddle] = costs.map(|cost| cost.cpu_seconds);
             table.row(program.name, [clang, heddle, heddle / clang].map(figure));
             ratios.push(heddle / clang);

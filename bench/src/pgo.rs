@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 
 use crate::corpus::{self, Recipe};
 use crate::plugins::Plugin;
-use crate::process::{Cost, Run, command};
+use crate::process::{Cost, Run, command, least_costs};
 use crate::table::{Table, figure};
 use crate::trial::{Form, Subject};
 use crate::workspace::{Heddle, Workspace, repository};
@@ -80,12 +80,8 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         println!("ok: {}", program.name);
 
         if options.time {
-            let (plain, mut costs) = (builds.make("plain", &[], &[])?, [Cost::UNMEASURED; 2]);
-            for _ in 0..options.runs {
-                for (executable, cost) in [&plain, &guided].into_iter().zip(&mut costs) {
-                    cost.keep_least(builds.run(executable)?);
-                }
-            }
+            let plain = builds.make("plain", &[], &[])?;
+            let costs = least_costs(options.runs, [&plain, &guided], |executable| builds.run(executable))?;
             let [without, with] = costs.map(|cost| cost.cpu_seconds);
             table.row(program.name, [without, with, without / with].map(figure));
             misses.extend((without / with < LEAST_GAIN).then_some(program.name));

@@ -55,6 +55,21 @@ impl Cost {
     }
 }
 
+/// The least that each subject costs, when they take turns for so many rounds.
+pub fn least_costs<T: Copy, const N: usize>(
+    rounds: u32,
+    subjects: [T; N],
+    mut measure: impl FnMut(T) -> Result<Cost>,
+) -> Result<[Cost; N]> {
+    let mut costs = [Cost::UNMEASURED; N];
+    for _ in 0..rounds {
+        for (cost, subject) in costs.iter_mut().zip(subjects) {
+            cost.keep_least(measure(subject)?);
+        }
+    }
+    Ok(costs)
+}
+
 pub struct Finished {
     pub status: ExitStatus,
     pub stdout: String,

@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::corpus::{self, Selection};
-use crate::process::{Cost, Run, command};
+use crate::process::{Run, command, least_costs};
 use crate::table::{Table, figure, geometric_mean};
 use crate::trial::Form;
 use crate::workspace::{Heddle, Workspace, names_ending, repository, same_bytes, target_folder};
 
 /// C, C++ and Rust. The C corpus's figures are of other programs.
 const TRAINING: [&str; 5] = ["pcre2", "quickjs", "zstd", "format", "png"];
-const ROUNDS: usize = 9;
+const ROUNDS: u32 = 9;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -93,13 +93,9 @@ fn compare(workspace: &Workspace, selection: &Selection, tuned: Heddle) -> Resul
     for program in corpus::prepare(workspace, selection, &corpus::RECIPES[..corpus::MEASURED])? {
         let (module, object) = (program.subject(Form::Raw)?.module, scratch.path().join("program.o"));
         for (level, gains) in [2, 0].into_iter().zip(&mut gains) {
-            let mut costs = [Cost::UNMEASURED; 2];
-            for _ in 0..ROUNDS {
-                for (cost, heddle) in costs.iter_mut().zip(&builds) {
-                    cost.keep_least(heddle.compile(&module, level, 1, &object).succeed()?.cost);
-                }
-            }
-            gains.push(costs[0].cpu_seconds / costs[1].cpu_seconds);
+            let compile = |heddle: &Heddle| Ok(heddle.compile(&module, level, 1, &object).succeed()?.cost);
+            let [usual, tuned] = least_costs(ROUNDS, builds.each_ref(), compile)?;
+            gains.push(usual.cpu_seconds / tuned.cpu_seconds);
         }
         table.row(program.name, gains.each_ref().map(|gains| figure(gains[gains.len() - 1])));
     }

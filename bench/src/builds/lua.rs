@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 
 use crate::corpus::{self, LUA};
 use crate::debugger::{expect_in_order, gdb};
-use crate::process::{Cost, Finished, Run, command};
+use crate::process::{Finished, Run, command, least_costs};
 use crate::table::{Table, figure};
 use crate::toolchain::{self, Toolchain};
 use crate::trial::{Form, Subject};
@@ -71,12 +71,8 @@ impl<'a> Lua<'a> {
         let mut table =
             Table::new(["Flags", "clang, CPU seconds", "heddle cc, CPU seconds", "Faster by", "In wall time"]);
         for flags in ["-O2", "-O2 -g", "-O0 -g"] {
-            let mut costs = [Cost::UNMEASURED; 2];
-            for _ in 0..rounds {
-                for (compiler, cost) in [CLANG, "heddle cc"].into_iter().zip(&mut costs) {
-                    cost.keep_least(self.make(folder, compiler, flags)?.succeed()?.cost);
-                }
-            }
+            let build = |compiler| Ok(self.make(folder, compiler, flags)?.succeed()?.cost);
+            let costs = least_costs(rounds, [CLANG, "heddle cc"], build)?;
             self.check_program(folder)?;
             let [clang, heddle] = costs;
             let gains = [clang.cpu_seconds / heddle.cpu_seconds, clang.wall_seconds / heddle.wall_seconds];

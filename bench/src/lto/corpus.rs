@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use super::{Bench, require_merged, succeed_quietly};
 use crate::corpus::{MEASURED, RECIPES, Recipe, Selection};
-use crate::process::{Cost, Run, command};
+use crate::process::{Cost, Run, command, least_costs};
 use crate::table::{Table, figure, geometric_mean};
 use crate::trial::{Form, Subject};
 use crate::workspace::{CLANG, read_text, same_bytes};
@@ -127,14 +127,6 @@ pub fn check(bench: &Bench<'_>, selection: &Selection) -> Result<()> {
     Ok(())
 }
 
-fn least<const N: usize>(rounds: u32, mut measure: impl FnMut() -> Result<[Cost; N]>) -> Result<[Cost; N]> {
-    let mut least = [Cost::UNMEASURED; N];
-    for _ in 0..rounds {
-        least.iter_mut().zip(measure()?).for_each(|(least, cost)| least.keep_least(cost));
-    }
-    Ok(least)
-}
-
 fn judge(table: &Table, misses: &[String]) -> Result<()> {
     print!("{table}");
     ensure!(misses.is_empty(), "{}", misses.join("; "));
@@ -148,10 +140,10 @@ pub fn measure(bench: &Bench<'_>, Timing { selection, rounds }: &Timing) -> Resu
         let (build, linker) = (Build::new(bench, recipe, selection)?, &bench.linkers[0]);
         let (ours, theirs) = (build.objects(HEDDLE)?, build.objects(CLANG)?);
         let clang_link = build.link(CLANG, linker, &theirs, &[], "clang")?.cpu_seconds;
-        let [link] = least(*rounds, || Ok([build.link(HEDDLE, linker, &ours, &[], "merged")?]))?;
+        let [link] = least_costs(*rounds, ["merged"], |name| build.link(HEDDLE, linker, &ours, &[], name))?;
         // The ordinary code of these objects is what a build without -flto has.
         build.link(HEDDLE, linker, &ours, &["-fno-lto"], "ordinary")?;
-        let runs = least(*rounds, || Ok([build.run("merged")?, build.run("clang")?, build.run("ordinary")?]))?;
+        let runs = least_costs(*rounds, ["merged", "clang", "ordinary"], |name| build.run(name))?;
 
         let ([merged, clang, ordinary], share) = (runs.map(|cost| cost.cpu_seconds), link.cpu_seconds / clang_link);
         let figures = [link.cpu_seconds, clang_link, share, merged, merged / clang, merged / ordinary];
@@ -181,16 +173,16 @@ pub fn relink(bench: &Bench<'_>, Timing { selection, rounds }: &Timing) -> Resul
         edited[at] = build.file("edited.o");
         build.compile(HEDDLE, &source, &edited[at])?;
 
-        let [cold, warm] = least(*rounds, || {
+        let [cold, warm] = least_costs(*rounds, [false, true], |is_cached| {
             const CACHE: &[&str] = &["-Xheddle=--cache=cache"];
+            if !is_cached {
+                return build.link(HEDDLE, linker, &edited, &[], "cold");
+            }
             build.link(HEDDLE, linker, &original, CACHE, "warm")?;
-            let costs = [
-                build.link(HEDDLE, linker, &edited, &[], "cold")?,
-                build.link(HEDDLE, linker, &edited, CACHE, "warm")?,
-            ];
+            let cost = build.link(HEDDLE, linker, &edited, CACHE, "warm")?;
             ensure!(same_bytes(&build.file("cold"), &build.file("warm"))?, "the cache changes {}", recipe.name);
             fs::remove_dir_all(build.file("cache"))?;
-            Ok(costs)
+            Ok(cost)
         })?;
         build.run("warm")?;
         let [whole, own] = [[cold.cpu_seconds, warm.cpu_seconds], [cold.own_seconds, warm.own_seconds]]

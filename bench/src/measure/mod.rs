@@ -17,7 +17,7 @@ use object::{Object, ObjectSection, SectionKind};
 
 use self::report::Report;
 use crate::corpus;
-use crate::process::{Cost, Run, command};
+use crate::process::{Cost, Run, command, least_costs};
 use crate::trial::{Form, Subject};
 use crate::wide;
 use crate::workspace::{CLANG, Heddle, LLC, Workspace, read_text};
@@ -173,14 +173,9 @@ impl Session<'_> {
     }
 
     fn wall_seconds_by_threads(&self, subject: &Subject) -> Result<[f64; 2]> {
-        let mut costs = [Cost::UNMEASURED; 2];
-        for _ in 0..THREAD_ROUNDS {
-            for (threads, cost) in (1..).zip(&mut costs) {
-                let mut compile = self.heddle.compile(&subject.module, 2, threads, &self.folder.join("threads.o"));
-                cost.keep_least(compile.succeed()?.cost);
-            }
-        }
-        Ok(costs.map(|cost| cost.wall_seconds))
+        let object = self.folder.join("threads.o");
+        let compile = |threads| Ok(self.heddle.compile(&subject.module, 2, threads, &object).succeed()?.cost);
+        Ok(least_costs(THREAD_ROUNDS, [1, 2], compile)?.map(|cost| cost.wall_seconds))
     }
 }
 
