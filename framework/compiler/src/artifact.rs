@@ -104,7 +104,9 @@ impl Summary {
     /// Offers the function's body to callers, unless the address of one of its blocks is taken.
     pub fn with_body(self, function: Symbol, body: Option<&Archive>) -> Self {
         let body = body.filter(|body| !body.has_labels());
-        let is_recursive = body.is_some_and(|body| body.read(|| body.calls(function)) == Some(true));
+        // Reading an archive from the cache checks all its bytes, and few functions name themselves.
+        let names_itself = body.filter(|body| body.bindings.symbols.contains(&function));
+        let is_recursive = names_itself.is_some_and(|body| body.read(|| body.calls(function)) == Some(true));
         Self { body: body.cloned(), is_recursive, ..self }
     }
 }

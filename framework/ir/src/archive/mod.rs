@@ -138,7 +138,7 @@ impl Archive {
         let (nodes, symbols) = (self.nodes(), &self.bindings.symbols);
         let is_function = |inst: Inst| inst.opcode == Opcode::Address && symbols[inst.address().0.index()] == function;
         let callee = |call: &Node| nodes[self.operands()[call.operands.range()][0].index()].inst;
-        symbols.contains(&function) && nodes.iter().any(|node| node.inst.opcode.is_call() && is_function(callee(node)))
+        nodes.iter().any(|node| node.inst.opcode.is_call() && is_function(callee(node)))
     }
 
     pub fn signature(&self) -> Signature {
