@@ -347,6 +347,9 @@ impl Module {
 
     /// Makes the symbols that passes have added part of the input, and returns them in order of name.
     pub fn adopt_shared(&mut self) -> Vec<Symbol> {
+        if self.shared.is_empty() {
+            return Vec::new();
+        }
         self.shared_by_name = Mutex::default();
         let mut adopted: Vec<Symbol> =
             std::mem::take(&mut self.shared).into_iter().map(|data| self.add(data)).collect();

@@ -23,8 +23,9 @@ pub fn delete_if_idle<'s>(
             match function.opcode(value) {
                 Opcode::Jump | Opcode::Branch | Opcode::Switch => {}
                 _ if function.has_side_effects(value) => return false,
-                _ if function.users(value).any(is_outside) => results.push(value),
-                _ => {}
+                _ if !function.users(value).any(is_outside) => {}
+                opcode if may_be_affine(opcode) => results.push(value),
+                _ => return false,
             }
         }
         for &target in function.successors(block).iter().filter(|&&target| !loops.contains(id, target)) {
@@ -62,6 +63,11 @@ pub fn delete_if_idle<'s>(
     function.set_jump(test, target);
     function.count("deleted", 1);
     true
+}
+
+/// Spares most loops that compute something an analysis of their values.
+fn may_be_affine(opcode: Opcode) -> bool {
+    opcode.is_int_binary() || opcode.is_cast() || matches!(opcode, Opcode::Phi | Opcode::PtrAdd)
 }
 
 /// Computes before a counted loop what these values are on its last trip, for their uses after it.
