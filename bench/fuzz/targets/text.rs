@@ -7,12 +7,16 @@
 use std::cell::RefCell;
 
 use heddle_ir::archive::Packer;
-use heddle_ir::{Body, Diagnostic, Verifier, shapes};
+use heddle_ir::{Body, Diagnostic, Module, Verifier, shapes};
 use heddle_llvm::{Annotations, BodyState, Reader, write_function, write_module};
 
 thread_local! {
     /// Making a body's world takes longer than reading most inputs.
-    static BODY: RefCell<Body> = RefCell::new(Body::new(&[]));
+    static BODY: RefCell<Body> = {
+        // A body needs the host, which the first module connects.
+        Module::new();
+        RefCell::new(Body::new(&[]))
+    };
 }
 
 fn convert(text: &[u8], body: &mut Body) -> Result<String, Diagnostic> {
