@@ -70,6 +70,7 @@ cases! {
     simplify_fortified
     simplify_late
     simplify_library
+    simplify_one_bit_conversions
     simplify_orders
     simplify_switches
     simplify_undefined

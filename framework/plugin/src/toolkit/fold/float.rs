@@ -126,6 +126,10 @@ fn square_root(ty: Type, bits: u128) -> Option<u128> {
 
 fn to_integer<F: Float>(inst: Inst, number: F) -> Option<u128> {
     let width = inst.ty.bits() as usize;
+    // The library needs a bit beside the sign.
+    if is_signed(inst) && width == 1 {
+        return None;
+    }
     let result = if is_signed(inst) { number.to_i128(width).map(|it| it as u128) } else { number.to_u128(width) };
     let saturates = matches!(inst.opcode, Opcode::FpToSiSat | Opcode::FpToUiSat);
     (saturates || !result.status.contains(Status::INVALID_OP)).then_some(result.value)
