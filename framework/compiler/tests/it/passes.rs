@@ -83,6 +83,7 @@ cases! {
     unroll_halving
     unroll_partly
     vectorize_loops
+    vectorize_unreachable_edge
     vectorize_unselected_poison
 }
 

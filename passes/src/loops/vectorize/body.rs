@@ -306,8 +306,12 @@ impl<'s> Flattener<'_, 's> {
 
     fn blend(&mut self, flow: &Flow<'s>, phi: Value, position: usize) -> Node {
         let function = self.function;
-        let choices = function.collect(function.operands(phi).iter().map(|&choice| self.node(choice)));
-        let at_edge = |edge: &Edge| (edge.target == position).then(|| choices[edge.incoming]);
+        let (loops, id) = (self.loops, self.id);
+        let incoming = function.predecessors(loops.blocks(id)[position]).iter().zip(function.operands(phi));
+        // A block that cannot be reached is in no loop, and may pass a value from further on.
+        let choices =
+            function.collect(incoming.map(|(&source, &choice)| loops.contains(id, source).then(|| self.node(choice))));
+        let at_edge = |edge: &Edge| if edge.target == position { choices[edge.incoming] } else { None };
         flow.decide(self.graph, position, at_edge).expect("the header leads to each block")
     }
 
