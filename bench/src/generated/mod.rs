@@ -86,8 +86,9 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         let mut verdicts = compare(workspace, heddle, options, seed, &module, &expected)?;
         if verdicts.contains(&Verdict::Wrong) {
             // LLVM's code generator has faults of its own with odd vectors, above all in memory, and not with scalars.
+            const TO_SCALARS: &str = "-passes=internalize<preserve-gv=main>,globalopt,function(mem2reg,scalarizer)";
             let scalar = folder.join("scalar.ll");
-            command!(OPT, "-S", "-passes=mem2reg,scalarizer", module, "-o", scalar).succeed()?;
+            command!(OPT, "-S", TO_SCALARS, module, "-o", scalar).succeed()?;
             let second = interpret(&scalar)?;
             if second != expected && !second.is_empty() {
                 println!("seed {seed}: LLVM gives another answer without vectors; comparing with that instead");
