@@ -44,6 +44,10 @@ pub const RECIPES: [Recipe; 11] = [
 
 const LIBS: &str = "-lstdc++ -lm";
 
+pub fn contains(name: &str) -> bool {
+    RECIPES.iter().any(|recipe| recipe.name == name)
+}
+
 fn sources() -> PathBuf {
     repository().join("bench/wide")
 }

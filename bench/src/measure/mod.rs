@@ -57,6 +57,16 @@ enum Compiler {
 }
 
 impl Compiler {
+    /// Those that are named, or else all that can build the programs. `llc` does not expand `alwaysinline` functions,
+    /// and libstdc++ has no copy of some that the wide corpus calls.
+    fn choose(named: &[Compiler], has_wide: bool) -> Vec<Compiler> {
+        let is_wanted = |compiler: &Compiler| match named {
+            [] => !(has_wide && *compiler == Compiler::LlcO0),
+            _ => named.contains(compiler),
+        };
+        Compiler::value_variants().iter().copied().filter(is_wanted).collect()
+    }
+
     fn program_and_level(self) -> (&'static str, u8) {
         match self {
             Compiler::HeddleO2 => ("heddle", 2),
@@ -97,20 +107,20 @@ struct Build {
 
 pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let heddle = workspace.heddle()?;
-    let wanted = |compiler: &Compiler| options.compilers.is_empty() || options.compilers.contains(compiler);
-    let compilers: Vec<Compiler> = Compiler::value_variants().iter().copied().filter(wanted).collect();
+    let programs = corpus::prepare(workspace, &options.selection, &corpus::RECIPES[..corpus::MEASURED])?;
+    let compilers = Compiler::choose(&options.compilers, programs.iter().any(|program| wide::contains(program.name)));
     let session = Session { heddle, options, compilers, folder: workspace.folder("measure")? };
 
     let mut results = Vec::new();
     let mut threads = None;
-    for program in corpus::prepare(workspace, &options.selection, &corpus::RECIPES[..corpus::MEASURED])? {
+    for program in programs {
         if program.name == wide::LOOPS.name {
             continue;
         }
         eprintln!("measuring {}", program.name);
         let subject = program.subject(Form::Raw)?;
         results.push((program.name, session.measure(&subject)?));
-        if program.name == "sqlite" && wanted(&Compiler::HeddleO2) {
+        if program.name == "sqlite" && session.compilers.contains(&Compiler::HeddleO2) {
             threads = Some(session.wall_seconds_by_threads(&subject)?);
         }
     }

@@ -83,7 +83,7 @@ impl Report<'_> {
         let mean = |ratios: Vec<f64>| geometric_mean(&ratios);
         let worst = |ratios: Vec<f64>| ratios.into_iter().fold(0.0, f64::max);
         let sqlite = self.results.iter().position(|&(name, _)| name == "sqlite");
-        let is_wide = self.results.iter().all(|&(name, _)| wide::RECIPES.iter().any(|recipe| recipe.name == name));
+        let is_wide = self.results.iter().all(|&(name, _)| wide::contains(name));
         let [speed, time, worst_time, size] = if is_wide { [35.0, 1.05, 1.2, 1.05] } else { [40.0, 1.0, 1.08, 1.0] };
         let rows = [
             ("-O2 compiles faster than clang -O2 by", optimized(&COMPILE_TIME).map(mean), AtLeast(speed)),
